@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# The HUD in Chromium, served by the built binary
+
+need_padhelm
+need_node_modules
+need_chromium
+node_tests tests/hud "$@"

@@ -1,0 +1,84 @@
+// Everything the person can ask of the daemon. Nothing is assumed to have worked: success comes back
+// as an event, and a failure becomes a notice.
+
+const MOST_TICKS_PER_CALL = 100;
+
+/** @typedef {ReturnType<typeof createCommands>} Commands */
+
+/**
+ * @param {import("./api.js").Api} api
+ * @param {import("../input/echo-guard.js").EchoGuard} guard
+ * @param {(message: import("../types.js").Message) => void} dispatch
+ */
+export function createCommands(api, guard, dispatch) {
+  const source = "hud";
+  let padQueue = Promise.resolve();
+  let unsentTicks = 0;
+
+  /**
+   * @param {string} goal Completes "Could not ...".
+   * @param {Promise<unknown>} request
+   */
+  async function attempt(goal, request) {
+    try {
+      await request;
+      return true;
+    } catch (error) {
+      dispatch({ type: "failure", title: `Could not ${goal}`, message: /** @type {Error} */ (error).message });
+      return false;
+    }
+  }
+
+  /**
+   * Requests can overtake each other, and a release that arrived before its press would leave the key down.
+   * @param {string} goal
+   * @param {() => Promise<unknown>} send
+   */
+  function inOrder(goal, send) {
+    const finished = guard.expectEcho();
+    padQueue = padQueue.then(() => attempt(goal, send())).then(finished);
+  }
+
+  /** Ticks gather while a call is out, so a fast spin leaves no tail of requests. */
+  async function sendTicks() {
+    const ticks = Math.max(-MOST_TICKS_PER_CALL, Math.min(MOST_TICKS_PER_CALL, unsentTicks));
+    unsentTicks = 0;
+    if (ticks !== 0) await api.call("turn_pad_wheel", { ticks });
+  }
+
+  return {
+    /** @param {string} key */
+    press: (key) => inOrder(`press ${key}`, () => api.call("press_pad_key", { key })),
+
+    /** @param {string} key */
+    release: (key) => inOrder(`release ${key}`, () => api.call("release_pad_key", { key })),
+
+    /** @param {number} ticks Positive is clockwise. */
+    turn(ticks) {
+      if (unsentTicks === 0) inOrder("turn the wheel", sendTicks);
+      unsentTicks += ticks;
+    },
+
+    /** @param {number} layer */
+    setLayer: (layer) => attempt("switch layer", api.call("set_current_layer", { layer, source })),
+
+    resetWheel: () => attempt("reset the wheel", api.call("reset_wheel_value", { source })),
+
+    clearWheelBinding: () => attempt("clear the wheel", api.call("set_wheel_binding", { binding: null, source })),
+
+    dismissAnnotation: () => attempt("dismiss the note", api.call("post_annotation", { payload: null, source })),
+
+    /** @param {string} id */
+    approve: (id) => attempt("approve", api.call("approve_request", { id })),
+
+    /** @param {string} id */
+    deny: (id) => attempt("deny", api.call("deny_request", { id })),
+
+    /** @param {"restart" | "stop"} action */
+    async control(action) {
+      // Noted first: the socket may close before the answer arrives.
+      dispatch({ type: "farewell", farewell: action });
+      if (!(await attempt(action, api.control(action)))) dispatch({ type: "farewell", farewell: null });
+    },
+  };
+}

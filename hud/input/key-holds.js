@@ -1,0 +1,71 @@
+// Presses on the on-screen keys. Every press gets its release, however the hold ends.
+
+const ACTIVATING_KEYS = new Set(["Enter", " "]);
+
+/**
+ * @param {import("../types.js").Context} context
+ * @returns {(button: HTMLElement, key: string) => void} Makes a button play a pad key.
+ */
+export function createKeyHolds({ commands, guard }) {
+  /** @type {Map<number | string, string>} The pad key under each pointer id or keyboard key. */
+  const holds = new Map();
+  /** @param {string} key */
+  const isHeld = (key) => [...holds.values()].includes(key);
+
+  /**
+   * @param {number | string} holder
+   * @param {string} key
+   */
+  function begin(holder, key) {
+    if (holds.has(holder) || isHeld(key)) return;
+    holds.set(holder, key);
+    commands.press(key);
+  }
+
+  /** @param {number | string} holder */
+  function end(holder) {
+    const key = holds.get(holder);
+    holds.delete(holder);
+    if (key) commands.release(key);
+  }
+
+  const endAll = () => [...holds.keys()].forEach(end);
+
+  // On the window, because the key's own action may move the focus, or redraw the pad, before it is let go.
+  addEventListener("pointerup", (event) => end(event.pointerId));
+  addEventListener("pointercancel", (event) => end(event.pointerId));
+  addEventListener("keyup", (event) => end(event.key));
+  addEventListener("blur", endAll);
+  addEventListener("pagehide", endAll);
+
+  return (button, key) => {
+    takePointerWithoutFocus(button, (event) => begin(event.pointerId, key));
+    button.addEventListener("keydown", (event) => {
+      if (!ACTIVATING_KEYS.has(event.key)) return;
+      event.preventDefault();
+      if (!event.repeat && !guard.mayBeEcho()) begin(event.key, key);
+    });
+    // Assistive technology sends a bare click, with no down or up.
+    button.addEventListener("click", (event) => {
+      if (event.detail > 0 || guard.mayBeEcho()) return;
+      begin("click", key);
+      end("click");
+    });
+  };
+}
+
+/**
+ * Leaves nothing focused, so the keystroke that a press causes has no button to land on.
+ * @param {HTMLElement} element
+ * @param {(event: PointerEvent) => void} [onDown]
+ */
+export function takePointerWithoutFocus(element, onDown) {
+  element.addEventListener("mousedown", (event) => event.preventDefault());
+  element.addEventListener("contextmenu", (event) => event.preventDefault());
+  element.addEventListener("pointerdown", (event) => {
+    if (event.button !== 0) return;
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+    element.setPointerCapture(event.pointerId);
+    onDown?.(event);
+  });
+}

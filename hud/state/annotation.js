@@ -1,0 +1,33 @@
+// An annotation is any JSON. By convention it is {text, fields, style}; anything else is shown as it is.
+
+const FIELD_LIMIT = 50;
+
+/**
+ * @param {unknown} payload
+ * @returns {{text: string, fields: [string, string][], tone: import("../types.js").Tone} | null}
+ */
+export function readAnnotation(payload) {
+  if (payload === null || payload === undefined) return null;
+  if (!isObject(payload)) return { text: asText(payload), fields: [], tone: "info" };
+
+  const { text = "", style, ...rest } = payload;
+  const { fields, ...others } = rest;
+  const entries = isObject(fields) ? [...Object.entries(fields), ...Object.entries(others)] : Object.entries(rest);
+  /** @type {[string, string][]} */
+  const shown = entries.slice(0, FIELD_LIMIT).map(([name, value]) => [name, asText(value)]);
+  if (entries.length > FIELD_LIMIT) shown.push(["…", `${entries.length - FIELD_LIMIT} more`]);
+  return { text: asText(text), fields: shown, tone: style === "warn" || style === "error" ? style : "info" };
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+function isObject(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** @param {unknown} value */
+function asText(value) {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}

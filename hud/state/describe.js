@@ -1,0 +1,84 @@
+// An event in plain words.
+
+/** @import { DaemonEvent, LogLine, State, Tone } from "../types.js" */
+
+import { readAnnotation } from "./annotation.js";
+import { controlName, currentLayer, deviceSummary } from "./selectors.js";
+
+const LONGEST_LINE = 240;
+
+/** @type {Record<string, [string, Tone]>} */
+const VERDICTS = { approved: ["Approved", "good"], denied: ["Denied", "warn"], expired: ["Expired", "plain"] };
+
+/**
+ * @param {DaemonEvent} event
+ * @param {State} [state] As it is once the event has happened, if known.
+ * @returns {LogLine | null} Null for an event not worth a line.
+ */
+export function describe(event, state) {
+  switch (event.kind) {
+    case "button_press":
+      return line(event.keys.join(" "), event.keys.map((key) => meaningOf(key, state)).join(", "));
+    case "wheel": {
+      const turned = event.wheel_direction === "cw" ? "Turned clockwise" : "Turned anticlockwise";
+      return line("Wheel", event.keys.length > 0 ? `${turned}, ${event.keys.join(" and ")} pressed` : turned);
+    }
+    case "wheel_state":
+      // A tick has its own line.
+      return event.source === "device" || event.source === "hud" ? null : line("Wheel", `Value set to ${event.value}`);
+    case "wheel_binding_change":
+      return line("Wheel", event.binding ? "Binding set for every layer" : "Binding cleared", "info");
+    case "layer_change":
+      return line("Layer", `Switched to ${(state && currentLayer(state)?.name) || `layer ${event.layer}`}`, "info");
+    case "annotation": {
+      const note = readAnnotation(event.payload);
+      return note ? line("Note", note.text || "Posted", note.tone) : line("Note", "Cleared");
+    }
+    case "command_request":
+      return line("Voice", "Voice key pressed");
+    case "device_state": {
+      const { text, tone } = deviceSummary(event);
+      return line("Pad", text, tone);
+    }
+    case "input_state":
+      return line("Input", event.message, event.ready ? "good" : "error");
+    case "config_state": {
+      const problem = event.problems.at(0);
+      return problem ? line("Config", `Not loaded: ${problem.message}`, "error") : line("Config", "Loaded", "good");
+    }
+    case "approval_state":
+      return event.pending && line("Agent", `${event.pending.caller} asks: ${event.pending.summary}`, "warn");
+    case "approval_result": {
+      const [verdict, tone] = VERDICTS[event.verdict] ?? [event.verdict, "plain"];
+      return line("Agent", `${verdict}: ${event.summary}`, tone);
+    }
+    case "action_failed":
+      return line(controlName(event.control), `${event.label} failed: ${event.message}`, "error");
+    case "binding_suspended":
+      return line(controlName(event.control), `${event.label} suspended: ${event.message}`, "warn");
+    case "simulated_input":
+      return line("Dry run", `Would ${event.input}`);
+    default:
+      return null;
+  }
+}
+
+/**
+ * @param {string} key
+ * @param {State} [state]
+ */
+function meaningOf(key, state) {
+  const answersApproval = key === state?.approval?.approve_key || key === state?.approval?.deny_key;
+  if (!state || answersApproval) return "Pressed";
+  return currentLayer(state)?.keys[key]?.label ?? "Pressed";
+}
+
+/**
+ * @param {string} tag
+ * @param {string} text
+ * @param {Tone} tone
+ * @returns {LogLine}
+ */
+function line(tag, text, tone = "plain") {
+  return { tag, text: text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text, tone };
+}

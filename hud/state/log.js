@@ -1,0 +1,35 @@
+// The activity log: a bounded list, newest first, in which repeats are counted.
+
+/** @import { DaemonEvent, LogLine, LogRow } from "../types.js" */
+
+import { describe } from "./describe.js";
+
+export const LOG_LIMIT = 200;
+const REPEAT_WINDOW_MS = 3000;
+
+/**
+ * @param {LogRow[]} log
+ * @param {LogLine} line
+ * @param {number} ts
+ * @returns {LogRow[]}
+ */
+export function appendLine(log, line, ts) {
+  const newest = log.at(0);
+  if (newest?.tag === line.tag && newest.text === line.text && ts - newest.ts < REPEAT_WINDOW_MS) {
+    return [{ ...newest, ts, count: newest.count + 1 }, ...log.slice(1)];
+  }
+  return [{ ...line, id: (newest?.id ?? 0) + 1, ts, count: 1 }, ...log.slice(0, LOG_LIMIT - 1)];
+}
+
+/**
+ * Adds what happened while the page was away. The keymap of that time is unknown, so presses get no label.
+ * @param {LogRow[]} log
+ * @param {DaemonEvent[]} events Oldest first.
+ */
+export function appendHistory(log, events) {
+  const seenUntil = log.at(0)?.ts ?? 0;
+  return events.reduce((rows, event) => {
+    const line = event.ts > seenUntil && describe(event);
+    return line ? appendLine(rows, line, event.ts) : rows;
+  }, log);
+}

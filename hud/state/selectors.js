@@ -1,0 +1,42 @@
+// Small readings of the state that several parts share.
+
+/** @import { DeviceState, State, Tone } from "../types.js" */
+
+/** @type {Record<DeviceState, {text: string, tone: Tone}>} */
+const DEVICE_STATES = {
+  connected: { text: "Keypad connected", tone: "good" },
+  asleep: { text: "Keypad asleep", tone: "plain" },
+  absent: { text: "No keypad", tone: "plain" },
+  released: { text: "Keypad released", tone: "plain" },
+  denied: { text: "Keypad access denied", tone: "error" },
+  busy: { text: "Keypad in use elsewhere", tone: "warn" },
+  failed: { text: "Keypad failed", tone: "error" },
+};
+
+/**
+ * @param {import("../types.js").Device} device
+ * @returns {{text: string, tone: Tone}}
+ */
+export function deviceSummary({ state, replay }) {
+  if (replay && state === "connected") return { text: "Keypad replay", tone: "info" };
+  return DEVICE_STATES[state] ?? { text: `Keypad ${state}`, tone: "plain" };
+}
+
+/** @param {State} state */
+export function currentLayer({ pad, layer }) {
+  return pad?.layers.find((candidate) => candidate.layer === layer);
+}
+
+/**
+ * The small print under a label, left out where it would only say the label again.
+ * @param {import("../types.js").Binding} binding
+ */
+export function smallPrint({ label, detail, suspended }) {
+  if (suspended) return "suspended";
+  return detail.replaceAll("_", " ").toLowerCase() === label.toLowerCase() ? "" : detail;
+}
+
+/** @param {string} control A key's name, or "wheel". */
+export function controlName(control) {
+  return control === "wheel" ? "Wheel" : control;
+}

@@ -1,0 +1,96 @@
+// The shapes the daemon sends, and the HUD's own state. Types only: no browser loads this file.
+
+/**
+ * @typedef {{x: number, y: number, w: number, h: number}} Box In key units, from the top left.
+ * @typedef {Box & {name: string, round: boolean}} KeyShape
+ * @typedef {{label: string, detail: string, suspended?: string}} Binding
+ * @typedef {{label: string, origin: "layer" | "set", cw?: Binding, ccw?: Binding}} WheelBinding
+ * @typedef {{layer: number, layer_label: string, name: string,
+ *   keys: Record<string, Binding | undefined>, wheel: WheelBinding | null}} Layer
+ * @typedef {{pad: string, title: string, width: number, height: number,
+ *   keys: KeyShape[], wheel: Box | null, layers: Layer[]}} PadView
+ */
+
+/**
+ * @typedef {"connected" | "asleep" | "absent" | "denied" | "busy" | "failed" | "released"} DeviceState
+ * @typedef {{state: DeviceState, message: string, replay: boolean}} Device
+ * @typedef {{backend?: string, ready: boolean, message: string}} InputBackend
+ * @typedef {{battery_percent: number, charging: boolean}} Battery
+ * @typedef {{line?: number, column?: number, message: string, hint?: string}} Problem
+ * @typedef {{path: string, problems: Problem[]}} Config
+ * @typedef {{id: string, caller: string, summary: string, content: string[],
+ *   expires_at: number, approve_key: string, deny_key: string}} Approval
+ */
+
+/**
+ * @typedef {{ts: number, source?: string} & (
+ *   | {kind: "button_press" | "button_release", keys: string[], held: string[]}
+ *   | {kind: "wheel", keys: string[], held: string[], wheel_direction: "cw" | "ccw"}
+ *   | {kind: "keys_held", held: string[]}
+ *   | {kind: "battery"} & Battery
+ *   | {kind: "layer_change", layer: number}
+ *   | {kind: "wheel_state", value: number}
+ *   | {kind: "wheel_binding_change", binding: unknown}
+ *   | {kind: "annotation", payload: unknown}
+ *   | {kind: "command_request" | "hud_focus"}
+ *   | {kind: "device_state"} & Device
+ *   | {kind: "input_state"} & InputBackend
+ *   | {kind: "config_state"} & Config
+ *   | {kind: "approval_state", pending: Approval | null, waiting: number}
+ *   | {kind: "approval_result", id: string, verdict: "approved" | "denied" | "expired", summary: string}
+ *   | {kind: "action_failed" | "binding_suspended", control: string, label: string, message: string}
+ *   | {kind: "simulated_input", input: string}
+ * )} DaemonEvent
+ */
+
+/**
+ * @typedef {"plain" | "good" | "info" | "warn" | "error"} Tone
+ * @typedef {{tag: string, text: string, tone: Tone}} LogLine
+ * @typedef {LogLine & {id: number, ts: number, count: number}} LogRow
+ * @typedef {{id: string, title: string, message: string, count: number}} Failure
+ * @typedef {"connecting" | "online" | "offline" | "locked"} Connection
+ */
+
+/**
+ * @typedef {object} State
+ * @property {Connection} connection
+ * @property {"restart" | "stop" | null} farewell What this page asked for, to explain going offline.
+ * @property {PadView | null} pad
+ * @property {number | null} layer
+ * @property {string[]} held
+ * @property {Record<string, number>} presses A count per key, so a press shorter than a frame still shows.
+ * @property {number} wheelTicks Net ticks seen. Unlike the value, nobody can set it: it is the wheel's angle.
+ * @property {number | null} wheelValue
+ * @property {Battery | null} battery
+ * @property {Device | null} device
+ * @property {InputBackend | null} input
+ * @property {Config | null} config
+ * @property {unknown} annotation
+ * @property {Approval | null} approval
+ * @property {number} approvalsWaiting
+ * @property {number} focusRequests
+ * @property {Failure[]} failures Newest first.
+ * @property {LogRow[]} log Newest first.
+ */
+
+/**
+ * @typedef {{type: "connection", connection: Connection}
+ *   | {type: "event", event: DaemonEvent}
+ *   | {type: "history", events: DaemonEvent[]}
+ *   | {type: "pad", pad: PadView}
+ *   | {type: "farewell", farewell: State["farewell"]}
+ *   | {type: "failure", title: string, message: string}
+ *   | {type: "dismiss", id: string}} Message
+ */
+
+/**
+ * What a view is given to act with.
+ * @typedef {object} Context
+ * @property {import("./daemon/commands.js").Commands} commands
+ * @property {import("./input/echo-guard.js").EchoGuard} guard
+ * @property {(message: Message) => void} dispatch
+ */
+
+/** @typedef {(state: State) => void} Render */
+
+export {};

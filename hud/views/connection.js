@@ -1,0 +1,20 @@
+// Covers the pad whenever it is not live, and says how to get it back.
+
+/** @import { Render, State } from "../types.js" */
+
+import { find, whenChanged } from "./dom.js";
+
+/** @returns {Render} */
+export function mountConnection() {
+  const curtain = find("#curtain");
+  const liveParts = [find("#controls"), find("#power")];
+
+  const draw = whenChanged((/** @type {State["connection"]} */ connection, /** @type {State["farewell"]} */ farewell) => {
+    document.body.dataset.connection = connection === "connecting" ? "offline" : connection;
+    for (const part of liveParts) part.inert = connection !== "online";
+    const reason = connection === "offline" ? (farewell ?? connection) : connection;
+    for (const message of curtain.querySelectorAll("section")) message.hidden = message.dataset.reason !== reason;
+  });
+
+  return ({ connection, farewell }) => draw(connection, farewell);
+}

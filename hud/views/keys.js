@@ -1,0 +1,79 @@
+// The pad's keys, where they really are. A key's box comes from the geometry alone, never from its label.
+
+/** @import { Approval, Context, KeyShape, Layer, PadView, Render } from "../types.js" */
+
+import { createKeyHolds } from "../input/key-holds.js";
+import { currentLayer, smallPrint } from "../state/selectors.js";
+import { fill, find, fromTemplate, keyedList, place, setAttribute, whenChanged } from "./dom.js";
+
+const FLASH_MS = 380;
+
+/** @typedef {{shape: KeyShape, label: string, detail: string, role: string}} Card */
+
+/**
+ * @param {Context} context
+ * @returns {Render}
+ */
+export function mountKeys(context) {
+  const board = find("#pad");
+  const keys = find("#keys");
+  const makePlayable = createKeyHolds(context);
+  /** @type {Record<string, number>} */
+  let flashed = {};
+
+  const drawCards = keyedList(keys, {
+    key: (/** @type {Card} */ card) => card.shape.name,
+    create({ shape }) {
+      const button = fromTemplate("key-template");
+      button.dataset.key = shape.name;
+      makePlayable(button, shape.name);
+      return button;
+    },
+    update(button, { shape, label, detail, role }) {
+      place(button, shape);
+      button.classList.toggle("round", shape.round);
+      button.dataset.role = role;
+      button.title = detail ? `${label}: ${detail}` : label;
+      fill(button, { ".key-name": shape.name, ".key-label": label, ".key-detail": detail });
+    },
+  });
+
+  const drawPad = whenChanged(
+    /** @type {(pad: PadView | null, layer: Layer | undefined, approval: Approval | null) => void} */
+    (pad, layer, approval) => {
+      if (pad) {
+        board.style.setProperty("--columns", String(pad.width));
+        board.style.setProperty("--rows", String(pad.height));
+        board.setAttribute("aria-label", pad.title);
+      }
+      fill(document.body, { "#pad-title": pad?.title });
+      drawCards(pad?.keys.map((shape) => cardFor(shape, layer, approval)) ?? []);
+    },
+  );
+
+  return (state) => {
+    drawPad(state.pad, currentLayer(state), state.approval);
+    for (const button of keys.querySelectorAll("button")) {
+      const name = button.dataset.key ?? "";
+      setAttribute(button, "data-held", state.held.includes(name));
+      if (state.presses[name] !== flashed[name]) find(".key-light", button).animate({ opacity: [1, 1, 0] }, FLASH_MS);
+    }
+    flashed = state.presses;
+  };
+}
+
+/**
+ * @param {KeyShape} shape
+ * @param {Layer | undefined} layer
+ * @param {Approval | null} approval
+ * @returns {Card}
+ */
+function cardFor(shape, layer, approval) {
+  // While a request waits, the daemon takes these two keys before the keymap sees them.
+  if (shape.name === approval?.approve_key) return { shape, label: "Approve", detail: "hold", role: "approve" };
+  if (shape.name === approval?.deny_key) return { shape, label: "Deny", detail: "press", role: "deny" };
+
+  const binding = layer?.keys[shape.name];
+  if (!binding) return { shape, label: "Not set", detail: "", role: "unbound" };
+  return { shape, label: binding.label, detail: smallPrint(binding), role: binding.suspended ? "suspended" : "bound" };
+}

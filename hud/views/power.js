@@ -1,0 +1,25 @@
+// Restart and Stop. Stop asks first, since this page cannot undo it.
+
+/** @import { Context, Render } from "../types.js" */
+
+import { find } from "./dom.js";
+
+/**
+ * @param {Context} context
+ * @returns {Render}
+ */
+export function mountPower({ commands, guard }) {
+  const dialog = /** @type {HTMLDialogElement} */ (find("#stop-dialog"));
+
+  guard.onActivate(find("#restart"), () => commands.control("restart"));
+  guard.onActivate(find("#stop"), () => dialog.showModal());
+  guard.onActivate(find("#stop-cancel"), () => dialog.close());
+  guard.onActivate(find("#stop-confirm"), () => {
+    dialog.close();
+    return commands.control("stop");
+  });
+
+  return ({ connection }) => {
+    if (connection !== "online") dialog.close();
+  };
+}

@@ -1,0 +1,110 @@
+//! Carries out an `Action`: input through the helm, programs through the platform.
+
+mod process;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use process::run as run_program;
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+
+use crate::helm::{Helm, Input, Owner};
+use crate::keymap::{Action, Control, Program};
+use crate::platform::{self, InputError};
+
+const MAX_PROGRAMS: usize = 32;
+const APPLESCRIPT_LIMIT: Duration = Duration::from_secs(5);
+const NO_APPLESCRIPT: &str = "AppleScript runs only on macOS; bind a chord or a command instead";
+
+pub struct Failure {
+    pub message: String,
+    /// False when any other binding would have failed as well, as with no display.
+    pub blames_binding: bool,
+}
+
+pub type Outcome = Result<(), Failure>;
+
+/// No call waits for what it starts.
+#[derive(Clone)]
+pub struct Actions {
+    helm: Helm,
+    runtime: Handle,
+    programs: Arc<Semaphore>,
+    sound: Arc<Semaphore>,
+}
+
+/// Why this system can never carry out `action`, if that is so.
+pub fn unsupported(action: &Action) -> Option<&'static str> {
+    let lacking =
+        matches!(action, Action::AppleScript(_)) && platform::APPLESCRIPT_RUNNER.is_none();
+    lacking.then_some(NO_APPLESCRIPT)
+}
+
+impl Actions {
+    pub fn new(helm: Helm, runtime: Handle) -> Actions {
+        let [programs, sound] = [MAX_PROGRAMS, 1].map(|room| Arc::new(Semaphore::new(room)));
+        Actions { helm, runtime, programs, sound }
+    }
+
+    /// `done` may be called from any thread, or at once. Verbs are the engine's own business.
+    pub fn start(
+        &self,
+        control: &Control,
+        action: &Action,
+        done: impl FnOnce(Outcome) + Send + 'static,
+    ) {
+        let input = match action.clone() {
+            Action::Chord(chord) if *control == Control::Wheel => Input::Tap(chord),
+            Action::Chord(chord) => Input::Hold(chord),
+            Action::Text(text) => Input::Text(text),
+            Action::Scroll(direction, lines) => Input::Scroll(direction, lines),
+            Action::Run(program) => return self.run(program, done),
+            Action::AppleScript(script) => return self.run_applescript(script, done),
+            Action::Verb(_) => return done(Ok(())),
+        };
+        self.helm.submit(Owner::Pad(control.clone()), input, move |result| {
+            done(result.map_err(|error| Failure {
+                blames_binding: matches!(error, InputError::Refused(_)),
+                message: error.to_string(),
+            }));
+        });
+    }
+
+    pub fn end(&self, control: Control) {
+        self.helm.release(Owner::Pad(control));
+    }
+
+    pub fn run(&self, program: Program, done: impl FnOnce(Outcome) + Send + 'static) {
+        let Ok(permit) = self.programs.clone().try_acquire_owned() else {
+            let message =
+                format!("{MAX_PROGRAMS} commands are running already; wait for one to end");
+            return done(Err(Failure { message, blames_binding: false }));
+        };
+        self.runtime.spawn(async move {
+            let result = process::run(&program).await;
+            drop(permit);
+            done(result.map_err(|message| Failure { message, blames_binding: true }));
+        });
+    }
+
+    fn run_applescript(&self, script: String, done: impl FnOnce(Outcome) + Send + 'static) {
+        match platform::APPLESCRIPT_RUNNER {
+            Some(runner) => {
+                let program = Program::new(runner, vec!["-e".to_owned(), script]);
+                self.run(Program { limit: Some(APPLESCRIPT_LIMIT), ..program }, done);
+            }
+            None => done(Err(Failure { message: NO_APPLESCRIPT.to_owned(), blames_binding: true })),
+        }
+    }
+
+    /// Does nothing while the last sound still plays, so sounds never pile up.
+    pub fn play(&self, player: Program, done: impl FnOnce(Outcome) + Send + 'static) {
+        if let Ok(playing) = self.sound.clone().try_acquire_owned() {
+            self.run(player, move |outcome| {
+                drop(playing);
+                done(outcome);
+            });
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The owner's token, and the one-time codes that a browser trades for a HUD token.
+//!
+//! Secrets are kept and compared as hashes, so timing tells nothing about them.
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use hmac::{Hmac, KeyInit, Mac};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use super::{Caller, secret, sha256};
+use crate::home::{Home, Shelf, Stored, read_text};
+use crate::platform;
+
+const HUD_TOKEN_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Of codes and of HUD tokens; past it the oldest goes.
+const MAX_PASSES: usize = 64;
+const MIN_TOKEN_CHARS: usize = 16;
+
+pub struct Tokens {
+    owner: String,
+    codes: Mutex<Passes>,
+    hud: Arc<Stored<HudTokens>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct HudTokens {
+    hud: Passes,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Passes(VecDeque<Pass>);
+
+#[derive(Serialize, Deserialize)]
+struct Pass {
+    sha256: String,
+    expires_at: u64,
+}
+
+impl Passes {
+    fn issue(&mut self, life: Duration, now_ms: u64) -> (String, u64) {
+        let (secret, expires_at) = (secret::<32>(), now_ms + life.as_millis() as u64);
+        self.0.retain(|pass| pass.expires_at > now_ms);
+        if self.0.len() >= MAX_PASSES {
+            self.0.pop_front();
+        }
+        self.0.push_back(Pass { sha256: sha256(&secret), expires_at });
+        (secret, expires_at)
+    }
+
+    fn find(&self, secret: &str, now_ms: u64) -> Option<usize> {
+        let hash = sha256(secret);
+        self.0.iter().position(|pass| pass.sha256 == hash && pass.expires_at > now_ms)
+    }
+
+    fn spend(&mut self, secret: &str, now_ms: u64) -> bool {
+        self.find(secret, now_ms).and_then(|index| self.0.remove(index)).is_some()
+    }
+}
+
+pub fn read_owner_token(home: &Home) -> io::Result<String> {
+    let text = read_text(&home.state_file("token"), 1024)?;
+    let token = text.trim_start_matches('\u{feff}').trim();
+    if token.len() < MIN_TOKEN_CHARS || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let message = format!("it is not one line of {MIN_TOKEN_CHARS} or more ASCII characters");
+        return Err(io::Error::other(message));
+    }
+    Ok(token.to_owned())
+}
+
+/// Shows knowledge of the token without giving it away. The port is part of it, so that a
+/// stranger on the daemon's old port cannot pass the question on to the new one.
+pub fn proof(token: &str, port: u16, nonce: &str) -> String {
+    let mac = Hmac::<sha2::Sha256>::new_from_slice(token.as_bytes()).expect("HMAC takes any key");
+    hex::encode(mac.chain_update(format!("{port}:{nonce}")).finalize().into_bytes())
+}
+
+impl Tokens {
+    pub fn open(home: &Home, shelf: &Shelf) -> anyhow::Result<Tokens> {
+        let path = home.state_file("token");
+        let owner = match read_owner_token(home) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let token = secret::<32>();
+                platform::write_private(&path, format!("{token}\n").as_bytes()).map(|()| token)
+            }
+            found => found,
+        };
+        let owner = owner.with_context(|| {
+            format!("cannot use {}; delete it to get a new token", path.display())
+        })?;
+        Ok(Tokens { owner, codes: Mutex::default(), hud: shelf.open("tokens.json") })
+    }
+
+    pub fn authenticate(&self, token: &str, now_ms: u64) -> Option<Caller> {
+        if sha256(token) == sha256(&self.owner) {
+            return Some(Caller::owner());
+        }
+        self.hud.read(|tokens| tokens.hud.find(token, now_ms)).map(|_| Caller::hud())
+    }
+
+    pub fn prove(&self, port: u16, nonce: &str) -> String {
+        proof(&self.owner, port, nonce)
+    }
+
+    pub fn issue_code(&self, life: Duration, now_ms: u64) -> String {
+        self.codes.lock().issue(life, now_ms).0
+    }
+
+    /// A HUD token and its expiry, once for each code.
+    pub fn redeem_code(&self, code: &str, now_ms: u64) -> Option<(String, u64)> {
+        let spent = self.codes.lock().spend(code, now_ms);
+        spent.then(|| self.hud.update(|tokens| tokens.hud.issue(HUD_TOKEN_LIFE, now_ms)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_works_once_and_only_in_time() {
+        let mut passes = Passes::default();
+        let (code, expires_at) = passes.issue(Duration::from_secs(30), 1000);
+        assert_eq!(expires_at, 31_000);
+        assert!(!passes.spend(&code, 31_000) && !passes.spend("guess", 1000));
+        assert!(passes.spend(&code, 30_999) && !passes.spend(&code, 30_999));
+    }
+
+    #[test]
+    fn a_proof_holds_for_one_port_alone() {
+        assert_ne!(proof("token", 1, "nonce"), proof("token", 2, "nonce"));
+    }
+}

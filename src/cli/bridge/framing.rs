@@ -1,0 +1,132 @@
+//! Messages on stdio: one to a line, or each behind a `Content-Length` header.
+
+use std::io::{self, BufRead, Read};
+
+use crate::ops::MAX_REQUEST_BYTES;
+
+const MAX_HEADERS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Framing {
+    Line,
+    Length,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Frame {
+    pub framing: Framing,
+    /// The body, or why it could not be had. Either way the next frame can be read.
+    pub body: Result<Vec<u8>, String>,
+}
+
+impl Framing {
+    pub fn wrap(self, body: &str) -> String {
+        match self {
+            Framing::Line => format!("{body}\n"),
+            Framing::Length => format!("Content-Length: {}\r\n\r\n{body}", body.len()),
+        }
+    }
+}
+
+fn too_long() -> String {
+    format!("a message may be {MAX_REQUEST_BYTES} bytes long, no more")
+}
+
+/// Trimmed. Nothing at the end of input.
+fn read_line(input: &mut impl BufRead) -> io::Result<Option<Result<Vec<u8>, String>>> {
+    let mut line = Vec::new();
+    if input.take(MAX_REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+        return Ok(None);
+    }
+    if line.len() > MAX_REQUEST_BYTES && !line.ends_with(b"\n") {
+        input.skip_until(b'\n')?;
+        return Ok(Some(Err(too_long())));
+    }
+    Ok(Some(Ok(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii().to_vec())))
+}
+
+fn header<'a>(line: &'a [u8], wanted: &str) -> Option<&'a str> {
+    let (name, value) = str::from_utf8(line).ok()?.split_once(':')?;
+    name.trim().eq_ignore_ascii_case(wanted).then(|| value.trim())
+}
+
+/// Nothing at the end of input.
+pub fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
+    loop {
+        let Some(line) = read_line(input)? else { return Ok(None) };
+        match line {
+            Ok(line) if line.is_empty() || header(&line, "content-type").is_some() => {}
+            Ok(ref line) if let Some(length) = header(line, "content-length") => {
+                return Ok(Some(Frame {
+                    framing: Framing::Length,
+                    body: read_body(input, length)?,
+                }));
+            }
+            body => return Ok(Some(Frame { framing: Framing::Line, body })),
+        }
+    }
+}
+
+fn read_body(input: &mut impl BufRead, length: &str) -> io::Result<Result<Vec<u8>, String>> {
+    let Ok(length) = length.parse::<u64>() else {
+        return Ok(Err("Content-Length must be a number of bytes".to_owned()));
+    };
+    for _ in 0..MAX_HEADERS {
+        if read_line(input)?.is_none_or(|line| line.is_ok_and(|line| line.is_empty())) {
+            break;
+        }
+    }
+    // An absurd length is not waited out: it would swallow every message after it.
+    if length > MAX_REQUEST_BYTES as u64 {
+        if length <= 16 * MAX_REQUEST_BYTES as u64 {
+            io::copy(&mut input.take(length), &mut io::sink())?;
+        }
+        return Ok(Err(too_long()));
+    }
+    let mut body = Vec::new();
+    input.take(length).read_to_end(&mut body)?;
+    Ok(Ok(body))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn bodies(mut input: &[u8]) -> Vec<Option<String>> {
+        let frames = std::iter::from_fn(|| read_frame(&mut input).unwrap());
+        frames
+            .map(|frame| frame.body.ok().map(|body| String::from_utf8_lossy(&body).into()))
+            .collect()
+    }
+
+    #[test]
+    fn a_bad_frame_spoils_nothing_after_it() {
+        let long = "x".repeat(MAX_REQUEST_BYTES + 5);
+        let input = format!(
+            "{long}\n1\r\nContent-Length: lots\r\n\r\n2\n{}3\n",
+            Framing::Length.wrap(&long)
+        );
+        let expected = [None, Some("1"), None, Some("2"), None, Some("3")];
+        assert_eq!(bodies(input.as_bytes()), expected.map(|body| body.map(String::from)));
+    }
+
+    #[test]
+    fn other_headers_and_any_case_are_taken() {
+        let input = b"content-type: a\r\ncontent-length:2\r\nX-Other: b\r\n\r\n{}";
+        assert_eq!(bodies(input), [Some("{}".to_owned())]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_mix_of_framings_reads_back(messages in prop::collection::vec((any::<bool>(), "\\{\\PC{0,20}\\}"), 0..8)) {
+            let framing = |by_line| if by_line { Framing::Line } else { Framing::Length };
+            let input: String = messages.iter().map(|(by_line, body)| framing(*by_line).wrap(body)).collect();
+            let expected: Vec<_> = messages.into_iter().map(|(_, body)| Some(body)).collect();
+            prop_assert_eq!(bodies(input.as_bytes()), expected);
+        }
+    }
+}

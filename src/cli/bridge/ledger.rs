@@ -1,0 +1,84 @@
+//! What the bridge must remember of a conversation to carry it over a restart. Pure.
+
+use serde_json::{Value, json};
+
+const MAX_UNANSWERED: usize = 1024;
+/// Marks the handshake that the bridge repeats, whose answer the client must not see.
+const REPLAY_ID: &str = "padhelm-bridge-replay";
+
+pub const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const UNAVAILABLE: i32 = -32000;
+
+#[derive(Default)]
+pub struct Ledger {
+    /// The client's `initialize`, once it has succeeded.
+    handshake: Option<Value>,
+    /// Each request's id, and the request itself if it is an `initialize`.
+    unanswered: Vec<(Value, Option<Value>)>,
+}
+
+pub fn error(id: &Value, code: i32, message: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+}
+
+impl Ledger {
+    /// Notes a message for the daemon, or gives the error to answer it with.
+    pub fn handle_client(&mut self, message: &Value) -> Result<(), Value> {
+        let id = &message["id"];
+        let has_id = id.is_string() || id.is_i64();
+        let method = message["method"].as_str();
+        let is_response = message.get("result").or(message.get("error")).is_some();
+        if method.is_none() && !is_response || !has_id && !id.is_null() {
+            let id = if has_id { id } else { &Value::Null };
+            return Err(error(
+                id,
+                INVALID_REQUEST,
+                "a message must be one JSON-RPC object with a `method`",
+            ));
+        }
+        if method == Some("notifications/cancelled") {
+            self.unanswered.retain(|(id, _)| *id != message["params"]["requestId"]);
+        } else if has_id && method.is_some() {
+            if self.unanswered.len() >= MAX_UNANSWERED {
+                return Err(error(
+                    id,
+                    UNAVAILABLE,
+                    "too many requests are in flight; wait for some",
+                ));
+            }
+            self.unanswered
+                .push((id.clone(), (method == Some("initialize")).then(|| message.clone())));
+        }
+        Ok(())
+    }
+
+    /// Whether the client should see this message from the daemon.
+    pub fn handle_daemon(&mut self, message: &Value) -> bool {
+        let place = self.unanswered.iter().position(|(id, _)| *id == message["id"]);
+        if let Some(place) = place.filter(|_| message.get("method").is_none())
+            && let (_, Some(handshake)) = self.unanswered.remove(place)
+            && message.get("result").is_some()
+        {
+            self.handshake = Some(handshake);
+        }
+        message["id"] != REPLAY_ID
+    }
+
+    /// What a new connection must be sent first.
+    pub fn replay(&self) -> Vec<Value> {
+        let Some(mut handshake) = self.handshake.clone() else { return Vec::new() };
+        handshake["id"] = REPLAY_ID.into();
+        vec![handshake, json!({"jsonrpc": "2.0", "method": "notifications/initialized"})]
+    }
+
+    /// Errors for the requests that will never be answered. None is sent again, since it may
+    /// already have been carried out.
+    pub fn give_up(&mut self, reason: &str) -> Vec<Value> {
+        self.unanswered.drain(..).map(|(id, _)| error(&id, UNAVAILABLE, reason)).collect()
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.unanswered.is_empty()
+    }
+}

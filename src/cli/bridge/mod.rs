@@ -1,0 +1,135 @@
+//! `padhelm mcp`: MCP on stdio, passed to the daemon over a socket.
+//!
+//! Several clients never restart a stdio server, so this ends only when its input does.
+
+mod framing;
+mod ledger;
+mod uplink;
+
+use std::io::Write;
+use std::time::Duration;
+
+use framing::{Frame, Framing, read_frame};
+use futures_util::{SinkExt, StreamExt};
+use ledger::{Ledger, PARSE_ERROR};
+use serde_json::Value;
+use tokio::sync::mpsc;
+use tokio_tungstenite::tungstenite::Message;
+use uplink::{Socket, Uplink};
+
+use crate::home::Home;
+
+/// How long answers are still waited for once the input has ended.
+const LINGER: Duration = Duration::from_secs(2);
+
+struct Bridge {
+    uplink: Uplink,
+    socket: Option<Socket>,
+    ledger: Ledger,
+    /// Fixed by the first sound message.
+    framing: Option<Framing>,
+}
+
+pub fn run(home: &Home) -> anyhow::Result<()> {
+    let uplink = Uplink::start(home)?;
+    let (sender, mut frames) = mpsc::channel(16);
+    std::thread::spawn(move || {
+        let mut input = std::io::stdin().lock();
+        while let Ok(Some(frame)) = read_frame(&mut input)
+            && sender.blocking_send(frame).is_ok()
+        {}
+    });
+    let mut bridge = Bridge { uplink, socket: None, ledger: Ledger::default(), framing: None };
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        loop {
+            tokio::select! {
+                // A lost connection is noticed before the next request is put into it.
+                biased;
+                () = bridge.pass_down() => {}
+                frame = frames.recv() => match frame {
+                    Some(frame) => bridge.pass_up(frame).await,
+                    None => break,
+                },
+            }
+        }
+        let last_answers = async {
+            while !bridge.ledger.is_settled() {
+                bridge.pass_down().await;
+            }
+        };
+        _ = tokio::time::timeout(LINGER, last_answers).await;
+    });
+    Ok(())
+}
+
+impl Bridge {
+    async fn pass_up(&mut self, Frame { framing, body }: Frame) {
+        let parsed = body.and_then(|body| {
+            serde_json::from_slice(&body).map_err(|error| format!("not JSON: {error}"))
+        });
+        let message: Value = match parsed {
+            Ok(message) => message,
+            Err(reason) => {
+                let error = ledger::error(&Value::Null, PARSE_ERROR, &reason);
+                return write(self.framing.unwrap_or(framing), &error.to_string());
+            }
+        };
+        self.framing.get_or_insert(framing);
+        if let Err(error) = self.ledger.handle_client(&message) {
+            return self.reply(&error.to_string());
+        }
+        if let Err(reason) = self.send(message).await {
+            self.hang_up(&reason);
+        }
+    }
+
+    async fn send(&mut self, message: Value) -> Result<(), String> {
+        let mut messages = Vec::new();
+        let socket = match &mut self.socket {
+            Some(socket) => socket,
+            // With no request in flight, there is nothing that a notification could be about.
+            None if self.ledger.is_settled() => return Ok(()),
+            none => {
+                messages = self.ledger.replay();
+                none.insert(self.uplink.connect().await?)
+            }
+        };
+        for message in messages.into_iter().chain([message]) {
+            socket.send(Message::text(message.to_string())).await.map_err(|_| LOST.to_owned())?;
+        }
+        Ok(())
+    }
+
+    async fn pass_down(&mut self) {
+        let Some(socket) = &mut self.socket else { return std::future::pending().await };
+        match socket.next().await {
+            Some(Ok(Message::Text(text))) => {
+                if self.ledger.handle_daemon(&serde_json::from_str(&text).unwrap_or_default()) {
+                    self.reply(&text);
+                }
+            }
+            Some(Ok(_)) => {}
+            None | Some(Err(_)) => self.hang_up(LOST),
+        }
+    }
+
+    fn hang_up(&mut self, reason: &str) {
+        self.socket = None;
+        for error in self.ledger.give_up(reason) {
+            self.reply(&error.to_string());
+        }
+    }
+
+    fn reply(&self, body: &str) {
+        write(self.framing.unwrap_or(Framing::Line), body);
+    }
+}
+
+const LOST: &str = "padhelm went away during this call, which may or may not have been carried out; \
+                    check before you repeat it";
+
+fn write(framing: Framing, body: &str) {
+    let mut output = std::io::stdout().lock();
+    // A client that has gone closes our input too, which ends the bridge.
+    _ = output.write_all(framing.wrap(body).as_bytes()).and_then(|()| output.flush());
+}

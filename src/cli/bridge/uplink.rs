@@ -1,0 +1,79 @@
+//! The bridge's way to the daemon: starting it once, and connecting as often as it takes.
+
+use std::fs::File;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use tokio::net::TcpStream;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
+
+use crate::cli::client::{Client, poll};
+use crate::events::to_json;
+use crate::home::Home;
+use crate::ops::Mode;
+use crate::platform;
+
+/// Long enough for a start or a restart.
+const CONNECT_WITHIN: Duration = Duration::from_secs(5);
+const LOG_FILE: &str = "daemon.log";
+
+pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+
+pub struct Uplink {
+    home: Home,
+    query: String,
+}
+
+impl Uplink {
+    /// Only here is a daemon started. One that the person stops later stays stopped.
+    pub fn start(home: &Home) -> anyhow::Result<Uplink> {
+        let mode = Mode::from_env()?.map(to_json);
+        let query =
+            mode.as_ref().and_then(|mode| mode.as_str()).map(|mode| format!("?mode={mode}"));
+        if Client::connect(home).is_err()
+            && let Err(error) = start_daemon(home)
+        {
+            tracing::error!("cannot start the daemon: {error:#}");
+        }
+        Ok(Uplink { home: home.clone(), query: query.unwrap_or_default() })
+    }
+
+    /// The error is for an agent to read.
+    pub async fn connect(&self) -> Result<Socket, String> {
+        let (home, query) = (self.home.clone(), self.query.clone());
+        let runtime = tokio::runtime::Handle::current();
+        let attempt = move || {
+            let Client { port, authorization, .. } = Client::connect(&home).ok()?;
+            let mut request =
+                format!("ws://127.0.0.1:{port}/mcp/bridge{query}").into_client_request().ok()?;
+            request.headers_mut().insert("authorization", authorization.parse().ok()?);
+            let handshake = async {
+                tokio::time::timeout(CONNECT_WITHIN, connect_async_with_config(request, None, true))
+                    .await
+            };
+            Some(runtime.block_on(handshake).ok()?.ok()?.0)
+        };
+        let socket = tokio::task::spawn_blocking(|| poll(CONNECT_WITHIN, attempt)).await;
+        socket.ok().flatten().ok_or_else(|| {
+            tracing::error!(
+                "the daemon is not running; if it failed, see {}",
+                self.home.state_file(LOG_FILE).display()
+            );
+            "padhelm is not running, so nothing was done; ask the person to start it".to_owned()
+        })
+    }
+}
+
+fn start_daemon(home: &Home) -> anyhow::Result<()> {
+    home.create()?;
+    let log = File::create(home.state_file(LOG_FILE))?;
+    let mut command = Command::new(std::env::current_exe()?);
+    // This client's options are not the daemon's.
+    command.arg("serve").env_remove(Mode::VARIABLE);
+    platform::own_group(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log));
+    let mut daemon = command.spawn()?;
+    // Or it would linger as a zombie after it stops.
+    std::thread::spawn(move || daemon.wait());
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! How commands reach the daemon of their home.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+use serde_json::Value;
+
+use crate::auth::{proof, read_owner_token, secret};
+use crate::home::Home;
+
+const ANSWER_WITHIN: Duration = Duration::from_secs(5);
+/// Above the longest wait that an operation allows.
+const OPERATION_WITHIN: Duration = Duration::from_secs(660);
+const POLL_EVERY: Duration = Duration::from_millis(2);
+
+pub struct Client {
+    pub port: u16,
+    pub authorization: String,
+    agent: ureq::Agent,
+}
+
+impl Client {
+    /// Sends no token until the other end has shown that it knows it.
+    pub fn connect(home: &Home) -> anyhow::Result<Client> {
+        const NOT_RUNNING: &str = "padhelm is not running; start it with `padhelm`";
+        let address = home.address().context(NOT_RUNNING)?;
+        let (pid, port) = (address.pid, address.port);
+        if port == 0 {
+            bail!(
+                "padhelm (process {pid}) runs with its listener off; start it without SHORTCUT_REMOTE_HUD_PORT=0"
+            );
+        }
+        let token =
+            read_owner_token(home).context("cannot read padhelm's token; restart the daemon")?;
+        let settings =
+            ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
+        let agent: ureq::Agent = settings.timeout_global(Some(ANSWER_WITHIN)).build().into();
+
+        let nonce = secret::<16>();
+        let health = match agent.get(format!("http://127.0.0.1:{port}/health?nonce={nonce}")).call()
+        {
+            Ok(response) => json_of(response).unwrap_or_default(),
+            Err(ureq::Error::Timeout(_)) => {
+                bail!("padhelm does not answer; end process {pid} and start it again")
+            }
+            Err(_) => bail!(NOT_RUNNING),
+        };
+        if health["proof"] != proof(&token, port, &nonce) {
+            bail!(
+                "the program on port {port} does not know this home's token, so it was not sent; start `padhelm` anew"
+            );
+        }
+        Ok(Client { port, authorization: format!("Bearer {token}"), agent })
+    }
+
+    pub fn status(&self) -> anyhow::Result<Value> {
+        let request = self.agent.get(self.url("/control/status"));
+        json_of(request.header("authorization", &self.authorization).call()?)
+    }
+
+    pub fn post(&self, path: &str, body: &Value) -> anyhow::Result<Value> {
+        let request =
+            self.agent.post(self.url(path)).config().timeout_global(Some(OPERATION_WITHIN)).build();
+        let request =
+            request.header("authorization", &self.authorization).content_type("application/json");
+        json_of(request.send(body.to_string()).context("padhelm went away before it answered")?)
+    }
+
+    /// An operation's data, or its message as an error.
+    pub fn operation(&self, name: &str, params: &Value) -> anyhow::Result<Value> {
+        let mut envelope = self.post(&format!("/ops/{name}"), params)?;
+        match envelope["error"]["message"].as_str() {
+            Some(message) => bail!("{message}"),
+            None => Ok(envelope["data"].take()),
+        }
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.port)
+    }
+}
+
+fn json_of(mut response: ureq::http::Response<ureq::Body>) -> anyhow::Result<Value> {
+    let body = response.body_mut().with_config().limit(64 << 20).read_to_vec()?;
+    serde_json::from_slice(&body).with_context(|| format!("padhelm answered {}", response.status()))
+}
+
+/// Tries until `attempt` gives something, or `limit` has passed.
+pub fn poll<T>(limit: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = Instant::now();
+    loop {
+        match attempt() {
+            None if start.elapsed() < limit => {
+                std::thread::sleep(POLL_EVERY.max(start.elapsed() / 20))
+            }
+            outcome => return outcome,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The commands that ask the daemon one thing and print the answer.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, ensure};
+use serde_json::{Value, json};
+
+use super::client::{Client, poll};
+use crate::actions::{run_program, unsupported};
+use crate::home::Home;
+use crate::keypad::Profile;
+use crate::ops::Params;
+use crate::{config, platform};
+
+const SETTLE_WITHIN: Duration = Duration::from_secs(15);
+
+/// Unlike `println!`, calm when the reader has gone, as under `| head`.
+fn say(text: impl Display) {
+    _ = writeln!(std::io::stdout(), "{text}");
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+pub fn status(home: &Home) -> anyhow::Result<()> {
+    let status = Client::connect(home)?.status()?;
+    let row = |name: &str, value: &dyn Display| say(format_args!("  {name:<9}{value}"));
+    let uptime = Duration::from_secs(status["uptime_ms"].as_u64().unwrap_or(0) / 1000);
+    let (version, uptime) = (text(&status["version"]), humantime::format_duration(uptime));
+    say(format_args!("padhelm {version} is running as process {}, for {uptime}", status["pid"]));
+    row("HUD", &text(&status["hud_url"]));
+    row(
+        "keypad",
+        &format_args!(
+            "{}: {}",
+            text(&status["device"]["state"]),
+            text(&status["device"]["message"])
+        ),
+    );
+    row("input", &text(&status["input"]["message"]));
+    row(
+        "layer",
+        &format_args!("{} ({})", status["current_layer"], text(&status["current_layer_name"])),
+    );
+    row("wheel", &status["wheel_value"]);
+    row("sessions", &status["open_sessions"]);
+    row("config", &text(&status["config"]["path"]));
+    for problem in items(&status["config"]["problems"]) {
+        let line = problem["line"].as_u64().map_or(String::new(), |line| format!("line {line}: "));
+        row("", &format_args!("{line}{}; {}", text(&problem["message"]), text(&problem["hint"])));
+    }
+    if let Some(pending) = status["approval"].get("pending").filter(|pending| !pending.is_null()) {
+        row("waiting", &request(pending));
+    }
+    Ok(())
+}
+
+fn request(request: &Value) -> String {
+    let content: String =
+        items(&request["content"]).map(|line| "\n    ".to_owned() + text(line)).collect();
+    format!("{} asks to {}:{content}", text(&request["caller"]), text(&request["summary"]))
+}
+
+pub fn answer(home: &Home, operation: &str) -> anyhow::Result<()> {
+    let decision = Client::connect(home)?.operation(operation, &json!({}))?;
+    say(format_args!("{}: {}", text(&decision["verdict"]), request(&decision)));
+    Ok(())
+}
+
+pub fn hud(home: &Home, print: bool) -> anyhow::Result<()> {
+    let link = Client::connect(home)?.operation("create_hud_link", &json!({}))?;
+    let url = text(&link["url"]);
+    if print {
+        say(url);
+        return Ok(());
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let opened = runtime.block_on(run_program(&platform::open_url(url)));
+    opened.map_err(|error| {
+        anyhow!("cannot open a browser: {error}\nOpen this link within 30 s: {url}")
+    })
+}
+
+pub fn restart(home: &Home) -> anyhow::Result<()> {
+    let client = Client::connect(home)?;
+    let before = client.status()?["started_at"].take();
+    client.post("/control/restart", &json!({}))?;
+    let is_back = || {
+        Client::connect(home)
+            .and_then(|client| client.status())
+            .ok()
+            .filter(|now| now["started_at"] != before)
+    };
+    poll(SETTLE_WITHIN, is_back).context("padhelm has not come back; run `padhelm` to see why")?;
+    say("padhelm has restarted");
+    Ok(())
+}
+
+pub fn stop(home: &Home) -> anyhow::Result<()> {
+    let client = Client::connect(home)?;
+    let running = home.address();
+    client.post("/control/stop", &json!({}))?;
+    let is_gone = || (home.address() != running).then_some(());
+    let pid = running.map_or(0, |address| address.pid);
+    poll(SETTLE_WITHIN, is_gone)
+        .with_context(|| format!("padhelm has not stopped; end process {pid}"))?;
+    say("padhelm has stopped");
+    Ok(())
+}
+
+pub fn call(home: &Home, operation: &str, json: Option<&str>) -> anyhow::Result<ExitCode> {
+    let is_name = !operation.is_empty()
+        && operation.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
+    ensure!(is_name, "{operation:?} is no operation's name; `introspect` lists them");
+    let params: Params = serde_json::from_str(json.unwrap_or("{}")).context(
+        r#"the parameters must be a JSON object, quoted for the shell, like '{"layer": 2}'"#,
+    )?;
+    let envelope = Client::connect(home)?.post(&format!("/ops/{operation}"), &params.into())?;
+    say(format_args!("{envelope:#}"));
+    Ok(if envelope["success"] == true { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+pub fn check(path: &Path) -> anyhow::Result<ExitCode> {
+    let keymap = match config::check(path, &Profile::ack05().key_names()) {
+        Ok(config) => config.keymap,
+        Err(rejected) => {
+            _ = writeln!(std::io::stderr(), "{}", rejected.render(path));
+            return Ok(ExitCode::FAILURE);
+        }
+    };
+    let layers: Vec<&str> = keymap.layers.iter().map(|layer| layer.name.as_str()).collect();
+    say(format_args!(
+        "{} is sound: {} bindings; layers {}",
+        path.display(),
+        keymap.bindings().count(),
+        layers.join(", ")
+    ));
+    // A warning alone, since one config may serve several machines.
+    for binding in keymap.bindings() {
+        if let Some(reason) = unsupported(&binding.action) {
+            say(format_args!("warning: {}: {reason}", binding.title()));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,110 @@
+//! Says what is wrong with a config, and where.
+
+use std::ops::Range;
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::events::Problem;
+use crate::keymap::{Mistake, Step};
+
+const MAX_FINDINGS: usize = 20;
+
+#[derive(Debug, PartialEq)]
+pub struct Rejected {
+    text: String,
+    findings: Vec<Finding>,
+}
+
+#[derive(Debug, PartialEq)]
+struct Finding {
+    span: Option<Range<usize>>,
+    message: String,
+    hint: String,
+}
+
+impl Rejected {
+    pub fn whole(message: String, hint: &str) -> Rejected {
+        let findings = vec![Finding { span: None, message, hint: hint.to_owned() }];
+        Rejected { text: String::new(), findings }
+    }
+
+    pub fn syntax(text: &str, error: &toml::de::Error) -> Rejected {
+        let line_start = |at| text.get(..at)?.rfind('\n').map(|newline| newline + 1);
+        let start = error.span().and_then(|span| line_start(span.start)).unwrap_or(0);
+        let line = text[start..].lines().next().unwrap_or_default();
+        let hint = if line.contains(['“', '”', '‘', '’']) {
+            "use straight quotes, not curly ones"
+        } else if line.contains('\u{a0}') {
+            "this line has a no-break space; use a plain one"
+        } else if error.message().contains("duplicate") {
+            "each name can stand only once in a section; remove or rename one"
+        } else {
+            "this is not valid TOML; text needs quotes, and each quote and bracket its partner"
+        };
+        let message = error.message().trim().to_owned();
+        let findings = vec![Finding { span: error.span(), message, hint: hint.to_owned() }];
+        Rejected { text: text.to_owned(), findings }
+    }
+
+    pub fn mistakes(text: &str, mistakes: Vec<Mistake>) -> Rejected {
+        let root = DeTable::parse(text).ok();
+        let root = root.map(|table| Spanned::new(table.span(), DeValue::Table(table.into_inner())));
+        let findings = mistakes.into_iter().take(MAX_FINDINGS).map(|mistake| Finding {
+            span: root.as_ref().and_then(|root| locate(root, &mistake)),
+            message: mistake.message,
+            hint: mistake.hint,
+        });
+        let mut findings: Vec<Finding> = findings.collect();
+        findings.sort_by_key(|finding| finding.span.as_ref().map(|span| span.start));
+        Rejected { text: text.to_owned(), findings }
+    }
+
+    pub fn problems(&self) -> Vec<Problem> {
+        let problem = |finding: &Finding| {
+            let before = finding.span.as_ref().and_then(|span| self.text.get(..span.start));
+            Problem {
+                line: before.map(|before| before.matches('\n').count() + 1),
+                column: before
+                    .map(|before| before.chars().rev().take_while(|&c| c != '\n').count() + 1),
+                message: finding.message.clone(),
+                hint: finding.hint.clone(),
+            }
+        };
+        self.findings.iter().map(problem).collect()
+    }
+
+    /// The problems for a terminal, each with its line marked.
+    pub fn render(&self, path: &Path) -> String {
+        let path = path.display().to_string();
+        let groups = self.findings.iter().map(|finding| {
+            let group = Group::with_title(Level::ERROR.primary_title(&finding.message));
+            let group = match finding.span.clone() {
+                Some(span) => {
+                    let snippet = Snippet::source(&self.text).path(&path);
+                    group.element(snippet.annotation(AnnotationKind::Primary.span(span)))
+                }
+                None => group.element(Origin::path(&path)),
+            };
+            Renderer::plain().render(&[group.element(Level::HELP.message(&finding.hint))])
+        });
+        groups.collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+fn locate(root: &Spanned<DeValue>, mistake: &Mistake) -> Option<Range<usize>> {
+    let (mut name, mut value) = (None, root);
+    for step in &mistake.path {
+        (name, value) = match step {
+            Step::Item(index) => (None, value.get_ref().get(*index)?),
+            Step::Field(field) => {
+                let mut fields = value.get_ref().as_table()?.iter();
+                let (name, value) = fields.find(|(name, _)| name.get_ref() == field)?;
+                (Some(name.span()), value)
+            }
+        };
+    }
+    name.filter(|_| mistake.in_name).or_else(|| Some(value.span()))
+}

@@ -1,0 +1,107 @@
+//! The daemon's config: the file while it is sound, and the last good one while it is not.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::parse::parse;
+use super::watch::Watch;
+use super::{Config, DEFAULT, Rejected, read};
+use crate::events::{ConfigState, Event, Events};
+use crate::home::{Shelf, Stored};
+
+pub struct ConfigFile {
+    path: PathBuf,
+    pad_keys: Vec<String>,
+    events: Events,
+    last_good: Arc<Stored<LastGood>>,
+    /// So that a fault is logged once, however often the file is touched.
+    rejected: Option<Rejected>,
+    watch: Option<Watch>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct LastGood {
+    text: Option<String>,
+}
+
+impl ConfigFile {
+    /// Writes the default config if there is none, and gives the config to start with.
+    pub fn open(
+        path: PathBuf,
+        pad_keys: Vec<String>,
+        shelf: &Shelf,
+        events: Events,
+    ) -> (Self, Config) {
+        match write_default(&path) {
+            Ok(()) => tracing::info!("wrote the default config to {}", path.display()),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            Err(error) => tracing::warn!("cannot write {}: {error}", path.display()),
+        }
+        // Before the first read, so that no save falls between the two.
+        let watch = Watch::new(&path)
+            .inspect_err(|error| tracing::warn!("config changes will need a restart: {error}"));
+        let last_good = shelf.open("last-good-config.json");
+        let mut file =
+            ConfigFile { path, pad_keys, events, last_good, rejected: None, watch: watch.ok() };
+        let config = file.load().unwrap_or_else(|| file.fallback());
+        file.announce();
+        (file, config)
+    }
+
+    /// Hands every sound save of the file to `apply`, from a thread of its own.
+    pub fn follow(mut self, apply: impl Fn(Config) + Send + 'static) -> io::Result<()> {
+        let Some(mut watch) = self.watch.take() else { return Ok(()) };
+        let follower = std::thread::Builder::new().name("config".into()).spawn(move || {
+            while watch.wait_for_change() {
+                if let Some(config) = self.load() {
+                    apply(config);
+                    tracing::info!("reloaded {}", self.path.display());
+                }
+                self.announce();
+            }
+        });
+        follower.map(drop)
+    }
+
+    fn load(&mut self) -> Option<Config> {
+        match read(&self.path).and_then(|text| Ok((parse(&text, &self.pad_keys)?, text))) {
+            Ok((config, text)) => {
+                self.rejected = None;
+                if self.last_good.read(|last| last.text.as_ref() != Some(&text)) {
+                    self.last_good.update(|last| last.text = Some(text));
+                }
+                Some(config)
+            }
+            Err(rejected) => {
+                if self.rejected.as_ref() != Some(&rejected) {
+                    let report = rejected.render(&self.path);
+                    tracing::error!("the last good config stays in use:\n{report}");
+                }
+                self.rejected = Some(rejected);
+                None
+            }
+        }
+    }
+
+    fn fallback(&self) -> Config {
+        let last_good = self.last_good.read(|last| parse(last.text.as_ref()?, &self.pad_keys).ok());
+        last_good
+            .unwrap_or_else(|| parse(DEFAULT, &self.pad_keys).expect("a tested, built-in config"))
+    }
+
+    fn announce(&self) {
+        let problems = self.rejected.as_ref().map(Rejected::problems).unwrap_or_default();
+        let path = self.path.display().to_string();
+        self.events.publish(Event::ConfigState(ConfigState { path, problems }));
+    }
+}
+
+/// Fails on anything that is already there, a dangling link included.
+fn write_default(path: &Path) -> io::Result<()> {
+    let written = File::create_new(path)?.write_all(DEFAULT.as_bytes());
+    written.inspect_err(|_| _ = std::fs::remove_file(path))
+}

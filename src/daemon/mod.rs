@@ -1,0 +1,138 @@
+//! The daemon's life: moving in, serving, and stopping or restarting.
+
+mod options;
+mod wiring;
+
+use std::io::{ErrorKind, Write};
+use std::net::Ipv4Addr;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+pub use options::Options;
+use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::engine::Surface;
+use crate::home::{Home, Shelf, Tenancy};
+use crate::ops::{Mode, hud_link};
+use crate::platform::{self, Signals};
+use crate::server::{self, Exit};
+
+/// How long a daemon on its way out may keep the home or the port from this one.
+const HANDOVER: Duration = Duration::from_millis(1500);
+const RETRY_EVERY: Duration = Duration::from_millis(25);
+const FINISH_REQUESTS_WITHIN: Duration = Duration::from_millis(300);
+/// Longer than other links, since nobody may be watching when a build ends.
+const FIRST_LINK_LIFE: Duration = Duration::from_secs(300);
+
+pub fn run(home: &Home, options: &Options) -> anyhow::Result<()> {
+    // Asked now, because once the binary is upgraded the system can no longer say.
+    let binary = std::env::current_exe().context("cannot find padhelm's own binary")?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let (exit, port) = runtime.block_on(live(home, options))?;
+    // Ends the commands that are still running.
+    runtime.shutdown_timeout(FINISH_REQUESTS_WITHIN);
+    if exit == Exit::Restart {
+        platform::replace_process(Command::new(&binary).args(options.restart_arguments(port)))
+            .with_context(|| format!("cannot restart as {}", binary.display()))?;
+    }
+    Ok(())
+}
+
+async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u16>)> {
+    options.check_paths()?;
+    let (wanted_port, mode) = (options.port()?, Mode::from_env()?.unwrap_or_default());
+    let mut signals = Signals::listen()?;
+    home.create()?;
+    let tenancy = move_in(home).await?;
+    let listener = match wanted_port {
+        Some(port) => Some(bind(port).await?),
+        None => None,
+    };
+    let port =
+        listener.as_ref().map(TcpListener::local_addr).transpose()?.map(|address| address.port());
+
+    let shelf = Shelf::new(home)?;
+    let (ops, helm) = wiring::assemble(home, &shelf, options, port)?;
+    let (exits, mut exit_requests) = mpsc::channel(1);
+    let closing = CancellationToken::new();
+    let serving = listener.zip(port).map(|(listener, port)| {
+        let (hud_dir, exits, closing) = (options.hud_dir.clone(), exits.clone(), closing.clone());
+        let settings = server::Settings { port, mode, hud_dir, exits, closing };
+        tokio::spawn(server::serve(listener, ops.clone(), &shelf, settings))
+    });
+
+    let announced = tenancy.announce(port.unwrap_or(0)).context("cannot write to padhelm's home");
+    let exit = if announced.is_ok() {
+        greet(hud_link(&ops.parts, Some(FIRST_LINK_LIFE)), home);
+        tokio::select! {
+            () = signals.quit() => Exit::Stop,
+            Some(exit) = exit_requests.recv() => exit,
+        }
+    } else {
+        Exit::Stop
+    };
+
+    for surface in [Surface::Device, Surface::Screen] {
+        ops.parts.engine.lock().let_go(surface, Instant::now().into_std());
+    }
+    helm.close();
+    closing.cancel();
+    if let Some(serving) = serving {
+        // A client that will not hang up is cut off.
+        _ = timeout(FINISH_REQUESTS_WITHIN, serving).await;
+    }
+    shelf.save_now();
+    tracing::info!("{}", if exit == Exit::Restart { "restarting" } else { "stopped" });
+    announced.map(|()| (exit, port))
+}
+
+fn greet(link: Option<String>, home: &Home) {
+    let hud = link.map_or("off, and so is MCP: SHORTCUT_REMOTE_HUD_PORT is 0".to_owned(), |link| {
+        format!("{link}\n          (works once, for 5 minutes; `padhelm hud` opens it any time)")
+    });
+    let (version, config) = (env!("CARGO_PKG_VERSION"), home.config_file());
+    // Nobody may be reading.
+    _ = writeln!(
+        std::io::stdout(),
+        "padhelm {version} is running\n  HUD     {hud}\n  config  {}",
+        config.display()
+    );
+}
+
+async fn move_in(home: &Home) -> anyhow::Result<Tenancy> {
+    let give_up = Instant::now() + HANDOVER;
+    while Instant::now() < give_up {
+        if let Some(tenancy) = home.move_in()? {
+            return Ok(tenancy);
+        }
+        sleep(RETRY_EVERY).await;
+    }
+    let whereabouts = home.address().map_or(String::new(), |first| match first.port {
+        0 => format!(" as process {}", first.pid),
+        port => format!(" as process {}, on http://127.0.0.1:{port}/", first.pid),
+    });
+    bail!(
+        "padhelm is already running{whereabouts}; `padhelm hud` opens it and `padhelm stop` ends it"
+    )
+}
+
+/// The default port lies among those that Linux lends to outgoing connections, hence the retries.
+async fn bind(port: u16) -> anyhow::Result<TcpListener> {
+    let give_up = Instant::now() + HANDOVER;
+    loop {
+        match TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await {
+            Err(error) if error.kind() == ErrorKind::AddrInUse && Instant::now() < give_up => {
+                sleep(RETRY_EVERY).await
+            }
+            bound => {
+                return bound.with_context(|| {
+                    format!("cannot listen on 127.0.0.1:{port}; end the program that has it, or choose another with --port")
+                });
+            }
+        }
+    }
+}

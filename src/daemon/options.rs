@@ -1,0 +1,83 @@
+//! How the daemon was asked to run: its flags and environment variables.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+
+use crate::keypad::Origin;
+
+const DEFAULT_PORT: u16 = 47832;
+const PORT_VARIABLE: &str = "SHORTCUT_REMOTE_HUD_PORT";
+
+#[derive(clap::Args, Default)]
+pub struct Options {
+    /// The port on 127.0.0.1; 0 takes any free one [default: 47832]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Play capture lines from a file or FIFO as the keypad
+    #[arg(long, value_name = "PATH")]
+    replay: Option<PathBuf>,
+    /// Simulate keystrokes instead of sending them; commands still run
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Serve the HUD from this folder instead of from the binary
+    #[arg(long, value_name = "DIR")]
+    pub hud_dir: Option<PathBuf>,
+    /// Set by a restart, for the run that follows it
+    #[arg(long, hide = true)]
+    pub restarted: bool,
+}
+
+impl Options {
+    /// Nothing if the listener is turned off.
+    pub fn port(&self) -> anyhow::Result<Option<u16>> {
+        let variable = env::var(PORT_VARIABLE).ok().filter(|port| !port.is_empty());
+        let (None, Some(port)) = (self.port, variable) else {
+            return Ok(self.port.or(Some(DEFAULT_PORT)));
+        };
+        let number: u16 = port.trim().parse().ok().with_context(|| {
+            format!("{PORT_VARIABLE} must be a port from 1 to 65535, or 0 for none, not `{port}`")
+        })?;
+        Ok(Some(number).filter(|&number| number != 0))
+    }
+
+    pub fn opens_pad(&self) -> bool {
+        !env::var("SHORTCUT_REMOTE_AUTO_OPEN").is_ok_and(|value| value.trim() == "0")
+    }
+
+    pub fn pad_origin(&self) -> Origin {
+        match self.replay.clone() {
+            None => Origin::Usb,
+            Some(path) if self.restarted => Origin::SpentReplay(path),
+            Some(path) => Origin::Replay(path),
+        }
+    }
+
+    pub fn check_paths(&self) -> anyhow::Result<()> {
+        if let Some(path) = self.replay.as_ref().filter(|_| !self.restarted) {
+            let fault =
+                || format!("cannot replay {}; give a capture file or a FIFO", path.display());
+            ensure!(!path.metadata().with_context(fault)?.is_dir(), fault());
+        }
+        if let Some(dir) = &self.hud_dir {
+            ensure!(
+                dir.join("index.html").is_file(),
+                "{} holds no index.html; give the `hud` folder",
+                dir.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// The arguments of the run after a restart, which must come back on the same port.
+    pub fn restart_arguments(&self, port: Option<u16>) -> Vec<std::ffi::OsString> {
+        let mut arguments = vec!["serve".into(), "--restarted".into()];
+        arguments.extend(port.map(|port| format!("--port={port}").into()));
+        arguments.extend(self.dry_run.then(|| "--dry-run".into()));
+        for (flag, path) in [("--replay", &self.replay), ("--hud-dir", &self.hud_dir)] {
+            arguments.extend(path.iter().flat_map(|path| [flag.into(), path.into()]));
+        }
+        arguments
+    }
+}

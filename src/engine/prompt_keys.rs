@@ -1,0 +1,88 @@
+//! The keys that answer an approval, taken before the keymap sees them. Pure and told the time.
+
+use std::time::{Duration, Instant};
+
+use crate::events::{Approval, Verdict};
+
+pub const LONG_PRESS: Duration = Duration::from_millis(800);
+
+#[derive(Default)]
+pub struct PromptKeys {
+    approving: Option<Approving>,
+}
+
+/// Tied to the request that was on show when the press began, so it can answer no later one.
+struct Approving {
+    key: String,
+    id: String,
+    due: Instant,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Taken {
+    No,
+    Yes,
+    Answer(String, Verdict),
+}
+
+impl PromptKeys {
+    pub fn handle_press(&mut self, key: &str, shown: Option<&Approval>, now: Instant) -> Taken {
+        match shown {
+            Some(shown) if shown.deny_key == key => {
+                Taken::Answer(shown.id.clone(), Verdict::Denied)
+            }
+            Some(shown) if shown.approve_key == key => {
+                let (key, id) = (key.to_owned(), shown.id.clone());
+                self.approving = Some(Approving { key, id, due: now + LONG_PRESS });
+                Taken::Yes
+            }
+            _ => Taken::No,
+        }
+    }
+
+    pub fn handle_release(&mut self, key: &str) {
+        self.approving.take_if(|approving| approving.key == key);
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.approving.as_ref().map(|approving| approving.due)
+    }
+
+    /// The request that a long press has approved by `now`.
+    pub fn poll_approved(&mut self, now: Instant) -> Option<String> {
+        self.approving.take_if(|approving| approving.due <= now).map(|approving| approving.id)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown() -> Approval {
+        let (id, approve_key, deny_key) = ("one".into(), "K7".into(), "K8".into());
+        let (caller, summary) = Default::default();
+        Approval { id, caller, summary, content: vec![], expires_at: 0, approve_key, deny_key }
+    }
+
+    #[test]
+    fn only_a_long_press_begun_under_the_prompt_approves() {
+        let (mut keys, now) = (PromptKeys::default(), Instant::now());
+        assert_eq!(keys.handle_press("K7", None, now), Taken::No);
+        assert_eq!(keys.poll_approved(now + LONG_PRESS), None);
+
+        assert_eq!(keys.handle_press("K7", Some(&shown()), now), Taken::Yes);
+        keys.handle_release("K7");
+        assert_eq!(keys.poll_approved(now + LONG_PRESS), None);
+
+        keys.handle_press("K7", Some(&shown()), now);
+        assert_eq!(keys.poll_approved(now + LONG_PRESS / 2), None);
+        assert_eq!(keys.poll_approved(now + LONG_PRESS).as_deref(), Some("one"));
+    }
+
+    #[test]
+    fn the_deny_key_answers_at_once_and_other_keys_pass() {
+        let press = |key| PromptKeys::default().handle_press(key, Some(&shown()), Instant::now());
+        assert_eq!(press("K8"), Taken::Answer("one".into(), Verdict::Denied));
+        assert_eq!(press("K3"), Taken::No);
+    }
+}

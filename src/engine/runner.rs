@@ -1,0 +1,149 @@
+//! Starts the keymap's actions and hears how they ended: pacing, failures, and the tick sound.
+
+use std::sync::mpsc::Sender;
+use std::time::Instant;
+
+use serde_json::json;
+
+use super::Note;
+use crate::actions::{Actions, Failure, Outcome};
+use crate::events::{Event, Events, Trouble};
+use crate::keymap::{Action, Binding, Control, Failures, Pacer, Program};
+
+pub struct Runner {
+    actions: Actions,
+    events: Events,
+    notes: Sender<Note>,
+    pacer: Pacer<Binding>,
+    failures: Failures,
+    tick_sound: Option<Program>,
+}
+
+/// Chords and scrolls take microseconds, so the wheel sends one for every tick.
+fn is_paced(control: &Control, binding: &Binding) -> bool {
+    *control == Control::Wheel && !matches!(binding.action, Action::Chord(_) | Action::Scroll(..))
+}
+
+impl Runner {
+    pub fn new(actions: Actions, events: Events, notes: Sender<Note>) -> Runner {
+        Runner {
+            actions,
+            events,
+            notes,
+            pacer: Pacer::new(),
+            failures: Failures::default(),
+            tick_sound: None,
+        }
+    }
+
+    /// A saved config gives every binding another chance.
+    pub fn set_config(&mut self, tick_sound: Option<Program>) {
+        self.tick_sound = tick_sound;
+        self.failures.forgive(|_| true);
+    }
+
+    pub fn forgive_wheel(&mut self) {
+        self.failures.forgive(|control| *control == Control::Wheel);
+    }
+
+    pub fn suspension(&self, control: &Control, binding: &Binding) -> Option<&str> {
+        self.failures.suspension(control, &binding.action)
+    }
+
+    pub fn start(&mut self, control: Control, binding: Binding, now: Instant) {
+        if self.suspension(&control, &binding).is_some() {
+            return;
+        }
+        if !is_paced(&control, &binding) {
+            self.launch(control, binding);
+        } else if let Some(binding) = self.pacer.handle_tick(binding, now) {
+            self.launch(control, binding);
+        }
+    }
+
+    pub fn end(&self, control: Control) {
+        self.actions.end(control);
+    }
+
+    fn launch(&self, control: Control, binding: Binding) {
+        let (notes, done) = (self.notes.clone(), (control.clone(), binding.clone()));
+        self.actions.start(&control, &binding.action, move |outcome| {
+            _ = notes.send(Note::Done(done.0, done.1, outcome));
+        });
+    }
+
+    pub fn handle_done(
+        &mut self,
+        control: &Control,
+        binding: &Binding,
+        outcome: Outcome,
+        now: Instant,
+    ) {
+        match outcome {
+            Ok(()) => {
+                self.failures.handle_success(control, &binding.action);
+                self.play_tick(control);
+            }
+            Err(failure) => self.handle_failure(control, binding, failure),
+        }
+        if is_paced(control, binding) {
+            let mut waiting = std::iter::from_fn(|| self.pacer.handle_done(now));
+            let next =
+                waiting.find(|next| self.failures.suspension(control, &next.action).is_none());
+            if let Some(next) = next {
+                self.launch(Control::Wheel, next);
+            }
+        }
+    }
+
+    fn play_tick(&self, control: &Control) {
+        if let (Control::Wheel, Some(player)) = (control, &self.tick_sound) {
+            let notes = self.notes.clone();
+            self.actions.play(player.clone(), move |outcome| {
+                if let Err(failure) = outcome {
+                    _ = notes.send(Note::SoundFailed(failure));
+                }
+            });
+        }
+    }
+
+    pub fn handle_sound_failure(&mut self, failure: &Failure) {
+        if failure.blames_binding && self.tick_sound.take().is_some() {
+            let message = format!("{}. It is off until the config is saved again", failure.message);
+            self.report(Trouble {
+                control: Control::Wheel.to_string(),
+                label: "Tick sound".into(),
+                message,
+            });
+        }
+    }
+
+    fn handle_failure(&mut self, control: &Control, binding: &Binding, failure: Failure) {
+        let Failure { message, blames_binding } = failure;
+        let trouble = Trouble { control: control.to_string(), label: binding.title(), message };
+        self.report(trouble.clone());
+        if blames_binding
+            && self.failures.handle_failure(control, &binding.action, &trouble.message)
+        {
+            let Trouble { label, message, .. } = &trouble;
+            let text = format!(
+                "{control} ({label}) is suspended after {} failures: {message}",
+                Failures::LIMIT
+            );
+            let fields =
+                json!({"remedy": "mend the binding, then save the config or set it again"});
+            let payload = json!({"text": text, "fields": fields, "style": "error"});
+            self.events.publish(Event::BindingSuspended(trouble));
+            self.events.publish(Event::Annotation { payload, source: "adapter-self-heal".into() });
+        }
+    }
+
+    fn report(&self, trouble: Trouble) {
+        // The log is written from the engine's thread, but outside its lock.
+        _ = self.notes.send(Note::Log(format!(
+            "{} ({}): {}",
+            trouble.control, trouble.label, trouble.message
+        )));
+        self.events.publish(Event::ActionFailed(trouble));
+    }
+}

@@ -1,0 +1,189 @@
+//! The event stream: a snapshot and a feed for each client, and a ring of recent events.
+
+mod kinds;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+pub use kinds::*;
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+pub const RING_SIZE: usize = 1000;
+const MAX_FEEDS: usize = 1024;
+/// A feed this far behind is ended. Feeds share each event's text, so all of them together
+/// hold little more than this.
+const MAX_BACKLOG_BYTES: usize = 32 << 20;
+
+/// Publishing never waits for a client.
+#[derive(Clone, Default)]
+pub struct Events(Arc<Mutex<Stream>>);
+
+#[derive(Default)]
+struct Stream {
+    ring: VecDeque<(u64, Arc<str>)>,
+    latest: BTreeMap<u8, Stamped>,
+    outlets: Vec<Outlet>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Stamped {
+    pub ts: u64,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+struct Outlet {
+    sender: mpsc::UnboundedSender<Arc<str>>,
+    backlog: Arc<AtomicUsize>,
+}
+
+/// One client's events as JSON, in order and without a gap.
+pub struct Feed {
+    receiver: mpsc::UnboundedReceiver<Arc<str>>,
+    backlog: Arc<AtomicUsize>,
+}
+
+/// Unix time in milliseconds.
+pub fn now_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+/// JSON for one of our own types, none of which can fail to serialise.
+pub fn to_json(value: impl Serialize) -> Value {
+    serde_json::to_value(value).unwrap_or_default()
+}
+
+impl Events {
+    /// Returns the event's timestamp.
+    pub fn publish(&self, event: Event) -> u64 {
+        let route = event.route();
+        let mut stream = self.0.lock();
+        let stamped = Stamped { ts: now_ms(), event };
+        let ts = stamped.ts;
+        let text: Arc<str> = serde_json::to_string(&stamped).unwrap_or_default().into();
+        if route.socket {
+            stream.outlets.retain(|outlet| outlet.offer(&text));
+        }
+        if route.ring {
+            if stream.ring.len() == RING_SIZE {
+                stream.ring.pop_front();
+            }
+            stream.ring.push_back((ts, text));
+        }
+        stream.remember(stamped);
+        ts
+    }
+
+    /// Puts a state into the snapshot without announcing a change.
+    pub fn seed(&self, event: Event) {
+        self.0.lock().remember(Stamped { ts: now_ms(), event });
+    }
+
+    /// A feed that starts with the snapshot, or nothing if there are too many.
+    pub fn subscribe(&self) -> Option<Feed> {
+        if self.feed_count() >= MAX_FEEDS {
+            return None;
+        }
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let outlet = Outlet { sender, backlog: Arc::default() };
+        let feed = Feed { receiver, backlog: outlet.backlog.clone() };
+        let mut stream = self.0.lock();
+        for stamped in stream.latest.values() {
+            let mut event = to_json(stamped);
+            event["source"] = "snapshot".into();
+            outlet.offer(&event.to_string().into());
+        }
+        stream.outlets.push(outlet);
+        Some(feed)
+    }
+
+    pub fn feed_count(&self) -> usize {
+        let mut stream = self.0.lock();
+        stream.outlets.retain(|outlet| !outlet.sender.is_closed());
+        stream.outlets.len()
+    }
+
+    /// The newest `limit` events from `since_ts` on, oldest first, and the size of the ring.
+    pub fn recent(&self, limit: usize, since_ts: u64) -> (Vec<Value>, usize) {
+        let ring = self.0.lock().ring.clone();
+        let newest = ring.iter().rev().filter(|(ts, _)| *ts >= since_ts).take(limit);
+        let mut events: Vec<Value> =
+            newest.filter_map(|(_, text)| serde_json::from_str(text).ok()).collect();
+        events.reverse();
+        (events, ring.len())
+    }
+
+    /// The present state, as the events that last changed it.
+    pub fn snapshot(&self) -> Vec<Stamped> {
+        self.0.lock().latest.values().cloned().collect()
+    }
+}
+
+impl Stream {
+    fn remember(&mut self, stamped: Stamped) {
+        let cleared = stamped.event.cleared_slot();
+        if let Some(slot) = stamped.event.route().slot {
+            self.latest.insert(slot, stamped);
+        }
+        if let Some(slot) = cleared {
+            self.latest.remove(&slot);
+        }
+    }
+}
+
+impl Outlet {
+    fn offer(&self, text: &Arc<str>) -> bool {
+        self.backlog.fetch_add(text.len(), Relaxed) < MAX_BACKLOG_BYTES
+            && self.sender.send(text.clone()).is_ok()
+    }
+}
+
+impl Feed {
+    /// Every event that is ready, waiting for the first. Empty once the feed fell too far behind.
+    pub async fn next_batch(&mut self) -> Vec<Arc<str>> {
+        let mut batch = Vec::new();
+        if !self.receiver.is_closed() {
+            self.receiver.recv_many(&mut batch, 256).await;
+        }
+        self.backlog.fetch_sub(batch.iter().map(|text| text.len()).sum(), Relaxed);
+        batch
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn annotation(payload: Value) -> Event {
+        Event::Annotation { payload, source: "test".into() }
+    }
+
+    #[tokio::test]
+    async fn a_feed_that_falls_behind_ends_and_the_others_go_on() {
+        let events = Events::default();
+        let (mut stalled, mut reader) = (events.subscribe().unwrap(), events.subscribe().unwrap());
+        for _ in 0..34 {
+            events.publish(annotation(json!("x".repeat(1 << 20))));
+            assert_eq!(reader.next_batch().await.len(), 1);
+        }
+        assert!(stalled.next_batch().await.is_empty());
+        assert_eq!(events.feed_count(), 1);
+    }
+
+    #[test]
+    fn the_ring_keeps_the_newest_in_order() {
+        let events = Events::default();
+        (0..1005).for_each(|n| _ = events.publish(annotation(json!(n))));
+        let (recent, total) = events.recent(2, 0);
+        assert_eq!([&recent[0]["payload"], &recent[1]["payload"]], [1003, 1004]);
+        assert_eq!(total, 1000);
+        assert!(events.recent(2, u64::MAX).0.is_empty());
+    }
+}

@@ -1,0 +1,102 @@
+//! Who holds which key down. Pure.
+
+use super::Owner;
+use crate::platform::Code;
+
+/// In the order they went down.
+#[derive(Default)]
+pub struct Holds(Vec<(Owner, Code)>);
+
+/// A key going down (true) or up.
+pub type Stroke = (Code, bool);
+
+impl Holds {
+    fn is_down(&self, code: Code) -> bool {
+        self.0.iter().any(|&(_, held)| held == code)
+    }
+
+    pub fn press(&mut self, owner: &Owner, codes: &[Code]) -> Vec<Stroke> {
+        let mut strokes = Vec::new();
+        for &code in codes {
+            match (self.is_down(code), code.modifier) {
+                (true, true) => {}
+                // An ordinary key has to come up before a second press can count.
+                (true, false) => strokes.extend([(code, false), (code, true)]),
+                (false, _) => strokes.push((code, true)),
+            }
+            self.0.push((owner.clone(), code));
+        }
+        strokes
+    }
+
+    /// Ends the chosen owners' holds. A key comes up with the last hold on it.
+    pub fn release(&mut self, chosen: impl Fn(&Owner) -> bool) -> Vec<Stroke> {
+        let mut strokes = Vec::new();
+        while let Some(last) = self.0.iter().rposition(|(owner, _)| chosen(owner)) {
+            let (_, code) = self.0.remove(last);
+            if !self.is_down(code) {
+                strokes.push((code, false));
+            }
+        }
+        strokes
+    }
+
+    pub fn modifiers(&self) -> Vec<Code> {
+        let mut codes: Vec<Code> =
+            self.0.iter().map(|&(_, code)| code).filter(|c| c.modifier).collect();
+        codes.sort_by_key(|code| code.id);
+        codes.dedup();
+        codes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::keymap::Control;
+
+    const SHIFT: Code = Code { id: 0, modifier: true };
+    const A: Code = Code { id: 2, modifier: false };
+
+    fn key(number: u8) -> Owner {
+        Owner::Pad(Control::Key(format!("K{number}")))
+    }
+
+    #[test]
+    fn a_shared_modifier_stays_down_for_its_other_holder() {
+        let mut holds = Holds::default();
+        assert_eq!(holds.press(&key(1), &[SHIFT]), [(SHIFT, true)]);
+        assert_eq!(holds.press(&key(2), &[SHIFT, A]), [(A, true)]);
+        assert_eq!(holds.release(|owner| *owner == key(1)), []);
+        assert_eq!(holds.release(|owner| *owner == key(2)), [(A, false), (SHIFT, false)]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn strokes_alternate_and_nothing_stays_down(
+            steps in prop::collection::vec((0..3u8, prop::collection::btree_set(0..4u32, 0..4)), 0..30),
+        ) {
+            let (mut holds, mut strokes) = (Holds::default(), Vec::new());
+            for (owner, ids) in steps {
+                let codes: Vec<Code> = ids.into_iter().map(|id| Code { id, modifier: id < 2 }).collect();
+                strokes.extend(match codes.is_empty() {
+                    true => holds.release(|each| *each == key(owner)),
+                    false => holds.press(&key(owner), &codes),
+                });
+            }
+            strokes.extend(holds.release(|_| true));
+            let mut down = BTreeSet::new();
+            for (code, is_down) in strokes {
+                let changed = if is_down { down.insert(code.id) } else { down.remove(&code.id) };
+                prop_assert!(changed);
+            }
+            prop_assert!(down.is_empty());
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Where files live, and the rule of one daemon per home.
+
+mod shelf;
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+pub use shelf::{Shelf, Stored};
+
+use crate::platform;
+
+#[derive(Clone)]
+pub struct Home {
+    config_dir: PathBuf,
+    state_dir: PathBuf,
+}
+
+/// Where the running daemon can be reached.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Address {
+    pub pid: u32,
+    pub port: u16,
+}
+
+/// Being the home's one daemon. The OS ends it with the process, however that ends.
+pub struct Tenancy {
+    _lock: File,
+    address_file: PathBuf,
+}
+
+impl Home {
+    pub fn locate() -> anyhow::Result<Home> {
+        if let Some(dir) = std::env::var_os("PADHELM_HOME").filter(|dir| !dir.is_empty()) {
+            let dir = std::path::absolute(dir).context("PADHELM_HOME is not a usable path")?;
+            return Ok(Home { config_dir: dir.clone(), state_dir: dir });
+        }
+        let dirs = directories::ProjectDirs::from("", "", "padhelm")
+            .context("this user has no home folder; set PADHELM_HOME")?;
+        // Apart from the config, so that tokens stay out of a dotfiles repository.
+        let state_dir = dirs.state_dir().unwrap_or(dirs.data_local_dir()).to_owned();
+        Ok(Home { config_dir: dirs.config_dir().to_owned(), state_dir })
+    }
+
+    pub fn create(&self) -> anyhow::Result<()> {
+        [&self.config_dir, &self.state_dir].into_iter().try_for_each(|dir| {
+            platform::create_private_dir(dir).with_context(|| {
+                format!("cannot create {}; set PADHELM_HOME to a writable folder", dir.display())
+            })
+        })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config_dir.join("config.toml")
+    }
+
+    pub fn state_file(&self, name: &str) -> PathBuf {
+        self.state_dir.join(name)
+    }
+
+    /// Nothing if another daemon lives here.
+    pub fn move_in(&self) -> anyhow::Result<Option<Tenancy>> {
+        let path = self.state_file("daemon.lock");
+        let failed = || format!("cannot lock {}; check its permissions", path.display());
+        let lock = File::create(&path).with_context(failed)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Some(Tenancy { _lock: lock, address_file: self.address_file() })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).with_context(failed),
+        }
+    }
+
+    /// The last address announced. A killed daemon leaves its own behind.
+    pub fn address(&self) -> Option<Address> {
+        serde_json::from_str(&read_text(&self.address_file(), 1024).ok()?).ok()
+    }
+
+    fn address_file(&self) -> PathBuf {
+        self.state_file("daemon.json")
+    }
+}
+
+impl Tenancy {
+    pub fn announce(&self, port: u16) -> io::Result<()> {
+        let address = Address { pid: std::process::id(), port };
+        fs::write(&self.address_file, serde_json::to_vec(&address)?)
+    }
+}
+
+impl Drop for Tenancy {
+    fn drop(&mut self) {
+        // A stale address is harmless: commands make the daemon prove itself.
+        _ = fs::remove_file(&self.address_file);
+    }
+}
+
+/// A UTF-8 file of up to `limit` bytes.
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        let message = format!("it is larger than {} KiB", limit / 1024);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    String::from_utf8(bytes)
+        .map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8"))
+}

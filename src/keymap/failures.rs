@@ -1,0 +1,57 @@
+//! Suspends a binding that keeps failing.
+
+use std::collections::HashMap;
+
+use super::{Action, Control};
+
+#[derive(Default)]
+pub struct Failures(HashMap<(Control, Action), Streak>);
+
+struct Streak {
+    length: u32,
+    reason: String,
+}
+
+impl Failures {
+    /// Failures in a row that suspend a binding.
+    pub const LIMIT: u32 = 3;
+
+    pub fn handle_success(&mut self, control: &Control, action: &Action) {
+        self.0.remove(&(control.clone(), action.clone()));
+    }
+
+    /// True if this failure is the one that suspends the binding.
+    pub fn handle_failure(&mut self, control: &Control, action: &Action, reason: &str) -> bool {
+        let entry = self.0.entry((control.clone(), action.clone()));
+        let streak = entry.or_insert(Streak { length: 0, reason: String::new() });
+        *streak = Streak { length: streak.length + 1, reason: reason.to_owned() };
+        streak.length == Self::LIMIT
+    }
+
+    /// Why the binding is suspended, if it is.
+    pub fn suspension(&self, control: &Control, action: &Action) -> Option<&str> {
+        let streak = self.0.get(&(control.clone(), action.clone()))?;
+        (streak.length >= Self::LIMIT).then_some(&streak.reason)
+    }
+
+    pub fn forgive(&mut self, forgiven: impl Fn(&Control) -> bool) {
+        self.0.retain(|(control, _), _| !forgiven(control));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_unbroken_streak_suspends() {
+        let (mut failures, action) = (Failures::default(), Action::Text("x".into()));
+        let fail =
+            |failures: &mut Failures| failures.handle_failure(&Control::Wheel, &action, "no");
+        assert_eq!([fail(&mut failures), fail(&mut failures)], [false, false]);
+        failures.handle_success(&Control::Wheel, &action);
+        assert_eq!([(); 4].map(|()| fail(&mut failures)), [false, false, true, false]);
+        assert_eq!(failures.suspension(&Control::Wheel, &action), Some("no"));
+        assert_eq!(failures.suspension(&Control::Key("K1".into()), &action), None);
+    }
+}

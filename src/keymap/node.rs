@@ -1,0 +1,151 @@
+//! Reads values that people and agents wrote, in TOML or JSON, and remembers where each was,
+//! so that a mistake can point to its place. Names ignore letter case and outer spaces.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use serde_json::Value;
+
+use crate::words::{choose_from, shorten};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Field(String),
+    Item(usize),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Mistake {
+    pub path: Vec<Step>,
+    /// The name is wrong, not the value that it holds.
+    pub in_name: bool,
+    pub message: String,
+    pub hint: String,
+}
+
+#[derive(Clone)]
+pub struct Node<'a> {
+    pub value: &'a Value,
+    path: Vec<Step>,
+}
+
+/// A table whose field names are all known.
+pub struct Table<'a>(Vec<(&'static str, Node<'a>)>);
+
+impl<'a> Node<'a> {
+    pub fn root(value: &'a Value) -> Node<'a> {
+        Node { value, path: Vec::new() }
+    }
+
+    fn child(&self, step: Step, value: &'a Value) -> Node<'a> {
+        Node { value, path: [self.path.as_slice(), &[step]].concat() }
+    }
+
+    pub fn mistake(&self, message: impl Into<String>, hint: impl Into<String>) -> Mistake {
+        let (message, hint) = (message.into(), hint.into());
+        Mistake { path: self.path.clone(), in_name: false, message, hint }
+    }
+
+    pub fn misnamed(&self, message: impl Into<String>, hint: impl Into<String>) -> Mistake {
+        Mistake { in_name: true, ..self.mistake(message, hint) }
+    }
+
+    fn expected(&self, wanted: &str, hint: impl Into<String>) -> Mistake {
+        let found = shorten(&self.value.to_string(), 40);
+        self.mistake(format!("expected {wanted}, found {found}"), hint)
+    }
+
+    pub fn text(&self) -> Result<&'a str, Mistake> {
+        self.value.as_str().ok_or_else(|| self.expected("text", "put it in double quotes"))
+    }
+
+    pub fn flag(&self) -> Result<bool, Mistake> {
+        self.value
+            .as_bool()
+            .ok_or_else(|| self.expected("true or false", "write it without quotes"))
+    }
+
+    pub fn number<T>(&self, range: RangeInclusive<T>) -> Result<T, Mistake>
+    where
+        T: TryFrom<u64> + PartialOrd + fmt::Display,
+    {
+        let whole = self.value.as_u64().or_else(|| self.value.as_str()?.trim().parse().ok());
+        let number = whole.and_then(|n| T::try_from(n).ok()).filter(|n| range.contains(n));
+        let hint = || format!("use a whole number from {} to {}", range.start(), range.end());
+        number.ok_or_else(|| self.expected("a number in range", hint()))
+    }
+
+    pub fn choice<T: Copy>(&self, kind: &str, choices: &[(&str, T)]) -> Result<T, Mistake> {
+        let word = self.text()?.trim();
+        let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+        found.map(|&(_, choice)| choice).ok_or_else(|| {
+            let names: Vec<&str> = choices.iter().map(|&(name, _)| name).collect();
+            let message = format!("unknown {kind} `{}`", shorten(word, 40));
+            self.mistake(message, choose_from(word, &names))
+        })
+    }
+
+    pub fn items(&self, example: &str) -> Result<Vec<Node<'a>>, Mistake> {
+        let items = self.value.as_array();
+        let items = items.ok_or_else(|| self.expected("a list", format!("write {example}")))?;
+        Ok(items.iter().enumerate().map(|(i, item)| self.child(Step::Item(i), item)).collect())
+    }
+
+    /// The fields of a table, whatever their names. A null counts as left out.
+    pub fn entries(&self) -> Result<Vec<(&'a str, Node<'a>)>, Mistake> {
+        let fields = self.value.as_object();
+        let fields = fields.ok_or_else(|| self.expected("a table", "give it named fields"))?;
+        let mut seen = std::collections::HashMap::new();
+        let mut entries = Vec::new();
+        for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+            let node = self.child(Step::Field(name.clone()), value);
+            if let Some(twin) = seen.insert(name.trim().to_lowercase(), name) {
+                let message = format!("`{twin}` and `{name}` are the same name");
+                return Err(node.misnamed(message, "names ignore letter case; remove one of them"));
+            }
+            entries.push((name.trim(), node));
+        }
+        Ok(entries)
+    }
+
+    pub fn table(&self, known: &[&'static str]) -> Result<Table<'a>, Mistake> {
+        let fields = self.entries()?.into_iter().map(|(name, node)| {
+            match known.iter().find(|known| known.eq_ignore_ascii_case(name)) {
+                Some(&known) => Ok((known, node)),
+                None => {
+                    let message = format!("unknown field `{}`", shorten(name, 40));
+                    Err(node.misnamed(message, choose_from(name, known)))
+                }
+            }
+        });
+        fields.collect::<Result<_, _>>().map(Table)
+    }
+}
+
+impl<'a> Table<'a> {
+    pub fn fields(&self) -> impl Iterator<Item = &(&'static str, Node<'a>)> {
+        self.0.iter()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Node<'a>> {
+        self.fields().find(|(known, _)| *known == name).map(|(_, node)| node)
+    }
+
+    /// Reads a field that may be left out.
+    pub fn read<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(&Node<'a>) -> Result<T, Mistake>,
+    ) -> Result<Option<T>, Mistake> {
+        self.get(name).map(read).transpose()
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Step::Field(name) => write!(f, ".{}", shorten(name, 40)),
+            Step::Item(index) => write!(f, "[{index}]"),
+        }
+    }
+}

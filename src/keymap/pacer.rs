@@ -1,0 +1,89 @@
+//! Runs slow wheel actions one at a time, and leaves no tail after the hand stops.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+/// A tick that has waited this long is no longer what the hand is doing.
+const STALE_AFTER: Duration = Duration::from_millis(100);
+const MAX_WAITING: usize = 64;
+
+pub struct Pacer<T> {
+    busy: bool,
+    waiting: VecDeque<(Instant, T)>,
+}
+
+impl<T: PartialEq> Pacer<T> {
+    pub fn new() -> Pacer<T> {
+        Pacer { busy: false, waiting: VecDeque::new() }
+    }
+
+    /// Gives the work back if it may start now.
+    pub fn handle_tick(&mut self, work: T, now: Instant) -> Option<T> {
+        if !std::mem::replace(&mut self.busy, true) {
+            return Some(work);
+        }
+        // The hand reversed, or the binding changed.
+        self.waiting.retain(|(_, earlier)| *earlier == work);
+        if self.waiting.len() == MAX_WAITING {
+            self.waiting.pop_front();
+        }
+        self.waiting.push_back((now, work));
+        None
+    }
+
+    /// The running work has ended; gives the next to start.
+    pub fn handle_done(&mut self, now: Instant) -> Option<T> {
+        self.waiting.retain(|(ticked, _)| now.duration_since(*ticked) < STALE_AFTER);
+        let next = self.waiting.pop_front().map(|(_, work)| work);
+        self.busy = next.is_some();
+        next
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// When each action starts, given ticks at these milliseconds and work that takes `cost`.
+    fn starts(ticks: &[(u64, char)], cost: u64) -> Vec<(u64, char)> {
+        let (zero, mut pacer) = (Instant::now(), Pacer::new());
+        let mut starts: Vec<(u64, char)> = Vec::new();
+        for ms in 0..ticks.last().unwrap().0 + 1000 {
+            let now = zero + Duration::from_millis(ms);
+            if starts.last().is_some_and(|start| start.0 + cost == ms) {
+                starts.extend(pacer.handle_done(now).map(|work| (ms, work)));
+            }
+            for &(_, work) in ticks.iter().filter(|tick| tick.0 == ms) {
+                starts.extend(pacer.handle_tick(work, now).map(|work| (ms, work)));
+            }
+        }
+        starts
+    }
+
+    #[test]
+    fn quick_work_keeps_every_tick() {
+        assert_eq!(starts(&[(0, '>'), (1, '>'), (2, '>')], 5), [(0, '>'), (5, '>'), (10, '>')]);
+    }
+
+    #[test]
+    fn a_reversal_forgets_the_ticks_that_waited() {
+        assert_eq!(starts(&[(0, '>'), (1, '>'), (2, '<')], 5), [(0, '>'), (5, '<')]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn work_never_overlaps_or_trails(
+            times in prop::collection::btree_set(0..400u64, 1..60),
+            cost in 1..300u64,
+        ) {
+            let ticks: Vec<_> = times.iter().map(|&ms| (ms, '>')).collect();
+            let starts = starts(&ticks, cost);
+            prop_assert!(starts.windows(2).all(|pair| pair[1].0 >= pair[0].0 + cost));
+            prop_assert!(starts.last().unwrap().0 < times.last().unwrap() + 100);
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Keeps the pad open through plugging, sleep and errors. Real and replayed pads share this loop.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use tokio::sync::{oneshot, watch};
+
+use super::{DeviceRecord, Listener, Profile, Report};
+use crate::events::{Battery, DeviceState, Event, Events, Link};
+use crate::words::spaced_hex;
+
+/// How long a read waits, and so how long a request can.
+const READ_WAIT: Duration = Duration::from_millis(200);
+const RETRY_EVERY: Duration = Duration::from_millis(500);
+
+pub trait Source: Send {
+    fn is_replay(&self) -> bool;
+
+    fn open(&mut self) -> Result<(Box<dyn Device>, DeviceRecord), (Link, String)>;
+
+    /// Whether a pad that was absent could be there by now.
+    fn may_have_arrived(&mut self) -> bool {
+        true
+    }
+}
+
+pub trait Device {
+    fn read(&mut self, wait: Duration) -> Result<Reading, String>;
+
+    fn write(&mut self, report: &[u8]) -> Result<(), String>;
+}
+
+pub enum Reading {
+    Report(Vec<u8>),
+    Nothing,
+    /// The reports have ended for now, though the device stays open.
+    Silence,
+}
+
+pub struct Request {
+    pub wanted: bool,
+    /// Dropped once the request has been carried out.
+    pub _done: oneshot::Sender<()>,
+}
+
+#[derive(Clone)]
+pub struct Status {
+    pub device: DeviceState,
+    /// Present while the pad is open.
+    pub record: Option<DeviceRecord>,
+}
+
+pub struct Supervisor<L> {
+    profile: Arc<Profile>,
+    source: Box<dyn Source>,
+    events: Events,
+    listener: L,
+    status: watch::Sender<Status>,
+}
+
+const RELEASED: &str = "padhelm is leaving the pad alone; `get_device_info` takes it back";
+
+impl<L: Listener> Supervisor<L> {
+    pub fn new(
+        profile: Arc<Profile>,
+        source: Box<dyn Source>,
+        events: Events,
+        listener: L,
+    ) -> (Self, watch::Receiver<Status>) {
+        let device = DeviceState {
+            pad: profile.name.clone(),
+            state: Link::Absent,
+            message: "looking for the pad".to_owned(),
+            replay: source.is_replay(),
+        };
+        events.seed(Event::DeviceState(device.clone()));
+        let (status, watcher) = watch::channel(Status { device, record: None });
+        (Supervisor { profile, source, events, listener, status }, watcher)
+    }
+
+    pub fn run(mut self, mut wanted: bool, inbox: &Receiver<Request>) {
+        let mut device = self.settle(wanted, None);
+        loop {
+            let request = match device {
+                Some(_) => inbox.try_recv().map_err(|_| RecvTimeoutError::Timeout),
+                None => inbox.recv_timeout(RETRY_EVERY),
+            };
+            match (request, &mut device) {
+                (Ok(request), _) => {
+                    wanted = request.wanted;
+                    device = self.settle(wanted, device);
+                }
+                (Err(RecvTimeoutError::Disconnected), _) => return,
+                (Err(_), Some(open)) => {
+                    if let Err(message) = self.read(open.as_mut()) {
+                        self.events.publish(Event::Error { message });
+                        self.listener.handle_silence();
+                        drop(device.take());
+                        self.set_state(Link::Absent, "the pad was unplugged; plug it in again");
+                    }
+                }
+                (Err(_), None) => {
+                    if wanted && (self.state() != Link::Absent || self.source.may_have_arrived()) {
+                        device = self.open();
+                    }
+                }
+            }
+        }
+    }
+
+    fn settle(&mut self, wanted: bool, device: Option<Box<dyn Device>>) -> Option<Box<dyn Device>> {
+        if wanted {
+            return device.or_else(|| self.open());
+        }
+        drop(device);
+        self.listener.handle_silence();
+        self.set_state(Link::Released, RELEASED);
+        None
+    }
+
+    fn open(&mut self) -> Option<Box<dyn Device>> {
+        let opened = self.source.open().and_then(|(mut device, record)| {
+            device.write(&self.profile.init_report()).map_err(|error| {
+                (
+                    Link::Failed,
+                    format!("the pad refused the mode switch ({error}); plug it in again"),
+                )
+            })?;
+            Ok((device, record))
+        });
+        match opened {
+            Ok((device, record)) => {
+                self.status.send_modify(|status| status.record = Some(record));
+                self.set_connected();
+                Some(device)
+            }
+            Err((state, message)) => {
+                self.set_state(state, &message);
+                None
+            }
+        }
+    }
+
+    fn read(&mut self, device: &mut dyn Device) -> Result<(), String> {
+        let raw = match device.read(READ_WAIT)? {
+            Reading::Report(raw) => raw,
+            Reading::Nothing => return Ok(()),
+            Reading::Silence => {
+                self.listener.handle_silence();
+                return Ok(());
+            }
+        };
+        match self.profile.decode(&raw) {
+            Some(Report::Input { held, turn }) => {
+                self.listener.handle_input(held, turn, &raw);
+                if self.state() == Link::Asleep {
+                    self.set_connected();
+                }
+            }
+            Some(Report::Battery { percent, charging }) => {
+                let (pad, raw_hex) = (self.profile.name.clone(), spaced_hex(&raw));
+                let battery = Battery { pad, battery_percent: percent, charging, raw_hex };
+                self.events.publish(Event::Battery(battery));
+            }
+            Some(Report::Wake) => {
+                // The report of its sleep may have been lost with the radio link.
+                self.listener.handle_silence();
+                std::thread::sleep(Duration::from_millis(self.profile.init.wake_delay_ms));
+                device.write(&self.profile.init_report())?;
+                self.set_connected();
+            }
+            Some(Report::Sleep) => {
+                self.listener.handle_silence();
+                self.set_state(Link::Asleep, "the pad is asleep; press a key to wake it");
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn state(&self) -> Link {
+        self.status.borrow().device.state
+    }
+
+    fn set_connected(&self) {
+        let path = self.status.borrow().record.as_ref().map(|record| record.path.clone());
+        let verb = if self.source.is_replay() { "replayed from" } else { "on" };
+        let message = format!("{} {verb} {}", self.profile.title, path.unwrap_or_default());
+        self.set_state(Link::Connected, &message);
+    }
+
+    fn set_state(&self, state: Link, message: &str) {
+        let mut status = self.status.borrow().clone();
+        if status.device.state == state && status.device.message == message {
+            return;
+        }
+        tracing::info!("keypad: {message}");
+        status.device = DeviceState { state, message: message.to_owned(), ..status.device };
+        status.record = status.record.filter(|_| state.is_open());
+        let event = Event::DeviceState(status.device.clone());
+        self.status.send_replace(status);
+        self.events.publish(event);
+    }
+}

@@ -1,0 +1,164 @@
+//! Capture lines from a file or FIFO, played as if a pad had sent them.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+
+use super::link::{Device, Reading, Source};
+use super::{DeviceRecord, Profile};
+use crate::events::Link;
+use crate::platform;
+
+const MAX_LINE_BYTES: u64 = 64 << 10;
+const MAX_GAP: Duration = Duration::from_secs(3600);
+const MAX_WARNINGS: usize = 20;
+
+/// Leads to the open device. What is played while none is open is lost, as a real pad's is.
+type Outlet = Arc<Mutex<Option<SyncSender<Reading>>>>;
+
+pub struct Replay {
+    record: DeviceRecord,
+    unplayed: Option<PathBuf>,
+    outlet: Outlet,
+}
+
+#[derive(Deserialize)]
+struct Line {
+    ts: Option<f64>,
+    bytes: Vec<u8>,
+}
+
+impl Replay {
+    /// A `spent` file is not played again, which would repeat its keystrokes. A FIFO goes on.
+    pub fn new(profile: &Profile, path: PathBuf, spent: bool) -> Replay {
+        let record = DeviceRecord {
+            path: path.display().to_string(),
+            vendor_id: profile.usb.vendor_id,
+            product_id: profile.usb.product_id,
+            ..DeviceRecord::default()
+        };
+        let unplayed = Some(path).filter(|path| !(spent && path.is_file()));
+        Replay { record, unplayed, outlet: Outlet::default() }
+    }
+}
+
+impl Source for Replay {
+    fn is_replay(&self) -> bool {
+        true
+    }
+
+    fn open(&mut self) -> Result<(Box<dyn Device>, DeviceRecord), (Link, String)> {
+        let (sender, receiver) = sync_channel(64);
+        *self.outlet.lock() = Some(sender);
+        if let Some(path) = self.unplayed.take() {
+            let outlet = self.outlet.clone();
+            let player = thread::Builder::new().name("replay".into()).spawn(move || {
+                if let Err(error) = play(&path, &outlet) {
+                    tracing::error!("cannot replay {}: {error}", path.display());
+                }
+            });
+            player.map_err(|error| (Link::Failed, format!("cannot start the replay: {error}")))?;
+        }
+        Ok((Box::new(receiver), self.record.clone()))
+    }
+}
+
+impl Device for Receiver<Reading> {
+    fn read(&mut self, wait: Duration) -> Result<Reading, String> {
+        Ok(self.recv_timeout(wait).unwrap_or(Reading::Nothing))
+    }
+
+    /// A recording has no mode to switch.
+    fn write(&mut self, _report: &[u8]) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+fn play(path: &Path, outlet: &Outlet) -> io::Result<()> {
+    let send = |reading| {
+        let sender = outlet.lock().clone();
+        _ = sender.map(|sender| sender.send(reading));
+    };
+    let mut next = Some(File::open(path)?);
+    while let Some(file) = next {
+        let played = play_lines(path, BufReader::new(&file), |bytes| send(Reading::Report(bytes)));
+        send(Reading::Silence);
+        played?;
+        next = platform::await_next_writer(path, file)?;
+    }
+    Ok(())
+}
+
+fn play_lines(path: &Path, mut reader: impl BufRead, send: impl Fn(Vec<u8>)) -> io::Result<()> {
+    let (mut clock, mut warnings) = (Clock::default(), 0);
+    for number in 1.. {
+        let mut text = Vec::new();
+        if reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut text)? == 0 {
+            break;
+        }
+        if text.len() as u64 == MAX_LINE_BYTES && !text.ends_with(b"\n") {
+            reader.skip_until(b'\n')?;
+        }
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).trim_ascii();
+        match serde_json::from_slice::<Line>(text) {
+            Ok(line) => {
+                thread::sleep(clock.wait(line.ts, Instant::now()));
+                send(line.bytes);
+            }
+            Err(_) if text.is_empty() || warnings == MAX_WARNINGS => {}
+            Err(error) => {
+                warnings += 1;
+                let shape = r#"a line of UTF-8 like {"ts":0,"bytes":[2,240,1,0,0,0,0,0]}"#;
+                tracing::warn!("{}:{number}: skipped ({error}); expected {shape}", path.display());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Keeps the gaps between timestamps.
+#[derive(Default)]
+struct Clock {
+    previous: Option<(f64, Instant)>,
+}
+
+impl Clock {
+    fn wait(&mut self, ts: Option<f64>, now: Instant) -> Duration {
+        let Some(ts) = ts else { return Duration::ZERO };
+        let due = self.previous.map_or(now, |(previous_ts, played)| {
+            let gap = ((ts - previous_ts) / 1000.0).clamp(0.0, MAX_GAP.as_secs_f64());
+            now.max(played + Duration::from_secs_f64(gap))
+        });
+        self.previous = Some((ts, due));
+        due - now
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gaps_are_kept_and_a_step_back_plays_at_once() {
+        let (mut clock, now) = (Clock::default(), Instant::now());
+        let waits = [Some(5000.0), Some(5250.0), None].map(|ts| clock.wait(ts, now).as_millis());
+        assert_eq!(waits, [0, 250, 0]);
+        assert_eq!(clock.wait(Some(1.0), now + Duration::from_millis(250)), Duration::ZERO);
+    }
+
+    #[test]
+    fn bad_lines_are_skipped_and_editors_marks_ignored() {
+        let long = "x".repeat(200_000);
+        let text = format!("\u{feff}{{\"bytes\":[1]}}\r\n\r\nnonsense\n{long}\n {{\"bytes\":[2]}}");
+        let played = Mutex::new(Vec::new());
+        play_lines(Path::new("test"), text.as_bytes(), |bytes| played.lock().push(bytes)).unwrap();
+        assert_eq!(played.into_inner(), [[1], [2]]);
+    }
+}

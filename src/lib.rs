@@ -1,0 +1,43 @@
+//! The padhelm daemon and its commands. Programs use it through its operations, routes and
+//! events; this library only exists to serve the binary. `docs/architecture.md` maps the modules.
+
+// Each module uses only those above it. The blank lines keep rustfmt from sorting them.
+mod words;
+
+mod keys;
+
+mod keymap;
+
+mod events;
+
+mod platform;
+
+mod home;
+
+mod keypad;
+
+mod config;
+
+mod auth;
+
+mod prompts;
+
+mod helm;
+
+mod actions;
+
+mod engine;
+
+mod ops;
+
+mod server;
+
+mod daemon;
+
+mod cli;
+
+#[doc(hidden)]
+pub use cli::main;
+
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,117 @@
+//! Holding an agent's change until the person allows it, and the person's two answers.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::auth::{Role, secret, sha256};
+use crate::events::Verdict;
+use crate::keymap::Action;
+use crate::ops::{Call, Code, OpResult};
+use crate::prompts::{MAX_WAITING, Request};
+
+pub struct Change {
+    pub operation: &'static str,
+    /// Completes "the agent asks to".
+    pub summary: &'static str,
+    pub actions: Vec<Action>,
+    /// The same for the same change, and for no other.
+    pub identity: String,
+    pub token: Option<String>,
+}
+
+/// Applies the change now if it needs no approval. Otherwise it is applied on approval, with no
+/// further call, and this one answers `CONFIRMATION_REQUIRED`.
+pub fn once_allowed<T>(
+    call: &Call,
+    change: Change,
+    apply: impl FnOnce() -> T + Send + 'static,
+) -> OpResult<T> {
+    let content = call.prompts.unapproved(change.actions.iter());
+    if call.caller.role == Role::Person || content.is_empty() {
+        return Ok(apply());
+    }
+    let hash = sha256(&format!("{} {}", change.operation, change.identity));
+    if let Some(token) = &change.token {
+        check_still_waiting(call, token, &hash)?;
+    }
+    let request = Request {
+        id: format!("conf_{}", secret::<16>()),
+        caller: call.caller.name.clone(),
+        summary: change.summary.to_owned(),
+        content: content.clone(),
+        change: hash,
+    };
+    let ticket = call.prompts.ask(request).ok_or_else(|| {
+        Code::RateLimitExceeded
+            .because(format!("{MAX_WAITING} requests are waiting for the person; try again later"))
+    })?;
+    if let Some(approval) = ticket.approval {
+        tokio::spawn(async { approval.await.map(|()| drop(apply())) });
+    }
+    let message = "nothing has changed yet: ask the person to approve this, and it then takes effect by itself";
+    let expires_at =
+        humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(ticket.expires_at));
+    Err(Code::ConfirmationRequired.because(message).with(json!({
+        "operation": change.operation,
+        "danger_level": "dangerous",
+        "reasons": content,
+        "confirmation_message": format!("{} asks to {}", call.caller.name, change.summary),
+        "confirmation_token": ticket.id,
+        "expires_at": expires_at.to_string(),
+    })))
+}
+
+/// The token proves nothing, since the agent was handed it. It only names a request.
+fn check_still_waiting(call: &Call, token: &str, hash: &str) -> OpResult<()> {
+    Err(match call.prompts.lookup(token) {
+        None => Code::TokenInvalid.because("no request has this token; call again without it"),
+        Some((change, _)) if change != hash => Code::TokenScopeMismatch
+            .because("this token is for another change; call again without it"),
+        Some((_, Some(Verdict::Denied))) => {
+            Code::PermissionDenied.because("the person denied this change")
+        }
+        Some((_, Some(Verdict::Expired))) => Code::TokenExpired
+            .because("the person did not answer in time; call again without the token"),
+        Some((_, None | Some(Verdict::Approved))) => return Ok(()),
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Which {
+    /// Answers only if this request is the one on show.
+    id: Option<String>,
+}
+
+/// The request that was answered.
+#[derive(Serialize, JsonSchema)]
+pub struct Decision {
+    verdict: Verdict,
+    id: String,
+    caller: String,
+    summary: String,
+    content: Vec<String>,
+}
+
+pub async fn approve_request(call: Call, which: Which) -> OpResult<Decision> {
+    decide(&call, which, Verdict::Approved)
+}
+
+pub async fn deny_request(call: Call, which: Which) -> OpResult<Decision> {
+    decide(&call, which, Verdict::Denied)
+}
+
+fn decide(call: &Call, which: Which, verdict: Verdict) -> OpResult<Decision> {
+    let id = which.id.or_else(|| call.prompts.shown().map(|shown| shown.id));
+    match id.and_then(|id| call.prompts.decide(&id, verdict)) {
+        Some((Request { id, caller, summary, content, .. }, given)) if given == verdict => {
+            Ok(Decision { verdict, id, caller, summary, content })
+        }
+        _ => {
+            Err(Code::NotFoundResource
+                .because("no such request is waiting; each expires after 60 s"))
+        }
+    }
+}

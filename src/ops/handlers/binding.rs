@@ -1,0 +1,107 @@
+//! The wheel binding that outranks the layers' own.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use serde_with::rust::double_option;
+
+use super::approvals::{self, Change};
+use super::screen::{WheelView, wheel_view};
+use super::{NoParams, Sourced, check_size};
+use crate::actions::unsupported;
+use crate::keymap::{Binding, Node, Step, Wheel};
+use crate::ops::{Call, OpError, OpResult};
+
+/// The binding that was set, and what the wheel does now.
+#[derive(Serialize, JsonSchema)]
+pub struct WheelBinding {
+    /// As it was given; null if none is set.
+    binding: Value,
+    /// The set binding, or else the layer's; null if the wheel only counts.
+    active: Option<WheelView>,
+}
+
+pub async fn get_wheel_binding(call: Call, _: NoParams) -> OpResult<WheelBinding> {
+    let core = call.engine.lock();
+    Ok(WheelBinding {
+        binding: core.dials.wheel_binding(),
+        active: wheel_view(&core, core.machine.active()),
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NewBinding {
+    /// {cw?, ccw?, label?}; null or absent clears it. Each side is a chord such as "primary+z" or
+    /// "volume_up", or one of {text}, {scroll: "up" | "down" | "left" | "right", lines?},
+    /// {run: [program, ...args], timeout_ms?}, {do: verb}, {command, args?}, {applescript},
+    /// {mac_code, modifiers?}.
+    #[serde(default, deserialize_with = "double_option::deserialize")]
+    #[schemars(with = "Option<Map<String, Value>>")]
+    binding: Option<Option<Map<String, Value>>>,
+    /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended.
+    confirmation_token: Option<String>,
+    #[serde(flatten)]
+    from: Sourced,
+}
+
+/// The binding now, and the one before.
+#[derive(Serialize, JsonSchema)]
+pub struct BindingChange {
+    binding: Value,
+    previous: Value,
+}
+
+pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingChange> {
+    let current = call.engine.lock().dials.wheel_binding();
+    let binding = match new.binding {
+        Some(Some(patch)) if call.patch => merge(current, patch.into()),
+        None if call.patch => current,
+        given => given.flatten().into(),
+    };
+    let wheel = read(&binding)?;
+    let change = Change {
+        operation: "set_wheel_binding",
+        summary: "bind the wheel",
+        actions: wheel.iter().flat_map(Wheel::sides).map(|side| side.action.clone()).collect(),
+        identity: binding.to_string(),
+        token: new.confirmation_token,
+    };
+    let (engine, given) = (call.engine.clone(), binding.clone());
+    let apply = move || engine.lock().set_wheel_binding(given, wheel, &new.from.source);
+    Ok(BindingChange { binding, previous: approvals::once_allowed(&call, change, apply)? })
+}
+
+fn read(binding: &Value) -> OpResult<Option<Wheel>> {
+    if binding.is_null() {
+        return Ok(None);
+    }
+    check_size("binding", binding)?;
+    let wheel = Wheel::read(&Node::root(binding)).map_err(|mistake| {
+        let place: String = mistake.path.iter().map(Step::to_string).collect();
+        OpError::invalid(
+            &format!("binding{place}"),
+            format!("{}; {}", mistake.message, mistake.hint),
+        )
+    })?;
+    let refusal = wheel.sides().find_map(|side| unsupported(&side.action));
+    refusal.map_or(Ok(Some(wheel)), |reason| Err(OpError::invalid("binding", reason)))
+}
+
+/// MCP-AQL's merge, except that a side which names an action replaces the old one: two actions
+/// merged would be neither.
+fn merge(current: Value, patch: Value) -> Value {
+    match (current, patch) {
+        (Value::Object(mut merged), Value::Object(patch))
+            if !patch.keys().any(|name| Binding::is_action_field(name)) =>
+        {
+            for (name, value) in patch {
+                let old = merged.shift_remove(&name).unwrap_or_default();
+                if !value.is_null() {
+                    merged.insert(name, merge(old, value));
+                }
+            }
+            merged.into()
+        }
+        (_, patch) => patch,
+    }
+}

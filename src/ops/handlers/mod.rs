@@ -1,0 +1,38 @@
+//! What each operation does. Doc comments on parameters and results are what `introspect` shows.
+//! A result's first field is its `minimal` form.
+
+pub mod approvals;
+pub mod binding;
+pub mod device;
+pub mod dials;
+pub mod introspect;
+pub mod screen;
+pub mod status;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NoParams {}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Sourced {
+    /// Copied into the event.
+    #[serde(default = "default_source")]
+    #[schemars(length(max = 64))]
+    source: String,
+}
+
+fn default_source() -> String {
+    "mcp".to_owned()
+}
+
+/// Keeps an annotation or a binding small enough to sit in the ring a thousand times.
+fn check_size(param: &str, value: &serde_json::Value) -> super::OpResult<()> {
+    const MAX_KIB: usize = 32;
+    if value.to_string().len() > MAX_KIB << 10 {
+        let message = format!("`{param}` is larger than {MAX_KIB} KiB; shorten it");
+        return Err(super::Code::ValidationPayloadTooLarge.because(message));
+    }
+    Ok(())
+}

@@ -1,0 +1,142 @@
+//! The daemon as a whole: its state, its recent events and its HUD.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use super::NoParams;
+use crate::events::{
+    ApprovalState, ConfigState, DeviceState, Event, InputState, RING_SIZE, WheelValue, now_ms,
+};
+use crate::keymap::layer_label;
+use crate::ops::{Call, Code, OpResult, Parts};
+
+const LINK_LIFE: Duration = Duration::from_secs(30);
+
+/// The daemon's state. A part is absent until it has been tried.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Status {
+    device: DeviceState,
+    input: Option<InputState>,
+    config: Option<ConfigState>,
+    approval: Option<ApprovalState>,
+    version: &'static str,
+    pid: u32,
+    /// Unix milliseconds.
+    started_at: u64,
+    uptime_ms: u64,
+    hud_url: Option<String>,
+    current_layer: usize,
+    current_layer_label: String,
+    current_layer_name: String,
+    wheel_value: WheelValue,
+    device_open: bool,
+}
+
+fn hud_url(parts: &Parts) -> Option<String> {
+    parts.port.map(|port| format!("http://127.0.0.1:{port}/"))
+}
+
+/// A link that opens the HUD once, within `life` or else the usual 30 s.
+pub fn hud_link(parts: &Parts, life: Option<Duration>) -> Option<String> {
+    let url = hud_url(parts)?;
+    Some(format!("{url}#code={}", parts.tokens.issue_code(life.unwrap_or(LINK_LIFE), now_ms())))
+}
+
+pub async fn get_status(call: Call, _: NoParams) -> OpResult<Status> {
+    let (mut input, mut config, mut approval) = (None, None, None);
+    for stamped in call.events.snapshot() {
+        match stamped.event {
+            Event::InputState(state) => input = Some(state),
+            Event::ConfigState(state) => config = Some(state),
+            Event::ApprovalState(state) => approval = Some(state),
+            _ => {}
+        }
+    }
+    let device = call.keypad.status().device;
+    let core = call.engine.lock();
+    let current_layer = core.machine.layer();
+    Ok(Status {
+        device_open: device.state.is_open(),
+        device,
+        input,
+        config,
+        approval,
+        version: env!("CARGO_PKG_VERSION"),
+        pid: std::process::id(),
+        started_at: call.started.1,
+        uptime_ms: call.started.0.elapsed().as_millis() as u64,
+        hud_url: hud_url(&call),
+        current_layer,
+        current_layer_label: layer_label(current_layer),
+        current_layer_name: core.machine.active().name.clone(),
+        wheel_value: core.dials.wheel_value(),
+    })
+}
+
+/// The HUD's address.
+#[derive(Serialize, JsonSchema)]
+pub struct HudUrl {
+    url: Option<String>,
+    enabled: bool,
+    port: Option<u16>,
+    /// Clients of the events socket.
+    connected_clients: usize,
+    note: &'static str,
+}
+
+pub async fn get_hud_url(call: Call, _: NoParams) -> OpResult<HudUrl> {
+    Ok(HudUrl {
+        url: hud_url(&call),
+        enabled: call.port.is_some(),
+        port: call.port,
+        connected_clients: call.events.feed_count(),
+        note: "A browser needs a one-time link the first time; ask the person to open the HUD.",
+    })
+}
+
+/// A one-time link.
+#[derive(Serialize, JsonSchema)]
+pub struct HudLink {
+    url: String,
+}
+
+pub async fn create_hud_link(call: Call, _: NoParams) -> OpResult<HudLink> {
+    // Otherwise a HUD token could renew itself for ever.
+    let url = call.caller.is_owner().then(|| hud_link(&call, None)).flatten();
+    url.map(|url| HudLink { url })
+        .ok_or_else(|| Code::PermissionDenied.because("a HUD link needs the owner's token"))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Window {
+    /// How many; kept within 1 to 1000.
+    #[serde(default = "default_limit")]
+    limit: i64,
+    /// Only events from this Unix millisecond on.
+    since_ts: Option<f64>,
+}
+
+fn default_limit() -> i64 {
+    50
+}
+
+/// Events from the ring.
+#[derive(Serialize, JsonSchema)]
+pub struct RecentEvents {
+    /// Each a ShortcutRemoteEvent.
+    events: Vec<Value>,
+    count: usize,
+    total_in_buffer: usize,
+}
+
+pub async fn get_recent_events(call: Call, window: Window) -> OpResult<RecentEvents> {
+    let limit = window.limit.clamp(1, RING_SIZE as i64) as usize;
+    let (events, total_in_buffer) =
+        call.events.recent(limit, window.since_ts.unwrap_or(0.0).ceil() as u64);
+    Ok(RecentEvents { count: events.len(), events, total_in_buffer })
+}

@@ -1,0 +1,162 @@
+//! Operations: everything that a person or an agent can ask of the daemon.
+
+mod error;
+mod handlers;
+mod params;
+mod request;
+mod schema;
+mod select;
+mod table;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use error::{Code, OpError, OpResult, envelope};
+pub use handlers::status::hud_link;
+pub use params::Params;
+use select::Selection;
+use serde_json::json;
+pub use table::{Category, Operation};
+
+use crate::auth::{Caller, Role, Tokens};
+use crate::engine::Engine;
+use crate::events::Events;
+use crate::keypad::Keypad;
+use crate::prompts::Prompts;
+use crate::words::{did_you_mean, shorten};
+
+pub const MAX_REQUEST_BYTES: usize = 1 << 20;
+
+/// The parts of the daemon that operations act on.
+pub struct Parts {
+    pub engine: Engine,
+    pub keypad: Keypad,
+    pub events: Events,
+    pub prompts: Arc<Prompts>,
+    pub tokens: Tokens,
+    /// Nothing when the listener is turned off.
+    pub port: Option<u16>,
+    pub started: (Instant, u64),
+}
+
+pub struct Ops {
+    pub parts: Parts,
+    table: Vec<Operation>,
+}
+
+/// Which MCP-AQL tools a connection is offered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    #[serde(alias = "crude")]
+    Semantic,
+    Single,
+    All,
+}
+
+/// How a call came in.
+#[derive(Clone, Copy, Default)]
+pub struct Door {
+    pub mode: Mode,
+    /// Set when a tool takes one category alone.
+    pub only: Option<Category>,
+}
+
+/// What a handler is told about its call.
+pub struct Call {
+    ops: Arc<Ops>,
+    caller: Caller,
+    mode: Mode,
+    patch: bool,
+}
+
+impl std::ops::Deref for Call {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.ops.parts
+    }
+}
+
+impl Mode {
+    pub const SINGLE_TOOL: &str = "mcp_aql";
+    pub const VARIABLE: &str = "MCP_AQL_ENDPOINT_MODE";
+
+    pub fn from_env() -> anyhow::Result<Option<Mode>> {
+        let Some(name) = std::env::var(Self::VARIABLE).ok().filter(|name| !name.is_empty()) else {
+            return Ok(None);
+        };
+        let mode = serde_json::from_value(name.trim().to_lowercase().into());
+        mode.map_err(|_| {
+            anyhow::anyhow!("{} must be semantic, single or all, not `{name}`", Self::VARIABLE)
+        })
+    }
+
+    pub fn tool_for(self, category: Category) -> String {
+        match self {
+            Mode::Single => Self::SINGLE_TOOL.to_owned(),
+            Mode::Semantic | Mode::All => format!("mcpaql_{}", category.endpoint()),
+        }
+    }
+}
+
+impl Ops {
+    pub fn new(parts: Parts) -> Arc<Ops> {
+        Arc::new(Ops { parts, table: table::operations() })
+    }
+
+    /// Agents are not told of the operations that only the person may call.
+    pub fn offered_to(&self, role: Role) -> impl Iterator<Item = &Operation> {
+        self.table.iter().filter(move |operation| role == Role::Person || !operation.person_only)
+    }
+
+    pub async fn call(
+        self: &Arc<Self>,
+        caller: &Caller,
+        door: Door,
+        name: &str,
+        params: Params,
+    ) -> OpResult {
+        let operation = self.admit(caller, door, name)?;
+        let params::Checked { params, patch, fields } = params::check(operation, params)?;
+        let result_fields = fields.as_ref().and_then(|_| (operation.types)().swap_remove(0).fields);
+        let selection = Selection::read(fields.as_ref(), &result_fields.unwrap_or_default())?;
+        let call = Call { ops: self.clone(), caller: caller.clone(), mode: door.mode, patch };
+        (operation.handler)(call, params).await.map(|result| selection.apply(result))
+    }
+
+    fn admit(&self, caller: &Caller, door: Door, name: &str) -> OpResult<&Operation> {
+        let Some(operation) = self.table.iter().find(|operation| operation.name == name) else {
+            let name = shorten(name, 64);
+            let hint = did_you_mean(&name, self.offered_to(caller.role).map(|known| known.name));
+            let hint = hint.unwrap_or_else(|| "`introspect` lists them".to_owned());
+            let error =
+                Code::NotFoundOperation.because(format!("there is no operation `{name}`; {hint}"));
+            return Err(error.with(json!({"operation": name})));
+        };
+        if operation.person_only && caller.role != Role::Person {
+            return Err(
+                Code::PermissionDenied.because("only the person can do this; ask the person")
+            );
+        }
+        // Every tool's description points to `introspect`, so every tool takes it.
+        if let Some(actual) =
+            door.only.filter(|&only| only != operation.category && name != "introspect")
+        {
+            let expected = operation.category;
+            let message = format!("{name} belongs to the tool {}", door.mode.tool_for(expected));
+            let (expected, actual) = (expected.endpoint(), actual.endpoint());
+            let details = json!({"operation": name, "expected_endpoint": expected, "actual_endpoint": actual});
+            return Err(Code::ValidationEndpointMismatch.because(message).with(details));
+        }
+        if !caller.has(operation.scope) {
+            let message = format!(
+                "{name} needs the `{}` scope, which this token lacks; ask the person",
+                operation.scope
+            );
+            return Err(Code::PermissionDenied.because(message));
+        }
+        Ok(operation)
+    }
+}

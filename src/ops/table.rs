@@ -1,0 +1,130 @@
+//! The operation table: the one list that MCP, introspection, the CLI and the HUD all use.
+
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::handlers::{approvals, binding, device, dials, introspect, screen, status};
+use super::params::Params;
+use super::schema::{self, Field, TypeInfo};
+use super::{Call, Code, OpResult};
+use crate::auth::Scope;
+use crate::events::to_json;
+
+#[rustfmt::skip]
+pub fn operations() -> Vec<Operation> {
+    use Category::*;
+    use Scope::*;
+    let op = |name, category, scope, summary| Head { name, category, scope, summary };
+    vec![
+        op("introspect", Read, Observe, "Lists the operations or types, or describes one by name.").does(introspect::introspect),
+        op("get_status", Read, Observe, "The state of the pad, input, config and approvals, with remedies.").does(status::get_status),
+        op("get_hud_url", Read, Observe, "Where the HUD is served.").does(status::get_hud_url),
+        op("get_recent_events", Read, Observe, "The newest events, oldest first.").does(status::get_recent_events),
+        op("get_pad_view", Read, Observe, "The pad's layout, and what each key and the wheel do on each layer.").does(screen::get_pad_view),
+
+        op("list_devices", Read, Observe, "The pad's USB interfaces. Opens none.").does(device::list_devices),
+        op("get_device_info", Read, Observe, "The pad's USB identity. Takes the pad back if it was released.").does(device::get_device_info),
+        op("is_device_open", Read, Observe, "Whether padhelm holds the pad.").does(device::is_device_open),
+        op("get_battery_status", Read, Observe, "The pad's last battery report.").does(device::get_battery_status),
+        op("get_button_state", Read, Observe, "Which keys are down now.").does(device::get_button_state),
+        op("wait_for_button_press", Read, Observe, "Waits for the person's next key press. Wheel ticks do not count.").does(device::wait_for_button_press),
+        op("release_device", Delete, Configure, "Closes the pad, for another program to use, until it is asked for again.").does(device::release_device),
+
+        op("get_current_layer", Read, Observe, "The active layer.").does(dials::get_current_layer),
+        op("set_current_layer", Update, Configure, "Switches to a layer.").does(dials::set_current_layer),
+        op("get_wheel_value", Read, Observe, "The wheel's count: up one for each clockwise tick.").does(dials::get_wheel_value),
+        op("set_wheel_value", Update, Configure, "Sets the wheel's count.").does(dials::set_wheel_value),
+        op("reset_wheel_value", Update, Configure, "Sets the wheel's count to 0.").does(dials::reset_wheel_value),
+        op("get_wheel_binding", Read, Observe, "The wheel binding that was set, and what the wheel does now.").does(binding::get_wheel_binding),
+        op("set_wheel_binding", Update, Configure, "Binds the wheel on every layer, or clears the binding. A program, script or text waits for the person's approval.").does(binding::set_wheel_binding),
+        op("post_annotation", Update, Configure, "Shows a note on the HUD, or clears it.").does(dials::post_annotation),
+
+        op("create_hud_link", Create, Control, "A link that opens the HUD once, within 30 s.").does(status::create_hud_link).for_the_person(),
+        op("approve_request", Execute, Control, "Approves the request on show.").does(approvals::approve_request).for_the_person(),
+        op("deny_request", Execute, Control, "Denies the request on show.").does(approvals::deny_request).for_the_person(),
+        op("press_pad_key", Execute, Control, "Holds a key of the on-screen pad, for up to 30 s.").does(screen::press_pad_key).for_the_person(),
+        op("release_pad_key", Execute, Control, "Lets go of a key of the on-screen pad.").does(screen::release_pad_key).for_the_person(),
+        op("turn_pad_wheel", Execute, Control, "Turns the wheel of the on-screen pad.").does(screen::turn_pad_wheel).for_the_person(),
+    ]
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Category {
+    Create,
+    Read,
+    Update,
+    Delete,
+    Execute,
+}
+
+impl Category {
+    pub const ALL: [Category; 5] =
+        [Category::Create, Category::Read, Category::Update, Category::Delete, Category::Execute];
+
+    pub fn endpoint(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn is_destructive(self) -> bool {
+        !matches!(self, Category::Create | Category::Read)
+    }
+}
+
+type Handler = Box<dyn Fn(Call, Params) -> BoxFuture<'static, OpResult> + Send + Sync>;
+
+pub struct Operation {
+    pub name: &'static str,
+    pub category: Category,
+    pub scope: Scope,
+    pub summary: &'static str,
+    pub person_only: bool,
+    pub params: Vec<Field>,
+    /// The result's type, then those inside it.
+    pub types: fn() -> Vec<TypeInfo>,
+    pub handler: Handler,
+}
+
+struct Head {
+    name: &'static str,
+    category: Category,
+    scope: Scope,
+    summary: &'static str,
+}
+
+impl Head {
+    fn does<P, R, F>(self, handler: fn(Call, P) -> F) -> Operation
+    where
+        P: DeserializeOwned + JsonSchema + 'static,
+        R: Serialize + JsonSchema,
+        F: Future<Output = OpResult<R>> + Send + 'static,
+    {
+        let Head { name, category, scope, summary } = self;
+        let handler: Handler = Box::new(move |call, params| {
+            let running = serde_json::from_value(params.into())
+                .map(|params| handler(call, params))
+                .map_err(|error| Code::ValidationInvalidValue.because(error.to_string()));
+            Box::pin(async { running?.await.map(to_json) })
+        });
+        let (params, types) = (schema::parameters::<P>(), schema::result_types::<R>);
+        Operation { name, category, scope, summary, person_only: false, params, types, handler }
+    }
+}
+
+impl Operation {
+    fn for_the_person(self) -> Operation {
+        Operation { person_only: true, ..self }
+    }
+
+    /// Its own parameters, and those that every operation of its category takes.
+    pub fn accepted(&self) -> Vec<Field> {
+        let input = "The parameters above, nested. Objects merge into what is there; null deletes.";
+        let fields =
+            "Result fields to keep, as names or dotted paths; or `minimal`, the first alone.";
+        let input =
+            (self.category == Category::Update).then(|| Field::optional("input", "object", input));
+        let shared = input.into_iter().chain([Field::optional("fields", "string | array", fields)]);
+        self.params.iter().cloned().chain(shared).collect()
+    }
+}

@@ -1,0 +1,44 @@
+//! What hidapi does not tell on Linux: why a device cannot be had, and when to look again.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::time::SystemTime;
+
+use crate::platform::HidClaim;
+
+pub const HID_DENIED_REMEDY: &str = "copy systemd/70-padhelm.rules to /etc/udev/rules.d, \
+     run `sudo udevadm control --reload` and plug the pad in again";
+
+/// hidraw lets any number of readers in, and two daemons would double every keystroke.
+pub fn claim_hid(path: &str) -> io::Result<HidClaim> {
+    let node = File::options().read(true).write(true).open(path)?;
+    match node.try_lock() {
+        Ok(()) => Ok(Some(node)),
+        Err(TryLockError::WouldBlock) => Err(ErrorKind::ResourceBusy.into()),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}
+
+/// `claim_hid` has already met whatever would keep hidapi out.
+pub fn hid_error_kind(_message: &str) -> ErrorKind {
+    ErrorKind::Other
+}
+
+/// Whether a program took the interface through libusb, which leaves no hidraw node to find.
+pub fn hid_is_taken(vendor: u16, product: u16, interface: i32) -> bool {
+    let wanted = format!("usb:v{vendor:04X}p{product:04X}");
+    let is_taken = |folder: &Path| {
+        fs::read_link(folder.join("driver")).is_ok_and(|driver| driver.ends_with("usbfs"))
+            && fs::read_to_string(folder.join("modalias")).is_ok_and(|alias| {
+                alias.starts_with(&wanted) && alias.trim().ends_with(&format!("in{interface:02X}"))
+            })
+    };
+    let interfaces = fs::read_dir("/sys/bus/usb/devices").into_iter().flatten().flatten();
+    interfaces.into_iter().any(|entry| is_taken(&entry.path()))
+}
+
+/// Changes whenever a device comes or goes, and costs far less than listing them.
+pub fn device_list_stamp() -> Option<SystemTime> {
+    fs::metadata("/dev").and_then(|dev| dev.modified()).ok()
+}

@@ -1,0 +1,43 @@
+//! Everything that depends on the operating system. The rest of the crate never asks which
+//! one it runs on.
+
+mod input;
+
+#[cfg(unix)]
+mod unix;
+
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod os;
+
+use std::io;
+
+pub use input::{Code, Injector, InputError};
+pub use os::{
+    APPLESCRIPT_RUNNER, HID_DENIED_REMEDY, Signals, await_next_writer, claim_hid,
+    create_private_dir, device_list_stamp, hid_error_kind, hid_is_taken, kill_group, notification,
+    open_injector, open_url, own_group, private_file, replace_process,
+};
+
+/// Keeps other padhelm daemons off a HID device for as long as it lives.
+pub type HidClaim = Option<std::fs::File>;
+
+/// Sorts a hidapi failure, of which only the text tells the cause.
+#[cfg(not(target_os = "linux"))]
+fn kind_by_words(message: &str, denied: &[&str], busy: &[&str]) -> io::ErrorKind {
+    let message = message.to_lowercase();
+    let mentions = |words: &[&str]| words.iter().any(|word| message.contains(word));
+    match (mentions(denied), mentions(busy)) {
+        (true, _) => io::ErrorKind::PermissionDenied,
+        (_, true) => io::ErrorKind::ResourceBusy,
+        _ => io::ErrorKind::Other,
+    }
+}
+
+/// Replaces a file whole or not at all. Only its owner can read it.
+pub fn write_private(path: &std::path::Path, content: &[u8]) -> io::Result<()> {
+    let mut file = private_file().open(path)?;
+    io::Write::write_all(&mut file, content)?;
+    file.commit()
+}

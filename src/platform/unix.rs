@@ -1,0 +1,69 @@
+//! What Linux and macOS share: file modes, process groups, signals and FIFOs.
+
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, OpenOptionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::{Mode, OFlags};
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::signal::unix::{SignalKind, signal};
+
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub fn private_file() -> atomic_write_file::OpenOptions {
+    let mut options = atomic_write_file::OpenOptions::new();
+    atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false).mode(0o600);
+    options
+}
+
+/// Keeps the child from our terminal's Ctrl-C, and lets it be killed with all that it started.
+pub fn own_group(command: &mut Command) {
+    command.process_group(0);
+}
+
+pub fn kill_group(leader: u32) {
+    if let Some(pid) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
+        // The group may have ended by itself.
+        _ = kill_process_group(pid, Signal::KILL);
+    }
+}
+
+/// Keeps the process id, so a terminal or service manager goes on watching the same child.
+pub fn replace_process(command: &mut Command) -> io::Result<()> {
+    Err(command.exec())
+}
+
+/// Once a FIFO's writer has left, waits for the next. Nothing for any other file.
+pub fn await_next_writer(path: &Path, ended: File) -> io::Result<Option<File>> {
+    if !ended.metadata()?.file_type().is_fifo() {
+        return Ok(None);
+    }
+    // Opened before the old end closes, so that what a quick writer sends meanwhile is kept.
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let next = rustix::fs::open(path, flags, Mode::empty())?;
+    drop(ended);
+    rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&next, PollFlags::IN)], None))?;
+    rustix::fs::fcntl_setfl(&next, OFlags::empty())?;
+    Ok(Some(next.into()))
+}
+
+/// The signals that ask the daemon to quit.
+pub struct Signals([tokio::signal::unix::Signal; 3]);
+
+impl Signals {
+    pub fn listen() -> io::Result<Signals> {
+        let [term, interrupt, hangup] =
+            [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
+        Ok(Signals([term?, interrupt?, hangup?]))
+    }
+
+    pub async fn quit(&mut self) {
+        futures_util::future::select_all(self.0.iter_mut().map(|each| Box::pin(each.recv()))).await;
+    }
+}

@@ -1,0 +1,120 @@
+//! The approvals that wait for the person, one on show at a time. Pure and told the time.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use crate::events::Verdict;
+
+pub const SHOWN_FOR: Duration = Duration::from_secs(60);
+pub const MAX_WAITING: usize = 8;
+/// Verdicts kept for agents that ask how their request ended.
+const MAX_VERDICTS: usize = 64;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub id: String,
+    pub caller: String,
+    pub summary: String,
+    /// The exact things to be allowed, one to a line.
+    pub content: Vec<String>,
+    /// A hash of the whole change, which the id is bound to.
+    pub change: String,
+}
+
+pub struct Queue<T> {
+    waiting: VecDeque<(Request, T)>,
+    shown_since: Option<Instant>,
+    verdicts: VecDeque<(Request, Verdict)>,
+}
+
+impl<T> Queue<T> {
+    pub fn new() -> Queue<T> {
+        Queue { waiting: VecDeque::new(), shown_since: None, verdicts: VecDeque::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// The request on show, and when it expires.
+    pub fn shown(&self) -> Option<(&Request, Instant)> {
+        Some((&self.waiting.front()?.0, self.shown_since? + SHOWN_FOR))
+    }
+
+    /// The waiting request for this change, and the latest moment by which it will have ended.
+    pub fn find(&self, change: &str) -> Option<(&Request, Instant)> {
+        let place = self.waiting.iter().position(|(request, _)| request.change == change)?;
+        Some((&self.waiting[place].0, self.shown()?.1 + SHOWN_FOR * place as u32))
+    }
+
+    /// The request with this id, and its verdict if it has one yet.
+    pub fn lookup(&self, id: &str) -> Option<(&Request, Option<Verdict>)> {
+        let waiting = self.waiting.iter().map(|(request, _)| (request, None));
+        let ended = self.verdicts.iter().map(|(request, verdict)| (request, Some(*verdict)));
+        waiting.chain(ended).find(|(request, _)| request.id == id)
+    }
+
+    /// False if the queue is full.
+    pub fn push(&mut self, request: Request, payload: T, now: Instant) -> bool {
+        let has_room = self.waiting.len() < MAX_WAITING;
+        if has_room {
+            self.waiting.push_back((request, payload));
+            self.shown_since.get_or_insert(now);
+        }
+        has_room
+    }
+
+    /// Ends the request on show, if it has this id. A late answer counts as none.
+    pub fn decide(
+        &mut self,
+        id: &str,
+        verdict: Verdict,
+        now: Instant,
+    ) -> Option<(Request, Verdict, T)> {
+        let (_, expiry) = self.shown().filter(|(shown, _)| shown.id == id)?;
+        let verdict = if now < expiry { verdict } else { Verdict::Expired };
+        let (request, payload) = self.waiting.pop_front()?;
+        self.shown_since = self.waiting.front().map(|_| now);
+        self.verdicts.truncate(MAX_VERDICTS - 1);
+        self.verdicts.push_front((request.clone(), verdict));
+        Some((request, verdict, payload))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn queue_of(count: usize, now: Instant) -> Queue<()> {
+        let mut queue = Queue::new();
+        for id in (0..count).map(|n| n.to_string()) {
+            let (caller, summary, change) = (String::new(), String::new(), format!("change {id}"));
+            queue.push(Request { id, caller, summary, content: vec![], change }, (), now);
+        }
+        queue
+    }
+
+    #[test]
+    fn only_the_request_on_show_can_be_answered() {
+        let now = Instant::now();
+        let mut queue = queue_of(2, now);
+        assert!(queue.decide("1", Verdict::Approved, now).is_none());
+        let later = now + Duration::from_secs(50);
+        assert_eq!(queue.decide("0", Verdict::Denied, later).unwrap().1, Verdict::Denied);
+        assert!(queue.decide("0", Verdict::Approved, later).is_none());
+        assert_eq!(queue.shown().unwrap().1, later + SHOWN_FOR);
+    }
+
+    #[test]
+    fn an_approval_after_the_minute_is_an_expiry() {
+        let now = Instant::now();
+        let mut queue = queue_of(1, now);
+        queue.decide("0", Verdict::Approved, now + Duration::from_secs(60));
+        assert_eq!(queue.lookup("0").unwrap().1, Some(Verdict::Expired));
+    }
+
+    #[test]
+    fn the_queue_is_bounded() {
+        assert_eq!(queue_of(20, Instant::now()).len(), MAX_WAITING);
+    }
+}

@@ -1,0 +1,70 @@
+//! `/control/*` and `/health`: the daemon's own life.
+
+use axum::extract::{Query, State};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::guard::lacking;
+use super::{Server, Shared};
+use crate::auth::{Caller, Scope};
+use crate::ops::{Door, Params};
+
+const SERVICE_LABEL: &str = "org.padhelm.daemon";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    Stop,
+    Restart,
+}
+
+#[derive(Deserialize)]
+pub struct Challenge {
+    nonce: Option<String>,
+}
+
+/// Needs no token. Commands ask for the proof before they send theirs, since another user's
+/// program could have taken the port.
+pub async fn health(State(server): Shared, Query(challenge): Query<Challenge>) -> Json<Value> {
+    let mut answer = json!({"name": "padhelm"});
+    if let Some(nonce) = challenge.nonce {
+        answer["proof"] = server.ops.parts.tokens.prove(server.settings.port, &nonce).into();
+    }
+    Json(answer)
+}
+
+pub async fn status(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
+    if let Some(refusal) = lacking(&caller, Scope::Control) {
+        return refusal;
+    }
+    match server.ops.call(&caller, Door::default(), "get_status", Params::new()).await {
+        Ok(mut status) => {
+            status["label"] = SERVICE_LABEL.into();
+            status["open_sessions"] = server.mcp.open_sessions().await.into();
+            Json(status).into_response()
+        }
+        Err(error) => super::refuse(axum::http::StatusCode::FORBIDDEN, error.code, error.message),
+    }
+}
+
+pub async fn restart(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
+    let answer =
+        json!({"action": "restart", "note": "padhelm will be back in a moment, on the same port"});
+    exit(&server, &caller, Exit::Restart, answer)
+}
+
+pub async fn stop(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
+    let answer =
+        json!({"action": "stop", "note": "padhelm is stopping; run `padhelm` to start it again"});
+    exit(&server, &caller, Exit::Stop, answer)
+}
+
+/// The answer still goes out: the server finishes its requests before it ends.
+fn exit(server: &Server, caller: &Caller, exit: Exit, answer: Value) -> Response {
+    lacking(caller, Scope::Control).unwrap_or_else(|| {
+        // A full channel means that the daemon is on its way out already.
+        _ = server.settings.exits.try_send(exit);
+        Json(answer).into_response()
+    })
+}

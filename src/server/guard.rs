@@ -1,0 +1,76 @@
+//! Keeps web pages and other local users out. Loopback alone earns no trust.
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, HeaderName, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::Response;
+
+use super::{Server, Shared, refuse};
+use crate::auth::{Caller, Scope};
+use crate::events::now_ms;
+use crate::ops::{Code, MAX_REQUEST_BYTES};
+
+pub fn own_hosts(port: u16) -> [String; 2] {
+    ["127.0.0.1", "localhost"].map(|name| format!("{name}:{port}"))
+}
+
+/// A header's value, if it is there exactly once.
+fn sole(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    let mut values = headers.get_all(name).into_iter();
+    values.next().filter(|_| values.next().is_none())?.to_str().ok()
+}
+
+/// For every request: the Host against DNS rebinding, the Origin against other sites' pages,
+/// and the declared size.
+pub async fn screen(State(server): Shared, request: Request, next: Next) -> Response {
+    let (headers, hosts) = (request.headers(), own_hosts(server.settings.port));
+    let forbid = |message: String| refuse(StatusCode::FORBIDDEN, Code::PermissionDenied, message);
+    let host =
+        sole(headers, header::HOST).map(str::to_lowercase).filter(|host| hosts.contains(host));
+    let Some(host) = host else {
+        return forbid(format!("the Host must be {}", hosts.join(" or ")));
+    };
+    let own_origin = format!("http://{host}");
+    if headers.contains_key(header::ORIGIN) && sole(headers, header::ORIGIN) != Some(&own_origin) {
+        return forbid(format!("pages from other origins than {own_origin} may not call padhelm"));
+    }
+    let length =
+        sole(headers, header::CONTENT_LENGTH).and_then(|length| length.parse::<usize>().ok());
+    if length.is_some_and(|length| length > MAX_REQUEST_BYTES) {
+        let message = format!("a request may be {MAX_REQUEST_BYTES} bytes long, no more");
+        return refuse(StatusCode::PAYLOAD_TOO_LARGE, Code::ValidationPayloadTooLarge, message);
+    }
+    next.run(request).await
+}
+
+pub async fn require_token(State(server): Shared, mut request: Request, next: Next) -> Response {
+    match bearer(&server, request.headers()) {
+        Some(caller) => {
+            request.extensions_mut().insert(caller);
+            next.run(request).await
+        }
+        None => unauthorized(),
+    }
+}
+
+pub fn bearer(server: &Server, headers: &HeaderMap) -> Option<Caller> {
+    let (scheme, token) = sole(headers, header::AUTHORIZATION)?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(())?;
+    server.ops.parts.tokens.authenticate(token.trim(), now_ms())
+}
+
+pub fn unauthorized() -> Response {
+    let message =
+        "send `Authorization: Bearer` with a valid token; the owner's is in the file `token`";
+    let mut response = refuse(StatusCode::UNAUTHORIZED, Code::TokenInvalid, message);
+    response
+        .headers_mut()
+        .insert(header::WWW_AUTHENTICATE, header::HeaderValue::from_static("Bearer"));
+    response
+}
+
+/// The refusal for a caller that lacks `scope`.
+pub fn lacking(caller: &Caller, scope: Scope) -> Option<Response> {
+    let message = format!("this route needs the `{scope}` scope, which this token lacks");
+    (!caller.has(scope)).then(|| refuse(StatusCode::FORBIDDEN, Code::PermissionDenied, message))
+}

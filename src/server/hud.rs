@@ -1,0 +1,54 @@
+//! The HUD's files, and the trade of a one-time code for its token.
+
+use std::borrow::Cow;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Shared, refuse};
+use crate::events::now_ms;
+use crate::ops::Code;
+
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/hud");
+
+pub async fn index(server: Shared) -> Response {
+    file(server, Path("index.html".to_owned())).await
+}
+
+pub async fn file(State(server): Shared, Path(path): Path<String>) -> Response {
+    let is_plain = std::path::Path::new(&path)
+        .components()
+        .all(|part| matches!(part, std::path::Component::Normal(_)));
+    let content = match &server.settings.hud_dir {
+        Some(dir) if is_plain => std::fs::read(dir.join(&path)).ok().map(Cow::Owned),
+        Some(_) => None,
+        None => FILES.get_file(&path).map(|file| Cow::Borrowed(file.contents())),
+    };
+    let kind = mime_guess::from_path(&path).first_or_octet_stream().to_string();
+    match content {
+        Some(content) => ([(header::CONTENT_TYPE, kind)], content).into_response(),
+        None => refuse(StatusCode::NOT_FOUND, Code::NotFoundResource, "the HUD has no such file"),
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Trade {
+    code: String,
+}
+
+pub async fn redeem_code(State(server): Shared, Json(trade): Json<Trade>) -> Response {
+    match server.ops.parts.tokens.redeem_code(&trade.code, now_ms()) {
+        Some((token, expires_at)) => {
+            Json(json!({"token": token, "expires_at": expires_at})).into_response()
+        }
+        None => {
+            let message = "this link is used up or too old; run `padhelm hud` for a new one";
+            refuse(StatusCode::UNAUTHORIZED, Code::TokenInvalid, message)
+        }
+    }
+}

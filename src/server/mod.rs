@@ -1,0 +1,127 @@
+//! The HTTP server on loopback: the guard, and the routes behind it.
+
+mod control;
+mod guard;
+mod hud;
+mod mcp;
+mod socket;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get, post};
+use axum::serve::ListenerExt;
+use axum::{Extension, Json, Router, middleware};
+pub use control::Exit;
+use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+use tower_http::limit::RequestBodyLimitLayer;
+use tower_http::set_header::SetResponseHeaderLayer;
+use tower_http::timeout::RequestBodyTimeoutLayer;
+
+use crate::auth::Caller;
+use crate::home::Shelf;
+use crate::ops::{Code, Door, MAX_REQUEST_BYTES, Mode, Ops, envelope};
+
+const BODY_WITHIN: Duration = Duration::from_secs(10);
+
+pub struct Settings {
+    pub port: u16,
+    pub mode: Mode,
+    /// Serves the HUD from here instead of from the binary.
+    pub hud_dir: Option<PathBuf>,
+    pub exits: mpsc::Sender<Exit>,
+    /// Ends every connection.
+    pub closing: CancellationToken,
+}
+
+struct Server {
+    ops: Arc<Ops>,
+    mcp: mcp::Endpoint,
+    settings: Settings,
+}
+
+type Shared = State<Arc<Server>>;
+
+pub fn serve(
+    listener: TcpListener,
+    ops: Arc<Ops>,
+    shelf: &Shelf,
+    settings: Settings,
+) -> impl Future<Output = ()> + use<> {
+    let closing = settings.closing.clone().cancelled_owned();
+    let server =
+        Arc::new(Server { mcp: mcp::Endpoint::new(&ops, shelf, &settings), ops, settings });
+    // Without this, an event that follows another can wait 40 ms for an acknowledgement.
+    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+    let serving = axum::serve(listener, routes(server)).with_graceful_shutdown(closing);
+    // axum retries a failed accept by itself, and never returns an error.
+    async { _ = serving.await }
+}
+
+fn routes(server: Arc<Server>) -> Router {
+    let with_token = Router::new()
+        .route("/ops/{name}", post(call_operation))
+        .route("/mcp", any(mcp::streamable_http))
+        .route("/mcp/bridge", get(mcp::bridge))
+        .route("/control/status", get(control::status))
+        .route("/control/restart", post(control::restart))
+        .route("/control/stop", post(control::stop))
+        .fallback(async || {
+            refuse(StatusCode::NOT_FOUND, Code::NotFoundResource, "there is no such route")
+        })
+        .layer(middleware::from_fn_with_state(server.clone(), guard::require_token));
+    let header =
+        |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
+    Router::new()
+        .route("/", get(hud::index))
+        .route("/index.html", get(hud::index))
+        .route("/hud/{*path}", get(hud::file))
+        .route("/auth/hud", post(hud::redeem_code))
+        .route("/health", get(control::health))
+        // A browser cannot set a header on a socket, so this route checks the token itself.
+        .route("/events", get(socket::events))
+        .merge(with_token)
+        .layer(DefaultBodyLimit::disable())
+        .layer(RequestBodyLimitLayer::new(MAX_REQUEST_BYTES))
+        .layer(RequestBodyTimeoutLayer::new(BODY_WITHIN))
+        .layer(middleware::from_fn_with_state(server.clone(), guard::screen))
+        .layer(header(
+            header::CONTENT_SECURITY_POLICY,
+            "default-src 'self'; frame-ancestors 'none'",
+        ))
+        .layer(header(header::REFERRER_POLICY, "no-referrer"))
+        .layer(header(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .layer(header(header::CACHE_CONTROL, "no-store"))
+        .with_state(server)
+}
+
+/// A refusal by the server, in the same envelope as an operation's.
+fn refuse(status: StatusCode, code: Code, message: impl Into<String>) -> Response {
+    (status, Json(envelope(Err(code.because(message))))).into_response()
+}
+
+async fn call_operation(
+    State(server): Shared,
+    Extension(caller): Extension<Caller>,
+    Path(name): Path<String>,
+    body: Bytes,
+) -> Response {
+    let body = if body.trim_ascii().is_empty() { b"{}".as_slice() } else { &body };
+    let door = Door { mode: server.settings.mode, only: None };
+    match serde_json::from_slice(body) {
+        Ok(params) => {
+            Json(envelope(server.ops.call(&caller, door, &name, params).await)).into_response()
+        }
+        Err(error) => {
+            let message = format!("the body must be a JSON object of parameters: {error}");
+            refuse(StatusCode::BAD_REQUEST, Code::ValidationInvalidType, message)
+        }
+    }
+}

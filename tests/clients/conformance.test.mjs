@@ -35,10 +35,16 @@ const SUITES = [
   },
 ];
 
-/** Checks within those scenarios that call the sample server's `test_missing_capability`. */
 const NOT_FOR_US = new Set([
+  // These call the sample server's tools all the same.
   "sep-2575-server-rejects-undeclared-capability",
   "sep-2575-missing-capability-http-400",
+  "sep-2575-http-server-no-independent-requests-on-stream",
+  "sep-2575-server-no-log-without-loglevel",
+  // These list prompts and resources, though the daemon declares only tools.
+  "sep-2549-prompts-list-caching-hints",
+  "sep-2549-resources-list-caching-hints",
+  "sep-2549-resources-templates-list-caching-hints",
 ]);
 
 let daemon, proxy;

@@ -1,0 +1,103 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { until } from "../clients/wait.mjs";
+import { button, CLOCKWISE, CONFIG, held, hudTest, report, shows } from "./fixture.mjs";
+
+const MARKUP = "<img src=x><b>bold</b>";
+
+/** Asks for a command binding, which must be left waiting for the person. */
+async function askToBind(update, label, command, ...args) {
+  const answer = await update("set_wheel_binding", { binding: { label, cw: { command, args } } });
+  assert.equal(answer.error?.code, "CONFIRMATION_REQUIRED", JSON.stringify(answer));
+}
+
+const wheelBinding = async (daemon) => (await daemon.call("get_wheel_binding")).data.binding;
+
+hudTest("one command binding is approved and another denied", async ({ daemon, page, connectAgent }) => {
+  const update = await connectAgent("test-agent");
+  const [wanted, unwanted] = ["wanted", "unwanted"].map((name) => join(daemon.home, name));
+
+  await askToBind(update, "Wanted", "touch", wanted);
+  await shows(page, ".approval-caller", "test-agent");
+  await shows(page, ".approval-content", wanted);
+  await shows(page, ".approval-clock", /^\d+ s$/);
+  assert.equal(await wheelBinding(daemon), null);
+  await button(page, "Approve").click();
+  await shows(page, "#wheel-binding", "Wanted");
+
+  await askToBind(update, "Unwanted", "touch", unwanted);
+  await shows(page, ".approval-content", unwanted);
+  await button(page, "Deny").click();
+  await shows(page, "#log li", "Denied");
+  await page.locator(".approval").waitFor({ state: "detached" });
+
+  daemon.play(CLOCKWISE);
+  await until("the approved command to run", () => existsSync(wanted));
+  assert.equal(existsSync(unwanted), false);
+
+  await button(page, "Clear").click();
+  await shows(page, "#wheel-binding", "Only counts");
+});
+
+hudTest("an Enter from the pad approves nothing; the person's own does", async ({ daemon, page, connectAgent }) => {
+  const update = await connectAgent("test-agent");
+  const approve = page.locator(".approve:enabled");
+
+  await askToBind(update, "Echo", "true");
+  await approve.focus();
+  daemon.play(report(9));
+  await held(page, "K9", true);
+  // A dry run types nothing, so the test stands in for the keystroke that K9 would send.
+  await page.keyboard.press("Enter");
+  // Timers fire in order, so any approval that Enter set going has been sent by the end of this one.
+  await page.evaluate(() => new Promise((resume) => setTimeout(resume, 200)));
+  daemon.play(report(8), report());
+  await shows(page, "#log li", "Denied");
+  assert.equal(await wheelBinding(daemon), null);
+
+  // Approve arms later than the pad's echo dies away.
+  await askToBind(update, "Meant", "true", "again");
+  await approve.press("Enter");
+  await shows(page, "#wheel-binding", "Meant");
+});
+
+hudTest("markup in an annotation, a label or a caller's name stays text", async ({ daemon, page, connectAgent }) => {
+  daemon.writeConfig(CONFIG.replace("Undo", MARKUP).replace("Edit", MARKUP));
+  await shows(page, '[data-key="K3"]', MARKUP);
+  await shows(page, "#layers", MARKUP);
+
+  const update = await connectAgent(MARKUP);
+  await update("post_annotation", { payload: { text: MARKUP, fields: { [MARKUP]: MARKUP }, style: MARKUP } });
+  await askToBind(update, MARKUP, "echo", MARKUP);
+  const places = [".note-text", ".note-fields dt", ".note-fields dd", ".approval-caller", ".approval-content", "#log"];
+  for (const place of places) await shows(page, place, MARKUP);
+  assert.equal(await page.locator("main img, main b").count(), 0);
+
+  await button(page, "Approve").click();
+  await shows(page, "#wheel-binding", MARKUP);
+  assert.equal(await page.locator("main img, main b").count(), 0);
+});
+
+hudTest("an invisible character in a command is made visible", async ({ page, connectAgent }) => {
+  await askToBind(await connectAgent("test-agent"), "Hidden", "echo", "safe\u202Etxt");
+  const content = await page.locator(".approval-content").innerHTML();
+  assert.match(content, /202e/i);
+});
+
+hudTest("an annotation of any shape is shown, and can be dismissed", async ({ daemon, page }) => {
+  const shapes = [
+    ["just words", "just words"],
+    [0, "0"],
+    [false, "false"],
+    [[1, { two: 2 }], '[1,{"two":2}]'],
+    [{ text: { nested: true }, fields: "odd" }, '{"nested":true}'],
+    [{ progress: "3 of 7" }, "3 of 7"],
+  ];
+  for (const [payload, shown] of shapes) {
+    await daemon.call("post_annotation", { payload });
+    await shows(page, "#annotation", shown);
+  }
+  await button(page, "Dismiss the note").click();
+  await page.locator("#annotation").waitFor({ state: "hidden" });
+});

@@ -1,0 +1,147 @@
+import assert from "node:assert/strict";
+import { until } from "../clients/wait.mjs";
+import { ANTICLOCKWISE, CLOCKWISE, CONFIG, held, hudTest, key, report, shows } from "./fixture.mjs";
+
+const boxes = (page) =>
+  page.locator("[data-key]").evaluateAll((keys) => keys.map((each) => each.getBoundingClientRect().toJSON()));
+
+async function countOf(daemon, kind) {
+  const { data } = await daemon.call("get_recent_events", { limit: 1000 });
+  return data.events.filter((event) => event.kind === kind).length;
+}
+
+hudTest("a replayed press shows live, and also to a page opened meanwhile", async ({ daemon, page }) => {
+  daemon.play(report(3, 11));
+  await held(page, "K3", true);
+  await held(page, "K11", true);
+  await shows(page, "#log li", "Undo");
+
+  await page.reload();
+  await held(page, "K3", true);
+  await shows(page, "#log li", "K3 K11");
+
+  daemon.play(report(11));
+  await held(page, "K3", false);
+  await held(page, "K11", true);
+});
+
+hudTest("a press shorter than a frame still flashes", async ({ daemon, page }) => {
+  // With animations frozen, a slow machine cannot miss the flash.
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Animation.setPlaybackRate", { playbackRate: 0 });
+  const glow = (name) => key(page, name).locator(".key-light").evaluate((light) => getComputedStyle(light).opacity);
+
+  daemon.play(report(4), report(), CLOCKWISE);
+  await shows(page, "#wheel-value", /^1$/);
+  await held(page, "K4", false);
+  assert.deepEqual([await glow("K4"), await glow("K5")], ["1", "0"]);
+});
+
+hudTest("the wheel, the battery and a sleeping pad are shown", async ({ daemon, page }) => {
+  daemon.play(CLOCKWISE, CLOCKWISE, CLOCKWISE, ANTICLOCKWISE, [2, 242, 1, 64, 0, 0, 0, 0]);
+  await shows(page, "#battery", "64%");
+  assert.equal(await page.textContent("#wheel-value"), "2");
+  assert.equal(await page.locator(".wheel-ring").evaluate((ring) => ring.style.rotate), "30deg");
+
+  daemon.play([2, 248, 4, 1, 0, 0, 0, 0]);
+  await shows(page, "#device", "asleep");
+});
+
+hudTest("an on-screen key drives the keymap, for as long as it is held", async ({ page }) => {
+  await key(page, "K3").hover();
+  await page.mouse.down();
+  await held(page, "K3", true);
+  await shows(page, "#log li", "press z");
+  assert.equal(await page.evaluate(() => document.activeElement.tagName), "BODY", "the key takes no focus");
+
+  await page.mouse.move(0, 0);
+  await page.mouse.up();
+  await shows(page, "#log li", "release z");
+
+  await key(page, "K2").click();
+  await shows(page, '[data-key="K3"]', "New tab");
+});
+
+hudTest("a held on-screen key is let go when the page loses focus or closes", async ({ daemon, page }) => {
+  await key(page, "K3").focus();
+  await page.keyboard.down("Space");
+  await held(page, "K3", true);
+  await page.evaluate(() => dispatchEvent(new Event("blur")));
+  await held(page, "K3", false);
+
+  await key(page, "K4").hover();
+  await page.mouse.down();
+  await held(page, "K4", true);
+  await page.goto("about:blank");
+  await until("both releases", async () => (await countOf(daemon, "button_release")) === 2);
+});
+
+hudTest("the Enter that an on-screen key causes does not press it again", async ({ daemon, page }) => {
+  await key(page, "K9").focus();
+  // In one task, so that a slow machine cannot stretch the gap that marks the Enter as an echo.
+  await key(page, "K9").evaluate((button) => {
+    for (const key of [" ", "Enter"]) {
+      for (const type of ["keydown", "keyup"]) button.dispatchEvent(new KeyboardEvent(type, { key, bubbles: true }));
+    }
+  });
+  // Calls keep their order, so any second K9 would come before this.
+  await key(page, "K2").click();
+  await page.waitForSelector('body[data-layer="2"]');
+  assert.equal(await countOf(daemon, "button_press"), 2);
+});
+
+hudTest("the wheel turns by dragging and by its buttons, and resets", async ({ page }) => {
+  const { x, y, width } = await page.locator("#wheel").boundingBox();
+  const moveTo = (degrees) => {
+    const angle = (degrees * Math.PI) / 180;
+    return page.mouse.move(x + width * (0.5 + 0.4 * Math.cos(angle)), y + width * (0.5 + 0.4 * Math.sin(angle)));
+  };
+  await moveTo(140);
+  await page.mouse.down();
+  for (const degrees of [170, 200, 237]) await moveTo(degrees);
+  await page.mouse.up();
+  await shows(page, "#wheel-value", /^6$/);
+
+  await page.getByRole("button", { name: "Turn anticlockwise" }).click();
+  await shows(page, "#wheel-value", /^5$/);
+  await page.getByRole("button", { name: "Reset" }).click();
+  await shows(page, "#wheel-value", /^0$/);
+});
+
+hudTest("layers switch by pointer and by keyboard", async ({ daemon, page }) => {
+  await page.getByRole("button", { name: "Browse" }).click();
+  await page.waitForSelector('body[data-layer="2"]');
+  assert.equal((await daemon.call("get_current_layer")).data.layer, 2);
+
+  await page.keyboard.press("Shift+Tab");
+  await page.keyboard.press("Enter");
+  await page.waitForSelector('body[data-layer="1"]');
+});
+
+hudTest("a long label moves no key, and nothing overflows at 360 px", async ({ daemon, page }) => {
+  await page.setViewportSize({ width: 360, height: 740 });
+  const before = await boxes(page);
+  daemon.writeConfig(CONFIG.replace("Undo", "Unspeakably".repeat(3)));
+  await shows(page, '[data-key="K3"]', "Unspeakably");
+  await daemon.call("post_annotation", { payload: { text: "x".repeat(500), fields: { ["k".repeat(99)]: "v" } } });
+  await shows(page, "#annotation", "xxx");
+
+  assert.deepEqual(await boxes(page), before);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+});
+
+hudTest("a flood of events loses nothing, and the log stays bounded", async ({ daemon, page }) => {
+  for (let round = 0; round < 1000; round++) daemon.play(CLOCKWISE, report(4), report());
+  await shows(page, "#wheel-value", /^1000$/);
+  await held(page, "K4", false);
+  await until("the log to fill, and no further", async () => (await page.locator("#log li").count()) === 200);
+});
+
+hudTest(
+  "the HUD key calls the open page",
+  async ({ daemon, page }) => {
+    daemon.play(report(1), report());
+    await page.waitForFunction(() => document.title.includes("Here"));
+  },
+  { config: CONFIG.replace("[keys]", '[keys]\nK1 = { do = "open_hud" }') },
+);

@@ -1,0 +1,39 @@
+// Makes docs/hud.png from the real binary, with its default config and a replayed keypad.
+// Usage: PADHELM_BIN=target/debug/padhelm node tools/screenshot.mjs
+// Needs the Debian packages chromium, pngquant, fonts-inter and fonts-jetbrains-mono.
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { launchBrowser } from "../tests/clients/browser.mjs";
+import { startDaemon } from "../tests/clients/daemon.mjs";
+
+const PICTURE = fileURLToPath(new URL("../docs/hud.png", import.meta.url));
+
+const BATTERY = [2, 242, 1, 82, 0, 0, 0, 0];
+const TICK = [2, 240, 0, 0, 0, 0, 0, 1];
+const ALL_UP = [2, 240, 0, 0, 0, 0, 0, 0];
+const K2_DOWN = [2, 240, 2, 0, 0, 0, 0, 0];
+const K3_DOWN = [2, 240, 4, 0, 0, 0, 0, 0];
+
+const daemon = await startDaemon();
+const browser = await launchBrowser();
+try {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 690 }, colorScheme: "dark" });
+  await page.goto(daemon.firstLink);
+  await page.waitForSelector("[data-key]");
+
+  daemon.play(BATTERY, ...Array(27).fill(TICK), K2_DOWN, ALL_UP, K2_DOWN, ALL_UP);
+  await page.waitForSelector('body[data-layer="3"]');
+  await daemon.call("post_annotation", {
+    payload: { text: "The wheel zooms the canvas on this layer.", fields: { file: "poster.kra", zoom: "140%" } },
+  });
+  daemon.play(K3_DOWN);
+  await page.waitForSelector('[data-key="K3"][data-held="true"]');
+  await page.getByText("Would press z").waitFor();
+
+  const fullColour = await page.screenshot({ animations: "disabled" });
+  writeFileSync(PICTURE, execFileSync("pngquant", ["--speed", "1", "--strip", "-"], { input: fullColour }));
+} finally {
+  await browser.close();
+  await daemon.dispose();
+}

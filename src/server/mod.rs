@@ -21,7 +21,6 @@ pub use control::Exit;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
-use tower_http::limit::RequestBodyLimitLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 
@@ -88,8 +87,7 @@ fn routes(server: Arc<Server>) -> Router {
         // A browser cannot set a header on a socket, so this route checks the token itself.
         .route("/events", get(socket::events))
         .merge(with_token)
-        .layer(DefaultBodyLimit::disable())
-        .layer(RequestBodyLimitLayer::new(MAX_REQUEST_BYTES))
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(RequestBodyTimeoutLayer::new(BODY_WITHIN))
         .layer(middleware::from_fn_with_state(server.clone(), guard::screen))
         .layer(header(

@@ -1,0 +1,124 @@
+//! An agent's programs and text wait for the person.
+
+use serde_json::{Value, json};
+
+use crate::common::mcp::Agent;
+use crate::common::{Home, until};
+
+fn touch(file: &str) -> Value {
+    json!({"cw": {"command": "touch", "args": [file]}})
+}
+
+fn bind(agent: &Agent, binding: Value) -> Value {
+    agent.call("update", "set_wheel_binding", json!({"binding": binding}))
+}
+
+#[test]
+fn a_command_is_inert_until_approved_and_then_works_by_itself() {
+    let mut daemon = Home::new().start();
+    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let answer = bind(&agent, touch("ran"));
+    assert_eq!(answer["error"]["code"], "CONFIRMATION_REQUIRED");
+    assert!(!answer.to_string().contains("padhelm approve"));
+    let shown = &events.next("approval_state")["pending"];
+    assert_eq!(shown["content"], json!([r#"run "touch" "ran" (up to 10 s)"#]));
+    assert_eq!(shown["caller"], "test agent");
+
+    // Sending the token back is no approval.
+    let token = &answer["error"]["details"]["confirmation_token"];
+    let again = agent.call(
+        "update",
+        "set_wheel_binding",
+        json!({"binding": touch("ran"), "confirmation_token": token}),
+    );
+    assert_eq!(again["error"]["details"]["confirmation_token"], *token);
+    daemon.turn(1);
+    events.next("wheel_state");
+    assert_eq!(daemon.get("get_wheel_binding")["binding"], Value::Null);
+    assert!(!daemon.home.path("ran").exists());
+
+    assert!(daemon.home.run(&["approve"]).out.contains(r#"run "touch" "ran""#));
+    assert_eq!(events.next("wheel_binding_change")["binding"], touch("ran"));
+    daemon.turn(1);
+    until("the command", || daemon.home.path("ran").exists());
+
+    daemon.restart();
+    assert_eq!(bind(&agent, Value::Null)["success"], true);
+    assert_eq!(bind(&agent, touch("ran"))["success"], true);
+    assert_eq!(bind(&agent, touch("other"))["success"], false);
+}
+
+#[test]
+fn k8_denies_and_only_a_long_k7_begun_under_the_prompt_approves() {
+    let mut daemon = Home::with_config("keys = { K7 = 'a', K8 = 'b', K9 = 'c' }").start();
+    let (agent, mut events) = (daemon.agent(), daemon.events());
+    daemon.hold(&[7]);
+    assert_eq!(events.inputs(1), ["press a"]);
+    let token = bind(&agent, touch("one"))["error"]["details"]["confirmation_token"].take();
+    daemon.call("wait_for_button_press", json!({"timeout_ms": 1000}));
+    daemon.tap(8);
+    assert_eq!(events.next("approval_result")["verdict"], "denied");
+    let again = agent.call(
+        "update",
+        "set_wheel_binding",
+        json!({"binding": touch("one"), "confirmation_token": token}),
+    );
+    assert_eq!(again["error"]["code"], "PERMISSION_DENIED");
+
+    bind(&agent, touch("two"));
+    daemon.hold(&[7]);
+    assert_eq!(events.next("wheel_binding_change")["binding"], touch("two"));
+    daemon.tap(9);
+    assert_eq!(events.inputs(1), ["press c"]);
+}
+
+#[test]
+fn requests_show_one_at_a_time_and_are_bounded() {
+    let daemon = Home::new().start();
+    let agent = daemon.agent();
+    let codes: Vec<Value> =
+        (0..9).map(|n| bind(&agent, touch(&n.to_string()))["error"]["code"].take()).collect();
+    assert_eq!(codes, [["CONFIRMATION_REQUIRED"; 8].as_slice(), &["RATE_LIMIT_EXCEEDED"]].concat());
+    assert_eq!(daemon.get("get_status")["approval"]["waiting"], 7);
+    assert!(daemon.home.run(&["deny"]).out.contains(r#""0""#));
+    assert!(daemon.home.run(&["status"]).out.contains(r#"run "touch" "1""#));
+}
+
+#[test]
+fn no_agent_can_approve_press_a_key_or_mint_a_link() {
+    let daemon = Home::new().start();
+    let agent = daemon.agent();
+    bind(&agent, json!({"cw": {"text": "rm -rf"}}));
+    for (tool, operation) in [
+        ("execute", "approve_request"),
+        ("execute", "press_pad_key"),
+        ("create", "create_hud_link"),
+    ] {
+        assert_eq!(agent.call(tool, operation, json!({}))["error"]["code"], "PERMISSION_DENIED");
+        let list = agent.call("read", "introspect", json!({"query": "operations"}));
+        assert!(!list.to_string().contains(operation));
+    }
+    assert!(daemon.get("get_status")["approval"]["pending"].is_object());
+}
+
+#[test]
+fn chords_the_configs_own_content_and_switched_off_approvals_ask_nothing() {
+    let daemon = Home::with_config("keys.K3 = { run = ['touch', 'mine'] }").start();
+    let (agent, mut events) = (daemon.agent(), daemon.events());
+    assert_eq!(bind(&agent, json!({"cw": "volume_up"}))["success"], true);
+    assert_eq!(bind(&agent, touch("mine"))["success"], true);
+    daemon.home.write("config.toml", "approvals.enabled = false");
+    events.next("config_state");
+    assert_eq!(bind(&agent, touch("anything"))["success"], true);
+    assert!(!daemon.home.run(&["approve"]).ok);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_desktop_is_told_the_exact_content_as_text() {
+    let daemon = Home::new().start();
+    bind(&daemon.agent(), touch("<b>"));
+    until("the notification", || {
+        daemon.home.read("notify-send").contains(r#"run "touch" "&lt;b&gt;""#)
+    });
+}

@@ -1,0 +1,50 @@
+//! What a release stored opens whole in every later one. These samples never change.
+
+use serde_json::json;
+
+use crate::common::Home;
+
+#[test]
+fn version_1_files_open_whole() {
+    let home = Home::with_config("broken");
+    home.write("token", "\u{feff}an-owners-own-token\r\n");
+    home.write(
+        "state.json",
+        r#"{"version":1,"layer":2,"wheel_value":1.5,"wheel_binding":{"cw":"x"}}"#,
+    );
+    home.write(
+        "last-good-config.json",
+        r#"{"version":1,"text":"version = 1\nlayers = [{}, { name = 'Kept' }]"}"#,
+    );
+    home.write(
+        "sessions.json",
+        r#"{"version":1,"sessions":[{"id":"s1","protocol":"2025-06-18","client":"old"}]}"#,
+    );
+    // The hashes are of `type "hi"` and of `a-hud-token`.
+    home.write("approved.json", r#"{"version":1,"sha256":["5a5397a16546ba635556bfae8e8df0416c575b73744a845476b28b7d816ac6b7"]}"#);
+    home.write("tokens.json", r#"{"version":1,"hud":[{"sha256":"eb30eb1fa08017a1f3bc38ca28156414267ed4235c3624483a1d5222e9e125b5","expires_at":9000000000000}]}"#);
+
+    let mut daemon = home.start();
+    daemon.token = "an-owners-own-token".into();
+    assert_eq!(daemon.get("get_current_layer")["layer_name"], "Kept");
+    assert_eq!(daemon.get("get_wheel_value")["value"], 1.5);
+    daemon.token = "a-hud-token".into();
+    let mut agent = daemon.agent();
+    agent.session = Some("s1".into());
+    let answer =
+        agent.call("update", "set_wheel_binding", json!({"binding": {"cw": {"text": "hi"}}}));
+    assert_eq!(answer["data"]["previous"], json!({"cw": "x"}));
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_is_set_aside() {
+    for content in ["{\"version\":1,\"lay", r#"{"version":2,"layer":3}"#] {
+        let home = Home::new();
+        home.write("state.json", content);
+        let daemon = home.start();
+        assert_eq!(daemon.get("get_current_layer")["layer"], 1);
+        let log = daemon.home.read("log");
+        let kept = log.lines().find_map(|line| line.split_once("it is kept as ")).unwrap().1;
+        assert_eq!(std::fs::read_to_string(kept).unwrap(), content);
+    }
+}

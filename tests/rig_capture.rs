@@ -1,0 +1,53 @@
+//! 55 seconds of a person using a real ACK05, played at their own pace into the built binary.
+//!
+//! The recording is by Mick Darling of the MCP-AQL project, and is not ours to ship.
+//! `PADHELM_CAPTURE` names the file if it is not beside the checkout.
+#![cfg(unix)]
+
+mod common;
+
+use std::path::PathBuf;
+
+use common::{Home, repository};
+use serde_json::Value;
+
+#[test]
+#[ignore = "tools/rig capture"]
+fn the_real_capture_gives_its_known_totals() {
+    let beside = repository().join("../shared/data/ack05/raw-reports.jsonl");
+    let capture = std::env::var_os("PADHELM_CAPTURE").map_or(beside, PathBuf::from);
+    let mut home = Home::new();
+    // Keeps the replay from starting before the socket listens.
+    home.env.push(("SHORTCUT_REMOTE_AUTO_OPEN", "0".into()));
+    let daemon = home.start_with(&["--dry-run", "--replay", capture.to_str().unwrap()]);
+    let mut socket = daemon.events();
+    daemon.get("get_device_info");
+
+    let (mut events, mut batteries, mut released) = (Vec::new(), 0, 0);
+    while batteries < 12 || released < 26 {
+        let event = socket.through(|_| true).remove(0);
+        batteries += usize::from(event["kind"] == "battery");
+        released += bits(&event, "released").len();
+        events.push(event);
+    }
+
+    let pressed: Vec<u64> = events.iter().flat_map(|event| bits(event, "new")).collect();
+    let order = [8, 4, 1, 2, 5, 9, 6, 3, 7, 10, 11, 11, 9, 3, 6, 9, 3, 9, 2, 2, 2, 6, 9, 3, 7, 6];
+    assert_eq!((pressed, released), (order.to_vec(), 26));
+    let count =
+        |field: &str, value: &str| events.iter().filter(|event| event[field] == value).count();
+    assert_eq!([count("wheel_direction", "cw"), count("wheel_direction", "ccw")], [93, 83]);
+    assert_eq!(["layer_change", "command_request"].map(|kind| count("kind", kind)), [4, 2]);
+    assert_eq!(daemon.get("get_wheel_value")["value"], 10);
+    assert_eq!(daemon.get("get_current_layer")["layer"], 1);
+    assert_eq!(daemon.get("get_button_state")["primary_bitmap_hex"], "0x00");
+}
+
+/// Key numbers from the adapter's two bit lists.
+fn bits(event: &Value, which: &str) -> Vec<u64> {
+    let list = |half: &str, first: u64| {
+        let bits = event[format!("{which}_{half}_bits")].as_array().cloned().unwrap_or_default();
+        bits.into_iter().map(move |bit| bit.as_u64().unwrap() + first)
+    };
+    list("primary", 1).chain(list("secondary", 9)).collect()
+}

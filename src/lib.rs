@@ -4,6 +4,8 @@
 // Each module uses only those above it. The blank lines keep rustfmt from sorting them.
 mod words;
 
+mod geometry;
+
 mod keys;
 
 mod keymap;
@@ -16,6 +18,8 @@ mod home;
 
 mod keypad;
 
+mod board;
+
 mod config;
 
 mod auth;
@@ -27,6 +31,8 @@ mod helm;
 mod actions;
 
 mod engine;
+
+mod desktop;
 
 mod ops;
 

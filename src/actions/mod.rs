@@ -9,7 +9,7 @@ pub use process::run as run_program;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
-use crate::helm::{Helm, Input, Owner};
+use crate::helm::{Helm, Input};
 use crate::keymap::{Action, Control, Program};
 use crate::platform::{self, InputError};
 
@@ -63,7 +63,7 @@ impl Actions {
             Action::AppleScript(script) => return self.run_applescript(script, done),
             Action::Verb(_) => return done(Ok(())),
         };
-        self.helm.submit(Owner::Pad(control.clone()), input, move |result| {
+        self.helm.submit(control.clone(), input, move |result| {
             done(result.map_err(|error| Failure {
                 blames_binding: matches!(error, InputError::Refused(_)),
                 message: error.to_string(),
@@ -72,7 +72,7 @@ impl Actions {
     }
 
     pub fn end(&self, control: Control) {
-        self.helm.release(Owner::Pad(control));
+        self.helm.release(control);
     }
 
     pub fn run(&self, program: Program, done: impl FnOnce(Outcome) + Send + 'static) {

@@ -47,6 +47,12 @@ pub fn status(home: &Home) -> anyhow::Result<()> {
         ),
     );
     row("input", &text(&status["input"]["message"]));
+    row("board", &status["board"]["message"].as_str().unwrap_or("not in use"));
+    match (&status["helm"]["halted"], status["helm"]["holder"].as_str()) {
+        (Value::Bool(true), _) => row("helm", &"halted; `padhelm resume` lets agents go on"),
+        (_, Some(holder)) => row("helm", &format_args!("{holder} has it")),
+        (_, None) => row("helm", &"free"),
+    }
     row(
         "layer",
         &format_args!("{} ({})", status["current_layer"], text(&status["current_layer_name"])),
@@ -73,6 +79,18 @@ fn request(request: &Value) -> String {
 pub fn answer(home: &Home, operation: &str) -> anyhow::Result<()> {
     let decision = Client::connect(home)?.operation(operation, &json!({}))?;
     say(format_args!("{}: {}", text(&decision["verdict"]), request(&decision)));
+    Ok(())
+}
+
+pub fn halt(home: &Home) -> anyhow::Result<()> {
+    let halt = Client::connect(home)?.operation("halt_agents", &json!({}))?;
+    say("agents are halted; `padhelm resume` lets them go on");
+    halt["warning"].as_str().map_or(Ok(()), |warning| Err(anyhow!("{warning}")))
+}
+
+pub fn resume(home: &Home) -> anyhow::Result<()> {
+    Client::connect(home)?.operation("resume_agents", &json!({}))?;
+    say("agents may send input again");
     Ok(())
 }
 

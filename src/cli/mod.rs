@@ -55,7 +55,11 @@ enum Command {
         file: Option<PathBuf>,
     },
     /// Serve MCP over stdio, starting the daemon if none runs
-    Mcp,
+    Mcp(bridge::Options),
+    /// End all agent input, until `resume`
+    Halt,
+    /// Let agents send input again
+    Resume,
     /// Approve the agent's request that is on show
     Approve,
     /// Deny the agent's request that is on show
@@ -88,7 +92,9 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Hud { print } => commands::hud(&home, print)?,
         Command::Restart => commands::restart(&home)?,
         Command::Stop => commands::stop(&home)?,
-        Command::Mcp => bridge::run(&home)?,
+        Command::Mcp(options) => bridge::run(&home, options)?,
+        Command::Halt => commands::halt(&home)?,
+        Command::Resume => commands::resume(&home)?,
         Command::Approve => commands::answer(&home, "approve_request")?,
         Command::Deny => commands::answer(&home, "deny_request")?,
     }

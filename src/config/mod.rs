@@ -8,6 +8,7 @@ mod watch;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use report::Rejected;
 pub use source::ConfigFile;
@@ -23,6 +24,8 @@ pub struct Config {
     pub keymap: Arc<Keymap>,
     pub tick_sound: Option<Program>,
     pub approvals: Approvals,
+    pub halt_key: String,
+    pub board_idle_limit: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::{Approvals, Config, Rejected};
-use crate::keymap::{Binding, Keymap, Keys, Layer, Mistake, Node, Program, Wheel};
+use crate::keymap::{Binding, Keymap, Keys, Layer, Mistake, Node, Program, Table, Wheel};
 use crate::words::{choose_from, shorten};
 
 const VERSION: u64 = 1;
 const MAX_LAYERS: usize = 16;
-const SECTIONS: &[&str] = &["version", "keys", "layers", "wheels", "sound", "approvals"];
+const SECTIONS: &[&str] =
+    &["version", "keys", "layers", "wheels", "sound", "approvals", "helm", "board"];
 
 pub fn parse(text: &str, pad_keys: &[String]) -> Result<Config, Rejected> {
     let text = text.trim_start_matches('\u{feff}');
@@ -69,7 +71,27 @@ impl Reader<'_> {
             .part(file.get("sound"), |_, node| node.table(&["tick"])?.read("tick", Program::read));
         let nothing = Value::Object(Default::default());
         let approvals = self.approvals(file.get("approvals").unwrap_or(&Node::root(&nothing)))?;
-        Ok(Config { keymap: Arc::new(Keymap { keys, layers }), tick_sound, approvals })
+        let halt_key = self.halt_key(&file, &approvals)?;
+        let idle_seconds = self.part(file.get("board"), |_, node| {
+            node.table(&["idle_close_s"])?.read("idle_close_s", |node| node.number(0..=86_400))
+        });
+        let board_idle_limit = idle_seconds.filter(|&seconds| seconds > 0).map(Duration::from_secs);
+        let keymap = Arc::new(Keymap { keys, layers });
+        Ok(Config { keymap, tick_sound, approvals, halt_key, board_idle_limit })
+    }
+
+    fn halt_key(&self, file: &Table, approvals: &Approvals) -> Result<String, Mistake> {
+        let chosen = file.read("helm", |node| {
+            node.table(&["halt_key"])?.read("halt_key", |node| self.pad_key(node.text()?, node))
+        })?;
+        let key = chosen.flatten().unwrap_or_else(|| "K8".to_owned());
+        match file.get("helm").or(file.get("approvals")) {
+            Some(node) if key == approvals.approve_key => Err(node.mistake(
+                format!("{key} would both approve and halt"),
+                "give `approve_key`, and `halt_key` under [helm], different keys",
+            )),
+            _ => Ok(key),
+        }
     }
 
     fn pad_key(&self, name: &str, node: &Node) -> Result<String, Mistake> {

@@ -43,7 +43,7 @@ pub fn run(home: &Home, options: &Options) -> anyhow::Result<()> {
 }
 
 async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u16>)> {
-    options.check_paths()?;
+    options.check()?;
     let (wanted_port, mode) = (options.port()?, Mode::from_env()?.unwrap_or_default());
     let mut signals = Signals::listen()?;
     home.create()?;
@@ -56,7 +56,7 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
         listener.as_ref().map(TcpListener::local_addr).transpose()?.map(|address| address.port());
 
     let shelf = Shelf::new(home)?;
-    let (ops, helm) = wiring::assemble(home, &shelf, options, port)?;
+    let ops = wiring::assemble(home, &shelf, options, port)?;
     let (exits, mut exit_requests) = mpsc::channel(1);
     let closing = CancellationToken::new();
     let serving = listener.zip(port).map(|(listener, port)| {
@@ -79,7 +79,7 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
     for surface in [Surface::Device, Surface::Screen] {
         ops.parts.engine.lock().let_go(surface, Instant::now().into_std());
     }
-    helm.close();
+    ops.parts.helm.close();
     closing.cancel();
     if let Some(serving) = serving {
         // A client that will not hang up is cut off.

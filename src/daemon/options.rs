@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 
+use crate::helm::{Preference, Settings};
 use crate::keypad::Origin;
 
 const DEFAULT_PORT: u16 = 47832;
@@ -18,9 +19,15 @@ pub struct Options {
     /// Play capture lines from a file or FIFO as the keypad
     #[arg(long, value_name = "PATH")]
     replay: Option<PathBuf>,
+    /// The input board's serial port [default: found by itself]
+    #[arg(long, value_name = "PORT")]
+    board: Option<String>,
+    /// What sends agents' input
+    #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
+    input: Preference,
     /// Simulate keystrokes instead of sending them; commands still run
     #[arg(long)]
-    pub dry_run: bool,
+    dry_run: bool,
     /// Serve the HUD from this folder instead of from the binary
     #[arg(long, value_name = "DIR")]
     pub hud_dir: Option<PathBuf>,
@@ -54,7 +61,16 @@ impl Options {
         }
     }
 
-    pub fn check_paths(&self) -> anyhow::Result<()> {
+    pub fn helm_settings(&self, after_crash: bool) -> Settings {
+        let (dry_run, preference, board_port) = (self.dry_run, self.input, self.board.clone());
+        Settings { dry_run, preference, board_port, after_crash }
+    }
+
+    pub fn check(&self) -> anyhow::Result<()> {
+        ensure!(
+            self.board.is_none() || self.input != Preference::Software,
+            "--input software opens no board; leave out --board, or use --input auto"
+        );
         if let Some(path) = self.replay.as_ref().filter(|_| !self.restarted) {
             let fault =
                 || format!("cannot replay {}; give a capture file or a FIFO", path.display());
@@ -75,6 +91,8 @@ impl Options {
         let mut arguments = vec!["serve".into(), "--restarted".into()];
         arguments.extend(port.map(|port| format!("--port={port}").into()));
         arguments.extend(self.dry_run.then(|| "--dry-run".into()));
+        arguments.push(format!("--input={:?}", self.input).into());
+        arguments.extend(self.board.iter().map(|port| format!("--board={port}").into()));
         for (flag, path) in [("--replay", &self.replay), ("--hud-dir", &self.hud_dir)] {
             arguments.extend(path.iter().flat_map(|path| [flag.into(), path.into()]));
         }

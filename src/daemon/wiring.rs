@@ -10,6 +10,7 @@ use super::Options;
 use crate::actions::Actions;
 use crate::auth::Tokens;
 use crate::config::ConfigFile;
+use crate::desktop::Desktop;
 use crate::engine::Engine;
 use crate::events::{Approval, Event, Events, Trouble, now_ms};
 use crate::helm::Helm;
@@ -25,20 +26,22 @@ pub fn assemble(
     shelf: &Shelf,
     options: &Options,
     port: Option<u16>,
-) -> anyhow::Result<(Arc<Ops>, Helm)> {
+) -> anyhow::Result<Arc<Ops>> {
     let started = (Instant::now(), now_ms());
     let tokens = Tokens::open(home, shelf)?;
     let (events, profile) = (Events::default(), Arc::new(Profile::ack05()));
     let (config_file, config) =
         ConfigFile::open(home.config_file(), profile.key_names(), shelf, events.clone());
     let prompts = Arc::new(Prompts::new(&config, shelf, events.clone()));
-    let helm = Helm::start(options.dry_run, events.clone())?;
+    let settings = options.helm_settings(home.address().is_some());
+    let helm = Helm::start(settings, &config, shelf, events.clone(), prompts.clone())?;
     let actions = Actions::new(helm.clone(), Handle::current());
     let (engine, hud_requests) = Engine::start(
         profile.clone(),
         &config,
         shelf,
         events.clone(),
+        helm.clone(),
         actions.clone(),
         prompts.clone(),
     )?;
@@ -49,17 +52,20 @@ pub fn assemble(
         events.clone(),
         engine.clone(),
     )?;
-    let ops = Ops::new(Parts { engine, keypad, events, prompts, tokens, port, started });
+    let desktop = Desktop::default();
+    let ops =
+        Ops::new(Parts { engine, keypad, helm, desktop, events, prompts, tokens, port, started });
 
     let reloaded = ops.clone();
     config_file.follow(move |config| {
         reloaded.parts.engine.lock().set_config(&config);
         reloaded.parts.prompts.set_config(&config);
+        reloaded.parts.helm.set_config(&config);
     })?;
     tokio::spawn(open_hud_on_request(hud_requests, ops.clone(), actions.clone()));
     let prompts = ops.parts.prompts.clone();
     tokio::spawn(async move { prompts.attend(|approval| notify(&actions, approval)).await });
-    Ok((ops, helm))
+    Ok(ops)
 }
 
 async fn open_hud_on_request(

@@ -7,12 +7,14 @@ use serde_json::Value;
 use tokio::sync::{broadcast, mpsc};
 
 use super::dials::Dials;
+use super::halt_key::{HaltKey, Meaning};
 use super::pad::{Pad, Surface};
 use super::prompt_keys::{PromptKeys, Taken};
 use super::runner::Runner;
 use super::{Note, Waking};
 use crate::config::Config;
 use crate::events::{Event, Events, Stamped, Verdict, WheelValue, now_ms};
+use crate::helm::Helm;
 use crate::keymap::{Action, Control, Effect, Machine, Node, Turn, Verb, Wheel};
 use crate::keypad::KeyMask;
 use crate::prompts::Prompts;
@@ -29,6 +31,8 @@ pub struct Core {
     pub(super) events: Events,
     pub(super) prompts: Arc<Prompts>,
     pub(super) prompt_keys: PromptKeys,
+    pub(super) helm: Helm,
+    pub(super) halt_key: HaltKey,
     pub(super) screen_release_due: Option<Instant>,
     pub(super) notes: std::sync::mpsc::Sender<Note>,
     pub(super) waiters: broadcast::Sender<Waking>,
@@ -93,6 +97,7 @@ impl Core {
         }
         for key in &change.released {
             self.prompt_keys.handle_release(key);
+            self.halt_key.handle_release(key);
             let effect = self.machine.handle_release(key);
             self.apply(effect, now);
         }
@@ -108,12 +113,22 @@ impl Core {
         }
         if !change.pressed.is_empty() {
             let mut keys = change.pressed;
-            keys.retain(|key| !self.answers_prompt(key, now));
+            // One press of a key that does both halts the agent and denies its request.
+            keys.retain(|key| !(self.commands_helm(key, now) | self.answers_prompt(key, now)));
             let effects = self.machine.handle_presses(&keys);
             self.apply(effects, now);
             // It is no error that nobody is waiting.
             _ = self.waiters.send(Waking::Press(Arc::new(Stamped { ts, event })));
         }
+    }
+
+    fn commands_helm(&mut self, key: &str, now: Instant) -> bool {
+        match self.halt_key.handle_press(key, &self.helm.state(), now) {
+            Meaning::Other => return false,
+            Meaning::Halt => self.helm.halt(),
+            Meaning::MayResume => _ = self.notes.send(Note::NewDeadline),
+        }
+        true
     }
 
     fn answers_prompt(&mut self, key: &str, now: Instant) -> bool {
@@ -155,12 +170,17 @@ impl Core {
     }
 
     pub(super) fn deadline(&self) -> Option<Instant> {
-        [self.prompt_keys.deadline(), self.screen_release_due].into_iter().flatten().min()
+        let deadlines =
+            [self.prompt_keys.deadline(), self.halt_key.deadline(), self.screen_release_due];
+        deadlines.into_iter().flatten().min()
     }
 
     pub(super) fn handle_time(&mut self, now: Instant) {
         if let Some(id) = self.prompt_keys.poll_approved(now) {
             _ = self.notes.send(Note::Answer(id, Verdict::Approved));
+        }
+        if self.halt_key.poll_resumed(now) {
+            self.helm.resume();
         }
         if self.screen_release_due.take_if(|due| *due <= now).is_some() {
             self.let_go(Surface::Screen, now);

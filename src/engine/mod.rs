@@ -5,6 +5,7 @@
 
 mod core;
 mod dials;
+mod halt_key;
 mod pad;
 mod prompt_keys;
 mod runner;
@@ -22,6 +23,7 @@ pub use self::core::Core;
 use crate::actions::{Actions, Failure, Outcome};
 use crate::config::Config;
 use crate::events::{Events, Stamped, Verdict};
+use crate::helm::Helm;
 use crate::home::Shelf;
 use crate::keymap::{Binding, Control, Machine, Turn};
 use crate::keypad::{KeyMask, Listener, Profile};
@@ -53,6 +55,7 @@ impl Engine {
         config: &Config,
         shelf: &Shelf,
         events: Events,
+        helm: Helm,
         actions: Actions,
         prompts: Arc<Prompts>,
     ) -> io::Result<(Engine, mpsc::Receiver<Control>)> {
@@ -67,6 +70,8 @@ impl Engine {
             events,
             prompts: prompts.clone(),
             prompt_keys: Default::default(),
+            helm,
+            halt_key: Default::default(),
             screen_release_due: None,
             notes,
             waiters: broadcast::Sender::new(16),

@@ -24,6 +24,8 @@ pub enum Event {
     InputState(InputState),
     ConfigState(ConfigState),
     ApprovalState(ApprovalState),
+    HelmState(HelmState),
+    BoardState(BoardState),
     ApprovalResult { id: String, verdict: Verdict, summary: String },
     ActionFailed(Trouble),
     BindingSuspended(Trouble),
@@ -51,6 +53,8 @@ impl Event {
             Event::InputState(_) => (true, false, Some(7)),
             Event::ConfigState(_) => (true, false, Some(8)),
             Event::ApprovalState(_) => (true, false, Some(9)),
+            Event::HelmState(_) => (true, true, Some(10)),
+            Event::BoardState(_) => (true, false, Some(11)),
             Event::HudFocus { .. } | Event::SimulatedInput { .. } => (true, false, None),
             Event::Error { .. } => (false, true, None),
             Event::ButtonPress(_)
@@ -126,7 +130,7 @@ impl Serialize for WheelValue {
     }
 }
 
-/// The state of the keypad's link.
+/// The state of the link to a device.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Link {
@@ -162,6 +166,28 @@ pub struct InputState {
     pub backend: Option<&'static str>,
     pub ready: bool,
     pub message: String,
+}
+
+/// The input board's link, with the remedy if it is down.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct BoardState {
+    pub state: Link,
+    pub message: String,
+    pub port: Option<String>,
+    pub firmware: Option<String>,
+}
+
+/// Who may send input.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct HelmState {
+    /// The person has ended all agent input, until they resume.
+    pub halted: bool,
+    /// The name that the agent at the helm gave itself.
+    pub holder: Option<String>,
+    /// The halt key halts now, whatever it is bound to.
+    pub armed: bool,
+    pub halt_key: String,
 }
 
 /// The config file. While it has problems, the last good config stays in use.

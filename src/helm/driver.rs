@@ -1,142 +1,202 @@
-//! Owns the input back end, and carries out one input after another.
+//! Keeps one back end open, and knows what is down on it.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::dry_run::DryRun;
-use super::holds::{Holds, Stroke};
-use super::{Input, Owner};
-use crate::events::{Event, Events, InputState};
-use crate::platform::{self, Injector, InputError};
-
-/// Text goes out in pieces of this many characters, between which it can be cut short.
-const TEXT_PIECE: usize = 32;
+use super::action::Grip;
+use super::holds::{Holds, Owner};
+use crate::platform::{BackEnd, Code, Injector, InputError, InputResult, Sight};
 
 pub struct Driver {
-    dry_run: bool,
-    events: Events,
-    closing: Arc<AtomicBool>,
-    /// Holds end with the back end that they were made on.
-    open: Option<(Box<dyn Injector>, Holds)>,
-    announced: Option<InputState>,
+    back_end: Box<dyn BackEnd>,
+    open: Option<Open>,
+    pub sight: Sight,
+    pub idle_limit: Option<Duration>,
+    /// Why keys may still be down on a back end that was lost.
+    stranded: Option<InputError>,
+    closed: bool,
+}
+
+/// Holds, and an agent's action, end with the injector that they began on.
+pub struct Open {
+    pub injector: Box<dyn Injector>,
+    holds: Holds,
+    in_action: bool,
+    used: Instant,
 }
 
 impl Driver {
-    pub fn new(dry_run: bool, events: Events, closing: Arc<AtomicBool>) -> Driver {
-        let mut driver = Driver { dry_run, events, closing, open: None, announced: None };
+    pub fn new(back_end: impl BackEnd + 'static) -> Driver {
+        let (back_end, sight) = (Box::new(back_end), Sight::default());
+        let mut driver =
+            Driver { back_end, open: None, sight, idle_limit: None, stranded: None, closed: false };
         // Opened now, so that the status is known and a desktop has time to notice a new device.
-        _ = driver.attempt(|injector, _| injector.confirm());
+        _ = driver.ready();
         driver
     }
 
-    pub fn perform(&mut self, owner: &Owner, input: &Input) -> Result<(), InputError> {
-        if self.closing.load(Relaxed) {
-            return Err(stopping());
+    /// Opens the back end, also if it died while idle.
+    fn ready(&mut self) -> InputResult {
+        if self.closed {
+            return Err(InputError::Refused("the daemon is stopping".to_owned()));
         }
-        // A back end that died while idle fails this check, before anything is sent.
-        if self.open.is_some() {
-            _ = self.attempt(|injector, _| injector.confirm());
+        self.probe();
+        if self.open.is_none() {
+            let (injector, holds) = (self.back_end.open()?, Holds::default());
+            self.open = Some(Open { injector, holds, in_action: false, used: Instant::now() });
+            self.stranded = None;
         }
-        let closing = self.closing.clone();
-        self.attempt(|injector, holds| {
-            match input {
-                Input::Hold(chord) | Input::Tap(chord) => {
-                    let mut strokes = holds.press(owner, &injector.resolve(chord)?);
-                    if matches!(input, Input::Tap(_)) {
-                        strokes.extend(holds.release(|holder| holder == owner));
-                    }
-                    send(injector, strokes)?;
-                }
-                Input::Text(text) => type_text(injector, holds, text, &closing)?,
-                Input::Scroll(direction, lines) => injector.scroll(*direction, *lines)?,
-            }
-            injector.confirm()
-        })
+        Ok(())
     }
 
-    pub fn release(&mut self, chosen: impl Fn(&Owner) -> bool) {
+    fn probe(&mut self) {
+        if let Some(Err(error)) = self.open.as_mut().map(|open| open.injector.probe()) {
+            self.handle_error(&error);
+        }
+    }
+
+    fn handle_error(&mut self, error: &InputError) {
+        if let InputError::Unavailable(cause) | InputError::Lost(cause) = error {
+            self.back_end.handle_loss(cause);
+            self.open = None;
+            self.stranded = Some(error.clone());
+        }
+    }
+
+    fn run<T>(&mut self, work: impl FnOnce(&mut Open) -> InputResult<T>) -> InputResult<T> {
+        let ended = || InputError::Unavailable("the back end was closed in mid-action".to_owned());
+        let open = self.open.as_mut().ok_or_else(ended)?;
+        let result = work(open).and_then(|value| open.injector.confirm().map(|()| value));
+        open.used = Instant::now();
+        result.inspect_err(|error| self.handle_error(error))
+    }
+
+    /// For input that stands by itself.
+    pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Open) -> InputResult<T>) -> InputResult<T> {
+        self.ready()?;
+        self.run(work)
+    }
+
+    pub fn begin_action(&mut self) -> InputResult {
+        self.ready().map(|()| self.set_in_action(true))
+    }
+
+    pub fn end_action(&mut self) {
+        self.set_in_action(false);
+    }
+
+    fn set_in_action(&mut self, in_action: bool) {
+        if let Some(open) = &mut self.open {
+            (open.in_action, open.used) = (in_action, Instant::now());
+        }
+    }
+
+    /// For a part of an action, which must not carry on after a reconnection.
+    pub fn act<T>(&mut self, work: impl FnOnce(&mut Open) -> InputResult<T>) -> InputResult<T> {
+        if self.open.as_ref().is_some_and(|open| open.in_action) {
+            return self.run(work);
+        }
+        let message = "the back end was lost or handed back in the middle of the action";
+        Err(InputError::Unavailable(message.to_owned()))
+    }
+
+    /// Fails unless those holds are known to have ended.
+    pub fn release(&mut self, chosen: impl Fn(&Owner) -> bool) -> InputResult {
+        match &self.open {
+            Some(_) => self.run(|open| open.release(chosen)),
+            None => self.stranded.clone().map_or(Ok(()), Err),
+        }
+    }
+
+    /// Beyond the holds that are known. An unplugged device holds nothing.
+    pub fn release_everything(&mut self) -> InputResult {
         if self.open.is_some() {
-            // A failure drops the back end, which ends its holds as well.
-            _ = self.attempt(|injector, holds| {
-                send(injector, holds.release(chosen))?;
-                injector.confirm()
+            return self.run(|open| {
+                open.holds = Holds::default();
+                open.injector.release_everything()
             });
         }
+        match self.stranded.is_some().then(|| self.ready()) {
+            Some(Err(error @ InputError::Lost(_))) => Err(error),
+            _ => {
+                self.stranded = None;
+                Ok(())
+            }
+        }
     }
 
-    pub fn tidy(&mut self) -> Option<Duration> {
-        self.open.as_mut()?.0.tidy()
+    pub fn hand_back(&mut self) {
+        self.open = None;
+        self.back_end.handle_hand_back();
     }
 
-    fn attempt(
+    pub fn close(&mut self) -> InputResult {
+        let released = self.open.is_some().then(|| self.release(|_| true));
+        (self.open, self.closed) = (None, true);
+        released.unwrap_or(Ok(()))
+    }
+
+    /// What is due between jobs. Returns how soon to be called again, if at all.
+    pub fn look_after(&mut self) -> Option<Duration> {
+        let Some(patrol) = self.back_end.patrol_every().filter(|_| !self.closed) else {
+            return self.open.as_mut()?.injector.tidy();
+        };
+        match &self.open {
+            Some(open) if open.in_action => {}
+            Some(open) if self.idle_limit.is_some_and(|limit| open.used.elapsed() >= limit) => {
+                self.hand_back()
+            }
+            Some(_) => self.probe(),
+            None if self.back_end.is_worth_opening() => _ = self.ready(),
+            None => {}
+        }
+        Some(patrol)
+    }
+}
+
+impl Open {
+    /// Puts them down together. `owner` says who holds each.
+    pub fn press(&mut self, grips: &[Grip], owner: impl Fn(Grip) -> Owner) -> InputResult {
+        self.strike(grips, owner, |_| false)
+    }
+
+    pub fn tap(&mut self, grips: &[Grip], owner: &Owner) -> InputResult {
+        self.strike(grips, |_| owner.clone(), |holder| holder == owner)
+    }
+
+    fn strike(
         &mut self,
-        work: impl FnOnce(&mut dyn Injector, &mut Holds) -> Result<(), InputError>,
-    ) -> Result<(), InputError> {
-        let opened =
-            self.open.take().map_or_else(|| Ok((self.open_back_end()?, Holds::default())), Ok);
-        let result = opened.and_then(|open| {
-            let (injector, holds) = self.open.insert(open);
-            work(injector.as_mut(), holds)
-        });
-        if let Err(InputError::Unavailable(message)) = &result {
-            self.open = None;
-            self.announce(InputState { backend: None, ready: false, message: message.clone() });
-        } else if !self.announced.as_ref().is_some_and(|state| state.ready) {
-            let backend = self.open.as_ref().map(|(injector, _)| injector.name());
-            let message = match backend {
-                Some(DryRun::NAME) => {
-                    "dry run: keystrokes are simulated, and nothing is pressed".into()
-                }
-                name => format!("keystrokes go out through {}", name.unwrap_or_default()),
+        grips: &[Grip],
+        owner: impl Fn(Grip) -> Owner,
+        then_release: impl Fn(&Owner) -> bool,
+    ) -> InputResult {
+        let keys: Vec<_> = Grip::keys(grips);
+        let mut resolved = if keys.is_empty() { vec![] } else { self.injector.resolve(&keys)? };
+        let (mut holds, mut strokes) = (self.holds.clone(), Vec::new());
+        for &grip in grips {
+            let codes = match grip {
+                Grip::Key(_) => resolved.remove(0),
+                Grip::Button(button) => vec![Code::Button(button)],
             };
-            self.announce(InputState { backend, ready: true, message });
+            strokes.extend(holds.press(&owner(grip), &codes));
         }
-        result
+        strokes.extend(holds.release(then_release));
+        self.injector.send(&strokes)?;
+        self.holds = holds;
+        Ok(())
     }
 
-    fn open_back_end(&self) -> Result<Box<dyn Injector>, InputError> {
-        if self.dry_run {
-            Ok(Box::new(DryRun::new(self.events.clone())))
-        } else {
-            platform::open_injector()
-        }
+    fn release(&mut self, chosen: impl Fn(&Owner) -> bool) -> InputResult {
+        self.injector.send(&self.holds.release(chosen))
     }
 
-    fn announce(&mut self, state: InputState) {
-        if self.announced.as_ref() != Some(&state) {
-            tracing::info!("input: {}", state.message);
-            self.announced = Some(state.clone());
-            self.events.publish(Event::InputState(state));
+    /// Held modifiers are lifted meanwhile, or they would turn the text into shortcuts.
+    pub fn type_text(&mut self, text: &str) -> InputResult {
+        let modifiers = self.holds.modifiers();
+        let strokes = |down| modifiers.iter().map(|&code| (code, down)).collect::<Vec<_>>();
+        self.injector.send(&strokes(false))?;
+        match self.injector.type_text(text) {
+            Err(error @ InputError::Lost(_)) => Err(error),
+            typed => self.injector.send(&strokes(true)).and(typed),
         }
     }
-}
-
-fn stopping() -> InputError {
-    InputError::Refused("the daemon is stopping".to_owned())
-}
-
-fn send(
-    injector: &mut dyn Injector,
-    strokes: impl IntoIterator<Item = Stroke>,
-) -> Result<(), InputError> {
-    strokes.into_iter().try_for_each(|(code, down)| injector.set_key(code, down))
-}
-
-/// Held modifiers are lifted meanwhile, or they would turn the text into shortcuts.
-fn type_text(
-    injector: &mut dyn Injector,
-    holds: &Holds,
-    text: &str,
-    closing: &AtomicBool,
-) -> Result<(), InputError> {
-    injector.check_text(text)?;
-    let modifiers = holds.modifiers();
-    send(injector, modifiers.iter().map(|&code| (code, false)))?;
-    let chars: Vec<char> = text.chars().collect();
-    let typed = chars.chunks(TEXT_PIECE).try_for_each(|piece| match closing.load(Relaxed) {
-        true => Err(stopping()),
-        false => injector.type_text(&String::from_iter(piece)),
-    });
-    send(injector, modifiers.iter().map(|&code| (code, true))).and(typed)
 }

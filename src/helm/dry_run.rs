@@ -1,9 +1,10 @@
 //! A back end that presses nothing, and says what it would have pressed.
 
 use crate::events::{Event, Events};
+use crate::geometry::Point;
 use crate::keymap::Direction;
-use crate::keys::{Chord, Key};
-use crate::platform::{Code, Injector, InputError};
+use crate::keys::Key;
+use crate::platform::{Code, Injector, InputResult, Stroke};
 
 pub struct DryRun {
     events: Events,
@@ -12,45 +13,58 @@ pub struct DryRun {
 }
 
 impl DryRun {
-    pub const NAME: &str = "dry-run";
-
     pub fn new(events: Events) -> DryRun {
         DryRun { events, seen: Vec::new() }
     }
 
-    fn tell(&self, input: String) -> Result<(), InputError> {
+    fn tell(&self, input: String) -> InputResult {
         self.events.publish(Event::SimulatedInput { input });
         Ok(())
     }
 
-    fn code(&mut self, key: Key) -> Code {
-        let id = self.seen.iter().position(|&seen| seen == key).unwrap_or_else(|| {
+    fn number(&mut self, key: Key) -> u16 {
+        let place = self.seen.iter().position(|&seen| seen == key).unwrap_or_else(|| {
             self.seen.push(key);
             self.seen.len() - 1
         });
-        Code { id: id as u32, modifier: key.is_modifier() }
+        place as u16
     }
 }
 
 impl Injector for DryRun {
     fn name(&self) -> &'static str {
-        Self::NAME
+        "dry-run"
     }
 
-    fn resolve(&mut self, chord: &Chord) -> Result<Vec<Code>, InputError> {
-        Ok(chord.keys().iter().map(|&key| self.code(key)).collect())
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
+        Ok(keys.iter().map(|&key| Code::reaching(key, &[self.number(key)])).collect())
     }
 
-    fn set_key(&mut self, code: Code, down: bool) -> Result<(), InputError> {
-        let verb = if down { "press" } else { "release" };
-        self.tell(format!("{verb} {}", self.seen[code.id as usize]))
+    fn send(&mut self, strokes: &[Stroke]) -> InputResult {
+        strokes.iter().try_for_each(|&(code, down)| {
+            let name = match code {
+                Code::Key(number) | Code::Modifier(number) => {
+                    self.seen[usize::from(number)].to_string()
+                }
+                Code::Button(button) => format!("{button:?} button").to_lowercase(),
+            };
+            self.tell(format!("{} {name}", if down { "press" } else { "release" }))
+        })
     }
 
-    fn type_text(&mut self, text: &str) -> Result<(), InputError> {
+    fn move_by(&mut self, way: Point) -> InputResult {
+        self.tell(format!("move by {way}"))
+    }
+
+    fn move_to(&mut self, place: Point) -> InputResult {
+        self.tell(format!("move to {place}"))
+    }
+
+    fn type_text(&mut self, text: &str) -> InputResult {
         self.tell(format!("type {text:?}"))
     }
 
-    fn scroll(&mut self, direction: Direction, lines: u16) -> Result<(), InputError> {
+    fn scroll(&mut self, direction: Direction, lines: u16) -> InputResult {
         self.tell(format!("scroll {direction} {lines}"))
     }
 }

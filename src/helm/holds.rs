@@ -1,14 +1,25 @@
 //! Who holds which key down. Pure.
 
-use super::Owner;
-use crate::platform::Code;
+use super::action::Grip;
+use crate::keymap::Control;
+use crate::platform::{Code, Stroke};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Owner {
+    Pad(Control),
+    /// Whichever agent has the helm: for one thing that it holds, or else for a tap.
+    Agent(Option<Grip>),
+}
+
+impl Owner {
+    pub fn is_agent(&self) -> bool {
+        matches!(self, Owner::Agent(_))
+    }
+}
 
 /// In the order they went down.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Holds(Vec<(Owner, Code)>);
-
-/// A key going down (true) or up.
-pub type Stroke = (Code, bool);
 
 impl Holds {
     fn is_down(&self, code: Code) -> bool {
@@ -18,7 +29,10 @@ impl Holds {
     pub fn press(&mut self, owner: &Owner, codes: &[Code]) -> Vec<Stroke> {
         let mut strokes = Vec::new();
         for &code in codes {
-            match (self.is_down(code), code.modifier) {
+            if self.0.contains(&(owner.clone(), code)) {
+                continue;
+            }
+            match (self.is_down(code), matches!(code, Code::Modifier(_))) {
                 (true, true) => {}
                 // An ordinary key has to come up before a second press can count.
                 (true, false) => strokes.extend([(code, false), (code, true)]),
@@ -42,25 +56,26 @@ impl Holds {
     }
 
     pub fn modifiers(&self) -> Vec<Code> {
-        let mut codes: Vec<Code> =
-            self.0.iter().map(|&(_, code)| code).filter(|c| c.modifier).collect();
-        codes.sort_by_key(|code| code.id);
-        codes.dedup();
+        let mut codes = Vec::new();
+        for &(_, code) in &self.0 {
+            if matches!(code, Code::Modifier(_)) && !codes.contains(&code) {
+                codes.push(code);
+            }
+        }
         codes
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
+    use std::collections::HashSet;
 
     use proptest::prelude::*;
 
     use super::*;
-    use crate::keymap::Control;
 
-    const SHIFT: Code = Code { id: 0, modifier: true };
-    const A: Code = Code { id: 2, modifier: false };
+    const SHIFT: Code = Code::Modifier(0);
+    const A: Code = Code::Key(2);
 
     fn key(number: u8) -> Owner {
         Owner::Pad(Control::Key(format!("K{number}")))
@@ -80,20 +95,20 @@ mod tests {
 
         #[test]
         fn strokes_alternate_and_nothing_stays_down(
-            steps in prop::collection::vec((0..3u8, prop::collection::btree_set(0..4u32, 0..4)), 0..30),
+            steps in prop::collection::vec((0..3u8, prop::collection::btree_set(0..4u16, 0..4)), 0..30),
         ) {
             let (mut holds, mut strokes) = (Holds::default(), Vec::new());
             for (owner, ids) in steps {
-                let codes: Vec<Code> = ids.into_iter().map(|id| Code { id, modifier: id < 2 }).collect();
+                let codes: Vec<Code> = ids.into_iter().map(|id| if id < 2 { Code::Modifier(id) } else { Code::Key(id) }).collect();
                 strokes.extend(match codes.is_empty() {
                     true => holds.release(|each| *each == key(owner)),
                     false => holds.press(&key(owner), &codes),
                 });
             }
             strokes.extend(holds.release(|_| true));
-            let mut down = BTreeSet::new();
+            let mut down = HashSet::new();
             for (code, is_down) in strokes {
-                let changed = if is_down { down.insert(code.id) } else { down.remove(&code.id) };
+                let changed = if is_down { down.insert(code) } else { down.remove(&code) };
                 prop_assert!(changed);
             }
             prop_assert!(down.is_empty());

@@ -1,114 +1,199 @@
 //! The single gate for synthetic input. It knows who holds each key, so every press gets its
-//! release.
+//! release, and it lets the person stop any agent.
 
+mod action;
+mod agents;
 mod driver;
 mod dry_run;
+mod escape;
+mod gate;
 mod holds;
+mod keeper;
+mod lane;
+mod pad;
+mod perform;
+mod plan;
+mod pointing;
+mod software;
+mod steering;
 
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
+pub use action::{Action, Cause, Failure, Gesture, Grip, Landing, Progress, Report, Route};
 use driver::Driver;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+pub use gate::Agent;
+use keeper::{Keeper, Saved};
+use lane::Lane;
+pub use pad::Input;
+use software::Software;
+use tokio::sync::Semaphore;
 
-use crate::events::Events;
-use crate::keymap::{Control, Direction};
-use crate::keys::Chord;
-use crate::platform::InputError;
+use crate::board::{Dock, Watch};
+use crate::config::Config;
+use crate::events::{BoardState, Events, HelmState};
+use crate::home::Shelf;
+use crate::platform::InputResult;
+use crate::prompts::Prompts;
 
-const MAX_QUEUED_INPUTS: usize = 4096;
 const CLOSE_WITHIN: Duration = Duration::from_secs(3);
+const MAX_REHEARSALS: usize = 64;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Owner {
-    Pad(Control),
+/// Which back end acts for agents.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Preference {
+    /// The board where there is one and it can, otherwise software
+    #[default]
+    Auto,
+    /// The board alone
+    Board,
+    /// Software alone; no board is opened
+    Software,
 }
 
-pub enum Input {
-    /// Down until the owner's release.
-    Hold(Chord),
-    Tap(Chord),
-    Text(String),
-    Scroll(Direction, u16),
+pub struct Settings {
+    pub dry_run: bool,
+    pub preference: Preference,
+    pub board_port: Option<String>,
+    /// The last daemon here was killed, so keys that it pressed may still be down.
+    pub after_crash: bool,
 }
 
-type Done = Box<dyn FnOnce(Result<(), InputError>) + Send>;
-
-enum Job {
-    Perform(Owner, Input, Done, OwnedSemaphorePermit),
-    Release(Owner),
-    Close(Sender<()>),
-}
-
-/// No call but `close` waits for the back end.
 #[derive(Clone)]
 pub struct Helm {
-    /// Inputs need a permit and releases do not, so a full queue never refuses a release.
-    jobs: Sender<Job>,
-    room: Arc<Semaphore>,
+    keeper: Arc<Keeper>,
     closing: Arc<AtomicBool>,
+    room: Arc<Semaphore>,
+}
+
+/// Goes on to its end even if nobody waits for it.
+async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(result) => result,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and takes this task with it.
+        Err(Err(_)) => std::future::pending().await,
+    }
 }
 
 impl Helm {
-    pub fn start(dry_run: bool, events: Events) -> io::Result<Helm> {
-        let (jobs, inbox) = channel();
-        let closing = Arc::new(AtomicBool::new(false));
-        let helm = Helm {
-            jobs,
-            room: Arc::new(Semaphore::new(MAX_QUEUED_INPUTS)),
-            closing: closing.clone(),
+    pub fn start(
+        settings: Settings,
+        config: &Config,
+        shelf: &Shelf,
+        events: Events,
+        prompts: Arc<Prompts>,
+    ) -> io::Result<Helm> {
+        let back_end = Software::new(settings.dry_run, events.clone());
+        let software = Lane::start("helm", || Driver::new(back_end))?;
+        if settings.after_crash {
+            software.post(|driver| _ = driver.release_everything());
+        }
+        let watch = Watch::default();
+        let dock = Dock::new(settings.board_port.clone(), events.clone(), watch.clone());
+        let wants_board = !settings.dry_run && settings.preference != Preference::Software;
+        let board = wants_board.then(|| Lane::start("board", || Driver::new(dock))).transpose()?;
+
+        let saved = shelf.open::<Saved>("halt.json");
+        let (gains, state, changed) = Default::default();
+        let keeper = Keeper {
+            settings,
+            software,
+            board,
+            watch,
+            prompts,
+            gains,
+            state,
+            changed,
+            events,
+            saved,
         };
-        let thread = std::thread::Builder::new().name("helm".into());
-        thread.spawn(move || run(Driver::new(dry_run, events, closing), &inbox))?;
+        if keeper.saved.read(|saved| saved.halted) {
+            keeper.state.lock().gate.halt();
+        }
+        let room = Arc::new(Semaphore::new(MAX_REHEARSALS));
+        let helm = Helm { keeper: Arc::new(keeper), closing: Arc::default(), room };
+        helm.set_config(config);
+        let keeper = helm.keeper.clone();
+        std::thread::Builder::new().name("turns".into()).spawn(move || keeper.keep_time())?;
         Ok(helm)
     }
 
-    pub fn submit(
-        &self,
-        owner: Owner,
-        input: Input,
-        done: impl FnOnce(Result<(), InputError>) + Send + 'static,
-    ) {
-        match self.room.clone().try_acquire_owned() {
-            Ok(permit) => _ = self.jobs.send(Job::Perform(owner, input, Box::new(done), permit)),
-            Err(_) => done(Err(InputError::Unavailable(format!(
-                "{MAX_QUEUED_INPUTS} inputs are waiting for the desktop, which seems to hang"
-            )))),
-        }
+    pub fn set_config(&self, config: &Config) {
+        self.keeper.change(|state| state.halt_key.clone_from(&config.halt_key));
+        let limit = config.board_idle_limit;
+        self.keeper.board.iter().for_each(|board| board.post(move |it| it.idle_limit = limit));
     }
 
-    pub fn release(&self, owner: Owner) {
-        // After `close` there is nothing left to release.
-        _ = self.jobs.send(Job::Release(owner));
+    pub fn state(&self) -> HelmState {
+        self.keeper.state.lock().describe()
+    }
+
+    /// Nothing if the daemon leaves boards alone, or has yet to look for one.
+    pub fn board(&self) -> Option<BoardState> {
+        self.keeper.watch.state()
+    }
+
+    /// As `board`, once the search at the start is over.
+    pub async fn settled_board(&self) -> Option<BoardState> {
+        if let Some(board) = self.keeper.board.as_ref().filter(|_| self.board().is_none()) {
+            let searched = board.ask(|_| Ok(()));
+            _ = in_background(|| searched.wait()).await;
+        }
+        self.board()
+    }
+
+    /// The name of whoever has the helm, if `agent` has to give way to them.
+    pub fn rival_of(&self, agent: &Agent) -> Option<String> {
+        let state = self.keeper.state.lock();
+        let holder = state.gate.holder().filter(|holder| holder.id != agent.id && !agent.is_person);
+        holder.map(|holder| holder.name.clone())
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.keeper.settings.dry_run
+    }
+
+    /// Never waits: the releases follow at the back ends' next events.
+    pub fn halt(&self) {
+        self.keeper.change(|state| state.gate.halt());
+    }
+
+    pub fn resume(&self) {
+        self.keeper.change(|state| state.gate.resume());
+    }
+
+    /// Returns once nothing more of a halted action can come, and says whether all is released.
+    pub async fn confirm_halt(&self) -> InputResult {
+        let keeper = self.keeper.clone();
+        let board = keeper.board.as_ref().map(|board| board.ask(Driver::release_everything));
+        in_background(move || {
+            // Without software input there is nothing that it could hold.
+            _ = keeper.confirm_releases(&[Route::Software]);
+            board.map_or(Ok(()), |board| board.wait())
+        })
+        .await
+    }
+
+    /// Releases what the board holds and closes its port, until an agent's next input.
+    pub async fn hand_back_board(&self) -> InputResult {
+        let Some(board) = &self.keeper.board else { return Ok(()) };
+        let closed = board.ask(|driver| {
+            driver.hand_back();
+            Ok(())
+        });
+        in_background(|| closed.wait()).await
     }
 
     /// Drops what is queued and lets go of every key.
     pub fn close(&self) {
         self.closing.store(true, Relaxed);
-        let (closed, wait) = channel();
-        _ = self.jobs.send(Job::Close(closed));
-        if wait.recv_timeout(CLOSE_WITHIN).is_err() {
-            tracing::warn!("the desktop did not confirm that every key is released");
-        }
-    }
-}
-
-fn run(mut driver: Driver, inbox: &Receiver<Job>) {
-    loop {
-        match inbox.recv_timeout(driver.tidy().unwrap_or(Duration::MAX)) {
-            Ok(Job::Perform(owner, input, done, _permit)) => done(driver.perform(&owner, &input)),
-            Ok(Job::Release(owner)) => driver.release(|holder| *holder == owner),
-            Ok(Job::Close(closed)) => {
-                driver.release(|_| true);
-                drop(driver);
-                _ = closed.send(());
-                return;
-            }
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return,
+        self.keeper.change(|state| state.gate.end_everything(&Cause::Stopping));
+        let closing: Vec<_> = self.keeper.lanes().map(|lane| lane.ask(Driver::close)).collect();
+        for error in closing.into_iter().filter_map(|lane| lane.wait_for(CLOSE_WITHIN).err()) {
+            tracing::warn!("a key may still be down: {error}");
         }
     }
 }

@@ -13,7 +13,7 @@ use std::fmt;
 pub use action::{Action, Binding, Direction, Program, Verb};
 pub use failures::Failures;
 pub use machine::{Effect, Machine};
-pub use node::{Mistake, Node, Step};
+pub use node::{Mistake, Node, Step, Table};
 pub use pacer::Pacer;
 use serde::Serialize;
 

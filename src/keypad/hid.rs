@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Duration;
 
 use hidapi::{DeviceInfo, HidApi, HidDevice, HidError};
 use schemars::JsonSchema;
@@ -12,11 +12,7 @@ use serde_with::skip_serializing_none;
 use super::Profile;
 use super::link::{Device, Reading, Source};
 use crate::events::Link;
-use crate::platform::{self, HidClaim};
-
-/// How often to list the devices where the system gives no sign of a change, and where it does.
-const SEARCH_EVERY: Duration = Duration::from_secs(2);
-const SEARCH_ANYWAY_EVERY: Duration = Duration::from_secs(30);
+use crate::platform::{self, HidClaim, Search};
 
 /// One HID interface, under node-hid's field names.
 #[skip_serializing_none]
@@ -68,7 +64,7 @@ pub fn list_devices(profile: &Profile) -> Result<Vec<DeviceRecord>, HidError> {
 
 pub struct Usb {
     profile: Arc<Profile>,
-    searched: (Instant, Option<SystemTime>),
+    search: Search,
 }
 
 struct OpenPad {
@@ -78,7 +74,7 @@ struct OpenPad {
 
 impl Usb {
     pub fn new(profile: Arc<Profile>) -> Usb {
-        Usb { profile, searched: (Instant::now(), None) }
+        Usb { profile, search: Search::begin() }
     }
 
     fn refusal(&self, kind: ErrorKind, error: &dyn std::fmt::Display) -> (Link, String) {
@@ -108,7 +104,7 @@ impl Source for Usb {
     }
 
     fn open(&mut self) -> Result<(Box<dyn Device>, DeviceRecord), (Link, String)> {
-        self.searched = (Instant::now(), platform::device_list_stamp());
+        self.search = Search::begin();
         let usb = &self.profile.usb;
         let hid_refusal =
             |error: HidError| self.refusal(platform::hid_error_kind(&error.to_string()), &error);
@@ -129,9 +125,7 @@ impl Source for Usb {
     }
 
     fn may_have_arrived(&mut self) -> bool {
-        let (when, stamp) = self.searched;
-        let interval = if stamp.is_some() { SEARCH_ANYWAY_EVERY } else { SEARCH_EVERY };
-        when.elapsed() >= interval || stamp != platform::device_list_stamp()
+        self.search.is_stale()
     }
 }
 

@@ -59,7 +59,8 @@ pub struct Supervisor<L> {
     status: watch::Sender<Status>,
 }
 
-const RELEASED: &str = "padhelm is leaving the pad alone; `get_device_info` takes it back";
+const RELEASED: &str =
+    "padhelm is leaving the pad alone; `padhelm call get_device_info` takes it back";
 
 impl<L: Listener> Supervisor<L> {
     pub fn new(

@@ -2,6 +2,7 @@
 
 mod chord;
 mod table;
+pub mod usb;
 
 use std::fmt;
 
@@ -17,15 +18,8 @@ pub enum Key {
     Named(&'static NamedKey),
 }
 
-/// Where a key sits on a US keyboard, for back ends that press positions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Position {
-    pub evdev: u16,
-    pub shifted: bool,
-}
-
 impl Key {
-    pub const SHIFT: Key = Key::Named(&table::SHIFT);
+    pub const ESCAPE: Key = Key::Named(&table::ESCAPE);
     const ENTER: Key = Key::Named(&table::ENTER);
     const TAB: Key = Key::Named(&table::TAB);
     const SPACE: Key = Key::Named(&table::SPACE);
@@ -67,13 +61,15 @@ impl Key {
         matches!(self, Key::Named(key) if key.modifier)
     }
 
-    pub fn us_position(self) -> Option<Position> {
+    /// The evdev codes to press on a US keyboard: Shift if it takes that, then the key.
+    pub fn us_positions(self) -> Option<Vec<u16>> {
         match self {
-            Key::Named(key) => Some(Position { evdev: key.evdev, shifted: false }),
-            Key::Char(c) => US_KEYS
-                .iter()
-                .find(|key| key.plain == c || key.shifted == c)
-                .map(|key| Position { evdev: key.evdev, shifted: key.plain != c }),
+            Key::Named(key) => Some(vec![key.evdev]),
+            Key::Char(c) => US_KEYS.iter().find_map(|key| match c {
+                _ if c == key.plain => Some(vec![key.evdev]),
+                _ if c == key.shifted => Some(vec![table::SHIFT.evdev, key.evdev]),
+                _ => None,
+            }),
         }
     }
 
@@ -117,14 +113,14 @@ mod tests {
 
     #[test]
     fn no_two_keys_share_a_position() {
-        let places: HashSet<_> = Key::all().map(|key| key.us_position().unwrap().evdev).collect();
+        let places: HashSet<_> = Key::all().map(|key| key.us_positions().unwrap()).collect();
         assert_eq!(places.len(), Key::all().count());
     }
 
     #[test]
     fn all_printable_ascii_has_a_us_position() {
-        assert!((' '..='~').all(|c| Key::typing(c).us_position().is_some()));
-        assert_eq!(Key::Char('?').us_position(), Some(Position { evdev: 53, shifted: true }));
+        assert!((' '..='~').all(|c| Key::typing(c).us_positions().is_some()));
+        assert_eq!(Key::Char('?').us_positions(), Some(vec![42, 53]));
     }
 
     #[test]

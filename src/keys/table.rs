@@ -24,6 +24,7 @@ const fn modifier(names: Names, evdev: u16, keysym: u32, mac: Option<u16>) -> Na
 pub const SHIFT: NamedKey = modifier(&["shift"], 42, 0xffe1, Some(56));
 pub const ENTER: NamedKey = key(&["enter", "return"], 28, 0xff0d, Some(36));
 pub const TAB: NamedKey = key(&["tab"], 15, 0xff09, Some(48));
+pub const ESCAPE: NamedKey = key(&["escape", "esc"], 1, 0xff1b, Some(53));
 pub const SPACE: NamedKey = key(&["space"], 57, 0x20, Some(49));
 
 pub static NAMED: &[NamedKey] = &[
@@ -38,7 +39,7 @@ pub static NAMED: &[NamedKey] = &[
     ENTER,
     TAB,
     SPACE,
-    key(&["escape", "esc"], 1, 0xff1b, Some(53)),
+    ESCAPE,
     key(&["backspace"], 14, 0xff08, Some(51)),
     key(&["delete", "del", "forward_delete"], 111, 0xffff, Some(117)),
     key(&["insert"], 110, 0xff63, Some(114)),

@@ -19,8 +19,10 @@ use serde_json::json;
 pub use table::{Category, Operation};
 
 use crate::auth::{Caller, Role, Tokens};
+use crate::desktop::Desktop;
 use crate::engine::Engine;
 use crate::events::Events;
+use crate::helm::{Agent, Helm};
 use crate::keypad::Keypad;
 use crate::prompts::Prompts;
 use crate::words::{did_you_mean, shorten};
@@ -31,6 +33,8 @@ pub const MAX_REQUEST_BYTES: usize = 1 << 20;
 pub struct Parts {
     pub engine: Engine,
     pub keypad: Keypad,
+    pub helm: Helm,
+    pub desktop: Desktop,
     pub events: Events,
     pub prompts: Arc<Prompts>,
     pub tokens: Tokens,
@@ -61,14 +65,23 @@ pub struct Door {
     pub mode: Mode,
     /// Set when a tool takes one category alone.
     pub only: Option<Category>,
+    /// The connection sends no real input, whatever a call asks.
+    pub dry_run: bool,
 }
 
 /// What a handler is told about its call.
 pub struct Call {
     ops: Arc<Ops>,
     caller: Caller,
-    mode: Mode,
+    door: Door,
     patch: bool,
+}
+
+impl Call {
+    fn agent(&self) -> Agent {
+        let Caller { id, name, role, .. } = &self.caller;
+        Agent { id: id.clone(), name: name.clone(), is_person: *role == Role::Person }
+    }
 }
 
 impl std::ops::Deref for Call {
@@ -122,12 +135,16 @@ impl Ops {
         let params::Checked { params, patch, fields } = params::check(operation, params)?;
         let result_fields = fields.as_ref().and_then(|_| (operation.types)().swap_remove(0).fields);
         let selection = Selection::read(fields.as_ref(), &result_fields.unwrap_or_default())?;
-        let call = Call { ops: self.clone(), caller: caller.clone(), mode: door.mode, patch };
+        let call = Call { ops: self.clone(), caller: caller.clone(), door, patch };
         (operation.handler)(call, params).await.map(|result| selection.apply(result))
     }
 
+    fn find(&self, name: &str) -> Option<&Operation> {
+        self.table.iter().find(|operation| operation.name == name)
+    }
+
     fn admit(&self, caller: &Caller, door: Door, name: &str) -> OpResult<&Operation> {
-        let Some(operation) = self.table.iter().find(|operation| operation.name == name) else {
+        let Some(operation) = self.find(name) else {
             let name = shorten(name, 64);
             let hint = did_you_mean(&name, self.offered_to(caller.role).map(|known| known.name));
             let hint = hint.unwrap_or_else(|| "`introspect` lists them".to_owned());

@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::handlers::{approvals, binding, device, dials, introspect, screen, status};
+use super::handlers::input::{self, perform};
+use super::handlers::{approvals, binding, device, dials, helm, introspect, screen, sight, status};
 use super::params::Params;
 use super::schema::{self, Field, TypeInfo};
 use super::{Call, Code, OpResult};
@@ -19,7 +20,7 @@ pub fn operations() -> Vec<Operation> {
     let op = |name, category, scope, summary| Head { name, category, scope, summary };
     vec![
         op("introspect", Read, Observe, "Lists the operations or types, or describes one by name.").does(introspect::introspect),
-        op("get_status", Read, Observe, "The state of the pad, input, config and approvals, with remedies.").does(status::get_status),
+        op("get_status", Read, Observe, "The state of the pad, the board, the helm, config and approvals, with remedies.").does(status::get_status),
         op("get_hud_url", Read, Observe, "Where the HUD is served.").does(status::get_hud_url),
         op("get_recent_events", Read, Observe, "The newest events, oldest first.").does(status::get_recent_events),
         op("get_pad_view", Read, Observe, "The pad's layout, and what each key and the wheel do on each layer.").does(screen::get_pad_view),
@@ -41,6 +42,29 @@ pub fn operations() -> Vec<Operation> {
         op("set_wheel_binding", Update, Configure, "Binds the wheel on every layer, or clears the binding. A program, script or text waits for the person's approval.").does(binding::set_wheel_binding),
         op("post_annotation", Update, Configure, "Shows a note on the HUD, or clears it.").does(dials::post_annotation),
 
+        op("move_pointer", Execute, Input, "Moves the pointer to a point, or by a distance.").does(perform::<input::Move>),
+        op("click", Execute, Input, "Clicks, but only if the pointer arrived.").does(perform::<input::Click>),
+        op("hover", Execute, Input, "Moves the pointer and rests there.").does(perform::<input::Hover>),
+        op("drag", Execute, Input, "Holds a button down from one point to another.").does(perform::<input::Drag>),
+        op("scroll", Execute, Input, "Turns the wheel under the pointer.").does(perform::<input::Scroll>),
+        op("button_down", Execute, Input, "Holds a button down, until `button_up` or the end of the turn.").does(perform::<input::SetButton<true>>),
+        op("button_up", Execute, Input, "Lets go of a button.").does(perform::<input::SetButton<false>>),
+        op("key_down", Execute, Input, "Holds keys down, until `key_up` or the end of the turn.").does(perform::<input::SetKeys<true>>),
+        op("key_up", Execute, Input, "Lets go of keys.").does(perform::<input::SetKeys<false>>),
+        op("press_key", Execute, Input, "Presses and releases a key or a chord.").does(perform::<input::Press>),
+        op("hold_key", Execute, Input, "Holds a key or a chord down for a time.").does(perform::<input::Hold>),
+        op("type_text", Execute, Input, "Types text. Newlines and tabs are left out unless asked for.").does(perform::<input::Text>),
+        op("run_sequence", Execute, Input, "Checks several input steps, then runs them until one fails.").does(input::run_sequence),
+        op("release_all", Execute, Input, "Ends your running actions, and lets go of every key and button.").does(input::release_all),
+        op("end_turn", Execute, Input, "Lets go of everything and frees the helm for other agents. Call it when you are done.").does(helm::end_turn),
+
+        op("get_screens", Read, Observe, "The monitors, and where the pointer is.").does(sight::get_screens),
+        op("take_screenshot", Read, Screen, "A picture of the screen, a monitor or a region, and how it maps back.").does(sight::take_screenshot),
+        op("list_ports", Read, Observe, "The serial ports, with each board's data port marked. Opens none.").does(helm::list_ports),
+        op("release_board", Delete, Configure, "Closes the board's port, for another program to use, until the next input.").does(helm::release_board),
+
+        op("halt_agents", Execute, Control, "Ends all agent input, until `resume_agents`.").does(helm::halt_agents).for_the_person(),
+        op("resume_agents", Execute, Control, "Lets agents send input again.").does(helm::resume_agents).for_the_person(),
         op("create_hud_link", Create, Control, "A link that opens the HUD once, within 30 s.").does(status::create_hud_link).for_the_person(),
         op("approve_request", Execute, Control, "Approves the request on show.").does(approvals::approve_request).for_the_person(),
         op("deny_request", Execute, Control, "Denies the request on show.").does(approvals::deny_request).for_the_person(),

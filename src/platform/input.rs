@@ -1,15 +1,50 @@
-//! The seam between the helm and a way to make keystrokes.
+//! The seam between the helm and a way to make input.
 
 use std::time::Duration;
 
-use crate::keymap::Direction;
-use crate::keys::Chord;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-/// A physical key, in the back end's own numbering.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Code {
-    pub id: u32,
-    pub modifier: bool,
+use crate::geometry::Point;
+use crate::keymap::Direction;
+use crate::keys::Key;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Button {
+    #[default]
+    Left,
+    Right,
+    Middle,
+}
+
+/// Something that can be down. Keys are in the back end's own numbering.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    Key(u16),
+    Modifier(u16),
+    Button(Button),
+}
+
+/// A key or button going down (true) or up.
+pub type Stroke = (Code, bool);
+
+impl Code {
+    /// The codes of `key`, which is reached by holding all of `numbers` but the last.
+    pub fn reaching(key: Key, numbers: &[u16]) -> Vec<Code> {
+        let is_held = |index| index + 1 < numbers.len() || key.is_modifier();
+        let code = |(index, &number)| match is_held(index) {
+            true => Code::Modifier(number),
+            false => Code::Key(number),
+        };
+        numbers.iter().enumerate().map(code).collect()
+    }
+}
+
+/// Presses in order, and releases in reverse.
+pub fn tapping(codes: &[Code]) -> Vec<Stroke> {
+    let downs = codes.iter().map(|&code| (code, true));
+    downs.chain(codes.iter().rev().map(|&code| (code, false))).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -17,42 +52,94 @@ pub enum InputError {
     /// Nothing can be sent for now. The back end is opened afresh for the next input.
     #[error("{0}")]
     Unavailable(String),
+    /// As `Unavailable`, and what was being sent may or may not have happened.
+    #[error("{0}")]
+    Lost(String),
     /// This input cannot be sent as things are, though others can.
     #[error("{0}")]
     Refused(String),
 }
 
-/// Makes input events. Keeping track of what is down is the helm's job.
+impl InputError {
+    pub fn modifier_held() -> InputError {
+        let message = "a modifier is held on the keyboard, which would turn the text into other \
+                       characters or shortcuts; it has to be let go first";
+        InputError::Refused(message.to_owned())
+    }
+}
+
+pub type InputResult<T = ()> = Result<T, InputError>;
+
+/// An input whose possibility depends on the back end.
+#[derive(Clone, Debug)]
+pub enum Need {
+    Keys(Vec<Key>),
+    Text(String),
+    HeldButton,
+    Scroll(Direction),
+}
+
+/// Makes input events. Keeping track of who holds what is the helm's job.
 pub trait Injector {
     fn name(&self) -> &'static str;
 
-    /// The keys that make up `chord` under the present layout, in the order to press them.
-    fn resolve(&mut self, chord: &Chord) -> Result<Vec<Code>, InputError>;
-
-    fn set_key(&mut self, code: Code, down: bool) -> Result<(), InputError>;
-
-    /// Presses the keys in order and releases them in reverse.
-    fn tap(&mut self, codes: &[Code]) -> Result<(), InputError> {
-        codes.iter().try_for_each(|&code| self.set_key(code, true))?;
-        codes.iter().rev().try_for_each(|&code| self.set_key(code, false))
-    }
-
-    /// Refuses text of which any part could not be typed.
-    fn check_text(&mut self, _text: &str) -> Result<(), InputError> {
+    /// Refuses what could not be sent in full, and sends nothing.
+    fn check(&mut self, _need: &Need) -> InputResult {
         Ok(())
     }
 
-    fn type_text(&mut self, text: &str) -> Result<(), InputError>;
+    /// For each of `keys`, what to press under the present layout, in order.
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>>;
 
-    fn scroll(&mut self, direction: Direction, lines: u16) -> Result<(), InputError>;
+    fn send(&mut self, strokes: &[Stroke]) -> InputResult;
+
+    fn type_text(&mut self, text: &str) -> InputResult;
+
+    fn scroll(&mut self, direction: Direction, lines: u16) -> InputResult;
+
+    /// Moves as a mouse does, so the system may stretch the distance.
+    fn move_by(&mut self, way: Point) -> InputResult;
+
+    fn move_to(&mut self, _place: Point) -> InputResult {
+        Err(InputError::Refused(format!("{} can only move the pointer by a distance", self.name())))
+    }
+
+    /// Lets go of whatever is down, including what an earlier run pressed.
+    fn release_everything(&mut self) -> InputResult {
+        Ok(())
+    }
+
+    /// Fails if the far end is known to be gone. Never waits.
+    fn probe(&mut self) -> InputResult {
+        Ok(())
+    }
 
     /// Returns once the system has taken everything sent so far.
-    fn confirm(&mut self) -> Result<(), InputError> {
+    fn confirm(&mut self) -> InputResult {
         Ok(())
     }
 
     /// Undoes passing changes to the system. Returns how soon to be called again, if at all.
     fn tidy(&mut self) -> Option<Duration> {
         None
+    }
+}
+
+/// Where injectors come from. It tells the person how that is going.
+pub trait BackEnd {
+    fn open(&mut self) -> InputResult<Box<dyn Injector>>;
+
+    fn handle_loss(&mut self, cause: &str);
+
+    fn handle_hand_back(&mut self) {}
+
+    /// For a device that comes and goes: how often to look after it.
+    fn patrol_every(&self) -> Option<Duration> {
+        None
+    }
+
+    /// Whether to open it now, with no input waiting.
+    fn is_worth_opening(&mut self) -> bool {
+        false
     }
 }

@@ -2,9 +2,13 @@
 //! one it runs on.
 
 mod input;
+mod screen;
+mod search;
 
 #[cfg(unix)]
 mod unix;
+#[cfg(not(target_os = "linux"))]
+mod unseen;
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
@@ -13,12 +17,18 @@ mod os;
 
 use std::io;
 
-pub use input::{Code, Injector, InputError};
+pub use input::{BackEnd, Button, Code, Injector, InputError, InputResult, Need, Stroke, tapping};
 pub use os::{
-    APPLESCRIPT_RUNNER, HID_DENIED_REMEDY, Signals, await_next_writer, claim_hid,
-    create_private_dir, device_list_stamp, hid_error_kind, hid_is_taken, kill_group, notification,
-    open_injector, open_url, own_group, private_file, replace_process,
+    APPLESCRIPT_RUNNER, HID_DENIED_REMEDY, SERIAL_DENIED_REMEDY, Signals, await_next_writer,
+    can_list_serial_ports, claim_hid, create_private_dir, hid_error_kind, hid_is_taken, kill_group,
+    notification, open_injector, open_url, own_group, private_file, replace_process,
+    serial_interface_name, watch_escape,
 };
+pub use screen::{Keyboard, Presumed, Purpose, Screen, Sight};
+pub use search::Search;
+
+/// Blocks until Escape is pressed on any keyboard.
+pub type NextEscape = Box<dyn FnMut() -> InputResult + Send>;
 
 /// Keeps other padhelm daemons off a HID device for as long as it lives.
 pub type HidClaim = Option<std::fs::File>;

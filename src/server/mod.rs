@@ -18,6 +18,7 @@ use axum::routing::{any, get, post};
 use axum::serve::ListenerExt;
 use axum::{Extension, Json, Router, middleware};
 pub use control::Exit;
+pub use mcp::{Options as McpOptions, clawtouch::Options as ClawtouchOptions};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -69,6 +70,8 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/ops/{name}", post(call_operation))
         .route("/mcp", any(mcp::streamable_http))
         .route("/mcp/bridge", get(mcp::bridge))
+        .route("/mcp/clawtouch", any(mcp::streamable_http))
+        .route("/mcp/clawtouch/bridge", get(mcp::bridge))
         .route("/control/status", get(control::status))
         .route("/control/restart", post(control::restart))
         .route("/control/stop", post(control::stop))
@@ -112,7 +115,7 @@ async fn call_operation(
     body: Bytes,
 ) -> Response {
     let body = if body.trim_ascii().is_empty() { b"{}".as_slice() } else { &body };
-    let door = Door { mode: server.settings.mode, only: None };
+    let door = Door { mode: server.settings.mode, ..Door::default() };
     match serde_json::from_slice(body) {
         Ok(params) => {
             Json(envelope(server.ops.call(&caller, door, &name, params).await)).into_response()

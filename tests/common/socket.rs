@@ -1,5 +1,6 @@
 //! A client of `/events`.
 
+use std::io::ErrorKind;
 use std::net::TcpStream;
 
 use serde_json::Value;
@@ -36,7 +37,10 @@ impl Daemon {
 impl Socket {
     /// The next event, or the code that the socket was closed with.
     pub fn receive(&mut self) -> Result<Value, u16> {
-        match self.0.read().expect("an event") {
+        // A child's exit can interrupt a read that has a time limit.
+        let is_interrupted = |read: &_| matches!(read, Err(Error::Io(error)) if error.kind() == ErrorKind::Interrupted);
+        let read = std::iter::repeat_with(|| self.0.read()).find(|read| !is_interrupted(read));
+        match read.unwrap().expect("an event") {
             Message::Close(frame) => Err(frame.unwrap().code.into()),
             message => Ok(serde_json::from_slice(&message.into_data()).unwrap()),
         }

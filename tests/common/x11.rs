@@ -60,7 +60,7 @@ impl Display {
     pub fn daemon(&self, config: &str) -> Daemon {
         let mut home = Home::with_config(config);
         home.env.push(("DISPLAY", self.name.clone()));
-        home.start_with(&["--replay", "pad"])
+        home.start_with(&["--replay", "pad", "--input", "software"])
     }
 
     pub fn window(&self) -> Window {

@@ -4,6 +4,7 @@
 
 mod framing;
 mod ledger;
+mod options;
 mod uplink;
 
 use std::io::Write;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use framing::{Frame, Framing, read_frame};
 use futures_util::{SinkExt, StreamExt};
 use ledger::{Ledger, PARSE_ERROR};
+pub use options::Options;
 use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_tungstenite::tungstenite::Message;
@@ -30,8 +32,8 @@ struct Bridge {
     framing: Option<Framing>,
 }
 
-pub fn run(home: &Home) -> anyhow::Result<()> {
-    let uplink = Uplink::start(home)?;
+pub fn run(home: &Home, options: Options) -> anyhow::Result<()> {
+    let uplink = Uplink::start(home, options.route()?);
     let (sender, mut frames) = mpsc::channel(16);
     std::thread::spawn(move || {
         let mut input = std::io::stdin().lock();

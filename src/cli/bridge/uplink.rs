@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
 
 use crate::cli::client::{Client, poll};
-use crate::events::to_json;
 use crate::home::Home;
 use crate::ops::Mode;
 use crate::platform;
@@ -22,35 +22,36 @@ pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 pub struct Uplink {
     home: Home,
-    query: String,
+    route: String,
 }
 
 impl Uplink {
     /// Only here is a daemon started. One that the person stops later stays stopped.
-    pub fn start(home: &Home) -> anyhow::Result<Uplink> {
-        let mode = Mode::from_env()?.map(to_json);
-        let query =
-            mode.as_ref().and_then(|mode| mode.as_str()).map(|mode| format!("?mode={mode}"));
+    pub fn start(home: &Home, route: String) -> Uplink {
         if Client::connect(home).is_err()
             && let Err(error) = start_daemon(home)
         {
             tracing::error!("cannot start the daemon: {error:#}");
         }
-        Ok(Uplink { home: home.clone(), query: query.unwrap_or_default() })
+        Uplink { home: home.clone(), route }
     }
 
     /// The error is for an agent to read.
     pub async fn connect(&self) -> Result<Socket, String> {
-        let (home, query) = (self.home.clone(), self.query.clone());
+        let (home, route) = (self.home.clone(), self.route.clone());
         let runtime = tokio::runtime::Handle::current();
         let attempt = move || {
             let Client { port, authorization, .. } = Client::connect(&home).ok()?;
-            let mut request =
-                format!("ws://127.0.0.1:{port}/mcp/bridge{query}").into_client_request().ok()?;
+            let mut request = format!("ws://127.0.0.1:{port}{route}").into_client_request().ok()?;
             request.headers_mut().insert("authorization", authorization.parse().ok()?);
+            // The daemon bounds what it sends, and a batch of screenshots exceeds the usual limits.
+            let sizes = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
             let handshake = async {
-                tokio::time::timeout(CONNECT_WITHIN, connect_async_with_config(request, None, true))
-                    .await
+                tokio::time::timeout(
+                    CONNECT_WITHIN,
+                    connect_async_with_config(request, Some(sizes), true),
+                )
+                .await
             };
             Some(runtime.block_on(handshake).ok()?.ok()?.0)
         };

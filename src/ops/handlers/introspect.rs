@@ -43,11 +43,12 @@ pub async fn introspect(call: Call, question: Question) -> OpResult<Introspectio
     match (question.query, question.name) {
         (Query::Operations, None) => {
             answer.operations = Some(operations.map(outline).collect());
-            answer._protocol = Some(protocol(call.mode));
+            answer._protocol = Some(protocol(call.door.mode));
         }
         (Query::Operations, Some(name)) => {
             let found = operations.find(|operation| operation.name == name);
-            answer.operation = Some(found.map(|operation| details(operation, call.mode)).into());
+            answer.operation =
+                Some(found.map(|operation| details(operation, call.door.mode)).into());
         }
         (Query::Types, None) => {
             answer.types =

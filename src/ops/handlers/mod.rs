@@ -5,8 +5,11 @@ pub mod approvals;
 pub mod binding;
 pub mod device;
 pub mod dials;
+pub mod helm;
+pub mod input;
 pub mod introspect;
 pub mod screen;
+pub mod sight;
 pub mod status;
 
 use schemars::JsonSchema;

@@ -9,7 +9,8 @@ use serde_with::skip_serializing_none;
 
 use super::NoParams;
 use crate::events::{
-    ApprovalState, ConfigState, DeviceState, Event, InputState, RING_SIZE, WheelValue, now_ms,
+    ApprovalState, BoardState, ConfigState, DeviceState, Event, HelmState, InputState, RING_SIZE,
+    WheelValue, now_ms,
 };
 use crate::keymap::layer_label;
 use crate::ops::{Call, Code, OpResult, Parts};
@@ -22,6 +23,8 @@ const LINK_LIFE: Duration = Duration::from_secs(30);
 pub struct Status {
     device: DeviceState,
     input: Option<InputState>,
+    board: Option<BoardState>,
+    helm: HelmState,
     config: Option<ConfigState>,
     approval: Option<ApprovalState>,
     version: &'static str,
@@ -64,6 +67,8 @@ pub async fn get_status(call: Call, _: NoParams) -> OpResult<Status> {
         device_open: device.state.is_open(),
         device,
         input,
+        board: call.helm.board(),
+        helm: call.helm.state(),
         config,
         approval,
         version: env!("CARGO_PKG_VERSION"),

@@ -7,19 +7,68 @@ use std::env;
 pub use hid::*;
 
 pub use super::unix::*;
-use super::{Injector, InputError};
+use super::{Injector, InputError, InputResult, NextEscape, Screen};
 use crate::keymap::Program;
 
 pub const APPLESCRIPT_RUNNER: Option<&str> = None;
+pub const SERIAL_DENIED_REMEDY: &str =
+    "copy systemd/70-padhelm.rules to /etc/udev/rules.d, and plug the board in again";
 
-pub fn open_injector() -> Result<Box<dyn Injector>, InputError> {
-    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-    // Under Wayland, DISPLAY is XWayland, whose input reaches only some of the windows.
-    if is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
-        Ok(Box::new(x11::X11::connect()?))
-    } else {
-        Ok(Box::new(uinput::Uinput::create()?))
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Under Wayland, DISPLAY is XWayland, which reaches only some of the windows.
+fn need_x11() -> InputResult {
+    if variable("DISPLAY").is_some() && variable("WAYLAND_DISPLAY").is_none() {
+        return Ok(());
     }
+    let message = "the screen and the pointer can be read only in an X11 session, and the daemon \
+                   was not started in one";
+    Err(InputError::Unavailable(message.to_owned()))
+}
+
+pub fn open_injector() -> InputResult<Box<dyn Injector>> {
+    match need_x11() {
+        Ok(()) => Ok(Box::new(x11::Xtest::connect()?)),
+        Err(_) => Ok(Box::new(uinput::Uinput::create()?)),
+    }
+}
+
+pub fn open_screen() -> InputResult<Box<dyn Screen>> {
+    need_x11()?;
+    Ok(Box::new(x11::XScreen::connect()?))
+}
+
+pub fn watch_escape() -> InputResult<NextEscape> {
+    need_x11()?;
+    Ok(Box::new(x11::watch_escape()?))
+}
+
+/// With its variant, if it has one: `us`, `de` or `us(dvorak)`.
+pub fn configured_layout() -> Option<String> {
+    let files = ["/etc/default/keyboard", "/etc/vconsole.conf"];
+    let settings = files.map(|path| std::fs::read_to_string(path).unwrap_or_default()).join("\n");
+    let setting = |name: &str| {
+        let value = settings.lines().find_map(|line| line.trim().strip_prefix(name))?;
+        Some(value.trim_matches(['"', '\'']).to_owned()).filter(|value| !value.is_empty())
+    };
+    let (layout, variant) = match variable("XKB_DEFAULT_LAYOUT") {
+        Some(layout) => (layout, variable("XKB_DEFAULT_VARIANT")),
+        None => (setting("XKBLAYOUT=").or_else(|| setting("KEYMAP="))?, setting("XKBVARIANT=")),
+    };
+    Some(variant.map_or_else(|| layout.clone(), |variant| format!("{layout}({variant})")))
+}
+
+/// The serial library panics without this folder, which some containers lack.
+pub fn can_list_serial_ports() -> bool {
+    std::path::Path::new("/sys/class/tty").is_dir()
+}
+
+/// What the device calls the USB interface behind a serial port.
+pub fn serial_interface_name(port: &str) -> Option<String> {
+    let name = std::path::Path::new(port).file_name()?.to_str()?;
+    std::fs::read_to_string(format!("/sys/class/tty/{name}/device/interface")).ok()
 }
 
 pub fn open_url(url: &str) -> Program {

@@ -9,31 +9,49 @@ use std::time::Duration;
 use evdev::uinput::VirtualDevice;
 use evdev::{AttributeSet, EventType, InputEvent, KeyCode, RelativeAxisCode as Axis};
 
+use crate::geometry::Point;
 use crate::keymap::Direction;
-use crate::keys::{Chord, Key};
-use crate::platform::{Code, Injector, InputError};
+use crate::keys::Key;
+use crate::platform::{
+    Button, Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Purpose, Stroke,
+    tapping,
+};
 
 /// Readers of an event device have a small buffer, and lose what overflows it.
 const TYPING_PAUSE: Duration = Duration::from_millis(2);
 
-pub struct Uinput(VirtualDevice);
+pub struct Uinput {
+    device: VirtualDevice,
+    layout: Presumed,
+}
 
 impl Uinput {
-    pub fn create() -> Result<Uinput, InputError> {
-        let positions = Key::all().filter_map(Key::us_position);
-        // Without a button and both axes, desktops would not take the wheel for a mouse's.
+    pub fn create() -> InputResult<Uinput> {
+        let positions = Key::all().filter_map(Key::us_positions).flatten().map(KeyCode);
         let buttons = [KeyCode::BTN_LEFT, KeyCode::BTN_RIGHT, KeyCode::BTN_MIDDLE];
-        let keys: AttributeSet<_> = positions.map(|at| KeyCode(at.evdev)).chain(buttons).collect();
+        let keys: AttributeSet<_> = positions.chain(buttons).collect();
         let axes: AttributeSet<_> =
             [Axis::REL_X, Axis::REL_Y, Axis::REL_WHEEL, Axis::REL_HWHEEL].into_iter().collect();
         let device = VirtualDevice::builder().and_then(|builder| {
             builder.name("padhelm").with_keys(&keys)?.with_relative_axes(&axes)?.build()
         });
-        device.map(Uinput).map_err(unavailable)
+        Ok(Uinput { device: device.map_err(unavailable)?, layout: Presumed::from_settings() })
     }
 
-    fn emit(&mut self, kind: EventType, code: u16, value: i32) -> Result<(), InputError> {
-        self.0.emit(&[InputEvent::new(kind.0, code, value)]).map_err(unavailable)
+    fn emit(&mut self, kind: EventType, values: &[(u16, i32)]) -> InputResult {
+        let event = |&(code, value): &(u16, i32)| InputEvent::new(kind.0, code, value);
+        self.device.emit(&values.iter().map(event).collect::<Vec<_>>()).map_err(unavailable)
+    }
+
+    fn typing(&self, c: char) -> InputResult<Vec<Code>> {
+        let (key, layout) = (Key::typing(c), &self.layout);
+        let positions = layout.positions(key, Purpose::Text).ok_or_else(|| {
+            let lack = layout.lack();
+            InputError::Refused(format!(
+                "uinput cannot type characters like {c:?}: {lack}; X11 can"
+            ))
+        })?;
+        Ok(Code::reaching(key, &positions))
     }
 }
 
@@ -44,54 +62,61 @@ fn unavailable(error: io::Error) -> InputError {
     ))
 }
 
-fn codes(keys: &[Key]) -> Result<Vec<Code>, InputError> {
-    let mut all = Vec::new();
-    for &key in keys {
-        let position = key.us_position().ok_or_else(|| {
-            InputError::Refused(format!(
-                "`{key}` has no key on a US keyboard, so uinput cannot send it; X11 can"
-            ))
-        })?;
-        if position.shifted && !keys.contains(&Key::SHIFT) {
-            all.extend(codes(&[Key::SHIFT])?);
-        }
-        all.push(Code { id: position.evdev.into(), modifier: key.is_modifier() });
-    }
-    Ok(all)
-}
-
 impl Injector for Uinput {
     fn name(&self) -> &'static str {
         "uinput"
     }
 
-    fn resolve(&mut self, chord: &Chord) -> Result<Vec<Code>, InputError> {
-        codes(chord.keys())
+    fn check(&mut self, need: &Need) -> InputResult {
+        match need {
+            Need::Keys(keys) => self.resolve(keys).map(drop),
+            Need::Text(text) => text.chars().try_for_each(|c| self.typing(c).map(drop)),
+            Need::HeldButton | Need::Scroll(_) => Ok(()),
+        }
     }
 
-    fn set_key(&mut self, code: Code, down: bool) -> Result<(), InputError> {
-        self.emit(EventType::KEY, code.id as u16, down.into())
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
+        let codes = |&key: &Key| {
+            key.us_positions().map(|positions| Code::reaching(key, &positions)).ok_or_else(|| {
+                InputError::Refused(format!(
+                    "`{key}` has no key on a US keyboard, so uinput cannot send it; X11 can"
+                ))
+            })
+        };
+        keys.iter().map(codes).collect()
     }
 
-    fn check_text(&mut self, text: &str) -> Result<(), InputError> {
-        text.chars().try_for_each(|c| codes(&[Key::typing(c)]).map(drop))
+    fn send(&mut self, strokes: &[Stroke]) -> InputResult {
+        strokes.iter().try_for_each(|&(code, down)| {
+            let number = match code {
+                Code::Key(number) | Code::Modifier(number) => number,
+                Code::Button(Button::Left) => KeyCode::BTN_LEFT.0,
+                Code::Button(Button::Right) => KeyCode::BTN_RIGHT.0,
+                Code::Button(Button::Middle) => KeyCode::BTN_MIDDLE.0,
+            };
+            self.emit(EventType::KEY, &[(number, down.into())])
+        })
     }
 
-    fn type_text(&mut self, text: &str) -> Result<(), InputError> {
+    fn type_text(&mut self, text: &str) -> InputResult {
         for c in text.chars() {
-            self.tap(&codes(&[Key::typing(c)])?)?;
+            self.send(&tapping(&self.typing(c)?))?;
             sleep(TYPING_PAUSE);
         }
         Ok(())
     }
 
-    fn scroll(&mut self, direction: Direction, lines: u16) -> Result<(), InputError> {
+    fn scroll(&mut self, direction: Direction, lines: u16) -> InputResult {
         let (axis, sign) = match direction {
             Direction::Up => (Axis::REL_WHEEL, 1),
             Direction::Down => (Axis::REL_WHEEL, -1),
             Direction::Right => (Axis::REL_HWHEEL, 1),
             Direction::Left => (Axis::REL_HWHEEL, -1),
         };
-        self.emit(EventType::RELATIVE, axis.0, sign * i32::from(lines))
+        self.emit(EventType::RELATIVE, &[(axis.0, sign * i32::from(lines))])
+    }
+
+    fn move_by(&mut self, way: Point) -> InputResult {
+        self.emit(EventType::RELATIVE, &[(Axis::REL_X.0, way.x), (Axis::REL_Y.0, way.y)])
     }
 }

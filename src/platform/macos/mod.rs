@@ -2,6 +2,7 @@ use std::io::{self, ErrorKind};
 use std::time::SystemTime;
 
 pub use super::unix::*;
+pub use super::unseen::*;
 use super::{HidClaim, Injector, InputError};
 use crate::keymap::Program;
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
+pub use super::unseen::*;
 use super::{HidClaim, Injector, InputError};
 use crate::keymap::Program;
 

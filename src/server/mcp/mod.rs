@@ -1,42 +1,61 @@
 //! MCP: streamable HTTP for every protocol revision, and a socket for each stdio bridge.
 
+mod aql;
+mod bridge;
+pub mod clawtouch;
 mod sessions;
 mod tools;
 
 use std::sync::Arc;
 
 use axum::Extension;
-use axum::extract::ws::{Message, WebSocket};
-use axum::extract::{Query, Request, State, WebSocketUpgrade};
-use axum::http::{Method, StatusCode};
+use axum::extract::{Request, State, WebSocketUpgrade};
+use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use futures_util::{SinkExt, StreamExt, stream};
-use rmcp::ServiceExt;
-use rmcp::model::{ClientJsonRpcMessage, ErrorData, ServerJsonRpcMessage};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::Deserialize;
-use tokio::sync::{Semaphore, mpsc};
-use tools::{Connection, Tools};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use tokio::sync::Semaphore;
+use tools::{Connection, Tools, Toolset};
 
 use super::{Settings, Shared, guard, refuse};
 use crate::auth::{Caller, secret};
 use crate::home::Shelf;
-use crate::ops::{Code, MAX_REQUEST_BYTES, Mode, Ops};
+use crate::ops::{Code, Door, MAX_REQUEST_BYTES, Mode, Ops};
 
 const MAX_OPEN_SESSIONS: usize = 1024;
 const MAX_BRIDGES: usize = 1024;
 
 pub struct Endpoint {
-    http: StreamableHttpService<Tools, LocalSessionManager>,
+    aql: Route,
+    clawtouch: Route,
     sessions: Arc<LocalSessionManager>,
     bridges: Arc<Semaphore>,
 }
 
-/// A client's options, which hold for its connection alone.
-#[derive(Deserialize)]
+struct Route {
+    tools: Tools,
+    http: StreamableHttpService<Tools, LocalSessionManager>,
+}
+
+/// The options of a client of `/mcp`, which hold for its connection alone.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Options {
-    mode: Option<Mode>,
+    pub mode: Option<Mode>,
+    #[serde(deserialize_with = "switch")]
+    pub dry_run: bool,
+    /// Tells stateless clients of one name apart.
+    pub client: Option<String>,
+}
+
+fn switch<'de, D: Deserializer<'de>>(query: D) -> Result<bool, D::Error> {
+    match String::deserialize(query)?.to_lowercase().as_str() {
+        "" | "1" | "true" => Ok(true),
+        "0" | "false" => Ok(false),
+        _ => Err(D::Error::custom("a switch is 1, true, 0 or false")),
+    }
 }
 
 impl Endpoint {
@@ -52,13 +71,24 @@ impl Endpoint {
         config.session_store = Some(Arc::new(sessions::Store::open(shelf)));
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.sse_retry = None;
-        let (sessions, ops) = (Arc::new(sessions), ops.clone());
-        let http = StreamableHttpService::new(
-            move || Ok(Tools::new(ops.clone(), None)),
-            sessions.clone(),
-            config,
-        );
-        Endpoint { http, sessions, bridges: Arc::new(Semaphore::new(MAX_BRIDGES)) }
+        let (sessions, memory) = (Arc::new(sessions), Arc::default());
+        let route = |instructions| {
+            let (ops, memory) = (ops.clone(), Arc::clone(&memory));
+            let tools = Tools { ops, instructions, memory, connection: None };
+            let (each, sessions) = (tools.clone(), sessions.clone());
+            let http =
+                StreamableHttpService::new(move || Ok(each.clone()), sessions, config.clone());
+            Route { tools, http }
+        };
+        let (aql, clawtouch) = (route(aql::INSTRUCTIONS), route(clawtouch::INSTRUCTIONS));
+        Endpoint { aql, clawtouch, sessions, bridges: Arc::new(Semaphore::new(MAX_BRIDGES)) }
+    }
+
+    fn route(&self, toolset: &Toolset) -> &Route {
+        match toolset {
+            Toolset::Aql(_) => &self.aql,
+            Toolset::Clawtouch(_) => &self.clawtouch,
+        }
     }
 
     pub async fn open_sessions(&self) -> usize {
@@ -74,80 +104,76 @@ fn too_many() -> Response {
     )
 }
 
+/// A connection as its URL describes it.
+fn connection(uri: &Uri, holder: Caller, settings: &Settings) -> anyhow::Result<Connection> {
+    let query = uri.query().unwrap_or_default();
+    let (toolset, client) = if uri.path().starts_with("/mcp/clawtouch") {
+        let mut options: clawtouch::Options = serde_urlencoded::from_str(query)?;
+        options.check().map_err(anyhow::Error::msg)?;
+        let client = options.client.take();
+        (Toolset::Clawtouch(Box::new(options)), client)
+    } else {
+        let Options { mode, dry_run, client } = serde_urlencoded::from_str(query)?;
+        (Toolset::Aql(Door { mode: mode.unwrap_or(settings.mode), only: None, dry_run }), client)
+    };
+    Ok(Connection { holder, id: client.map(|client| format!("client={client}")), toolset })
+}
+
+fn bad_query(error: &anyhow::Error) -> Response {
+    let message = format!("the URL's query is wrong: {error}");
+    refuse(StatusCode::BAD_REQUEST, Code::ValidationInvalidValue, message)
+}
+
 pub async fn streamable_http(
     State(server): Shared,
     Extension(holder): Extension<Caller>,
-    Query(options): Query<Options>,
     mut request: Request,
 ) -> Response {
-    let [id, method] = ["mcp-session-id", "mcp-method"]
+    let mut connection = match connection(request.uri(), holder, &server.settings) {
+        Ok(connection) => connection,
+        Err(error) => return bad_query(&error),
+    };
+    let [session, method] = ["mcp-session-id", "mcp-method"]
         .map(|name| Some(request.headers().get(name)?.to_str().ok()?.to_owned()));
     // A stateless request names its method in a header, and opens no session.
     let opens_session = request.method() == Method::POST
-        && id.is_none()
+        && session.is_none()
         && method.is_none_or(|method| method == "initialize");
     if opens_session && server.mcp.sessions.sessions.read().await.len() >= MAX_OPEN_SESSIONS {
         return too_many();
     }
-    let mode = options.mode.unwrap_or(server.settings.mode);
-    request.extensions_mut().insert(Connection { holder, id, mode });
-    server.mcp.http.handle(request).await.into_response()
+    let ends_session = request.method() == Method::DELETE && session.is_some();
+    connection.id = session.or(connection.id);
+    if ends_session {
+        server.ops.parts.helm.handle_disconnect(&connection.agent("").id);
+    }
+    let route = server.mcp.route(&connection.toolset);
+    request.extensions_mut().insert(connection);
+    let mut response = route.http.handle(request).await.into_response();
+    // The Python client warns of any other success.
+    if ends_session && response.status().is_success() {
+        *response.status_mut() = StatusCode::NO_CONTENT;
+    }
+    response
 }
 
-/// One JSON-RPC message to a frame. The socket is the session: its caller is an agent of its own,
-/// and ends the moment the bridge does.
 pub async fn bridge(
     State(server): Shared,
     Extension(holder): Extension<Caller>,
-    Query(options): Query<Options>,
+    uri: Uri,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     let Ok(place) = server.mcp.bridges.clone().try_acquire_owned() else { return too_many() };
-    let mode = options.mode.unwrap_or(server.settings.mode);
-    let tools =
-        Tools::new(server.ops.clone(), Some(Connection { holder, id: Some(secret::<8>()), mode }));
+    let connection = match connection(&uri, holder, &server.settings) {
+        Ok(connection) => Connection { id: Some(secret::<8>()), ..connection },
+        Err(error) => return bad_query(&error),
+    };
+    let (agent, route) = (connection.agent(""), server.mcp.route(&connection.toolset));
+    let tools = Tools { connection: Some(connection), ..route.tools.clone() };
     let upgrade = upgrade.read_buffer_size(8192).max_message_size(MAX_REQUEST_BYTES);
     upgrade.on_upgrade(async move |socket| {
         let _place = place;
-        server.settings.closing.run_until_cancelled(serve_bridge(tools, socket)).await;
+        server.settings.closing.run_until_cancelled(bridge::serve(tools, socket)).await;
+        server.ops.parts.helm.handle_disconnect(&agent.id);
     })
-}
-
-async fn serve_bridge(tools: Tools, socket: WebSocket) {
-    let (mut outgoing, mut incoming) = socket.split();
-    let (requests, mut requested) = mpsc::channel::<ClientJsonRpcMessage>(16);
-    let (replies, mut replied) = mpsc::channel::<ServerJsonRpcMessage>(16);
-    let transport = (
-        tokio_util::sync::PollSender::new(replies.clone()),
-        stream::poll_fn(move |context| requested.poll_recv(context)),
-    );
-    // Dropping this cancels whatever the bridge's client still had running.
-    let serve = async { tools.serve(transport).await.ok()?.waiting().await.ok() };
-    let read = async {
-        while let Some(Ok(frame)) = incoming.next().await {
-            let Message::Text(text) = frame else { continue };
-            match serde_json::from_str(&text) {
-                Ok(message) => requests.send(message).await.ok()?,
-                Err(_) => replies.send(invalid_request(&text)).await.ok()?,
-            }
-        }
-        Some(())
-    };
-    let write = async {
-        while let Some(reply) = replied.recv().await {
-            outgoing.send(Message::text(serde_json::to_string(&reply).ok()?)).await.ok()?;
-        }
-        Some(())
-    };
-    tokio::select! {
-        _ = serve => {}
-        _ = read => {}
-        _ = write => {}
-    }
-}
-
-fn invalid_request(text: &str) -> ServerJsonRpcMessage {
-    let message: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
-    let id = serde_json::from_value(message["id"].clone()).ok();
-    ServerJsonRpcMessage::error(ErrorData::invalid_request("this is not an MCP message", None), id)
 }

@@ -1,28 +1,35 @@
-//! The operation table as MCP-AQL tools.
+//! Answers one client with the toolset that its route offers.
 
 use std::sync::Arc;
 
 use axum::http::request::Parts;
+use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::json;
+use serde_json::Value;
 
-use crate::auth::{Caller, Role};
-use crate::ops::{Category, Door, Mode, Ops};
+use super::{aql, clawtouch};
+use crate::auth::Caller;
+use crate::ops::{Door, Ops};
 use crate::words::shorten;
 
-const INSTRUCTIONS: &str = "padhelm holds the person's keypad and shows a HUD. Call the operation \
-    `introspect` with {query: \"operations\"} for the list, and add `name` for one operation's parameters.";
-
+#[derive(Clone)]
 pub struct Tools {
-    ops: Arc<Ops>,
+    pub ops: Arc<Ops>,
+    pub instructions: &'static str,
+    pub memory: Arc<Mutex<clawtouch::Memory>>,
     /// A bridge's is fixed. Over HTTP each request brings its own.
-    connection: Option<Connection>,
+    pub connection: Option<Connection>,
+}
+
+#[derive(Clone)]
+pub enum Toolset {
+    Aql(Door),
+    Clawtouch(Box<clawtouch::Options>),
 }
 
 #[derive(Clone)]
@@ -31,14 +38,16 @@ pub struct Connection {
     pub holder: Caller,
     /// Absent for a stateless client, which only its token and name tell from another.
     pub id: Option<String>,
-    pub mode: Mode,
+    pub toolset: Toolset,
+}
+
+impl Connection {
+    pub fn agent(&self, name: &str) -> Caller {
+        self.holder.as_agent(&shorten(self.id.as_deref().unwrap_or(name), 64), name)
+    }
 }
 
 impl Tools {
-    pub fn new(ops: Arc<Ops>, connection: Option<Connection>) -> Tools {
-        Tools { ops, connection }
-    }
-
     fn connection<'a>(
         &'a self,
         context: &'a RequestContext<RoleServer>,
@@ -47,52 +56,21 @@ impl Tools {
         let connection = self.connection.as_ref().or_else(from_request);
         connection.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))
     }
-
-    fn tool(&self, name: String, only: Option<Category>) -> Tool {
-        let offered = self
-            .ops
-            .offered_to(Role::Agent)
-            .filter(|each| only.is_none_or(|only| each.category == only));
-        let names: Vec<&str> = offered.map(|operation| operation.name).collect();
-        let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-        let kind = only.map_or("all".to_owned(), Category::endpoint);
-        let description = format!(
-            "padhelm's keypad and HUD, {kind} operations: {names}. For an operation's parameters, call \
-             {{operation: \"introspect\", params: {{query: \"operations\", name: NAME}}}}."
-        );
-        // Flat, because some clients skip a tool whose schema starts with `oneOf`.
-        let schema = json!({
-            "type": "object",
-            "properties": {
-                "operation": {"type": "string", "description": "The operation's name."},
-                "params": {"type": "object", "description": "Its parameters."},
-                "operations": {
-                    "type": "array",
-                    "description": "A batch of {operation, params}, in place of the two above.",
-                    "items": {"type": "object"},
-                },
-            },
-        });
-        let hints = ToolAnnotations::new()
-            .read_only(only == Some(Category::Read))
-            .destructive(only.is_none_or(Category::is_destructive));
-        Tool::new(name, description, rmcp::model::object(schema)).annotate(hints)
-    }
 }
 
-/// Each tool's name, and the category that it is limited to.
-fn tool_names(mode: Mode) -> Vec<(String, Option<Category>)> {
-    let semantic = Category::ALL.map(|category| (mode.tool_for(category), Some(category)));
-    let single = (Mode::SINGLE_TOOL.to_owned(), None);
-    let semantic = semantic.into_iter().filter(|_| mode != Mode::Single);
-    semantic.chain((mode != Mode::Semantic).then_some(single)).collect()
+/// Takes a result's picture out of its JSON, where a model would have to read it as text.
+pub fn lift_image(result: &mut Value) -> Option<ContentBlock> {
+    let image = result.get_mut("image")?.as_object_mut()?;
+    let mime_type = image.get("mime_type")?.as_str()?.to_owned();
+    let Value::String(data) = image.shift_remove("data")? else { return None };
+    Some(ContentBlock::image(data, mime_type))
 }
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("padhelm", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(self.instructions)
     }
 
     async fn list_tools(
@@ -100,10 +78,10 @@ impl ServerHandler for Tools {
         _page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let names = tool_names(self.connection(&context)?.mode).into_iter();
-        Ok(ListToolsResult::with_all_items(
-            names.map(|(name, only)| self.tool(name, only)).collect(),
-        ))
+        Ok(ListToolsResult::with_all_items(match &self.connection(&context)?.toolset {
+            Toolset::Aql(door) => aql::tools(&self.ops, door.mode),
+            Toolset::Clawtouch(options) => clawtouch::tools(options),
+        }))
     }
 
     async fn call_tool(
@@ -111,26 +89,30 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Connection { holder, id, mode } = self.connection(&context)?;
-        let Some((_, only)) = tool_names(*mode).into_iter().find(|(name, _)| *name == request.name)
-        else {
-            let message =
-                format!("there is no tool `{}`; tools/list names them", shorten(&request.name, 64));
-            return Err(ErrorData::invalid_params(message, None));
-        };
+        let (ops, connection) = (&self.ops, self.connection(&context)?);
         let name = context.client_info().map_or("an agent".to_owned(), |client| client.name);
-        let caller = holder.as_agent(&shorten(id.as_ref().unwrap_or(&name), 64), &name);
-
-        let answer = self.ops.answer(
-            &caller,
-            Door { mode: *mode, only },
-            request.arguments.unwrap_or_default(),
-        );
-        let answer = context.ct.run_until_cancelled(answer).await;
-        let (envelope, failure) =
-            answer.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
-        let content = vec![ContentBlock::text(envelope.to_string())];
-        let is_error = failure.is_some_and(|code| !code.is_recoverable());
+        let (caller, given) = (&connection.agent(&name), request.arguments.unwrap_or_default());
+        let answer = async {
+            match &connection.toolset {
+                Toolset::Aql(door) => aql::answer(ops, caller, *door, &request.name, given).await,
+                Toolset::Clawtouch(options) => {
+                    let client = clawtouch::Client { ops, caller, options, memory: &self.memory };
+                    let (mut result, is_error) = client.answer(&request.name, given).await;
+                    let image = lift_image(&mut result);
+                    result.as_object_mut().map(|fields| fields.shift_remove("image"));
+                    let text = ContentBlock::text(result.to_string());
+                    Ok((image.into_iter().chain([text]).collect(), is_error))
+                }
+            }
+        };
+        // Polled first, so that a release gets under way even if its cancellation came with it.
+        let (content, is_error) = tokio::select! {
+            biased;
+            answer = answer => answer?,
+            () = context.ct.cancelled() => {
+                return Err(ErrorData::internal_error("the call was cancelled", None));
+            }
+        };
         Ok(if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
             .into())
     }

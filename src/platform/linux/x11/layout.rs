@@ -1,10 +1,10 @@
 //! Finds the key and modifiers that give a symbol in an XKB keymap. Pure.
 
-use x11rb::protocol::xkb::{GetMapReply, KeySymMap, KeyType};
+use x11rb::protocol::xkb::{GetMapReply, GetStateReply, KeySymMap, KeyType};
+use x11rb::protocol::xproto::ModMask;
 use xkeysym::{Keysym, key as sym};
 
 use crate::keys::Key;
-use crate::platform::Code;
 
 /// Past this keycode come exotic twins of ordinary keys, such as the keypad's parentheses.
 const LAST_ORDINARY_KEYCODE: u8 = 94;
@@ -21,6 +21,13 @@ pub struct Layout {
 pub struct Locks {
     pub group: u8,
     pub mods: u16,
+}
+
+impl Locks {
+    pub fn without_caps(state: &GetStateReply) -> Locks {
+        let mods = u16::from(state.locked_mods) & !u16::from(ModMask::LOCK);
+        Locks { group: state.group.into(), mods }
+    }
 }
 
 pub fn keysym(key: Key) -> u32 {
@@ -46,25 +53,30 @@ fn gives(found: u32, key: Key) -> bool {
 }
 
 impl Layout {
-    pub fn new(reply: GetMapReply) -> Layout {
-        let keys: Vec<(u8, KeySymMap)> =
+    pub fn new(reply: GetMapReply, can_press: fn(u8) -> bool) -> Layout {
+        let mut keys: Vec<(u8, KeySymMap)> =
             (reply.first_key_sym..=u8::MAX).zip(reply.map.syms_rtrn.unwrap_or_default()).collect();
         let modmap = reply.map.modmap_rtrn.unwrap_or_default();
+        // AltGr's mask stands on a keycode that no real keyboard has, so each is sought alone.
         let modifier = |wanted: u32| {
-            let mut matching = keys.iter().filter(|(_, key)| key.syms.first() == Some(&wanted));
-            matching.find_map(|(code, _)| modmap.iter().find(|entry| entry.keycode == *code))
+            let giving = keys.iter().filter(|(_, key)| key.syms.first() == Some(&wanted));
+            let mut codes = giving.map(|&(code, _)| code);
+            let entry =
+                codes.clone().find_map(|code| modmap.iter().find(|it| it.keycode == code))?;
+            Some((codes.find(|&code| can_press(code))?, u16::from(entry.mods)))
         };
         let mut levels = vec![(Vec::new(), 0)];
-        for entry in [sym::Shift_L, sym::ISO_Level3_Shift].into_iter().filter_map(modifier) {
+        for (code, own) in [sym::Shift_L, sym::ISO_Level3_Shift].into_iter().filter_map(modifier) {
             for (codes, mask) in levels.clone() {
-                levels.push(([codes, vec![entry.keycode]].concat(), mask | u16::from(entry.mods)));
+                levels.push(([codes, vec![code]].concat(), mask | own));
             }
         }
+        keys.retain(|&(code, _)| can_press(code));
         Layout { types: reply.map.types_rtrn.unwrap_or_default(), keys, levels }
     }
 
-    /// The keys to press, in order, by the way that needs the fewest.
-    pub fn find(&self, key: Key, locks: Locks) -> Option<Vec<Code>> {
+    /// The keycodes to press, in order, by the way that needs the fewest.
+    pub fn find(&self, key: Key, locks: Locks) -> Option<Vec<u16>> {
         let ways = self.keys.iter().filter_map(|(code, map)| {
             let (held, _) = self.levels.iter().find(|(_, mask)| {
                 self.symbol(map, locks.group, locks.mods | mask).is_some_and(|sym| gives(sym, key))
@@ -73,8 +85,13 @@ impl Layout {
         });
         let (code, held) =
             ways.min_by_key(|&(code, held)| (code > LAST_ORDINARY_KEYCODE, held.len()))?;
-        let modifiers = held.iter().map(|&held| Code { id: held.into(), modifier: true });
-        Some(modifiers.chain([Code { id: code.into(), modifier: key.is_modifier() }]).collect())
+        Some(held.iter().chain([&code]).map(|&code| code.into()).collect())
+    }
+
+    /// Under Cyrillic or Greek, programs take a shortcut's letter from the Latin group.
+    pub fn find_in_any_group(&self, key: Key, locks: Locks) -> Option<Vec<u16>> {
+        let mut groups = [locks.group].into_iter().chain(0..4);
+        groups.find_map(|group| self.find(key, Locks { group, ..locks }))
     }
 
     fn symbol(&self, key: &KeySymMap, group: u8, mods: u16) -> Option<u32> {

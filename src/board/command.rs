@@ -1,0 +1,201 @@
+//! What the board can be told and what it answers, in each firmware's dialect. Pure.
+
+use std::fmt;
+
+use super::frame::Frame;
+use crate::geometry::Point;
+use crate::platform::Button;
+use crate::words::shorten;
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Firmware(pub u16, pub u16, pub u16);
+
+impl Firmware {
+    pub const NEWEST: Firmware = Firmware(1, 1, 2);
+
+    /// From the JSON of a status reply.
+    pub fn read(status: &str) -> Option<Firmware> {
+        let status: serde_json::Value = serde_json::from_str(status).ok()?;
+        let version = status["fw_ver"].as_str()?.trim().trim_start_matches('v');
+        let mut numbers = version.split(['.', '-', '+']).map_while(|part| part.parse().ok());
+        Some(Firmware(numbers.next()?, numbers.next()?, numbers.next().unwrap_or(0)))
+    }
+
+    /// Another major version may give the same bytes another meaning.
+    pub fn is_known(self) -> bool {
+        self.0 == 1
+    }
+
+    pub fn holds_buttons(self) -> bool {
+        self >= Firmware(1, 1, 0)
+    }
+
+    /// Whether the release of everything includes the buttons.
+    pub fn frees_buttons(self) -> bool {
+        self >= Firmware(1, 1, 2)
+    }
+
+    fn puts_modifiers_first(self) -> bool {
+        self >= Firmware(1, 1, 1)
+    }
+}
+
+impl fmt::Display for Firmware {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.0, self.1, self.2)
+    }
+}
+
+/// The left-hand modifiers as bits, and one usage or 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Keys {
+    pub modifiers: u8,
+    pub usage: u8,
+}
+
+/// The board's own chord command is never used: it sleeps for 50 ms.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    Status,
+    Move(Point),
+    Click(Button),
+    /// Up is positive.
+    Scroll(i16),
+    ButtonDown(Button),
+    ButtonUp(Button),
+    Press(Keys),
+    Release(Keys),
+    Type(String),
+}
+
+impl Command {
+    pub const RELEASE_ALL: Command = Command::Release(Keys { modifiers: 0, usage: 0 });
+
+    pub fn frame(&self, seq: u16, firmware: Firmware) -> Frame {
+        const RELATIVE: u8 = 1;
+        let keys = |&Keys { modifiers, usage }| match firmware.puts_modifiers_first() {
+            true => vec![modifiers, usage],
+            false => vec![usage, modifiers],
+        };
+        let bit = |button: &Button| match button {
+            Button::Left => 1,
+            Button::Right => 2,
+            Button::Middle => 4,
+        };
+        let (opcode, payload) = match self {
+            Command::Status => (0xf0, vec![]),
+            Command::Move(way) => {
+                let [x, y] = [way.x, way.y].map(|axis| (axis as i16).to_le_bytes());
+                (0x10, [&x[..], &y, &[RELATIVE]].concat())
+            }
+            Command::Click(button) => (0x11, vec![bit(button), 0]),
+            Command::Scroll(lines) => (0x12, lines.to_le_bytes().into()),
+            Command::ButtonDown(button) => (0x13, vec![bit(button)]),
+            Command::ButtonUp(button) => (0x14, vec![bit(button)]),
+            Command::Press(which) => (0x20, keys(which)),
+            Command::Release(which) => (0x21, keys(which)),
+            Command::Type(text) => (0x22, text.clone().into()),
+        };
+        Frame { seq, opcode, payload }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Reply {
+    Done,
+    Status(String),
+    Error(u8, String),
+}
+
+impl Reply {
+    pub fn read(frame: Frame) -> Option<Reply> {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        match (frame.opcode, &frame.payload[..]) {
+            (0x02 | 0xfe, _) => Some(Reply::Done),
+            (0xf1, json) => Some(Reply::Status(text(json))),
+            (0xff, [code, message @ ..]) => Some(Reply::Error(*code, shorten(&text(message), 80))),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    #[test]
+    fn firmware_before_1_1_1_takes_the_key_first() {
+        let press = Command::Press(Keys { modifiers: 1, usage: 6 });
+        assert_eq!(press.frame(1, Firmware(1, 1, 0)).payload, [6, 1]);
+        assert_eq!(press.frame(1, Firmware(1, 1, 1)).payload, [1, 6]);
+    }
+
+    #[test]
+    fn versions_are_read_as_numbers() {
+        let read = |version| Firmware::read(&format!(r#"{{"fw_ver": "{version}"}}"#));
+        assert_eq!(read("1.0"), Some(Firmware(1, 0, 0)));
+        assert_eq!(read("1.1.2-rc1"), Some(Firmware(1, 1, 2)));
+        assert!(read("1.10.0").unwrap().frees_buttons());
+        assert_eq!(read("soon"), None);
+    }
+
+    /// Nothing for a form that padhelm never sends.
+    fn golden_command(name: &str, fields: &Value) -> Option<Command> {
+        let number = |field: &str| fields[field].as_i64().unwrap();
+        let keys = || Keys { modifiers: number("modifiers") as u8, usage: number("keycode") as u8 };
+        let button =
+            || [Button::Left, Button::Right, Button::Middle][number("button") as usize / 2];
+        Some(match name {
+            "STATUS_REQUEST" => Command::Status,
+            "MOUSE_MOVE" if fields["relative"] == true => {
+                Command::Move(Point::new(number("x") as i32, number("y") as i32))
+            }
+            "MOUSE_CLICK" if fields["double"] == false => Command::Click(button()),
+            "MOUSE_SCROLL" => Command::Scroll(number("delta") as i16),
+            "MOUSE_BUTTON_DOWN" => Command::ButtonDown(button()),
+            "MOUSE_BUTTON_UP" => Command::ButtonUp(button()),
+            "KEY_PRESS" => Command::Press(keys()),
+            "KEY_RELEASE" => Command::Release(keys()),
+            "KEY_TYPE_STRING" => Command::Type(fields["text"].as_str()?.to_owned()),
+            "PING" | "KEY_COMBO" | "MOUSE_MOVE" | "MOUSE_CLICK" => return None,
+            other => panic!("unknown command {other}"),
+        })
+    }
+
+    #[test]
+    #[ignore = "needs the golden frames: tools/rig capture"]
+    fn golden_frames_are_read_and_written_byte_for_byte() {
+        let file =
+            std::fs::read_to_string(std::env::var("PADHELM_GOLDEN_FRAMES").unwrap()).unwrap();
+        assert!(file.lines().count() > 50);
+        for line in file.lines() {
+            let golden: Value = serde_json::from_str(line).unwrap();
+            let (bytes, fields) = (hex::decode(golden["hex"].as_str().unwrap()), &golden["fields"]);
+            let (bytes, text) =
+                (bytes.unwrap(), |field: &str| fields[field].as_str().unwrap().into());
+            let frame = Frame::decode(&bytes);
+            if golden["valid"] == false {
+                assert_eq!(frame.is_some(), golden["reject"] == "unknown_opcode", "{line}");
+                assert_eq!(frame.and_then(Reply::read), None, "{line}");
+                continue;
+            }
+            let (frame, name) = (frame.unwrap(), golden["command"].as_str().unwrap());
+            assert!(golden["seq"] == frame.seq && golden["opcode"] == frame.opcode, "{line}");
+            assert_eq!(frame.encode(), bytes, "{line}");
+            if golden["dir"] == "board_to_host" {
+                let expected = match name {
+                    "STATUS_RESPONSE" => Reply::Status(text("json")),
+                    "ERROR" => {
+                        Reply::Error(fields["code"].as_u64().unwrap() as u8, text("message"))
+                    }
+                    _ => Reply::Done,
+                };
+                assert_eq!(Reply::read(frame), Some(expected), "{line}");
+            } else if let Some(command) = golden_command(name, fields) {
+                assert_eq!(command.frame(frame.seq, Firmware::NEWEST), frame, "{line}");
+            }
+        }
+    }
+}

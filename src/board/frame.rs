@@ -1,0 +1,92 @@
+//! The frame that carries every request and reply. Pure.
+
+const START: u8 = 0xaa;
+/// The start byte, the sequence number, the opcode and the payload's length.
+const HEAD: usize = 6;
+const MAX_PAYLOAD: usize = 1024;
+pub const MAX_FRAME: usize = HEAD + MAX_PAYLOAD + 1;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    pub seq: u16,
+    pub opcode: u8,
+    pub payload: Vec<u8>,
+}
+
+fn checksum(bytes: &[u8]) -> u8 {
+    bytes.iter().fold(0, |sum, &byte| sum.wrapping_add(byte))
+}
+
+impl Frame {
+    pub fn encode(&self) -> Vec<u8> {
+        assert!(self.payload.len() <= MAX_PAYLOAD, "a longer frame would crash the board");
+        let (seq, length) = (self.seq.to_le_bytes(), (self.payload.len() as u16).to_le_bytes());
+        let mut bytes = [&[START][..], &seq, &[self.opcode], &length, &self.payload].concat();
+        bytes.push(checksum(&bytes));
+        bytes
+    }
+
+    /// The whole, valid frame that `bytes` begin with.
+    pub fn decode(bytes: &[u8]) -> Option<Frame> {
+        let &[START, seq_low, seq_high, opcode, low, high] = bytes.first_chunk()? else {
+            return None;
+        };
+        let length = usize::from(u16::from_le_bytes([low, high]));
+        let (&sum, summed) = bytes.get(..=HEAD + length)?.split_last()?;
+        let seq = u16::from_le_bytes([seq_low, seq_high]);
+        (length <= MAX_PAYLOAD && sum == checksum(summed)).then(|| Frame {
+            seq,
+            opcode,
+            payload: summed[HEAD..].to_vec(),
+        })
+    }
+
+    /// Tries every offset, since noise can look like the start of a long frame and hide a real one.
+    pub fn find(bytes: &[u8], seq: u16) -> impl Iterator<Item = Frame> {
+        let frames = (0..bytes.len()).filter_map(|start| Frame::decode(&bytes[start..]));
+        frames.filter(move |frame| frame.seq == seq)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_ping_has_the_documented_bytes() {
+        let ping = Frame { seq: 1, opcode: 1, payload: vec![] };
+        assert_eq!(hex::encode(ping.encode()), "aa0100010000ac");
+    }
+
+    fn frames() -> impl Strategy<Value = Frame> {
+        let parts = (any::<u16>(), any::<u8>(), prop::collection::vec(any::<u8>(), 0..40));
+        parts.prop_map(|(seq, opcode, payload)| Frame { seq, opcode, payload })
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_frame_is_found_behind_noise_and_half_a_stale_frame(
+            wanted in frames(),
+            stale in frames(),
+            kept in 0..48usize,
+            noise in prop::collection::vec(prop_oneof![Just(START), any::<u8>()], 0..20),
+        ) {
+            let stale = stale.encode().into_iter().take(kept).collect();
+            let bytes = [noise, stale, wanted.encode()].concat();
+            prop_assert!(Frame::find(&bytes, wanted.seq).any(|found| found == wanted));
+        }
+
+        #[test]
+        fn a_cut_or_damaged_frame_is_not_read(frame in frames(), at: prop::sample::Index, flip in 1..=255u8) {
+            let mut bytes = frame.encode();
+            let at = at.index(bytes.len());
+            prop_assert_eq!(Frame::decode(&bytes[..at]), None);
+            bytes[at] ^= flip;
+            prop_assert_ne!(Frame::decode(&bytes), Some(frame));
+        }
+    }
+}

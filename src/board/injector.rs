@@ -1,0 +1,147 @@
+//! The board as a way to make input.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use super::command::{Command, Firmware};
+use super::link::{Link, LinkError};
+use super::strokes::{Down, releasing_everything};
+use super::typing::{self, Run};
+use crate::geometry::Point;
+use crate::keymap::Direction;
+use crate::keys::Key;
+use crate::platform::{
+    Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Sight, Stroke, tapping,
+};
+
+/// How far one mouse report goes on each axis.
+pub const MAX_REPORT_REACH: i32 = 127;
+/// Nothing can interrupt the board, so it gets this many characters at a time: 0.2 s at most.
+pub const TEXT_PIECE: usize = 8;
+
+const PRODUCT: &str = "Pico";
+/// The board answers before the system has seen its last report, which may release Shift.
+const MODIFIERS_CLEAR_WITHIN: Duration = Duration::from_millis(250);
+
+/// Without a link it can only check.
+#[derive(Default)]
+pub struct Board {
+    link: Option<Link>,
+    down: Down,
+    sight: Sight,
+}
+
+/// Checks as the newest board would, with none plugged in.
+pub fn stand_in() -> Box<dyn Injector> {
+    Box::new(Board::default())
+}
+
+fn lost(error: LinkError) -> InputError {
+    InputError::Lost(format!("the board failed: {error}"))
+}
+
+impl Board {
+    /// The board never lets go by itself, so it may still hold what its last user pressed.
+    pub fn take_over(mut link: Link) -> Result<Board, LinkError> {
+        releasing_everything(link.firmware).iter().try_for_each(|command| link.tell(command))?;
+        Ok(Board { link: Some(link), down: Down::default(), sight: Sight::default() })
+    }
+
+    fn firmware(&self) -> Firmware {
+        self.link.as_ref().map_or(Firmware::NEWEST, |link| link.firmware)
+    }
+
+    fn tell(&mut self, command: &Command) -> InputResult {
+        let absent = || InputError::Unavailable("no board is connected".to_owned());
+        self.link.as_mut().ok_or_else(absent)?.tell(command).map_err(lost)
+    }
+
+    /// Asked anew each time, since the person can switch layouts at any moment.
+    fn keyboard(&mut self) -> Box<dyn Keyboard> {
+        let read = self.sight.look(|screen| screen.keyboard(PRODUCT));
+        read.unwrap_or_else(|_| Box::new(Presumed::from_settings()))
+    }
+
+    fn keyboard_at_rest(&mut self) -> InputResult<Box<dyn Keyboard>> {
+        let give_up = Instant::now() + MODIFIERS_CLEAR_WITHIN;
+        loop {
+            match self.keyboard() {
+                keyboard if !keyboard.has_modifier_down() => return Ok(keyboard),
+                _ if Instant::now() > give_up => return Err(InputError::modifier_held()),
+                _ => sleep(Duration::from_millis(1)),
+            }
+        }
+    }
+}
+
+impl Injector for Board {
+    fn name(&self) -> &'static str {
+        "the board"
+    }
+
+    fn check(&mut self, need: &Need) -> InputResult {
+        let firmware = self.firmware();
+        match need {
+            Need::Keys(keys) => self.resolve(keys).map(drop),
+            Need::Text(text) => typing::check(self.keyboard().as_ref(), text),
+            Need::HeldButton if !firmware.holds_buttons() => Err(InputError::Refused(format!(
+                "the board's firmware {firmware} cannot hold a button down, as 1.1.0 and later can"
+            ))),
+            Need::Scroll(Direction::Left | Direction::Right) => {
+                Err(InputError::Refused("the board cannot scroll sideways".to_owned()))
+            }
+            Need::HeldButton | Need::Scroll(_) => Ok(()),
+        }
+    }
+
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
+        let keyboard = self.keyboard();
+        keys.iter().map(|&key| typing::resolve(keyboard.as_ref(), key)).collect()
+    }
+
+    fn send(&mut self, strokes: &[Stroke]) -> InputResult {
+        self.down.translate(strokes)?.iter().try_for_each(|command| self.tell(command))
+    }
+
+    fn type_text(&mut self, text: &str) -> InputResult {
+        for run in typing::runs(self.keyboard_at_rest()?.as_ref(), text)? {
+            match run {
+                Run::AsInUs(text) => {
+                    self.down.forget_keys();
+                    self.tell(&Command::Type(text))?;
+                }
+                Run::Tap(codes) => self.send(&tapping(&codes))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn scroll(&mut self, direction: Direction, lines: u16) -> InputResult {
+        self.check(&Need::Scroll(direction))?;
+        let sign = if direction == Direction::Up { 1 } else { -1 };
+        self.tell(&Command::Scroll(sign * lines as i16))
+    }
+
+    fn move_by(&mut self, way: Point) -> InputResult {
+        self.tell(&Command::Move(way))
+    }
+
+    fn release_everything(&mut self) -> InputResult {
+        self.down = Down::default();
+        // Each is sent whatever became of the one before: a slow board may yet carry them out.
+        let commands = releasing_everything(self.firmware());
+        let results: Vec<_> = commands.iter().map(|command| self.tell(command)).collect();
+        results.into_iter().collect()
+    }
+
+    fn probe(&mut self) -> InputResult {
+        self.link.as_ref().map_or(Ok(()), Link::probe).map_err(lost)
+    }
+}
+
+impl Drop for Board {
+    fn drop(&mut self) {
+        // If this fails, the next connection releases everything.
+        _ = self.release_everything();
+    }
+}

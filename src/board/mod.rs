@@ -1,0 +1,15 @@
+//! The ClawTouch input board: a USB keyboard and mouse that takes its orders over a serial port.
+
+mod command;
+mod dock;
+mod frame;
+mod injector;
+mod link;
+mod ports;
+mod strokes;
+mod typing;
+
+pub use dock::{Dock, Watch};
+pub use injector::{MAX_REPORT_REACH, TEXT_PIECE, stand_in};
+pub use link::BAUD_RATE;
+pub use ports::{Port, is_same_port, list_ports};

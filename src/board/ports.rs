@@ -1,0 +1,140 @@
+//! Tells each board's data port from its console, without opening either.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serialport::{SerialPortInfo, SerialPortType};
+
+use crate::platform;
+
+const RASPBERRY_PI: u16 = 0x2e8a;
+/// The same maker's debug probes, and a Pico under MicroPython.
+const OTHER_PRODUCTS: [u16; 3] = [0x0004, 0x000c, 0x0005];
+/// The data interface's name goes on with a 2 in place of the space.
+const CONSOLE_NAME: &str = "CircuitPython CDC ";
+
+/// A serial port.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Port {
+    pub device: String,
+    pub product: Option<String>,
+    pub manufacturer: Option<String>,
+    pub vid: Option<u16>,
+    pub pid: Option<u16>,
+    pub serial_number: Option<String>,
+    /// Where the device hangs on the USB tree.
+    pub location: Option<String>,
+    pub interface: Option<u8>,
+    /// Made by Raspberry Pi.
+    pub likely_pico: bool,
+    /// The one port of its board that padhelm would open.
+    pub is_data_port: bool,
+}
+
+impl From<SerialPortInfo> for Port {
+    fn from(info: SerialPortInfo) -> Port {
+        let port = Port { device: info.port_name, ..Port::default() };
+        let SerialPortType::UsbPort(usb) = info.port_type else { return port };
+        Port {
+            product: usb.product,
+            manufacturer: usb.manufacturer,
+            vid: Some(usb.vid),
+            pid: Some(usb.pid),
+            serial_number: usb.serial_number.filter(|serial| !serial.is_empty()),
+            location: usb.location.map(|location| location.to_string()),
+            interface: usb.interface,
+            likely_pico: usb.vid == RASPBERRY_PI,
+            ..port
+        }
+    }
+}
+
+pub fn list_ports() -> serialport::Result<Vec<Port>> {
+    if !platform::can_list_serial_ports() {
+        return Ok(Vec::new());
+    }
+    let mut ports: Vec<Port> = serialport::available_ports()?.into_iter().map(Port::from).collect();
+    // macOS lists each port twice, and opening the dial-in twin can block.
+    ports.retain(|port| !port.device.starts_with("/dev/tty."));
+    ports.sort_by(|a, b| a.device.cmp(&b.device));
+    for index in data_ports(&ports) {
+        let port = &mut ports[index];
+        // A Pico that shows only its console would otherwise pass for a board.
+        let name = platform::serial_interface_name(&port.device).unwrap_or_default();
+        port.is_data_port = !name.starts_with(CONSOLE_NAME)
+            && !port.pid.is_some_and(|product| OTHER_PRODUCTS.contains(&product));
+    }
+    Ok(ports)
+}
+
+/// Also when one of them is a link, such as those under `/dev/serial/by-id`.
+pub fn is_same_port(one: &str, other: &str) -> bool {
+    let real =
+        |name: &str| Path::new(name).canonicalize().unwrap_or_else(|_| name.to_uppercase().into());
+    real(one) == real(other)
+}
+
+/// The index of each board's last port.
+fn data_ports(ports: &[Port]) -> Vec<usize> {
+    let picos = || ports.iter().enumerate().filter(|(_, port)| port.likely_pico);
+    let serial = |port: &Port| {
+        let sibling = |other: &&Port| other.location.is_some() && other.location == port.location;
+        let lent = || ports.iter().filter(sibling).find_map(|other| other.serial_number.clone());
+        port.serial_number.clone().or_else(lent)
+    };
+    let all_located = picos().all(|(_, port)| serial(port).is_some() || port.location.is_some());
+
+    let mut boards: BTreeMap<_, Vec<(usize, &Port)>> = BTreeMap::new();
+    for (index, port) in picos() {
+        let serial = serial(port);
+        let location = port.location.as_ref().filter(|_| serial.is_none() && all_located);
+        boards.entry((serial, location)).or_default().push((index, port));
+    }
+    let last = |board: Vec<(usize, &Port)>| {
+        let all_numbered = board.iter().all(|(_, port)| port.interface.is_some());
+        let rank = |port: &Port| (port.interface.filter(|_| all_numbered), trailing_number(port));
+        board.into_iter().max_by_key(|(_, port)| rank(port)).map(|(index, _)| index)
+    };
+    boards.into_values().filter_map(last).collect()
+}
+
+fn trailing_number(port: &Port) -> Option<u64> {
+    port.device.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each port is `device serial location interface`, with `-` for what is unknown.
+    fn data(lines: &[&str]) -> Vec<String> {
+        let port = |line: &&str| {
+            let mut words = line.split(' ').map(|word| (word != "-").then(|| word.to_owned()));
+            let [device, serial_number, location, interface] = [(); 4].map(|()| words.next()?);
+            let (device, interface) = (device.unwrap(), interface.map(|it| it.parse().unwrap()));
+            Port { device, serial_number, location, interface, likely_pico: true, ..<_>::default() }
+        };
+        let ports: Vec<Port> = lines.iter().map(port).collect();
+        data_ports(&ports).into_iter().map(|index| ports[index].device.clone()).collect()
+    }
+
+    #[test]
+    fn the_interface_decides_and_the_name_only_without_it() {
+        assert_eq!(data(&["COM9 A 1-1 0", "COM4 A 1-1 2"]), ["COM4"]);
+        assert_eq!(data(&["COM10 A - -", "COM3 A - 2"]), ["COM10"]);
+    }
+
+    #[test]
+    fn each_board_has_one_data_port() {
+        assert_eq!(data(&["a0 A 1-1 0", "a1 B 1-2 0", "a2 A 1-1 2"]), ["a2", "a1"]);
+        assert_eq!(data(&["a0 - 1-1 0", "a1 - 1-1 2", "a2 - 1-2 0"]), ["a1", "a2"]);
+    }
+
+    #[test]
+    fn a_console_without_a_serial_number_is_not_taken_for_a_board_of_its_own() {
+        assert_eq!(data(&["a0 - 1-1 0", "a1 A 1-1 2"]), ["a1"]);
+        assert_eq!(data(&["a0 - - 0", "a1 - 1-1 2"]), ["a1"]);
+    }
+}

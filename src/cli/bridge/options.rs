@@ -1,0 +1,39 @@
+//! The flags of `padhelm mcp`, and the route that they stand for.
+
+use crate::ops::Mode;
+use crate::platform::Sight;
+use crate::server::{ClawtouchOptions, McpOptions};
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Options {
+    #[command(subcommand)]
+    toolset: Option<Toolset>,
+    /// Check this client's input and press nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Toolset {
+    /// Serve clawtouch-mcp's tools, under its flags
+    Clawtouch(ClawtouchOptions),
+}
+
+impl Options {
+    /// The path and query of the socket to open.
+    pub fn route(self) -> anyhow::Result<String> {
+        let Some(Toolset::Clawtouch(options)) = self.toolset else {
+            let options =
+                McpOptions { mode: Mode::from_env()?, dry_run: self.dry_run, client: None };
+            return Ok(format!("/mcp/bridge?{}", serde_urlencoded::to_string(options)?));
+        };
+        options.check().map_err(anyhow::Error::msg)?;
+        let warning = options.screen.and_then(|given| {
+            let monitors = Sight::default().look(|screen| screen.monitors()).ok()?;
+            given.retina_warning(monitors.first()?.area.size())
+        });
+        warning.inspect(|warning| tracing::warn!("{warning}"));
+        Ok(format!("/mcp/clawtouch/bridge?{}", serde_urlencoded::to_string(options)?))
+    }
+}

@@ -1,0 +1,102 @@
+//! Which part of the desktop a screenshot shows, and how large it comes out. Pure.
+
+use crate::geometry::{Monitor, Point, Rect, describe};
+use crate::platform::{InputError, InputResult};
+use crate::words::{choose_from, shorten};
+
+const MAX_PIXELS: f64 = 4_000_000.0;
+/// Models shrink anything longer, which would put their coordinates off.
+const DEFAULT_LONG_EDGE: i32 = 1568;
+/// In base64 these stay under the 1 MB that the strictest clients take, and the 5 MB of the rest.
+const DEFAULT_BYTES: usize = 700_000;
+const MAX_BYTES: usize = 3_600_000;
+
+pub enum Subject {
+    Screen,
+    /// By its name, or `primary`.
+    Monitor(String),
+    Region(Rect),
+}
+
+impl Subject {
+    pub fn area(&self, monitors: &[Monitor]) -> InputResult<Rect> {
+        let screen = monitors.iter().map(|monitor| monitor.area).reduce(Rect::span);
+        let (area, complaint) = match self {
+            Subject::Screen => (screen, "there is no screen".to_owned()),
+            Subject::Monitor(name) => {
+                let is_it = |monitor: &&Monitor| {
+                    name.eq_ignore_ascii_case(&monitor.name)
+                        || (name == "primary" && monitor.primary)
+                };
+                let names = monitors.iter().map(|monitor| monitor.name.as_str());
+                let names: Vec<&str> = names.chain(["primary"]).collect();
+                let (name, hint) = (shorten(name, 40), choose_from(name, &names));
+                let area = monitors.iter().find(is_it).map(|monitor| monitor.area);
+                (area, format!("there is no monitor `{name}`; {hint}"))
+            }
+            Subject::Region(region) => {
+                let shown = monitors.iter().filter_map(|monitor| monitor.area.overlap(*region));
+                let screens = describe(monitors);
+                (
+                    shown.reduce(Rect::span),
+                    format!("{region} is on no screen; the screens are {screens}"),
+                )
+            }
+        };
+        area.ok_or(InputError::Refused(complaint))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    pub max_width: Option<i32>,
+    pub max_height: Option<i32>,
+    pub max_bytes: Option<usize>,
+}
+
+fn shrunk(size: Point, factor: f64) -> Point {
+    // The small excess keeps an exact fit from being floored a pixel short.
+    let side = |length: i32| ((f64::from(length) * factor + 1e-6) as i32).max(1);
+    Point::new(side(size.x), side(size.y))
+}
+
+impl Limits {
+    /// Whoever names a size has the client's limits in hand.
+    fn is_chosen(self) -> bool {
+        self.max_width.or(self.max_height).is_some()
+    }
+
+    /// Never larger than `size`, and of its shape.
+    pub fn fit(self, size: Point) -> Point {
+        let otherwise = if self.is_chosen() { i32::MAX } else { DEFAULT_LONG_EDGE };
+        let share =
+            |limit: Option<i32>, side: i32| f64::from(limit.unwrap_or(otherwise)) / f64::from(side);
+        let by_pixels = (MAX_PIXELS / f64::from(size.x) / f64::from(size.y)).sqrt();
+        let shares = [share(self.max_width, size.x), share(self.max_height, size.y), by_pixels];
+        shrunk(size, shares.into_iter().fold(1.0, f64::min))
+    }
+
+    /// The size to try next, if a picture of `size` came to too many bytes.
+    pub fn retry_at(self, size: Point, bytes: usize) -> Option<Point> {
+        let limit =
+            self.max_bytes.unwrap_or(if self.is_chosen() { MAX_BYTES } else { DEFAULT_BYTES });
+        let smaller = shrunk(size, (limit as f64 / bytes as f64).sqrt() * 0.95);
+        (bytes > limit && smaller != size).then_some(smaller)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pictures_shrink_to_the_tightest_limit_and_never_grow() {
+        let (uhd, wide) =
+            (Point::new(3840, 2160), |width| Limits { max_width: Some(width), ..<_>::default() });
+        assert_eq!(Limits::default().fit(uhd), Point::new(1568, 882));
+        assert_eq!(wide(1600).fit(uhd), Point::new(1600, 900));
+        assert_eq!(wide(9000).fit(uhd), Point::new(2666, 1500));
+        assert_eq!(wide(9000).fit(Point::new(300, 200)), Point::new(300, 200));
+        assert_eq!(wide(64).fit(Point::new(5000, 2)), Point::new(64, 1));
+    }
+}

@@ -1,0 +1,69 @@
+//! Pixels: shrinking them, drawing on them and encoding them.
+
+use fast_image_resize::images::{Image, ImageRef};
+use fast_image_resize::{PixelType, ResizeOptions, Resizer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::{Point, Rect};
+
+const JPEG_QUALITY: u8 = 80;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Jpeg,
+    Png,
+}
+
+impl Format {
+    pub fn mime_type(self) -> &'static str {
+        match self {
+            Format::Jpeg => "image/jpeg",
+            Format::Png => "image/png",
+        }
+    }
+}
+
+pub struct Picture {
+    pub size: Point,
+    /// Rows of blue, green, red and one unused byte.
+    pub pixels: Vec<u8>,
+}
+
+impl Picture {
+    pub fn resized(&self, size: Point) -> anyhow::Result<Picture> {
+        let (width, height) = (self.size.x as u32, self.size.y as u32);
+        let source = ImageRef::new(width, height, &self.pixels, PixelType::U8x4)?;
+        let mut target = Image::new(size.x as u32, size.y as u32, PixelType::U8x4);
+        Resizer::new().resize(&source, &mut target, &ResizeOptions::new().use_alpha(false))?;
+        Ok(Picture { size, pixels: target.into_vec() })
+    }
+
+    pub fn fill(&mut self, area: Rect, [red, green, blue]: [u8; 3]) {
+        let rows = self.pixels.as_chunks_mut::<4>().0.chunks_mut(self.size.x as usize);
+        for row in rows.skip(area.y as usize).take(area.height as usize) {
+            row[area.x as usize..area.end().x as usize].fill([blue, green, red, 0]);
+        }
+    }
+
+    pub fn encode(&self, format: Format) -> anyhow::Result<Vec<u8>> {
+        let (width, height, mut bytes) = (self.size.x as u16, self.size.y as u16, Vec::new());
+        match format {
+            Format::Jpeg => {
+                let encoder = jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY);
+                encoder.encode(&self.pixels, width, height, jpeg_encoder::ColorType::Bgra)?;
+            }
+            Format::Png => {
+                let mut encoder = png::Encoder::new(&mut bytes, width.into(), height.into());
+                encoder.set_color(png::ColorType::Rgb);
+                let pixels = self.pixels.as_chunks::<4>().0.iter();
+                let rgb: Vec<u8> =
+                    pixels.flat_map(|&[blue, green, red, _]| [red, green, blue]).collect();
+                encoder.write_header()?.write_image_data(&rgb)?;
+            }
+        }
+        Ok(bytes)
+    }
+}

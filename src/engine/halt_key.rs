@@ -1,0 +1,71 @@
+//! The key that halts agents, taken before the keymap sees it. Pure and told the time.
+
+use std::time::Instant;
+
+use super::prompt_keys::LONG_PRESS;
+use crate::events::HelmState;
+
+#[derive(Default)]
+pub struct HaltKey {
+    /// Only a press that began while halted, so holding the key down in fright resumes nothing.
+    resuming: Option<(String, Instant)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Meaning {
+    Other,
+    Halt,
+    MayResume,
+}
+
+impl HaltKey {
+    pub fn handle_press(&mut self, key: &str, helm: &HelmState, now: Instant) -> Meaning {
+        match helm {
+            _ if key != helm.halt_key => Meaning::Other,
+            HelmState { halted: true, .. } => {
+                self.resuming = Some((key.to_owned(), now + LONG_PRESS));
+                Meaning::MayResume
+            }
+            HelmState { armed: true, .. } => Meaning::Halt,
+            _ => Meaning::Other,
+        }
+    }
+
+    pub fn handle_release(&mut self, key: &str) {
+        self.resuming.take_if(|(held, _)| held == key);
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.resuming.as_ref().map(|&(_, due)| due)
+    }
+
+    /// Whether a long press has resumed by `now`.
+    pub fn poll_resumed(&mut self, now: Instant) -> bool {
+        self.resuming.take_if(|(_, due)| *due <= now).is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn helm(armed: bool, halted: bool) -> HelmState {
+        HelmState { halted, holder: None, armed, halt_key: "K8".into() }
+    }
+
+    #[test]
+    fn the_press_that_halts_never_resumes_and_a_later_long_one_does() {
+        let (mut key, now) = (HaltKey::default(), Instant::now());
+        assert_eq!(key.handle_press("K8", &helm(false, false), now), Meaning::Other);
+        assert_eq!(key.handle_press("K7", &helm(true, false), now), Meaning::Other);
+        assert_eq!(key.handle_press("K8", &helm(true, false), now), Meaning::Halt);
+        assert!(!key.poll_resumed(now + LONG_PRESS));
+
+        key.handle_press("K8", &helm(false, true), now);
+        key.handle_release("K8");
+        assert!(!key.poll_resumed(now + LONG_PRESS));
+
+        key.handle_press("K8", &helm(false, true), now);
+        assert!(!key.poll_resumed(now + LONG_PRESS / 2) && key.poll_resumed(now + LONG_PRESS));
+    }
+}

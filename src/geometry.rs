@@ -1,0 +1,137 @@
+//! Points and areas on the desktop, in its pixels.
+
+use std::fmt;
+use std::ops::{Add, Sub};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// A place, or the way from one place to another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Point {
+    pub x: i32,
+    pub y: i32,
+}
+
+/// An area of the desktop.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Rect {
+    pub x: i32,
+    pub y: i32,
+    pub width: i32,
+    pub height: i32,
+}
+
+/// One display, and the part of the desktop that it shows.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Monitor {
+    pub name: String,
+    pub primary: bool,
+    #[serde(flatten)]
+    pub area: Rect,
+}
+
+impl Point {
+    pub const ZERO: Point = Point::new(0, 0);
+
+    pub const fn new(x: i32, y: i32) -> Point {
+        Point { x, y }
+    }
+
+    /// The length along the longer axis.
+    pub fn reach(self) -> i32 {
+        self.x.abs().max(self.y.abs())
+    }
+
+    pub fn length(self) -> f64 {
+        f64::from(self.x).hypot(self.y.into())
+    }
+
+    pub fn scaled(self, factor: f64) -> Point {
+        let scale = |value: i32| (f64::from(value) * factor).round() as i32;
+        Point::new(scale(self.x), scale(self.y))
+    }
+}
+
+impl Add for Point {
+    type Output = Point;
+
+    fn add(self, other: Point) -> Point {
+        Point::new(self.x + other.x, self.y + other.y)
+    }
+}
+
+impl Sub for Point {
+    type Output = Point;
+
+    fn sub(self, other: Point) -> Point {
+        Point::new(self.x - other.x, self.y - other.y)
+    }
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "({}, {})", self.x, self.y)
+    }
+}
+
+impl Rect {
+    /// From `start` up to, and without, `end`. Nothing if that leaves no pixel.
+    pub fn between(start: Point, end: Point) -> Option<Rect> {
+        let Point { x: width, y: height } = end - start;
+        (width > 0 && height > 0).then_some(Rect { x: start.x, y: start.y, width, height })
+    }
+
+    pub fn start(self) -> Point {
+        Point::new(self.x, self.y)
+    }
+
+    pub fn size(self) -> Point {
+        Point::new(self.width, self.height)
+    }
+
+    pub fn end(self) -> Point {
+        self.start() + self.size()
+    }
+
+    pub fn centre(self) -> Point {
+        self.start() + Point::new(self.width / 2, self.height / 2)
+    }
+
+    pub fn contains(self, point: Point) -> bool {
+        (self.x..self.end().x).contains(&point.x) && (self.y..self.end().y).contains(&point.y)
+    }
+
+    pub fn overlap(self, other: Rect) -> Option<Rect> {
+        let start = Point::new(self.x.max(other.x), self.y.max(other.y));
+        let end = Point::new(self.end().x.min(other.end().x), self.end().y.min(other.end().y));
+        Rect::between(start, end)
+    }
+
+    /// The smallest area that holds both.
+    pub fn span(self, other: Rect) -> Rect {
+        let start = Point::new(self.x.min(other.x), self.y.min(other.y));
+        let end = Point::new(self.end().x.max(other.end().x), self.end().y.max(other.end().y));
+        Rect::between(start, end).unwrap_or(self)
+    }
+
+    pub fn grown(self, by: i32) -> Rect {
+        let margin = Point::new(by, by);
+        Rect::between(self.start() - margin, self.end() + margin).unwrap_or(self)
+    }
+}
+
+impl fmt::Display for Rect {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}x{} at {}", self.width, self.height, self.start())
+    }
+}
+
+pub fn monitor_at(monitors: &[Monitor], point: Point) -> Option<&Monitor> {
+    monitors.iter().find(|monitor| monitor.area.contains(point))
+}
+
+/// The monitors in words, for a message about a place that none of them shows.
+pub fn describe(monitors: &[Monitor]) -> String {
+    monitors.iter().map(|monitor| monitor.area.to_string()).collect::<Vec<_>>().join("; ")
+}

@@ -1,0 +1,165 @@
+//! What an agent asks of the helm, and what it is told afterwards.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::Point;
+use crate::keymap::Direction;
+use crate::keys::{Chord, Key};
+use crate::platform::{Button, InputError};
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Route {
+    Board,
+    Software,
+}
+
+/// What can be held down.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grip {
+    Key(Key),
+    Button(Button),
+}
+
+impl Grip {
+    pub fn all_of(chord: &Chord) -> Vec<Grip> {
+        chord.keys().iter().copied().map(Grip::Key).collect()
+    }
+
+    pub fn keys(grips: &[Grip]) -> Vec<Key> {
+        let key = |grip: &Grip| if let Grip::Key(key) = *grip { Some(key) } else { None };
+        grips.iter().filter_map(key).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Gesture {
+    /// Over the given time, or else as fast as can be.
+    MoveTo(Point, Duration),
+    MoveBy(Point, Duration),
+    Down(Vec<Grip>),
+    Up(Vec<Grip>),
+    Tap(Vec<Grip>),
+    Text(String),
+    Scroll(Direction, u16),
+    Wait(Duration),
+}
+
+/// Checked whole, then carried out on one back end until something fails.
+pub struct Action {
+    pub steps: Vec<Vec<Gesture>>,
+    /// Leaves the helm no choice.
+    pub route: Option<Route>,
+    /// Only check it.
+    pub rehearse: bool,
+}
+
+impl Action {
+    /// Each with the number of its step.
+    pub fn gestures(&self) -> impl Iterator<Item = (usize, &Gesture)> {
+        let steps = self.steps.iter().enumerate();
+        steps.flat_map(|(index, step)| step.iter().map(move |gesture| (index, gesture)))
+    }
+
+    pub fn only_releases(&self) -> bool {
+        self.gestures().all(|(_, gesture)| matches!(gesture, Gesture::Up(_)))
+    }
+}
+
+/// Where a move to a point ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Landing {
+    pub x: i32,
+    pub y: i32,
+    pub target: Point,
+    /// The way that is left to the target.
+    pub residual: Point,
+    /// How many corrections it took.
+    pub passes: u32,
+    pub converged: bool,
+}
+
+impl Landing {
+    pub fn new(at: Point, target: Point, passes: u32, converged: bool) -> Landing {
+        Landing { x: at.x, y: at.y, target, residual: target - at, passes, converged }
+    }
+}
+
+/// How far one step got.
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    pub gestures_done: usize,
+    pub landings: Vec<Landing>,
+    pub typed: usize,
+    /// Characters that were sent, and may or may not have been typed.
+    pub unconfirmed: usize,
+    /// A release found none of its keys or buttons held.
+    pub nothing_held: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// Nothing if no back end was needed, or it failed before one was chosen.
+    pub route: Option<Route>,
+    pub simulated: bool,
+    pub notes: Vec<String>,
+    /// One for each step that was begun.
+    pub steps: Vec<Progress>,
+    pub failure: Option<Failure>,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub cause: Cause,
+    /// The step to blame, if it is one step's fault.
+    pub step: Option<usize>,
+    /// Whether the release of all that the agent held was confirmed. Nothing if none was due.
+    pub released: Option<bool>,
+}
+
+impl From<Cause> for Failure {
+    fn from(cause: Cause) -> Failure {
+        Failure { cause, step: None, released: None }
+    }
+}
+
+impl From<Failure> for Report {
+    fn from(failure: Failure) -> Report {
+        Report { failure: Some(failure), ..Report::default() }
+    }
+}
+
+/// Worded for an agent, so none says how the person lifts a block.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Cause {
+    #[error("the person halted all agent input; stop, and ask the person whether to go on")]
+    Halted,
+    #[error("the person interrupted with Escape; ask the person before you go on")]
+    Interrupted,
+    #[error("the action was cancelled")]
+    Cancelled,
+    #[error("the daemon is stopping")]
+    Stopping,
+    #[error("{0} has the helm; try again when its turn is over")]
+    Taken(String),
+    #[error("too many actions are waiting for the helm; wait for the earlier ones")]
+    Crowded,
+    #[error(
+        "the person is holding a modifier on the keypad, or has a prompt open; try again later"
+    )]
+    PersonBusy,
+    #[error("the action reached its limit of 10 minutes; split it up")]
+    TooLong,
+    #[error("{0} is on no screen; the screens are {1}")]
+    OffScreen(Point, String),
+    #[error(
+        "the pointer stopped at {0} and would not go to {1}, so nothing was done there; the \
+         person may be moving it, or a program may confine it"
+    )]
+    NotConverged(Point, Point),
+    #[error(transparent)]
+    BackEnd(#[from] InputError),
+}

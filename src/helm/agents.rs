@@ -1,0 +1,180 @@
+//! What an agent can do at the helm. Each call waits on a thread of its own.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::action::{Action, Cause, Failure, Gesture, Progress, Report, Route};
+use super::driver::Driver;
+use super::gate::{Agent, Errand, Ticket};
+use super::keeper::Keeper;
+use super::perform::{Performance, let_go, rehearse};
+use super::plan::{Plan, plan};
+use super::{Helm, escape, in_background};
+use crate::platform::InputResult;
+
+/// How often a waiting agent's patience is looked at.
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+/// A place in the line, given up when this is dropped.
+struct Visit {
+    keeper: Arc<Keeper>,
+    agent: String,
+    ticket: Ticket,
+}
+
+/// Cuts the action short if its caller stops waiting for it.
+struct CancelOnDrop(Arc<Keeper>, Ticket);
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        self.keeper.change(|state| state.gate.leave(self.ticket, Instant::now()));
+    }
+}
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.change(|state| state.gate.cancel(self.1));
+    }
+}
+
+impl Helm {
+    fn enter(&self, agent: Agent, errand: Errand) -> Result<Visit, Cause> {
+        let id = agent.id.clone();
+        let ticket = self.keeper.change(|state| state.gate.enter(agent, errand, Instant::now()))?;
+        Ok(Visit { keeper: self.keeper.clone(), agent: id, ticket })
+    }
+
+    pub async fn act(&self, agent: Agent, action: Action) -> Report {
+        if action.rehearse {
+            return self.rehearse(action).await.unwrap_or_else(Report::from);
+        }
+        let errand = if action.only_releases() { Errand::Release } else { Errand::Input };
+        let visit = match self.enter(agent, errand) {
+            Ok(visit) => visit,
+            Err(cause) => return Failure::from(cause).into(),
+        };
+        let _cancel = CancelOnDrop(self.keeper.clone(), visit.ticket);
+        in_background(move || match errand {
+            Errand::Input => visit.perform(&action),
+            Errand::Release => visit.release(&action),
+        })
+        .await
+        .unwrap_or_else(Report::from)
+    }
+
+    /// Takes no turn, so a simulation never keeps a real agent waiting.
+    async fn rehearse(&self, action: Action) -> Result<Report, Failure> {
+        if self.state().halted && !action.only_releases() {
+            return Err(Cause::Halted.into());
+        }
+        let _room = self.room.try_acquire().map_err(|_| Cause::Crowded)?;
+        let keeper = self.keeper.clone();
+        in_background(move || {
+            let steps = action.steps.iter().map(|step| rehearse(step)).collect();
+            Ok(Report { steps, ..plan(&keeper, &action)?.into() })
+        })
+        .await
+    }
+
+    /// After the agent's earlier actions. Tells whether it had the helm.
+    pub async fn end_turn(&self, agent: Agent) -> Result<bool, Cause> {
+        let visit = self.enter(agent, Errand::Release)?;
+        in_background(move || {
+            visit.await_turn()?;
+            let (routes, had_it) = visit.keeper.change(|state| {
+                (state.gate.routes_held_by(&visit.agent), state.gate.end_turn(&visit.agent))
+            });
+            Ok(visit.keeper.confirm_releases(&routes).map(|()| had_it)?)
+        })
+        .await
+    }
+
+    /// Ends the agent's actions and holds at once. The person's call ends the holder's.
+    pub async fn release_all(&self, agent: Agent) -> InputResult {
+        let keeper = self.keeper.clone();
+        let (routes, board) = keeper.change(|state| {
+            let holder = state.gate.holder().map(|holder| holder.id.clone());
+            let id = holder.clone().filter(|_| agent.is_person).unwrap_or(agent.id);
+            let mut routes = state.gate.routes_held_by(&id);
+            routes.retain(|&route| route == Route::Software);
+            state.gate.drop_everything_of(&id);
+            // Another agent's drag is not this one's to end.
+            let board = keeper.board.as_ref().filter(|_| holder.is_none_or(|holder| holder == id));
+            (routes, board.map(|board| board.ask(Driver::release_everything)))
+        });
+        in_background(move || {
+            keeper.confirm_releases(&routes)?;
+            board.map_or(Ok(()), |board| board.wait())
+        })
+        .await
+    }
+
+    pub fn handle_disconnect(&self, id: &str) {
+        self.keeper.change(|state| state.gate.handle_disconnect(id));
+    }
+}
+
+impl From<Plan> for Report {
+    fn from(Plan { route, simulated, notes, .. }: Plan) -> Report {
+        Report { route: Some(route), simulated, notes, ..Report::default() }
+    }
+}
+
+impl Visit {
+    fn await_turn(&self) -> Result<(), Cause> {
+        let mut state = self.keeper.state.lock();
+        while !state.gate.poll(self.ticket, Instant::now())? {
+            self.keeper.wait(&mut state, LOOK_EVERY);
+        }
+        self.keeper.follow_up(&mut state);
+        Ok(())
+    }
+
+    fn release(&self, action: &Action) -> Result<Report, Failure> {
+        self.await_turn()?;
+        let mut report = Report { simulated: self.keeper.settings.dry_run, ..Report::default() };
+        for (step, gesture) in action.gestures() {
+            let Gesture::Up(grips) = gesture else { continue };
+            let route = let_go(&self.keeper, &self.agent, grips).map_err(|error| Failure {
+                cause: error.into(),
+                step: Some(step),
+                released: Some(false),
+            })?;
+            report.route = report.route.or(route);
+            report
+                .steps
+                .push(Progress { nothing_held: route.is_none(), ..rehearse(&action.steps[step]) });
+        }
+        Ok(report)
+    }
+
+    fn perform(&self, action: &Action) -> Result<Report, Failure> {
+        let keeper = &self.keeper;
+        let plan = plan(keeper, action)?;
+        escape::watch(keeper);
+        self.await_turn()?;
+        // The last holder's keys may still be on their way up, on the other back end.
+        let lingering = std::mem::take(&mut keeper.state.lock().lingering);
+        _ = keeper.confirm_releases(&lingering);
+
+        let (agent, ticket, began) = (self.agent.as_str(), self.ticket, Instant::now());
+        let performance = Performance { keeper, plan: &plan, agent, ticket, began };
+        let mut steps = Vec::new();
+        let outcome = performance.on_lane(Driver::begin_action).and_then(|()| {
+            action.steps.iter().try_for_each(|step| {
+                let progress = steps.push_mut(Progress::default());
+                step.iter().try_for_each(|gesture| {
+                    performance.make(gesture, progress).map(|()| progress.gestures_done += 1)
+                })
+            })
+        });
+        keeper.lane(plan.route).post(Driver::end_action);
+        let failure = outcome.err().map(|cause| {
+            keeper.change(|state| state.gate.loosen(agent));
+            let routes = [keeper.state.lock().lingering.clone(), vec![plan.route]].concat();
+            let released = Some(keeper.confirm_releases(&routes).is_ok());
+            Failure { cause, step: steps.len().checked_sub(1), released }
+        });
+        Ok(Report { steps, failure, ..plan.into() })
+    }
+}

@@ -1,0 +1,131 @@
+//! The gate on real time, joined to the back ends. Every change to it goes through `change`.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use serde::{Deserialize, Serialize};
+
+use super::action::Route;
+use super::escape::OwnEscapes;
+use super::gate::Gate;
+use super::holds::Owner;
+use super::lane::Lane;
+use super::pad::PadUse;
+use super::steering::Gains;
+use super::{Preference, Settings};
+use crate::board::Watch;
+use crate::events::{Event, Events, HelmState};
+use crate::home::Stored;
+use crate::platform::InputResult;
+use crate::prompts::Prompts;
+
+pub struct Keeper {
+    pub settings: Settings,
+    pub software: Lane,
+    /// Nothing when the daemon is told to leave boards alone.
+    pub board: Option<Lane>,
+    pub watch: Watch,
+    pub prompts: Arc<Prompts>,
+    pub gains: Mutex<Gains>,
+    pub state: Mutex<State>,
+    pub changed: Condvar,
+    pub events: Events,
+    pub saved: Arc<Stored<Saved>>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub gate: Gate,
+    pub pad: PadUse,
+    pub escapes: OwnEscapes,
+    pub halt_key: String,
+    /// The back ends on which an agent held something that no action has yet seen come up.
+    pub lingering: Vec<Route>,
+    announced: Option<HelmState>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Saved {
+    pub halted: bool,
+}
+
+impl State {
+    pub fn describe(&self) -> HelmState {
+        HelmState {
+            halted: self.gate.is_halted(),
+            holder: self.gate.holder().map(|holder| holder.name.clone()),
+            armed: self.gate.is_armed(),
+            halt_key: self.halt_key.clone(),
+        }
+    }
+}
+
+impl Keeper {
+    /// A dry run of the daemon has the software lane alone.
+    pub fn lane(&self, route: Route) -> &Lane {
+        self.board.as_ref().filter(|_| route == Route::Board).unwrap_or(&self.software)
+    }
+
+    pub fn lanes(&self) -> impl Iterator<Item = &Lane> {
+        [&self.software].into_iter().chain(&self.board)
+    }
+
+    pub fn uses_board(&self) -> bool {
+        self.settings.preference != Preference::Software
+    }
+
+    pub fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = self.state.lock();
+        let result = change(&mut state);
+        self.follow_up(&mut state);
+        result
+    }
+
+    /// Input is posted under the same lock, so none of a cut action can come after the release.
+    pub fn follow_up(&self, state: &mut State) {
+        if let Some(routes) = state.gate.take_release_due() {
+            state.lingering.retain(|route| !routes.contains(route));
+            state.lingering.extend(routes);
+            // A failure drops the back end, and the next connection releases everything.
+            self.lanes().for_each(|lane| lane.post(|driver| _ = driver.release(Owner::is_agent)));
+        }
+        let now = state.describe();
+        match state.announced.replace(now.clone()) {
+            Some(before) if before == now => {}
+            Some(before) => {
+                if before.halted != now.halted {
+                    self.saved.update(|saved| saved.halted = now.halted);
+                }
+                self.events.publish(Event::HelmState(now));
+            }
+            None => self.events.seed(Event::HelmState(now)),
+        }
+        self.changed.notify_all();
+    }
+
+    /// Waits for the releases that have been posted, and tells how they went.
+    pub fn confirm_releases(&self, routes: &[Route]) -> InputResult {
+        let confirm = |&route: &Route| self.lane(route).ask(|driver| driver.release(|_| false));
+        routes.iter().map(confirm).collect::<Vec<_>>().into_iter().try_for_each(|it| it.wait())
+    }
+
+    pub fn wait(&self, state: &mut MutexGuard<State>, limit: Duration) {
+        self.changed.wait_for(state, limit);
+    }
+
+    /// Ends idle turns and disarms the halt key, for as long as the daemon runs.
+    pub fn keep_time(&self) {
+        let mut state = self.state.lock();
+        loop {
+            match state.gate.deadline() {
+                Some(due) if due <= Instant::now() => {
+                    state.gate.handle_time(Instant::now());
+                    self.follow_up(&mut state);
+                }
+                Some(due) => _ = self.changed.wait_until(&mut state, due),
+                None => self.changed.wait(&mut state),
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! A thread that owns one back end, so that a slow one holds up nothing else.
+
+use std::io;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use super::driver::Driver;
+use crate::platform::{InputError, InputResult};
+
+/// Above the longest that a board can take to fail and be released.
+const ANSWER_WITHIN: Duration = Duration::from_secs(15);
+
+type Job = Box<dyn FnOnce(&mut Driver) + Send>;
+
+/// Its callers bound the queue: the pad by permits, and agents by waiting for each answer.
+pub struct Lane(Sender<Job>);
+
+pub struct Pending<T> {
+    answer: Receiver<InputResult<T>>,
+    _wanted: Arc<()>,
+}
+
+impl Lane {
+    pub fn start(name: &str, driver: impl FnOnce() -> Driver + Send + 'static) -> io::Result<Lane> {
+        let (jobs, inbox) = channel::<Job>();
+        std::thread::Builder::new().name(name.into()).spawn(move || {
+            let mut driver = driver();
+            loop {
+                match inbox.recv_timeout(driver.look_after().unwrap_or(Duration::MAX)) {
+                    Ok(job) => job(&mut driver),
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => return,
+                }
+            }
+        })?;
+        Ok(Lane(jobs))
+    }
+
+    pub fn post(&self, job: impl FnOnce(&mut Driver) + Send + 'static) {
+        // The thread lives as long as the lane does.
+        _ = self.0.send(Box::new(job));
+    }
+
+    /// Skipped if nobody waits for it any more, so that no input comes after its reported failure.
+    pub fn ask<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Driver) -> InputResult<T> + Send + 'static,
+    ) -> Pending<T> {
+        let ((done, answer), wanted) = (channel(), Arc::new(()));
+        let still_wanted: Weak<()> = Arc::downgrade(&wanted);
+        self.post(move |driver| {
+            if still_wanted.strong_count() > 0 {
+                _ = done.send(job(driver));
+            }
+        });
+        Pending { answer, _wanted: wanted }
+    }
+}
+
+impl<T> Pending<T> {
+    pub fn wait(self) -> InputResult<T> {
+        self.wait_for(ANSWER_WITHIN)
+    }
+
+    pub fn wait_for(self, limit: Duration) -> InputResult<T> {
+        self.answer.recv_timeout(limit).unwrap_or_else(|_| {
+            Err(InputError::Lost(format!(
+                "the desktop did not answer within {} s",
+                limit.as_secs()
+            )))
+        })
+    }
+}

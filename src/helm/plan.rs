@@ -1,0 +1,172 @@
+//! Checks a whole action before any of it is sent, and chooses the back end that can do all of it.
+
+use super::Preference;
+use super::action::{Action, Cause, Failure, Gesture, Grip, Route};
+use super::keeper::Keeper;
+use crate::board;
+use crate::events::Link;
+use crate::geometry::{Monitor, describe, monitor_at};
+use crate::platform::{Injector, InputError, InputResult, Need};
+
+pub struct Plan {
+    pub route: Route,
+    pub simulated: bool,
+    pub monitors: Vec<Monitor>,
+    pub notes: Vec<String>,
+}
+
+/// Each with the number of its step.
+type Needs = Vec<(usize, Need)>;
+
+pub fn plan(keeper: &Keeper, action: &Action) -> Result<Plan, Failure> {
+    let simulated = action.rehearse || keeper.settings.dry_run;
+    let mut notes = Vec::new();
+    let monitors = check_places(keeper, action, simulated, &mut notes)?;
+    let needs = needs(action);
+    let check = |route| check(keeper, route, &needs, simulated);
+    let route = match (action.route, keeper.settings.preference) {
+        (Some(Route::Software), Preference::Board) => {
+            let message = "the person has set padhelm to use the board alone; leave out `backend`";
+            return Err(Cause::from(InputError::Refused(message.to_owned())).into());
+        }
+        (Some(Route::Board), _) | (None, Preference::Board) => {
+            check(Route::Board).map_err(|failure| with_way_round(failure, keeper))?
+        }
+        (Some(Route::Software), _) | (None, Preference::Software) => check(Route::Software)?,
+        (None, Preference::Auto) => match try_board(keeper, || check(Route::Board)) {
+            Ok(route) => route,
+            Err(None) => check(Route::Software)?,
+            Err(Some(why)) => {
+                let route = check(Route::Software).map_err(|failure| also(failure, &why))?;
+                notes.push(format!("software was used, because {why}"));
+                route
+            }
+        },
+    };
+    let types = needs.iter().any(|(_, need)| matches!(need, Need::Text(_)));
+    if types && !simulated && look(keeper, route).is_err() {
+        notes.push("the keyboard layout cannot be read here, so US was assumed".to_owned());
+    }
+    Ok(Plan { route, simulated, monitors, notes })
+}
+
+/// Fails with the reason, unless that is just that there is no board.
+fn try_board(
+    keeper: &Keeper,
+    check: impl Fn() -> Result<Route, Failure>,
+) -> Result<Route, Option<String>> {
+    let state = || keeper.watch.state().map(|state| (state.state, state.message));
+    let why = match state() {
+        _ if keeper.board.is_none() => return Err(None),
+        None | Some((Link::Connected | Link::Released, _)) => match check() {
+            Ok(route) => return Ok(route),
+            Err(failure) => failure.cause.to_string(),
+        },
+        Some((_, message)) => message,
+    };
+    Err(Some(why).filter(|_| !matches!(state(), Some((Link::Absent, _)))))
+}
+
+fn look(keeper: &Keeper, route: Route) -> InputResult<Vec<Monitor>> {
+    keeper.lane(route).ask(|driver| driver.sight.look(|screen| screen.monitors())).wait()
+}
+
+fn check_places(
+    keeper: &Keeper,
+    action: &Action,
+    simulated: bool,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Monitor>, Failure> {
+    let place = |(step, gesture): (usize, &Gesture)| match *gesture {
+        Gesture::MoveTo(place, _) => Some((step, place)),
+        _ => None,
+    };
+    let places: Vec<_> = action.gestures().filter_map(place).collect();
+    let Some(&(first, _)) = places.first() else { return Ok(Vec::new()) };
+    let monitors = match look(keeper, Route::Software) {
+        Ok(monitors) => monitors,
+        Err(_) if simulated => {
+            notes.push("no screen can be read here, so the points were not checked".to_owned());
+            return Ok(Vec::new());
+        }
+        Err(error) => {
+            let message = format!("{error}; a move with `relative` works without");
+            return Err(at_step(first, InputError::Unavailable(message)));
+        }
+    };
+    match places.into_iter().find(|&(_, place)| monitor_at(&monitors, place).is_none()) {
+        Some((step, place)) => Err(at_step(step, Cause::OffScreen(place, describe(&monitors)))),
+        None => Ok(monitors),
+    }
+}
+
+fn needs(action: &Action) -> Needs {
+    let mut needs = Needs::new();
+    for (step, gesture) in action.gestures() {
+        let need = match gesture {
+            Gesture::Down(grips) if Grip::keys(grips).is_empty() => Need::HeldButton,
+            Gesture::Down(grips) | Gesture::Tap(grips) => match Grip::keys(grips) {
+                keys if keys.is_empty() => continue,
+                keys => Need::Keys(keys),
+            },
+            Gesture::Text(text) => Need::Text(text.clone()),
+            Gesture::Scroll(direction, _) => Need::Scroll(*direction),
+            Gesture::MoveTo(..) | Gesture::MoveBy(..) | Gesture::Up(_) | Gesture::Wait(_) => {
+                continue;
+            }
+        };
+        needs.push((step, need));
+    }
+    needs
+}
+
+/// A simulation is as strict as the device would be, and opens none.
+fn check(keeper: &Keeper, route: Route, needs: &Needs, simulated: bool) -> Result<Route, Failure> {
+    let needs = needs.clone();
+    let first_refusal = move |injector: &mut dyn Injector| {
+        let refusal = |(step, need): &(usize, Need)| Some((*step, injector.check(need).err()?));
+        Ok(needs.iter().find_map(refusal))
+    };
+    let is_connected = keeper.watch.state().is_some_and(|state| state.state == Link::Connected);
+    let checking = match route {
+        Route::Board if simulated && !is_connected => {
+            keeper.software.ask(move |_| first_refusal(board::stand_in().as_mut()))
+        }
+        Route::Board if !keeper.uses_board() => {
+            let message = "the person has set padhelm to leave the board alone";
+            return Err(Cause::from(InputError::Unavailable(message.to_owned())).into());
+        }
+        _ => keeper
+            .lane(route)
+            .ask(move |driver| driver.attempt(|open| first_refusal(open.injector.as_mut()))),
+    };
+    match checking.wait() {
+        Ok(Some((step, refusal))) => Err(at_step(step, refusal)),
+        Err(error) if !simulated => Err(Cause::from(error).into()),
+        Ok(None) | Err(_) => Ok(route),
+    }
+}
+
+fn at_step(step: usize, cause: impl Into<Cause>) -> Failure {
+    Failure { step: Some(step), ..cause.into().into() }
+}
+
+fn also(mut failure: Failure, more: &str) -> Failure {
+    use InputError::{Lost, Refused, Unavailable};
+    if let Cause::BackEnd(Unavailable(text) | Lost(text) | Refused(text)) = &mut failure.cause {
+        *text = format!("{text}; {more}");
+    }
+    failure
+}
+
+fn with_way_round(failure: Failure, keeper: &Keeper) -> Failure {
+    match (&failure.cause, keeper.settings.preference) {
+        (Cause::BackEnd(InputError::Refused(_)), Preference::Board) => {
+            also(failure, "software input can, if the person runs padhelm with `--input auto`")
+        }
+        (Cause::BackEnd(InputError::Refused(_)), _) => {
+            also(failure, "software input can, and is used unless the board is asked for")
+        }
+        _ => failure,
+    }
+}

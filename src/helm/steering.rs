@@ -1,0 +1,225 @@
+//! Reaches a point with relative reports, which the system stretches by a curve of its own. Pure.
+
+use std::collections::VecDeque;
+
+use crate::board::MAX_REPORT_REACH;
+use crate::geometry::{Monitor, Point, Rect, monitor_at};
+
+/// How near to get, in pixels on each axis, and how near will do where that cannot be had.
+const AIM: i32 = 1;
+pub const ACCEPT: i32 = 5;
+/// Passes in a row that came no nearer, before settling for `ACCEPT` and before giving up.
+const SETTLE_AFTER: u32 = 6;
+const GIVE_UP_AFTER: u32 = 12;
+const MAX_PASSES: u32 = 600;
+/// How far into the next monitor to aim when crossing over.
+const DOORSTEP: i32 = 16;
+
+/// The system's curve as last seen: lengths of reports, and how far each went. Both ascend.
+#[derive(Default)]
+pub struct Gains(Vec<(f64, f64)>);
+
+/// Whether the desktop's edge stops a pointer at `at` from going on along `way`.
+fn is_blocked(at: Point, way: Point, monitors: &[Monitor]) -> bool {
+    let steps = [Point::new(way.x.signum(), 0), Point::new(0, way.y.signum())];
+    steps.into_iter().any(|step| monitor_at(monitors, at + step).is_none())
+}
+
+impl Gains {
+    pub fn learn(&mut self, from: Point, report: Point, to: Point, monitors: &[Monitor]) {
+        let (length, distance) = (report.length(), (to - from).length());
+        // A move that ended at an edge says only that the report goes at least this far.
+        let is_cut_short = is_blocked(to, report, monitors) && self.length_for(distance) <= length;
+        // Deceleration can swallow a short report. If a long one is lost, the cause is another.
+        if is_cut_short || (distance == 0.0 && length > 8.0) {
+            return;
+        }
+        let distance = distance.max(0.3);
+        // The new sample wins over those that are near it or contradict it.
+        self.0.retain(|&(other, went)| {
+            (other < length * 0.9 && went < distance) || (other > length * 1.1 && went > distance)
+        });
+        let place = self.0.partition_point(|&(other, _)| other < length);
+        self.0.insert(place, (length, distance));
+    }
+
+    fn length_for(&self, distance: f64) -> f64 {
+        let next = self.0.partition_point(|&(_, went)| went < distance);
+        match (next.checked_sub(1).map(|index| self.0[index]), self.0.get(next)) {
+            (below, Some(&(length, went))) => {
+                let (shorter, less) = below.unwrap_or_default();
+                shorter + (length - shorter) * (distance - less) / (went - less)
+            }
+            (Some((length, went)), None) => distance * length / went,
+            (None, None) => distance,
+        }
+    }
+
+    /// The one report that goes as much of `way` as can be. Never empty.
+    pub fn report_for(&self, way: Point) -> Point {
+        let (factor, reach) =
+            (self.length_for(way.length()) / way.length(), f64::from(way.reach()));
+        way.scaled(factor.clamp(1.0 / reach, f64::from(MAX_REPORT_REACH) / reach))
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Advice {
+    Go(Point),
+    Arrived,
+    GiveUp,
+}
+
+pub struct Approach<'a> {
+    target: Point,
+    monitors: &'a [Monitor],
+    /// Monitors need not form a rectangle, so the straight line can end at an edge.
+    by_doors: bool,
+    goal: Point,
+    nearest: i32,
+    fruitless: u32,
+    passes: u32,
+}
+
+impl<'a> Approach<'a> {
+    pub fn new(target: Point, monitors: &'a [Monitor]) -> Approach<'a> {
+        let (by_doors, goal, nearest) = (false, target, i32::MAX);
+        Approach { target, monitors, by_doors, goal, nearest, fruitless: 0, passes: 0 }
+    }
+
+    /// The door to the next monitor on the way: first the place before it, then the one behind.
+    fn next_door(&self, at: Point) -> Option<Point> {
+        let here = monitor_at(self.monitors, at)?.area;
+        let next = next_monitor(self.monitors, here, self.target)?;
+        door(next, here).filter(|&before| (before - at).reach() > 2 * DOORSTEP).or(door(here, next))
+    }
+
+    pub fn advise(&mut self, at: Point) -> Advice {
+        self.by_doors |= is_blocked(at, self.target - at, self.monitors);
+        let goal = self.next_door(at).filter(|_| self.by_doors).unwrap_or(self.target);
+        if goal != self.goal {
+            (self.goal, self.nearest) = (goal, i32::MAX);
+        }
+        let way = goal - at;
+        self.passes += 1;
+        self.fruitless = if way.reach() < self.nearest { 0 } else { self.fruitless + 1 };
+        self.nearest = self.nearest.min(way.reach());
+        let near_enough = if self.fruitless < SETTLE_AFTER { AIM } else { ACCEPT };
+        if (self.target - at).reach() <= near_enough {
+            Advice::Arrived
+        } else if self.fruitless >= GIVE_UP_AFTER || self.passes > MAX_PASSES {
+            Advice::GiveUp
+        } else {
+            Advice::Go(way)
+        }
+    }
+}
+
+/// A point inside `to`, behind the middle of the border that it shares with `from`.
+fn door(from: Rect, to: Rect) -> Option<Point> {
+    let border = from.grown(1).overlap(to).filter(|border| border.width + border.height > 2);
+    border.and(from.grown(2 * DOORSTEP).overlap(to)).map(Rect::centre)
+}
+
+/// The first on the way through the fewest. Nothing if `target` is here, or out of reach.
+fn next_monitor(monitors: &[Monitor], here: Rect, target: Point) -> Option<Rect> {
+    let mut reached = VecDeque::from([(here, None)]);
+    let mut unseen: Vec<Rect> = monitors.iter().map(|monitor| monitor.area).collect();
+    while let Some((area, first)) = reached.pop_front() {
+        if area.contains(target) {
+            return first;
+        }
+        let neighbours = unseen.extract_if(.., |next| door(area, *next).is_some());
+        reached.extend(neighbours.map(|next| (next, first.or(Some(next)))));
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// A U, whose arms are joined only at the bottom.
+    fn monitors() -> Vec<Monitor> {
+        let areas = [(0, 0, 1920, 1080), (0, 1080, 5000, 900), (3000, 56, 1280, 1024)];
+        let monitor = |(x, y, width, height)| Monitor {
+            name: String::new(),
+            primary: false,
+            area: Rect { x, y, width, height },
+        };
+        areas.map(monitor).into()
+    }
+
+    /// Like a system, it keeps fractions of pixels, and holds the pointer inside its monitor.
+    fn steer(
+        mut at: Point,
+        target: Point,
+        gains: &mut Gains,
+        gain: impl Fn(f64) -> f64,
+    ) -> (Advice, Point) {
+        let (monitors, mut rest) = (monitors(), (0.0, 0.0));
+        let mut approach = Approach::new(target, &monitors);
+        loop {
+            let way = match approach.advise(at) {
+                Advice::Go(way) => way,
+                end => return (end, at),
+            };
+            let report = gains.report_for(way);
+            assert!((1..=MAX_REPORT_REACH).contains(&report.reach()));
+            let stretch = |axis: i32| f64::from(axis) * gain(report.length());
+            let (x, y) = (stretch(report.x) + rest.0, stretch(report.y) + rest.1);
+            rest = (x.fract(), y.fract());
+            let mut to = at + Point::new(x as i32, y as i32);
+            if monitor_at(&monitors, to).is_none() {
+                let area = monitor_at(&monitors, at).unwrap().area;
+                to = Point::new(
+                    to.x.clamp(area.x, area.end().x - 1),
+                    to.y.clamp(area.y, area.end().y - 1),
+                );
+            }
+            gains.learn(at, report, to, &monitors);
+            at = to;
+        }
+    }
+
+    fn places() -> impl Strategy<Value = Point> {
+        (0..3usize, 0..5000, 0..5000).prop_map(|(index, x, y)| {
+            let area = monitors()[index].area;
+            area.start() + Point::new(x % area.width, y % area.height)
+        })
+    }
+
+    #[test]
+    fn a_pointer_that_does_not_move_is_given_up() {
+        let (start, target) = (Point::new(5, 5), Point::new(900, 500));
+        assert_eq!(steer(start, target, &mut Gains::default(), |_| 0.0), (Advice::GiveUp, start));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_rising_curve_is_mastered_to_a_pixel(
+            stops in prop::collection::vec(places(), 2..5),
+            (slow, fast, knee) in (0.25..1.2f64, 1.2..6.0f64, 3.0..80.0f64),
+        ) {
+            let (mut gains, mut at) = (Gains::default(), stops[0]);
+            let gain = |length: f64| slow + (fast - slow) * ((length - 2.0) / knee).clamp(0.0, 1.0);
+            for &target in &stops[1..] {
+                let advice;
+                (advice, at) = steer(at, target, &mut gains, gain);
+                prop_assert_eq!(advice, Advice::Arrived);
+                prop_assert!((target - at).reach() <= AIM, "{at} for {target}");
+            }
+        }
+
+        #[test]
+        fn a_coarse_pointer_is_accepted_within_five(from in places(), to in places(), gain in 2.0..8.0f64) {
+            let (advice, at) = steer(from, to, &mut Gains::default(), |_| gain);
+            prop_assert_eq!(advice, Advice::Arrived);
+            prop_assert!((to - at).reach() <= ACCEPT);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Monitors, the pointer, pixels and the keyboard layout, as the X server tells them.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use x11rb::connection::Connection;
+use x11rb::protocol::randr::ConnectionExt as _;
+use x11rb::protocol::shm::ConnectionExt as _;
+use x11rb::protocol::xkb::{self, ConnectionExt as _};
+use x11rb::protocol::xproto::{ConnectionExt as _, ImageFormat, ModMask, Window};
+use x11rb::rust_connection::RustConnection;
+
+use super::layout::{Layout, Locks};
+use super::{CORE_KEYBOARD, find_keyboard, read_layout, trouble};
+use crate::geometry::{Monitor, Point, Rect};
+use crate::keys::{Key, usb};
+use crate::platform::{InputError, InputResult, Keyboard, Purpose, Screen};
+
+/// X numbers keys as evdev does, plus this.
+const KEYCODE_OFFSET: u16 = 8;
+
+pub struct XScreen {
+    connection: RustConnection,
+    root: Window,
+    shared: Option<SharedMemory>,
+}
+
+/// Pixels cross this several times faster than they cross the socket.
+struct SharedMemory {
+    id: u32,
+    file: File,
+    size: usize,
+}
+
+impl XScreen {
+    pub fn connect() -> InputResult<XScreen> {
+        let (connection, root) = super::connect()?;
+        Ok(XScreen { connection, root, shared: None })
+    }
+
+    fn share(&mut self, size: usize) -> InputResult {
+        if let Some(small) = self.shared.take_if(|shared| shared.size < size) {
+            self.connection.shm_detach(small.id)?;
+        }
+        if self.shared.is_none() {
+            let id = self.connection.generate_id()?;
+            let reply = self.connection.shm_create_segment(id, size as u32, false)?.reply()?;
+            self.shared = Some(SharedMemory { id, file: reply.shm_fd.into(), size });
+        }
+        Ok(())
+    }
+}
+
+impl Screen for XScreen {
+    fn monitors(&mut self) -> InputResult<Vec<Monitor>> {
+        let area = |x: i16, y: i16, width: u16, height: u16| Rect {
+            x: x.into(),
+            y: y.into(),
+            width: width.into(),
+            height: height.into(),
+        };
+        let mut monitors = Vec::new();
+        for each in self.connection.randr_get_monitors(self.root, true)?.reply()?.monitors {
+            let name = self.connection.get_atom_name(each.name)?.reply()?.name;
+            let name = String::from_utf8_lossy(&name).into_owned();
+            let area = area(each.x, each.y, each.width, each.height);
+            monitors.push(Monitor { name, primary: each.primary, area });
+        }
+        // A desktop with every display off, or served over the network, has no monitor.
+        if monitors.is_empty() {
+            let root = self.connection.get_geometry(self.root)?.reply()?;
+            let area = area(0, 0, root.width, root.height);
+            monitors.push(Monitor { name: "screen".to_owned(), primary: true, area });
+        }
+        monitors.sort_by_key(|monitor| !monitor.primary);
+        monitors[0].primary = true;
+        Ok(monitors)
+    }
+
+    fn pointer(&mut self) -> InputResult<Point> {
+        let reply = self.connection.query_pointer(self.root)?.reply()?;
+        Ok(Point::new(reply.root_x.into(), reply.root_y.into()))
+    }
+
+    fn capture(&mut self, area: Rect) -> InputResult<Vec<u8>> {
+        let (x, y) = (area.x as i16, area.y as i16);
+        let (width, height) = (area.width as u16, area.height as u16);
+        let (size, format) = (usize::from(width) * usize::from(height) * 4, ImageFormat::Z_PIXMAP);
+        // A server on another machine cannot share memory.
+        _ = self.share(size);
+        let XScreen { connection, root, shared } = self;
+        let (depth, pixels) = if let Some(SharedMemory { id, file, .. }) = shared {
+            let image =
+                connection.shm_get_image(*root, x, y, width, height, !0, format.into(), *id, 0);
+            let (depth, mut pixels) = (image?.reply()?.depth, vec![0; size]);
+            file.read_exact_at(&mut pixels, 0).map_err(|error| InputError::Lost(trouble(error)))?;
+            (depth, pixels)
+        } else {
+            let image = connection.get_image(format, *root, x, y, width, height, !0)?.reply()?;
+            (image.depth, image.data)
+        };
+        match depth {
+            24 | 32 => Ok(pixels),
+            _ => Err(InputError::Refused(format!(
+                "the screen has {depth}-bit colour, and screenshots need 24-bit"
+            ))),
+        }
+    }
+
+    fn keyboard(&mut self, product: &str) -> InputResult<Box<dyn Keyboard>> {
+        let is_it = |name: &str| name.contains(product) && name.ends_with("Keyboard");
+        let device = find_keyboard(&self.connection, is_it)?;
+        let is_on_usb = |code| usb::usage(u16::from(code).saturating_sub(KEYCODE_OFFSET)).is_some();
+        let layout = read_layout(&self.connection, device, is_on_usb)?;
+        let state = self.connection.xkb_get_state(CORE_KEYBOARD)?.reply()?;
+        Ok(Box::new(XKeyboard { layout, state }))
+    }
+}
+
+struct XKeyboard {
+    layout: Layout,
+    state: xkb::GetStateReply,
+}
+
+impl Keyboard for XKeyboard {
+    fn positions(&self, key: Key, purpose: Purpose) -> Option<Vec<u16>> {
+        let mut locks = Locks::without_caps(&self.state);
+        if purpose == Purpose::Text && self.state.locked_mods.contains(ModMask::LOCK) {
+            // Programs raise letters such as ß and µ themselves, whatever the keymap says.
+            if matches!(key, Key::Char(c) if !c.is_ascii() && c.is_lowercase()) {
+                return None;
+            }
+            locks.mods |= u16::from(ModMask::LOCK);
+        }
+        let found = match purpose {
+            Purpose::Text => self.layout.find(key, locks),
+            Purpose::Shortcut => self.layout.find_in_any_group(key, locks),
+        };
+        match (found, key) {
+            (Some(codes), _) => Some(codes.iter().map(|code| code - KEYCODE_OFFSET).collect()),
+            // Layouts give F13 and its kin other meanings, or none.
+            (None, Key::Named(_)) => key.us_positions(),
+            (None, Key::Char(_)) => None,
+        }
+    }
+
+    fn has_modifier_down(&self) -> bool {
+        u16::from(self.state.base_mods | self.state.latched_mods) != 0
+    }
+}

@@ -1,0 +1,78 @@
+//! Looking at the desktop: its monitors, its pointer, its pixels and its keyboard layout.
+
+use super::{InputResult, os};
+use crate::geometry::{Monitor, Point, Rect};
+use crate::keys::Key;
+
+pub trait Screen: Send {
+    /// Never empty.
+    fn monitors(&mut self) -> InputResult<Vec<Monitor>>;
+
+    fn pointer(&mut self) -> InputResult<Point>;
+
+    /// Rows of blue, green, red and one unused byte.
+    fn capture(&mut self, area: Rect) -> InputResult<Vec<u8>>;
+
+    /// How the system reads, just now, the USB keyboard whose name holds `product`.
+    fn keyboard(&mut self, product: &str) -> InputResult<Box<dyn Keyboard>>;
+}
+
+/// What a key is pressed for. Text has to mind Caps Lock, and a shortcut does not.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Text,
+    Shortcut,
+}
+
+/// A layout, as whoever presses key positions needs to know it.
+pub trait Keyboard {
+    /// The evdev codes of the modifiers to hold, then of the key itself.
+    fn positions(&self, key: Key, purpose: Purpose) -> Option<Vec<u16>>;
+
+    fn has_modifier_down(&self) -> bool {
+        false
+    }
+
+    /// Why a character has no position, as the end of a sentence.
+    fn lack(&self) -> String {
+        "the keyboard layout has no single key for them".to_owned()
+    }
+}
+
+/// The layout where the desktop cannot be asked: US, unless the system's settings name another.
+pub struct Presumed {
+    other: Option<String>,
+}
+
+impl Presumed {
+    pub fn from_settings() -> Presumed {
+        Presumed { other: os::configured_layout().filter(|name| name != "us") }
+    }
+}
+
+impl Keyboard for Presumed {
+    fn positions(&self, key: Key, _: Purpose) -> Option<Vec<u16>> {
+        key.us_positions().filter(|_| self.other.is_none() || matches!(key, Key::Named(_)))
+    }
+
+    fn lack(&self) -> String {
+        match &self.other {
+            Some(name) => format!("the layout is `{name}`, whose keys can be read only under X11"),
+            None => "a US keyboard has no key for them".to_owned(),
+        }
+    }
+}
+
+/// A `Screen` that is opened when it is first needed, and again after its server has restarted.
+#[derive(Default)]
+pub struct Sight(Option<Box<dyn Screen>>);
+
+impl Sight {
+    pub fn look<T>(&mut self, ask: impl Fn(&mut dyn Screen) -> InputResult<T>) -> InputResult<T> {
+        if let Some(Ok(answer)) = self.0.as_mut().map(|screen| ask(screen.as_mut())) {
+            return Ok(answer);
+        }
+        self.0 = None;
+        ask(self.0.insert(os::open_screen()?).as_mut())
+    }
+}

@@ -1,0 +1,83 @@
+//! The operation table as MCP-AQL tools.
+
+use std::sync::Arc;
+
+use rmcp::ErrorData;
+use rmcp::model::{ContentBlock, Tool, ToolAnnotations};
+use serde_json::json;
+
+use super::tools::lift_image;
+use crate::auth::{Caller, Role};
+use crate::ops::{Category, Door, Mode, Ops, Params};
+use crate::words::shorten;
+
+pub const INSTRUCTIONS: &str = "padhelm gives you the person's keyboard, mouse and screen, and \
+    holds their keypad. Call the operation `introspect` with {query: \"operations\"} for the list, \
+    and add `name` for one operation's parameters. One agent sends input at a time: call `end_turn` \
+    when you are done. If the person halts or interrupts you, stop and ask them.";
+
+fn tool(ops: &Ops, name: String, only: Option<Category>) -> Tool {
+    let offered =
+        ops.offered_to(Role::Agent).filter(|each| only.is_none_or(|only| each.category == only));
+    let names: Vec<&str> = offered.map(|operation| operation.name).collect();
+    let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    let kind = only.map_or("all".to_owned(), Category::endpoint);
+    let description = format!(
+        "Keyboard, mouse, screen and keypad; {kind} operations: {names}. For an operation's parameters, call \
+         {{operation: \"introspect\", params: {{query: \"operations\", name: NAME}}}}."
+    );
+    // Flat, because some clients skip a tool whose schema starts with `oneOf`.
+    let schema = json!({
+        "type": "object",
+        "properties": {
+            "operation": {"type": "string", "description": "The operation's name."},
+            "params": {"type": "object", "description": "Its parameters."},
+            "operations": {
+                "type": "array",
+                "description": "A batch of {operation, params}, in place of the two above.",
+                "items": {"type": "object"},
+            },
+        },
+    });
+    let hints = ToolAnnotations::new()
+        .read_only(only == Some(Category::Read))
+        .destructive(only.is_none_or(Category::is_destructive));
+    Tool::new(name, description, rmcp::model::object(schema)).annotate(hints)
+}
+
+/// Each tool's name, and the category that it is limited to.
+fn tool_names(mode: Mode) -> Vec<(String, Option<Category>)> {
+    let semantic = Category::ALL.map(|category| (mode.tool_for(category), Some(category)));
+    let single = (Mode::SINGLE_TOOL.to_owned(), None);
+    let semantic = semantic.into_iter().filter(|_| mode != Mode::Single);
+    semantic.chain((mode != Mode::Semantic).then_some(single)).collect()
+}
+
+pub fn tools(ops: &Ops, mode: Mode) -> Vec<Tool> {
+    tool_names(mode).into_iter().map(|(name, only)| tool(ops, name, only)).collect()
+}
+
+/// The envelope as text, then any pictures, and whether it counts as an error.
+pub async fn answer(
+    ops: &Arc<Ops>,
+    caller: &Caller,
+    door: Door,
+    tool: &str,
+    request: Params,
+) -> Result<(Vec<ContentBlock>, bool), ErrorData> {
+    let Some((_, only)) = tool_names(door.mode).into_iter().find(|(name, _)| name == tool) else {
+        let message = format!("there is no tool `{}`; tools/list names them", shorten(tool, 64));
+        return Err(ErrorData::invalid_params(message, None));
+    };
+    let (mut envelope, failure) = ops.answer(caller, Door { only, ..door }, request).await;
+    let mut images = Vec::from_iter(envelope.get_mut("data").and_then(lift_image));
+    let batch = envelope.get_mut("results").and_then(|results| results.as_array_mut());
+    images.extend(
+        batch
+            .into_iter()
+            .flatten()
+            .filter_map(|item| lift_image(item.pointer_mut("/result/data")?)),
+    );
+    let content = [ContentBlock::text(envelope.to_string())].into_iter().chain(images).collect();
+    Ok((content, failure.is_some_and(|code| !code.is_recoverable())))
+}

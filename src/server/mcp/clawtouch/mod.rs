@@ -1,0 +1,140 @@
+//! clawtouch-mcp's tools, as a table over padhelm's operations.
+
+mod batch;
+mod catalogue;
+mod looking;
+mod options;
+mod pace;
+mod translate;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub use catalogue::tools;
+pub use options::Options;
+use pace::Pace;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::task::AbortHandle;
+use translate::{Translation, translate};
+
+use crate::auth::Caller;
+use crate::board::is_same_port;
+use crate::ops::{Door, OpResult, Ops, Params};
+use crate::words::shorten;
+
+pub const INSTRUCTIONS: &str = "These tools drive the person's real keyboard and mouse. One agent \
+    acts at a time, and the person can halt all of them. If a result says that they did, stop and ask.";
+
+/// What has to outlive a call, since a stateless client has no connection to keep it in.
+#[derive(Default)]
+pub struct Memory {
+    pace: Pace,
+    idle_timers: HashMap<String, AbortHandle>,
+    simulated_calls: u64,
+}
+
+pub struct Client<'a> {
+    pub ops: &'a Arc<Ops>,
+    pub caller: &'a Caller,
+    pub options: &'a Options,
+    pub memory: &'a Mutex<Memory>,
+}
+
+impl Client<'_> {
+    /// The result, and whether it is an error.
+    pub async fn answer(&self, tool: &str, given: Params) -> (Value, bool) {
+        let result = match catalogue::find(self.options, tool) {
+            None => Err(format!("unknown tool: {}", shorten(tool, 64))),
+            Some("device.list") => self.list_ports().await,
+            Some("device.info") => self.device_info().await,
+            Some("hid.screenshot") => self.screenshot(given).await,
+            Some("screen.windows") => Ok(
+                json!({"error": "padhelm cannot list windows", "platform": std::env::consts::OS}),
+            ),
+            Some("hid.batch") => self.batch(given).await,
+            Some(tool) => self.single(tool, given).await,
+        };
+        let result = result.unwrap_or_else(|error| json!({"ok": false, "error": error}));
+        let is_error = result["ok"] == false || result.get("error").is_some();
+        (result, is_error)
+    }
+
+    async fn call(&self, operation: &str, params: Value) -> OpResult {
+        let door = Door { dry_run: self.options.mock, ..Door::default() };
+        self.ops.call(self.caller, door, operation, rmcp::model::object(params)).await
+    }
+
+    async fn single(&self, tool: &str, given: Params) -> Result<Value, String> {
+        let input = self.check_points(translate(tool, given)?)?;
+        self.admit(input.is_release()).await?;
+        Ok(self.send(input).await)
+    }
+
+    /// The peer moves such a point onto the edge and acts there, which clicks on who knows what.
+    fn check_points(&self, input: Translation) -> Result<Translation, String> {
+        let outside = |screen: options::ScreenBox| {
+            let point = input.points.iter().find(|&&point| !screen.0.contains(point))?;
+            Some(format!("{point} is outside --screen {screen}, so nothing was sent"))
+        };
+        self.options.screen.and_then(outside).map_or(Ok(input), Err)
+    }
+
+    async fn admit(&self, is_release: bool) -> Result<(), String> {
+        let limit = self.options.rate_limit();
+        if !is_release && !self.memory.lock().pace.admit(&self.caller.id, limit, Instant::now()) {
+            return Err(format!("rate limit exceeded ({limit} ops/sec); wait a moment"));
+        }
+        self.check_port().await
+    }
+
+    async fn check_port(&self) -> Result<(), String> {
+        let Some(wanted) = self.options.port.as_ref().filter(|_| !self.options.mock) else {
+            return Ok(());
+        };
+        match self.ops.parts.helm.settled_board().await.and_then(|board| board.port) {
+            Some(held) if is_same_port(&held, wanted) => Ok(()),
+            held => Err(format!(
+                "--port {} is not the board that padhelm holds, which is {}; ask the person to \
+                 leave out --port, or to start padhelm with --board",
+                shorten(wanted, 80),
+                held.as_deref().unwrap_or("none")
+            )),
+        }
+    }
+
+    async fn send(&self, mut input: Translation) -> Value {
+        let mut params = input.params.take();
+        // A mock stands in for a board, and refuses what one would.
+        if (self.options.mock || self.options.port.is_some()) && input.operation != "release_all" {
+            params["backend"] = "board".into();
+        }
+        self.memory.lock().idle_timers.remove(&self.caller.id).inspect(|timer| timer.abort());
+        let result = self.call(input.operation, params).await;
+        match self.options.mock {
+            true => self.memory.lock().simulated_calls += 1,
+            false => self.start_idle_timer(),
+        }
+        input.result(result)
+    }
+
+    fn calls(&self) -> u64 {
+        self.memory.lock().simulated_calls
+    }
+
+    fn start_idle_timer(&self) {
+        let idle =
+            self.options.idle_close_after.and_then(|it| Duration::try_from_secs_f64(it).ok());
+        let Some(idle) = idle.filter(|idle| !idle.is_zero()) else { return };
+        let (ops, caller) = (self.ops.clone(), self.caller.clone());
+        let timer = tokio::spawn(async move {
+            tokio::time::sleep(idle).await;
+            // Refused while another agent has the helm, which is as it should be.
+            _ = ops.call(&caller, Door::default(), "release_board", Params::new()).await;
+        });
+        let timers = &mut self.memory.lock().idle_timers;
+        timers.retain(|_, timer| !timer.is_finished());
+        timers.insert(self.caller.id.clone(), timer.abort_handle()).inspect(|older| older.abort());
+    }
+}

@@ -1,0 +1,36 @@
+//! Each client's rate limit. Pure and told the time.
+
+use std::collections::{HashMap, VecDeque};
+use std::time::{Duration, Instant};
+
+const WINDOW: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Pace(HashMap<String, VecDeque<Instant>>);
+
+impl Pace {
+    /// Counts the call, unless `limit` have been counted in the last second.
+    pub fn admit(&mut self, client: &str, limit: f64, now: Instant) -> bool {
+        self.0.retain(|_, calls| {
+            while calls.pop_front_if(|call| now.duration_since(*call) >= WINDOW).is_some() {}
+            !calls.is_empty()
+        });
+        let calls = self.0.entry(client.to_owned()).or_default();
+        let has_room = (calls.len() as f64) < limit;
+        calls.extend(has_room.then_some(now));
+        has_room
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_client_has_a_sliding_second_of_its_own() {
+        let (mut pace, now) = (Pace::default(), Instant::now());
+        assert!(pace.admit("a", 2.0, now) && pace.admit("a", 2.0, now + WINDOW / 2));
+        assert!(!pace.admit("a", 2.0, now + WINDOW / 2) && pace.admit("b", 2.0, now + WINDOW / 2));
+        assert!(pace.admit("a", 2.0, now + WINDOW) && !pace.admit("a", 2.0, now + WINDOW));
+    }
+}

@@ -9,7 +9,7 @@ mod common;
 use std::path::PathBuf;
 
 use common::{Home, repository};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[test]
 #[ignore = "tools/rig capture"]
@@ -50,4 +50,33 @@ fn bits(event: &Value, which: &str) -> Vec<u64> {
         bits.into_iter().map(move |bit| bit.as_u64().unwrap() + first)
     };
     list("primary", 1).chain(list("secondary", 9)).collect()
+}
+
+fn without_descriptions(schema: &Value) -> Value {
+    match schema {
+        Value::Object(fields) => {
+            let kept = fields.iter().filter(|(name, _)| *name != "description");
+            kept.map(|(name, value)| (name.clone(), without_descriptions(value))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+#[test]
+#[ignore = "tools/rig capture"]
+fn the_drop_in_lists_the_peers_tools_with_the_peers_arguments() {
+    let beside = repository().join("../shared/data/board/tools.json");
+    let path = std::env::var_os("PADHELM_PEER_TOOLS").map_or(beside, PathBuf::from);
+    let recorded: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let outline = |tools: &[Value]| -> Vec<Value> {
+        tools
+            .iter()
+            .map(|tool| json!([tool["name"], without_descriptions(&tool["inputSchema"])]))
+            .collect()
+    };
+    let ours = Home::new().start().clawtouch("allow_screenshot").tools();
+    assert_eq!(
+        outline(&ours),
+        outline(recorded.get("tools").unwrap_or(&recorded).as_array().unwrap())
+    );
 }

@@ -165,7 +165,7 @@ mod tests {
     }
 
     #[test]
-    #[ignore = "needs the golden frames: tools/rig capture"]
+    #[ignore = "tools/rig capture"]
     fn golden_frames_are_read_and_written_byte_for_byte() {
         let file =
             std::fs::read_to_string(std::env::var("PADHELM_GOLDEN_FRAMES").unwrap()).unwrap();

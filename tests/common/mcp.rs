@@ -1,14 +1,20 @@
-//! An agent: a bare MCP client with a session over HTTP.
+//! An agent: a bare MCP client over HTTP, with a session or stateless.
+
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
 
 use super::{Daemon, Reply, request};
+
+const STATELESS: &str = "2026-07-28";
 
 pub struct Agent {
     port: u16,
     path: String,
     bearer: String,
     pub session: Option<String>,
+    /// What a stateless client says of itself in every call.
+    meta: Option<Value>,
 }
 
 pub fn initialize(version: &str) -> Value {
@@ -24,7 +30,8 @@ pub fn tool_call(id: u64, tool: &str, arguments: Value) -> Value {
 
 #[track_caller]
 pub fn envelope_of(response: &Value) -> Value {
-    let text = response["result"]["content"][0]["text"].as_str();
+    let content = response["result"]["content"].as_array();
+    let text = content.into_iter().flatten().find_map(|item| item["text"].as_str());
     serde_json::from_str(text.unwrap_or_else(|| panic!("no envelope in {response}"))).unwrap()
 }
 
@@ -33,9 +40,31 @@ impl Daemon {
         self.agent_on("/mcp", "2025-11-25")
     }
 
+    pub fn clawtouch(&self, query: &str) -> Agent {
+        self.agent_on(&format!("/mcp/clawtouch?{query}"), "2025-11-25")
+    }
+
+    pub fn stateless(&self, path: &str, name: &str) -> Agent {
+        let meta = json!({
+            "io.modelcontextprotocol/protocolVersion": STATELESS,
+            "io.modelcontextprotocol/clientInfo": {"name": name, "version": "1"},
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+        Agent { meta: Some(meta), ..self.unconnected(path) }
+    }
+
+    fn unconnected(&self, path: &str) -> Agent {
+        Agent {
+            port: self.port,
+            path: path.into(),
+            bearer: self.bearer(),
+            session: None,
+            meta: None,
+        }
+    }
+
     pub fn agent_on(&self, path: &str, version: &str) -> Agent {
-        let mut agent =
-            Agent { port: self.port, path: path.into(), bearer: self.bearer(), session: None };
+        let mut agent = self.unconnected(path);
         let reply = agent.post(&initialize(version));
         assert!(reply.body.contains(version), "{}", reply.body);
         agent.session = Some(reply.headers["mcp-session-id"].to_str().unwrap().to_owned());
@@ -51,6 +80,10 @@ impl Agent {
             ("accept", "application/json, text/event-stream"),
         ];
         headers.extend(self.session.as_deref().map(|id| ("mcp-session-id", id)));
+        if self.meta.is_some() {
+            let call = [("mcp-method", "tools/call"), ("mcp-name", "mcpaql_execute")];
+            headers.extend([("mcp-protocol-version", STATELESS)].into_iter().chain(call));
+        }
         request(self.port, method, &self.path, &headers, body).unwrap()
     }
 
@@ -70,11 +103,37 @@ impl Agent {
     }
 
     pub fn tool(&self, tool: &str, arguments: Value) -> Value {
-        envelope_of(&self.send(&tool_call(1, tool, arguments)))
+        // Calls may overlap, so each needs an id of its own.
+        static IDS: AtomicU64 = AtomicU64::new(1);
+        let mut call = tool_call(IDS.fetch_add(1, Ordering::Relaxed), tool, arguments);
+        if let Some(meta) = &self.meta {
+            call["params"]["_meta"] = meta.clone();
+        }
+        envelope_of(&self.send(&call))
     }
 
     /// Calls `operation` through the tool of a category, such as `read`.
     pub fn call(&self, category: &str, operation: &str, params: Value) -> Value {
         self.tool(&format!("mcpaql_{category}"), json!({"operation": operation, "params": params}))
+    }
+
+    pub fn act(&self, operation: &str, params: Value) -> Value {
+        self.call("execute", operation, params)
+    }
+
+    /// The result of an action that must work.
+    #[track_caller]
+    pub fn did(&self, operation: &str, params: Value) -> Value {
+        let mut envelope = self.act(operation, params);
+        assert_eq!(envelope["success"], true, "{operation}: {envelope}");
+        envelope["data"].take()
+    }
+
+    /// The error of one that must not.
+    #[track_caller]
+    pub fn refusal(&self, operation: &str, params: Value) -> Value {
+        let mut envelope = self.act(operation, params);
+        assert_eq!(envelope["success"], false, "{operation}: {envelope}");
+        envelope["error"].take()
     }
 }

@@ -1,6 +1,8 @@
 //! Drives the built binary in a home of its own, as a user and a program would.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod board;
+pub mod bridge;
 pub mod mcp;
 pub mod socket;
 pub mod x11;

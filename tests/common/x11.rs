@@ -4,6 +4,11 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
+use x11rb::rust_connection::RustConnection;
+
+use super::board::{Board, Desk, Model};
 use super::{Daemon, Home, PATIENCE, Process, eventually};
 
 pub struct Display {
@@ -25,15 +30,9 @@ impl Display {
     pub fn start_with(args: &[&str]) -> Display {
         let mut command = Command::new("Xvfb");
         // No repeat, so that a slow test sees no extra presses.
-        command.args(args).args([
-            "-displayfd",
-            "1",
-            "-noreset",
-            "-r",
-            "-screen",
-            "0",
-            "1280x800x24",
-        ]);
+        command
+            .args(["-displayfd", "1", "-noreset", "-r", "-screen", "0", "1280x800x24"])
+            .args(args);
         let mut server =
             Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("Xvfb"));
         let number =
@@ -47,8 +46,64 @@ impl Display {
         command
     }
 
+    pub fn run(&self, program: &str, args: &[&str]) {
+        let output = self.command(program).args(args).output().expect(program);
+        assert!(output.status.success(), "{output:?}");
+    }
+
     pub fn set_layout(&self, layout: &str) {
-        assert!(self.command("setxkbmap").arg(layout).status().unwrap().success());
+        self.run("setxkbmap", &[layout]);
+    }
+
+    /// Two monitors, which leave the bottom right corner uncovered.
+    pub fn split(&self) {
+        self.run("xrandr", &["--setmonitor", "*main", "800/200x800/200+0+0", "screen"]);
+        self.run("xrandr", &["--setmonitor", "side", "480/120x500/120+800+0", "none"]);
+    }
+
+    fn connect(&self) -> (RustConnection, u32) {
+        let (server, screen) = RustConnection::connect(Some(&self.name)).unwrap();
+        let root = server.setup().roots[screen].root;
+        (server, root)
+    }
+
+    pub fn pointer(&self) -> [i32; 2] {
+        let (server, root) = self.connect();
+        let at = server.query_pointer(root).unwrap().reply().unwrap();
+        [at.root_x.into(), at.root_y.into()]
+    }
+
+    /// Fills an area of the bare desktop with the red, green and blue of each of its pixels.
+    pub fn paint(
+        &self,
+        [left, top, width, height]: [u16; 4],
+        colour: impl Fn(u32, u32) -> [u8; 3],
+    ) {
+        let (server, root) = self.connect();
+        let pen = server.generate_id().unwrap();
+        server.create_gc(pen, root, &<_>::default()).unwrap();
+        for y in 0..height {
+            let pixels = (0..width).map(|x| colour(x.into(), y.into()));
+            let row: Vec<u8> =
+                pixels.flat_map(|[red, green, blue]| [blue, green, red, 0]).collect();
+            let (x, y) = (left as i16, (top + y) as i16);
+            server
+                .put_image(ImageFormat::Z_PIXMAP, root, pen, width, 1, x, y, 0, 24, &row)
+                .unwrap();
+        }
+        server.get_input_focus().unwrap().reply().unwrap();
+    }
+
+    /// With a board that moves this display's pointer through an acceleration curve.
+    pub fn with_board(&self, input: &str) -> (Daemon, Board) {
+        let model = Model { desk: Some(Desk::accelerated(&self.name)), ..Model::default() };
+        let mut home = Home::new();
+        if input != "software" {
+            return home.with_board(model, input);
+        }
+        home.env.push(("DISPLAY", self.name.clone()));
+        let unused = Board::plug(home.path("board"), model);
+        (home.start_with(&["--replay", "pad", "--input", input]), unused)
     }
 
     pub fn keymap(&self) -> String {
@@ -113,6 +168,16 @@ impl Window {
             }
         });
         strokes.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The next button event must be `stroke`, like `+1`, within a pixel of `place`.
+    #[track_caller]
+    pub fn expect_button(&self, stroke: &str, place: [i32; 2]) {
+        let event = self.next(&["Button"]);
+        let sign = if event.starts_with("ButtonPress") { '+' } else { '-' };
+        assert_eq!(format!("{sign}{}", between(&event, ", button ", ',')), stroke);
+        let at = between(&event, "root:(", ')').split(',').map(|axis| axis.parse::<i32>().unwrap());
+        assert!(at.zip(place).all(|(is, wanted)| (is - wanted).abs() <= 1), "{event}");
     }
 
     /// The next characters typed.

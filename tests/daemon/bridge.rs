@@ -1,56 +1,12 @@
 //! `padhelm mcp`.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{ChildStdout, Stdio};
+use std::io::Read;
 
 use serde_json::{Value, json};
 
+use crate::common::bridge::Bridge;
 use crate::common::mcp::{envelope_of, initialize, tool_call};
-use crate::common::{Daemon, Home, Process, until};
-
-struct Bridge {
-    process: Process,
-    output: BufReader<ChildStdout>,
-}
-
-impl Bridge {
-    fn start(home: &Home) -> Bridge {
-        let mut command = home.command(&["mcp"]);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut process = Process(command.spawn().unwrap());
-        Bridge { output: BufReader::new(process.0.stdout.take().unwrap()), process }
-    }
-
-    fn ready(daemon: &Daemon) -> Bridge {
-        let mut bridge = Bridge::start(&daemon.home);
-        bridge.ask(&initialize("2025-06-18"));
-        bridge.write(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
-        bridge
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        self.process.0.stdin.as_mut().unwrap().write_all(bytes).unwrap();
-    }
-
-    fn line(&mut self) -> String {
-        let mut line = String::new();
-        self.output.read_line(&mut line).unwrap();
-        line
-    }
-
-    fn read(&mut self) -> Value {
-        serde_json::from_str(&self.line()).unwrap()
-    }
-
-    fn send(&mut self, message: &Value) {
-        self.write(format!("{message}\n").as_bytes());
-    }
-
-    fn ask(&mut self, message: &Value) -> Value {
-        self.send(message);
-        self.read()
-    }
-}
+use crate::common::{Daemon, Home, until};
 
 fn read_call(id: u64, operation: &str) -> Value {
     tool_call(id, "mcpaql_read", json!({"operation": operation}))
@@ -63,7 +19,7 @@ fn expect_waiters(daemon: &Daemon, count: u64) {
 #[test]
 fn malformed_input_is_answered_and_ends_nothing() {
     let daemon = Home::new().start();
-    let mut bridge = Bridge::ready(&daemon);
+    let mut bridge = Bridge::ready(&daemon.home, &[]);
     let long = "x".repeat(2 << 20);
     for (line, code) in [
         (&b"{not json"[..], -32700),
@@ -83,7 +39,7 @@ fn malformed_input_is_answered_and_ends_nothing() {
 #[test]
 fn content_length_framing_is_answered_in_kind() {
     let daemon = Home::new().start();
-    let mut bridge = Bridge::start(&daemon.home);
+    let mut bridge = Bridge::start(&daemon.home, &[]);
     let message = initialize("2024-11-05").to_string();
     bridge.write(format!("Content-Length: {}\r\n\r\n{message}", message.len()).as_bytes());
     let mut body =
@@ -99,7 +55,7 @@ fn content_length_framing_is_answered_in_kind() {
 #[test]
 fn it_outlives_a_restart_and_a_stop_and_repeats_no_call() {
     let mut daemon = Home::new().start();
-    let mut bridge = Bridge::ready(&daemon);
+    let mut bridge = Bridge::ready(&daemon.home, &[]);
     bridge.send(&read_call(1, "wait_for_button_press"));
     expect_waiters(&daemon, 1);
     daemon.restart();
@@ -123,7 +79,7 @@ fn it_outlives_a_restart_and_a_stop_and_repeats_no_call() {
 #[test]
 fn a_cancelled_call_and_a_dead_bridge_are_noticed() {
     let daemon = Home::new().start();
-    let mut bridge = Bridge::ready(&daemon);
+    let mut bridge = Bridge::ready(&daemon.home, &[]);
     let wait = json!({"operation": "wait_for_button_press", "timeout_ms": 600_000});
     (1..=2).for_each(|id| bridge.send(&tool_call(id, "mcpaql_read", wait.clone())));
     expect_waiters(&daemon, 2);
@@ -139,7 +95,7 @@ fn a_cancelled_call_and_a_dead_bridge_are_noticed() {
 fn it_answers_what_was_asked_and_ends_with_its_input() {
     let mut daemon = Home::new().start();
     daemon.home.env.push(("MCP_AQL_ENDPOINT_MODE", "single".into()));
-    let mut bridge = Bridge::ready(&daemon);
+    let mut bridge = Bridge::ready(&daemon.home, &[]);
     bridge.send(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}));
     drop(bridge.process.0.stdin.take());
     assert_eq!(bridge.read()["result"]["tools"][0]["name"], "mcp_aql");

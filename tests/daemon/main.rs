@@ -6,11 +6,15 @@ mod common;
 
 mod actions;
 mod approvals;
+mod board;
+mod board_faults;
 mod bridge;
+mod clawtouch;
 mod config;
 mod docs;
 mod events;
 mod guard;
+mod helm;
 mod keypad;
 mod lifecycle;
 mod mcp;

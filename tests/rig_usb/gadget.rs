@@ -1,121 +1,57 @@
-//! An ACK05 as a USB gadget, with the pad's own report descriptors and its firmware's habits.
+//! A USB device, made by the kernel that it is plugged into.
 
-use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use crate::common::{WAKE, eventually};
+const FOLDERS: [&str; 3] = ["", "strings/0x409", "configs/c.1"];
 
-// From linuxwacom/wacom-hid-descriptors (ODbL). The dongle's first two are not published, so it
-// is given the cable's.
-const MOUSE_AND_KEYBOARD: &str = "05010902a10185090901a10005091901290315002501950375018102950581010501093009\
-    3126ff7f950275108102050d093026ff07950175108102c0c005010906a1018506050719e029e7150025017501950881\
-    020507190029ff26ff00750895068100c0";
-const PEN: &str = "050d0902a10185070920a100094209440945093c1500250175019504810295018103093295018102950281\
-    03751095013500a4050109306513550d46102726ff7f8102093146701726ff7f8102b40930450026ff1f8142093d1581\
-    257f750895018102093e1581257f8102c0c0";
-const VENDOR_BY_CABLE: &str =
-    "060aff0901a101850209027508951f150026ff00810209037508951f150026ff009102c0";
-const VENDOR_BY_DONGLE: &str =
-    "060aff0901a101850209027508950b150026ff00810209037508953f150026ff009102c0";
-
-#[derive(Clone, Copy)]
-pub enum Transport {
-    Cable,
-    Dongle,
-}
-
-pub struct Pad {
+pub struct Gadget {
     dir: PathBuf,
-    report_length: usize,
-    vendor: Option<File>,
-    switched: bool,
+    functions: Vec<String>,
 }
 
 fn set(path: impl AsRef<Path>, value: impl AsRef<[u8]>) {
     fs::write(&path, value).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()));
 }
 
-impl Pad {
-    pub fn create(transport: Transport) -> Pad {
-        let (vendor, report_length) = match transport {
-            Transport::Cable => (VENDOR_BY_CABLE, 32),
-            Transport::Dongle => (VENDOR_BY_DONGLE, 12),
-        };
-        let dir = PathBuf::from("/sys/kernel/config/usb_gadget/pad");
-        for folder in ["", "strings/0x409", "configs/c.1"] {
-            fs::create_dir(dir.join(folder)).unwrap();
-        }
-        set(dir.join("idVendor"), "0x28bd");
-        set(dir.join("idProduct"), "0x0202");
-        set(dir.join("strings/0x409/product"), "Shortcut Remote");
-        for (number, descriptor) in [MOUSE_AND_KEYBOARD, PEN, vendor].into_iter().enumerate() {
-            let function = dir.join(format!("functions/hid.{number}"));
-            fs::create_dir(&function).unwrap();
-            set(function.join("report_length"), "64");
-            set(function.join("report_desc"), hex::decode(descriptor).unwrap());
-            symlink(function, dir.join(format!("configs/c.1/hid.{number}"))).unwrap();
-        }
-        Pad { dir, report_length, vendor: None, switched: false }
+impl Gadget {
+    pub fn create(name: &str, [vendor_id, product_id]: [&str; 2], product: &str) -> Gadget {
+        let dir = Path::new("/sys/kernel/config/usb_gadget").join(name);
+        FOLDERS.iter().for_each(|folder| fs::create_dir(dir.join(folder)).unwrap());
+        set(dir.join("idVendor"), vendor_id);
+        set(dir.join("idProduct"), product_id);
+        set(dir.join("strings/0x409/product"), product);
+        Gadget { dir, functions: Vec::new() }
     }
 
-    pub fn plug(&mut self) {
+    /// Gives the function's folder.
+    pub fn add(&mut self, name: &str, settings: &[(&str, &[u8])]) -> PathBuf {
+        let function = self.dir.join("functions").join(name);
+        fs::create_dir(&function).unwrap();
+        settings.iter().for_each(|(setting, value)| set(function.join(setting), value));
+        symlink(&function, self.dir.join("configs/c.1").join(name)).unwrap();
+        self.functions.push(name.to_owned());
+        function
+    }
+
+    pub fn plug(&self) {
         set(self.dir.join("UDC"), "dummy_udc.0");
-        let mut options = File::options();
-        options.read(true).write(true).custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32);
-        self.vendor = Some(eventually("the gadget's node", || options.open("/dev/hidg2").ok()));
-        eventually("the host's node", || fs::metadata("/dev/hidraw2").ok());
     }
 
-    pub fn unplug(&mut self) {
-        (self.vendor, self.switched) = (None, false);
-        set(self.dir.join("UDC"), "\n");
-    }
-
-    /// Whether the host has sent the mode switch since the pad was plugged in or slept.
-    pub fn is_switched(&mut self) -> bool {
-        let mut output = [0; 64];
-        while let Ok(length @ 1..) = self.vendor.as_ref().unwrap().read(&mut output) {
-            self.switched |= output[..length].starts_with(&[0x02, 0xb0, 0x04]);
-        }
-        self.switched
-    }
-
-    /// Like the real pad, it sends no key report before the mode switch.
-    pub fn hold(&mut self, keys: &[u8]) {
-        if self.is_switched() {
-            self.send(&crate::common::report(keys, 0));
-        }
-    }
-
-    pub fn sleep(&mut self) {
-        self.send(&crate::common::SLEEP);
-        self.switched = false;
-    }
-
-    pub fn wake(&mut self) {
-        self.send(&WAKE);
-    }
-
-    fn send(&mut self, start: &[u8]) {
-        let mut report = start.to_vec();
-        report.resize(self.report_length, 0);
-        eventually("the host to take the report", || self.vendor.as_ref()?.write(&report).ok());
+    pub fn unplug(&self) {
+        // It is an error to unplug what is not plugged in.
+        _ = fs::write(self.dir.join("UDC"), "\n");
     }
 }
 
-impl Drop for Pad {
+impl Drop for Gadget {
     fn drop(&mut self) {
-        if self.vendor.is_some() {
-            self.unplug();
+        self.unplug();
+        for name in &self.functions {
+            _ = fs::remove_file(self.dir.join("configs/c.1").join(name));
+            _ = fs::remove_dir(self.dir.join("functions").join(name));
         }
-        for number in 0..3 {
-            _ = fs::remove_file(self.dir.join(format!("configs/c.1/hid.{number}")));
-            _ = fs::remove_dir(self.dir.join(format!("functions/hid.{number}")));
-        }
-        for folder in ["configs/c.1", "strings/0x409", ""] {
-            _ = fs::remove_dir(self.dir.join(folder));
-        }
+        FOLDERS.iter().rev().for_each(|folder| _ = fs::remove_dir(self.dir.join(folder)));
     }
 }

@@ -3,7 +3,10 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+
+mod board;
 mod gadget;
+mod pad;
 
 use std::collections::VecDeque;
 use std::fs::{self, Permissions};
@@ -14,7 +17,7 @@ use std::process::{Command, Stdio};
 
 use common::{Daemon, Home, Process, eventually, until};
 use evdev::{EventSummary, KeyCode};
-use gadget::{Pad, Transport};
+use pad::{Pad, Transport};
 use serde_json::json;
 
 const CONFIG: &str = "keys = { K3 = 'ctrl+z', K4 = 'shift', K5 = { text = 'a?' }, K6 = { text = 'aü' }, \

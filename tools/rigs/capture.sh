@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A recording of a real keypad, replayed into the built binary
+# Recorded data: a real keypad's reports, the board's frames and its peer's tools
 
 rust_tests cargo test --locked --test rig_capture -- --ignored "$@"
 PADHELM_GOLDEN_FRAMES=${PADHELM_GOLDEN_FRAMES:-../shared/data/board/frames.jsonl} \

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Keystrokes arriving in a real window, under Xvfb
+# Input arriving in a real window, and screenshots, under Xvfb
 
-need_apt xvfb x11-xkb-utils xkb-data x11-utils
+need_apt xvfb x11-xkb-utils xkb-data x11-utils x11-xserver-utils xdotool
 rust_tests cargo test --locked --test rig_x11 -- --ignored --test-threads=1 "$@"

@@ -1,6 +1,6 @@
 //! `padhelm mcp`: MCP on stdio, passed to the daemon over a socket.
 //!
-//! Several clients never restart a stdio server, so this ends only when its input does.
+//! Several clients never restart a stdio server, so this ends only when its client ends it.
 
 mod framing;
 mod ledger;
@@ -8,13 +8,14 @@ mod options;
 mod uplink;
 
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use framing::{Frame, Framing, read_frame};
 use futures_util::{SinkExt, StreamExt};
 use ledger::{Ledger, PARSE_ERROR};
 pub use options::Options;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_tungstenite::tungstenite::Message;
 use uplink::{Socket, Uplink};
@@ -48,10 +49,12 @@ pub fn run(home: &Home, options: Options) -> anyhow::Result<()> {
                 // A lost connection is noticed before the next request is put into it.
                 biased;
                 () = bridge.pass_down() => {}
-                frame = frames.recv() => match frame {
-                    Some(frame) => bridge.pass_up(frame).await,
-                    None => break,
-                },
+                frame = frames.recv() => {
+                    let Some(frame) = frame else { break };
+                    if bridge.pass_up(frame).await.is_break() {
+                        break;
+                    }
+                }
             }
         }
         let last_answers = async {
@@ -65,7 +68,7 @@ pub fn run(home: &Home, options: Options) -> anyhow::Result<()> {
 }
 
 impl Bridge {
-    async fn pass_up(&mut self, Frame { framing, body }: Frame) {
+    async fn pass_up(&mut self, Frame { framing, body }: Frame) -> ControlFlow<()> {
         let parsed = body.and_then(|body| {
             serde_json::from_slice(&body).map_err(|error| format!("not JSON: {error}"))
         });
@@ -73,16 +76,24 @@ impl Bridge {
             Ok(message) => message,
             Err(reason) => {
                 let error = ledger::error(&Value::Null, PARSE_ERROR, &reason);
-                return write(self.framing.unwrap_or(framing), &error.to_string());
+                write(self.framing.unwrap_or(framing), &error.to_string());
+                return ControlFlow::Continue(());
             }
         };
         self.framing.get_or_insert(framing);
-        if let Err(error) = self.ledger.handle_client(&message) {
-            return self.reply(&error.to_string());
+        // Not MCP, but clawtouch-mcp's clients end it so.
+        if matches!(message["method"].as_str(), Some("shutdown" | "notifications/exit")) {
+            if let Some(id) = message.get("id") {
+                self.reply(&json!({"jsonrpc": "2.0", "id": id, "result": {}}).to_string());
+            }
+            return ControlFlow::Break(());
         }
-        if let Err(reason) = self.send(message).await {
+        if let Err(error) = self.ledger.handle_client(&message) {
+            self.reply(&error.to_string());
+        } else if let Err(reason) = self.send(message).await {
             self.hang_up(&reason);
         }
+        ControlFlow::Continue(())
     }
 
     async fn send(&mut self, message: Value) -> Result<(), String> {

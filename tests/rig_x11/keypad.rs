@@ -1,10 +1,7 @@
 //! What a real window on a real X server receives.
-#![cfg(target_os = "linux")]
 
-mod common;
-
-use common::x11::Display;
-use common::{Daemon, SLEEP, until};
+use crate::common::x11::Display;
+use crate::common::{Daemon, SLEEP, until};
 use rustix::process::Signal;
 use serde_json::json;
 

@@ -20,6 +20,7 @@ fn version_1_files_open_whole() {
         "sessions.json",
         r#"{"version":1,"sessions":[{"id":"s1","protocol":"2025-06-18","client":"old"}]}"#,
     );
+    home.write("halt.json", r#"{"version":1,"halted":true}"#);
     // The hashes are of `type "hi"` and of `a-hud-token`.
     home.write("approved.json", r#"{"version":1,"sha256":["5a5397a16546ba635556bfae8e8df0416c575b73744a845476b28b7d816ac6b7"]}"#);
     home.write("tokens.json", r#"{"version":1,"hud":[{"sha256":"eb30eb1fa08017a1f3bc38ca28156414267ed4235c3624483a1d5222e9e125b5","expires_at":9000000000000}]}"#);
@@ -28,6 +29,7 @@ fn version_1_files_open_whole() {
     daemon.token = "an-owners-own-token".into();
     assert_eq!(daemon.get("get_current_layer")["layer_name"], "Kept");
     assert_eq!(daemon.get("get_wheel_value")["value"], 1.5);
+    assert_eq!(daemon.get("get_status")["helm"]["halted"], true);
     daemon.token = "a-hud-token".into();
     let mut agent = daemon.agent();
     agent.session = Some("s1".into());

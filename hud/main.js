@@ -11,6 +11,7 @@ import { mountApproval } from "./views/approval.js";
 import { mountAttention } from "./views/attention.js";
 import { mountConnection } from "./views/connection.js";
 import { mountDisplay } from "./views/display.js";
+import { mountHelm } from "./views/helm.js";
 import { mountKeys } from "./views/keys.js";
 import { mountLayers } from "./views/layers.js";
 import { mountLog } from "./views/log.js";
@@ -23,6 +24,7 @@ const VIEWS = [
   mountConnection,
   mountStatus,
   mountPower,
+  mountHelm,
   mountDisplay,
   mountKeys,
   mountWheel,

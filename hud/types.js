@@ -15,6 +15,9 @@
  * @typedef {"connected" | "asleep" | "absent" | "denied" | "busy" | "failed" | "released"} DeviceState
  * @typedef {{state: DeviceState, message: string, replay: boolean}} Device
  * @typedef {{backend?: string, ready: boolean, message: string}} InputBackend
+ * @typedef {{holder: string | null, halted: boolean, armed: boolean, halt_key: string}} Helm
+ * @typedef {"connected" | "absent" | "denied" | "busy" | "failed" | "released"} BoardState
+ * @typedef {{state: BoardState, message: string, port?: string, firmware?: string}} Board
  * @typedef {{battery_percent: number, charging: boolean}} Battery
  * @typedef {{line?: number, column?: number, message: string, hint?: string}} Problem
  * @typedef {{path: string, problems: Problem[]}} Config
@@ -35,6 +38,8 @@
  *   | {kind: "command_request" | "hud_focus"}
  *   | {kind: "device_state"} & Device
  *   | {kind: "input_state"} & InputBackend
+ *   | {kind: "helm_state"} & Helm
+ *   | {kind: "board_state"} & Board
  *   | {kind: "config_state"} & Config
  *   | {kind: "approval_state", pending: Approval | null, waiting: number}
  *   | {kind: "approval_result", id: string, verdict: "approved" | "denied" | "expired", summary: string}
@@ -64,6 +69,8 @@
  * @property {Battery | null} battery
  * @property {Device | null} device
  * @property {InputBackend | null} input
+ * @property {Helm | null} helm
+ * @property {Board | null} board Stays null if the daemon uses no board.
  * @property {Config | null} config
  * @property {unknown} annotation
  * @property {Approval | null} approval

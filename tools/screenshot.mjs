@@ -1,9 +1,11 @@
-// Makes docs/hud.png from the real binary, with its default config and a replayed keypad.
+// Makes docs/hud.png from the real binary, with its default config, a replayed keypad and one agent.
 // Usage: PADHELM_BIN=target/debug/padhelm node tools/screenshot.mjs
 // Needs the Debian packages chromium, pngquant, fonts-inter and fonts-jetbrains-mono.
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { launchBrowser } from "../tests/clients/browser.mjs";
 import { startDaemon } from "../tests/clients/daemon.mjs";
 
@@ -17,8 +19,9 @@ const K3_DOWN = [2, 240, 4, 0, 0, 0, 0, 0];
 
 const daemon = await startDaemon();
 const browser = await launchBrowser();
+const agent = new Client({ name: "poster-agent", version: "1.0.0" });
 try {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 690 }, colorScheme: "dark" });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 760 }, colorScheme: "dark" });
   await page.goto(daemon.firstLink);
   await page.waitForSelector("[data-key]");
 
@@ -27,6 +30,10 @@ try {
   await daemon.call("post_annotation", {
     payload: { text: "The wheel zooms the canvas on this layer.", fields: { file: "poster.kra", zoom: "140%" } },
   });
+  const requestInit = { headers: { Authorization: `Bearer ${daemon.token}` } };
+  await agent.connect(new StreamableHTTPClientTransport(new URL("/mcp", daemon.url), { requestInit }));
+  await agent.callTool({ name: "mcpaql_execute", arguments: { operation: "press_key", params: { chord: "b" } } });
+  await page.waitForSelector('#helm[data-mode="held"]');
   daemon.play(K3_DOWN);
   await page.waitForSelector('[data-key="K3"][data-held="true"]');
   await page.getByText("Would press z").waitFor();
@@ -34,6 +41,7 @@ try {
   const fullColour = await page.screenshot({ animations: "disabled" });
   writeFileSync(PICTURE, execFileSync("pngquant", ["--speed", "1", "--strip", "-"], { input: fullColour }));
 } finally {
+  await agent.close();
   await browser.close();
   await daemon.dispose();
 }

@@ -74,6 +74,10 @@ export function createCommands(api, guard, dispatch) {
     /** @param {string} id */
     deny: (id) => attempt("deny", api.call("deny_request", { id })),
 
+    halt: () => attempt("halt the agents", api.call("halt_agents")),
+
+    resume: () => attempt("resume", api.call("resume_agents")),
+
     /** @param {"restart" | "stop"} action */
     async control(action) {
       // Noted first: the socket may close before the answer arrives.

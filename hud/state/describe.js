@@ -1,9 +1,9 @@
 // An event in plain words.
 
-/** @import { DaemonEvent, LogLine, State, Tone } from "../types.js" */
+/** @import { Board, DaemonEvent, Helm, LogLine, State, Tone } from "../types.js" */
 
 import { readAnnotation } from "./annotation.js";
-import { controlName, currentLayer, deviceSummary } from "./selectors.js";
+import { boardSummary, controlName, currentLayer, deviceSummary, haltKeyRole } from "./selectors.js";
 
 const LONGEST_LINE = 240;
 
@@ -12,10 +12,11 @@ const VERDICTS = { approved: ["Approved", "good"], denied: ["Denied", "warn"], e
 
 /**
  * @param {DaemonEvent} event
+ * @param {Helm | null} helmBefore As it was until the event, if known.
  * @param {State} [state] As it is once the event has happened, if known.
  * @returns {LogLine | null} Null for an event not worth a line.
  */
-export function describe(event, state) {
+export function describe(event, helmBefore, state) {
   switch (event.kind) {
     case "button_press":
       return line(event.keys.join(" "), event.keys.map((key) => meaningOf(key, state)).join(", "));
@@ -42,6 +43,10 @@ export function describe(event, state) {
     }
     case "input_state":
       return line("Input", event.message, event.ready ? "good" : "error");
+    case "helm_state":
+      return helmChange(helmBefore, event);
+    case "board_state":
+      return boardChange(event);
     case "config_state": {
       const problem = event.problems.at(0);
       return problem ? line("Config", `Not loaded: ${problem.message}`, "error") : line("Config", "Loaded", "good");
@@ -64,12 +69,31 @@ export function describe(event, state) {
 }
 
 /**
+ * An agent's name comes last, where it cannot cut off or reorder the other words.
+ * @param {Helm | null} before
+ * @param {Helm} after
+ */
+function helmChange(before, { holder, halted }) {
+  const lastHolder = before?.holder ?? null;
+  if (halted && !before?.halted) return line("Helm", "Agents halted", "error");
+  if (!halted && before?.halted) return line("Helm", "Agents resumed", "good");
+  if (holder === lastHolder) return null;
+  return holder === null ? line("Helm", `Released by ${lastHolder}`) : line("Helm", `Taken by ${holder}`, "info");
+}
+
+/** @param {Board} board */
+function boardChange(board) {
+  const { text, tone } = boardSummary(board);
+  return line("Board", [text, board.port, board.firmware && `firmware ${board.firmware}`].filter(Boolean).join(", "), tone);
+}
+
+/**
  * @param {string} key
  * @param {State} [state]
  */
 function meaningOf(key, state) {
   const answersApproval = key === state?.approval?.approve_key || key === state?.approval?.deny_key;
-  if (!state || answersApproval) return "Pressed";
+  if (!state || answersApproval || haltKeyRole(key, state.helm)) return "Pressed";
   return currentLayer(state)?.keys[key]?.label ?? "Pressed";
 }
 

@@ -1,6 +1,6 @@
 // The activity log: a bounded list, newest first, in which repeats are counted.
 
-/** @import { DaemonEvent, LogLine, LogRow } from "../types.js" */
+/** @import { DaemonEvent, Helm, LogLine, LogRow } from "../types.js" */
 
 import { describe } from "./describe.js";
 
@@ -28,8 +28,11 @@ export function appendLine(log, line, ts) {
  */
 export function appendHistory(log, events) {
   const seenUntil = log.at(0)?.ts ?? 0;
+  /** @type {Helm | null} */
+  let helm = null;
   return events.reduce((rows, event) => {
-    const line = event.ts > seenUntil && describe(event);
+    const line = event.ts > seenUntil && describe(event, helm);
+    if (event.kind === "helm_state") helm = event;
     return line ? appendLine(rows, line, event.ts) : rows;
   }, log);
 }

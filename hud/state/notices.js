@@ -1,8 +1,8 @@
 // What is wrong right now, and what to do about it.
 
-/** @import { Config, Device, Failure, InputBackend, PadView, Tone } from "../types.js" */
+/** @import { Board, Config, Device, Failure, InputBackend, PadView, Tone } from "../types.js" */
 
-import { deviceSummary } from "./selectors.js";
+import { boardSummary, deviceSummary } from "./selectors.js";
 
 const PROBLEM_LIMIT = 10;
 const SUSPENDED_LIMIT = 10;
@@ -27,9 +27,10 @@ export function failureNotice({ id, title, message, count }) {
  * @param {Config | null} config
  * @param {InputBackend | null} input
  * @param {Device | null} device
+ * @param {Board | null} board
  * @param {PadView | null} pad
  */
-export function standingNotices(config, input, device, pad) {
+export function standingNotices(config, input, device, board, pad) {
   /** @type {Notice[]} */
   const notices = [];
   if (config?.problems.length) notices.push(configNotice(config));
@@ -45,6 +46,11 @@ export function standingNotices(config, input, device, pad) {
     const { text, tone } = deviceSummary(device);
     const footer = "The keys on this page work without it.";
     notices.push({ id: "device", tone, title: text, findings: [{ text: device.message }], footer });
+  }
+  // Most people have no board, so only one that is there and cannot be used gets a card.
+  if (board && ["denied", "busy", "failed"].includes(board.state)) {
+    const { text, tone } = boardSummary(board);
+    notices.push({ id: "board", tone, title: text, source: board.port, findings: [{ text: board.message }] });
   }
   return notices;
 }

@@ -18,6 +18,8 @@ const UNKNOWN = {
   battery: null,
   device: null,
   input: null,
+  helm: null,
+  board: null,
   config: null,
   annotation: null,
   approval: null,
@@ -53,7 +55,7 @@ export function reduce(state, message) {
     case "event": {
       const { event } = message;
       const next = apply(state, event);
-      const line = event.source === "snapshot" ? null : describe(event, next);
+      const line = event.source === "snapshot" ? null : describe(event, state.helm, next);
       return line ? { ...next, log: appendLine(next.log, line, event.ts) } : next;
     }
     case "history":
@@ -101,6 +103,10 @@ function apply(state, event) {
     }
     case "input_state":
       return { ...state, input: event };
+    case "helm_state":
+      return { ...state, helm: event };
+    case "board_state":
+      return { ...state, board: event };
     case "config_state":
       return { ...state, config: event };
     case "approval_state":

@@ -1,6 +1,6 @@
 // Small readings of the state that several parts share.
 
-/** @import { DeviceState, State, Tone } from "../types.js" */
+/** @import { Board, BoardState, DeviceState, Helm, State, Tone } from "../types.js" */
 
 /** @type {Record<DeviceState, {text: string, tone: Tone}>} */
 const DEVICE_STATES = {
@@ -13,6 +13,16 @@ const DEVICE_STATES = {
   failed: { text: "Keypad failed", tone: "error" },
 };
 
+/** @type {Record<BoardState, {text: string, tone: Tone}>} */
+const BOARD_STATES = {
+  connected: { text: "Board connected", tone: "good" },
+  absent: { text: "No board", tone: "plain" },
+  released: { text: "Board released", tone: "plain" },
+  denied: { text: "Board access denied", tone: "error" },
+  busy: { text: "Board busy", tone: "warn" },
+  failed: { text: "Board failed", tone: "error" },
+};
+
 /**
  * @param {import("../types.js").Device} device
  * @returns {{text: string, tone: Tone}}
@@ -20,6 +30,25 @@ const DEVICE_STATES = {
 export function deviceSummary({ state, replay }) {
   if (replay && state === "connected") return { text: "Keypad replay", tone: "info" };
   return DEVICE_STATES[state] ?? { text: `Keypad ${state}`, tone: "plain" };
+}
+
+/**
+ * @param {Board} board
+ * @returns {{text: string, tone: Tone}}
+ */
+export function boardSummary({ state }) {
+  return BOARD_STATES[state] ?? { text: `Board ${state}`, tone: "plain" };
+}
+
+/**
+ * What a key does to the agents right now, whatever it is bound to.
+ * @param {string} key
+ * @param {Helm | null} helm
+ */
+export function haltKeyRole(key, helm) {
+  if (key !== helm?.halt_key) return null;
+  if (helm.halted) return "resume";
+  return helm.armed ? "halt" : null;
 }
 
 /** @param {State} state */

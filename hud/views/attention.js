@@ -40,8 +40,9 @@ export function mountAttention() {
 }
 
 /** @param {State} state */
-function titleFor({ connection, approval }) {
+function titleFor({ connection, approval, helm }) {
   if (connection === "offline") return "Offline · padhelm";
   if (connection === "locked") return "Locked · padhelm";
-  return approval ? "Approval needed · padhelm" : "padhelm";
+  if (approval) return "Approval needed · padhelm";
+  return helm?.halted ? "Agents halted · padhelm" : "padhelm";
 }

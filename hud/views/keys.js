@@ -1,9 +1,9 @@
 // The pad's keys, where they really are. A key's box comes from the geometry alone, never from its label.
 
-/** @import { Approval, Context, KeyShape, Layer, PadView, Render } from "../types.js" */
+/** @import { Approval, Context, Helm, KeyShape, Layer, PadView, Render } from "../types.js" */
 
 import { createKeyHolds } from "../input/key-holds.js";
-import { currentLayer, smallPrint } from "../state/selectors.js";
+import { currentLayer, haltKeyRole, smallPrint } from "../state/selectors.js";
 import { fill, find, fromTemplate, keyedList, place, setAttribute, whenChanged } from "./dom.js";
 
 const FLASH_MS = 380;
@@ -39,20 +39,20 @@ export function mountKeys(context) {
   });
 
   const drawPad = whenChanged(
-    /** @type {(pad: PadView | null, layer: Layer | undefined, approval: Approval | null) => void} */
-    (pad, layer, approval) => {
+    /** @type {(pad: PadView | null, layer: Layer | undefined, approval: Approval | null, helm: Helm | null) => void} */
+    (pad, layer, approval, helm) => {
       if (pad) {
         board.style.setProperty("--columns", String(pad.width));
         board.style.setProperty("--rows", String(pad.height));
         board.setAttribute("aria-label", pad.title);
       }
       fill(document.body, { "#pad-title": pad?.title });
-      drawCards(pad?.keys.map((shape) => cardFor(shape, layer, approval)) ?? []);
+      drawCards(pad?.keys.map((shape) => cardFor(shape, layer, approval, helm)) ?? []);
     },
   );
 
   return (state) => {
-    drawPad(state.pad, currentLayer(state), state.approval);
+    drawPad(state.pad, currentLayer(state), state.approval, state.helm);
     for (const button of keys.querySelectorAll("button")) {
       const name = button.dataset.key ?? "";
       setAttribute(button, "data-held", state.held.includes(name));
@@ -66,12 +66,16 @@ export function mountKeys(context) {
  * @param {KeyShape} shape
  * @param {Layer | undefined} layer
  * @param {Approval | null} approval
+ * @param {Helm | null} helm
  * @returns {Card}
  */
-function cardFor(shape, layer, approval) {
+function cardFor(shape, layer, approval, helm) {
+  const role = haltKeyRole(shape.name, helm);
+  if (role === "halt") return { shape, label: "Halt", detail: "press", role };
   // While a request waits, the daemon takes these two keys before the keymap sees them.
   if (shape.name === approval?.approve_key) return { shape, label: "Approve", detail: "hold", role: "approve" };
   if (shape.name === approval?.deny_key) return { shape, label: "Deny", detail: "press", role: "deny" };
+  if (role === "resume") return { shape, label: "Resume", detail: "hold", role };
 
   const binding = layer?.keys[shape.name];
   if (!binding) return { shape, label: "Not set", detail: "", role: "unbound" };

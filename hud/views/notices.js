@@ -18,9 +18,9 @@ export function mountNotices(context) {
     standingCards(standingNotices(...facts)),
   );
 
-  return ({ failures, config, input, device, pad }) => {
+  return ({ failures, config, input, device, board, pad }) => {
     drawFailures(failures);
-    drawStanding(config, input, device, pad);
+    drawStanding(config, input, device, board, pad);
   };
 }
 

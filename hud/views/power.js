@@ -14,6 +14,11 @@ export function mountPower({ commands, guard }) {
   guard.onActivate(find("#restart"), () => commands.control("restart"));
   guard.onActivate(find("#stop"), () => dialog.showModal());
   guard.onActivate(find("#stop-cancel"), () => dialog.close());
+  // The dialog puts the bar's Halt out of reach, so it has its own.
+  guard.onActivate(find("#stop-halt"), () => {
+    dialog.close();
+    return commands.halt();
+  });
   guard.onActivate(find("#stop-confirm"), () => {
     dialog.close();
     return commands.control("stop");

@@ -1,16 +1,16 @@
 // The lamps in the header: keypad, input back end, a broken config and the battery. What is not known is not shown.
 
-/** @import { Battery, InputBackend, Render, Tone } from "../types.js" */
+/** @import { Battery, InputBackend, Render } from "../types.js" */
+/** @import { Reading } from "./lamp.js" */
 
 import { deviceSummary } from "../state/selectors.js";
-import { fill, find, setAttribute } from "./dom.js";
+import { find } from "./dom.js";
+import { light } from "./lamp.js";
 
 const LOW_BATTERY_PERCENT = 15;
 
 /** @type {Record<string, string | undefined>} */
 const BACKENDS = { x11: "X11 input", uinput: "uinput" };
-
-/** @typedef {{text: string, tone: Tone, hint: string}} Reading */
 
 /** @returns {Render} */
 export function mountStatus() {
@@ -26,18 +26,6 @@ export function mountStatus() {
     light(batteryLamp, battery && batteryReading(battery));
     if (battery) batteryLamp.style.setProperty("--charge", `${battery.battery_percent}%`);
   };
-}
-
-/**
- * @param {HTMLElement} lamp
- * @param {Reading | null} reading
- */
-function light(lamp, reading) {
-  lamp.toggleAttribute("hidden", !reading);
-  if (!reading) return;
-  setAttribute(lamp, "data-tone", reading.tone);
-  setAttribute(lamp, "title", reading.hint);
-  fill(lamp, { ".lamp-text": reading.text });
 }
 
 /**

@@ -50,13 +50,13 @@ export function hudTest(name, body, { config = CONFIG } = {}) {
       return page;
     }
 
-    async function connectAgent(clientName) {
+    async function connectAgent(clientName, tool = "mcpaql_update") {
       const client = new Client({ name: clientName, version: "1.0.0" });
       opened.push(client);
       const requestInit = { headers: { Authorization: `Bearer ${daemon.token}` } };
       await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", daemon.url), { requestInit }));
       return async (operation, params) => {
-        const { content } = await client.callTool({ name: "mcpaql_update", arguments: { operation, params } });
+        const { content } = await client.callTool({ name: tool, arguments: { operation, params } });
         return JSON.parse(content[0].text);
       };
     }
@@ -84,6 +84,9 @@ export const button = (page, name) => page.getByRole("button", { name, exact: tr
 export const connection = (page, state) => page.waitForSelector(`body[data-connection="${state}"]`);
 
 export const held = (page, name, isHeld) => page.waitForSelector(`[data-key="${name}"][data-held="${isHeld}"]`);
+
+export const keyBoxes = (page) =>
+  page.locator("[data-key]").evaluateAll((keys) => keys.map((each) => each.getBoundingClientRect().toJSON()));
 
 /** Waits until something visible that matches `selector` contains `text`. */
 export const shows = (page, selector, text) =>

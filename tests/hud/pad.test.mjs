@@ -1,9 +1,6 @@
 import assert from "node:assert/strict";
 import { until } from "../clients/wait.mjs";
-import { ANTICLOCKWISE, CLOCKWISE, CONFIG, held, hudTest, key, report, shows } from "./fixture.mjs";
-
-const boxes = (page) =>
-  page.locator("[data-key]").evaluateAll((keys) => keys.map((each) => each.getBoundingClientRect().toJSON()));
+import { ANTICLOCKWISE, CLOCKWISE, CONFIG, held, hudTest, key, keyBoxes, report, shows } from "./fixture.mjs";
 
 async function countOf(daemon, kind) {
   const { data } = await daemon.call("get_recent_events", { limit: 1000 });
@@ -120,13 +117,13 @@ hudTest("layers switch by pointer and by keyboard", async ({ daemon, page }) => 
 
 hudTest("a long label moves no key, and nothing overflows at 360 px", async ({ daemon, page }) => {
   await page.setViewportSize({ width: 360, height: 740 });
-  const before = await boxes(page);
+  const before = await keyBoxes(page);
   daemon.writeConfig(CONFIG.replace("Undo", "Unspeakably".repeat(3)));
   await shows(page, '[data-key="K3"]', "Unspeakably");
   await daemon.call("post_annotation", { payload: { text: "x".repeat(500), fields: { ["k".repeat(99)]: "v" } } });
   await shows(page, "#annotation", "xxx");
 
-  assert.deepEqual(await boxes(page), before);
+  assert.deepEqual(await keyBoxes(page), before);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
 

@@ -1,0 +1,172 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { button, connection, held, hudTest, keyBoxes, report, shows } from "./fixture.mjs";
+
+const EXECUTE = "mcpaql_execute";
+const PHONE = { width: 360, height: 640 };
+
+const mode = (page, name) => page.waitForSelector(`#helm[data-mode="${name}"]`);
+
+async function isAllowed(execute) {
+  const answer = await execute("press_key", { chord: "a" });
+  assert.equal(answer.success, true, JSON.stringify(answer));
+}
+
+async function isHalted(execute) {
+  const { error } = await execute("press_key", { chord: "a" });
+  assert.deepEqual([error?.code, error?.details?.reason], ["PERMISSION_DENIED", "halted"]);
+}
+
+/** The log's lines about the helm, oldest first. */
+async function helmLines(page) {
+  const rows = page.locator("#log li").filter({ has: page.locator(".log-tag", { hasText: "Helm" }) });
+  return (await rows.locator(".log-text").allTextContents()).reverse();
+}
+
+/** Runs `body` with the daemon started anew on the board at `path`, in place of the dry run. */
+async function withBoard(daemon, page, path, body) {
+  await daemon.stop();
+  await connection(page, "offline");
+  const flags = ["--port", String(daemon.port), "--replay", daemon.fifo, "--input", "board", "--board", path];
+  const served = daemon.cli("serve", ...flags);
+  try {
+    await Promise.race([served, connection(page, "online")]);
+    await body();
+  } finally {
+    await Promise.all([served, daemon.cli("stop")]);
+  }
+}
+
+hudTest("the holder's name shows as text, until its turn ends", async ({ page, connectAgent }) => {
+  const name = "<img src=x><b>bold</b>";
+  await shows(page, "#helm", "No agent has the helm");
+
+  const execute = await connectAgent(name, EXECUTE);
+  await isAllowed(execute);
+  await shows(page, "#helm", `${name} has the helm`);
+  await shows(page, "#log li", `Taken by ${name}`);
+  assert.equal(await page.locator("#helm img, #helm b, main img, main b").count(), 0);
+
+  await execute("end_turn", {});
+  await shows(page, "#helm", "No agent has the helm");
+  await shows(page, "#log li", `Released by ${name}`);
+});
+
+hudTest("Halt refuses the agent, and Resume lets it go on", async ({ page, connectAgent }) => {
+  const execute = await connectAgent("test-agent", EXECUTE);
+  await isAllowed(execute);
+
+  await button(page, "Halt").click();
+  await shows(page, "#helm", "Agents halted");
+  await shows(page, "#helm", "Resume, or a long press of K8");
+  assert.match(await page.title(), /halted/);
+  await isHalted(execute);
+
+  await button(page, "Resume").click();
+  await shows(page, "#log li", "Agents resumed");
+  await isAllowed(execute);
+  await shows(page, "#helm", "test-agent has the helm");
+});
+
+hudTest("a page opened later shows the halt, and how it came about", async ({ daemon, page, connectAgent }) => {
+  const execute = await connectAgent("test-agent", EXECUTE);
+  await isAllowed(execute);
+  await execute("end_turn", {});
+  for (const operation of ["halt_agents", "resume_agents", "halt_agents"]) await daemon.call(operation);
+
+  await page.reload();
+  await mode(page, "halted");
+  await shows(page, "#log li", "Agents resumed");
+  const story = ["Taken by test-agent", "Released by test-agent", "Agents halted", "Agents resumed", "Agents halted"];
+  assert.deepEqual(await helmLines(page), story);
+});
+
+hudTest("while armed, K8 is marked and halts; a long press resumes", async ({ daemon, page, connectAgent }) => {
+  const before = await keyBoxes(page);
+  await shows(page, '[data-key="K8"]', "Not set");
+
+  const execute = await connectAgent("test-agent", EXECUTE);
+  await isAllowed(execute);
+  await shows(page, '[data-key="K8"]', "Halt");
+  assert.deepEqual(await keyBoxes(page), before);
+
+  daemon.play(report(8), report());
+  await shows(page, "#helm", "Agents halted");
+  await shows(page, '[data-key="K8"]', "Resume");
+  await isHalted(execute);
+
+  daemon.play(report(8));
+  await shows(page, "#log li", "Agents resumed");
+  daemon.play(report());
+  await isAllowed(execute);
+});
+
+hudTest("Halt stays put and in reach at every width, so a double click only halts", async ({ page, connectAgent }) => {
+  const execute = await connectAgent("Unspeakably".repeat(5), EXECUTE);
+  const layout = async () => [await button(page, "Halt").boundingBox(), await keyBoxes(page)];
+
+  for (const size of [PHONE, { width: 740, height: 360 }, { width: 1280, height: 400 }]) {
+    await page.setViewportSize(size);
+    await isAllowed(execute);
+    await mode(page, "held");
+    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+    const before = await layout();
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), size.width);
+
+    // By position, since a locator would scroll to the button. The page redraws between the two clicks.
+    const [{ x, y, height }] = before;
+    await page.mouse.click(x + 2, y + height / 2);
+    await mode(page, "halted");
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+    assert.equal(await page.locator("#halt:hover").count(), 1);
+    assert.deepEqual(await layout(), before);
+    await isHalted(execute);
+
+    await button(page, "Resume").click();
+    await mode(page, "free");
+  }
+});
+
+hudTest("neither a long request, a busy pad nor the Stop dialog keeps Halt away", async ({ daemon, page, connectAgent }) => {
+  async function resume() {
+    await mode(page, "halted");
+    await button(page, "Resume").click();
+    await mode(page, "free");
+  }
+  await page.setViewportSize(PHONE);
+
+  await button(page, "Stop").click();
+  await button(page, "Only halt agents").click();
+  await resume();
+
+  daemon.play(report(4));
+  await held(page, "K4", true);
+  await button(page, "Halt").press("Enter");
+  await resume();
+
+  const update = await connectAgent("test-agent");
+  await update("set_wheel_binding", { binding: { label: "Long", cw: { command: "echo", args: ["word ".repeat(300)] } } });
+  await shows(page, ".approval-content", "word");
+  await button(page, "Halt").click();
+  await mode(page, "halted");
+});
+
+hudTest("the board's state shows: calmly if there is none, with a card if it fails", async ({ daemon, page }) => {
+  const cards = page.locator("#notices .card-title", { hasText: /board/i });
+  await shows(page, "#board", "Board not in use");
+
+  await withBoard(daemon, page, join(daemon.home, "no-such-port"), async () => {
+    await shows(page, '#board[data-tone="plain"]', "No board");
+    assert.equal(await cards.count(), 0);
+  });
+
+  const notAPort = join(daemon.home, "not-a-port");
+  writeFileSync(notAPort, "");
+  await withBoard(daemon, page, notAPort, async () => {
+    await shows(page, '#board[data-tone="error"]', "Board failed");
+    await cards.waitFor();
+    await shows(page, "#log li", "Board failed");
+  });
+});

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { button, connection, held, hudTest, keyBoxes, report, shows } from "./fixture.mjs";
@@ -24,17 +26,21 @@ async function helmLines(page) {
   return (await rows.locator(".log-text").allTextContents()).reverse();
 }
 
-/** Runs `body` with the daemon started anew on the board at `path`, in place of the dry run. */
+/** Runs `body` with the daemon started anew on the board at `path`. That is no dry run, so it gets no display. */
 async function withBoard(daemon, page, path, body) {
   await daemon.stop();
   await connection(page, "offline");
   const flags = ["--port", String(daemon.port), "--replay", daemon.fifo, "--input", "board", "--board", path];
-  const served = daemon.cli("serve", ...flags);
+  const env = { ...daemon.env, HOME: daemon.home, DISPLAY: "none" };
+  const child = spawn(daemon.binary, ["serve", ...flags], { env, stdio: ["ignore", "ignore", "pipe"] });
+  child.stderr.setEncoding("utf8").on("data", (text) => (daemon.log += text));
+  const ended = once(child, "exit");
   try {
-    await Promise.race([served, connection(page, "online")]);
+    await connection(page, "online");
     await body();
   } finally {
-    await Promise.all([served, daemon.cli("stop")]);
+    child.kill("SIGKILL");
+    await ended;
   }
 }
 
@@ -122,6 +128,7 @@ hudTest("Halt stays put and in reach at every width, so a double click only halt
     await page.mouse.up({ clickCount: 2 });
     assert.equal(await page.locator("#halt:hover").count(), 1);
     assert.deepEqual(await layout(), before);
+    assert.equal(await page.locator("#helm-title").evaluate((title) => title.scrollWidth - title.clientWidth), 0);
     await isHalted(execute);
 
     await button(page, "Resume").click();
@@ -157,14 +164,13 @@ hudTest("the board's state shows: calmly if there is none, with a card if it fai
   const cards = page.locator("#notices .card-title", { hasText: /board/i });
   await shows(page, "#board", "Board not in use");
 
-  await withBoard(daemon, page, join(daemon.home, "no-such-port"), async () => {
+  const port = join(daemon.home, "port");
+  await withBoard(daemon, page, port, async () => {
     await shows(page, '#board[data-tone="plain"]', "No board");
     assert.equal(await cards.count(), 0);
-  });
 
-  const notAPort = join(daemon.home, "not-a-port");
-  writeFileSync(notAPort, "");
-  await withBoard(daemon, page, notAPort, async () => {
+    // While the page watches, since only a change gets a line in the log.
+    writeFileSync(port, "");
     await shows(page, '#board[data-tone="error"]', "Board failed");
     await cards.waitFor();
     await shows(page, "#log li", "Board failed");

@@ -82,8 +82,11 @@ pub fn proof(token: &str, port: u16, nonce: &str) -> String {
 impl Tokens {
     pub fn open(home: &Home, shelf: &Shelf) -> anyhow::Result<Tokens> {
         let path = home.state_file("token");
+        let saved: Arc<Stored<HudTokens>> = shelf.open("tokens.json");
         let owner = match read_owner_token(home) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
+                // Whoever had the old token could have made these.
+                saved.update(|tokens| *tokens = HudTokens::default());
                 let token = secret::<32>();
                 platform::write_private(&path, format!("{token}\n").as_bytes()).map(|()| token)
             }
@@ -92,7 +95,7 @@ impl Tokens {
         let owner = owner.with_context(|| {
             format!("cannot use {}; delete it to get a new token", path.display())
         })?;
-        Ok(Tokens { owner, codes: Mutex::default(), hud: shelf.open("tokens.json") })
+        Ok(Tokens { owner, codes: Mutex::default(), hud: saved })
     }
 
     pub fn authenticate(&self, token: &str, now_ms: u64) -> Option<Caller> {

@@ -16,7 +16,11 @@ impl Firmware {
     /// From the JSON of a status reply.
     pub fn read(status: &str) -> Option<Firmware> {
         let status: serde_json::Value = serde_json::from_str(status).ok()?;
-        let version = status["fw_ver"].as_str()?.trim().trim_start_matches('v');
+        Firmware::parse(status["fw_ver"].as_str()?)
+    }
+
+    pub fn parse(version: &str) -> Option<Firmware> {
+        let version = version.trim().trim_start_matches('v');
         let mut numbers = version.split(['.', '-', '+']).map_while(|part| part.parse().ok());
         Some(Firmware(numbers.next()?, numbers.next()?, numbers.next().unwrap_or(0)))
     }

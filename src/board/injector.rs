@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::command::{Command, Firmware};
 use super::link::{Link, LinkError};
-use super::strokes::{Down, releasing_everything};
+use super::strokes::{Down, check_key_count, releasing_everything};
 use super::typing::{self, Run};
 use crate::geometry::Point;
 use crate::keymap::Direction;
@@ -24,16 +24,16 @@ const PRODUCT: &str = "Pico";
 const MODIFIERS_CLEAR_WITHIN: Duration = Duration::from_millis(250);
 
 /// Without a link it can only check.
-#[derive(Default)]
 pub struct Board {
     link: Option<Link>,
+    firmware: Firmware,
     down: Down,
     sight: Sight,
 }
 
-/// Checks as the newest board would, with none plugged in.
-pub fn stand_in() -> Box<dyn Injector> {
-    Box::new(Board::default())
+/// Checks as a board with this firmware would, or else as the newest.
+pub fn stand_in(version: Option<&str>) -> Box<dyn Injector> {
+    Box::new(Board::new(None, version.and_then(Firmware::parse).unwrap_or(Firmware::NEWEST)))
 }
 
 fn lost(error: LinkError) -> InputError {
@@ -44,11 +44,12 @@ impl Board {
     /// The board never lets go by itself, so it may still hold what its last user pressed.
     pub fn take_over(mut link: Link) -> Result<Board, LinkError> {
         releasing_everything(link.firmware).iter().try_for_each(|command| link.tell(command))?;
-        Ok(Board { link: Some(link), down: Down::default(), sight: Sight::default() })
+        let firmware = link.firmware;
+        Ok(Board::new(Some(link), firmware))
     }
 
-    fn firmware(&self) -> Firmware {
-        self.link.as_ref().map_or(Firmware::NEWEST, |link| link.firmware)
+    fn new(link: Option<Link>, firmware: Firmware) -> Board {
+        Board { link, firmware, down: Down::default(), sight: Sight::default() }
     }
 
     fn tell(&mut self, command: &Command) -> InputResult {
@@ -80,10 +81,11 @@ impl Injector for Board {
     }
 
     fn check(&mut self, need: &Need) -> InputResult {
-        let firmware = self.firmware();
+        let firmware = self.firmware;
         match need {
             Need::Keys(keys) => self.resolve(keys).map(drop),
             Need::Text(text) => typing::check(self.keyboard().as_ref(), text),
+            Need::KeysAtOnce(count) => check_key_count(*count),
             Need::HeldButton if !firmware.holds_buttons() => Err(InputError::Refused(format!(
                 "the board's firmware {firmware} cannot hold a button down, as 1.1.0 and later can"
             ))),
@@ -129,7 +131,7 @@ impl Injector for Board {
     fn release_everything(&mut self) -> InputResult {
         self.down = Down::default();
         // Each is sent whatever became of the one before: a slow board may yet carry them out.
-        let commands = releasing_everything(self.firmware());
+        let commands = releasing_everything(self.firmware);
         let results: Vec<_> = commands.iter().map(|command| self.tell(command)).collect();
         results.into_iter().collect()
     }

@@ -36,12 +36,15 @@ impl Down {
     fn note(&mut self, (code, down): Stroke) -> InputResult {
         self.0.retain(|&each| each != code);
         self.0.extend(down.then_some(code));
-        if self.0.iter().filter(|code| matches!(code, Code::Key(_))).count() > MAX_KEYS {
-            let message = format!("the board holds {MAX_KEYS} keys at most; release one first");
-            return Err(InputError::Refused(message));
-        }
-        Ok(())
+        check_key_count(self.0.iter().filter(|code| matches!(code, Code::Key(_))).count())
     }
+}
+
+pub fn check_key_count(count: usize) -> InputResult {
+    let refusal = || {
+        InputError::Refused(format!("the board holds {MAX_KEYS} keys at most; release one first"))
+    };
+    if count <= MAX_KEYS { Ok(()) } else { Err(refusal()) }
 }
 
 /// Also tells how many strokes it stands for.

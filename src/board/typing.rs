@@ -25,7 +25,7 @@ pub fn resolve(keyboard: &dyn Keyboard, key: Key) -> InputResult<Vec<Code>> {
     let positions = keyboard.positions(key, Purpose::Shortcut);
     positions.and_then(|positions| codes(key, &positions)).ok_or_else(|| {
         let why = match key {
-            Key::Named(_) => "it has no media keys".to_owned(),
+            Key::Named(_) => "it has no media keys, nor any that the layout lacks".to_owned(),
             Key::Char(_) => keyboard.lack(),
         };
         InputError::Refused(format!("the board cannot press keys like `{key}`: {why}"))
@@ -44,8 +44,11 @@ fn run_for(keyboard: &dyn Keyboard, c: char) -> Option<Run> {
 
 pub fn check(keyboard: &dyn Keyboard, text: &str) -> InputResult {
     let distinct: BTreeSet<char> = text.chars().collect();
-    let lacking: Vec<char> =
-        distinct.into_iter().filter(|&c| run_for(keyboard, c).is_none()).collect();
+    let lacking: Vec<char> = distinct
+        .into_iter()
+        .filter(|&c| run_for(keyboard, c).is_none())
+        .take(MAX_NAMED + 1)
+        .collect();
     if lacking.is_empty() { Ok(()) } else { Err(refusal(keyboard, &lacking)) }
 }
 
@@ -63,7 +66,7 @@ pub fn runs(keyboard: &dyn Keyboard, text: &str) -> InputResult<Vec<Run>> {
 fn refusal(keyboard: &dyn Keyboard, lacking: &[char]) -> InputError {
     let mut named: Vec<String> = lacking.iter().take(MAX_NAMED).map(|c| format!("{c:?}")).collect();
     if lacking.len() > MAX_NAMED {
-        named.push(format!("and {} more", lacking.len() - MAX_NAMED));
+        named.push("and more".to_owned());
     }
     let (named, why) = (named.join(", "), keyboard.lack());
     InputError::Refused(format!("the board cannot type the characters {named}: {why}"))

@@ -138,6 +138,7 @@ impl Reader<'_> {
         let keys = self.part(layer.get("keys"), Self::keys);
         let wheel = self.part(layer.get("wheel"), |_, node| named_wheel(node, wheels));
         let name = layer.read("name", Node::text)?.map(|name| shorten(name, 40));
+        let name = name.filter(|name| !name.is_empty());
         Ok(Layer { name: name.unwrap_or_else(|| format!("Layer {number}")), keys, wheel })
     }
 

@@ -39,6 +39,12 @@ impl Rejected {
             "use straight quotes, not curly ones"
         } else if line.contains('\u{a0}') {
             "this line has a no-break space; use a plain one"
+        } else if line.starts_with("```") {
+            "this line is a Markdown fence, copied along with the config; remove it and its partner"
+        } else if line.contains('\r') {
+            "the lines end in a bare carriage return; save the file with LF or CRLF"
+        } else if line.contains('\\') {
+            "a backslash in double quotes begins an escape; use single quotes, or double it"
         } else if error.message().contains("duplicate") {
             "each name can stand only once in a section; remove or rename one"
         } else {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::parse::parse;
 use super::watch::Watch;
 use super::{Config, DEFAULT, Rejected, read};
-use crate::events::{ConfigState, Event, Events};
+use crate::events::{ConfigState, Event, Events, now_ms};
 use crate::home::{Shelf, Stored};
 
 pub struct ConfigFile {
@@ -28,6 +28,18 @@ struct LastGood {
     text: Option<String>,
 }
 
+impl LastGood {
+    /// The config has gone, and the default is about to replace this last copy of it.
+    fn keep_beside(&self, config: &Path) {
+        let Some(text) = self.text.as_ref().filter(|text| *text != DEFAULT) else { return };
+        let copy = config.with_extension(format!("previous-{}.toml", now_ms()));
+        match std::fs::write(&copy, text) {
+            Ok(()) => tracing::info!("the config before it is kept as {}", copy.display()),
+            Err(error) => tracing::warn!("the config before it cannot be kept: {error}"),
+        }
+    }
+}
+
 impl ConfigFile {
     /// Writes the default config if there is none, and gives the config to start with.
     pub fn open(
@@ -36,15 +48,18 @@ impl ConfigFile {
         shelf: &Shelf,
         events: Events,
     ) -> (Self, Config) {
+        let last_good: Arc<Stored<LastGood>> = shelf.open("last-good-config.json");
         match write_default(&path) {
-            Ok(()) => tracing::info!("wrote the default config to {}", path.display()),
+            Ok(()) => {
+                tracing::info!("wrote the default config to {}", path.display());
+                last_good.read(|last| last.keep_beside(&path));
+            }
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => tracing::warn!("cannot write {}: {error}", path.display()),
         }
         // Before the first read, so that no save falls between the two.
         let watch = Watch::new(&path)
             .inspect_err(|error| tracing::warn!("config changes will need a restart: {error}"));
-        let last_good = shelf.open("last-good-config.json");
         let mut file =
             ConfigFile { path, pad_keys, events, last_good, rejected: None, watch: watch.ok() };
         let config = file.load().unwrap_or_else(|| file.fallback());

@@ -24,6 +24,7 @@ use crate::server::{self, Exit};
 /// How long a daemon on its way out may keep the home or the port from this one.
 const HANDOVER: Duration = Duration::from_millis(1500);
 const RETRY_EVERY: Duration = Duration::from_millis(25);
+const LAST_ANSWERS_WITHIN: Duration = Duration::from_millis(50);
 const FINISH_REQUESTS_WITHIN: Duration = Duration::from_millis(300);
 /// Longer than other links, since nobody may be watching when a build ends.
 const FIRST_LINK_LIFE: Duration = Duration::from_secs(300);
@@ -58,10 +59,11 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
     let shelf = Shelf::new(home)?;
     let ops = wiring::assemble(home, &shelf, options, port)?;
     let (exits, mut exit_requests) = mpsc::channel(1);
-    let closing = CancellationToken::new();
+    let (stopping, closing) = (CancellationToken::new(), CancellationToken::new());
     let serving = listener.zip(port).map(|(listener, port)| {
         let (hud_dir, exits, closing) = (options.hud_dir.clone(), exits.clone(), closing.clone());
-        let settings = server::Settings { port, mode, hud_dir, exits, closing };
+        let settings =
+            server::Settings { port, mode, hud_dir, exits, closing, stopping: stopping.clone() };
         tokio::spawn(server::serve(listener, ops.clone(), &shelf, settings))
     });
 
@@ -80,6 +82,8 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
         ops.parts.engine.lock().let_go(surface, Instant::now().into_std());
     }
     ops.parts.helm.close();
+    stopping.cancel();
+    sleep(LAST_ANSWERS_WITHIN).await;
     closing.cancel();
     if let Some(serving) = serving {
         // A client that will not hang up is cut off.

@@ -190,7 +190,17 @@ impl Core {
     /// Takes up where the last run left off.
     pub(super) fn restore(&mut self) {
         self.machine.set_layer(self.dials.layer());
-        self.machine.set_wheel(Wheel::read(&Node::root(&self.dials.wheel_binding())).ok());
+        let saved = Some(self.dials.wheel_binding()).filter(|saved| !saved.is_null());
+        match saved.as_ref().map(|saved| Wheel::read(&Node::root(saved))).transpose() {
+            Ok(wheel) => self.machine.set_wheel(wheel),
+            Err(mistake) => {
+                let saved = self.dials.set_wheel_binding(Value::Null, "restore");
+                tracing::warn!(
+                    "the saved wheel binding was dropped ({}): {saved}",
+                    mistake.message
+                );
+            }
+        }
         self.events.seed(self.pad.held_event());
     }
 

@@ -7,8 +7,10 @@ use serde_json::json;
 
 use super::Note;
 use crate::actions::{Actions, Failure, Outcome};
-use crate::events::{Event, Events, Trouble};
+use crate::events::{Event, Events, Stamped, Trouble};
 use crate::keymap::{Action, Binding, Control, Failures, Pacer, Program};
+
+const SUSPENDER: &str = "adapter-self-heal";
 
 pub struct Runner {
     actions: Actions,
@@ -17,6 +19,8 @@ pub struct Runner {
     pacer: Pacer<Binding>,
     failures: Failures,
     tick_sound: Option<Program>,
+    /// Whose suspension the last annotation of ours told of.
+    annotated: Option<Control>,
 }
 
 /// Chords and scrolls take microseconds, so the wheel sends one for every tick.
@@ -33,17 +37,29 @@ impl Runner {
             pacer: Pacer::new(),
             failures: Failures::default(),
             tick_sound: None,
+            annotated: None,
         }
     }
 
     /// A saved config gives every binding another chance.
     pub fn set_config(&mut self, tick_sound: Option<Program>) {
         self.tick_sound = tick_sound;
-        self.failures.forgive(|_| true);
+        self.forgive(|_| true);
     }
 
     pub fn forgive_wheel(&mut self) {
-        self.failures.forgive(|control| *control == Control::Wheel);
+        self.forgive(|control| *control == Control::Wheel);
+    }
+
+    fn forgive(&mut self, forgiven: impl Fn(&Control) -> bool) {
+        self.failures.forgive(&forgiven);
+        let is_ours = |it: &Stamped| matches!(&it.event, Event::Annotation { source, .. } if source == SUSPENDER);
+        if self.annotated.take_if(|control| forgiven(control)).is_some()
+            && self.events.snapshot().iter().any(is_ours)
+        {
+            self.events
+                .publish(Event::Annotation { payload: json!(null), source: SUSPENDER.into() });
+        }
     }
 
     pub fn suspension(&self, control: &Control, binding: &Binding) -> Option<&str> {
@@ -134,7 +150,8 @@ impl Runner {
                 json!({"remedy": "mend the binding, then save the config or set it again"});
             let payload = json!({"text": text, "fields": fields, "style": "error"});
             self.events.publish(Event::BindingSuspended(trouble));
-            self.events.publish(Event::Annotation { payload, source: "adapter-self-heal".into() });
+            self.events.publish(Event::Annotation { payload, source: SUSPENDER.into() });
+            self.annotated = Some(control.clone());
         }
     }
 

@@ -14,6 +14,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 pub const RING_SIZE: usize = 1000;
+const MAX_RING_BYTES: usize = 4 << 20;
 const MAX_FEEDS: usize = 1024;
 /// A feed this far behind is ended. Feeds share each event's text, so all of them together
 /// hold little more than this.
@@ -26,6 +27,7 @@ pub struct Events(Arc<Mutex<Stream>>);
 #[derive(Default)]
 struct Stream {
     ring: VecDeque<(u64, Arc<str>)>,
+    ring_bytes: usize,
     latest: BTreeMap<u8, Stamped>,
     outlets: Vec<Outlet>,
 }
@@ -70,10 +72,11 @@ impl Events {
             stream.outlets.retain(|outlet| outlet.offer(&text));
         }
         if route.ring {
-            if stream.ring.len() == RING_SIZE {
-                stream.ring.pop_front();
-            }
+            stream.ring_bytes += text.len();
             stream.ring.push_back((ts, text));
+            while stream.ring.len() > RING_SIZE || stream.ring_bytes > MAX_RING_BYTES {
+                stream.ring_bytes -= stream.ring.pop_front().map_or(0, |(_, oldest)| oldest.len());
+            }
         }
         stream.remember(stamped);
         ts

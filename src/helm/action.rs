@@ -55,6 +55,8 @@ pub struct Action {
     pub route: Option<Route>,
     /// Only check it.
     pub rehearse: bool,
+    /// Check it as a board would, even if the daemon uses none.
+    pub is_mock: bool,
 }
 
 impl Action {
@@ -141,6 +143,10 @@ pub enum Cause {
     Interrupted,
     #[error("the action was cancelled")]
     Cancelled,
+    #[error(
+        "what you held has come up, because the person used the keypad or the link was closed; press it again"
+    )]
+    HoldsLost,
     #[error("the daemon is stopping")]
     Stopping,
     #[error("{0} has the helm; try again when its turn is over")]

@@ -7,8 +7,9 @@ use super::action::{Action, Cause, Failure, Gesture, Progress, Report, Route};
 use super::driver::Driver;
 use super::gate::{Agent, Errand, Ticket};
 use super::keeper::Keeper;
-use super::perform::{Performance, let_go, rehearse};
+use super::perform::{Performance, rehearse};
 use super::plan::{Plan, plan};
+use super::pressing::let_go;
 use super::{Helm, escape, in_background};
 use crate::platform::InputResult;
 
@@ -148,6 +149,15 @@ impl Visit {
         Ok(report)
     }
 
+    /// A click that was meant to come with Shift must not go out without it.
+    fn check_holds(&self) -> Result<(), Cause> {
+        let routes = self.keeper.state.lock().gate.routes_held_by(&self.agent);
+        routes.into_iter().try_for_each(|route| {
+            let is_held = self.keeper.lane(route).ask(Driver::holds_for_agent).wait()?;
+            if is_held { Ok(()) } else { Err(Cause::HoldsLost) }
+        })
+    }
+
     fn perform(&self, action: &Action) -> Result<Report, Failure> {
         let keeper = &self.keeper;
         let plan = plan(keeper, action)?;
@@ -158,9 +168,11 @@ impl Visit {
         _ = keeper.confirm_releases(&lingering);
 
         let (agent, ticket, began) = (self.agent.as_str(), self.ticket, Instant::now());
-        let performance = Performance { keeper, plan: &plan, agent, ticket, began };
+        let performance =
+            Performance { keeper, plan: &plan, agent, ticket, began, aim: <_>::default() };
         let mut steps = Vec::new();
-        let outcome = performance.on_lane(Driver::begin_action).and_then(|()| {
+        let begun = self.check_holds().and_then(|()| performance.on_lane(Driver::begin_action));
+        let outcome = begun.and_then(|()| {
             action.steps.iter().try_for_each(|step| {
                 let progress = steps.push_mut(Progress::default());
                 step.iter().try_for_each(|gesture| {

@@ -3,8 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::action::Grip;
-use super::holds::{Holds, Owner};
+use super::holds::{Holds, Lifted, Owner};
 use crate::platform::{BackEnd, Code, Injector, InputError, InputResult, Sight};
+
+pub const SETTLE: Duration = Duration::from_millis(20);
 
 pub struct Driver {
     back_end: Box<dyn BackEnd>,
@@ -124,9 +126,42 @@ impl Driver {
         }
     }
 
-    pub fn hand_back(&mut self) {
+    /// Ends the agent's holds on `grips`, under any of their names. Tells which holds those were.
+    pub fn let_go(&mut self, grips: &[Grip]) -> InputResult<Vec<Grip>> {
+        let Some(open) = &mut self.open else {
+            return self.release(|_| false).map(|()| Vec::new());
+        };
+        let held = open.holds.grips(|_| true);
+        let others: Vec<Grip> = grips.iter().copied().filter(|grip| !held.contains(grip)).collect();
+        let others = Some(Grip::keys(&others)).filter(|keys| !keys.is_empty());
+        let resolved =
+            others.and_then(|keys| open.injector.resolve(&keys).ok()).unwrap_or_default();
+        let mut freed =
+            open.holds.grips(|code| resolved.iter().any(|codes| codes.last() == Some(&code)));
+        freed.extend(grips);
+        self.release(|owner| matches!(owner, Owner::Agent(Some(grip)) if freed.contains(grip)))?;
+        Ok(freed)
+    }
+
+    pub fn holds_for_agent(&mut self) -> InputResult<bool> {
+        self.probe();
+        Ok(self.open.as_ref().is_some_and(|open| !open.holds.grips(|_| true).is_empty()))
+    }
+
+    /// Returns once the system has seen what was sent, which a board confirms a little too soon.
+    pub fn settle(&mut self) -> InputResult {
+        self.open
+            .iter()
+            .for_each(|open| std::thread::sleep(SETTLE.saturating_sub(open.used.elapsed())));
+        Ok(())
+    }
+
+    /// The port is kept, and tried again, for as long as a key may be down.
+    pub fn hand_back(&mut self) -> InputResult {
+        self.release_everything()?;
         self.open = None;
         self.back_end.handle_hand_back();
+        Ok(())
     }
 
     pub fn close(&mut self) -> InputResult {
@@ -143,7 +178,7 @@ impl Driver {
         match &self.open {
             Some(open) if open.in_action => {}
             Some(open) if self.idle_limit.is_some_and(|limit| open.used.elapsed() >= limit) => {
-                self.hand_back()
+                _ = self.hand_back()
             }
             Some(_) => self.probe(),
             None if self.back_end.is_worth_opening() => _ = self.ready(),
@@ -189,14 +224,14 @@ impl Open {
         self.injector.send(&self.holds.release(chosen))
     }
 
-    /// Held modifiers are lifted meanwhile, or they would turn the text into shortcuts.
-    pub fn type_text(&mut self, text: &str) -> InputResult {
-        let modifiers = self.holds.modifiers();
-        let strokes = |down| modifiers.iter().map(|&code| (code, down)).collect::<Vec<_>>();
-        self.injector.send(&strokes(false))?;
-        match self.injector.type_text(text) {
-            Err(error @ InputError::Lost(_)) => Err(error),
-            typed => self.injector.send(&strokes(true)).and(typed),
-        }
+    /// For the length of a text, which they would turn into shortcuts.
+    pub fn lift_modifiers(&mut self) -> InputResult<Lifted> {
+        let (lifted, strokes) = self.holds.lift_modifiers();
+        self.injector.send(&strokes).map(|()| lifted)
+    }
+
+    pub fn restore(&mut self, lifted: Lifted) -> InputResult {
+        let strokes = lifted.iter().flat_map(|(owner, code)| self.holds.press(owner, &[*code]));
+        self.injector.send(&strokes.collect::<Vec<_>>())
     }
 }

@@ -21,6 +21,8 @@ impl Owner {
 #[derive(Clone, Default)]
 pub struct Holds(Vec<(Owner, Code)>);
 
+pub type Lifted = Vec<(Owner, Code)>;
+
 impl Holds {
     fn is_down(&self, code: Code) -> bool {
         self.0.iter().any(|&(_, held)| held == code)
@@ -55,14 +57,20 @@ impl Holds {
         strokes
     }
 
-    pub fn modifiers(&self) -> Vec<Code> {
-        let mut codes = Vec::new();
-        for &(_, code) in &self.0 {
-            if matches!(code, Code::Modifier(_)) && !codes.contains(&code) {
-                codes.push(code);
-            }
-        }
-        codes
+    pub fn lift_modifiers(&mut self) -> (Lifted, Vec<Stroke>) {
+        let lifted: Lifted =
+            self.0.extract_if(.., |hold| matches!(hold.1, Code::Modifier(_))).collect();
+        let strokes = Holds(lifted.clone()).release(|_| true);
+        (lifted, strokes)
+    }
+
+    /// What the agent holds by means of the chosen codes.
+    pub fn grips(&self, chosen: impl Fn(Code) -> bool) -> Vec<Grip> {
+        let grip = |hold: &(Owner, Code)| match *hold {
+            (Owner::Agent(grip), code) if chosen(code) => grip,
+            _ => None,
+        };
+        self.0.iter().filter_map(grip).collect()
     }
 }
 

@@ -87,8 +87,7 @@ impl Keeper {
         if let Some(routes) = state.gate.take_release_due() {
             state.lingering.retain(|route| !routes.contains(route));
             state.lingering.extend(routes);
-            // A failure drops the back end, and the next connection releases everything.
-            self.lanes().for_each(|lane| lane.post(|driver| _ = driver.release(Owner::is_agent)));
+            self.release_agents();
         }
         let now = state.describe();
         match state.announced.replace(now.clone()) {
@@ -102,6 +101,11 @@ impl Keeper {
             None => self.events.seed(Event::HelmState(now)),
         }
         self.changed.notify_all();
+    }
+
+    pub fn release_agents(&self) {
+        // A failure drops the back end, and the next connection releases everything.
+        self.lanes().for_each(|lane| lane.post(|driver| _ = driver.release(Owner::is_agent)));
     }
 
     /// Waits for the releases that have been posted, and tells how they went.

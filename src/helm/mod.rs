@@ -14,6 +14,7 @@ mod pad;
 mod perform;
 mod plan;
 mod pointing;
+mod pressing;
 mod software;
 mod steering;
 
@@ -145,10 +146,13 @@ impl Helm {
         self.board()
     }
 
-    /// The name of whoever has the helm, if `agent` has to give way to them.
+    /// The name of whoever has the helm, if that is another or is at work. The person has no rival.
     pub fn rival_of(&self, agent: &Agent) -> Option<String> {
         let state = self.keeper.state.lock();
-        let holder = state.gate.holder().filter(|holder| holder.id != agent.id && !agent.is_person);
+        let holder = state
+            .gate
+            .holder()
+            .filter(|holder| !agent.is_person && (holder.id != agent.id || state.gate.has_line()));
         holder.map(|holder| holder.name.clone())
     }
 
@@ -180,10 +184,7 @@ impl Helm {
     /// Releases what the board holds and closes its port, until an agent's next input.
     pub async fn hand_back_board(&self) -> InputResult {
         let Some(board) = &self.keeper.board else { return Ok(()) };
-        let closed = board.ask(|driver| {
-            driver.hand_back();
-            Ok(())
-        });
+        let closed = board.ask(Driver::hand_back);
         in_background(|| closed.wait()).await
     }
 

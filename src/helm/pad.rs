@@ -1,11 +1,14 @@
 //! The person's keypad, whose input always goes through software and ahead of any agent's.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use super::Helm;
 use super::action::Grip;
 use super::driver::{Driver, Open};
 use super::holds::Owner;
+use super::keeper::State;
+use super::lane::Pending;
 use crate::keymap::{Control, Direction};
 use crate::keys::Chord;
 use crate::platform::{InputError, InputResult, Need};
@@ -13,6 +16,8 @@ use crate::platform::{InputError, InputResult, Need};
 const MAX_QUEUED_INPUTS: usize = 4096;
 /// Text goes out in pieces of this many characters, between which the daemon can stop.
 const TEXT_PIECE: usize = 32;
+
+const BOARD_PIECE_WITHIN: Duration = Duration::from_millis(300);
 
 pub enum Input {
     /// Down until the control's release.
@@ -52,10 +57,22 @@ impl Helm {
         if matches!(&input, Input::Hold(chord) if chord.keys()[0].is_modifier()) {
             state.pad.holding_modifiers.push(control.clone());
         }
-        let helm = self.clone();
+        let (helm, board) = (self.clone(), self.clear_the_way(&mut state));
         self.queue(&mut state.pad, move |driver| {
+            _ = board.map(|piece| piece.wait_for(BOARD_PIECE_WITHIN));
             done(driver.attempt(|open| helm.perform(open, &Owner::Pad(control), input)));
         });
+    }
+
+    /// An agent's modifiers would change the person's keys, and theirs the board's text in flight.
+    fn clear_the_way(&self, state: &mut State) -> Option<Pending<()>> {
+        state.gate.holder()?;
+        if state.gate.yield_modifiers() {
+            self.keeper.release_agents();
+            self.keeper.changed.notify_all();
+        }
+        let is_connected = self.board().is_some_and(|board| board.state.is_open());
+        self.keeper.board.as_ref().filter(|_| is_connected).map(|board| board.ask(Driver::settle))
     }
 
     /// Never refused, however long the queue.
@@ -93,8 +110,11 @@ impl Helm {
             Input::Text(text) => {
                 let chars: Vec<char> = text.chars().collect();
                 open.injector.check(&Need::Text(text))?;
-                let mut pieces = chars.chunks(TEXT_PIECE).map(String::from_iter);
-                pieces.try_for_each(|piece| go_on().and_then(|()| open.type_text(&piece)))
+                let (lifted, mut pieces) =
+                    (open.lift_modifiers()?, chars.chunks(TEXT_PIECE).map(String::from_iter));
+                let typed =
+                    pieces.try_for_each(|it| go_on().and_then(|()| open.injector.type_text(&it)));
+                open.restore(lifted).and(typed)
             }
         }
     }

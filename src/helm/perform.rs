@@ -1,27 +1,25 @@
 //! Carries out an agent's action in small pieces, between which the person can end it.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::action::{Cause, Gesture, Grip, Landing, Progress, Route};
+use super::action::{Cause, Gesture, Landing, Progress, Route};
 use super::driver::{Driver, Open};
-use super::escape;
 use super::gate::Ticket;
-use super::holds::Owner;
 use super::keeper::Keeper;
 use super::plan::Plan;
+use super::pressing::let_go;
 use crate::board;
+use crate::geometry::Point;
 use crate::keymap::Direction;
-use crate::keys::Key;
-use crate::platform::{InputError, InputResult};
+use crate::platform::InputResult;
 
 const ACTION_LIMIT: Duration = Duration::from_secs(600);
 /// How long an action waits for the person to finish with the pad or a prompt.
 const YIELD_LIMIT: Duration = Duration::from_secs(30);
 /// Prompts do not say when they close.
 const LOOK_EVERY: Duration = Duration::from_millis(25);
-/// At full speed, a whole text would sit in the program's queue before a halt could stop it.
-const SOFTWARE_PACE: Duration = Duration::from_millis(2);
 const SOFTWARE_SCROLL_PIECE: u16 = 10;
 
 pub struct Performance<'a> {
@@ -30,6 +28,8 @@ pub struct Performance<'a> {
     pub agent: &'a str,
     pub ticket: Ticket,
     pub began: Instant,
+    /// Where the last move went, until a button has gone down there.
+    pub aim: Cell<Option<Point>>,
 }
 
 impl Performance<'_> {
@@ -80,60 +80,16 @@ impl Performance<'_> {
         match gesture {
             Gesture::MoveTo(target, over) => self.move_to(*target, *over, progress),
             Gesture::MoveBy(way, over) => self.move_by(*way, *over),
-            Gesture::Down(grips) => self.hold(grips),
+            Gesture::Down(grips) => self.hold(grips, progress),
             Gesture::Up(grips) => {
                 progress.nothing_held = let_go(self.keeper, self.agent, grips)?.is_none();
                 self.keeper.state.lock().gate.check(self.ticket)
             }
-            Gesture::Tap(grips) => {
-                self.press(grips, |open, all| open.tap(all, &Owner::Agent(None)))
-            }
+            Gesture::Tap(grips) => self.tap(grips, progress),
             Gesture::Text(text) => self.type_text(text, progress),
             Gesture::Scroll(direction, lines) => self.scroll(*direction, *lines),
             Gesture::Wait(time) => self.pause_until(Instant::now() + *time),
         }
-    }
-
-    fn press(
-        &self,
-        grips: &[Grip],
-        how: fn(&mut Open, &[Grip]) -> InputResult,
-    ) -> Result<(), Cause> {
-        let (keeper, grips) = (self.keeper.clone(), grips.to_vec());
-        self.send(move |open| match grips.contains(&Grip::Key(Key::ESCAPE)) {
-            true => escape::excusing(&keeper, || how(open, &grips)),
-            false => how(open, &grips),
-        })
-    }
-
-    fn hold(&self, grips: &[Grip]) -> Result<(), Cause> {
-        self.press(grips, |open, grips| open.press(grips, |grip| Owner::Agent(Some(grip))))?;
-        let mut state = self.keeper.state.lock();
-        // A cut has released it again.
-        state.gate.check(self.ticket)?;
-        if let Some(held) = state.gate.grips(self.agent) {
-            let pressed = grips.iter().map(|&grip| (grip, self.plan.route));
-            held.extend(pressed.filter(|grip| !held.contains(grip)).collect::<Vec<_>>());
-        }
-        Ok(())
-    }
-
-    fn type_text(&self, text: &str, progress: &mut Progress) -> Result<(), Cause> {
-        let (size, pace) = match self.is_on_board() {
-            true => (board::TEXT_PIECE, Duration::ZERO),
-            false => (1, SOFTWARE_PACE),
-        };
-        for piece in text.chars().collect::<Vec<_>>().chunks(size) {
-            let (next, text) = (Instant::now() + pace, String::from_iter(piece));
-            self.send(move |open| open.type_text(&text)).inspect_err(|cause| {
-                if matches!(cause, Cause::BackEnd(InputError::Lost(_))) {
-                    progress.unconfirmed = piece.len();
-                }
-            })?;
-            progress.typed += piece.len();
-            self.pause_until(next)?;
-        }
-        Ok(())
     }
 
     fn scroll(&self, direction: Direction, lines: u16) -> Result<(), Cause> {
@@ -143,22 +99,6 @@ impl Performance<'_> {
             self.send(move |open| open.injector.scroll(direction, piece.min(lines - done)))
         })
     }
-}
-
-/// Waits for nobody. Tells on which back end they were held, if on any.
-pub fn let_go(keeper: &Keeper, agent: &str, grips: &[Grip]) -> InputResult<Option<Route>> {
-    let mut state = keeper.state.lock();
-    let held = state.gate.grips(agent).into_iter();
-    let held: Vec<_> =
-        held.flat_map(|all| all.extract_if(.., |it| grips.contains(&it.0))).collect();
-    let routes = [Route::Board, Route::Software].into_iter();
-    let routes: Vec<Route> = routes.filter(|&route| held.iter().any(|it| it.1 == route)).collect();
-    for &route in &routes {
-        let owners: Vec<Owner> = grips.iter().map(|&grip| Owner::Agent(Some(grip))).collect();
-        keeper.lane(route).post(move |driver| _ = driver.release(|it| owners.contains(it)));
-    }
-    drop(state);
-    keeper.confirm_releases(&routes).map(|()| routes.first().copied())
 }
 
 /// What a step would come to if nothing went wrong.

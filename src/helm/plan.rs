@@ -1,7 +1,10 @@
 //! Checks a whole action before any of it is sent, and chooses the back end that can do all of it.
 
+use std::collections::HashSet;
+
 use super::Preference;
 use super::action::{Action, Cause, Failure, Gesture, Grip, Route};
+use super::driver::Open;
 use super::keeper::Keeper;
 use crate::board;
 use crate::events::Link;
@@ -22,8 +25,7 @@ pub fn plan(keeper: &Keeper, action: &Action) -> Result<Plan, Failure> {
     let simulated = action.rehearse || keeper.settings.dry_run;
     let mut notes = Vec::new();
     let monitors = check_places(keeper, action, simulated, &mut notes)?;
-    let needs = needs(action);
-    let check = |route| check(keeper, route, &needs, simulated);
+    let check = |route| check(keeper, action, route, simulated);
     let route = match (action.route, keeper.settings.preference) {
         (Some(Route::Software), Preference::Board) => {
             let message = "the person has set padhelm to use the board alone; leave out `backend`";
@@ -43,7 +45,7 @@ pub fn plan(keeper: &Keeper, action: &Action) -> Result<Plan, Failure> {
             }
         },
     };
-    let types = needs.iter().any(|(_, need)| matches!(need, Need::Text(_)));
+    let types = action.gestures().any(|(_, gesture)| matches!(gesture, Gesture::Text(_)));
     if types && !simulated && look(keeper, route).is_err() {
         notes.push("the keyboard layout cannot be read here, so US was assumed".to_owned());
     }
@@ -101,8 +103,18 @@ fn check_places(
 }
 
 fn needs(action: &Action) -> Needs {
-    let mut needs = Needs::new();
+    let (mut needs, mut held) = (Needs::new(), HashSet::new());
     for (step, gesture) in action.gestures() {
+        if let Gesture::Down(grips) | Gesture::Tap(grips) | Gesture::Up(grips) = gesture {
+            let keys: Vec<_> =
+                Grip::keys(grips).into_iter().filter(|key| !key.is_modifier()).collect();
+            held.extend(keys.clone());
+            needs.extend(
+                (!matches!(gesture, Gesture::Up(_)))
+                    .then_some((step, Need::KeysAtOnce(held.len()))),
+            );
+            held.retain(|key| matches!(gesture, Gesture::Down(_)) || !keys.contains(key));
+        }
         let need = match gesture {
             Gesture::Down(grips) if Grip::keys(grips).is_empty() => Need::HeldButton,
             Gesture::Down(grips) | Gesture::Tap(grips) => match Grip::keys(grips) {
@@ -120,31 +132,34 @@ fn needs(action: &Action) -> Needs {
     needs
 }
 
-/// A simulation is as strict as the device would be, and opens none.
-fn check(keeper: &Keeper, route: Route, needs: &Needs, simulated: bool) -> Result<Route, Failure> {
-    let needs = needs.clone();
-    let first_refusal = move |injector: &mut dyn Injector| {
-        let refusal = |(step, need): &(usize, Need)| Some((*step, injector.check(need).err()?));
-        Ok(needs.iter().find_map(refusal))
-    };
-    let is_connected = keeper.watch.state().is_some_and(|state| state.state == Link::Connected);
-    let checking = match route {
-        Route::Board if simulated && !is_connected => {
-            keeper.software.ask(move |_| first_refusal(board::stand_in().as_mut()))
-        }
-        Route::Board if !keeper.uses_board() => {
+fn first_refusal(injector: &mut dyn Injector, needs: &Needs) -> Option<Failure> {
+    needs.iter().find_map(|(step, need)| Some(at_step(*step, injector.check(need).err()?)))
+}
+
+/// A simulation is as strict as the device would be. It opens none, and keeps none waiting.
+fn check(
+    keeper: &Keeper,
+    action: &Action,
+    route: Route,
+    simulated: bool,
+) -> Result<Route, Failure> {
+    let needs = needs(action);
+    let refusal = match route {
+        Route::Board if !keeper.uses_board() && !action.is_mock => {
             let message = "the person has set padhelm to leave the board alone";
-            return Err(Cause::from(InputError::Unavailable(message.to_owned())).into());
+            Some(Cause::from(InputError::Unavailable(message.to_owned())).into())
         }
-        _ => keeper
-            .lane(route)
-            .ask(move |driver| driver.attempt(|open| first_refusal(open.injector.as_mut()))),
+        Route::Board if simulated => {
+            let firmware = keeper.watch.state().and_then(|state| state.firmware);
+            first_refusal(board::stand_in(firmware.as_deref()).as_mut(), &needs)
+        }
+        _ => {
+            let check = move |open: &mut Open| Ok(first_refusal(open.injector.as_mut(), &needs));
+            let checked = keeper.lane(route).ask(|driver| driver.attempt(check)).wait();
+            checked.unwrap_or_else(|error| (!simulated).then(|| Cause::from(error).into()))
+        }
     };
-    match checking.wait() {
-        Ok(Some((step, refusal))) => Err(at_step(step, refusal)),
-        Err(error) if !simulated => Err(Cause::from(error).into()),
-        Ok(None) | Err(_) => Ok(route),
-    }
+    refusal.map_or(Ok(route), Err)
 }
 
 fn at_step(step: usize, cause: impl Into<Cause>) -> Failure {

@@ -1,10 +1,9 @@
 //! Moves the pointer: at a stroke in software, and by looking and correcting through the board.
 
-use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::action::{Cause, Landing, Progress};
-use super::driver::Driver;
+use super::driver::{Driver, SETTLE};
 use super::perform::Performance;
 use super::steering::{ACCEPT, Advice, Approach};
 use crate::board::MAX_REPORT_REACH;
@@ -13,23 +12,29 @@ use crate::platform::InputResult;
 
 const GLIDE_STEP: Duration = Duration::from_millis(10);
 /// The board answers before the system has seen its report. One not seen by now moved nothing.
-const SEEN_WITHIN: Duration = Duration::from_millis(60);
+const SEEN_WITHIN: Duration = Duration::from_millis(500);
+/// Deceleration often swallows a report this short, so it gets only this long beyond the usual lag.
+const SHORT_REACH: i32 = 4;
+const SHORT_SEEN_WITHIN: Duration = Duration::from_millis(60);
 const LOOK_EVERY: Duration = Duration::from_micros(400);
-/// So that the next move does not take this one's last report for its own.
-const SETTLE: Duration = Duration::from_millis(20);
 
-fn pointer(driver: &mut Driver) -> InputResult<Point> {
+pub fn pointer(driver: &mut Driver) -> InputResult<Point> {
     driver.sight.look(|screen| screen.pointer())
 }
 
-/// Where the pointer is once it has left `from`, or has had its time to.
-fn await_movement(driver: &mut Driver, from: Point) -> InputResult<Point> {
-    let give_up = Instant::now() + SEEN_WITHIN;
-    loop {
-        match pointer(driver)? {
-            at if at != from || Instant::now() > give_up => return Ok(at),
-            _ => sleep(LOOK_EVERY),
-        }
+/// One move through the board.
+struct Course {
+    at: Point,
+    passes: u32,
+    /// The longest that a report has taken to show.
+    lag: Option<Duration>,
+    /// A report that seemed to move nothing may only be late.
+    in_doubt: bool,
+}
+
+impl Course {
+    fn patience(&self, is_short: bool) -> Duration {
+        self.lag.filter(|_| is_short).map_or(SEEN_WITHIN, |lag| SHORT_SEEN_WITHIN + lag * 2)
     }
 }
 
@@ -42,6 +47,7 @@ fn glide(over: Duration) -> impl Iterator<Item = (f64, Instant)> {
 
 impl Performance<'_> {
     pub fn move_by(&self, way: Point, over: Duration) -> Result<(), Cause> {
+        self.aim.set(None);
         let mut gone = Point::ZERO;
         for (share, due) in glide(over) {
             self.pause_until(due)?;
@@ -54,6 +60,7 @@ impl Performance<'_> {
                 gone = gone + part;
             }
         }
+        // Or the next move would take this one's last report for its own.
         if self.is_on_board() { self.pause_until(Instant::now() + SETTLE) } else { Ok(()) }
     }
 
@@ -73,6 +80,7 @@ impl Performance<'_> {
             self.place(target, over)?
         };
         progress.landings.push(landing);
+        self.aim.set((!self.plan.simulated).then_some(target));
         let at = Point::new(landing.x, landing.y);
         if landing.converged { Ok(()) } else { Err(Cause::NotConverged(at, target)) }
     }
@@ -87,47 +95,51 @@ impl Performance<'_> {
         Ok(Landing::new(at, target, 1, (target - at).reach() <= ACCEPT))
     }
 
-    /// Sends one report, and tells where it took the pointer.
-    fn nudge(&self, from: Point, report: Point) -> Result<Point, Cause> {
-        let at = self.on_lane(move |driver| {
-            driver.act(|open| open.injector.move_by(report))?;
-            await_movement(driver, from)
-        })?;
-        self.keeper.gains.lock().learn(from, report, at, &self.plan.monitors);
-        Ok(at)
+    /// Whether the pointer moved within `patience`.
+    fn await_movement(&self, course: &mut Course, patience: Duration) -> Result<bool, Cause> {
+        let (from, since) = (course.at, Instant::now());
+        while course.at == from && since.elapsed() < patience {
+            self.pause_until(Instant::now() + LOOK_EVERY)?;
+            course.at = self.on_lane(pointer)?;
+        }
+        if course.at != from {
+            course.lag = course.lag.max(Some(since.elapsed().min(SEEN_WITHIN)));
+        }
+        Ok(course.at != from)
+    }
+
+    /// Sends one report along `way`, and sees where it takes the pointer.
+    fn nudge(&self, course: &mut Course, way: Point) -> Result<(), Cause> {
+        let (from, report) = (course.at, self.keeper.gains.lock().report_for(way));
+        self.send(move |open| open.injector.move_by(report))?;
+        course.passes += 1;
+        course.in_doubt |=
+            !self.await_movement(course, course.patience(report.reach() <= SHORT_REACH))?;
+        self.keeper.gains.lock().learn(from, report, course.at, &self.plan.monitors);
+        Ok(())
     }
 
     fn steer(&self, target: Point, over: Duration) -> Result<Landing, Cause> {
         let start = self.on_lane(pointer)?;
-        let (mut at, mut passes, mut in_doubt) = (start, 0, false);
-        let mut nudge = |at: Point, way: Point| {
-            let report = self.keeper.gains.lock().report_for(way);
-            passes += 1;
-            self.nudge(at, report)
-        };
+        let mut course = Course { at: start, passes: 0, lag: None, in_doubt: false };
         for (share, due) in glide(over) {
             self.pause_until(due)?;
-            let way = start + (target - start).scaled(share) - at;
-            let is_behind = due.elapsed() > GLIDE_STEP;
-            if share < 1.0 && way.reach() > ACCEPT && !is_behind {
-                let after = nudge(at, way)?;
-                (at, in_doubt) = (after, in_doubt || after == at);
+            let way = start + (target - start).scaled(share) - course.at;
+            if share < 1.0 && way.reach() > ACCEPT && due.elapsed() <= GLIDE_STEP {
+                self.nudge(&mut course, way)?;
             }
         }
         let mut approach = Approach::new(target, &self.plan.monitors);
         let converged = loop {
-            match approach.advise(at) {
-                Advice::Go(way) => {
-                    let after = nudge(at, way)?;
-                    (at, in_doubt) = (after, in_doubt || after == at);
-                }
-                // A report that seemed to move nothing may only be late.
-                Advice::Arrived if std::mem::take(&mut in_doubt) => {
-                    at = self.on_lane(move |driver| await_movement(driver, at))?;
+            match approach.advise(course.at) {
+                Advice::Go(way) => self.nudge(&mut course, way)?,
+                Advice::Arrived if course.in_doubt => {
+                    let patience = course.patience(true);
+                    course.in_doubt = self.await_movement(&mut course, patience)?;
                 }
                 advice => break advice == Advice::Arrived,
             }
         };
-        Ok(Landing::new(at, target, passes, converged))
+        Ok(Landing::new(course.at, target, course.passes, converged))
     }
 }

@@ -57,6 +57,7 @@ pub struct Supervisor<L> {
     events: Events,
     listener: L,
     status: watch::Sender<Status>,
+    has_doubted: bool,
 }
 
 const RELEASED: &str =
@@ -77,7 +78,7 @@ impl<L: Listener> Supervisor<L> {
         };
         events.seed(Event::DeviceState(device.clone()));
         let (status, watcher) = watch::channel(Status { device, record: None });
-        (Supervisor { profile, source, events, listener, status }, watcher)
+        (Supervisor { profile, source, events, listener, status, has_doubted: false }, watcher)
     }
 
     pub fn run(mut self, mut wanted: bool, inbox: &Receiver<Request>) {
@@ -174,6 +175,12 @@ impl<L: Listener> Supervisor<L> {
             Some(Report::Sleep) => {
                 self.listener.handle_silence();
                 self.set_state(Link::Asleep, "the pad is asleep; press a key to wake it");
+            }
+            None if self.source.is_replay() && !std::mem::replace(&mut self.has_doubted, true) => {
+                tracing::warn!(
+                    "the replay holds reports that mean nothing to padhelm, such as {}",
+                    spaced_hex(&raw)
+                );
             }
             None => {}
         }

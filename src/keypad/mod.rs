@@ -8,6 +8,7 @@ mod replay;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
 
@@ -41,6 +42,7 @@ pub struct Keypad {
     pub profile: Arc<Profile>,
     requests: SyncSender<Request>,
     status: watch::Receiver<Status>,
+    released_by_agent: AtomicBool,
 }
 
 impl Keypad {
@@ -61,7 +63,7 @@ impl Keypad {
         let (supervisor, status) = Supervisor::new(profile.clone(), source, events, listener);
         let thread = std::thread::Builder::new().name("keypad".into());
         thread.spawn(move || supervisor.run(wanted, &inbox))?;
-        Ok(Keypad { profile, requests, status })
+        Ok(Keypad { profile, requests, status, released_by_agent: false.into() })
     }
 
     pub fn status(&self) -> Status {
@@ -77,9 +79,19 @@ impl Keypad {
     }
 
     /// Closes the pad and leaves it alone until `acquire`. False if the link did not answer.
-    pub async fn release(&self) -> bool {
+    pub async fn release(&self, by_agent: bool) -> bool {
+        if self.status().device.state != Link::Released || !by_agent {
+            self.released_by_agent.store(by_agent, Relaxed);
+        }
         self.ask(false).await;
         self.status().device.state == Link::Released
+    }
+
+    /// An agent must not be rid of the halt key by releasing the pad before it acts.
+    pub fn take_back_from_agent(&self) {
+        if self.released_by_agent.swap(false, Relaxed) {
+            _ = self.requests.try_send(Request { wanted: true, _done: oneshot::channel().0 });
+        }
     }
 
     async fn ask(&self, wanted: bool) {

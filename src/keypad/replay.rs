@@ -87,6 +87,9 @@ fn play(path: &Path, outlet: &Outlet) -> io::Result<()> {
         _ = sender.map(|sender| sender.send(reading));
     };
     let mut next = Some(File::open(path)?);
+    if path.metadata().is_ok_and(|facts| facts.is_file() && facts.len() == 0) {
+        tracing::warn!("{} is empty, so there is nothing to replay", path.display());
+    }
     while let Some(file) = next {
         let played = play_lines(path, BufReader::new(&file), |bytes| send(Reading::Report(bytes)));
         send(Reading::Silence);

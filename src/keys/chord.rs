@@ -24,6 +24,11 @@ impl KeyError {
     pub fn hint(&self) -> String {
         let shape = "a chord is any modifiers and one key, like \"ctrl+shift+z\"";
         match self {
+            KeyError::Unknown(name)
+                if let Ok(chord) = name.replace(['-', ' '], "+").parse::<Chord>() =>
+            {
+                format!("did you mean `{chord}`?")
+            }
             KeyError::Unknown(name) => did_you_mean(name, Key::names())
                 .unwrap_or_else(|| format!("{shape}; words are typed with `text`")),
             KeyError::Missing | KeyError::TwoKeys(..) => shape.to_owned(),
@@ -105,6 +110,7 @@ mod tests {
     fn mistakes_are_named() {
         assert_eq!(read("ctrl+"), Err(KeyError::Missing));
         assert_eq!(read("a+b"), Err(KeyError::TwoKeys(Key::Char('a'), Key::Char('b'))));
+        assert_eq!(read("ctrl-z").unwrap_err().hint(), "did you mean `ctrl+z`?");
         assert_eq!(read("ctlr+z").unwrap_err().hint(), "did you mean `ctrl`?");
     }
 

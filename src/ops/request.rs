@@ -10,6 +10,8 @@ use crate::auth::Caller;
 use crate::words::shorten;
 
 pub const MAX_BATCH: usize = 100;
+/// No one result is larger than half of this, so a batch stops running its items at that half.
+pub const MAX_RESPONSE_BYTES: usize = 10 << 20;
 
 impl Ops {
     /// The envelope, and the code of the failure if the request as a whole failed.
@@ -19,8 +21,16 @@ impl Ops {
         door: Door,
         mut request: Params,
     ) -> (Value, Option<Code>) {
-        // Clients fill the unused half of the flat schema with null.
-        request.retain(|name, value| !(value.is_null() && name.starts_with("operation")));
+        // Clients fill the unused half of the flat schema with null, or with something empty.
+        let is_blank = |value: &Value| value.is_null() || value == "" || *value == json!([]);
+        for (unused, used) in [("operation", "operations"), ("operations", "operation")] {
+            if request
+                .get(unused)
+                .is_some_and(|it| it.is_null() || (is_blank(it) && request.contains_key(used)))
+            {
+                request.remove(unused);
+            }
+        }
         let result = match request.remove("operations") {
             Some(items) => match batch_items(&request, items) {
                 Ok(items) => return (self.batch(caller, door, items).await, None),
@@ -53,12 +63,18 @@ impl Ops {
 
     /// A failure does not stop the items after it, but a wait for the person does.
     async fn batch(self: &Arc<Self>, caller: &Caller, door: Door, items: Vec<Params>) -> Value {
-        let total = items.len();
+        let (total, mut bytes) = (items.len(), 0);
         let (mut results, mut succeeded, mut halted) = (Vec::new(), 0, None);
         let mut items = items.into_iter().enumerate();
         for (index, item) in items.by_ref() {
             let operation = item.get("operation").cloned();
-            let result = self.single(caller, door, item).await;
+            let result = match bytes <= MAX_RESPONSE_BYTES / 2 {
+                true => self.single(caller, door, item).await,
+                false => Err(Code::ValidationPayloadTooLarge.because(
+                    "not run, since the batch's answer is too large already; send it alone",
+                )),
+            };
+            bytes += result.as_ref().map_or(0, |data| data.to_string().len());
             let waits =
                 result.as_ref().is_err_and(|error| error.code == Code::ConfirmationRequired);
             succeeded += usize::from(result.is_ok());

@@ -8,8 +8,11 @@ use crate::words::{choose_from, shorten};
 
 const MAX_PATHS: usize = 64;
 
-/// Dotted paths into a result. None means all of it.
-pub struct Selection(Vec<Vec<String>>);
+pub struct Selection {
+    /// Dotted paths into a result. None means all of it.
+    paths: Vec<Vec<String>>,
+    first_only: bool,
+}
 
 impl Selection {
     /// Checked before the operation runs, so that a slip here never hides a change that was made.
@@ -18,8 +21,7 @@ impl Selection {
         let names: Vec<&str> = match asked {
             None => Vec::new(),
             Some(Value::String(preset)) => match preset.as_str() {
-                "minimal" => known.iter().copied().take(1).collect(),
-                "standard" | "full" => Vec::new(),
+                "minimal" | "standard" | "full" => Vec::new(),
                 name => vec![name],
             },
             Some(list) => {
@@ -41,13 +43,17 @@ impl Selection {
                     format!("the result has no `{}`; {hint}", shorten(unknown, 40)),
                 ))
             }
-            None => Ok(Selection(paths)),
+            None => {
+                Ok(Selection { paths, first_only: asked.is_some_and(|asked| asked == "minimal") })
+            }
         }
     }
 
     pub fn apply(&self, mut result: Value) -> Value {
-        if !self.0.is_empty() {
-            keep(&mut result, &self.0.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        if let (true, Value::Object(fields)) = (self.first_only, &mut result) {
+            *fields = std::mem::take(fields).into_iter().take(1).collect();
+        } else if !self.paths.is_empty() {
+            keep(&mut result, &self.paths.iter().map(Vec::as_slice).collect::<Vec<_>>());
         }
         result
     }

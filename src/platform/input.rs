@@ -75,6 +75,8 @@ pub type InputResult<T = ()> = Result<T, InputError>;
 pub enum Need {
     Keys(Vec<Key>),
     Text(String),
+    /// Not counting modifiers.
+    KeysAtOnce(usize),
     HeldButton,
     Scroll(Direction),
 }

@@ -39,6 +39,8 @@ pub struct Settings {
     pub exits: mpsc::Sender<Exit>,
     /// Ends every connection.
     pub closing: CancellationToken,
+    /// Comes a moment before `closing`, so that calls in flight are answered with an error.
+    pub stopping: CancellationToken,
 }
 
 struct Server {

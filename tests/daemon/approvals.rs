@@ -122,3 +122,20 @@ fn the_desktop_is_told_the_exact_content_as_text() {
         daemon.home.read("notify-send").contains(r#"run "touch" "&lt;b&gt;""#)
     });
 }
+
+#[test]
+fn a_confirmation_token_tells_the_outcome_and_never_changes_the_binding() {
+    let daemon = Home::new().start();
+    let agent = daemon.agent();
+    let ask = |token: &Value| {
+        agent.call("update", "set_wheel_binding", json!({"confirmation_token": token}))
+    };
+    let token = bind(&agent, touch("one"))["error"]["details"]["confirmation_token"].take();
+    assert_eq!(ask(&token)["error"]["code"], "CONFIRMATION_REQUIRED");
+    let mut events = daemon.events();
+    daemon.get("approve_request");
+    events.next("wheel_binding_change");
+    daemon.call("set_wheel_binding", json!({"binding": {"cw": "x"}}));
+    assert_eq!(ask(&token)["data"]["binding"], json!({"cw": "x"}));
+    assert_eq!(ask(&json!("made-up"))["error"]["code"], "TOKEN_INVALID");
+}

@@ -119,11 +119,26 @@ fn a_sequence_is_checked_whole_and_stops_at_its_first_failure() {
     }
     assert_eq!(board.take_changes(), "");
 
-    let downs = "abcdefg".chars().map(|key| json!({"operation": "key_down", "chord": key}));
-    let steps: Vec<_> = downs.chain([enter]).collect();
-    let details = &agent.refusal("run_sequence", json!({"steps": steps}))["details"];
-    assert_eq!((&details["failed_step"], &details["released"]), (&json!(6), &json!(true)));
-    assert_eq!(board.seen().text, "abcdef");
+    let downs = |keys: &str| -> Vec<_> {
+        keys.chars()
+            .map(|key| json!({"operation": "key_down", "chord": key}))
+            .chain([enter.clone()])
+            .collect()
+    };
+    agent.refusal("run_sequence", json!({"steps": downs("abcdef"), "dry_run": true}));
+    agent.did("run_sequence", json!({"steps": downs("abc")}));
+    let details = &agent.refusal("run_sequence", json!({"steps": downs("defg")}))["details"];
+    assert_eq!((&details["failed_step"], &details["released"]), (&json!(3), &json!(true)));
+    assert_eq!(board.seen().text, "abc\ndef");
+    assert!(board.seen().down.is_empty());
+}
+
+#[test]
+fn a_key_comes_up_under_any_of_its_names() {
+    let (daemon, board) = start();
+    let agent = daemon.agent();
+    agent.did("key_down", json!({"chord": "!"}));
+    assert_eq!(agent.did("key_up", json!({"chord": "shift+1"}))["outcome"], "sent");
     assert!(board.seen().down.is_empty());
 }
 
@@ -161,6 +176,10 @@ fn the_port_is_handed_back_on_request_and_taken_again_for_the_next_input() {
     drop(other_program);
     board.forget_killed_user();
     daemon.await_board("connected");
+    assert_eq!(
+        agent.refusal("press_key", json!({"chord": "c"}))["details"]["reason"],
+        "holds_lost"
+    );
     agent.did("press_key", json!({"chord": "c"}));
     assert_eq!(board.seen().text, "ac");
 }

@@ -196,3 +196,23 @@ fn a_cleanup_that_a_silent_board_never_confirmed_is_not_reported_as_done() {
     board.seen().hung = false;
     board.await_down(&[]);
 }
+
+#[test]
+fn a_port_is_not_handed_back_on_a_release_that_failed() {
+    let (daemon, board) = start();
+    daemon.agent().did("key_down", json!({"chord": "a"}));
+    board.seen().faults.push((0, Fault::Error));
+    assert_eq!(daemon.envelope("release_board", json!({}))["success"], false);
+    daemon.await_board("connected");
+}
+
+#[test]
+fn a_click_whose_answer_was_lost_is_neither_claimed_nor_denied() {
+    let (daemon, board) = start();
+    board.seen().faults.push((0, Fault::Unplug));
+    let result = daemon.clawtouch("").tool("hid.click", json!({"x": 0, "y": 0, "relative": true}));
+    assert!(
+        result["clicked"].is_null() && result.to_string().contains("may have gone out"),
+        "{result}"
+    );
+}

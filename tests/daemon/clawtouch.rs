@@ -199,3 +199,22 @@ fn options_choose_the_tools_and_bad_ones_are_refused() {
     ];
     assert!(daemon.home.run(&[&["mcp", "clawtouch"], &flags[..]].concat()).ok);
 }
+
+#[test]
+fn a_batch_keeps_its_place_among_calls_and_is_released_if_cancelled_in_a_pause() {
+    let (daemon, board) = start();
+    let mut bridge = Bridge::ready(&daemon.home, &["clawtouch"]);
+    let batch = |id, ops| tool_call(id, "hid.batch", json!({"ops": ops}));
+    bridge.send(&batch(
+        2,
+        json!([{"type": "scroll", "delta": 1, "delay_ms": 100}, {"type": "type", "text": "a"}]),
+    ));
+    bridge.send(&tool_call(3, "hid.type", json!({"text": "b"})));
+    bridge.send(&batch(4, json!([{"type": "button_down", "delay_ms": 2000}, {"type": "type", "text": "", "delay_ms": 2000}, {"type": "key", "key": "c"}])));
+    board.await_down(&["left"]);
+    bridge.send(
+        &json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 4}}),
+    );
+    board.await_down(&[]);
+    assert_eq!(board.seen().text, "ab");
+}

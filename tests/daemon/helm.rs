@@ -178,3 +178,32 @@ fn the_halt_key_can_be_another_but_not_the_one_that_approves() {
         daemon.home.run(&["check", "other.toml"]).err.contains("K7 would both approve and halt")
     );
 }
+
+#[test]
+fn an_agents_modifier_is_lifted_once_for_its_text_and_for_good_for_the_persons_key() {
+    let mut daemon = Home::with_config("keys.K3 = 'z'").start();
+    let (mut events, agent) = (daemon.events(), daemon.agent());
+    agent.did("key_down", chord("alt"));
+    agent.did("type_text", json!({"text": "ab"}));
+    assert_eq!(
+        events.inputs(5),
+        ["press alt", "release alt", "type \"a\"", "type \"b\"", "press alt"]
+    );
+    daemon.tap(3);
+    assert_eq!(events.inputs(3), ["release alt", "press z", "release z"]);
+    assert_eq!(agent.refusal("click", json!({}))["details"]["reason"], "holds_lost");
+    agent.did("click", json!({}));
+}
+
+#[test]
+fn an_agent_cannot_be_rid_of_the_halt_key_by_releasing_the_pad() {
+    let daemon = Home::new().start();
+    let agent = daemon.agent();
+    assert_eq!(agent.call("delete", "release_device", json!({}))["success"], true);
+    agent.did("press_key", chord("a"));
+    until("the pad", || daemon.get("is_device_open")["state"] == "connected");
+    assert_eq!(
+        agent.call("delete", "release_device", json!({}))["error"]["code"],
+        "PERMISSION_DENIED"
+    );
+}

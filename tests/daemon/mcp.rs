@@ -214,3 +214,29 @@ fn a_batch_goes_on_after_a_failure_and_halts_for_the_person() {
     assert_eq!(reply["halted_at"]["index"], 2);
     assert_eq!(daemon.get("get_wheel_value")["value"], 5);
 }
+
+#[test]
+fn an_answer_is_bounded_however_much_a_batch_asks_for() {
+    let daemon = Home::new().start();
+    for _ in 0..150 {
+        daemon.call("post_annotation", json!({"payload": "x".repeat(32_000)}));
+    }
+    let read = json!({"operation": "get_recent_events", "params": {"limit": 1000}});
+    let answer = daemon.agent().tool("mcpaql_read", json!({"operations": vec![read; 100]}));
+    assert!(answer.to_string().len() < 10 << 20);
+    assert_eq!(answer["results"][2]["result"]["error"]["code"], "VALIDATION_PAYLOAD_TOO_LARGE");
+}
+
+#[test]
+fn a_call_that_a_restart_cuts_off_gets_an_error() {
+    let mut daemon = Home::new().start();
+    let (agent, wait) = (daemon.agent(), json!({"operation": "wait_for_button_press"}));
+    let call = std::thread::spawn(move || {
+        agent.send(&crate::common::mcp::tool_call(1, "mcpaql_read", wait))
+    });
+    crate::common::until("the waiter", || {
+        daemon.get("is_device_open")["pending_press_waiters"] == 1
+    });
+    daemon.restart();
+    assert!(call.join().unwrap()["error"]["message"].as_str().unwrap().contains("went away"));
+}

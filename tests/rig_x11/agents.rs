@@ -136,3 +136,24 @@ fn a_screen_in_retina_pixels_gets_the_warning() {
             .contains(remedy)
     );
 }
+
+#[test]
+#[ignore = "tools/rig x11"]
+fn the_pad_and_the_boards_text_never_change_each_other() {
+    let display = Display::start();
+    let (window, (mut daemon, board)) = (display.window(), display.with_board("board"));
+    let mut events = daemon.events();
+    daemon.home.write("config.toml", "keys = { K3 = 'shift', K4 = { text = '1' } }");
+    events.next("config_state");
+    let (agent, text) = (daemon.agent(), "aB".repeat(40));
+    scope(|threads| {
+        threads.spawn(|| agent.did("type_text", json!({"text": text})));
+        for (typed, key) in [(3, 3), (19, 4), (34, 4), (52, 3)] {
+            board.await_text(typed);
+            daemon.hold(&[key]);
+            std::thread::sleep(std::time::Duration::from_millis(250));
+            daemon.hold(&[]);
+        }
+    });
+    assert_eq!(window.text(text.len() + 2).replacen('1', "", 2), text);
+}

@@ -1,10 +1,12 @@
 //! Where the real pointer ends up.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
-use crate::common::Home;
 use crate::common::board::{Desk, Model};
 use crate::common::x11::Display;
+use crate::common::{Home, until};
 
 const TARGETS: [[i32; 2]; 8] =
     [[1279, 799], [0, 0], [640, 400], [643, 398], [12, 700], [1200, 3], [1100, 60], [333, 333]];
@@ -81,5 +83,37 @@ fn both_back_ends_click_drag_and_scroll_alike_across_two_monitors() {
         agent.did("move_pointer", json!({"x": 9, "y": 0, "relative": true}));
         drop(board.seen());
         assert!(display.pointer()[0] > 55 && miss(&display, [59, 60]) <= 2);
+    }
+}
+
+#[test]
+#[ignore = "tools/rig x11"]
+fn a_pointer_that_the_person_moved_meanwhile_does_not_click() {
+    let display = Display::start();
+    let mut daemon = display.daemon("keys.K4 = 'shift'");
+    let agent = daemon.agent();
+    let steps = json!([{"operation": "move_pointer", "x": 50, "y": 60, "delay_ms": 3000}, {"operation": "click"}]);
+    std::thread::scope(|threads| {
+        let clicking = threads.spawn(|| agent.refusal("run_sequence", json!({"steps": steps})));
+        until("the move", || display.pointer() == [50, 60]);
+        daemon.hold(&[4]);
+        display.run("xdotool", &["mousemove", "900", "700"]);
+        daemon.hold(&[]);
+        assert_eq!(clicking.join().unwrap()["details"]["reason"], "not_converged");
+    });
+}
+
+#[test]
+#[ignore = "tools/rig x11"]
+fn a_pointer_that_lags_far_behind_still_lands() {
+    let display = Display::start();
+    let (desk, interval) = (Some(Desk::accelerated(&display.name)), Duration::from_millis(150));
+    let (daemon, board) =
+        Home::new().with_board(Model { desk, interval, ..Model::default() }, "board");
+    let agent = daemon.agent();
+    for target in [[1100, 683], [200, 230]] {
+        agent.did("move_pointer", at(target));
+        drop(board.seen());
+        assert!(miss(&display, target) <= 1);
     }
 }

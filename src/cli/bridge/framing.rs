@@ -50,13 +50,23 @@ fn header<'a>(line: &'a [u8], wanted: &str) -> Option<&'a str> {
     name.trim().eq_ignore_ascii_case(wanted).then(|| value.trim())
 }
 
+/// Also behind the rest of a body that was longer than it said, so that one slip costs one message.
+fn announced_length(line: &[u8]) -> Option<&str> {
+    const NAME: &str = "content-length";
+    let start =
+        line.iter().rposition(|&byte| byte == b':').and_then(|colon| colon.checked_sub(NAME.len()));
+    let behind_rest =
+        || header(&line[start?..], NAME).filter(|length| length.parse::<u64>().is_ok());
+    header(line, NAME).or_else(behind_rest)
+}
+
 /// Nothing at the end of input.
 pub fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
     loop {
         let Some(line) = read_line(input)? else { return Ok(None) };
         match line {
             Ok(line) if line.is_empty() || header(&line, "content-type").is_some() => {}
-            Ok(ref line) if let Some(length) = header(line, "content-length") => {
+            Ok(ref line) if let Some(length) = announced_length(line) => {
                 return Ok(Some(Frame {
                     framing: Framing::Length,
                     body: read_body(input, length)?,

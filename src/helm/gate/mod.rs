@@ -200,6 +200,16 @@ impl Gate {
         self.cut(&Cause::Cancelled, |place| place.ticket == ticket);
     }
 
+    /// Whether the holder has a modifier down, and so must let go for the person. Its grips stay
+    /// listed, so that its next action finds them gone.
+    pub fn yield_modifiers(&mut self) -> bool {
+        let grips = self.turn.iter().flat_map(|turn| &turn.grips);
+        let is_in_the_way =
+            grips.into_iter().any(|it| matches!(it.0, Grip::Key(key) if key.is_modifier()));
+        self.cut(&Cause::HoldsLost, |place| is_in_the_way && place.running);
+        is_in_the_way
+    }
+
     /// Ends the agent's actions and holds, but not its turn.
     pub fn drop_everything_of(&mut self, id: &str) {
         self.cut(&Cause::Cancelled, |place| place.agent.id == id);

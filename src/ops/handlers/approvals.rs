@@ -19,7 +19,6 @@ pub struct Change {
     pub actions: Vec<Action>,
     /// The same for the same change, and for no other.
     pub identity: String,
-    pub token: Option<String>,
 }
 
 /// Applies the change now if it needs no approval. Otherwise it is applied on approval, with no
@@ -33,16 +32,12 @@ pub fn once_allowed<T>(
     if call.caller.role == Role::Person || content.is_empty() {
         return Ok(apply());
     }
-    let hash = sha256(&format!("{} {}", change.operation, change.identity));
-    if let Some(token) = &change.token {
-        check_still_waiting(call, token, &hash)?;
-    }
     let request = Request {
         id: format!("conf_{}", secret::<16>()),
         caller: call.caller.name.clone(),
         summary: change.summary.to_owned(),
         content: content.clone(),
-        change: hash,
+        change: change_hash(change.operation, &change.identity),
     };
     let ticket = call.prompts.ask(request).ok_or_else(|| {
         Code::RateLimitExceeded
@@ -64,18 +59,34 @@ pub fn once_allowed<T>(
     })))
 }
 
-/// The token proves nothing, since the agent was handed it. It only names a request.
-fn check_still_waiting(call: &Call, token: &str, hash: &str) -> OpResult<()> {
+fn change_hash(operation: &str, identity: &str) -> String {
+    sha256(&format!("{operation} {identity}"))
+}
+
+/// Succeeds if the request was approved, and changes nothing. The token proves nothing, since the
+/// agent was handed it: it only names a request.
+pub fn inquire(
+    call: &Call,
+    operation: &str,
+    token: &str,
+    identity: Option<String>,
+) -> OpResult<()> {
+    let expected = identity.map(|identity| change_hash(operation, &identity));
     Err(match call.prompts.lookup(token) {
         None => Code::TokenInvalid.because("no request has this token; call again without it"),
-        Some((change, _)) if change != hash => Code::TokenScopeMismatch
-            .because("this token is for another change; call again without it"),
+        Some((change, _)) if expected.is_some_and(|expected| expected != change) => {
+            Code::TokenScopeMismatch
+                .because("this token is for another change; call again without it")
+        }
         Some((_, Some(Verdict::Denied))) => {
             Code::PermissionDenied.because("the person denied this change")
         }
         Some((_, Some(Verdict::Expired))) => Code::TokenExpired
             .because("the person did not answer in time; call again without the token"),
-        Some((_, None | Some(Verdict::Approved))) => return Ok(()),
+        Some((_, None)) => Code::ConfirmationRequired
+            .because("nothing has changed yet: the person has still to approve this")
+            .with(json!({"operation": operation, "confirmation_token": token})),
+        Some((_, Some(Verdict::Approved))) => return Ok(()),
     })
 }
 

@@ -38,7 +38,7 @@ pub struct NewBinding {
     #[serde(default, deserialize_with = "double_option::deserialize")]
     #[schemars(with = "Option<Map<String, Value>>")]
     binding: Option<Option<Map<String, Value>>>,
-    /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended.
+    /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended. Nothing is changed then.
     confirmation_token: Option<String>,
     #[serde(flatten)]
     from: Sourced,
@@ -53,6 +53,12 @@ pub struct BindingChange {
 
 pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingChange> {
     let current = call.engine.lock().dials.wheel_binding();
+    if let Some(token) = &new.confirmation_token {
+        let named =
+            new.binding.flatten().filter(|_| !call.patch).map(|it| Value::from(it).to_string());
+        approvals::inquire(&call, "set_wheel_binding", token, named)?;
+        return Ok(BindingChange { binding: current.clone(), previous: current });
+    }
     let binding = match new.binding {
         Some(Some(patch)) if call.patch => merge(current, patch.into()),
         None if call.patch => current,
@@ -64,7 +70,6 @@ pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingC
         summary: "bind the wheel",
         actions: wheel.iter().flat_map(Wheel::sides).map(|side| side.action.clone()).collect(),
         identity: binding.to_string(),
-        token: new.confirmation_token,
     };
     let (engine, given) = (call.engine.clone(), binding.clone());
     let apply = move || engine.lock().set_wheel_binding(given, wheel, &new.from.source);

@@ -245,7 +245,13 @@ pub struct DeviceRelease {
 
 pub async fn release_device(call: Call, _: NoParams) -> OpResult<DeviceRelease> {
     let before = call.keypad.status().device;
-    if !call.keypad.release().await {
+    let by_agent = !call.agent().is_person;
+    if by_agent && call.helm.state().armed {
+        let message =
+            "the person needs the pad's halt key while an agent is at work; end the turn first";
+        return Err(Code::PermissionDenied.because(message));
+    }
+    if !call.keypad.release(by_agent).await {
         return Err(Code::InternalError
             .because("the pad's link does not answer; ask the person to unplug it"));
     }

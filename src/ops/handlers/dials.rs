@@ -108,10 +108,15 @@ pub async fn reset_wheel_value(call: Call, Reset { source }: Reset) -> OpResult<
 pub struct Note {
     /// Any JSON, by convention {text, fields?, style?: "info" | "warn" | "error"}. It replaces
     /// the last annotation whole; null or absent clears it.
-    #[serde(default)]
-    payload: Value,
+    #[serde(default, deserialize_with = "present")]
+    #[schemars(with = "Value")]
+    payload: Option<Value>,
     #[serde(flatten)]
     from: Sourced,
+}
+
+fn present<'de, D: serde::Deserializer<'de>>(given: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(given).map(Some)
 }
 
 /// The annotation now on show.
@@ -123,6 +128,10 @@ pub struct Posted {
 }
 
 pub async fn post_annotation(call: Call, Note { payload, from }: Note) -> OpResult<Posted> {
+    if payload.is_none() && call.patch {
+        return Err(OpError::missing("payload", "a merge into the annotation"));
+    }
+    let payload = payload.unwrap_or_default();
     check_size("payload", &payload)?;
     call.events.publish(Event::Annotation { payload: payload.clone(), source: from.source });
     Ok(Posted { posted: !payload.is_null(), payload })

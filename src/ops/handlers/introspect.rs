@@ -91,6 +91,7 @@ fn protocol(mode: Mode) -> Value {
         "concurrency": "fully-concurrent",
         "limits": {
             "max_request_size": MAX_REQUEST_BYTES,
+            "max_response_size": crate::ops::request::MAX_RESPONSE_BYTES,
             "max_string_length": MAX_REQUEST_BYTES,
             "max_array_elements": MAX_ARRAY_ITEMS,
             "max_nesting_depth": MAX_DEPTH,

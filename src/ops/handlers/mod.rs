@@ -30,7 +30,7 @@ fn default_source() -> String {
     "mcp".to_owned()
 }
 
-/// Keeps an annotation or a binding small enough to sit in the ring a thousand times.
+/// Keeps an annotation or a binding from pushing much else out of the ring.
 fn check_size(param: &str, value: &serde_json::Value) -> super::OpResult<()> {
     const MAX_KIB: usize = 32;
     if value.to_string().len() > MAX_KIB << 10 {

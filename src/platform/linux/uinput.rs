@@ -71,7 +71,7 @@ impl Injector for Uinput {
         match need {
             Need::Keys(keys) => self.resolve(keys).map(drop),
             Need::Text(text) => text.chars().try_for_each(|c| self.typing(c).map(drop)),
-            Need::HeldButton | Need::Scroll(_) => Ok(()),
+            Need::KeysAtOnce(_) | Need::HeldButton | Need::Scroll(_) => Ok(()),
         }
     }
 

@@ -74,7 +74,13 @@ impl Endpoint {
         let (sessions, memory) = (Arc::new(sessions), Arc::default());
         let route = |instructions| {
             let (ops, memory) = (ops.clone(), Arc::clone(&memory));
-            let tools = Tools { ops, instructions, memory, connection: None };
+            let tools = Tools {
+                ops,
+                stopping: settings.stopping.clone(),
+                instructions,
+                memory,
+                connection: None,
+            };
             let (each, sessions) = (tools.clone(), sessions.clone());
             let http =
                 StreamableHttpService::new(move || Ok(each.clone()), sessions, config.clone());

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use axum::http::request::Parts;
 use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
+    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
 use super::{aql, clawtouch};
 use crate::auth::Caller;
@@ -20,6 +21,7 @@ use crate::words::shorten;
 #[derive(Clone)]
 pub struct Tools {
     pub ops: Arc<Ops>,
+    pub stopping: CancellationToken,
     pub instructions: &'static str,
     pub memory: Arc<Mutex<clawtouch::Memory>>,
     /// A bridge's is fixed. Over HTTP each request brings its own.
@@ -109,6 +111,10 @@ impl ServerHandler for Tools {
         let (content, is_error) = tokio::select! {
             biased;
             answer = answer => answer?,
+            () = self.stopping.cancelled() => {
+                let message = "padhelm went away during this call, which may or may not have been carried out; check before you repeat it";
+                return Err(ErrorData::new(ErrorCode(-32000), message, None));
+            }
             () = context.ct.cancelled() => {
                 return Err(ErrorData::internal_error("the call was cancelled", None));
             }

@@ -58,8 +58,16 @@ pub struct Rehearsal {
 async fn carry_out(call: Call, asked: Asked<Vec<Step>>, is_sequence: bool) -> OpResult<Done> {
     let steps = asked.what.iter().map(|step| step.gestures.clone()).collect();
     let rehearse = asked.how.dry_run || call.door.dry_run;
-    let report =
-        call.helm.act(call.agent(), Action { steps, route: asked.backend, rehearse }).await;
+    if !rehearse {
+        call.keypad.take_back_from_agent();
+    }
+    let report = call
+        .helm
+        .act(
+            call.agent(),
+            Action { steps, route: asked.backend, rehearse, is_mock: call.door.dry_run },
+        )
+        .await;
     conclude(&asked.what, report, is_sequence)
 }
 

@@ -49,7 +49,7 @@ pub struct StepDone {
     /// After a failure: how many more may or may not have been.
     unconfirmed_chars: Option<usize>,
     left_out: Option<LeftOut>,
-    /// After a failure: whether the step's key or button had gone down.
+    /// After a failure: whether the step's key or button had gone down. Absent if nobody can know.
     pressed: Option<bool>,
 }
 
@@ -62,12 +62,15 @@ impl Done {
 }
 
 impl StepDone {
-    fn new(step: &Step, progress: &Progress, failed: bool) -> StepDone {
-        let is_down = |gesture: &Gesture| matches!(gesture, Gesture::Down(_));
+    fn new(step: &Step, progress: &Progress, failure: Option<&Cause>) -> StepDone {
+        let is_down = |gesture: &Gesture| matches!(gesture, Gesture::Down(_) | Gesture::Tap(_));
+        let (failed, was_lost) =
+            (failure.is_some(), matches!(failure, Some(Cause::BackEnd(InputError::Lost(_)))));
         let is_drag = matches!(step.gestures[..], [Gesture::MoveTo(..), Gesture::Down(_), ..]);
         let types = matches!(step.gestures[..], [Gesture::Text(_), ..]);
         let mut landings = progress.landings.iter().copied();
         let down = step.gestures.iter().position(is_down).filter(|_| failed);
+        let down = down.filter(|&index| !(was_lost && index == progress.gestures_done));
         StepDone {
             start: is_drag.then(|| landings.next()).flatten(),
             pointer: landings.next_back(),
@@ -98,12 +101,16 @@ fn left_out_note(steps: &[Step]) -> Option<String> {
 pub fn conclude(steps: &[Step], report: Report, is_sequence: bool) -> OpResult<Done> {
     let Report { route: backend, simulated, mut notes, steps: progress, failure } = report;
     let failed = failure.as_ref().and_then(|failure| failure.step).unwrap_or(progress.len());
-    let done = |(index, (step, progress))| StepDone::new(step, progress, index == failed);
+    let cause = failure.as_ref().map(|failure| &failure.cause);
+    let done = |(index, (step, progress))| {
+        StepDone::new(step, progress, cause.filter(|_| index == failed))
+    };
     let mut done: Vec<StepDone> = steps.iter().zip(&progress).enumerate().map(done).collect();
 
     if let Some(failure) = failure {
-        let last =
-            done.pop().or_else(|| Some(StepDone::new(steps.get(failed)?, &<_>::default(), true)));
+        // A step that was never begun has surely sent nothing.
+        let untouched = |step| StepDone::new(step, &Progress::default(), Some(&Cause::Cancelled));
+        let last = done.pop().or_else(|| steps.get(failed).map(untouched));
         let mut details = to_json(last.unwrap_or_default());
         details["backend"] = to_json(backend);
         if is_sequence {
@@ -141,6 +148,9 @@ fn explain(failure: Failure, mut details: Value, was_begun: bool) -> OpError {
         (Some(typed), Some(doubtful)) => sentences.push(format!(
             "{typed} characters were typed, and up to {doubtful} more may have been"
         )),
+        _ if error.details["reason"] == "lost" => {
+            sentences.push("The input may have gone out; look before you repeat it".to_owned())
+        }
         _ => {}
     }
     if failure.released == Some(false) {
@@ -167,6 +177,7 @@ impl From<Cause> for OpError {
             Cause::BackEnd(InputError::Unavailable(_)) => (Code::NotFoundResource, "unavailable"),
             Cause::BackEnd(InputError::Lost(_)) => (Code::InternalError, "lost"),
             Cause::NotConverged(..) => (Code::InternalError, "not_converged"),
+            Cause::HoldsLost => (Code::InternalError, "holds_lost"),
             Cause::Cancelled => (Code::InternalError, "cancelled"),
             Cause::Stopping => (Code::InternalError, "stopping"),
             Cause::TooLong => (Code::InternalError, "too_long"),

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
+use evdev::KeyCode;
 use x11rb::connection::Connection;
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::shm::ConnectionExt as _;
@@ -139,8 +140,8 @@ impl Keyboard for XKeyboard {
         match (found, key) {
             (Some(codes), _) => Some(codes.iter().map(|code| code - KEYCODE_OFFSET).collect()),
             // Layouts give F13 and its kin other meanings, or none.
-            (None, Key::Named(_)) => key.us_positions(),
-            (None, Key::Char(_)) => None,
+            (None, Key::Named(named)) if named.evdev >= KeyCode::KEY_F13.0 => key.us_positions(),
+            (None, _) => None,
         }
     }
 

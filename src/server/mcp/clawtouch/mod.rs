@@ -69,7 +69,8 @@ impl Client<'_> {
     async fn single(&self, tool: &str, given: Params) -> Result<Value, String> {
         let input = self.check_points(translate(tool, given)?)?;
         self.admit(input.is_release()).await?;
-        Ok(self.send(input).await)
+        let result = self.send(input.operation, input.params.clone()).await;
+        Ok(input.result(result))
     }
 
     /// The peer moves such a point onto the edge and acts there, which clicks on who knows what.
@@ -104,19 +105,18 @@ impl Client<'_> {
         }
     }
 
-    async fn send(&self, mut input: Translation) -> Value {
-        let mut params = input.params.take();
+    async fn send(&self, operation: &str, mut params: Value) -> OpResult {
         // A mock stands in for a board, and refuses what one would.
-        if (self.options.mock || self.options.port.is_some()) && input.operation != "release_all" {
+        if (self.options.mock || self.options.port.is_some()) && operation != "release_all" {
             params["backend"] = "board".into();
         }
         self.memory.lock().idle_timers.remove(&self.caller.id).inspect(|timer| timer.abort());
-        let result = self.call(input.operation, params).await;
+        let result = self.call(operation, params).await;
         match self.options.mock {
             true => self.memory.lock().simulated_calls += 1,
             false => self.start_idle_timer(),
         }
-        input.result(result)
+        result
     }
 
     fn calls(&self) -> u64 {
@@ -130,7 +130,7 @@ impl Client<'_> {
         let (ops, caller) = (self.ops.clone(), self.caller.clone());
         let timer = tokio::spawn(async move {
             tokio::time::sleep(idle).await;
-            // Refused while another agent has the helm, which is as it should be.
+            // Refused while an agent is at work, which is as it should be.
             _ = ops.call(&caller, Door::default(), "release_board", Params::new()).await;
         });
         let timers = &mut self.memory.lock().idle_timers;

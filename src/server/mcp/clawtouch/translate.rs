@@ -77,7 +77,7 @@ impl Arguments {
     }
 }
 
-fn merged(mut object: Value, more: Value) -> Value {
+pub fn merged(mut object: Value, more: Value) -> Value {
     if let (Value::Object(object), Value::Object(more)) = (&mut object, more) {
         object.extend(more.into_iter().filter(|(_, value)| !value.is_null()));
     }
@@ -203,7 +203,12 @@ impl Translation {
             Err(error) => (false, Some(error.message), error.details),
         };
         let (pointer, was_lost) = (&done["pointer"], done["reason"] == "lost");
-        let went_down = ok || done["pressed"] == true;
+        let pressed = if ok {
+            Some(true)
+        } else {
+            done["pressed"].as_bool().or((!was_lost).then_some(false))
+        };
+        let went_down = pressed == Some(true);
         let came_up = ok || (went_down && done["released"] == true);
         let own = match self.operation {
             "drag" => {
@@ -230,7 +235,7 @@ impl Translation {
             "released",
         ];
         let common = json!({
-            "clicked": (self.operation == "click").then_some(ok),
+            "clicked": pressed.filter(|_| self.operation == "click"),
             "simulated": (done["outcome"] == "simulated").then_some(true),
             "hint": error.as_ref().filter(|_| done["reason"] == "not_converged"),
             "bridge_diagnostic": error.as_ref().filter(|_| was_lost),

@@ -23,7 +23,8 @@ fn resident_mib(daemon: &Daemon) -> f64 {
     line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
 }
 
-pub fn measure(display: &Display) {
+pub fn measure() {
+    let display = &Display::start();
     let daemons =
         [("pad open", &["--replay", "pad"][..]), ("looking for a pad", &[])].map(|(case, args)| {
             let mut home = Home::new();

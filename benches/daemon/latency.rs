@@ -1,14 +1,19 @@
 //! From writing a report into the replay FIFO to reading its key event in an X window.
 
+use std::io::{PipeWriter, Read, Write};
 use std::time::{Duration, Instant};
 
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
-use x11rb::protocol::xproto::{ConnectionExt, CreateWindowAux, EventMask, WindowClass};
+use x11rb::protocol::xproto::{
+    ConnectionExt, CreateWindowAux, EventMask, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, WindowClass,
+};
+use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
 use crate::common::x11::Display;
 
+const KEY_A: u8 = 38;
 const WARM_UP: usize = 100;
 const PRESSES: usize = 3000;
 /// Lets every thread fall asleep first, as it has when a person presses a key.
@@ -24,29 +29,55 @@ fn open_window(display: &Display) -> RustConnection {
     x
 }
 
-pub fn measure(display: &Display) {
-    let x = open_window(display);
+/// The least that any program could do, to show how much of the time is the machine's own.
+fn bare_relay(display: &Display) -> PipeWriter {
+    let (x, _) = RustConnection::connect(Some(&display.name)).unwrap();
+    let (mut reports, pad) = std::io::pipe().unwrap();
+    std::thread::spawn(move || {
+        let mut kind = [0];
+        while reports.read_exact(&mut kind).is_ok() {
+            x.xtest_fake_input(kind[0], KEY_A, 0, x11rb::NONE, 0, 0, 0).unwrap();
+            x.flush().unwrap();
+        }
+    });
+    pad
+}
+
+fn time_press(window: &RustConnection, mut set_key: impl FnMut(bool)) -> Duration {
+    let [press, _] = [true, false].map(|down| {
+        std::thread::sleep(PAUSE);
+        let start = Instant::now();
+        set_key(down);
+        while !matches!(window.wait_for_event().unwrap(), Event::KeyPress(_) | Event::KeyRelease(_))
+        {
+        }
+        start.elapsed()
+    });
+    press
+}
+
+fn summary(mut times: Vec<Duration>) -> String {
+    times.sort();
+    let [median, p99, worst] =
+        [PRESSES / 2, PRESSES * 99 / 100, PRESSES - 1].map(|at| times[at].as_secs_f64() * 1e3);
+    format!("median {median:.3} ms, p99 {p99:.3} ms, worst {worst:.3} ms")
+}
+
+pub fn measure() {
+    let display = &Display::start();
+    let (window, mut bare) = (open_window(display), bare_relay(display));
     let mut daemon = display.daemon("keys.K3 = 'a'");
     let mut hud = daemon.events();
     std::thread::spawn(move || while hud.0.read().is_ok() {});
 
-    let mut time = |keys: &[u8], is_awaited: fn(&Event) -> bool| {
-        std::thread::sleep(PAUSE);
-        let start = Instant::now();
-        daemon.hold(keys);
-        while !is_awaited(&x.wait_for_event().unwrap()) {}
-        start.elapsed()
-    };
     let presses = std::iter::repeat_with(|| {
-        let press = time(&[3], |event| matches!(event, Event::KeyPress(_)));
-        time(&[], |event| matches!(event, Event::KeyRelease(_)));
-        press
+        let kind = |down| if down { KEY_PRESS_EVENT } else { KEY_RELEASE_EVENT };
+        (
+            time_press(&window, |down| daemon.hold(if down { &[3] } else { &[] })),
+            time_press(&window, |down| bare.write_all(&[kind(down)]).unwrap()),
+        )
     });
-    let mut times: Vec<Duration> = presses.skip(WARM_UP).take(PRESSES).collect();
-    times.sort();
-    let [median, p99, worst] =
-        [PRESSES / 2, PRESSES * 99 / 100, PRESSES - 1].map(|at| times[at].as_secs_f64() * 1e3);
-    println!(
-        "report to X key event: median {median:.3} ms, p99 {p99:.3} ms (target: under 1), worst {worst:.3} ms"
-    );
+    let (ours, floor) = presses.skip(WARM_UP).take(PRESSES).unzip();
+    println!("report to X key event: {} (target: p99 under 1)", summary(ours));
+    println!("  a bare relay, in turns with it: {}", summary(floor));
 }

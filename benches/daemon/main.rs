@@ -1,4 +1,4 @@
-//! `tools/bench`: how soon a report becomes an X key event, and what an idle daemon costs.
+//! `tools/bench [latency] [idle] [peer]`: the figures of `docs/performance.md`.
 
 #[cfg(target_os = "linux")]
 #[path = "../../tests/common/mod.rs"]
@@ -10,11 +10,21 @@ mod idle;
 #[cfg(target_os = "linux")]
 mod latency;
 
+#[cfg(target_os = "linux")]
+mod peer;
+
 fn main() {
     #[cfg(target_os = "linux")]
     {
-        let display = common::x11::Display::start();
-        latency::measure(&display);
-        idle::measure(&display);
+        let named: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+        let all: [(&str, fn()); 3] =
+            [("latency", latency::measure), ("idle", idle::measure), ("peer", peer::measure)];
+        for name in &named {
+            assert!(all.iter().any(|each| each.0 == name), "there is no benchmark `{name}`");
+        }
+        let chosen = all
+            .into_iter()
+            .filter(|each| named.is_empty() || named.iter().any(|name| name == each.0));
+        chosen.for_each(|(_, measure)| measure());
     }
 }

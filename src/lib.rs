@@ -34,6 +34,12 @@ mod engine;
 
 mod desktop;
 
+mod voice;
+
+mod service;
+
+mod checkup;
+
 mod ops;
 
 mod server;

@@ -29,6 +29,11 @@ pub fn shorten(text: &str, limit: usize) -> String {
     short
 }
 
+/// `text` as one word of a command that the person is to paste into a shell.
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into_owned()
+}
+
 /// Bytes as `02 f0 80`.
 pub fn spaced_hex(bytes: &[u8]) -> String {
     bytes.iter().map(|&byte| hex::encode([byte])).collect::<Vec<_>>().join(" ")

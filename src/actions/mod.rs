@@ -5,7 +5,7 @@ mod process;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use process::run as run_program;
+pub use process::{Heard, Running, ask, ask_patiently, converse, run as run_program};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
@@ -84,7 +84,12 @@ impl Actions {
         self.runtime.spawn(async move {
             let result = process::run(&program).await;
             drop(permit);
-            done(result.map_err(|message| Failure { message, blames_binding: true }));
+            done(
+                result.map_err(|error| Failure {
+                    message: format!("{error:#}"),
+                    blames_binding: true,
+                }),
+            );
         });
     }
 

@@ -5,9 +5,11 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::{Context, anyhow};
 use parking_lot::Mutex;
-use tokio::io::AsyncReadExt;
-use tokio::process::{Child, ChildStderr, Command};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::keymap::Program;
@@ -16,61 +18,155 @@ use crate::words::shorten;
 
 /// A detached program that is still running by then counts as started.
 const DETACHED_GRACE: Duration = Duration::from_secs(1);
-const STDERR_TAIL_BYTES: usize = 2048;
+const TAIL_BYTES: usize = 128 << 10;
+const ANSWER_WITHIN: Duration = Duration::from_secs(20);
+/// For a program that may have the system ask the person something.
+const PATIENT_ANSWER_WITHIN: Duration = Duration::from_secs(180);
 
-/// Kills the program and all that it started, unless it ended by itself.
-struct Limited(Child);
+/// Dropping this kills the program and all that it started.
+pub struct Running {
+    pub child: Child,
+    name: String,
+    group: Option<u32>,
+    complaints: Tail,
+}
 
-impl Drop for Limited {
+/// How a program ended.
+pub struct Heard {
+    name: String,
+    status: ExitStatus,
+    output: String,
+    complaints: String,
+}
+
+/// The end of what comes through a pipe.
+#[derive(Default)]
+struct Tail(Arc<Mutex<Vec<u8>>>, Option<JoinHandle<()>>);
+
+impl Tail {
+    fn of(pipe: Option<impl AsyncRead + Send + Unpin + 'static>) -> Tail {
+        let Some(mut pipe) = pipe else { return Tail::default() };
+        let kept = Arc::<Mutex<Vec<u8>>>::default();
+        let tail = kept.clone();
+        let reader = tokio::spawn(async move {
+            let mut buffer = [0; 4096];
+            while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
+                let mut tail = tail.lock();
+                tail.extend(&buffer[..length]);
+                let excess = tail.len().saturating_sub(TAIL_BYTES);
+                tail.drain(..excess);
+            }
+        });
+        Tail(kept, Some(reader))
+    }
+
+    async fn text(&mut self) -> String {
+        if let Some(reader) = self.1.take() {
+            // Something that the program left behind may keep the pipe open.
+            _ = timeout(Duration::from_millis(100), reader).await;
+        }
+        String::from_utf8_lossy(&self.0.lock()).trim().to_owned()
+    }
+}
+
+impl Running {
+    pub fn start(mut command: Command) -> anyhow::Result<Running> {
+        command.stderr(Stdio::piped());
+        Running::spawn(command)
+    }
+
+    fn spawn(mut command: Command) -> anyhow::Result<Running> {
+        let name = shorten(&command.as_std().get_program().to_string_lossy(), 80);
+        platform::own_group(command.as_std_mut());
+        let mut child = command.spawn().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                anyhow!("`{name}` was not found; install it or give its full path")
+            }
+            _ => anyhow!("`{name}` cannot be started: {error}"),
+        })?;
+        Ok(Running { name, group: child.id(), complaints: Tail::of(child.stderr.take()), child })
+    }
+
+    pub async fn finish(&mut self) -> anyhow::Result<Heard> {
+        let (name, mut output) = (self.name.clone(), Tail::of(self.child.stdout.take()));
+        let status =
+            self.child.wait().await.with_context(|| format!("`{name}` was lost track of"))?;
+        let complaints =
+            if status.success() { String::new() } else { self.complaints.text().await };
+        Ok(Heard { name, status, output: output.text().await, complaints })
+    }
+}
+
+impl Drop for Running {
     fn drop(&mut self) {
-        if let Some(pid) = self.0.id() {
-            platform::kill_group(pid);
+        self.group.into_iter().for_each(platform::kill_group);
+    }
+}
+
+impl Heard {
+    pub fn code(&self) -> Option<i32> {
+        self.status.code()
+    }
+
+    /// What it printed, or else its last words.
+    pub fn into_output(self) -> anyhow::Result<String> {
+        let Heard { name, status, output, complaints } = self;
+        match complaints.lines().next_back().or(output.lines().next_back()) {
+            _ if status.success() => Ok(output),
+            Some(last) => Err(anyhow!("`{name}` failed ({status}): {}", shorten(last, 300))),
+            None => Err(anyhow!("`{name}` failed ({status})")),
         }
     }
 }
 
-pub async fn run(program: &Program) -> Result<(), String> {
-    let name = shorten(&program.name, 80);
+/// For a binding. What the program leaves running when it ends by itself is left alone.
+pub async fn run(program: &Program) -> anyhow::Result<()> {
     let mut command = Command::new(&program.name);
     // A pipe would break under a detached program once the daemon has gone.
     let stderr = if program.limit.is_some() { Stdio::piped() } else { Stdio::null() };
     command.args(&program.args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr);
-    platform::own_group(command.as_std_mut());
-    let mut child = command.spawn().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => format!("`{name}` was not found; install it or give its full path"),
-        _ => format!("`{name}` cannot be started: {error}"),
-    })?;
-
-    let tail = Arc::default();
-    let reader = child.stderr.take().map(|pipe| tokio::spawn(keep_tail(pipe, Arc::clone(&tail))));
-    let status = match program.limit {
-        None => timeout(DETACHED_GRACE, child.wait()).await.unwrap_or(Ok(ExitStatus::default())),
-        Some(limit) => timeout(limit, Limited(child).0.wait()).await.map_err(|_| {
-            let limit = limit.as_secs_f64();
-            format!("`{name}` passed its time limit of {limit} s and was ended; raise `timeout_ms` or set `detach`")
-        })?,
-    };
-    let status = status.map_err(|error| format!("`{name}` was lost track of: {error}"))?;
-    if status.success() {
-        return Ok(());
+    let mut running = Running::spawn(command)?;
+    running.group.take_if(|_| program.limit.is_none());
+    match (timeout(program.limit.unwrap_or(DETACHED_GRACE), running.finish()).await, program.limit)
+    {
+        (Ok(heard), _) => {
+            running.group = None;
+            heard?.into_output().map(drop)
+        }
+        (Err(_), None) => Ok(()),
+        (Err(_), Some(limit)) => Err(anyhow!(
+            "`{}` passed its time limit of {} s and was ended; raise `timeout_ms` or set `detach`",
+            running.name,
+            limit.as_secs_f64()
+        )),
     }
-    if let Some(reader) = reader {
-        // Something that the program left behind may keep the pipe open.
-        _ = timeout(Duration::from_millis(100), reader).await;
-    }
-    let said = String::from_utf8_lossy(&tail.lock()).into_owned();
-    Err(match said.lines().rfind(|line| !line.trim().is_empty()) {
-        Some(last) => format!("`{name}` failed ({status}): {}", shorten(last, 300)),
-        None => format!("`{name}` failed ({status})"),
-    })
 }
 
-async fn keep_tail(mut pipe: ChildStderr, tail: Arc<Mutex<Vec<u8>>>) {
-    let mut buffer = [0; 1024];
-    while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
-        let mut tail = tail.lock();
-        tail.extend(&buffer[..length]);
-        let excess = tail.len().saturating_sub(STDERR_TAIL_BYTES);
-        tail.drain(..excess);
-    }
+/// Gives a program its input and hears it out. The caller sets the time limit.
+pub async fn converse(mut command: Command, input: &[u8]) -> anyhow::Result<Heard> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut running = Running::start(command)?;
+    let (mut stdin, input) =
+        (running.child.stdin.take().context("no pipe was made")?, input.to_vec());
+    // A program need not read its input.
+    tokio::spawn(async move { stdin.write_all(&input).await });
+    running.finish().await
+}
+
+/// What one of the system's own programs prints.
+pub async fn ask(program: &str, args: &[&str]) -> anyhow::Result<String> {
+    ask_within(ANSWER_WITHIN, program, args).await
+}
+
+pub async fn ask_patiently(program: &str, args: &[&str]) -> anyhow::Result<String> {
+    ask_within(PATIENT_ANSWER_WITHIN, program, args).await
+}
+
+async fn ask_within(limit: Duration, program: &str, args: &[&str]) -> anyhow::Result<String> {
+    let mut command = Command::new(program);
+    command.args(args);
+    let heard = timeout(limit, converse(command, b"")).await.ok();
+    heard
+        .with_context(|| format!("`{program}` did not answer within {} s", limit.as_secs()))??
+        .into_output()
 }

@@ -1,14 +1,32 @@
 //! Who is calling, and what they may do.
 
+mod clients;
 mod tokens;
 
 use std::fmt;
 
+pub use clients::{Client, Lease, MAX_CLIENTS};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 pub use tokens::{Tokens, proof, read_owner_token};
+use tokio_util::sync::CancellationToken;
 
 use crate::words::shorten;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
 pub enum Scope {
     Observe,
     Screen,
@@ -30,26 +48,45 @@ pub struct Caller {
     pub id: String,
     /// An agent's name is its own claim.
     pub name: String,
-    scopes: &'static [Scope],
+    scopes: Vec<Scope>,
+    /// Acts on words that may have been misheard, so it only reads and updates.
+    pub is_voice_agent: bool,
+    pub revoked: CancellationToken,
 }
 
 impl Caller {
     const OWNER: &str = "owner";
 
+    fn new(role: Role, id: &str, name: &str, scopes: Vec<Scope>) -> Caller {
+        let (id, name, revoked) = (id.to_owned(), name.to_owned(), CancellationToken::new());
+        Caller { role, id, name, scopes, is_voice_agent: false, revoked }
+    }
+
     fn owner() -> Caller {
         use Scope::*;
-        let scopes = &[Observe, Screen, Input, Configure, Control];
-        Caller {
-            role: Role::Person,
-            id: Self::OWNER.into(),
-            name: "the command line".into(),
-            scopes,
-        }
+        let scopes = vec![Observe, Screen, Input, Configure, Control];
+        Caller::new(Role::Person, Self::OWNER, "the command line", scopes)
     }
 
     fn hud() -> Caller {
-        let scopes = &[Scope::Observe, Scope::Configure, Scope::Control];
-        Caller { role: Role::Person, id: "hud".into(), name: "the HUD".into(), scopes }
+        Caller::new(
+            Role::Person,
+            "hud",
+            "the HUD",
+            vec![Scope::Observe, Scope::Configure, Scope::Control],
+        )
+    }
+
+    fn client(name: &str, scopes: Vec<Scope>) -> Caller {
+        Caller::new(Role::Agent, &format!("token:{name}"), name, scopes)
+    }
+
+    pub fn voice_agent() -> Caller {
+        let scopes = vec![Scope::Observe, Scope::Configure];
+        Caller {
+            is_voice_agent: true,
+            ..Caller::new(Role::Agent, "voice", "the voice agent", scopes)
+        }
     }
 
     pub fn is_owner(&self) -> bool {
@@ -63,7 +100,8 @@ impl Caller {
     /// An agent of its own, on one connection made with this caller's token.
     pub fn as_agent(&self, connection: &str, name: &str) -> Caller {
         let id = format!("{}/{connection}", self.id);
-        Caller { role: Role::Agent, id, name: shorten(name, 48), scopes: self.scopes }
+        let name = if self.is_voice_agent { self.name.clone() } else { shorten(name, 48) };
+        Caller { role: Role::Agent, id, name, ..self.clone() }
     }
 }
 

@@ -12,6 +12,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::clients::Clients;
 use super::{Caller, secret, sha256};
 use crate::home::{Home, Shelf, Stored, read_text};
 use crate::platform;
@@ -22,6 +23,7 @@ const MAX_PASSES: usize = 64;
 const MIN_TOKEN_CHARS: usize = 16;
 
 pub struct Tokens {
+    pub clients: Clients,
     owner: String,
     codes: Mutex<Passes>,
     hud: Arc<Stored<HudTokens>>,
@@ -83,10 +85,12 @@ impl Tokens {
     pub fn open(home: &Home, shelf: &Shelf) -> anyhow::Result<Tokens> {
         let path = home.state_file("token");
         let saved: Arc<Stored<HudTokens>> = shelf.open("tokens.json");
+        let clients = Clients::open(shelf);
         let owner = match read_owner_token(home) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 // Whoever had the old token could have made these.
                 saved.update(|tokens| *tokens = HudTokens::default());
+                clients.revoke(|_| true);
                 let token = secret::<32>();
                 platform::write_private(&path, format!("{token}\n").as_bytes()).map(|()| token)
             }
@@ -95,14 +99,15 @@ impl Tokens {
         let owner = owner.with_context(|| {
             format!("cannot use {}; delete it to get a new token", path.display())
         })?;
-        Ok(Tokens { owner, codes: Mutex::default(), hud: saved })
+        Ok(Tokens { clients, owner, codes: Mutex::default(), hud: saved })
     }
 
     pub fn authenticate(&self, token: &str, now_ms: u64) -> Option<Caller> {
         if sha256(token) == sha256(&self.owner) {
             return Some(Caller::owner());
         }
-        self.hud.read(|tokens| tokens.hud.find(token, now_ms)).map(|_| Caller::hud())
+        let hud = self.hud.read(|tokens| tokens.hud.find(token, now_ms)).map(|_| Caller::hud());
+        hud.or_else(|| self.clients.authenticate(token))
     }
 
     pub fn prove(&self, port: u16, nonce: &str) -> String {

@@ -30,8 +30,9 @@ impl Client {
                 "padhelm (process {pid}) runs with its listener off; start it without SHORTCUT_REMOTE_HUD_PORT=0"
             );
         }
-        let token =
-            read_owner_token(home).context("cannot read padhelm's token; restart the daemon")?;
+        let token = read_owner_token(home).context(
+            "cannot read padhelm's token; `padhelm stop`, then `padhelm`, makes a new one",
+        )?;
         let settings =
             ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         let agent: ureq::Agent = settings.timeout_global(Some(ANSWER_WITHIN)).build().into();
@@ -41,7 +42,7 @@ impl Client {
         {
             Ok(response) => json_of(response).unwrap_or_default(),
             Err(ureq::Error::Timeout(_)) => {
-                bail!("padhelm does not answer; end process {pid} and start it again")
+                bail!("padhelm does not answer; `padhelm stop` ends process {pid} all the same")
             }
             Err(_) => bail!(NOT_RUNNING),
         };
@@ -56,6 +57,12 @@ impl Client {
     pub fn status(&self) -> anyhow::Result<Value> {
         let request = self.agent.get(self.url("/control/status"));
         json_of(request.header("authorization", &self.authorization).call()?)
+    }
+
+    /// Within the short time that a daemon in good health takes.
+    pub fn control(&self, action: &str) -> anyhow::Result<Value> {
+        let request = self.agent.post(self.url(&format!("/control/{action}")));
+        json_of(request.header("authorization", &self.authorization).send_empty()?)
     }
 
     pub fn post(&self, path: &str, body: &Value) -> anyhow::Result<Value> {

@@ -1,7 +1,7 @@
 //! The commands that ask the daemon one thing and print the answer.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -9,19 +9,13 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, ensure};
 use serde_json::{Value, json};
 
-use super::client::{Client, poll};
+use super::client::Client;
+use super::say;
 use crate::actions::{run_program, unsupported};
 use crate::home::Home;
 use crate::keypad::Profile;
-use crate::ops::Params;
+use crate::ops::{MAX_REQUEST_BYTES, Params};
 use crate::{config, platform};
-
-const SETTLE_WITHIN: Duration = Duration::from_secs(15);
-
-/// Unlike `println!`, calm when the reader has gone, as under `| head`.
-fn say(text: impl Display) {
-    _ = writeln!(std::io::stdout(), "{text}");
-}
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
@@ -94,44 +88,33 @@ pub fn resume(home: &Home) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub fn hud(home: &Home, print: bool) -> anyhow::Result<()> {
+pub async fn hud(home: &Home, print: bool) -> anyhow::Result<()> {
     let link = Client::connect(home)?.operation("create_hud_link", &json!({}))?;
     let url = text(&link["url"]);
     if print {
         say(url);
         return Ok(());
     }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let opened = runtime.block_on(run_program(&platform::open_url(url)));
+    let opened = run_program(&platform::open_url(url)).await;
     opened.map_err(|error| {
         anyhow!("cannot open a browser: {error}\nOpen this link within 30 s: {url}")
     })
 }
 
-pub fn restart(home: &Home) -> anyhow::Result<()> {
-    let client = Client::connect(home)?;
-    let before = client.status()?["started_at"].take();
-    client.post("/control/restart", &json!({}))?;
-    let is_back = || {
-        Client::connect(home)
-            .and_then(|client| client.status())
-            .ok()
-            .filter(|now| now["started_at"] != before)
-    };
-    poll(SETTLE_WITHIN, is_back).context("padhelm has not come back; run `padhelm` to see why")?;
-    say("padhelm has restarted");
-    Ok(())
-}
-
-pub fn stop(home: &Home) -> anyhow::Result<()> {
-    let client = Client::connect(home)?;
-    let running = home.address();
-    client.post("/control/stop", &json!({}))?;
-    let is_gone = || (home.address() != running).then_some(());
-    let pid = running.map_or(0, |address| address.pid);
-    poll(SETTLE_WITHIN, is_gone)
-        .with_context(|| format!("padhelm has not stopped; end process {pid}"))?;
-    say("padhelm has stopped");
+pub fn voice_command(home: &Home, words: &[String], wait: bool) -> anyhow::Result<()> {
+    let mut spoken = words.join(" ");
+    if words.is_empty() || spoken == "-" {
+        let input = std::io::stdin().take(MAX_REQUEST_BYTES as u64 / 8);
+        spoken =
+            std::io::read_to_string(input).context("the command on stdin must be UTF-8 text")?;
+    }
+    let params = json!({"text": spoken, "source": "cli", "wait": wait});
+    let accepted = Client::connect(home)?.operation("submit_voice_command", &params)?;
+    match &accepted["result"] {
+        Value::Null => say("accepted; the HUD shows what comes of it"),
+        result if result["outcome"] == "done" => say(text(&result["response"])),
+        result => anyhow::bail!("{}", text(&result["response"])),
+    }
     Ok(())
 }
 

@@ -3,12 +3,16 @@
 mod bridge;
 mod client;
 mod commands;
+mod connect;
+mod doctor;
+mod lifecycle;
+mod tokens;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -64,18 +68,58 @@ enum Command {
     Approve,
     /// Deny the agent's request that is on show
     Deny,
+    /// Give a voice command as text
+    Say {
+        /// The command [default: read from stdin]
+        text: Vec<String>,
+        /// Wait for its end, and print the result
+        #[arg(long)]
+        wait: bool,
+    },
+    /// Run padhelm at login, under systemd or launchd
+    #[command(subcommand)]
+    Service(lifecycle::ServiceCommand),
+    /// Register padhelm with an MCP client
+    Connect(connect::Options),
+    /// List, mint and revoke tokens for HTTP clients
+    Token {
+        #[command(subcommand)]
+        command: Option<tokens::TokenCommand>,
+    },
+    /// Try every part, and say how to mend what fails
+    Doctor {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let ours = Targets::new().with_target("padhelm", Level::INFO).with_default(Level::ERROR);
+    let is_daemon = matches!(cli.command, None | Some(Command::Serve(_)));
+    let level = if is_daemon { Level::INFO } else { Level::WARN };
+    let ours = Targets::new().with_target("padhelm", level).with_default(Level::ERROR);
     tracing_subscriber::registry().with(log.log_internal_errors(false)).with(ours).init();
 
     run(cli.command.unwrap_or(Command::Serve(cli.serve))).unwrap_or_else(|error| {
         _ = writeln!(std::io::stderr(), "padhelm: {error:#}");
         ExitCode::FAILURE
     })
+}
+
+/// Unlike `println!`, calm when the reader has gone, as under `| head`.
+fn say(text: impl std::fmt::Display) {
+    _ = writeln!(std::io::stdout(), "{text}");
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(work);
+    // A part that hangs has been reported, and must not keep the command from ending.
+    runtime.shutdown_background();
+    Ok(result)
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
@@ -87,11 +131,21 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Check { file } => {
             return commands::check(&file.unwrap_or_else(|| home.config_file()));
         }
+        Command::Doctor { json } => return block_on(doctor::run(&home, json)),
+        Command::Say { text, wait } => commands::voice_command(&home, &text, wait)?,
+        Command::Service(command) => block_on(lifecycle::service(&home, command))??,
+        Command::Connect(options) => connect::run(&home, options)?,
+        Command::Token { command } => tokens::run(&home, command)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "padhelm", &mut script);
+            say(String::from_utf8_lossy(&script));
+        }
         Command::Serve(options) => daemon::run(&home, &options)?,
         Command::Status => commands::status(&home)?,
-        Command::Hud { print } => commands::hud(&home, print)?,
-        Command::Restart => commands::restart(&home)?,
-        Command::Stop => commands::stop(&home)?,
+        Command::Hud { print } => block_on(commands::hud(&home, print))??,
+        Command::Restart => lifecycle::restart(&home)?,
+        Command::Stop => block_on(lifecycle::stop(&home))??,
         Command::Mcp(options) => bridge::run(&home, options)?,
         Command::Halt => commands::halt(&home)?,
         Command::Resume => commands::resume(&home)?,

@@ -3,8 +3,9 @@
 mod parse;
 mod report;
 mod source;
-mod watch;
+mod voice;
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 pub use report::Rejected;
 pub use source::ConfigFile;
+pub use voice::{McpServer, Reach, SuperWhisper, Transcriber, VoiceConfig};
 
 use crate::home::read_text;
 use crate::keymap::{Keymap, Program};
@@ -22,6 +24,9 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 #[derive(Debug, PartialEq)]
 pub struct Config {
     pub keymap: Arc<Keymap>,
+    /// Each named wheel as it was written, which is also a binding for `set_wheel_binding`.
+    pub wheels: BTreeMap<String, serde_json::Value>,
+    pub voice: VoiceConfig,
     pub tick_sound: Option<Program>,
     pub approvals: Approvals,
     pub halt_key: String,
@@ -50,4 +55,9 @@ fn read(path: &Path) -> Result<String, Rejected> {
         };
         Rejected::whole(format!("the file cannot be read: {error}"), hint)
     })
+}
+
+#[cfg(test)]
+pub fn parse_for_test(text: &str) -> Config {
+    parse::parse(text, &[]).unwrap()
 }

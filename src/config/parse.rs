@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Approvals, Config, Rejected};
+use super::{Approvals, Config, Rejected, voice};
 use crate::keymap::{Binding, Keymap, Keys, Layer, Mistake, Node, Program, Table, Wheel};
 use crate::words::{choose_from, shorten};
 
 const VERSION: u64 = 1;
 const MAX_LAYERS: usize = 16;
 const SECTIONS: &[&str] =
-    &["version", "keys", "layers", "wheels", "sound", "approvals", "helm", "board"];
+    &["version", "keys", "layers", "wheels", "sound", "approvals", "helm", "board", "voice"];
 
 pub fn parse(text: &str, pad_keys: &[String]) -> Result<Config, Rejected> {
     let text = text.trim_start_matches('\u{feff}');
@@ -77,7 +77,9 @@ impl Reader<'_> {
         });
         let board_idle_limit = idle_seconds.filter(|&seconds| seconds > 0).map(Duration::from_secs);
         let keymap = Arc::new(Keymap { keys, layers });
-        Ok(Config { keymap, tick_sound, approvals, halt_key, board_idle_limit })
+        let voice = self.part(file.get("voice"), |_, node| voice::read(node));
+        let wheels = self.part(file.get("wheels"), |_, node| Ok(as_written(node)));
+        Ok(Config { keymap, wheels, voice, tick_sound, approvals, halt_key, board_idle_limit })
     }
 
     fn halt_key(&self, file: &Table, approvals: &Approvals) -> Result<String, Mistake> {
@@ -158,6 +160,17 @@ impl Reader<'_> {
     }
 }
 
+fn as_written(wheels: &Node) -> BTreeMap<String, Value> {
+    let labelled = |(name, node): (&str, Node)| {
+        let mut fields = node.value.as_object().cloned().unwrap_or_default();
+        let label = fields.keys().find(|field| field.trim().eq_ignore_ascii_case("label")).cloned();
+        let label = label.and_then(|field| fields.shift_remove(&field));
+        fields.insert("label".to_owned(), label.unwrap_or(name.into()));
+        (name.to_owned(), fields.into())
+    };
+    wheels.entries().into_iter().flatten().map(labelled).collect()
+}
+
 fn version(node: &Node) -> Result<(), Mistake> {
     match node.number(1..=u64::from(u16::MAX))? {
         VERSION => Ok(()),
@@ -226,7 +239,11 @@ mod tests {
                      [wheels.w]\nlabel = 'W'\ncw = { do = 'voice' }\n";
         let messy = "\u{feff}[Keys]\nk3 = ' CTRL + Z '  \n' K4' = { Text = '''a\nb''' }\n[[LAYERS]]\n\
                      Wheel = 'w '\n[wheels.W]\nlabel = ' W'\nCW = { do = 'Voice' }";
-        assert_eq!(read(&messy.replace('\n', "\r\n")).unwrap(), read(clean).unwrap());
+        let (messy, clean) = (read(&messy.replace('\n', "\r\n")).unwrap(), read(clean).unwrap());
+        let as_bound =
+            |config: &Config| Wheel::read(&Node::root(config.wheels.values().next().unwrap())).ok();
+        assert_eq!(as_bound(&messy), clean.keymap.layers[0].wheel);
+        assert_eq!(Config { wheels: clean.wheels.clone(), ..messy }, clean);
     }
 
     #[test]

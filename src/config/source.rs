@@ -4,14 +4,19 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::parse::parse;
-use super::watch::Watch;
 use super::{Config, DEFAULT, Rejected, read};
 use crate::events::{ConfigState, Event, Events, now_ms};
-use crate::home::{Shelf, Stored};
+use crate::home::{Shelf, Stored, Watch};
+
+/// An editor saves in several steps; the file is read once they have stopped for this long.
+const QUIET: Duration = Duration::from_millis(60);
+const MAX_SETTLING_ROUNDS: usize = 30;
 
 pub struct ConfigFile {
     path: PathBuf,
@@ -20,7 +25,7 @@ pub struct ConfigFile {
     last_good: Arc<Stored<LastGood>>,
     /// So that a fault is logged once, however often the file is touched.
     rejected: Option<Rejected>,
-    watch: Option<Watch>,
+    watch: Option<(Watch, Receiver<()>)>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -58,7 +63,7 @@ impl ConfigFile {
             Err(error) => tracing::warn!("cannot write {}: {error}", path.display()),
         }
         // Before the first read, so that no save falls between the two.
-        let watch = Watch::new(&path)
+        let watch = watch(&path)
             .inspect_err(|error| tracing::warn!("config changes will need a restart: {error}"));
         let mut file =
             ConfigFile { path, pad_keys, events, last_good, rejected: None, watch: watch.ok() };
@@ -69,9 +74,11 @@ impl ConfigFile {
 
     /// Hands every sound save of the file to `apply`, from a thread of its own.
     pub fn follow(mut self, apply: impl Fn(Config) + Send + 'static) -> io::Result<()> {
-        let Some(mut watch) = self.watch.take() else { return Ok(()) };
+        let Some((mut watch, changes)) = self.watch.take() else { return Ok(()) };
         let follower = std::thread::Builder::new().name("config".into()).spawn(move || {
-            while watch.wait_for_change() {
+            while changes.recv().is_ok() {
+                _ = (0..MAX_SETTLING_ROUNDS).find(|_| changes.recv_timeout(QUIET).is_err());
+                watch.aim(std::slice::from_ref(&self.path));
                 if let Some(config) = self.load() {
                     apply(config);
                     tracing::info!("reloaded {}", self.path.display());
@@ -113,6 +120,14 @@ impl ConfigFile {
         let path = self.path.display().to_string();
         self.events.publish(Event::ConfigState(ConfigState { path, problems }));
     }
+}
+
+fn watch(path: &Path) -> notify::Result<(Watch, Receiver<()>)> {
+    let (changed, changes) = sync_channel(1);
+    // A full channel means that a reload is already due.
+    let mut watch = Watch::new(move || _ = changed.try_send(()))?;
+    watch.aim(&[path.to_owned()]);
+    Ok((watch, changes))
 }
 
 /// Fails on anything that is already there, a dangling link included.

@@ -1,6 +1,7 @@
 //! The daemon's life: moving in, serving, and stopping or restarting.
 
 mod options;
+mod voice_host;
 mod wiring;
 
 use std::io::{ErrorKind, Write};
@@ -25,6 +26,7 @@ use crate::server::{self, Exit};
 const HANDOVER: Duration = Duration::from_millis(1500);
 const RETRY_EVERY: Duration = Duration::from_millis(25);
 const LAST_ANSWERS_WITHIN: Duration = Duration::from_millis(50);
+const RESTORE_WITHIN: Duration = Duration::from_secs(2);
 const FINISH_REQUESTS_WITHIN: Duration = Duration::from_millis(300);
 /// Longer than other links, since nobody may be watching when a build ends.
 const FIRST_LINK_LIFE: Duration = Duration::from_secs(300);
@@ -57,13 +59,20 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
         listener.as_ref().map(TcpListener::local_addr).transpose()?.map(|address| address.port());
 
     let shelf = Shelf::new(home)?;
-    let ops = wiring::assemble(home, &shelf, options, port)?;
+    let ops = wiring::assemble(home, &shelf, options, port).await?;
     let (exits, mut exit_requests) = mpsc::channel(1);
     let (stopping, closing) = (CancellationToken::new(), CancellationToken::new());
     let serving = listener.zip(port).map(|(listener, port)| {
         let (hud_dir, exits, closing) = (options.hud_dir.clone(), exits.clone(), closing.clone());
-        let settings =
-            server::Settings { port, mode, hud_dir, exits, closing, stopping: stopping.clone() };
+        let settings = server::Settings {
+            home: home.clone(),
+            port,
+            mode,
+            hud_dir,
+            exits,
+            closing,
+            stopping: stopping.clone(),
+        };
         tokio::spawn(server::serve(listener, ops.clone(), &shelf, settings))
     });
 
@@ -82,6 +91,7 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
         ops.parts.engine.lock().let_go(surface, Instant::now().into_std());
     }
     ops.parts.helm.close();
+    _ = timeout(RESTORE_WITHIN, ops.parts.voice.close()).await;
     stopping.cancel();
     sleep(LAST_ANSWERS_WITHIN).await;
     closing.cancel();

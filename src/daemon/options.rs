@@ -1,6 +1,7 @@
 //! How the daemon was asked to run: its flags and environment variables.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
@@ -87,14 +88,25 @@ impl Options {
     }
 
     /// The arguments of the run after a restart, which must come back on the same port.
-    pub fn restart_arguments(&self, port: Option<u16>) -> Vec<std::ffi::OsString> {
-        let mut arguments = vec!["serve".into(), "--restarted".into()];
+    pub fn restart_arguments(&self, port: Option<u16>) -> Vec<OsString> {
+        [self.arguments(port), vec!["--restarted".into()]].concat()
+    }
+
+    pub fn service_arguments(&self) -> anyhow::Result<Vec<String>> {
+        let text =
+            |arg: OsString| arg.into_string().ok().context("a service's paths must be UTF-8");
+        self.arguments(self.port).into_iter().map(text).collect()
+    }
+
+    fn arguments(&self, port: Option<u16>) -> Vec<OsString> {
+        let mut arguments = vec!["serve".into()];
         arguments.extend(port.map(|port| format!("--port={port}").into()));
         arguments.extend(self.dry_run.then(|| "--dry-run".into()));
-        arguments.push(format!("--input={:?}", self.input).into());
+        arguments.push(format!("--input={:?}", self.input).to_lowercase().into());
         arguments.extend(self.board.iter().map(|port| format!("--board={port}").into()));
         for (flag, path) in [("--replay", &self.replay), ("--hud-dir", &self.hud_dir)] {
-            arguments.extend(path.iter().flat_map(|path| [flag.into(), path.into()]));
+            let path = path.iter().flat_map(std::path::absolute);
+            arguments.extend(path.flat_map(|path| [flag.into(), path.into()]));
         }
         arguments
     }

@@ -7,6 +7,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use super::Options;
+use super::voice_host::VoiceHost;
 use crate::actions::Actions;
 use crate::auth::Tokens;
 use crate::config::ConfigFile;
@@ -20,8 +21,9 @@ use crate::keypad::{Keypad, Profile};
 use crate::ops::{Ops, Parts, hud_link};
 use crate::platform;
 use crate::prompts::Prompts;
+use crate::voice::Voice;
 
-pub fn assemble(
+pub async fn assemble(
     home: &Home,
     shelf: &Shelf,
     options: &Options,
@@ -36,7 +38,7 @@ pub fn assemble(
     let settings = options.helm_settings(home.address().is_some());
     let helm = Helm::start(settings, &config, shelf, events.clone(), prompts.clone())?;
     let actions = Actions::new(helm.clone(), Handle::current());
-    let (engine, hud_requests) = Engine::start(
+    let (engine, requests) = Engine::start(
         profile.clone(),
         &config,
         shelf,
@@ -53,16 +55,30 @@ pub fn assemble(
         engine.clone(),
     )?;
     let desktop = Desktop::default();
-    let ops =
-        Ops::new(Parts { engine, keypad, helm, desktop, events, prompts, tokens, port, started });
+    let (voice, dormant) = Voice::new(Arc::new(config), home, shelf, events.clone(), helm.clone());
+    let ops = Ops::new(Parts {
+        engine,
+        keypad,
+        helm,
+        desktop,
+        voice,
+        events,
+        prompts,
+        tokens,
+        port,
+        started,
+    });
+
+    dormant.start(Arc::new(VoiceHost(ops.clone())), requests.voice).await;
 
     let reloaded = ops.clone();
     config_file.follow(move |config| {
         reloaded.parts.engine.lock().set_config(&config);
         reloaded.parts.prompts.set_config(&config);
         reloaded.parts.helm.set_config(&config);
+        reloaded.parts.voice.set_config(Arc::new(config));
     })?;
-    tokio::spawn(open_hud_on_request(hud_requests, ops.clone(), actions.clone()));
+    tokio::spawn(open_hud_on_request(requests.hud, ops.clone(), actions.clone()));
     let prompts = ops.parts.prompts.clone();
     tokio::spawn(async move { prompts.attend(|approval| notify(&actions, approval)).await });
     Ok(ops)

@@ -38,6 +38,7 @@ pub struct Core {
     pub(super) waiters: broadcast::Sender<Waking>,
     /// Opening the HUD is the server's business, so the request travels up.
     pub(super) hud_requests: mpsc::Sender<Control>,
+    pub(super) voice_presses: mpsc::Sender<String>,
 }
 
 #[derive(Clone)]
@@ -162,7 +163,10 @@ impl Core {
             }
             // A full channel means that the HUD is being opened already.
             Verb::OpenHud => _ = self.hud_requests.try_send(control),
-            Verb::Voice => _ = self.events.publish(Event::CommandRequest { source }),
+            Verb::Voice => {
+                self.events.publish(Event::CommandRequest { source: source.clone() });
+                _ = self.voice_presses.try_send(source);
+            }
             Verb::ResetWheel => _ = self.dials.set_wheel_value(WheelValue(0.0), &source),
             // The machine turns the layer verbs into `Effect::Layer`.
             Verb::Nothing | Verb::NextLayer | Verb::PreviousLayer => {}

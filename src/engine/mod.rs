@@ -32,6 +32,12 @@ use crate::prompts::Prompts;
 #[derive(Clone)]
 pub struct Engine(Arc<Mutex<Core>>);
 
+/// The keys' verbs that are for the daemon to carry out.
+pub struct Requests {
+    pub hud: mpsc::Receiver<Control>,
+    pub voice: mpsc::Receiver<String>,
+}
+
 /// What ends a wait for a press.
 #[derive(Clone)]
 pub enum Waking {
@@ -49,7 +55,6 @@ pub enum Note {
 }
 
 impl Engine {
-    /// Also gives the requests to open the HUD, for the daemon to carry out.
     pub fn start(
         profile: Arc<Profile>,
         config: &Config,
@@ -58,9 +63,9 @@ impl Engine {
         helm: Helm,
         actions: Actions,
         prompts: Arc<Prompts>,
-    ) -> io::Result<(Engine, mpsc::Receiver<Control>)> {
+    ) -> io::Result<(Engine, Requests)> {
         let (notes, inbox) = channel();
-        let (hud_requests, requested) = mpsc::channel(1);
+        let ((hud_requests, hud), (voice_presses, voice)) = (mpsc::channel(1), mpsc::channel(2));
         let mut core = Core {
             pad: pad::Pad::new(profile),
             machine: Machine::new(config.keymap.clone()),
@@ -76,6 +81,7 @@ impl Engine {
             notes,
             waiters: broadcast::Sender::new(16),
             hud_requests,
+            voice_presses,
         };
         core.restore();
         core.set_config(config);
@@ -84,7 +90,7 @@ impl Engine {
         std::thread::Builder::new()
             .name("engine".into())
             .spawn(move || attended.attend(&inbox, &prompts))?;
-        Ok((engine, requested))
+        Ok((engine, Requests { hud, voice }))
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Core> {

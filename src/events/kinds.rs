@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
+use super::{VoiceCommand, VoiceDone, VoiceState};
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Event {
@@ -26,6 +28,9 @@ pub enum Event {
     ApprovalState(ApprovalState),
     HelmState(HelmState),
     BoardState(BoardState),
+    VoiceState(VoiceState),
+    VoiceCommandReceived(VoiceCommand),
+    VoiceCommandDone(VoiceDone),
     ApprovalResult { id: String, verdict: Verdict, summary: String },
     ActionFailed(Trouble),
     BindingSuspended(Trouble),
@@ -55,12 +60,15 @@ impl Event {
             Event::ApprovalState(_) => (true, false, Some(9)),
             Event::HelmState(_) => (true, true, Some(10)),
             Event::BoardState(_) => (true, false, Some(11)),
+            Event::VoiceState(_) => (true, false, Some(12)),
             Event::HudFocus { .. } | Event::SimulatedInput { .. } => (true, false, None),
             Event::Error { .. } => (false, true, None),
             Event::ButtonPress(_)
             | Event::Wheel(_)
             | Event::ButtonRelease(_)
             | Event::CommandRequest { .. }
+            | Event::VoiceCommandReceived(_)
+            | Event::VoiceCommandDone(_)
             | Event::ApprovalResult { .. }
             | Event::ActionFailed(_)
             | Event::BindingSuspended(_) => (true, true, None),

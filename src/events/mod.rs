@@ -1,6 +1,7 @@
 //! The event stream: a snapshot and a feed for each client, and a ring of recent events.
 
 mod kinds;
+mod voice;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
+pub use voice::*;
 
 pub const RING_SIZE: usize = 1000;
 const MAX_RING_BYTES: usize = 4 << 20;

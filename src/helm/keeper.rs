@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
+use tokio::sync::Notify;
 
 use super::action::Route;
 use super::escape::OwnEscapes;
@@ -30,6 +31,7 @@ pub struct Keeper {
     pub gains: Mutex<Gains>,
     pub state: Mutex<State>,
     pub changed: Condvar,
+    pub halts: Notify,
     pub events: Events,
     pub saved: Arc<Stored<Saved>>,
 }

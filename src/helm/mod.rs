@@ -35,6 +35,7 @@ use tokio::sync::Semaphore;
 use crate::board::{Dock, Watch};
 use crate::config::Config;
 use crate::events::{BoardState, Events, HelmState};
+use crate::geometry::Point;
 use crate::home::Shelf;
 use crate::platform::InputResult;
 use crate::prompts::Prompts;
@@ -98,7 +99,7 @@ impl Helm {
         let board = wants_board.then(|| Lane::start("board", || Driver::new(dock))).transpose()?;
 
         let saved = shelf.open::<Saved>("halt.json");
-        let (gains, state, changed) = Default::default();
+        let (gains, state, changed, halts) = Default::default();
         let keeper = Keeper {
             settings,
             software,
@@ -108,6 +109,7 @@ impl Helm {
             gains,
             state,
             changed,
+            halts,
             events,
             saved,
         };
@@ -163,6 +165,22 @@ impl Helm {
     /// Never waits: the releases follow at the back ends' next events.
     pub fn halt(&self) {
         self.keeper.change(|state| state.gate.halt());
+        self.keeper.halts.notify_waiters();
+    }
+
+    /// Arms the halt key for as long as `work` takes, and drops the work at a halt.
+    pub async fn unless_halted<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let halt = self.keeper.halts.notified();
+        if self.state().halted {
+            return None;
+        }
+        self.keeper.change(|state| state.gate.is_attended = true);
+        let result = tokio::select! {
+            () = halt => None,
+            result = work => Some(result),
+        };
+        self.keeper.change(|state| state.gate.is_attended = false);
+        result
     }
 
     pub fn resume(&self) {
@@ -179,6 +197,15 @@ impl Helm {
             board.map_or(Ok(()), |board| board.wait())
         })
         .await
+    }
+
+    /// The board's state once it has been sent a move by nothing, which it answers.
+    pub async fn try_board(&self) -> Option<BoardState> {
+        let board = self.keeper.board.as_ref()?;
+        let tried = board.ask(|driver| driver.attempt(|open| open.injector.move_by(Point::ZERO)));
+        // A failure shows in the state.
+        _ = in_background(|| tried.wait()).await;
+        self.board()
     }
 
     /// Releases what the board holds and closes its port, until an agent's next input.

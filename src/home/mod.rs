@@ -1,6 +1,7 @@
 //! Where files live, and the rule of one daemon per home.
 
 mod shelf;
+mod watch;
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 pub use shelf::{Shelf, Stored};
+pub use watch::Watch;
 
 use crate::platform;
 
@@ -58,6 +60,16 @@ impl Home {
 
     pub fn state_file(&self, name: &str) -> PathBuf {
         self.state_dir.join(name)
+    }
+
+    /// Where a daemon logs that has no terminal or journal.
+    pub fn log_file(&self) -> PathBuf {
+        self.state_file("daemon.log")
+    }
+
+    pub fn is_occupied(&self) -> bool {
+        let lock = File::open(self.state_file("daemon.lock"));
+        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Nothing if another daemon lives here.

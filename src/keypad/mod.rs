@@ -45,6 +45,16 @@ pub struct Keypad {
     released_by_agent: AtomicBool,
 }
 
+/// Opens the pad and closes it again, for when no daemon has it.
+pub fn try_opening(profile: Profile) -> (Link, String) {
+    let title = profile.title.clone();
+    let opened = hid::Usb::new(Arc::new(profile)).open();
+    opened.map_or_else(
+        |refusal| refusal,
+        |(_, it)| (Link::Connected, format!("{title} on {}", it.path)),
+    )
+}
+
 impl Keypad {
     /// Unless `wanted`, the pad is left alone until it is asked for.
     pub fn start(

@@ -25,6 +25,7 @@ use crate::events::Events;
 use crate::helm::{Agent, Helm};
 use crate::keypad::Keypad;
 use crate::prompts::Prompts;
+use crate::voice::Voice;
 use crate::words::{did_you_mean, shorten};
 
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
@@ -35,6 +36,7 @@ pub struct Parts {
     pub keypad: Keypad,
     pub helm: Helm,
     pub desktop: Desktop,
+    pub voice: Voice,
     pub events: Events,
     pub prompts: Arc<Prompts>,
     pub tokens: Tokens,
@@ -136,7 +138,9 @@ impl Ops {
         let result_fields = fields.as_ref().and_then(|_| (operation.types)().swap_remove(0).fields);
         let selection = Selection::read(fields.as_ref(), &result_fields.unwrap_or_default())?;
         let call = Call { ops: self.clone(), caller: caller.clone(), door, patch };
-        (operation.handler)(call, params).await.map(|result| selection.apply(result))
+        let result = caller.revoked.run_until_cancelled((operation.handler)(call, params)).await;
+        let revoked = || Code::TokenInvalid.because("this token has been revoked");
+        result.ok_or_else(revoked)?.map(|result| selection.apply(result))
     }
 
     fn find(&self, name: &str) -> Option<&Operation> {
@@ -173,6 +177,11 @@ impl Ops {
                 operation.scope
             );
             return Err(Code::PermissionDenied.because(message));
+        }
+        if !operation.is_open_to(caller) {
+            return Err(
+                Code::PermissionDenied.because(format!("a voice command cannot call {name}"))
+            );
         }
         Ok(operation)
     }

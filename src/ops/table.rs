@@ -6,11 +6,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::handlers::input::{self, perform};
-use super::handlers::{approvals, binding, device, dials, helm, introspect, screen, sight, status};
+use super::handlers::{
+    approvals, binding, device, dials, helm, introspect, screen, sight, status, tokens, voice,
+};
 use super::params::Params;
 use super::schema::{self, Field, TypeInfo};
 use super::{Call, Code, OpResult};
-use crate::auth::Scope;
+use crate::auth::{Caller, Scope};
 use crate::events::to_json;
 
 #[rustfmt::skip]
@@ -41,6 +43,7 @@ pub fn operations() -> Vec<Operation> {
         op("get_wheel_binding", Read, Observe, "The wheel binding that was set, and what the wheel does now.").does(binding::get_wheel_binding),
         op("set_wheel_binding", Update, Configure, "Binds the wheel on every layer, or clears the binding. A program, script or text waits for the person's approval.").does(binding::set_wheel_binding),
         op("post_annotation", Update, Configure, "Shows a note on the HUD, or clears it.").does(dials::post_annotation),
+        op("submit_voice_command", Update, Configure, "Carries out a command in plain words, at once or through the voice agent.").does(voice::submit_voice_command),
 
         op("move_pointer", Execute, Input, "Moves the pointer to a point, or by a distance.").does(perform::<input::Move>),
         op("click", Execute, Input, "Clicks, but only if the pointer arrived.").does(perform::<input::Click>),
@@ -65,6 +68,10 @@ pub fn operations() -> Vec<Operation> {
 
         op("halt_agents", Execute, Control, "Ends all agent input, until `resume_agents`.").does(helm::halt_agents).for_the_person(),
         op("resume_agents", Execute, Control, "Lets agents send input again.").does(helm::resume_agents).for_the_person(),
+        op("check_parts", Execute, Control, "Tries the pad, the board, input, capture, voice and the agent CLI.").does(status::check_parts).for_the_person(),
+        op("list_tokens", Read, Control, "The minted tokens.").does(tokens::list_tokens).for_the_person(),
+        op("create_token", Create, Control, "Mints a token for an HTTP client.").does(tokens::create_token).for_the_person(),
+        op("revoke_token", Delete, Control, "Ends a token, and all that uses it.").does(tokens::revoke_token).for_the_person(),
         op("create_hud_link", Create, Control, "A link that opens the HUD once, within 30 s.").does(status::create_hud_link).for_the_person(),
         op("approve_request", Execute, Control, "Approves the request on show.").does(approvals::approve_request).for_the_person(),
         op("deny_request", Execute, Control, "Denies the request on show.").does(approvals::deny_request).for_the_person(),
@@ -139,6 +146,13 @@ impl Head {
 impl Operation {
     fn for_the_person(self) -> Operation {
         Operation { person_only: true, ..self }
+    }
+
+    /// A misheard word must delete nothing, and no command may start another.
+    pub fn is_open_to(&self, caller: &Caller) -> bool {
+        let is_mild = matches!(self.category, Category::Read | Category::Update);
+        caller.has(self.scope)
+            && (!caller.is_voice_agent || (is_mild && self.name != "submit_voice_command"))
     }
 
     /// Its own parameters, and those that every operation of its category takes.

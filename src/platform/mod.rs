@@ -20,9 +20,9 @@ use std::io;
 pub use input::{BackEnd, Button, Code, Injector, InputError, InputResult, Need, Stroke, tapping};
 pub use os::{
     APPLESCRIPT_RUNNER, HID_DENIED_REMEDY, SERIAL_DENIED_REMEDY, Signals, await_next_writer,
-    can_list_serial_ports, claim_hid, create_private_dir, hid_error_kind, hid_is_taken, kill_group,
-    notification, open_injector, open_url, own_group, private_file, replace_process,
-    serial_interface_name, watch_escape,
+    can_list_serial_ports, claim_hid, create_private_dir, end_process, hid_error_kind,
+    hid_is_taken, kill_group, notification, open_injector, open_url, own_group, private_file,
+    program_names, replace_process, serial_interface_name, watch_escape,
 };
 pub use screen::{Keyboard, Presumed, Purpose, Screen, Sight};
 pub use search::Search;
@@ -43,6 +43,14 @@ fn kind_by_words(message: &str, denied: &[&str], busy: &[&str]) -> io::ErrorKind
         (_, true) => io::ErrorKind::ResourceBusy,
         _ => io::ErrorKind::Other,
     }
+}
+
+/// How messages name the udev rules, so that `padhelm doctor` can add the line that installs them.
+pub const UDEV_RULES: &str = "padhelm's udev rules";
+
+/// A folder that only its owner can read, and that is deleted when this is dropped.
+pub fn private_scratch() -> io::Result<tempfile::TempDir> {
+    os::scratch_builder().prefix("padhelm-").tempdir()
 }
 
 /// Replaces a file whole or not at all. Only its owner can read it.

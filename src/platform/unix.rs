@@ -9,7 +9,7 @@ use std::process::Command;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use tokio::signal::unix::{SignalKind, signal};
 
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
@@ -20,6 +20,19 @@ pub fn private_file() -> atomic_write_file::OpenOptions {
     let mut options = atomic_write_file::OpenOptions::new();
     atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false).mode(0o600);
     options
+}
+
+pub fn scratch_builder() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder
+}
+
+pub fn end_process(pid: u32, by_force: bool) {
+    if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
+        // The caller sees for itself whether it has ended.
+        _ = kill_process(pid, if by_force { Signal::KILL } else { Signal::TERM });
+    }
 }
 
 /// Keeps the child from our terminal's Ctrl-C, and lets it be killed with all that it started.

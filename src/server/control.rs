@@ -1,6 +1,7 @@
 //! `/control/*` and `/health`: the daemon's own life.
 
 use axum::extract::{Query, State};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::Deserialize;
@@ -9,9 +10,8 @@ use serde_json::{Value, json};
 use super::guard::lacking;
 use super::{Server, Shared};
 use crate::auth::{Caller, Scope};
-use crate::ops::{Door, Params};
-
-const SERVICE_LABEL: &str = "org.padhelm.daemon";
+use crate::ops::{Code, Door, Params};
+use crate::service::{LABEL, Service};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exit {
@@ -40,11 +40,12 @@ pub async fn status(State(server): Shared, Extension(caller): Extension<Caller>)
     }
     match server.ops.call(&caller, Door::default(), "get_status", Params::new()).await {
         Ok(mut status) => {
-            status["label"] = SERVICE_LABEL.into();
+            status["label"] = LABEL.into();
+            status["service"] = Service::installed(&server.settings.home).is_some().into();
             status["open_sessions"] = server.mcp.open_sessions().await.into();
             Json(status).into_response()
         }
-        Err(error) => super::refuse(axum::http::StatusCode::FORBIDDEN, error.code, error.message),
+        Err(error) => super::refuse(StatusCode::FORBIDDEN, error.code, error.message),
     }
 }
 
@@ -58,6 +59,33 @@ pub async fn stop(State(server): Shared, Extension(caller): Extension<Caller>) -
     let answer =
         json!({"action": "stop", "note": "padhelm is stopping; run `padhelm` to start it again"});
     exit(&server, &caller, Exit::Stop, answer)
+}
+
+pub async fn disable(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
+    if let Some(refusal) = lacking(&caller, Scope::Control) {
+        return refusal;
+    }
+    let note = match Service::installed(&server.settings.home) {
+        None => {
+            "padhelm is stopping. No service is installed, so `padhelm` starts it again".to_owned()
+        }
+        Some(service) => match service.disable().await {
+            Ok(()) => format!(
+                "padhelm is stopping, and stays off at login. To undo that, run: {}",
+                service.enable_command()
+            ),
+            Err(error) => {
+                let message =
+                    format!("the service was not disabled, and padhelm runs on: {error:#}");
+                return super::refuse(
+                    StatusCode::INTERNAL_SERVER_ERROR,
+                    Code::InternalError,
+                    message,
+                );
+            }
+        },
+    };
+    exit(&server, &caller, Exit::Stop, json!({"action": "disable", "note": note}))
 }
 
 /// The answer still goes out: the server finishes its requests before it ends.

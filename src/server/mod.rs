@@ -5,6 +5,7 @@ mod guard;
 mod hud;
 mod mcp;
 mod socket;
+mod voice;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -32,6 +33,7 @@ use crate::ops::{Code, Door, MAX_REQUEST_BYTES, Mode, Ops, envelope};
 const BODY_WITHIN: Duration = Duration::from_secs(10);
 
 pub struct Settings {
+    pub home: crate::home::Home,
     pub port: u16,
     pub mode: Mode,
     /// Serves the HUD from here instead of from the binary.
@@ -77,6 +79,8 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/control/status", get(control::status))
         .route("/control/restart", post(control::restart))
         .route("/control/stop", post(control::stop))
+        .route("/control/disable", post(control::disable))
+        .route("/voice-command", post(voice::command))
         .fallback(async || {
             refuse(StatusCode::NOT_FOUND, Code::NotFoundResource, "there is no such route")
         })

@@ -56,8 +56,9 @@ pub async fn events(
             None => subscribe(&server, first_frame(&server, &mut socket).await),
         };
         let (code, reason) = match feed {
-            Ok(feed) => {
-                let farewell = relay(&server, feed, &mut socket).await;
+            Ok((caller, feed)) => {
+                let relayed = caller.revoked.run_until_cancelled(relay(&server, feed, &mut socket));
+                let farewell = relayed.await.unwrap_or((BAD_TOKEN, "the token was revoked"));
                 if is_page {
                     server.ops.parts.engine.lock().let_go(Surface::Screen, Instant::now());
                 }
@@ -74,11 +75,14 @@ pub async fn events(
     })
 }
 
-fn subscribe(server: &Server, caller: Option<Caller>) -> Result<Feed, Farewell> {
-    caller
+fn subscribe(server: &Server, caller: Option<Caller>) -> Result<(Caller, Feed), Farewell> {
+    let caller = caller
         .filter(|caller| caller.has(Scope::Observe))
         .ok_or((BAD_TOKEN, "a valid token must come first"))?;
-    server.ops.parts.events.subscribe().ok_or((close_code::AGAIN, "too many clients"))
+    Ok((
+        caller,
+        server.ops.parts.events.subscribe().ok_or((close_code::AGAIN, "too many clients"))?,
+    ))
 }
 
 async fn first_frame(server: &Server, socket: &mut WebSocket) -> Option<Caller> {

@@ -53,6 +53,11 @@ impl Daemon {
         Agent { meta: Some(meta), ..self.unconnected(path) }
     }
 
+    /// As `agent`, with a token other than the owner's.
+    pub fn agent_with(&self, path: &str, bearer: &str) -> Agent {
+        Agent { bearer: bearer.to_owned(), ..self.unconnected(path) }.connect("2025-11-25")
+    }
+
     fn unconnected(&self, path: &str) -> Agent {
         Agent {
             port: self.port,
@@ -64,16 +69,20 @@ impl Daemon {
     }
 
     pub fn agent_on(&self, path: &str, version: &str) -> Agent {
-        let mut agent = self.unconnected(path);
+        self.unconnected(path).connect(version)
+    }
+}
+
+impl Agent {
+    fn connect(self, version: &str) -> Agent {
+        let mut agent = self;
         let reply = agent.post(&initialize(version));
         assert!(reply.body.contains(version), "{}", reply.body);
         agent.session = Some(reply.headers["mcp-session-id"].to_str().unwrap().to_owned());
         agent.post(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         agent
     }
-}
 
-impl Agent {
     pub fn http(&self, method: &str, body: &str) -> Reply {
         let mut headers = vec![
             ("authorization", &*self.bearer),

@@ -78,15 +78,20 @@ impl Home {
         let home = Home { dir: TempDir::new().unwrap(), env: Vec::new() };
         fs::create_dir(home.path("bin")).unwrap();
         for program in ["xdg-open", "notify-send"] {
-            let path = home.path("bin").join(program);
-            // Written by a shell: a file that this process wrote could still be open in a fork.
-            let script = format!("#!/bin/sh\nprintf '%s\\n' \"$@\" >>\"$PADHELM_HOME/{program}\"");
-            let write = ["-c", r#"printf %s "$1" >"$0""#];
-            Command::new("sh").args(write).arg(&path).arg(script).status().unwrap();
-            fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+            home.program(program, &format!("printf '%s\\n' \"$@\" >>\"$PADHELM_HOME/{program}\""));
         }
+        home.program("defaults", "exit 1");
         assert!(Command::new("mkfifo").arg(home.path("pad")).status().unwrap().success());
         home
+    }
+
+    /// Puts a shell script on the daemon's PATH.
+    pub fn program(&self, name: &str, script: &str) {
+        let path = self.path("bin").join(name);
+        // Written by a shell: a file that this process wrote could still be open in a fork.
+        let write = ["-c", r#"printf '#!/bin/sh\n%s\n' "$1" >"$0""#];
+        Command::new("sh").args(write).arg(&path).arg(script).status().unwrap();
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     pub fn with_config(config: &str) -> Home {
@@ -100,6 +105,7 @@ impl Home {
     }
 
     pub fn write(&self, name: &str, content: &str) {
+        fs::create_dir_all(self.path(name).with_file_name("")).unwrap();
         fs::write(self.path(name), content).unwrap();
     }
 
@@ -108,9 +114,33 @@ impl Home {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_padhelm"));
+        self.prepare(&binary(), args)
+    }
+
+    /// What a shell line prints, in the daemon's surroundings. It must succeed.
+    #[track_caller]
+    pub fn shell(&self, line: &str) -> String {
+        let output = self.prepare("sh", &["-c", line]).output().unwrap();
+        assert!(output.status.success(), "{line}: {output:?}");
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    /// For a daemon that something else has started.
+    pub fn control(&self, action: &str) -> Value {
+        let port =
+            serde_json::from_str::<Value>(&self.read("daemon.json")).unwrap()["port"].as_u64();
+        let (path, bearer) =
+            (format!("/control/{action}"), format!("Bearer {}", self.read("token").trim()));
+        request(port.unwrap() as u16, "POST", &path, &[("authorization", &bearer)], "")
+            .unwrap()
+            .json()
+    }
+
+    fn prepare(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         let path = format!("{}:/usr/bin:/bin", self.path("bin").display());
         command.args(args).current_dir(self.dir.path()).env_clear().env("PATH", path);
+        command.env("HOME", self.dir.path());
         command.env("PADHELM_HOME", self.dir.path()).envs(self.env.clone()).stdin(Stdio::null());
         command
     }
@@ -259,6 +289,18 @@ impl Daemon {
         self.process.exit_status();
         self.home
     }
+}
+
+/// `PADHELM_BINARY` points the tests at an installed one.
+pub fn binary() -> String {
+    std::env::var("PADHELM_BINARY").unwrap_or(env!("CARGO_BIN_EXE_padhelm").to_owned())
+}
+
+/// A zombie counts as gone.
+pub fn is_alive(pid: &str) -> bool {
+    let stat = fs::read_to_string(format!("/proc/{}/stat", pid.trim())).unwrap_or_default();
+    let pid = Pid::from_raw(pid.trim().parse().unwrap()).unwrap();
+    rustix::process::test_kill_process(pid).is_ok() && !stat.contains(") Z ")
 }
 
 pub fn repository() -> &'static Path {

@@ -13,7 +13,7 @@ fn page(name: &str) -> String {
 #[test]
 fn every_config_example_loads() {
     let home = Home::new();
-    let manual = page("docs/config.md");
+    let manual = page("docs/config.md") + &page("docs/voice.md");
     let examples: Vec<&str> =
         manual.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert!(!examples.is_empty());
@@ -32,4 +32,19 @@ fn every_operation_is_listed() {
         let [name, endpoint] = ["name", "endpoint"].map(|field| operation[field].as_str().unwrap());
         assert!(manual.contains(&format!("| `{name}` | {endpoint} |")), "{name} is missing");
     }
+}
+
+#[test]
+fn the_plugin_manifests_have_this_version_and_start_the_bridge() {
+    let read = |name: &str| -> serde_json::Value {
+        serde_json::from_slice(&std::fs::read(repository().join(name)).unwrap()).unwrap()
+    };
+    let (claude, codex) =
+        (read("plugin/.claude-plugin/plugin.json"), read("plugin/.codex-plugin/plugin.json"));
+    let listed = &read(".claude-plugin/marketplace.json")["plugins"][0];
+    assert_eq!(
+        [&claude["version"], &codex["version"], &listed["version"]],
+        [env!("CARGO_PKG_VERSION"); 3]
+    );
+    assert_eq!(read("plugin/.mcp.json")["mcpServers"]["padhelm"]["args"][0], "mcp");
 }

@@ -18,6 +18,10 @@ const WITH_TOKEN: &[(&str, &str)] = &[
     ("GET", "/control/status"),
     ("POST", "/control/restart"),
     ("POST", "/control/stop"),
+    ("POST", "/control/disable"),
+    ("POST", "/voice-command"),
+    ("POST", "/mcp/clawtouch"),
+    ("GET", "/mcp/clawtouch/bridge"),
     ("GET", "/no/such/route"),
 ];
 const OPEN: &[(&str, &str)] = &[

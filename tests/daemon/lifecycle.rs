@@ -116,3 +116,20 @@ fn port_zero_in_the_adapters_variable_turns_the_listener_off() {
     until("the press", || home.path("pressed").exists());
     until("the refusal", || home.run(&["status"]).err.contains("listener off"));
 }
+
+#[test]
+fn stop_ends_a_daemon_that_hangs() {
+    let mut daemon = Home::new().start();
+    daemon.process.signal(Signal::STOP);
+    let stopped = daemon.home.run(&["stop"]);
+    assert!(stopped.ok && stopped.out.contains("was killed"), "{stopped:?}");
+    daemon.process.exit_status();
+    assert!(daemon.home.run(&["stop"]).err.contains("not running"));
+}
+
+#[test]
+fn completions_name_the_commands() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(Home::new().run(&["completions", shell]).out.contains("doctor"));
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::common::Home;
+use crate::common::{Home, until};
 
 #[test]
 fn version_1_files_open_whole() {
@@ -21,6 +21,10 @@ fn version_1_files_open_whole() {
         r#"{"version":1,"sessions":[{"id":"s1","protocol":"2025-06-18","client":"old"}]}"#,
     );
     home.write("halt.json", r#"{"version":1,"halted":true}"#);
+    home.write("voice.json", r#"{"version":1,"mode_to_restore":"notes"}"#);
+    home.program("open", r#"echo "$2" >"$HOME/opened""#);
+    // Its token is `a-client-token`.
+    home.write("clients.json", r#"{"version":1,"clients":[{"sha256":"2ca640bb3c4f65c590a079a6944190c92aa8c95679388b1802ce5a29348e0df3","name":"old","scopes":["observe"],"created_at":1}]}"#);
     // The hashes are of `type "hi"` and of `a-hud-token`.
     home.write("approved.json", r#"{"version":1,"sha256":["5a5397a16546ba635556bfae8e8df0416c575b73744a845476b28b7d816ac6b7"]}"#);
     home.write("tokens.json", r#"{"version":1,"hud":[{"sha256":"eb30eb1fa08017a1f3bc38ca28156414267ed4235c3624483a1d5222e9e125b5","expires_at":9000000000000}]}"#);
@@ -30,6 +34,9 @@ fn version_1_files_open_whole() {
     assert_eq!(daemon.get("get_current_layer")["layer_name"], "Kept");
     assert_eq!(daemon.get("get_wheel_value")["value"], 1.5);
     assert_eq!(daemon.get("get_status")["helm"]["halted"], true);
+    until("the mode", || daemon.home.read("opened") == "superwhisper://mode?key=notes\n");
+    daemon.token = "a-client-token".into();
+    daemon.get("get_status");
     daemon.token = "a-hud-token".into();
     let mut agent = daemon.agent();
     agent.session = Some("s1".into());

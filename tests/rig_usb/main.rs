@@ -138,7 +138,7 @@ fn absent_denied_and_busy_are_told_apart_and_each_mends_by_itself() {
 
     let mut pad = Pad::create(Transport::Cable);
     pad.plug();
-    assert!(expect_state(&user, "denied").contains("70-padhelm.rules"));
+    assert!(expect_state(&user, "denied").contains("udev rules"));
 
     let root = Home::new().start_with(&["--dry-run"]);
     expect_state(&root, "connected");

@@ -13,10 +13,10 @@ use crate::cli::client::{Client, poll};
 use crate::home::Home;
 use crate::ops::Mode;
 use crate::platform;
+use crate::service::Service;
 
 /// Long enough for a start or a restart.
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
-const LOG_FILE: &str = "daemon.log";
 
 pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
@@ -59,7 +59,7 @@ impl Uplink {
         socket.ok().flatten().ok_or_else(|| {
             tracing::error!(
                 "the daemon is not running; if it failed, see {}",
-                self.home.state_file(LOG_FILE).display()
+                self.home.log_file().display()
             );
             "padhelm is not running, so nothing was done; ask the person to start it".to_owned()
         })
@@ -67,8 +67,11 @@ impl Uplink {
 }
 
 fn start_daemon(home: &Home) -> anyhow::Result<()> {
+    if let Some(service) = Service::installed(home) {
+        return crate::cli::block_on(service.start())?;
+    }
     home.create()?;
-    let log = File::create(home.state_file(LOG_FILE))?;
+    let log = File::create(home.log_file())?;
     let mut command = Command::new(std::env::current_exe()?);
     // This client's options are not the daemon's.
     command.arg("serve").env_remove(Mode::VARIABLE);

@@ -55,6 +55,8 @@ struct Armed {
 #[derive(Default)]
 pub struct Gate {
     halted: bool,
+    /// The voice agent is running. It sends no input, but a halt ends it too.
+    pub is_attended: bool,
     turn: Option<Turn>,
     line: Vec<Place>,
     armed: Vec<Armed>,
@@ -68,7 +70,7 @@ impl Gate {
     }
 
     pub fn is_armed(&self) -> bool {
-        !self.halted && (!self.armed.is_empty() || self.is_running())
+        !self.halted && (self.is_attended || !self.armed.is_empty() || self.is_running())
     }
 
     pub fn holder(&self) -> Option<&Agent> {

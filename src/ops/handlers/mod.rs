@@ -11,6 +11,8 @@ pub mod introspect;
 pub mod screen;
 pub mod sight;
 pub mod status;
+pub mod tokens;
+pub mod voice;
 
 use schemars::JsonSchema;
 use serde::Deserialize;

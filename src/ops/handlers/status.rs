@@ -8,9 +8,10 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::NoParams;
+use crate::checkup::{Finding, Health, try_surroundings};
 use crate::events::{
     ApprovalState, BoardState, ConfigState, DeviceState, Event, HelmState, InputState, RING_SIZE,
-    WheelValue, now_ms,
+    VoiceState, WheelValue, now_ms,
 };
 use crate::keymap::layer_label;
 use crate::ops::{Call, Code, OpResult, Parts};
@@ -25,6 +26,7 @@ pub struct Status {
     input: Option<InputState>,
     board: Option<BoardState>,
     helm: HelmState,
+    voice: VoiceState,
     config: Option<ConfigState>,
     approval: Option<ApprovalState>,
     version: &'static str,
@@ -69,6 +71,7 @@ pub async fn get_status(call: Call, _: NoParams) -> OpResult<Status> {
         input,
         board: call.helm.board(),
         helm: call.helm.state(),
+        voice: call.voice.state(),
         config,
         approval,
         version: env!("CARGO_PKG_VERSION"),
@@ -81,6 +84,23 @@ pub async fn get_status(call: Call, _: NoParams) -> OpResult<Status> {
         current_layer_name: core.machine.active().name.clone(),
         wheel_value: core.dials.wheel_value(),
     })
+}
+
+/// What trying each part showed.
+#[derive(Serialize, JsonSchema)]
+pub struct Checkup {
+    findings: Vec<Finding>,
+}
+
+pub async fn check_parts(call: Call, _: NoParams) -> OpResult<Checkup> {
+    let (pad, config) = (call.keypad.status().device, call.voice.config());
+    let board = match call.helm.try_board().await {
+        Some(board) => Finding::of_link("board", board.state, board.message),
+        None => Finding::new("board", Health::Off, "the daemon's flags leave boards alone"),
+    };
+    let others = try_surroundings(&config.voice, &call.desktop, call.helm.is_dry_run()).await;
+    let devices = [Finding::of_link("pad", pad.state, pad.message), board];
+    Ok(Checkup { findings: devices.into_iter().chain(others).collect() })
 }
 
 /// The HUD's address.

@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use crate::platform::HidClaim;
 
-pub const HID_DENIED_REMEDY: &str = "copy systemd/70-padhelm.rules to /etc/udev/rules.d, \
-     run `sudo udevadm control --reload` and plug the pad in again";
+pub const HID_DENIED_REMEDY: &str =
+    "install padhelm's udev rules, with the line that `padhelm doctor` prints";
 
 /// hidraw lets any number of readers in, and two daemons would double every keystroke.
 pub fn claim_hid(path: &str) -> io::Result<HidClaim> {

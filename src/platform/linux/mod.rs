@@ -12,7 +12,7 @@ use crate::keymap::Program;
 
 pub const APPLESCRIPT_RUNNER: Option<&str> = None;
 pub const SERIAL_DENIED_REMEDY: &str =
-    "copy systemd/70-padhelm.rules to /etc/udev/rules.d, and plug the board in again";
+    "install padhelm's udev rules, with the line that `padhelm doctor` prints";
 
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
@@ -58,6 +58,12 @@ pub fn configured_layout() -> Option<String> {
         None => (setting("XKBLAYOUT=").or_else(|| setting("KEYMAP="))?, setting("XKBVARIANT=")),
     };
     Some(variant.map_or_else(|| layout.clone(), |variant| format!("{layout}({variant})")))
+}
+
+/// The kernel keeps the first 15 bytes of each.
+pub fn program_names() -> std::io::Result<Vec<String>> {
+    let processes = std::fs::read_dir("/proc")?.flatten();
+    Ok(processes.filter_map(|it| std::fs::read_to_string(it.path().join("comm")).ok()).collect())
 }
 
 /// The serial library panics without this folder, which some containers lack.

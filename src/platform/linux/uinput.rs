@@ -57,8 +57,8 @@ impl Uinput {
 
 fn unavailable(error: io::Error) -> InputError {
     InputError::Unavailable(format!(
-        "there is no X11 session, and /dev/uinput cannot be used ({error}): run \
-         `sudo modprobe uinput`, copy systemd/70-padhelm.rules to /etc/udev/rules.d and log in again"
+        "there is no X11 session, and /dev/uinput cannot be used ({error}): install \
+         padhelm's udev rules, with the line that `padhelm doctor` prints"
     ))
 }
 

@@ -47,3 +47,8 @@ pub fn hid_is_taken(_vendor: u16, _product: u16, _interface: i32) -> bool {
 pub fn device_list_stamp() -> Option<SystemTime> {
     None
 }
+
+pub fn program_names() -> io::Result<Vec<String>> {
+    let listed = std::process::Command::new("/bin/ps").args(["-A", "-o", "comm="]).output()?.stdout;
+    Ok(String::from_utf8_lossy(&listed).lines().map(str::to_owned).collect())
+}

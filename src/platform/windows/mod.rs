@@ -58,6 +58,24 @@ pub fn private_file() -> atomic_write_file::OpenOptions {
     atomic_write_file::OpenOptions::new()
 }
 
+/// The user's temporary folder keeps other users out.
+pub fn scratch_builder() -> tempfile::Builder<'static, 'static> {
+    tempfile::Builder::new()
+}
+
+/// A console program cannot be asked from outside its console, so only force does anything.
+pub fn end_process(pid: u32, by_force: bool) {
+    if by_force {
+        _ = Command::new("taskkill").args(["/F", "/PID", &pid.to_string()]).output();
+    }
+}
+
+pub fn program_names() -> io::Result<Vec<String>> {
+    let listed = Command::new("tasklist").args(["/FO", "CSV", "/NH"]).output()?.stdout;
+    let name = |line: &str| line.split('"').nth(1).map(str::to_owned);
+    Ok(String::from_utf8_lossy(&listed).lines().filter_map(name).collect())
+}
+
 pub fn own_group(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
 }

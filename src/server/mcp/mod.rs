@@ -179,7 +179,8 @@ pub async fn bridge(
     let upgrade = upgrade.read_buffer_size(8192).max_message_size(MAX_REQUEST_BYTES);
     upgrade.on_upgrade(async move |socket| {
         let _place = place;
-        server.settings.closing.run_until_cancelled(bridge::serve(tools, socket)).await;
+        let serving = agent.revoked.run_until_cancelled(bridge::serve(tools, socket));
+        server.settings.closing.run_until_cancelled(serving).await;
         server.ops.parts.helm.handle_disconnect(&agent.id);
     })
 }

@@ -1,76 +1,72 @@
-//! Notices a save, however it is made: in place, by rename, or through links that may be swapped.
+//! Notices a change, however it is made: in place, by rename, or through links that may be swapped.
+//! What is watched need not exist yet.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, sync_channel};
-use std::time::Duration;
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
-/// An editor saves in several steps; the file is read once they have stopped for this long.
-const QUIET: Duration = Duration::from_millis(60);
-const MAX_SETTLING_ROUNDS: usize = 30;
 const MAX_LINKS: usize = 40;
 
 pub struct Watch {
-    path: PathBuf,
     watcher: RecommendedWatcher,
     entries: Arc<Mutex<Vec<PathBuf>>>,
     folders: BTreeSet<PathBuf>,
-    changes: Receiver<()>,
 }
 
 impl Watch {
-    pub fn new(path: &Path) -> notify::Result<Watch> {
-        let (changed, changes) = sync_channel(1);
+    pub fn new(on_change: impl Fn() + Send + 'static) -> notify::Result<Watch> {
         let entries: Arc<Mutex<Vec<PathBuf>>> = Arc::default();
         let watched = entries.clone();
         let on_event = move |event: notify::Result<notify::Event>| {
-            let matters =
-                |path: &PathBuf| watched.lock().iter().any(|entry| entry.starts_with(path));
+            let matters = |path: &PathBuf| {
+                watched
+                    .lock()
+                    .iter()
+                    .any(|entry| entry.starts_with(path) || path.parent() == Some(entry))
+            };
             if event.is_ok_and(|event| event.need_rescan() || event.paths.iter().any(matters)) {
-                // A full channel means that a reload is already due.
-                _ = changed.try_send(());
+                on_change();
             }
         };
-        // Without reads, since ours would set off the next reload.
+        // Without reads, since ours would set off the next look.
         let settings = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-        let watcher = RecommendedWatcher::new(on_event, settings)?;
-        let mut watch =
-            Watch { path: path.to_owned(), watcher, entries, folders: BTreeSet::new(), changes };
-        watch.aim();
-        Ok(watch)
+        Ok(Watch {
+            watcher: RecommendedWatcher::new(on_event, settings)?,
+            entries,
+            folders: BTreeSet::new(),
+        })
     }
 
-    /// False once the watcher has ended.
-    pub fn wait_for_change(&mut self) -> bool {
-        if self.changes.recv().is_err() {
-            return false;
-        }
-        for _ in 0..MAX_SETTLING_ROUNDS {
-            if self.changes.recv_timeout(QUIET).is_err() {
-                break;
+    /// At files, or at folders and what is directly in them. To be repeated after each change.
+    pub fn aim(&mut self, paths: &[PathBuf]) {
+        // A part that is made before its parent is watched would otherwise be missed.
+        loop {
+            let entries =
+                || -> Vec<_> { paths.iter().flat_map(|path| deciding_entries(path)).collect() };
+            let before = entries();
+            self.watch(before.clone());
+            if entries() == before {
+                return;
             }
         }
-        self.aim();
-        true
     }
 
     /// Folders are watched rather than files, since a rename replaces the file.
-    fn aim(&mut self) {
-        let entries = deciding_entries(&self.path);
-        let folders =
-            entries.iter().filter_map(|entry| entry.parent().map(Path::to_owned)).collect();
-        *self.entries.lock() = entries;
+    fn watch(&mut self, entries: Vec<PathBuf>) {
+        *self.entries.lock() = entries.clone();
+        let parents = entries.iter().filter_map(|entry| entry.parent().map(Path::to_owned));
+        let own = entries.iter().filter(|entry| !entry.is_symlink()).cloned();
+        let folders = parents.chain(own).filter(|folder| folder.is_dir()).collect();
         for folder in std::mem::replace(&mut self.folders, folders) {
             // A folder that was deleted is no longer watched anyway.
             _ = self.watcher.unwatch(&folder);
         }
         for folder in &self.folders {
             if let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive) {
-                tracing::warn!("config changes in {} will go unnoticed: {error}", folder.display());
+                tracing::warn!("changes in {} will go unnoticed: {error}", folder.display());
             }
         }
     }

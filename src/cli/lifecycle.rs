@@ -1,0 +1,126 @@
+//! Starting and ending the daemon, by itself or as a service.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+
+use super::client::{Client, poll};
+use super::say;
+use crate::home::Home;
+use crate::service::{Service, Standing, udev};
+use crate::{daemon, platform};
+
+const SETTLE_WITHIN: Duration = Duration::from_secs(15);
+/// Longer than the daemon takes to release its keys.
+const QUIT_WITHIN: Duration = Duration::from_secs(7);
+
+#[derive(clap::Subcommand)]
+pub enum ServiceCommand {
+    /// Start padhelm now and at every login, with these flags; run it again after an upgrade
+    Install(daemon::Options),
+    /// Stop the service and remove it; the config and the state stay
+    Uninstall,
+    /// Show whether it is installed, enabled and running; exits 0 only if it runs
+    Status,
+}
+
+pub fn restart(home: &Home) -> anyhow::Result<()> {
+    let client = Client::connect(home)?;
+    let before = client.status()?["started_at"].take();
+    client.control("restart")?;
+    let is_back = || {
+        let status = Client::connect(home).and_then(|client| client.status());
+        status.ok().filter(|now| now["started_at"] != before)
+    };
+    poll(SETTLE_WITHIN, is_back).context("padhelm has not come back; run `padhelm` to see why")?;
+    say("padhelm has restarted");
+    Ok(())
+}
+
+/// Asks, then signals, then kills.
+pub async fn stop(home: &Home) -> anyhow::Result<()> {
+    // The lock shows that the process is still the daemon, and not another with its number.
+    let running = home.address().filter(|_| home.is_occupied());
+    let pid = running.context("padhelm is not running; start it with `padhelm`")?.pid;
+    let is_gone = || {
+        poll(QUIT_WITHIN, || (home.address() != running || !home.is_occupied()).then_some(()))
+            .is_some()
+    };
+    let asked = Client::connect(home).and_then(|client| client.control("stop"));
+    if asked.is_err() || !is_gone() {
+        match Service::installed(home) {
+            // Its manager would take a kill for a crash.
+            Some(service) if service.standing().await.is_ok_and(|it| it.pid == Some(pid)) => {
+                service.stop().await?
+            }
+            _ => platform::end_process(pid, false),
+        }
+        if !is_gone() {
+            platform::end_process(pid, true);
+            ensure!(
+                is_gone(),
+                "process {pid} cannot be ended; end it as its owner, or restart the computer"
+            );
+        }
+    }
+    say(match home.address() == running {
+        true => "padhelm hung and was killed; a key that it held stays down until it starts again",
+        false => "padhelm has stopped",
+    });
+    Ok(())
+}
+
+pub fn describe(service: &Service, standing: &Standing) -> String {
+    let (enable, log) = (service.enable_command(), service.log_command());
+    match (standing.enabled, standing.pid) {
+        (true, Some(pid)) => format!("running as process {pid}, and starts at login"),
+        (true, None) => {
+            format!("stopped until the next login or `{enable}`; if it failed, `{log}` says why")
+        }
+        (false, Some(pid)) => {
+            format!("running as process {pid}, but disabled; `{enable}` undoes that")
+        }
+        (false, None) => format!("disabled; `{enable}` undoes that"),
+    }
+}
+
+async fn install(home: &Home, options: &daemon::Options) -> anyhow::Result<()> {
+    options.check()?;
+    let service = Service::of(home)?;
+    service.install(options.service_arguments()?).await?;
+    // One that was started by hand would keep the service out of the home.
+    if home.is_occupied() {
+        stop(home).await?;
+    }
+    service.start().await?;
+    let is_up = poll(SETTLE_WITHIN * 4, || home.address().filter(|_| home.is_occupied()));
+    is_up.with_context(|| {
+        format!("the service is installed, but did not start; `{}` says why", service.log_command())
+    })?;
+    say(format_args!("padhelm runs, and starts at login, through {}", service.file().display()));
+    if let Some(command) = udev::install_command(home)? {
+        say(format_args!("To give it the pad, the board and uinput, run this once:\n  {command}"));
+    }
+    Ok(())
+}
+
+pub async fn service(home: &Home, command: ServiceCommand) -> anyhow::Result<()> {
+    match command {
+        ServiceCommand::Install(options) => install(home, &options).await?,
+        ServiceCommand::Uninstall => say(match Service::of(home)?.uninstall().await? {
+            true => "the service is removed",
+            false => "no service was installed",
+        }),
+        ServiceCommand::Status => {
+            let service = Service::installed(home)
+                .context("no service is installed; `padhelm service install` does that")?;
+            match service.standing().await? {
+                standing if standing.pid.is_some() => {
+                    say(format_args!("the service is {}", describe(&service, &standing)))
+                }
+                standing => bail!("the service is {}", describe(&service, &standing)),
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! `padhelm token`.
+
+use std::io::Write;
+use std::time::{Duration, UNIX_EPOCH};
+
+use serde_json::json;
+
+use super::client::Client;
+use super::say;
+use crate::auth::{self, Scope};
+use crate::home::Home;
+
+#[derive(clap::Subcommand)]
+pub enum TokenCommand {
+    /// Show the minted tokens, without their secrets
+    List,
+    /// Print a new token; it is never shown again
+    Mint {
+        name: String,
+        /// [default: all but control]
+        #[arg(long, value_delimiter = ',', ignore_case = true)]
+        scopes: Option<Vec<Scope>>,
+    },
+    /// End a token, and the calls and sockets that use it
+    Revoke { name: String },
+}
+
+pub fn run(home: &Home, command: Option<TokenCommand>) -> anyhow::Result<()> {
+    let client = Client::connect(home)?;
+    match command.unwrap_or(TokenCommand::List) {
+        TokenCommand::List => {
+            let listed = client.operation("list_tokens", &json!({}))?["tokens"].take();
+            let tokens: Vec<auth::Client> = serde_json::from_value(listed)?;
+            for auth::Client { name, scopes, created_at } in &tokens {
+                let scopes: Vec<String> = scopes.iter().map(Scope::to_string).collect();
+                let created = humantime::format_rfc3339_seconds(
+                    UNIX_EPOCH + Duration::from_millis(*created_at),
+                );
+                say(format_args!("{name:<20} {created}  {}", scopes.join(",")));
+            }
+            if tokens.is_empty() {
+                say("no token has been minted; `padhelm token mint NAME` makes one");
+            }
+        }
+        TokenCommand::Mint { name, scopes } => {
+            let minted =
+                client.operation("create_token", &json!({"name": name, "scopes": scopes}))?;
+            // Alone on stdout, for a script to take.
+            say(minted["token"].as_str().unwrap_or_default());
+            let url = format!("http://127.0.0.1:{}/mcp", client.port);
+            _ = writeln!(std::io::stderr(), "Send it to {url} as `Authorization: Bearer TOKEN`.");
+        }
+        TokenCommand::Revoke { name } => {
+            let revoked = client.operation("revoke_token", &json!({"name": name}))?;
+            say(format_args!("{} is revoked", revoked["name"].as_str().unwrap_or_default()));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! `POST /voice-command`, for dictation apps and scripts.
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use serde_json::{Value, json};
+
+use super::Shared;
+use crate::auth::Caller;
+use crate::ops::{Code, Door, OpError, OpResult};
+use crate::words::shorten;
+
+/// Plain text, or `{"text": …}` whatever the content type.
+fn read(body: &[u8]) -> OpResult<Value> {
+    let text = str::from_utf8(body).map_err(|_| OpError::invalid("text", "it is not UTF-8"))?;
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if !text.starts_with('{') {
+        return Ok(text.into());
+    }
+    let unreadable = |error| {
+        OpError::invalid("text", format!("a body that begins with a brace must be JSON: {error}"))
+    };
+    Ok(serde_json::from_str::<Value>(text).map_err(unreadable)?["text"].take())
+}
+
+pub async fn command(
+    State(server): Shared,
+    Extension(caller): Extension<Caller>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    let source = headers.get("x-source").and_then(|source| source.to_str().ok()).unwrap_or("http");
+    let submitted = async {
+        let params =
+            rmcp::model::object(json!({"text": read(&body)?, "source": shorten(source, 64)}));
+        server.ops.call(&caller, Door::default(), "submit_voice_command", params).await
+    };
+    match submitted.await {
+        Ok(done) => {
+            Json(json!({"received": true, "text": done["text"], "id": done["id"]})).into_response()
+        }
+        Err(error) => {
+            let status = match error.code {
+                Code::RateLimitExceeded => StatusCode::TOO_MANY_REQUESTS,
+                Code::PermissionDenied => StatusCode::FORBIDDEN,
+                _ => StatusCode::BAD_REQUEST,
+            };
+            (status, Json(json!({"error": error.message}))).into_response()
+        }
+    }
+}

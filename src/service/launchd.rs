@@ -1,0 +1,136 @@
+//! A launchd agent.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use async_trait::async_trait;
+
+use super::{Definition, LABEL, Manager, fill, signing};
+use crate::actions::ask;
+
+const TEMPLATE: &str = include_str!("../../launchd/org.padhelm.daemon.plist");
+const UNLOAD_WITHIN: Duration = Duration::from_secs(15);
+
+pub struct Launchd {
+    file: PathBuf,
+    /// macOS ties a bare binary's permissions to its path as well as to its signature.
+    stable_binary: PathBuf,
+}
+
+async fn domain() -> anyhow::Result<String> {
+    Ok(format!("gui/{}", ask("id", &["-u"]).await?))
+}
+
+async fn on_job(verb: &str) -> anyhow::Result<String> {
+    ask("launchctl", &[verb, &format!("{}/{LABEL}", domain().await?)]).await
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+fn render(definition: &Definition) -> String {
+    let string = |text: &str| format!("<string>{}</string>", escape(text));
+    let program = string(&definition.binary.to_string_lossy());
+    let command: Vec<String> =
+        [program].into_iter().chain(definition.args.iter().map(|arg| string(arg))).collect();
+    let entry = |(name, value): &(&str, String)| format!("<key>{name}</key>{}", string(value));
+    let environment: Vec<String> = definition.environment.iter().map(entry).collect();
+    let (command, environment) = (command.join("\n    "), environment.join("\n    "));
+    let log = escape(&definition.log.to_string_lossy());
+    fill(
+        TEMPLATE,
+        &[
+            ("TAG", &definition.tag),
+            ("COMMAND", &command),
+            ("ENVIRONMENT", &environment),
+            ("LOG", &log),
+        ],
+    )
+}
+
+impl Launchd {
+    pub fn new(dirs: &directories::BaseDirs) -> Launchd {
+        let library = dirs.home_dir().join("Library");
+        Launchd {
+            file: library.join(format!("LaunchAgents/{LABEL}.plist")),
+            stable_binary: library.join("Application Support/padhelm/bin/padhelm"),
+        }
+    }
+}
+
+#[async_trait]
+impl Manager for Launchd {
+    fn file(&self) -> &Path {
+        &self.file
+    }
+
+    async fn prepare(&self, definition: Definition) -> anyhow::Result<String> {
+        signing::install_signed(&definition.binary, &self.stable_binary).await?;
+        Ok(render(&Definition { binary: self.stable_binary.clone(), ..definition }))
+    }
+
+    async fn enable(&self) -> anyhow::Result<()> {
+        on_job("enable").await.map(drop)
+    }
+
+    async fn disable(&self) -> anyhow::Result<()> {
+        on_job("disable").await.map(drop)
+    }
+
+    async fn start(&self) -> anyhow::Result<()> {
+        match on_job("print").await {
+            Ok(_) => on_job("kickstart").await.map(drop),
+            Err(_) => {
+                ask("launchctl", &["bootstrap", &domain().await?, &self.file.to_string_lossy()])
+                    .await
+                    .map(drop)
+            }
+        }
+    }
+
+    async fn stop(&self) -> anyhow::Result<()> {
+        if on_job("print").await.is_ok() {
+            on_job("bootout").await?;
+        }
+        // It returns before the job has gone, and until then the job cannot be loaded again.
+        let gone = async {
+            while on_job("print").await.is_ok() {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        };
+        tokio::time::timeout(UNLOAD_WITHIN, gone)
+            .await
+            .context("launchd has not unloaded padhelm; try again")
+    }
+
+    /// launchd would remember the job as disabled for ever.
+    async fn forget(&self) -> anyhow::Result<()> {
+        self.enable().await
+    }
+
+    async fn is_enabled(&self) -> anyhow::Result<bool> {
+        let listed = ask("launchctl", &["print-disabled", &domain().await?]).await?;
+        let mut lines = listed.lines().filter(|line| line.contains(&format!("\"{LABEL}\"")));
+        Ok(!lines.any(|line| line.ends_with("=> disabled") || line.ends_with("=> true")))
+    }
+
+    async fn pid(&self) -> anyhow::Result<Option<u32>> {
+        let job = on_job("print").await.unwrap_or_default();
+        Ok(job.lines().find_map(|line| line.trim().strip_prefix("pid = ")?.parse().ok()))
+    }
+
+    /// Whether the job is still loaded depends on whether the person has logged out since.
+    fn enable_command(&self) -> String {
+        let (job, file) =
+            (format!("gui/$(id -u)/{LABEL}"), format!("~/Library/LaunchAgents/{LABEL}.plist"));
+        format!(
+            "launchctl enable {job} && (launchctl kickstart {job} || launchctl bootstrap gui/$(id -u) {file})"
+        )
+    }
+
+    fn log_command(&self, log: &Path) -> String {
+        format!("tail {}", crate::words::shell_word(&log.to_string_lossy()))
+    }
+}

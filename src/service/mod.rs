@@ -1,0 +1,193 @@
+//! Running at login, under the system's service manager.
+
+mod launchd;
+mod signing;
+mod systemd;
+pub mod udev;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use async_trait::async_trait;
+
+use crate::auth::sha256;
+use crate::home::{Home, read_text};
+
+pub const LABEL: &str = "org.padhelm.daemon";
+const SIGNATURE: &str = "Written by `padhelm service install`";
+
+/// A service gets no shell's variables, so these are written into it as they are at the install.
+#[rustfmt::skip]
+const VARIABLES: [&str; 13] = [
+    "PATH", "PADHELM_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XKB_DEFAULT_LAYOUT",
+    "SHORTCUT_REMOTE_HUD_PORT", "SHORTCUT_REMOTE_AUTO_OPEN", "MCP_AQL_ENDPOINT_MODE",
+    "SW_RECORDINGS_DIR", "SW_VOICE_MODE_NAME", "SR_VOICE_MODE_KEY", "VOICE_CLAUDE_BIN", "VOICE_ALLOWED_TOOLS",
+];
+
+struct Definition {
+    tag: String,
+    binary: PathBuf,
+    args: Vec<String>,
+    environment: Vec<(&'static str, String)>,
+    log: PathBuf,
+}
+
+#[async_trait]
+trait Manager: Send + Sync {
+    fn file(&self) -> &Path;
+
+    /// Gets all else ready, and gives the text of the file.
+    async fn prepare(&self, definition: Definition) -> anyhow::Result<String>;
+
+    /// Makes the manager read the file, and start the service at login.
+    async fn enable(&self) -> anyhow::Result<()>;
+
+    async fn disable(&self) -> anyhow::Result<()>;
+
+    async fn start(&self) -> anyhow::Result<()>;
+
+    /// By force if need be, and so that it is not taken for a crash.
+    async fn stop(&self) -> anyhow::Result<()>;
+
+    /// After the file has gone.
+    async fn forget(&self) -> anyhow::Result<()>;
+
+    async fn is_enabled(&self) -> anyhow::Result<bool>;
+
+    async fn pid(&self) -> anyhow::Result<Option<u32>>;
+
+    fn enable_command(&self) -> String;
+
+    fn log_command(&self, log: &Path) -> String;
+}
+
+/// A user has one service, which runs the daemon of one home.
+pub struct Service {
+    manager: Box<dyn Manager>,
+    home: Home,
+}
+
+pub struct Standing {
+    pub enabled: bool,
+    pub pid: Option<u32>,
+}
+
+/// Fills each `@NAME@` in one pass, so that no value is read as a placeholder.
+fn fill(template: &str, values: &[(&str, &str)]) -> String {
+    let value = |name| values.iter().find(|value| value.0 == name).map_or("", |value| value.1);
+    let pieces = template.split('@').enumerate();
+    pieces.map(|(index, piece)| if index % 2 == 1 { value(piece) } else { piece }).collect()
+}
+
+fn variables(names: &[&'static str]) -> Vec<(&'static str, String)> {
+    names.iter().filter_map(|&name| Some((name, std::env::var(name).ok()?))).collect()
+}
+
+impl Service {
+    pub fn of(home: &Home) -> anyhow::Result<Service> {
+        let dirs = directories::BaseDirs::new().context("this user has no home folder")?;
+        // Lets tests take launchd's path on any system.
+        let pretended = std::env::var("PADHELM_PRETEND_OS").ok().filter(|_| cfg!(debug_assertions));
+        let manager: Box<dyn Manager> = match pretended.as_deref().unwrap_or(std::env::consts::OS) {
+            "linux" => Box::new(systemd::Systemd::new(&dirs)),
+            "macos" => Box::new(launchd::Launchd::new(&dirs)),
+            _ => anyhow::bail!(
+                "there is a service for systemd and launchd only; start `padhelm` at login yourself"
+            ),
+        };
+        Ok(Service { manager, home: home.clone() })
+    }
+
+    /// Nothing unless the service is there, and runs this home's daemon.
+    pub fn installed(home: &Home) -> Option<Service> {
+        Service::of(home).ok().filter(|it| it.text().is_some_and(|text| text.contains(&it.tag())))
+    }
+
+    fn tag(&self) -> String {
+        sha256(&self.home.state_file("").to_string_lossy())[..16].to_owned()
+    }
+
+    fn text(&self) -> Option<String> {
+        read_text(self.file(), 1 << 20).ok()
+    }
+
+    pub fn file(&self) -> &Path {
+        self.manager.file()
+    }
+
+    fn refuse_a_strangers_file(&self) -> anyhow::Result<()> {
+        let is_ours =
+            !self.file().exists() || self.text().is_some_and(|text| text.contains(SIGNATURE));
+        ensure!(
+            is_ours,
+            "{} was not written by padhelm; move it away first",
+            self.file().display()
+        );
+        Ok(())
+    }
+
+    /// Leaves it enabled and stopped. `args` are the daemon's.
+    pub async fn install(&self, args: Vec<String>) -> anyhow::Result<()> {
+        self.refuse_a_strangers_file()?;
+        self.home.create()?;
+        let mut environment = variables(&VARIABLES);
+        for (_, home) in environment.iter_mut().filter(|variable| variable.0 == "PADHELM_HOME") {
+            *home = std::path::absolute(&*home)
+                .map_or(String::new(), |path| path.display().to_string());
+        }
+        let binary = std::env::current_exe().context("cannot find padhelm's own binary")?;
+        let definition =
+            Definition { tag: self.tag(), binary, args, environment, log: self.home.log_file() };
+        let (text, file) = (self.manager.prepare(definition).await?, self.file());
+        if file.exists() {
+            self.manager.stop().await?;
+        }
+        let written = std::fs::create_dir_all(file.with_file_name(""))
+            .and_then(|()| std::fs::write(file, text));
+        written.with_context(|| format!("cannot write {}", file.display()))?;
+        self.manager.enable().await
+    }
+
+    /// False if there was none.
+    pub async fn uninstall(&self) -> anyhow::Result<bool> {
+        self.refuse_a_strangers_file()?;
+        if !self.file().exists() {
+            return Ok(false);
+        }
+        self.manager.stop().await?;
+        self.manager.disable().await?;
+        std::fs::remove_file(self.file())
+            .with_context(|| format!("cannot remove {}", self.file().display()))?;
+        self.manager.forget().await.map(|()| true)
+    }
+
+    pub async fn standing(&self) -> anyhow::Result<Standing> {
+        Ok(Standing { enabled: self.manager.is_enabled().await?, pid: self.manager.pid().await? })
+    }
+
+    /// Refused while it is disabled.
+    pub async fn start(&self) -> anyhow::Result<()> {
+        ensure!(
+            self.manager.is_enabled().await?,
+            "the service is disabled; `{}` undoes that",
+            self.enable_command()
+        );
+        self.manager.start().await
+    }
+
+    pub async fn stop(&self) -> anyhow::Result<()> {
+        self.manager.stop().await
+    }
+
+    pub async fn disable(&self) -> anyhow::Result<()> {
+        self.manager.disable().await
+    }
+
+    pub fn enable_command(&self) -> String {
+        self.manager.enable_command()
+    }
+
+    pub fn log_command(&self) -> String {
+        self.manager.log_command(&self.home.log_file())
+    }
+}

@@ -1,0 +1,56 @@
+//! Signs the binary on macOS, whose permissions follow the signature. cargo's own is a hash of the
+//! build, so each upgrade would lose them while Settings still showed them as granted.
+
+use std::path::Path;
+
+use anyhow::Context;
+
+use super::LABEL;
+use crate::actions::{ask, ask_patiently};
+use crate::platform;
+
+const IDENTITY: &str = "padhelm local signing";
+const REQUEST: &str = "[req]\ndistinguished_name = name\nx509_extensions = uses\nprompt = no\n\
+    [name]\nCN = padhelm local signing\n\
+    [uses]\nbasicConstraints = critical,CA:false\nkeyUsage = critical,digitalSignature\n\
+    extendedKeyUsage = critical,codeSigning\n";
+
+/// Self-signed, in the login keychain, and trusted for nothing.
+async fn create_identity() -> anyhow::Result<()> {
+    let scratch = platform::private_scratch()?;
+    let [request, key, certificate, bundle] =
+        ["request.cnf", "key.pem", "certificate.pem", "identity.p12"]
+            .map(|name| scratch.path().join(name).display().to_string());
+    std::fs::write(&request, REQUEST)?;
+    #[rustfmt::skip]
+    let steps: [&[&str]; 2] = [
+        &["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "7300", "-config", &request, "-keyout", &key, "-out", &certificate],
+        // The keychain takes no bundle without a password, or in OpenSSL 3's ciphers.
+        &["pkcs12", "-export", "-inkey", &key, "-in", &certificate, "-out", &bundle, "-passout", "pass:padhelm",
+          "-keypbe", "PBE-SHA1-3DES", "-certpbe", "PBE-SHA1-3DES", "-macalg", "sha1"],
+    ];
+    for step in steps {
+        ask("openssl", step).await?;
+    }
+    ask_patiently("security", &["import", &bundle, "-P", "padhelm", "-T", "/usr/bin/codesign"])
+        .await
+        .map(drop)
+}
+
+pub async fn install_signed(binary: &Path, target: &Path) -> anyhow::Result<()> {
+    if ask("security", &["find-certificate", "-c", IDENTITY]).await.is_err() {
+        create_identity()
+            .await
+            .context("no signing identity can be made; unlock the login keychain")?;
+    }
+    // Renamed into place, since macOS kills a program whose file is written to.
+    let fresh = target.with_extension("new");
+    let copied = std::fs::create_dir_all(target.with_file_name(""))
+        .and_then(|()| std::fs::copy(binary, &fresh));
+    copied.with_context(|| format!("cannot copy padhelm to {}", fresh.display()))?;
+    let signing = ["--force", "--sign", IDENTITY, "--identifier", LABEL, &fresh.to_string_lossy()];
+    ask_patiently("codesign", &signing)
+        .await
+        .context("padhelm cannot be signed; allow codesign to use the key")?;
+    Ok(std::fs::rename(fresh, target)?)
+}

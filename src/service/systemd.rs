@@ -1,0 +1,118 @@
+//! A systemd user unit.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use async_trait::async_trait;
+
+use super::{Definition, Manager, fill, variables};
+use crate::actions::ask;
+
+const UNIT: &str = "padhelm.service";
+const TEMPLATE: &str = include_str!("../../systemd/padhelm.service");
+const DESKTOP: &str = "graphical-session.target";
+
+pub struct Systemd(PathBuf);
+
+async fn systemctl(args: &[&str]) -> anyhow::Result<String> {
+    ask("systemctl", &[&["--user"], args].concat()).await
+}
+
+async fn property(unit: &str, name: &str) -> anyhow::Result<String> {
+    systemctl(&["show", "--value", "--property", name, unit]).await
+}
+
+fn quote(word: &str) -> String {
+    let escaped =
+        word.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n").replace('\r', r"\r");
+    format!("\"{}\"", escaped.replace('%', "%%"))
+}
+
+fn render(definition: &Definition, target: &str) -> String {
+    // The colon keeps systemd from reading `$` in the arguments.
+    let program = quote(&format!(":{}", definition.binary.display()));
+    let command: Vec<String> =
+        [program].into_iter().chain(definition.args.iter().map(|arg| quote(arg))).collect();
+    let line = |(name, value): &(&str, String)| {
+        format!("Environment={}", quote(&format!("{name}={value}")))
+    };
+    let environment: Vec<String> = definition.environment.iter().map(line).collect();
+    let (command, environment) = (command.join(" "), environment.join("\n"));
+    fill(
+        TEMPLATE,
+        &[
+            ("TAG", &definition.tag),
+            ("COMMAND", &command),
+            ("ENVIRONMENT", &environment),
+            ("TARGET", target),
+        ],
+    )
+}
+
+impl Systemd {
+    pub fn new(dirs: &directories::BaseDirs) -> Systemd {
+        Systemd(dirs.config_dir().join("systemd/user").join(UNIT))
+    }
+}
+
+#[async_trait]
+impl Manager for Systemd {
+    fn file(&self) -> &Path {
+        &self.0
+    }
+
+    async fn prepare(&self, mut definition: Definition) -> anyhow::Result<String> {
+        let desktop = property(DESKTOP, "ActiveState").await;
+        let unreachable = "systemd's user manager cannot be reached; install from a login on the desktop, \
+                           or start `padhelm` from its autostart";
+        if desktop.context(unreachable)? == "active" {
+            return Ok(render(&definition, DESKTOP));
+        }
+        // A bare window manager tells systemd neither that it runs nor where its display is.
+        definition.environment.extend(variables(&["DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY"]));
+        Ok(render(&definition, "default.target"))
+    }
+
+    async fn enable(&self) -> anyhow::Result<()> {
+        systemctl(&["daemon-reload"]).await?;
+        systemctl(&["reenable", UNIT]).await.map(drop)
+    }
+
+    async fn disable(&self) -> anyhow::Result<()> {
+        systemctl(&["disable", UNIT]).await.map(drop)
+    }
+
+    async fn start(&self) -> anyhow::Result<()> {
+        // Lifts the limit on starts. It fails for a unit that is not loaded, which has none.
+        _ = systemctl(&["reset-failed", UNIT]).await;
+        systemctl(&["start", UNIT]).await.map(drop)
+    }
+
+    async fn stop(&self) -> anyhow::Result<()> {
+        match property(UNIT, "ActiveState").await?.as_str() {
+            "inactive" | "failed" => Ok(()),
+            _ => systemctl(&["stop", UNIT]).await.map(drop),
+        }
+    }
+
+    async fn forget(&self) -> anyhow::Result<()> {
+        _ = systemctl(&["reset-failed", UNIT]).await;
+        systemctl(&["daemon-reload"]).await.map(drop)
+    }
+
+    async fn is_enabled(&self) -> anyhow::Result<bool> {
+        Ok(property(UNIT, "UnitFileState").await? == "enabled")
+    }
+
+    async fn pid(&self) -> anyhow::Result<Option<u32>> {
+        Ok(property(UNIT, "MainPID").await?.parse().ok().filter(|&pid| pid != 0))
+    }
+
+    fn enable_command(&self) -> String {
+        format!("systemctl --user enable --now {UNIT}")
+    }
+
+    fn log_command(&self, _: &Path) -> String {
+        format!("journalctl --user --unit {UNIT}")
+    }
+}

@@ -1,0 +1,25 @@
+//! The udev rules, which only root can install.
+
+use std::path::Path;
+
+use crate::home::{Home, read_text};
+use crate::words::shell_word;
+
+const RULES: &str = include_str!("../../systemd/70-padhelm.rules");
+const NAME: &str = "70-padhelm.rules";
+const FOLDER: &str = "/etc/udev/rules.d";
+
+/// The one line to run. Nothing if the rules are in place, or the system has no udev.
+pub fn install_command(home: &Home) -> anyhow::Result<Option<String>> {
+    let installed = read_text(&Path::new(FOLDER).join(NAME), 1 << 16);
+    if std::env::consts::OS != "linux" || installed.is_ok_and(|text| text == RULES) {
+        return Ok(None);
+    }
+    let copy = home.state_file(NAME);
+    home.create()?;
+    std::fs::write(&copy, RULES)?;
+    let steps = format!(
+        "install -D -m 644 -t {FOLDER} \"$0\" && udevadm control --reload && udevadm trigger; modprobe uinput"
+    );
+    Ok(Some(format!("sudo sh -c '{steps}' {}", shell_word(&copy.to_string_lossy()))))
+}

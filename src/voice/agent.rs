@@ -1,0 +1,94 @@
+//! One run of the voice agent, in an empty folder that goes with it.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::process::Command;
+
+use super::invocation::{Briefing, Dialect};
+use super::variable;
+use crate::actions::{Heard, ask, converse};
+use crate::config::VoiceConfig;
+use crate::keymap::Program;
+use crate::platform;
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(120);
+
+/// Where the agent reaches the daemon, and what it has been told.
+pub struct Access<'a> {
+    pub url: &'a str,
+    pub token: &'a str,
+    pub instructions: &'a str,
+}
+
+pub fn time_limit(config: &VoiceConfig) -> Duration {
+    config.time_limit.unwrap_or(DEFAULT_TIME_LIMIT)
+}
+
+fn program(config: &VoiceConfig) -> (Program, Dialect) {
+    match &config.agent {
+        Some(program) => (program.clone(), Dialect::of(&program.name)),
+        None => {
+            let name = variable("VOICE_CLAUDE_BIN").unwrap_or("claude".to_owned());
+            (Program::new(&name, Vec::new()), Dialect::Claude)
+        }
+    }
+}
+
+/// Dropping this kills the agent and all that it started.
+pub async fn run(
+    config: &VoiceConfig,
+    access: Access<'_>,
+    transcript: &str,
+) -> anyhow::Result<Heard> {
+    let scratch = platform::private_scratch().context("no folder can be made for the agent")?;
+    let [mcp_config, instructions, empty] =
+        ["mcp.json", "instructions.md", "empty"].map(|name| scratch.path().join(name));
+    let also_allowed = variable("VOICE_ALLOWED_TOOLS").unwrap_or_default();
+    let also_allowed = also_allowed.split([' ', ',']).filter(|name| name.starts_with("mcp__"));
+    let briefing = Briefing {
+        transcript,
+        instructions: access.instructions,
+        instructions_file: &instructions.to_string_lossy(),
+        mcp_config_file: &mcp_config.to_string_lossy(),
+        url: access.url,
+        token: access.token,
+        servers: &config.servers,
+        also_allowed: &also_allowed.map(str::to_owned).collect::<Vec<_>>(),
+    };
+    platform::write_private(&mcp_config, briefing.mcp_config().to_string().as_bytes())?;
+    std::fs::write(&instructions, access.instructions)?;
+    std::fs::create_dir(&empty)?;
+
+    let (program, dialect) = program(config);
+    let invocation = briefing.invocation(dialect, &program.args);
+    let mut command = Command::new(&program.name);
+    command.args(invocation.args).envs(invocation.env).current_dir(&empty);
+    converse(command, invocation.stdin.as_bytes())
+        .await
+        .map_err(|error| anyhow::anyhow!("{error}, or set `agent` under [voice]"))
+}
+
+pub fn lacks_default_agent(config: &VoiceConfig) -> bool {
+    config.agent.is_none()
+        && variable("VOICE_CLAUDE_BIN").is_none()
+        && which::which("claude").is_err()
+}
+
+/// Starts it where that costs nothing, and makes sure that it can be confined.
+pub async fn check_agent(config: &VoiceConfig) -> anyhow::Result<String> {
+    let (Program { name, .. }, dialect) = program(config);
+    let found = which::which(&name).ok().with_context(|| {
+        format!("`{name}` was not found; install it, or set `agent` under [voice]")
+    })?;
+    let Some((help, flags)) = dialect.requirements() else {
+        return Ok(format!("{} is there; it was not started", found.display()));
+    };
+    let help = ask(&found.to_string_lossy(), help).await?;
+    match flags.iter().find(|flag| !help.contains(**flag)) {
+        Some(flag) => anyhow::bail!("`{name}` lacks {flag}, which confines it; upgrade it"),
+        None => {
+            Ok(format!("{} starts and can be confined; its login was not tried", found.display()))
+        }
+    }
+}

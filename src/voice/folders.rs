@@ -1,0 +1,79 @@
+//! The thread that watches the folders in which transcripts appear.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, SyncSender};
+use std::time::{Duration, Instant};
+
+use super::drop_folder::DropFolder;
+use super::superwhisper::Recordings;
+use super::{Refusal, Voice};
+use crate::home::Watch;
+
+/// While something is being written, and the least time between two looks.
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+struct Folders {
+    voice: Voice,
+    watch: Watch,
+    recordings: Recordings,
+    dropped: DropFolder,
+}
+
+/// What is there when this returns never runs. `wake` is also for a change of the config.
+pub fn watch(voice: Voice, wake: SyncSender<()>, woken: Receiver<()>) -> anyhow::Result<()> {
+    // A full channel means that a look is already due.
+    let watch = Watch::new(move || _ = wake.try_send(()))?;
+    let (recordings, dropped) = (Recordings::default(), DropFolder::open(voice.drop_folder()));
+    let mut folders = Folders { voice, watch, recordings, dropped };
+    folders.aim();
+    let spawned: io::Result<_> =
+        std::thread::Builder::new().name("voice".into()).spawn(move || folders.run(&woken));
+    Ok(spawned.map(drop)?)
+}
+
+impl Folders {
+    fn aim(&mut self) {
+        let (recordings, dropped) =
+            (self.voice.0.superwhisper.settings().folders, self.voice.drop_folder());
+        if dropped != self.dropped.path {
+            self.dropped = DropFolder::open(dropped.clone());
+        }
+        self.recordings.set_folders(&recordings);
+        let all: Vec<PathBuf> = recordings.into_iter().chain([dropped]).collect();
+        self.watch.aim(&all);
+    }
+
+    fn run(mut self, woken: &Receiver<()>) {
+        loop {
+            self.look();
+            std::thread::sleep(LOOK_EVERY);
+            let is_waiting = self.recordings.is_waiting() || self.dropped.is_waiting();
+            if woken.recv_timeout(if is_waiting { LOOK_EVERY } else { Duration::MAX }).is_ok() {
+                self.aim();
+            }
+        }
+    }
+
+    fn look(&mut self) {
+        let (voice, now) = (&self.voice, Instant::now());
+        let spoken = self
+            .recordings
+            .poll(now)
+            .into_iter()
+            .filter_map(|news| voice.0.superwhisper.handle(news));
+        let spoken = spoken.map(|text| (Ok(text), "sw-recordings-watch"));
+        for (text, source) in
+            spoken.chain(self.dropped.poll(now).into_iter().map(|text| (text, "drop-folder")))
+        {
+            let refusal = match text.map(|text| voice.submit(&text, source)) {
+                // A file is often made empty, and filled later.
+                Ok(Ok(_) | Err(Refusal::Empty)) => continue,
+                Ok(Err(refusal)) => format!("A command from {source} was not run: {refusal}"),
+                Err(unreadable) => unreadable,
+            };
+            voice.show(|state| state.notice = Some(refusal));
+        }
+        voice.show(|_| {});
+    }
+}

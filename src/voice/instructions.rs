@@ -1,0 +1,34 @@
+//! What the voice agent is told, from the config and the operations as they are now. Pure.
+
+use serde_json::{Value, json};
+
+use crate::config::Config;
+
+const TASK: &str = "You carry out one spoken command for the person who owns this keypad, through \
+the MCP server padhelm. The command was transcribed from speech, so allow for misheard words. You \
+cannot ask questions: if it is unclear or beyond your tools, change nothing and say why. Use another \
+server only if the command names it. A binding that runs a program or types text waits for the \
+person's approval and then takes effect by itself, so say that it waits and do not repeat the call. \
+For volume, brightness and media, bind the keys volume_up, volume_down, mute, brightness_up, \
+brightness_down, play_pause, next_track and previous_track. Finish with one short sentence that \
+says what you changed; the person sees it on their HUD.";
+
+/// `operations` has a line for each, and `pad` is the result of `get_pad_view`.
+pub fn write(config: &Config, operations: &[String], pad: &Value) -> String {
+    let layers = pad["layers"].as_array().into_iter().flatten().zip(1..);
+    let layers: Vec<String> = layers.map(|(layer, number)| format!("{number}. {layer}")).collect();
+    let sections = [
+        TASK.to_owned(),
+        format!("The system is {}.", std::env::consts::OS),
+        format!(
+            "Call a tool with {{operation, params}}. The operations:\n{}",
+            operations.join("\n")
+        ),
+        format!("The layers:\n{}", layers.join("\n")),
+        format!(
+            "The config's wheels, each of which is a ready `binding`:\n{}",
+            json!(config.wheels)
+        ),
+    ];
+    sections.join("\n\n")
+}

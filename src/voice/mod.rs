@@ -1,0 +1,198 @@
+//! Voice commands: transcripts in, and a plain deed or one confined agent run out.
+
+mod agent;
+mod commands;
+mod dictation;
+mod drop_folder;
+mod folders;
+mod instructions;
+mod invocation;
+mod phrases;
+mod recorder;
+mod sound;
+mod superwhisper;
+mod transcriber;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{SyncSender, sync_channel};
+
+pub use agent::{check_agent, lacks_default_agent};
+use commands::Job;
+pub use dictation::{NOT_SET_UP, check_dictation};
+use parking_lot::Mutex;
+use serde_json::Value;
+use superwhisper::SuperWhisper;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::auth::Lease;
+use crate::config::Config;
+use crate::events::{Event, Events, VoiceCommand, VoiceDone, VoiceState};
+use crate::helm::Helm;
+use crate::home::{Home, Shelf};
+use crate::platform;
+use crate::words::shorten;
+
+const MAX_COMMAND_CHARS: usize = 4096;
+/// Behind the agent's run. A command that had waited longer would come as a surprise.
+const MAX_WAITING: usize = 4;
+const MAX_UNSORTED: usize = 64;
+const BUSY: &str = "too many commands are waiting for the agent; say it again in a moment";
+
+/// What voice needs of the operations, which are built on top of it.
+#[async_trait::async_trait]
+pub trait Host: Send + Sync {
+    /// With the voice agent's rights.
+    async fn call(&self, operation: &str, params: Value) -> Result<Value, String>;
+
+    /// A line on each operation that the voice agent may call.
+    fn operations(&self) -> Vec<String>;
+
+    /// The MCP URL and a token for one run. Nothing if the listener is off.
+    fn admit_agent(&self) -> Option<(String, Lease)>;
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("the text is empty")]
+    Empty,
+    #[error("a command may be {MAX_COMMAND_CHARS} characters long, no more")]
+    TooLong,
+    #[error("{BUSY}")]
+    Busy,
+}
+
+#[derive(Clone)]
+pub struct Voice(Arc<Shared>);
+
+struct Shared {
+    config: Mutex<Arc<Config>>,
+    state: Mutex<VoiceState>,
+    events: Events,
+    helm: Helm,
+    superwhisper: SuperWhisper,
+    own_drop_folder: PathBuf,
+    last_id: AtomicU64,
+    heard: mpsc::Sender<Job>,
+    wake_folders: SyncSender<()>,
+}
+
+/// The ends of the channels, which wait for a `Host`.
+pub struct Dormant {
+    voice: Voice,
+    heard: mpsc::Receiver<Job>,
+    folders_woken: std::sync::mpsc::Receiver<()>,
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+impl Voice {
+    pub fn new(
+        config: Arc<Config>,
+        home: &Home,
+        shelf: &Shelf,
+        events: Events,
+        helm: Helm,
+    ) -> (Voice, Dormant) {
+        let ((sender, heard), (wake_folders, folders_woken)) =
+            (mpsc::channel(MAX_UNSORTED), sync_channel(1));
+        let superwhisper = SuperWhisper::new(&config.voice.superwhisper, shelf);
+        let voice = Voice(Arc::new(Shared {
+            config: Mutex::new(config),
+            state: Mutex::default(),
+            events,
+            helm,
+            superwhisper,
+            own_drop_folder: home.state_file("voice-drop"),
+            last_id: AtomicU64::new(0),
+            heard: sender,
+            wake_folders,
+        }));
+        (voice.clone(), Dormant { voice, heard, folders_woken })
+    }
+
+    pub fn config(&self) -> Arc<Config> {
+        self.0.config.lock().clone()
+    }
+
+    pub fn set_config(&self, config: Arc<Config>) {
+        self.0.superwhisper.set_config(&config.voice.superwhisper);
+        *self.0.config.lock() = config;
+        self.show(|state| state.notice = None);
+        _ = self.0.wake_folders.try_send(());
+    }
+
+    fn drop_folder(&self) -> PathBuf {
+        self.config().voice.drop_folder.clone().unwrap_or_else(|| self.0.own_drop_folder.clone())
+    }
+
+    pub fn state(&self) -> VoiceState {
+        self.0.state.lock().clone()
+    }
+
+    fn show(&self, change: impl FnOnce(&mut VoiceState)) {
+        let (dictation, mut state) = (self.dictation(), self.0.state.lock());
+        let before = state.clone();
+        change(&mut state);
+        state.dictation = dictation;
+        state.setup = dictation.is_none().then_some(dictation::NOT_SET_UP);
+        if *state != before {
+            self.0.events.publish(Event::VoiceState(state.clone()));
+        }
+    }
+
+    /// Also gives a way to wait for the command's end.
+    pub fn submit(
+        &self,
+        text: &str,
+        source: &str,
+    ) -> Result<(VoiceCommand, oneshot::Receiver<VoiceDone>), Refusal> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim().to_owned();
+        let waiting = self.0.state.lock().waiting;
+        let is_plain = || phrases::understand(&text, &self.config(), 1).is_some();
+        match text.chars().count() {
+            0 => return Err(Refusal::Empty),
+            length if length > MAX_COMMAND_CHARS => return Err(Refusal::TooLong),
+            _ if waiting >= MAX_WAITING && !is_plain() => return Err(Refusal::Busy),
+            _ => {}
+        }
+        let place = self.0.heard.try_reserve().map_err(|_| Refusal::Busy)?;
+        let command = VoiceCommand {
+            id: self.0.last_id.fetch_add(1, Relaxed) + 1,
+            text,
+            source: shorten(source, 64),
+        };
+        self.0.events.publish(Event::VoiceCommandReceived(command.clone()));
+        self.show(|state| state.notice = None);
+        let (done, ended) = oneshot::channel();
+        place.send(Job { command: command.clone(), done });
+        Ok((command, ended))
+    }
+
+    /// Leaves SuperWhisper in the mode that the person had.
+    pub async fn close(&self) {
+        self.0.superwhisper.restore_mode().await;
+    }
+}
+
+impl Dormant {
+    /// `presses` are those of the voice key, by its name.
+    pub async fn start(self, host: Arc<dyn Host>, presses: mpsc::Receiver<String>) {
+        let Dormant { voice, heard, folders_woken } = self;
+        voice.0.superwhisper.find_moved_folder(&voice.config().voice.superwhisper).await;
+        voice.show(|_| {});
+        let created =
+            platform::create_private_dir(&voice.0.own_drop_folder).map_err(anyhow::Error::from);
+        let watching = folders::watch(voice.clone(), voice.0.wake_folders.clone(), folders_woken);
+        if let Err(error) = watching.and(created) {
+            tracing::warn!("transcripts in folders may go unnoticed: {error:#}");
+        }
+        let (for_agent, jobs) = mpsc::channel(MAX_WAITING);
+        tokio::spawn(voice.clone().sort(host.clone(), heard, for_agent));
+        tokio::spawn(voice.clone().work(host, jobs));
+        tokio::spawn(voice.attend_key(presses));
+    }
+}

@@ -1,0 +1,142 @@
+//! Commands so plain that they need no model. Any doubt leaves a command to the agent. Pure.
+
+use serde_json::{Value, json};
+
+use crate::config::Config;
+
+const SOURCE: &str = "voice";
+/// Words that change nothing about which command is meant.
+const FILLERS: &[&str] = &[
+    "please", "the", "to", "go", "switch", "set", "change", "use", "make", "number", "my", "select",
+];
+#[rustfmt::skip]
+const NUMBERS: [&str; 16] = [
+    "one", "two", "three", "four", "five", "six", "seven", "eight",
+    "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen",
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Deed {
+    pub operation: &'static str,
+    pub params: Value,
+    /// What to tell the person afterwards.
+    pub summary: String,
+}
+
+fn gist(text: &str) -> String {
+    let text = text.to_lowercase();
+    // A dot or a dash before a digit belongs to the number.
+    let words = text.split_whitespace().map(|word| word.trim_end_matches(['.', ',', '!', ':']));
+    let words =
+        words.flat_map(|word| word.split('_')).filter(|it| !it.is_empty() && !FILLERS.contains(it));
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// Each deed, with the ways to ask for it.
+fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
+    let deed = |operation, mut params: Value, summary: String| {
+        params["source"] = SOURCE.into();
+        Deed { operation, params, summary }
+    };
+    let either_way = |noun: &str, name: &str| match gist(name) {
+        name if name.is_empty() => vec![],
+        name => vec![format!("{noun} {name}"), format!("{name} {noun}")],
+    };
+    let ways = |all: &[&str]| all.iter().map(|way| way.to_string()).collect();
+    let mut known = vec![
+        (
+            ways(&["reset wheel", "zero wheel"]),
+            deed("reset_wheel_value", json!({}), "The wheel is at 0.".into()),
+        ),
+        (
+            ways(&["clear wheel binding", "unbind wheel"]),
+            deed("set_wheel_binding", json!({}), "The wheel follows the layer again.".into()),
+        ),
+    ];
+    let layers = &config.keymap.layers;
+    for (index, layer) in layers.iter().enumerate() {
+        let number = index + 1;
+        let mut ways = either_way("layer", &layer.name);
+        ways.extend([format!("layer {number}"), format!("layer {}", NUMBERS[index])]);
+        ways.extend((index == layer_now % layers.len()).then(|| "next layer".to_owned()));
+        ways.extend((number % layers.len() + 1 == layer_now).then(|| "previous layer".to_owned()));
+        let summary = format!("Layer {number}: {}.", layer.name);
+        known.push((ways, deed("set_current_layer", json!({"layer": number}), summary)));
+    }
+    for (name, binding) in &config.wheels {
+        let label = binding["label"].as_str().unwrap_or(name);
+        let ways = [either_way("wheel", name), either_way("wheel", label)].concat();
+        known.push((
+            ways,
+            deed("set_wheel_binding", json!({"binding": binding}), format!("Wheel: {label}.")),
+        ));
+    }
+    known
+}
+
+/// Sentences of the kind to expect, without which a speech model hears "we'll" for "wheel".
+pub fn examples(config: &Config) -> String {
+    let forms = ["Wheel to", "Set the wheel to"].into_iter().cycle();
+    let wheels = forms
+        .zip(config.wheels.keys().take(12))
+        .map(|(form, name)| format!("{form} {}. ", gist(name)));
+    format!("Layer two. {}Reset the wheel. Next layer.", wheels.collect::<String>())
+}
+
+pub fn understand(text: &str, config: &Config, layer_now: usize) -> Option<Deed> {
+    let said = gist(text);
+    let mut meant =
+        vocabulary(config, layer_now).into_iter().filter(|(ways, _)| ways.contains(&said));
+    meant.next().filter(|_| meant.next().is_none()).map(|(_, deed)| deed)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const CONFIG: &str = "layers = [{ name = 'Edit' }, { name = 'Go To' }, { name = 'One' }]\n\
+                          wheels.page_zoom = { label = 'Zoom', cw = 'a' }\nwheels.volume.cw = 'b'";
+
+    fn summary(text: &str) -> Option<String> {
+        understand(text, &crate::config::parse_for_test(CONFIG), 1).map(|deed| deed.summary)
+    }
+
+    #[test]
+    fn plain_phrases_are_understood_however_they_are_punctuated() {
+        for (text, expected) in [
+            (" Layer two.", "Layer 2: Go To."),
+            ("Please switch to the edit layer!", "Layer 1: Edit."),
+            ("previous layer", "Layer 3: One."),
+            ("Next layer", "Layer 2: Go To."),
+            ("Wheel to volume.", "Wheel: volume."),
+            ("Set the wheel to page zoom", "Wheel: Zoom."),
+            ("reset the wheel", "The wheel is at 0."),
+        ] {
+            assert_eq!(summary(text).as_deref(), Some(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn whatever_is_less_than_certain_is_left_to_the_agent() {
+        #[rustfmt::skip]
+        let doubtful = [
+            "layer one", "layer four", "layer to", "layer", "layer -2", "layer 2.5", "layer two?", "volume",
+            "don't reset the wheel", "wheel to volume and layer two", "wheel to volume, but reversed",
+        ];
+        for text in doubtful {
+            assert_eq!(summary(text), None, "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn one_more_word_of_substance_makes_any_phrase_doubtful(word in "[qxz][a-z]{1,6}", before: bool) {
+            let text = if before { format!("{word} wheel to volume") } else { format!("layer two {word}") };
+            prop_assert_eq!(summary(&text), None);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Recorded sound: 16,000 samples a second of one channel, as speech models take it. Pure.
+
+use std::io::Cursor;
+
+pub const SAMPLE_RATE: usize = 16_000;
+const FRAME: usize = SAMPLE_RATE / 50;
+/// About 44 dB below full scale: above a quiet room, and below quiet speech.
+const LOUD: f64 = 200.0;
+/// A word is longer than this many frames, and a key's click is shorter.
+const WORD_FRAMES: usize = 6;
+
+pub struct Sound(Vec<i16>);
+
+impl Sound {
+    pub fn from_bytes(bytes: &[u8]) -> Sound {
+        Sound(bytes.as_chunks().0.iter().map(|&pair| i16::from_le_bytes(pair)).collect())
+    }
+
+    /// Speech models make up words for silence, so they are never given any.
+    pub fn is_silent(&self) -> bool {
+        let is_loud = |frame: &[i16]| {
+            let samples = || frame.iter().map(|&sample| f64::from(sample));
+            let mean = samples().sum::<f64>() / FRAME as f64;
+            (samples().map(|sample| (sample - mean).powi(2)).sum::<f64>() / FRAME as f64).sqrt()
+                > LOUD
+        };
+        let frames: Vec<bool> = self.0.chunks_exact(FRAME).map(is_loud).collect();
+        !frames.windows(WORD_FRAMES).any(|run| run.iter().all(|&loud| loud))
+    }
+
+    /// With silence around it, since whisper.cpp ignores anything under a second.
+    pub fn wav(&self) -> hound::Result<Vec<u8>> {
+        let (sample_rate, sample_format) = (SAMPLE_RATE as u32, hound::SampleFormat::Int);
+        let mut file = Cursor::new(Vec::new());
+        let spec = hound::WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format };
+        let (mut writer, margin) =
+            (hound::WavWriter::new(&mut file, spec)?, [0; SAMPLE_RATE * 6 / 10]);
+        margin
+            .iter()
+            .chain(&self.0)
+            .chain(&margin)
+            .try_for_each(|&sample| writer.write_sample(sample))?;
+        writer.finalize()?;
+        Ok(file.into_inner())
+    }
+}
+
+/// Without the notes, such as `[BLANK_AUDIO]` or `(wind)`, that stand for sounds.
+pub fn spoken_words(transcript: &str) -> String {
+    let mut depth = 0_usize;
+    let outside = transcript.chars().filter(|c| {
+        let was_inside = depth > 0;
+        match c {
+            '[' | '(' => depth += 1,
+            ']' | ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        !was_inside && depth == 0
+    });
+    let words = outside.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ");
+    if words.contains(char::is_alphanumeric) { words } else { String::new() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hiss_an_offset_and_a_click_are_silence_and_a_word_is_not() {
+        let wave =
+            |level: i16, frames| (0..frames * FRAME).map(move |at| 3000 + level * (at % 3) as i16);
+        assert!(Sound(wave(60, 50).chain(wave(9000, 3)).chain(wave(60, 50)).collect()).is_silent());
+        assert!(!Sound(wave(60, 50).chain(wave(600, 10)).collect()).is_silent());
+    }
+
+    #[test]
+    fn notes_of_sounds_are_not_words() {
+        assert_eq!(spoken_words("\n [BLANK_AUDIO]\n (wind) ."), "");
+        assert_eq!(spoken_words(" Layer [cough]\n two."), "Layer two.");
+    }
+}

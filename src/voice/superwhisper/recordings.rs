@@ -1,0 +1,163 @@
+//! Follows SuperWhisper's recordings from their first file to their transcript.
+//!
+//! A recording's folder is named for the second in which it began. So only the names around now are
+//! looked up: the folder is never listed, its size costs nothing, and an old recording is never seen.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::events::now_ms;
+use crate::home::read_text;
+
+const AROUND_NOW_S: u64 = 60;
+/// The duration can be written a moment before the text.
+const SILENCE_STANDS: Duration = Duration::from_millis(1500);
+/// Some placeholders are never filled.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(300);
+/// It can hold the clipboard and the screen's text.
+const MAX_META_BYTES: u64 = 8 << 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum News {
+    Began(u64),
+    Ended(u64, Ending),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Spoken { mode: String, text: String },
+    Silent,
+    Cancelled,
+    Abandoned,
+}
+
+struct Pending {
+    name: u64,
+    path: PathBuf,
+    began: Instant,
+    had_audio: bool,
+    silent_since: Option<Instant>,
+}
+
+#[derive(Default)]
+pub struct Recordings {
+    /// Each with the second from which it has been watched.
+    folders: Vec<(PathBuf, u64)>,
+    /// Of all folders together, since one may be a link to another.
+    seen: BTreeSet<u64>,
+    pending: Vec<Pending>,
+}
+
+fn names_around_now() -> RangeInclusive<u64> {
+    let now = now_ms() / 1000;
+    now.saturating_sub(AROUND_NOW_S)..=now + AROUND_NOW_S
+}
+
+fn present(folder: &Path, since: u64) -> impl Iterator<Item = (u64, PathBuf)> {
+    let names = names_around_now().filter(move |&name| name >= since);
+    let names = folder.is_dir().then_some(names).into_iter().flatten();
+    names.map(|name| (name, folder.join(name.to_string()))).filter(|(_, path)| path.is_dir())
+}
+
+impl Recordings {
+    pub fn set_folders(&mut self, folders: &[PathBuf]) {
+        self.folders.retain(|(folder, _)| folders.contains(folder));
+        for folder in folders {
+            if !self.folders.iter().any(|(known, _)| known == folder) {
+                self.seen.extend(present(folder, 0).map(|(name, _)| name));
+                // One that began in the last second may not have made its folder yet.
+                self.folders.push((folder.clone(), now_ms() / 1000 - 1));
+            }
+        }
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    pub fn poll(&mut self, now: Instant) -> Vec<News> {
+        let mut news = Vec::new();
+        for (name, path) in self.folders.iter().flat_map(|(folder, since)| present(folder, *since))
+        {
+            if self.seen.insert(name) {
+                self.pending.push(Pending {
+                    name,
+                    path,
+                    began: now,
+                    had_audio: false,
+                    silent_since: None,
+                });
+                news.push(News::Began(name));
+            }
+        }
+        // Kept for a day, in case the clock is set back.
+        self.seen = self.seen.split_off(&names_around_now().start().saturating_sub(86_400));
+        self.pending.retain_mut(|pending| {
+            let ending = pending.look(now);
+            news.extend(ending.clone().map(|ending| News::Ended(pending.name, ending)));
+            ending.is_none()
+        });
+        news
+    }
+}
+
+impl Pending {
+    fn look(&mut self, now: Instant) -> Option<Ending> {
+        let meta = read_text(&self.path.join("meta.json"), MAX_META_BYTES).unwrap_or_default();
+        let has_audio = self.path.join("output.wav").exists();
+        match judge(&meta) {
+            Some(Ending::Silent) => {
+                let since = *self.silent_since.get_or_insert(now);
+                (now >= since + SILENCE_STANDS).then_some(Ending::Silent)
+            }
+            Some(spoken) => Some(spoken),
+            None if !self.path.is_dir() || (self.had_audio && !has_audio) => {
+                Some(Ending::Cancelled)
+            }
+            None => {
+                self.had_audio = has_audio;
+                (now >= self.began + GIVE_UP_AFTER).then_some(Ending::Abandoned)
+            }
+        }
+    }
+}
+
+/// Nothing for a placeholder or a half-written file. A language model's rewrite is never the command.
+fn judge(meta: &str) -> Option<Ending> {
+    let meta: Value = serde_json::from_str(meta.trim_start_matches('\u{feff}')).ok()?;
+    let field = |name: &str| meta[name].as_str().map(str::trim).filter(|text| !text.is_empty());
+    match field("rawResult").or(field("result")) {
+        Some(text) => Some(Ending::Spoken {
+            mode: field("modeName").unwrap_or_default().into(),
+            text: text.into(),
+        }),
+        None => (meta["duration"].as_f64() > Some(0.0)).then_some(Ending::Silent),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_file_with_a_transcript_or_a_duration_ends_a_recording() {
+        let finished = r#"{"modeName": "Pad", "rawResult": " layer two", "result": "Layer 2.", "duration": 900}"#;
+        assert!((0..finished.len()).all(|length| judge(&finished[..length]).is_none()));
+        assert_eq!(
+            judge(finished),
+            Some(Ending::Spoken { mode: "Pad".into(), text: "layer two".into() })
+        );
+        assert_eq!(
+            judge(r#"{"modeName": "Pad", "rawResult": "", "result": "", "duration": 0}"#),
+            None
+        );
+        assert_eq!(
+            judge(r#"{"rawResult": null, "result": " ", "duration": 900}"#),
+            Some(Ending::Silent)
+        );
+    }
+}

@@ -1,0 +1,54 @@
+//! Where SuperWhisper keeps its recordings, and which of its modes is for commands.
+
+use std::path::{Path, PathBuf};
+
+use crate::config;
+use crate::voice::variable;
+
+const RECORDINGS: &str = "superwhisper/recordings";
+
+#[derive(Clone)]
+pub struct Settings {
+    pub folders: Vec<PathBuf>,
+    pub mode_key: String,
+    pub mode_name: String,
+}
+
+/// Where the person has moved the app's folder to. Only macOS has its preferences.
+pub async fn moved_parent() -> Option<PathBuf> {
+    super::preference("appFolderDirectory").await.ok().map(PathBuf::from).filter(|it| it.has_root())
+}
+
+impl Settings {
+    pub fn new(config: &config::SuperWhisper, moved_parent: Option<PathBuf>) -> Settings {
+        let named =
+            config.folder.clone().or_else(|| variable("SW_RECORDINGS_DIR").map(PathBuf::from));
+        let usual =
+            std::env::home_dir().into_iter().flat_map(|home| [home.join("Documents"), home]);
+        let folders = match named.and_then(|folder| std::path::absolute(folder).ok()) {
+            _ if config.disabled => Vec::new(),
+            Some(folder) => vec![folder],
+            None => usual.chain(moved_parent).map(|parent| parent.join(RECORDINGS)).collect(),
+        };
+        let setting = |set: &Option<String>, name, default: &str| {
+            set.clone().or_else(|| variable(name)).unwrap_or_else(|| default.to_owned())
+        };
+        Settings {
+            folders,
+            mode_key: setting(&config.mode_key, "SR_VOICE_MODE_KEY", "custom"),
+            mode_name: setting(&config.mode_name, "SW_VOICE_MODE_NAME", "Shortcut Remote command"),
+        }
+    }
+
+    /// The folder of recordings itself comes only with the first of them.
+    pub fn is_installed(&self) -> bool {
+        let is_the_apps = |parent: &Path| parent.ends_with("superwhisper") && parent.is_dir();
+        self.folders
+            .iter()
+            .any(|folder| folder.is_dir() || folder.parent().is_some_and(is_the_apps))
+    }
+
+    pub fn is_command_mode(&self, mode: &str) -> bool {
+        mode.to_lowercase() == self.mode_name.trim().to_lowercase()
+    }
+}

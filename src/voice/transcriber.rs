@@ -1,0 +1,116 @@
+//! Turns sound into text, with whisper.cpp or an OpenAI-compatible endpoint.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use serde_json::Value;
+use tokio::process::Command;
+use ureq::unversioned::multipart::{Form, Part};
+
+use super::phrases;
+use super::sound::{Sound, spoken_words};
+use crate::actions::converse;
+use crate::config::{Config, Transcriber};
+use crate::home::read_text;
+use crate::keymap::Program;
+use crate::platform;
+use crate::words::shorten;
+
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+const MAX_ANSWER_BYTES: u64 = 1 << 20;
+
+/// What helps a model to hear right, under the name that both kinds of transcriber give it.
+pub type Hints = Vec<(&'static str, String)>;
+
+pub fn hints(config: &Config) -> Hints {
+    let language = config.voice.language.clone();
+    // An English prompt would make a model translate.
+    let prompt = language
+        .as_ref()
+        .is_none_or(|it| it == "en")
+        .then(|| ("prompt", phrases::examples(config)));
+    language.map(|language| ("language", language)).into_iter().chain(prompt).collect()
+}
+
+pub async fn transcribe(how: &Transcriber, hints: Hints, sound: &Sound) -> anyhow::Result<String> {
+    let wav = sound.wav()?;
+    let transcribing = async {
+        match how.clone() {
+            Transcriber::WhisperCpp { command, model } => {
+                whisper_cpp(&command, &model, hints, &wav).await
+            }
+            Transcriber::Endpoint { url, model, key_file } => {
+                let ask = move || endpoint(&url, &model, key_file.as_deref(), &hints, &wav);
+                tokio::task::spawn_blocking(ask).await?
+            }
+        }
+    };
+    let late =
+        || format!("transcribing took over {} s; choose a smaller model", TIME_LIMIT.as_secs());
+    Ok(spoken_words(
+        &tokio::time::timeout(TIME_LIMIT, transcribing).await.ok().with_context(late)??,
+    ))
+}
+
+async fn whisper_cpp(
+    program: &Program,
+    model: &Path,
+    hints: Hints,
+    wav: &[u8],
+) -> anyhow::Result<String> {
+    ensure!(
+        model.is_file(),
+        "there is no model at {}; download a ggml model for whisper.cpp",
+        model.display()
+    );
+    let scratch = platform::private_scratch()?;
+    let file = scratch.path().join("speech.wav");
+    std::fs::write(&file, wav)?;
+    let mut command = Command::new(&program.name);
+    command.args(["--no-timestamps", "--no-prints"]);
+    command.args(hints.into_iter().flat_map(|(name, value)| [format!("--{name}"), value]));
+    command.args(&program.args).arg("--model").arg(model).arg("--file").arg(file);
+    converse(command, b"").await.and_then(|heard| heard.into_output())
+}
+
+fn endpoint(
+    url: &str,
+    model: &str,
+    key_file: Option<&Path>,
+    hints: &Hints,
+    wav: &[u8],
+) -> anyhow::Result<String> {
+    let sound = Part::bytes(wav).file_name("speech.wav").mime_str("audio/wav")?;
+    let mut form =
+        Form::new().text("model", model).text("response_format", "json").part("file", sound);
+    for (name, value) in hints {
+        form = form.text(name, value);
+    }
+    // A redirect would carry the recording somewhere that the person did not name.
+    let settings = ureq::Agent::config_builder().max_redirects(0).http_status_as_error(false);
+    let mut request =
+        ureq::Agent::from(settings.timeout_global(Some(TIME_LIMIT)).build()).post(url);
+    if let Some(path) = key_file {
+        let key = read_text(path, 4096)
+            .with_context(|| format!("the key in {} cannot be read", path.display()))?;
+        request = request.header(
+            "authorization",
+            format!("Bearer {}", key.trim_start_matches('\u{feff}').trim()),
+        );
+    }
+    let mut response = request
+        .send(form)
+        .context("the endpoint cannot be reached; check `url` under [voice.endpoint]")?;
+    let body = response.body_mut().with_config().limit(MAX_ANSWER_BYTES).read_to_vec()?;
+    let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
+    match answer["text"].as_str() {
+        Some(text) if response.status().is_success() => Ok(text.to_owned()),
+        _ => {
+            let said = answer["error"]["message"]
+                .as_str()
+                .map_or("no transcript".into(), |it| shorten(it, 200));
+            bail!("the endpoint answered {} with {said}; check [voice.endpoint]", response.status())
+        }
+    }
+}

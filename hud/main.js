@@ -18,6 +18,7 @@ import { mountLog } from "./views/log.js";
 import { mountNotices } from "./views/notices.js";
 import { mountPower } from "./views/power.js";
 import { mountStatus } from "./views/status.js";
+import { mountVoice } from "./views/voice.js";
 import { mountWheel } from "./views/wheel.js";
 
 const VIEWS = [
@@ -30,6 +31,7 @@ const VIEWS = [
   mountWheel,
   mountLayers,
   mountApproval,
+  mountVoice,
   mountNotices,
   mountAnnotation,
   mountLog,

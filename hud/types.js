@@ -26,6 +26,14 @@
  */
 
 /**
+ * @typedef {{id: number, text: string}} VoiceCommand
+ * @typedef {"done" | "failed" | "timed_out" | "halted" | "refused"} VoiceOutcome
+ * @typedef {VoiceCommand & {outcome: VoiceOutcome, response: string}} VoiceResult
+ * @typedef {{listening: "idle" | "recording" | "transcribing", dictation: string | null, setup: string | null,
+ *   notice: string | null, working: VoiceCommand | null, waiting: number, last: VoiceResult | null}} Voice
+ */
+
+/**
  * @typedef {{ts: number, source?: string} & (
  *   | {kind: "button_press" | "button_release", keys: string[], held: string[]}
  *   | {kind: "wheel", keys: string[], held: string[], wheel_direction: "cw" | "ccw"}
@@ -40,6 +48,9 @@
  *   | {kind: "input_state"} & InputBackend
  *   | {kind: "helm_state"} & Helm
  *   | {kind: "board_state"} & Board
+ *   | {kind: "voice_state"} & Voice
+ *   | {kind: "voice_command_received"} & VoiceCommand
+ *   | {kind: "voice_command_done"} & VoiceResult
  *   | {kind: "config_state"} & Config
  *   | {kind: "approval_state", pending: Approval | null, waiting: number}
  *   | {kind: "approval_result", id: string, verdict: "approved" | "denied" | "expired", summary: string}
@@ -54,12 +65,14 @@
  * @typedef {LogLine & {id: number, ts: number, count: number}} LogRow
  * @typedef {{id: string, title: string, message: string, count: number}} Failure
  * @typedef {"connecting" | "online" | "offline" | "locked"} Connection
+ * @typedef {"restart" | "stop" | "disable"} Control
  */
 
 /**
  * @typedef {object} State
  * @property {Connection} connection
- * @property {"restart" | "stop" | null} farewell What this page asked for, to explain going offline.
+ * @property {{action: Control, note?: string} | null} farewell What this page asked for, to explain going offline.
+ * @property {boolean} service Whether the daemon is installed as a service, and so can be disabled.
  * @property {PadView | null} pad
  * @property {number | null} layer
  * @property {string[]} held
@@ -71,6 +84,8 @@
  * @property {InputBackend | null} input
  * @property {Helm | null} helm
  * @property {Board | null} board Stays null if the daemon uses no board.
+ * @property {Voice | null} voice
+ * @property {VoiceCommand | null} heard The latest command, until it has ended.
  * @property {Config | null} config
  * @property {unknown} annotation
  * @property {Approval | null} approval
@@ -85,6 +100,7 @@
  *   | {type: "event", event: DaemonEvent}
  *   | {type: "history", events: DaemonEvent[]}
  *   | {type: "pad", pad: PadView}
+ *   | {type: "service", service: boolean}
  *   | {type: "farewell", farewell: State["farewell"]}
  *   | {type: "failure", title: string, message: string}
  *   | {type: "dismiss", id: string}} Message

@@ -1,8 +1,10 @@
-// Makes docs/hud.png from the real binary, with its default config, a replayed keypad and one agent.
+// Makes docs/hud.png from the real binary, with its default config, a replayed keypad,
+// one voice command and one agent.
 // Usage: PADHELM_BIN=target/debug/padhelm node tools/screenshot.mjs
 // Needs the Debian packages chromium, pngquant, fonts-inter and fonts-jetbrains-mono.
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -13,8 +15,6 @@ const PICTURE = fileURLToPath(new URL("../docs/hud.png", import.meta.url));
 
 const BATTERY = [2, 242, 1, 82, 0, 0, 0, 0];
 const TICK = [2, 240, 0, 0, 0, 0, 0, 1];
-const ALL_UP = [2, 240, 0, 0, 0, 0, 0, 0];
-const K2_DOWN = [2, 240, 2, 0, 0, 0, 0, 0];
 const K3_DOWN = [2, 240, 4, 0, 0, 0, 0, 0];
 
 const daemon = await startDaemon();
@@ -25,8 +25,14 @@ try {
   await page.goto(daemon.firstLink);
   await page.waitForSelector("[data-key]");
 
-  daemon.play(BATTERY, ...Array(27).fill(TICK), K2_DOWN, ALL_UP, K2_DOWN, ALL_UP);
-  await page.waitForSelector('body[data-layer="3"]');
+  // Nothing is recorded, so the model need not be there.
+  appendFileSync(join(daemon.home, "config.toml"), '\n[voice.whisper]\nmodel = "~/ggml-base.bin"\n');
+  await page.getByText("Or press K11").waitFor();
+
+  daemon.play(BATTERY, ...Array(27).fill(TICK));
+  await page.locator("#wheel-value", { hasText: "27" }).waitFor();
+  await daemon.call("submit_voice_command", { text: "layer three" });
+  await page.waitForSelector('body[data-layer="3"] #voice-commands [data-tone="good"]');
   await daemon.call("post_annotation", {
     payload: { text: "The wheel zooms the canvas on this layer.", fields: { file: "poster.kra", zoom: "140%" } },
   });

@@ -78,11 +78,21 @@ export function createCommands(api, guard, dispatch) {
 
     resume: () => attempt("resume", api.call("resume_agents")),
 
-    /** @param {"restart" | "stop"} action */
+    /**
+     * Throws a refusal, which belongs beside the text that was refused.
+     * @param {string} text
+     */
+    say: (text) => api.call("submit_voice_command", { text, source }),
+
+    /** @param {import("../types.js").Control} action */
     async control(action) {
       // Noted first: the socket may close before the answer arrives.
-      dispatch({ type: "farewell", farewell: action });
-      if (!(await attempt(action, api.control(action)))) dispatch({ type: "farewell", farewell: null });
+      dispatch({ type: "farewell", farewell: { action } });
+      const answered = api.control(action).then(({ note }) => {
+        // Only this note is shown. Restart's could arrive once the page is online again.
+        if (action === "disable") dispatch({ type: "farewell", farewell: { action, note } });
+      });
+      if (!(await attempt(action, answered))) dispatch({ type: "farewell", farewell: null });
     },
   };
 }

@@ -39,6 +39,7 @@ export async function stayConnected(session, api, dispatch) {
       if (!online) dispatch({ type: "connection", connection: "online" });
       dispatch({ type: "event", event });
       if (!online || CHANGES_THE_PAD.has(event.kind)) refreshPad();
+      if (!online) learnService(api, dispatch);
       online = true;
     });
     if (closeCode === BAD_TOKEN) session.discard(token);
@@ -71,6 +72,15 @@ function listen(session, token, onEvent) {
       resolve(code);
     };
   });
+}
+
+/**
+ * @param {Api} api
+ * @param {(message: Message) => void} dispatch
+ */
+async function learnService(api, dispatch) {
+  const status = await api.status().catch(() => null);
+  dispatch({ type: "service", service: status?.service === true });
 }
 
 /**

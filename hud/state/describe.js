@@ -1,9 +1,10 @@
 // An event in plain words.
 
-/** @import { Board, DaemonEvent, Helm, LogLine, State, Tone } from "../types.js" */
+/** @import { Board, DaemonEvent, Helm, LogLine, State, Tone, Voice } from "../types.js" */
 
 import { readAnnotation } from "./annotation.js";
 import { boardSummary, controlName, currentLayer, deviceSummary, haltKeyRole } from "./selectors.js";
+import { outcomeSummary } from "./voice.js";
 
 const LONGEST_LINE = 240;
 
@@ -12,11 +13,11 @@ const VERDICTS = { approved: ["Approved", "good"], denied: ["Denied", "warn"], e
 
 /**
  * @param {DaemonEvent} event
- * @param {Helm | null} helmBefore As it was until the event, if known.
+ * @param {Pick<State, "helm" | "voice">} before As they were until the event, if known.
  * @param {State} [state] As it is once the event has happened, if known.
  * @returns {LogLine | null} Null for an event not worth a line.
  */
-export function describe(event, helmBefore, state) {
+export function describe(event, before, state) {
   switch (event.kind) {
     case "button_press":
       return line(event.keys.join(" "), event.keys.map((key) => meaningOf(key, state)).join(", "));
@@ -37,6 +38,14 @@ export function describe(event, helmBefore, state) {
     }
     case "command_request":
       return line("Voice", "Voice key pressed");
+    case "voice_state":
+      return voiceChange(before.voice, event);
+    case "voice_command_received":
+      return line("Voice", `Heard: ${event.text}`, "info");
+    case "voice_command_done": {
+      const { text, tone } = outcomeSummary(event);
+      return line("Voice", `${text}: ${event.response || event.text}`, tone);
+    }
     case "device_state": {
       const { text, tone } = deviceSummary(event);
       return line("Pad", text, tone);
@@ -44,7 +53,7 @@ export function describe(event, helmBefore, state) {
     case "input_state":
       return line("Input", event.message, event.ready ? "good" : "error");
     case "helm_state":
-      return helmChange(helmBefore, event);
+      return helmChange(before.helm, event);
     case "board_state":
       return boardChange(event);
     case "config_state": {
@@ -79,6 +88,18 @@ function helmChange(before, { holder, halted }) {
   if (!halted && before?.halted) return line("Helm", "Agents resumed", "good");
   if (holder === lastHolder) return null;
   return holder === null ? line("Helm", `Released by ${lastHolder}`) : line("Helm", `Taken by ${holder}`, "info");
+}
+
+/**
+ * @param {Voice | null} before
+ * @param {Voice} after
+ */
+function voiceChange(before, { listening, notice, setup }) {
+  if (notice && notice !== before?.notice) {
+    return notice === setup ? line("Voice", "The voice key is not set up") : line("Voice", notice, "warn");
+  }
+  if (listening === "idle" || listening === before?.listening) return null;
+  return line("Voice", listening === "recording" ? "Recording" : "Transcribing");
 }
 
 /** @param {Board} board */

@@ -31,7 +31,7 @@ export function appendHistory(log, events) {
   /** @type {Helm | null} */
   let helm = null;
   return events.reduce((rows, event) => {
-    const line = event.ts > seenUntil && describe(event, helm);
+    const line = event.ts > seenUntil && describe(event, { helm, voice: null });
     if (event.kind === "helm_state") helm = event;
     return line ? appendLine(rows, line, event.ts) : rows;
   }, log);

@@ -20,6 +20,8 @@ const UNKNOWN = {
   input: null,
   helm: null,
   board: null,
+  voice: null,
+  heard: null,
   config: null,
   annotation: null,
   approval: null,
@@ -31,6 +33,7 @@ export const INITIAL_STATE = {
   ...UNKNOWN,
   connection: "connecting",
   farewell: null,
+  service: false,
   pad: null,
   layer: null,
   presses: {},
@@ -55,13 +58,15 @@ export function reduce(state, message) {
     case "event": {
       const { event } = message;
       const next = apply(state, event);
-      const line = event.source === "snapshot" ? null : describe(event, state.helm, next);
+      const line = event.source === "snapshot" ? null : describe(event, state, next);
       return line ? { ...next, log: appendLine(next.log, line, event.ts) } : next;
     }
     case "history":
       return { ...state, log: appendHistory(state.log, message.events) };
     case "pad":
       return { ...state, pad: message.pad };
+    case "service":
+      return { ...state, service: message.service };
     case "farewell":
       return { ...state, farewell: message.farewell };
     case "failure":
@@ -107,6 +112,12 @@ function apply(state, event) {
       return { ...state, helm: event };
     case "board_state":
       return { ...state, board: event };
+    case "voice_state":
+      return { ...state, voice: event };
+    case "voice_command_received":
+      return { ...state, heard: event };
+    case "voice_command_done":
+      return state.heard?.id === event.id ? { ...state, heard: null } : state;
     case "config_state":
       return { ...state, config: event };
     case "approval_state":

@@ -62,7 +62,8 @@ export function currentLayer({ pad, layer }) {
  */
 export function smallPrint({ label, detail, suspended }) {
   if (suspended) return "suspended";
-  return detail.replaceAll("_", " ").toLowerCase() === label.toLowerCase() ? "" : detail;
+  const words = (/** @type {string} */ text) => text.replaceAll("_", " ").toLowerCase();
+  return words(detail) === words(label) ? "" : detail;
 }
 
 /** @param {string} control A key's name, or "wheel". */

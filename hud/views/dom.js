@@ -25,6 +25,18 @@ export function setText(element, text) {
 }
 
 /**
+ * For the daemon's own messages, which put what is to be typed between backticks.
+ * @param {HTMLElement} element
+ * @param {string} text
+ */
+export function setProse(element, text) {
+  const parts = text.split(/`([^`]+)`/);
+  if (element.textContent === parts.join("")) return;
+  const code = (/** @type {string} */ textContent) => Object.assign(document.createElement("code"), { textContent });
+  element.replaceChildren(...parts.map((part, index) => (index % 2 === 1 ? code(part) : part)).filter(Boolean));
+}
+
+/**
  * @param {HTMLElement} root
  * @param {Record<string, string | undefined>} texts By selector.
  */

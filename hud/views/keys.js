@@ -1,14 +1,16 @@
 // The pad's keys, where they really are. A key's box comes from the geometry alone, never from its label.
 
-/** @import { Approval, Context, Helm, KeyShape, Layer, PadView, Render } from "../types.js" */
+/** @import { Approval, Context, Helm, KeyShape, Layer, PadView, Render, Voice } from "../types.js" */
 
 import { createKeyHolds } from "../input/key-holds.js";
 import { currentLayer, haltKeyRole, smallPrint } from "../state/selectors.js";
+import { isVoiceKey } from "../state/voice.js";
 import { fill, find, fromTemplate, keyedList, place, setAttribute, whenChanged } from "./dom.js";
 
 const FLASH_MS = 380;
 
 /** @typedef {{shape: KeyShape, label: string, detail: string, role: string}} Card */
+/** @typedef {[Layer | undefined, Approval | null, Helm | null, Voice["listening"] | undefined]} Facts */
 
 /**
  * @param {Context} context
@@ -39,20 +41,20 @@ export function mountKeys(context) {
   });
 
   const drawPad = whenChanged(
-    /** @type {(pad: PadView | null, layer: Layer | undefined, approval: Approval | null, helm: Helm | null) => void} */
-    (pad, layer, approval, helm) => {
+    /** @type {(pad: PadView | null, ...facts: Facts) => void} */
+    (pad, ...facts) => {
       if (pad) {
         board.style.setProperty("--columns", String(pad.width));
         board.style.setProperty("--rows", String(pad.height));
         board.setAttribute("aria-label", pad.title);
       }
       fill(document.body, { "#pad-title": pad?.title });
-      drawCards(pad?.keys.map((shape) => cardFor(shape, layer, approval, helm)) ?? []);
+      drawCards(pad?.keys.map((shape) => cardFor(shape, ...facts)) ?? []);
     },
   );
 
   return (state) => {
-    drawPad(state.pad, currentLayer(state), state.approval, state.helm);
+    drawPad(state.pad, currentLayer(state), state.approval, state.helm, state.voice?.listening);
     for (const button of keys.querySelectorAll("button")) {
       const name = button.dataset.key ?? "";
       setAttribute(button, "data-held", state.held.includes(name));
@@ -64,12 +66,11 @@ export function mountKeys(context) {
 
 /**
  * @param {KeyShape} shape
- * @param {Layer | undefined} layer
- * @param {Approval | null} approval
- * @param {Helm | null} helm
+ * @param {Facts} facts
  * @returns {Card}
  */
-function cardFor(shape, layer, approval, helm) {
+function cardFor(shape, ...facts) {
+  const [layer, approval, helm, listening] = facts;
   const role = haltKeyRole(shape.name, helm);
   if (role === "halt") return { shape, label: "Halt", detail: "press", role };
   // While a request waits, the daemon takes these two keys before the keymap sees them.
@@ -79,5 +80,9 @@ function cardFor(shape, layer, approval, helm) {
 
   const binding = layer?.keys[shape.name];
   if (!binding) return { shape, label: "Not set", detail: "", role: "unbound" };
+  if (isVoiceKey(binding)) {
+    if (listening === "recording") return { shape, label: "Recording", detail: "press to end", role: listening };
+    if (listening === "transcribing") return { shape, label: binding.label, detail: "transcribing", role: listening };
+  }
   return { shape, label: binding.label, detail: smallPrint(binding), role: binding.suspended ? "suspended" : "bound" };
 }

@@ -1,0 +1,61 @@
+// Readings of the voice state.
+
+/** @import { Binding, Layer, Tone, Voice, VoiceCommand, VoiceOutcome, VoiceResult } from "../types.js" */
+
+/** @typedef {{id: number, stage: string, tone: Tone, text: string, response?: string}} CommandRow */
+
+/** @type {Record<VoiceOutcome, {text: string, tone: Tone}>} */
+const OUTCOMES = {
+  done: { text: "Done", tone: "good" },
+  failed: { text: "Failed", tone: "error" },
+  timed_out: { text: "Timed out", tone: "error" },
+  halted: { text: "Halted", tone: "warn" },
+  refused: { text: "Refused", tone: "warn" },
+};
+
+/**
+ * @param {VoiceResult} result
+ * @returns {{text: string, tone: Tone}}
+ */
+export function outcomeSummary({ outcome }) {
+  return OUTCOMES[outcome] ?? { text: outcome, tone: "plain" };
+}
+
+/** @param {Binding | undefined} binding */
+export function isVoiceKey(binding) {
+  return binding?.detail === "voice";
+}
+
+/** @param {Layer | undefined} layer */
+export function voiceKeyOf(layer) {
+  return Object.entries(layer?.keys ?? {}).find(([, binding]) => isVoiceKey(binding))?.[0];
+}
+
+/**
+ * What is going on, if anything. An open microphone comes before all else.
+ * @param {Voice} voice
+ * @returns {{text: string, tone: Tone} | null}
+ */
+export function voiceActivity({ listening, working, waiting }) {
+  const queue = waiting > 0 ? `, ${waiting} waiting` : "";
+  if (listening === "recording") return { text: `Recording${queue}`, tone: "error" };
+  if (listening === "transcribing") return { text: `Transcribing${queue}`, tone: "info" };
+  return working || waiting > 0 ? { text: `Working${queue}`, tone: "info" } : null;
+}
+
+/**
+ * The command just heard, the one being worked on and the last to end, each only at its furthest stage.
+ * @param {Voice} voice
+ * @param {VoiceCommand | null} heard
+ */
+export function commandRows({ working, last }, heard) {
+  /** @type {CommandRow[]} */
+  const rows = [];
+  if (heard) rows.push({ id: heard.id, stage: "Heard", tone: "plain", text: heard.text });
+  if (working) rows.push({ id: working.id, stage: "Working", tone: "info", text: working.text });
+  if (last) {
+    const { text: stage, tone } = outcomeSummary(last);
+    rows.push({ id: last.id, stage, tone, text: last.text, response: last.response });
+  }
+  return rows.filter((row) => row === rows.findLast(({ id }) => id === row.id));
+}

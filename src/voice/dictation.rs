@@ -9,7 +9,7 @@ use super::{Voice, recorder, superwhisper, transcriber};
 use crate::config::{Transcriber, VoiceConfig};
 use crate::events::Listening;
 
-pub const NOT_SET_UP: &str = "The voice key has nothing to listen with. Install SuperWhisper, or set \
+pub const NOT_SET_UP: &str = "The voice key has nothing to listen with. Install SuperWhisper on macOS, or set \
     `model` under [voice.whisper] or `url` under [voice.endpoint] in the config.";
 pub const NOTHING_HEARD: &str = "Nothing was heard, so nothing ran.";
 

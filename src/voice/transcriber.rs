@@ -68,9 +68,10 @@ async fn whisper_cpp(
     let file = scratch.path().join("speech.wav");
     std::fs::write(&file, wav)?;
     let mut command = Command::new(&program.name);
-    command.args(["--no-timestamps", "--no-prints"]);
-    command.args(hints.into_iter().flat_map(|(name, value)| [format!("--{name}"), value]));
-    command.args(&program.args).arg("--model").arg(model).arg("--file").arg(file);
+    command.args(&program.args).args(["--no-timestamps", "--no-prints"]);
+    let hints = hints.into_iter().map(|(name, value)| [format!("--{name}"), value]);
+    command.args(hints.filter(|[flag, _]| !program.args.contains(flag)).flatten());
+    command.arg("--model").arg(model).arg("--file").arg(file);
     converse(command, b"").await.and_then(|heard| heard.into_output())
 }
 

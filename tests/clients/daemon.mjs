@@ -57,7 +57,7 @@ export class Daemon {
     this.fifo = join(home, "keypad.fifo");
     const inherited = Object.entries(process.env).filter(([name]) => !WITHHELD.test(name));
     /** The environment for any command that should reach this daemon. */
-    this.env = { ...Object.fromEntries(inherited), PADHELM_HOME: home };
+    this.env = { ...Object.fromEntries(inherited), HOME: home, PADHELM_HOME: home };
     this.#args = ["--dry-run", "--replay", this.fifo, ...args];
   }
 

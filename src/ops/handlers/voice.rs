@@ -2,11 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use serde_with::skip_serializing_none;
 
 use super::Sourced;
 use crate::events::VoiceDone;
-use crate::ops::{Call, Code, OpError, OpResult};
+use crate::ops::{Call, Code, OpResult};
 use crate::voice::Refusal;
 
 #[derive(Deserialize, JsonSchema)]
@@ -34,7 +35,9 @@ pub async fn submit_voice_command(call: Call, spoken: Spoken) -> OpResult<Accept
     let (command, ended) =
         call.voice.submit(&spoken.text, &spoken.from.source).map_err(|refusal| match refusal {
             Refusal::Busy => Code::RateLimitExceeded.because(refusal.to_string()),
-            Refusal::Empty | Refusal::TooLong => OpError::invalid("text", refusal),
+            Refusal::Empty | Refusal::TooLong => Code::ValidationInvalidValue
+                .because(refusal.to_string())
+                .with(json!({"param_name": "text"})),
         })?;
     let result = if spoken.wait { ended.await.ok() } else { None };
     Ok(Accepted { accepted: true, text: command.text, id: command.id, result })

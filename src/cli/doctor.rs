@@ -73,6 +73,9 @@ async fn service(home: &Home) -> Finding {
         );
     };
     match service.standing().await {
+        Ok(standing) if standing.has_failed => {
+            Finding::new("service", Health::Failed, lifecycle::describe(&service, &standing))
+        }
         Ok(standing) => {
             let status =
                 if standing.enabled && standing.pid.is_some() { Health::Ok } else { Health::Off };

@@ -74,6 +74,9 @@ pub fn describe(service: &Service, standing: &Standing) -> String {
     let (enable, log) = (service.enable_command(), service.log_command());
     match (standing.enabled, standing.pid) {
         (true, Some(pid)) => format!("running as process {pid}, and starts at login"),
+        (true, None) if standing.has_failed => {
+            format!("down after a failure; `{log}` says why, and `{enable}` starts it")
+        }
         (true, None) => {
             format!("stopped until the next login or `{enable}`; if it failed, `{log}` says why")
         }

@@ -53,11 +53,14 @@ fn word(node: &Node) -> Result<String, Mistake> {
     word.map(str::to_owned).ok_or_else(|| node.mistake("this is empty", "fill it in, or remove it"))
 }
 
-/// A relative path would depend on where the daemon was started.
 fn path(node: &Node) -> Result<PathBuf, Mistake> {
-    let text = word(node)?;
+    whole_path(&word(node)?, node)
+}
+
+/// A relative path would depend on where the daemon was started.
+fn whole_path(text: &str, node: &Node) -> Result<PathBuf, Mistake> {
     let in_home = |rest| Some(std::env::home_dir()?.join(rest));
-    let path = text.strip_prefix("~/").map_or(Some(PathBuf::from(&text)), in_home);
+    let path = text.strip_prefix("~/").map_or(Some(PathBuf::from(text)), in_home);
     let hint = "write the whole path, or begin it with ~/";
     path.filter(|path| path.has_root()).ok_or_else(|| node.mistake("this path is relative", hint))
 }
@@ -80,11 +83,16 @@ fn plain_name(name: &str, node: &Node) -> Result<String, Mistake> {
 }
 
 fn program(node: &Node) -> Result<Program, Mistake> {
-    match node.text() {
-        Ok(name) if name.trim().contains(' ') && !name.contains(['/', '\\']) => Program::read(node),
-        Ok(_) => Ok(Program::new(&word(node)?, Vec::new())),
-        Err(_) => Program::read(node),
+    let mut program = match node.text().map(str::trim) {
+        Ok(name) if !name.contains(' ') || name.contains(['/', '\\']) => {
+            Program::new(&word(node)?, Vec::new())
+        }
+        _ => Program::read(node)?,
+    };
+    if program.name.contains('/') {
+        program.name = whole_path(&program.name, node)?.display().to_string();
     }
+    Ok(program)
 }
 
 fn required<'a, T>(

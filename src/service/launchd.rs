@@ -121,6 +121,11 @@ impl Manager for Launchd {
         Ok(job.lines().find_map(|line| line.trim().strip_prefix("pid = ")?.parse().ok()))
     }
 
+    /// launchd never gives up on a job.
+    async fn has_failed(&self) -> anyhow::Result<bool> {
+        Ok(false)
+    }
+
     /// Whether the job is still loaded depends on whether the person has logged out since.
     fn enable_command(&self) -> String {
         let (job, file) =

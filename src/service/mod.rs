@@ -18,10 +18,11 @@ const SIGNATURE: &str = "Written by `padhelm service install`";
 
 /// A service gets no shell's variables, so these are written into it as they are at the install.
 #[rustfmt::skip]
-const VARIABLES: [&str; 13] = [
+const VARIABLES: [&str; 15] = [
     "PATH", "PADHELM_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XKB_DEFAULT_LAYOUT",
     "SHORTCUT_REMOTE_HUD_PORT", "SHORTCUT_REMOTE_AUTO_OPEN", "MCP_AQL_ENDPOINT_MODE",
     "SW_RECORDINGS_DIR", "SW_VOICE_MODE_NAME", "SR_VOICE_MODE_KEY", "VOICE_CLAUDE_BIN", "VOICE_ALLOWED_TOOLS",
+    "CLAUDE_CONFIG_DIR", "CODEX_HOME",
 ];
 
 struct Definition {
@@ -56,6 +57,8 @@ trait Manager: Send + Sync {
 
     async fn pid(&self) -> anyhow::Result<Option<u32>>;
 
+    async fn has_failed(&self) -> anyhow::Result<bool>;
+
     fn enable_command(&self) -> String;
 
     fn log_command(&self, log: &Path) -> String;
@@ -70,6 +73,7 @@ pub struct Service {
 pub struct Standing {
     pub enabled: bool,
     pub pid: Option<u32>,
+    pub has_failed: bool,
 }
 
 /// Fills each `@NAME@` in one pass, so that no value is read as a placeholder.
@@ -116,13 +120,17 @@ impl Service {
     }
 
     fn refuse_a_strangers_file(&self) -> anyhow::Result<()> {
-        let is_ours =
-            !self.file().exists() || self.text().is_some_and(|text| text.contains(SIGNATURE));
-        ensure!(
-            is_ours,
-            "{} was not written by padhelm; move it away first",
-            self.file().display()
-        );
+        let (text, file) = (self.text().unwrap_or_default(), self.file().display());
+        if self.file().exists() {
+            ensure!(
+                text.contains(SIGNATURE),
+                "{file} was not written by padhelm; move it away first"
+            );
+            ensure!(
+                text.contains(&self.tag()),
+                "{file} runs another home's daemon; uninstall it with that PADHELM_HOME first"
+            );
+        }
         Ok(())
     }
 
@@ -162,7 +170,11 @@ impl Service {
     }
 
     pub async fn standing(&self) -> anyhow::Result<Standing> {
-        Ok(Standing { enabled: self.manager.is_enabled().await?, pid: self.manager.pid().await? })
+        Ok(Standing {
+            enabled: self.manager.is_enabled().await?,
+            pid: self.manager.pid().await?,
+            has_failed: self.manager.has_failed().await?,
+        })
     }
 
     /// Refused while it is disabled.

@@ -108,6 +108,10 @@ impl Manager for Systemd {
         Ok(property(UNIT, "MainPID").await?.parse().ok().filter(|&pid| pid != 0))
     }
 
+    async fn has_failed(&self) -> anyhow::Result<bool> {
+        Ok(property(UNIT, "ActiveState").await? == "failed")
+    }
+
     fn enable_command(&self) -> String {
         format!("systemctl --user enable --now {UNIT}")
     }

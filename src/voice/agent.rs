@@ -1,5 +1,6 @@
 //! One run of the voice agent, in an empty folder that goes with it.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -38,10 +39,14 @@ fn program(config: &VoiceConfig) -> (Program, Dialect) {
 /// Dropping this kills the agent and all that it started.
 pub async fn run(
     config: &VoiceConfig,
+    runs_folder: &Path,
     access: Access<'_>,
     transcript: &str,
 ) -> anyhow::Result<Heard> {
-    let scratch = platform::private_scratch().context("no folder can be made for the agent")?;
+    // Not the shared temporary folder, since agents take instructions from the folders above theirs.
+    let scratch =
+        platform::create_private_dir(runs_folder).and_then(|()| tempfile::tempdir_in(runs_folder));
+    let scratch = scratch.context("no folder can be made for the agent")?;
     let [mcp_config, instructions, empty] =
         ["mcp.json", "instructions.md", "empty"].map(|name| scratch.path().join(name));
     let also_allowed = variable("VOICE_ALLOWED_TOOLS").unwrap_or_default();

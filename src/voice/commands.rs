@@ -86,9 +86,17 @@ impl Voice {
             });
             let limit = agent::time_limit(&self.config().voice);
             let run = tokio::time::timeout(limit, self.ask_agent(host.as_ref(), &job.command.text));
-            let ending = match self.0.helm.unless_halted(run).await {
-                Some(Ok(ending)) => ending,
-                Some(Err(_)) => {
+            let ending = match self
+                .0
+                .helm
+                .unless_halted(self.0.closing.run_until_cancelled(run))
+                .await
+            {
+                Some(Some(Ok(ending))) => ending,
+                Some(None) => {
+                    (VoiceOutcome::Failed, None, "padhelm stopped before this was done".to_owned())
+                }
+                Some(Some(Err(_))) => {
                     let message = format!(
                         "the agent passed its time limit of {} s and was ended; `timeout_s` under [voice] sets it",
                         limit.as_secs()
@@ -110,7 +118,7 @@ impl Voice {
         let instructions =
             instructions::write(&config, &host.operations(), &pad.unwrap_or(Value::Null));
         let access = Access { url: &url, token: lease.token(), instructions: &instructions };
-        match agent::run(&config.voice, access, transcript)
+        match agent::run(&config.voice, &self.0.runs_folder, access, transcript)
             .await
             .map(|heard| (heard.code(), heard.into_output()))
         {

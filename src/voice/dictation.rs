@@ -61,7 +61,7 @@ impl Voice {
         self.set_listening(Listening::Transcribing);
         let text = transcriber::transcribe(how, transcriber::hints(&self.config()), &sound).await?;
         anyhow::ensure!(!text.is_empty(), NOTHING_HEARD);
-        self.submit(&text, key)?;
+        self.overhear(Ok(text), key);
         Ok(())
     }
 }

@@ -38,10 +38,12 @@ impl DropFolder {
 
     fn fresh_files(&self) -> impl Iterator<Item = (PathBuf, Version)> + use<> {
         let oldest = self.since.max(SystemTime::now() - FRESH);
+        let newest = SystemTime::now() + FRESH;
         let paths = self.path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         paths.filter(|path| is_text_file(path)).filter_map(move |path| {
             let facts = path.metadata().ok().filter(|facts| facts.is_file())?;
-            let written = facts.modified().ok().filter(|&written| written >= oldest)?;
+            let written =
+                facts.modified().ok().filter(|&written| (oldest..newest).contains(&written))?;
             Some((path, (written, facts.len())))
         })
     }
@@ -53,7 +55,14 @@ impl DropFolder {
     /// The text of each file that has settled, oldest first, or why it cannot be read.
     pub fn poll(&mut self, now: Instant) -> Vec<Result<String, String>> {
         let carry_over = |(path, version): (PathBuf, Version)| {
-            let unchanged = self.known.get(&path).filter(|known| known.0 == version).copied();
+            let renamed =
+                self.known.iter().find(|(old, known)| known.0 == version && !old.exists());
+            let unchanged = self
+                .known
+                .get(&path)
+                .or(renamed.map(|(_, known)| known))
+                .filter(|known| known.0 == version)
+                .copied();
             (path, unchanged.unwrap_or((version, Some(now + SETTLE))))
         };
         self.known = self.fresh_files().map(carry_over).collect();

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
+use super::Voice;
 use super::drop_folder::DropFolder;
 use super::superwhisper::Recordings;
-use super::{Refusal, Voice};
 use crate::home::Watch;
 
 /// While something is being written, and the least time between two looks.
@@ -45,34 +45,28 @@ impl Folders {
     }
 
     fn run(mut self, woken: &Receiver<()>) {
+        let mut has_news = true;
         loop {
-            self.look();
+            self.look(has_news);
             std::thread::sleep(LOOK_EVERY);
             let is_waiting = self.recordings.is_waiting() || self.dropped.is_waiting();
-            if woken.recv_timeout(if is_waiting { LOOK_EVERY } else { Duration::MAX }).is_ok() {
+            has_news =
+                woken.recv_timeout(if is_waiting { LOOK_EVERY } else { Duration::MAX }).is_ok();
+            if has_news {
                 self.aim();
             }
         }
     }
 
-    fn look(&mut self) {
+    fn look(&mut self, has_news: bool) {
         let (voice, now) = (&self.voice, Instant::now());
-        let spoken = self
-            .recordings
-            .poll(now)
-            .into_iter()
-            .filter_map(|news| voice.0.superwhisper.handle(news));
-        let spoken = spoken.map(|text| (Ok(text), "sw-recordings-watch"));
-        for (text, source) in
-            spoken.chain(self.dropped.poll(now).into_iter().map(|text| (text, "drop-folder")))
+        for text in
+            self.recordings.poll(now).into_iter().filter_map(|it| voice.0.superwhisper.handle(it))
         {
-            let refusal = match text.map(|text| voice.submit(&text, source)) {
-                // A file is often made empty, and filled later.
-                Ok(Ok(_) | Err(Refusal::Empty)) => continue,
-                Ok(Err(refusal)) => format!("A command from {source} was not run: {refusal}"),
-                Err(unreadable) => unreadable,
-            };
-            voice.show(|state| state.notice = Some(refusal));
+            voice.overhear(Ok(text), "sw-recordings-watch");
+        }
+        if has_news || self.dropped.is_waiting() {
+            self.dropped.poll(now).into_iter().for_each(|text| voice.overhear(text, "drop-folder"));
         }
         voice.show(|_| {});
     }

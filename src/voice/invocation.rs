@@ -30,7 +30,7 @@ pub struct Briefing<'a> {
     pub also_allowed: &'a [String],
 }
 
-/// Neither the transcript nor a secret is among the arguments, which any local user can read.
+/// Neither the transcript nor a token is among the arguments, which any local user can read.
 pub struct Invocation {
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
@@ -122,7 +122,7 @@ impl Briefing<'_> {
             "--setting-sources", "project",
             "--max-turns", MAX_TURNS,
             "--no-session-persistence",
-            "--system-prompt", self.instructions,
+            "--system-prompt-file", self.instructions_file,
         ];
         args.map(str::to_owned).into()
     }
@@ -140,8 +140,9 @@ impl Briefing<'_> {
             settings["enabled_tools"] = json!(server.tools);
             (server.name.as_str(), settings)
         });
-        let mut settings =
-            vec!["features.shell_tool=false".to_owned(), r#"web_search="disabled""#.to_owned()];
+        let features = ["shell_tool", "unified_exec", "view_image", "multi_agent"];
+        let mut settings = Vec::from(features.map(|feature| format!("features.{feature}=false")));
+        settings.push(r#"web_search="disabled""#.to_owned());
         for (name, mut server) in [("padhelm", ours)].into_iter().chain(theirs) {
             server["default_tools_approval_mode"] = "approve".into();
             let fields = server.as_object().into_iter().flatten();

@@ -25,10 +25,11 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use superwhisper::SuperWhisper;
 use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
 
 use crate::auth::Lease;
 use crate::config::Config;
-use crate::events::{Event, Events, VoiceCommand, VoiceDone, VoiceState};
+use crate::events::{Event, Events, VoiceCommand, VoiceDone, VoiceOutcome, VoiceState};
 use crate::helm::Helm;
 use crate::home::{Home, Shelf};
 use crate::platform;
@@ -59,6 +60,8 @@ pub enum Refusal {
     Empty,
     #[error("a command may be {MAX_COMMAND_CHARS} characters long, no more")]
     TooLong,
+    #[error("the text holds NUL characters, as UTF-16 does; it must be UTF-8")]
+    NotText,
     #[error("{BUSY}")]
     Busy,
 }
@@ -73,6 +76,9 @@ struct Shared {
     helm: Helm,
     superwhisper: SuperWhisper,
     own_drop_folder: PathBuf,
+    /// Each run of the agent has a folder in here.
+    runs_folder: PathBuf,
+    closing: CancellationToken,
     last_id: AtomicU64,
     heard: mpsc::Sender<Job>,
     wake_folders: SyncSender<()>,
@@ -107,6 +113,8 @@ impl Voice {
             helm,
             superwhisper,
             own_drop_folder: home.state_file("voice-drop"),
+            runs_folder: home.state_file("voice-runs"),
+            closing: CancellationToken::new(),
             last_id: AtomicU64::new(0),
             heard: sender,
             wake_folders,
@@ -156,15 +164,12 @@ impl Voice {
         match text.chars().count() {
             0 => return Err(Refusal::Empty),
             length if length > MAX_COMMAND_CHARS => return Err(Refusal::TooLong),
+            _ if text.contains('\0') => return Err(Refusal::NotText),
             _ if waiting >= MAX_WAITING && !is_plain() => return Err(Refusal::Busy),
             _ => {}
         }
         let place = self.0.heard.try_reserve().map_err(|_| Refusal::Busy)?;
-        let command = VoiceCommand {
-            id: self.0.last_id.fetch_add(1, Relaxed) + 1,
-            text,
-            source: shorten(source, 64),
-        };
+        let command = self.command(text, source);
         self.0.events.publish(Event::VoiceCommandReceived(command.clone()));
         self.show(|state| state.notice = None);
         let (done, ended) = oneshot::channel();
@@ -172,8 +177,31 @@ impl Voice {
         Ok((command, ended))
     }
 
-    /// Leaves SuperWhisper in the mode that the person had.
+    /// For a transcript whose sender cannot be told of a refusal, so that the person is.
+    fn overhear(&self, text: Result<String, String>, source: &str) {
+        let (text, reason) = match text {
+            Err(unreadable) => (String::new(), unreadable),
+            Ok(text) => match self.submit(&text, source) {
+                // A file is often made empty, and filled later.
+                Ok(_) | Err(Refusal::Empty) => return,
+                Err(refusal) => (shorten(&text, 200), refusal.to_string()),
+            },
+        };
+        let job = Job { command: self.command(text, source), done: oneshot::channel().0 };
+        self.finish(job, "agent", (VoiceOutcome::Refused, None, reason));
+    }
+
+    fn command(&self, text: String, source: &str) -> VoiceCommand {
+        VoiceCommand {
+            id: self.0.last_id.fetch_add(1, Relaxed) + 1,
+            text,
+            source: shorten(source, 64),
+        }
+    }
+
+    /// Ends the commands under way, and leaves SuperWhisper in the mode that the person had.
     pub async fn close(&self) {
+        self.0.closing.cancel();
         self.0.superwhisper.restore_mode().await;
     }
 }
@@ -184,6 +212,8 @@ impl Dormant {
         let Dormant { voice, heard, folders_woken } = self;
         voice.0.superwhisper.find_moved_folder(&voice.config().voice.superwhisper).await;
         voice.show(|_| {});
+        // A crash leaves one behind, with the other servers' keys in it.
+        _ = std::fs::remove_dir_all(&voice.0.runs_folder);
         let created =
             platform::create_private_dir(&voice.0.own_drop_folder).map_err(anyhow::Error::from);
         let watching = folders::watch(voice.clone(), voice.0.wake_folders.clone(), folders_woken);

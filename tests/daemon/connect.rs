@@ -101,10 +101,29 @@ fn a_file_that_cannot_be_understood_is_left_as_it_is() {
         ("cursor", ".cursor/mcp.json", "{\"mcpServers\": {"),
         ("cursor", ".cursor/mcp.json", "[]"),
         ("cursor", ".cursor/mcp.json", "{\"mcpServers\": 3}"),
+        ("cursor", ".cursor/mcp.json", "{\"mcpServers\": {}, \"mcpServers\": {}}"),
         ("codex", ".codex/config.toml", "mcp_servers = 3"),
     ] {
         home.write(file, text);
         assert!(home.run(&["connect", client]).err.contains("was left as it is"), "{text}");
         assert_eq!(home.read(file), text);
+    }
+}
+
+#[test]
+fn no_key_is_printed_and_an_earlier_entry_comes_back_after_other_changes() {
+    let home = Home::new();
+    let json = r#"{"n":"one","mcpServers":{"padhelm":{"url":"u","headers":{"A":"secret"}},"b":{"env":{"K":"secret"}}}}"#;
+    let toml = "n = 'one'\n[mcp_servers.b]\n# kept\n[mcp_servers.padhelm]\nurl = 'u'\nhttp_headers = { A = 'secret' }\n";
+    for (client, file, text) in
+        [("cursor", ".cursor/mcp.json", json), ("codex", ".codex/config.toml", toml)]
+    {
+        home.write(file, text);
+        let connected = home.run(&["connect", client]);
+        home.write(file, &home.read(file).replace("one", "two"));
+        let undone = home.run(&["connect", client, "--undo"]);
+        assert!(connected.ok && undone.ok && !(connected.out + &undone.out).contains("secret"));
+        assert_eq!(parse(client, &home.read(file)), parse(client, &text.replace("one", "two")));
+        assert_eq!(home.read(file).contains("# kept"), client == "codex");
     }
 }

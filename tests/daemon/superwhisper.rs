@@ -187,13 +187,43 @@ fn k11_leaves_another_dictation_alone_and_gives_up_on_an_app_that_does_not_recor
 #[test]
 fn the_mode_comes_back_after_a_stop_and_after_a_crash() {
     let (mut daemon, app) = installed();
-    begin_by_key(&mut daemon, &app);
+    let cut_off = begin_by_key(&mut daemon, &app);
     let home = daemon.end(Signal::TERM);
     await_links(&home, &RESTORE);
 
+    // The app is still recording, so its link would stop that and start nothing.
     let mut daemon = home.start();
+    let mut events = daemon.events();
+    let mut settle = |home: &Home| {
+        write(home, &app.begin(home, COMMAND), COMMAND, "shows that all before it was seen", 900);
+        assert!(events.next("voice_command_done")["response"].to_string().contains("shows"));
+    };
+    settle(&daemon.home);
+    daemon.tap(11);
+    until("the refusal", || await_voice(&daemon, "idle").contains("busy"));
+    write(&daemon.home, &cut_off, COMMAND, "too late", 900);
+    settle(&daemon.home);
     begin_by_key(&mut daemon, &app);
     until("the saved mode", || daemon.home.read("voice.json").contains("notes"));
     let daemon = daemon.end(Signal::KILL).start();
     await_links(&daemon.home, &RESTORE);
+}
+
+#[test]
+fn a_recording_that_a_late_press_started_is_stopped_and_never_runs() {
+    let (mut daemon, app) = installed();
+    let mut events = daemon.events();
+    let meant = begin_by_key(&mut daemon, &app);
+    daemon.tap(11);
+    await_links(&daemon.home, &["record"]);
+    let stray = app.begin(&daemon.home, COMMAND);
+    await_links(&daemon.home, &["record"]);
+    write(&daemon.home, &stray, COMMAND, "room talk", 900);
+    write(&daemon.home, &meant, COMMAND, "meant", 900);
+    await_links(&daemon.home, &RESTORE);
+    write(&daemon.home, &app.begin(&daemon.home, COMMAND), COMMAND, "last", 900);
+    assert_eq!(
+        [(); 2].map(|()| events.next("voice_command_done")["response"].take()),
+        ["meant", "last"]
+    );
 }

@@ -82,9 +82,15 @@ fn a_dropped_file_runs_once_and_old_ones_never() {
         home.write("voice-drop/Note.TXT", &format!("\u{feff}{text}\r\n"));
         assert_eq!(events.next("voice_command_done")["response"], text);
     }
-    std::fs::write(home.path("voice-drop/wide.txt"), b"\xff\xfeh\0i\0").unwrap();
-    assert!(notice(&daemon).contains("wide.txt in the drop folder was not run: it is not UTF-8"));
-    assert_eq!(daemon.get("get_status")["voice"]["last"]["id"], 2);
+    std::fs::rename(home.path("voice-drop/Note.TXT"), home.path("voice-drop/done.txt")).unwrap();
+    for (id, bytes) in [(3, &b"\xff\xfeh\0i\0"[..]), (4, b"h\0i\0")] {
+        std::fs::write(home.path("voice-drop/wide.txt"), bytes).unwrap();
+        let refused = events.next("voice_command_done");
+        assert!(
+            refused["id"] == id && refused["response"].to_string().contains("UTF-8"),
+            "{refused}"
+        );
+    }
 }
 
 #[test]

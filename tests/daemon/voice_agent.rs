@@ -54,7 +54,7 @@ fn the_agent_rebinds_the_wheel_over_mcp_can_do_little_else_and_its_token_dies() 
         after("--allowedTools"),
         "mcp__padhelm__mcpaql_read,mcp__padhelm__mcpaql_update,mcp__dollhousemcp__mcp_aql_read"
     );
-    let instructions = after("--system-prompt");
+    let instructions = std::fs::read_to_string(after("--system-prompt-file")).unwrap();
     assert!(
         instructions.contains("Pottery")
             && instructions.contains("set_wheel_binding")
@@ -80,6 +80,9 @@ fn the_agent_rebinds_the_wheel_over_mcp_can_do_little_else_and_its_token_dies() 
         agent.call("update", "set_wheel_binding", json!({"binding": {"cw": "page_down"}}))["success"],
         true
     );
+    let microphone =
+        agent.call("update", "set_wheel_binding", json!({"binding": {"cw": {"do": "voice"}}}));
+    assert_eq!(microphone["error"]["code"], "PERMISSION_DENIED");
     let program =
         agent.call("update", "set_wheel_binding", json!({"binding": {"cw": {"run": ["true"]}}}));
     assert_eq!(program["error"]["code"], "CONFIRMATION_REQUIRED");
@@ -167,6 +170,8 @@ fn a_full_queue_refuses_aloud_lets_phrases_pass_and_k8_ends_it_all() {
             .status,
         429
     );
+    daemon.home.write("voice-drop/late.txt", "yet another");
+    assert_eq!(events.next("voice_command_done")["outcome"], "refused");
     submit(&daemon, "layer two");
     assert_eq!(events.next("voice_command_done")["handled_by"], "phrase");
 
@@ -180,6 +185,8 @@ fn a_daemon_that_stops_takes_its_agent_with_it() {
     let daemon = start("claude", "version = 1");
     submit(&daemon, "anything");
     let child = await_run(&daemon);
+    let mut events = daemon.events();
     daemon.end(rustix::process::Signal::TERM);
+    assert!(events.next("voice_command_done")["response"].to_string().contains("stopped"));
     until("the agent's end", || !is_alive(&child));
 }

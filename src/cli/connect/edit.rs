@@ -1,12 +1,13 @@
 //! Puts padhelm into a client's file, or takes it out, and leaves every other byte as it is. Pure.
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 const NAME: &str = "padhelm";
+const TOML_KEY: &str = "mcp_servers";
 /// What an entry for the HTTP route has, which would contradict a command.
 const HTTP_FIELDS: [&str; 6] = [
     "url",
@@ -30,28 +31,85 @@ pub struct Entry {
 }
 
 impl Format {
-    /// The command that padhelm is registered with, or an empty one for an entry without.
-    pub fn registered(self, text: &str) -> anyhow::Result<Option<String>> {
+    /// padhelm's entry as a client would read it, or null.
+    pub fn entry_in(self, text: &str) -> anyhow::Result<Value> {
         let text = text.trim_start_matches('\u{feff}');
         let (all, key): (Value, _) = match self {
             Format::Json(key, _) => (parse_json(text)?.to_serde_value().unwrap_or_default(), key),
-            Format::Toml => (toml::from_str(text).context("it is not valid TOML")?, "mcp_servers"),
+            Format::Toml => (toml::from_str(text).context("it is not valid TOML")?, TOML_KEY),
         };
-        Ok(all[key].get(NAME).map(|entry| entry["command"].as_str().unwrap_or_default().to_owned()))
+        Ok(all[key][NAME].clone())
     }
 
-    /// With no `entry`, takes it out.
-    pub fn edit(self, text: &str, entry: Option<&Entry>) -> anyhow::Result<String> {
-        let body = text.trim_start_matches('\u{feff}');
-        let edited = match self {
-            Format::Json(key, typed) => edit_json(body, key, typed, entry)?,
-            Format::Toml if body.contains("\r\n") => {
-                edit_toml(body, entry)?.replace("\r\n", "\n").replace('\n', "\r\n")
-            }
-            Format::Toml => edit_toml(body, entry)?,
-        };
-        Ok(text[..text.len() - body.len()].to_owned() + &edited)
+    pub fn connect(self, text: &str, entry: &Entry) -> anyhow::Result<String> {
+        let edited = self.edit(text, |body| match self {
+            Format::Json(key, typed) => connect_json(body, key, typed, entry),
+            Format::Toml => connect_toml(body, entry),
+        })?;
+        ensure!(self.entry_in(&edited)?["command"] == entry.command, "a name stands in it twice");
+        Ok(edited)
     }
+
+    /// With null, takes the entry out.
+    pub fn replace(self, text: &str, entry: &Value) -> anyhow::Result<String> {
+        self.edit(text, |body| match self {
+            Format::Json(key, _) => replace_json(body, key, entry),
+            Format::Toml => replace_toml(body, entry),
+        })
+    }
+
+    fn edit(
+        self,
+        text: &str,
+        edit: impl Fn(&str) -> anyhow::Result<String>,
+    ) -> anyhow::Result<String> {
+        let body = text.trim_start_matches('\u{feff}');
+        let (mark, edited) = (&text[..text.len() - body.len()], edit(body)?);
+        // The TOML library writes every line's end as LF.
+        let is_all_crlf = body.contains("\r\n") && !body.replace("\r\n", "").contains('\n');
+        Ok(mark.to_owned()
+            + &if is_all_crlf {
+                edited.replace("\r\n", "\n").replace('\n', "\r\n")
+            } else {
+                edited
+            })
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(name, it)| (name.clone(), input(it))).collect(),
+        ),
+    }
+}
+
+fn replace_json(text: &str, key: &str, entry: &Value) -> anyhow::Result<String> {
+    let root = parse_json(text)?;
+    match root.object_value().and_then(|all| all.object_value(key)?.get(NAME)) {
+        Some(ours) if entry.is_null() => ours.remove(),
+        Some(ours) => ours.set_value(input(entry)),
+        None => {}
+    }
+    Ok(root.to_string())
+}
+
+fn replace_toml(text: &str, entry: &Value) -> anyhow::Result<String> {
+    let mut document: DocumentMut = text.parse().context("it is not valid TOML")?;
+    let servers = inside(document.as_table_mut(), TOML_KEY)?;
+    // The library counts the comments above a table as its own, whatever they are about.
+    let above = servers
+        .remove(NAME)
+        .and_then(|ours| Some(ours.as_table()?.decor().prefix()?.as_str()?.to_owned()));
+    if !entry.is_null() {
+        servers.insert(NAME, toml::to_string(entry)?.parse::<DocumentMut>()?.into_item());
+    }
+    Ok(document.to_string() + &above.filter(|above| above.contains('#')).unwrap_or_default())
 }
 
 fn parse_json(text: &str) -> anyhow::Result<CstRootNode> {
@@ -60,10 +118,7 @@ fn parse_json(text: &str) -> anyhow::Result<CstRootNode> {
 
 /// A value that is already right keeps its layout.
 fn set_json(object: &CstObject, name: &str, value: Value) {
-    let text = |value: &Value| CstInputValue::from(value.as_str().unwrap_or_default());
-    let input = value
-        .as_array()
-        .map_or_else(|| text(&value), |all| CstInputValue::Array(all.iter().map(text).collect()));
+    let input = input(&value);
     match object.get(name) {
         Some(field) if field.to_serde_value() == Some(value) => {}
         Some(field) => field.set_value(input),
@@ -71,15 +126,9 @@ fn set_json(object: &CstObject, name: &str, value: Value) {
     }
 }
 
-fn edit_json(text: &str, key: &str, typed: bool, entry: Option<&Entry>) -> anyhow::Result<String> {
+fn connect_json(text: &str, key: &str, typed: bool, entry: &Entry) -> anyhow::Result<String> {
     let root = parse_json(text)?;
     let all = root.object_value_or_create().context("it does not hold a JSON object")?;
-    let Some(entry) = entry else {
-        if let Some(ours) = all.object_value(key).and_then(|servers| servers.get(NAME)) {
-            ours.remove();
-        }
-        return Ok(root.to_string());
-    };
     let inside = |object: &CstObject, name| {
         object.object_value_or_create(name).with_context(|| format!("`{name}` is not an object"))
     };
@@ -117,13 +166,9 @@ fn set_toml(table: &mut dyn TableLike, name: &str, value: &str) {
     }
 }
 
-fn edit_toml(text: &str, entry: Option<&Entry>) -> anyhow::Result<String> {
+fn connect_toml(text: &str, entry: &Entry) -> anyhow::Result<String> {
     let mut document: DocumentMut = text.parse().context("it is not valid TOML")?;
-    let servers = inside(document.as_table_mut(), "mcp_servers")?;
-    let Some(entry) = entry else {
-        servers.remove(NAME);
-        return Ok(document.to_string());
-    };
+    let servers = inside(document.as_table_mut(), TOML_KEY)?;
     let ours = inside(servers, NAME)?;
     HTTP_FIELDS.iter().for_each(|name| _ = ours.remove(name));
     set_toml(ours, "command", &entry.command);

@@ -5,10 +5,11 @@ mod edit;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use edit::{Entry, Format};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::say;
 use crate::actions::ask;
@@ -47,6 +48,8 @@ struct Receipt {
     version: u32,
     before: Option<String>,
     after_sha256: String,
+    /// For after that: padhelm's entry as it was, or null.
+    entry_before: Value,
 }
 
 impl McpClient {
@@ -109,55 +112,88 @@ fn entry() -> anyhow::Result<Entry> {
     })
 }
 
-/// No lines of context, since those around it often hold other servers' keys.
-fn show(path: &Path, before: &str, after: &str) {
+/// Only padhelm's own entry, and none of the keys in it.
+fn show(path: &Path, entries: [&Value; 2]) {
+    let [before, after] = entries.map(|entry| {
+        let mut entry = entry.clone();
+        let tables =
+            entry.as_object_mut().into_iter().flatten().filter_map(|(_, it)| it.as_object_mut());
+        tables
+            .flatten()
+            .filter(|(name, _)| *name != "PADHELM_HOME")
+            .for_each(|(_, it)| *it = "(hidden)".into());
+        if entry.is_null() { String::new() } else { format!("padhelm: {entry:#}\n") }
+    });
     say(path.display());
-    let changes = similar::TextDiff::from_lines(before, after);
-    for change in
-        changes.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal)
-    {
+    for change in similar::TextDiff::from_lines(&before, &after).iter_all_changes() {
         say(format_args!("{} {}", change.tag(), change.value().trim_end()));
+    }
+}
+
+impl Receipt {
+    fn is_exact_for(&self, text: &str) -> bool {
+        self.after_sha256 == sha256(text)
+    }
+
+    /// However often it is connected, an undo goes back to before the first time.
+    fn renewed(
+        earlier: Option<Receipt>,
+        before: Option<String>,
+        entry_before: Value,
+        after: &str,
+    ) -> Receipt {
+        let after_sha256 = sha256(after);
+        match earlier {
+            None => Receipt { version: 1, before, entry_before, after_sha256 },
+            Some(earlier) if earlier.is_exact_for(&before.unwrap_or_default()) => {
+                Receipt { after_sha256, ..earlier }
+            }
+            Some(earlier) => earlier,
+        }
+    }
+}
+
+/// The file's new text, or nothing if it is to go.
+fn changed(
+    format: Format,
+    before: Option<&str>,
+    receipt: Option<&Receipt>,
+    undo: bool,
+) -> anyhow::Result<Option<String>> {
+    let text = before.unwrap_or_default();
+    match receipt {
+        _ if !undo => format.connect(text, &entry()?).map(Some),
+        Some(receipt) if receipt.is_exact_for(text) => Ok(receipt.before.clone()),
+        _ if format.entry_in(text)?.is_null() => Ok(before.map(str::to_owned)),
+        _ => format.replace(text, receipt.map_or(&Value::Null, |it| &it.entry_before)).map(Some),
     }
 }
 
 pub fn run(home: &Home, Options { client, undo, dry_run }: Options) -> anyhow::Result<()> {
     let ((path, format), name) = (client.file()?, client.name());
     let untouched = || format!("{} was left as it is; mend it, and try again", path.display());
-    let before = read(&path).with_context(untouched)?;
-    let text = before.as_deref().unwrap_or_default();
+    ensure!(!path.is_symlink(), "{}: it is a link that leads nowhere", untouched());
     let receipt_file = home.state_file(&format!("connected-{name}.json"));
-    let receipt =
-        read(&receipt_file).ok().flatten().and_then(|it| serde_json::from_str::<Receipt>(&it).ok());
-    let receipt = receipt.filter(|receipt| receipt.after_sha256 == sha256(text));
-    let after = match &receipt {
-        Some(receipt) if undo => receipt.before.clone(),
-        None if undo && format.registered(text).with_context(untouched)?.is_none() => {
-            before.clone()
-        }
-        _ => Some(
-            format.edit(text, (!undo).then(entry).transpose()?.as_ref()).with_context(untouched)?,
-        ),
-    };
+    let receipt = read(&receipt_file).ok().flatten().and_then(|it| serde_json::from_str(&it).ok());
+    let before = read(&path).with_context(untouched)?;
+    let after =
+        changed(format, before.as_deref(), receipt.as_ref(), undo).with_context(untouched)?;
     if after == before {
-        say(format_args!(
-            "{name} is {}; nothing was changed",
-            if undo { "not connected" } else { "connected already" }
-        ));
+        let state = if undo { "not connected" } else { "connected already" };
+        say(format_args!("{name} is {state}; nothing was changed"));
         return Ok(());
     }
-    show(&path, text, after.as_deref().unwrap_or_default());
+    let [entry_before, entry_after] =
+        [&before, &after].map(|text| format.entry_in(text.as_deref().unwrap_or_default()));
+    let entry_before = entry_before?;
+    show(&path, [&entry_before, &entry_after?]);
     if dry_run {
         say("This was a dry run; nothing was changed.");
         return Ok(());
     }
-    if !undo {
-        let after_sha256 = sha256(after.as_deref().unwrap_or_default());
-        let receipt = Receipt {
-            version: 1,
-            before: receipt.map_or(before, |earlier| earlier.before),
-            after_sha256,
-        };
+    if let Some(after) = after.as_ref().filter(|_| !undo) {
         home.create()?;
+        let receipt = Receipt::renewed(receipt, before, entry_before, after);
         platform::write_private(&receipt_file, &serde_json::to_vec(&receipt)?)?;
     }
     write(&path, after.as_deref()).with_context(|| format!("cannot write {}", path.display()))?;
@@ -178,17 +214,19 @@ pub async fn check() -> Finding {
     let (mut working, mut faults) = (Vec::new(), Vec::new());
     for &client in McpClient::value_variants() {
         let (name, Ok((path, format))) = (client.name(), client.file()) else { continue };
-        match read(&path).and_then(|text| format.registered(&text.unwrap_or_default())) {
-            Ok(None) => {}
-            Ok(Some(command)) if command.is_empty() => {
+        match read(&path).and_then(|text| format.entry_in(&text.unwrap_or_default())) {
+            Ok(Value::Null) => {}
+            Ok(entry) if !entry["command"].is_string() => {
                 working.push(format!("{name} (over HTTP, not tried)"))
             }
-            Ok(Some(command)) => match ask(&command, &["--version"]).await {
-                Ok(_) => working.push(name),
-                Err(error) => {
-                    faults.push(format!("{name}: {error:#}; `padhelm connect {name}` mends it"))
+            Ok(entry) => {
+                match ask(entry["command"].as_str().unwrap_or_default(), &["--version"]).await {
+                    Ok(_) => working.push(name),
+                    Err(error) => {
+                        faults.push(format!("{name}: {error:#}; `padhelm connect {name}` mends it"))
+                    }
                 }
-            },
+            }
             Err(error) => {
                 faults.push(format!("{name}: {}: {error:#}; mend that file", path.display()))
             }

@@ -9,8 +9,8 @@ use super::approvals::{self, Change};
 use super::screen::{WheelView, wheel_view};
 use super::{NoParams, Sourced, check_size};
 use crate::actions::unsupported;
-use crate::keymap::{Binding, Node, Step, Wheel};
-use crate::ops::{Call, OpError, OpResult};
+use crate::keymap::{Action, Binding, Node, Step, Verb, Wheel};
+use crate::ops::{Call, Code, OpError, OpResult};
 
 /// The binding that was set, and what the wheel does now.
 #[derive(Serialize, JsonSchema)]
@@ -65,6 +65,12 @@ pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingC
         given => given.flatten().into(),
     };
     let wheel = read(&binding)?;
+    let listens =
+        wheel.iter().flat_map(Wheel::sides).any(|side| side.action == Action::Verb(Verb::Voice));
+    if listens && !call.agent().is_person {
+        return Err(Code::PermissionDenied
+            .because("only the person can bind the microphone; ask the person"));
+    }
     let change = Change {
         operation: "set_wheel_binding",
         summary: "bind the wheel",

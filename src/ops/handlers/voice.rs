@@ -35,7 +35,7 @@ pub async fn submit_voice_command(call: Call, spoken: Spoken) -> OpResult<Accept
     let (command, ended) =
         call.voice.submit(&spoken.text, &spoken.from.source).map_err(|refusal| match refusal {
             Refusal::Busy => Code::RateLimitExceeded.because(refusal.to_string()),
-            Refusal::Empty | Refusal::TooLong => Code::ValidationInvalidValue
+            Refusal::Empty | Refusal::TooLong | Refusal::NotText => Code::ValidationInvalidValue
                 .because(refusal.to_string())
                 .with(json!({"param_name": "text"})),
         })?;

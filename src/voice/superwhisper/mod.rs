@@ -31,15 +31,17 @@ const TOGGLE: &str = "superwhisper://record";
 const BEGIN_WITHIN: Duration = Duration::from_secs(5);
 const MODE_SWITCH_TAKES: Duration = Duration::from_millis(200);
 const TRANSCRIPT_WITHIN: Duration = Duration::from_secs(60);
-/// An unfinished recording that is older than this was given up by the app.
-const BUSY_FOR: Duration = Duration::from_secs(120);
+const STRAY_WITHIN: Duration = Duration::from_secs(3);
+const NEVER_ENDED: &str = "The recording was not ended within a minute. If SuperWhisper is still recording, cancel it there.";
 
 pub struct SuperWhisper {
     settings: Mutex<Settings>,
     moved_parent: OnceLock<PathBuf>,
     saved: Arc<Stored<Saved>>,
     news: broadcast::Sender<News>,
-    unfinished: Mutex<Vec<(u64, Instant)>>,
+    unfinished: Mutex<Vec<u64>>,
+    /// A recording that padhelm started by accident, and that must not run.
+    stray: Mutex<Option<u64>>,
 }
 
 /// Saved, so that even a crash leaves no ordinary dictation to be taken for a command.
@@ -65,13 +67,14 @@ async fn switch_mode(key: &str) -> anyhow::Result<()> {
 impl SuperWhisper {
     pub fn new(config: &config::SuperWhisper, shelf: &Shelf) -> SuperWhisper {
         let (settings, saved) = (Mutex::new(Settings::new(config, None)), shelf.open("voice.json"));
-        let (moved_parent, unfinished) = Default::default();
+        let (moved_parent, unfinished, stray) = Default::default();
         SuperWhisper {
             settings,
             moved_parent,
             saved,
             news: broadcast::Sender::new(256),
             unfinished,
+            stray,
         }
     }
 
@@ -91,12 +94,13 @@ impl SuperWhisper {
     /// Gives the command, if this is the end of one.
     pub fn handle(&self, news: News) -> Option<String> {
         match news {
-            News::Began(name) => self.unfinished.lock().push((name, Instant::now())),
-            News::Ended(name, _) => self.unfinished.lock().retain(|each| each.0 != name),
+            News::Began(name) => self.unfinished.lock().push(name),
+            News::Ended(name, _) => self.unfinished.lock().retain(|&each| each != name),
         }
         // Nobody listens unless the voice key began it.
         _ = self.news.send(news.clone());
         match news {
+            News::Ended(name, _) if *self.stray.lock() == Some(name) => None,
             News::Ended(_, Ending::Spoken { mode, text })
                 if self.settings().is_command_mode(&mode) =>
             {
@@ -122,10 +126,10 @@ impl SuperWhisper {
         presses: &mut mpsc::Receiver<String>,
         show: impl Fn(Listening),
     ) -> anyhow::Result<()> {
-        let is_busy = self.unfinished.lock().iter().any(|(_, began)| began.elapsed() < BUSY_FOR);
         ensure!(
-            !is_busy,
-            "SuperWhisper is busy with another dictation. Finish or cancel that first."
+            self.unfinished.lock().is_empty(),
+            "SuperWhisper is busy with another dictation. Finish or cancel that first; one that it \
+             never finishes is forgotten after 5 minutes."
         );
         let (previous, key) = (active_mode().await?, self.settings.lock().mode_key.clone());
         if previous != key {
@@ -162,19 +166,40 @@ impl SuperWhisper {
         let ours = timeout(BEGIN_WITHIN, began).await.ok().context(silent)?;
         show(Listening::Recording);
 
-        let mut ended = std::pin::pin!(next(&mut news, |news| match news {
+        let is_ours = |news| match news {
             News::Ended(name, ending) if name == ours => Some(ending),
             _ => None,
-        }));
+        };
         tokio::select! {
             biased;
-            ending = &mut ended => return Ok(ending),
-            _ = timeout(recorder::LONGEST, presses.recv()) => open(TOGGLE).await?,
-        }
+            ending = next(&mut news, is_ours) => return Ok(ending),
+            // With no press, it may have ended without a trace, and the link would start another.
+            pressed = timeout(recorder::LONGEST, presses.recv()) => pressed.ok().context(NEVER_ENDED)?,
+        };
         show(Listening::Transcribing);
-        let ending = timeout(TRANSCRIPT_WITHIN, ended).await.unwrap_or(Ending::Abandoned);
-        self.unfinished.lock().retain(|each| each.0 != ours);
-        Ok(ending)
+        let ending = timeout(TRANSCRIPT_WITHIN, self.end_recording(ours, &mut news)).await;
+        self.unfinished.lock().retain(|&name| name != ours);
+        ending.unwrap_or(Ok(Ending::Abandoned))
+    }
+
+    async fn end_recording(
+        &self,
+        ours: u64,
+        news: &mut broadcast::Receiver<News>,
+    ) -> anyhow::Result<Ending> {
+        open(TOGGLE).await?;
+        let toggled = Instant::now();
+        loop {
+            match next(news, Some).await {
+                News::Ended(name, ending) if name == ours => return Ok(ending),
+                // Ours had ended already, so the link has started one that nobody asked for.
+                News::Began(stray) if toggled.elapsed() < STRAY_WITHIN => {
+                    *self.stray.lock() = Some(stray);
+                    open(TOGGLE).await?;
+                }
+                _ => {}
+            }
+        }
     }
 }
 
@@ -182,9 +207,12 @@ impl SuperWhisper {
 pub async fn check(config: &config::SuperWhisper) -> Option<anyhow::Result<String>> {
     let settings = Some(Settings::new(config, settings::moved_parent().await))
         .filter(Settings::is_installed)?;
-    let Settings { mode_key, mode_name, .. } = settings;
-    let wanted = format!("commands need its mode `{mode_name}`, with the key `{mode_key}`");
-    Some(active_mode().await.map(|mode| format!("SuperWhisper is in mode `{mode}`; {wanted}")))
+    let Settings { mode_key, mode_name, .. } = &settings;
+    Some(async {
+        let wanted = format!("mode named `{mode_name}` with the key `{mode_key}`");
+        ensure!(settings.has_command_mode(), "SuperWhisper has no {wanted}; make one, or set `mode_name` and `mode_key` under [voice.superwhisper]");
+        Ok(format!("SuperWhisper is in the mode `{}`, and has the {wanted}", active_mode().await?))
+    }.await)
 }
 
 async fn active_mode() -> anyhow::Result<String> {

@@ -38,8 +38,11 @@ pub enum Ending {
 struct Pending {
     name: u64,
     path: PathBuf,
-    began: Instant,
-    had_audio: bool,
+    /// It began before its folder was watched. It never runs, but the app may still be busy with it.
+    is_old: bool,
+    /// When its audio last grew.
+    alive: Instant,
+    audio_bytes: Option<u64>,
     silent_since: Option<Instant>,
 }
 
@@ -49,6 +52,7 @@ pub struct Recordings {
     folders: Vec<(PathBuf, u64)>,
     /// Of all folders together, since one may be a link to another.
     seen: BTreeSet<u64>,
+    before_start: BTreeSet<u64>,
     pending: Vec<Pending>,
 }
 
@@ -57,9 +61,8 @@ fn names_around_now() -> RangeInclusive<u64> {
     now.saturating_sub(AROUND_NOW_S)..=now + AROUND_NOW_S
 }
 
-fn present(folder: &Path, since: u64) -> impl Iterator<Item = (u64, PathBuf)> {
-    let names = names_around_now().filter(move |&name| name >= since);
-    let names = folder.is_dir().then_some(names).into_iter().flatten();
+fn present(folder: &Path) -> impl Iterator<Item = (u64, PathBuf)> {
+    let names = folder.is_dir().then(names_around_now).into_iter().flatten();
     names.map(|name| (name, folder.join(name.to_string()))).filter(|(_, path)| path.is_dir())
 }
 
@@ -68,7 +71,9 @@ impl Recordings {
         self.folders.retain(|(folder, _)| folders.contains(folder));
         for folder in folders {
             if !self.folders.iter().any(|(known, _)| known == folder) {
-                self.seen.extend(present(folder, 0).map(|(name, _)| name));
+                self.before_start.extend(
+                    present(folder).map(|(name, _)| name).filter(|name| !self.seen.contains(name)),
+                );
                 // One that began in the last second may not have made its folder yet.
                 self.folders.push((folder.clone(), now_ms() / 1000 - 1));
             }
@@ -81,15 +86,17 @@ impl Recordings {
 
     pub fn poll(&mut self, now: Instant) -> Vec<News> {
         let mut news = Vec::new();
-        for (name, path) in self.folders.iter().flat_map(|(folder, since)| present(folder, *since))
-        {
-            if self.seen.insert(name) {
+        for (folder, since) in &self.folders {
+            for (name, path) in present(folder).filter(|(name, _)| self.seen.insert(*name)) {
+                let is_old = self.before_start.remove(&name) || name < *since;
+                let (audio_bytes, silent_since) = (None, None);
                 self.pending.push(Pending {
                     name,
                     path,
-                    began: now,
-                    had_audio: false,
-                    silent_since: None,
+                    is_old,
+                    alive: now,
+                    audio_bytes,
+                    silent_since,
                 });
                 news.push(News::Began(name));
             }
@@ -108,19 +115,24 @@ impl Recordings {
 impl Pending {
     fn look(&mut self, now: Instant) -> Option<Ending> {
         let meta = read_text(&self.path.join("meta.json"), MAX_META_BYTES).unwrap_or_default();
-        let has_audio = self.path.join("output.wav").exists();
+        let audio_bytes = self.path.join("output.wav").metadata().ok().map(|facts| facts.len());
         match judge(&meta) {
             Some(Ending::Silent) => {
                 let since = *self.silent_since.get_or_insert(now);
                 (now >= since + SILENCE_STANDS).then_some(Ending::Silent)
             }
+            Some(_) if self.is_old => Some(Ending::Cancelled),
             Some(spoken) => Some(spoken),
-            None if !self.path.is_dir() || (self.had_audio && !has_audio) => {
+            None if !self.path.is_dir()
+                || (self.audio_bytes.is_some() && audio_bytes.is_none()) =>
+            {
                 Some(Ending::Cancelled)
             }
             None => {
-                self.had_audio = has_audio;
-                (now >= self.began + GIVE_UP_AFTER).then_some(Ending::Abandoned)
+                if std::mem::replace(&mut self.audio_bytes, audio_bytes) != audio_bytes {
+                    self.alive = now;
+                }
+                (now >= self.alive + GIVE_UP_AFTER).then_some(Ending::Abandoned)
             }
         }
     }

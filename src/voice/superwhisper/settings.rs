@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::config;
+use crate::home::read_text;
 use crate::voice::variable;
 
 const RECORDINGS: &str = "superwhisper/recordings";
@@ -46,6 +47,14 @@ impl Settings {
         self.folders
             .iter()
             .any(|folder| folder.is_dir() || folder.parent().is_some_and(is_the_apps))
+    }
+
+    pub fn has_command_mode(&self) -> bool {
+        let name_in = |folder: &PathBuf| {
+            let file = folder.with_file_name("modes").join(format!("{}.json", self.mode_key));
+            serde_json::from_str::<serde_json::Value>(&read_text(&file, 1 << 20).ok()?).ok()?["name"].as_str().map(str::to_owned)
+        };
+        self.folders.iter().filter_map(name_in).any(|name| self.is_command_mode(name.trim()))
     }
 
     pub fn is_command_mode(&self, mode: &str) -> bool {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::VoiceConfig;
-use crate::desktop::{Desktop, Format, Limits, Order, Subject};
+use crate::desktop::{Desktop, Finish, Subject};
 use crate::events::Link;
 use crate::geometry::Point;
 use crate::platform::{self, InputResult};
@@ -81,14 +81,18 @@ async fn input(dry_run: bool) -> Finding {
 }
 
 async fn capture(desktop: &Desktop) -> Finding {
-    let order = Order {
-        subject: Subject::Screen,
-        limits: Limits::default(),
-        format: Format::Jpeg,
-        markers: false,
-    };
-    let shot = desktop.screenshot(order).await;
+    let shot = desktop.look(|desk| desk.screenshot(&Subject::Screen, Finish::default())).await;
     Finding::of("capture", shot.map(|shot| format!("a screenshot of {} was taken", shot.area)))
+}
+
+/// Without it agents still have pictures and points.
+async fn controls(desktop: &Desktop) -> Finding {
+    match desktop.look(|_| Ok(platform::count_accessible_apps()?)).await {
+        Ok(count) => {
+            Finding::new("controls", Health::Ok, format!("apps that offer their controls: {count}"))
+        }
+        Err(cause) => Finding::new("controls", Health::Off, cause.to_string()),
+    }
 }
 
 async fn agent(config: &VoiceConfig) -> Finding {
@@ -101,12 +105,13 @@ pub async fn try_surroundings(
     config: &VoiceConfig,
     desktop: &Desktop,
     dry_run: bool,
-) -> [Finding; 4] {
+) -> [Finding; 5] {
     let dictation = async {
         match voice::check_dictation(config).await {
             Some(result) => Finding::of("voice", result),
             None => Finding::new("voice", Health::Off, voice::NOT_SET_UP),
         }
     };
-    tokio::join!(input(dry_run), capture(desktop), dictation, agent(config)).into()
+    tokio::join!(input(dry_run), capture(desktop), controls(desktop), dictation, agent(config))
+        .into()
 }

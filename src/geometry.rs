@@ -14,7 +14,7 @@ pub struct Point {
 }
 
 /// An area of the desktop.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Rect {
     pub x: i32,
     pub y: i32,
@@ -115,6 +115,35 @@ impl Rect {
         Rect::between(start, end).unwrap_or(self)
     }
 
+    pub fn at(start: Point, size: Point) -> Rect {
+        Rect { x: start.x, y: start.y, width: size.x, height: size.y }
+    }
+
+    /// The same area, counted from `origin`.
+    pub fn counted_from(self, origin: Point) -> Rect {
+        Rect::at(self.start() - origin, self.size())
+    }
+
+    pub fn pixels(self) -> i64 {
+        i64::from(self.width) * i64::from(self.height)
+    }
+
+    /// What `holes` leave of it, in pieces that do not overlap.
+    pub fn without(self, holes: impl IntoIterator<Item = Rect>) -> Vec<Rect> {
+        let around = |piece: Rect, hole: Rect| {
+            let Some(hole) = piece.overlap(hole) else { return vec![piece] };
+            let (start, end, at) = (piece.start(), piece.end(), Point::new);
+            let above = Rect::between(start, at(end.x, hole.y));
+            let below = Rect::between(at(start.x, hole.end().y), end);
+            let left = Rect::between(at(start.x, hole.y), at(hole.x, hole.end().y));
+            let right = Rect::between(at(hole.end().x, hole.y), at(end.x, hole.end().y));
+            [above, below, left, right].into_iter().flatten().collect()
+        };
+        holes.into_iter().fold(vec![self], |pieces, hole| {
+            pieces.into_iter().flat_map(|piece| around(piece, hole)).collect()
+        })
+    }
+
     pub fn grown(self, by: i32) -> Rect {
         let margin = Point::new(by, by);
         Rect::between(self.start() - margin, self.end() + margin).unwrap_or(self)
@@ -134,4 +163,37 @@ pub fn monitor_at(monitors: &[Monitor], point: Point) -> Option<&Monitor> {
 /// The monitors in words, for a message about a place that none of them shows.
 pub fn describe(monitors: &[Monitor]) -> String {
     monitors.iter().map(|monitor| monitor.area.to_string()).collect::<Vec<_>>().join("; ")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn any_rect() -> impl Strategy<Value = Rect> {
+        (-5..15, -5..15, 1..15, 1..15).prop_map(|(x, y, width, height)| Rect {
+            x,
+            y,
+            width,
+            height,
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn each_pixel_outside_the_holes_is_left_once(
+            whole in any_rect(),
+            holes in prop::collection::vec(any_rect(), 0..4),
+        ) {
+            let pieces = whole.without(holes.clone());
+            for point in (-5..30).flat_map(|x| (-5..30).map(move |y| Point::new(x, y))) {
+                let is_left = whole.contains(point) && !holes.iter().any(|it| it.contains(point));
+                let count = pieces.iter().filter(|piece| piece.contains(point)).count();
+                prop_assert_eq!(count, usize::from(is_left));
+            }
+        }
+    }
 }

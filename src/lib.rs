@@ -16,6 +16,8 @@ mod platform;
 
 mod home;
 
+mod endpoint;
+
 mod keypad;
 
 mod board;
@@ -35,6 +37,8 @@ mod engine;
 mod desktop;
 
 mod voice;
+
+mod trace;
 
 mod service;
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use crate::actions::{run_program, unsupported};
 use crate::home::Home;
 use crate::keypad::Profile;
 use crate::ops::{MAX_REQUEST_BYTES, Params};
-use crate::{config, platform};
+use crate::{config, platform, trace};
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
@@ -152,4 +152,15 @@ pub fn check(path: &Path) -> anyhow::Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+pub fn trace_summary(home: &Home, folder: Option<PathBuf>) -> anyhow::Result<()> {
+    let folder = folder.unwrap_or_else(|| {
+        let config = config::check(&home.config_file(), &Profile::ack05().key_names());
+        trace::usual_folder(home, &config.map(|config| config.trace).unwrap_or_default())
+    });
+    let hint = "tracing is off until `enabled = true` is set under [trace]";
+    anyhow::ensure!(folder.is_dir(), "there is no folder {}; {hint}", folder.display());
+    say(format!("{:#}", trace::summarize(&folder)));
+    Ok(())
 }

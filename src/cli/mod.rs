@@ -91,8 +91,20 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Look at the traces of what agents did
+    #[command(subcommand)]
+    Trace(TraceCommand),
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+enum TraceCommand {
+    /// Print counts, times and sizes for each kind of action; needs no daemon
+    Summary {
+        /// [default: the folder that this home traces to]
+        folder: Option<PathBuf>,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -141,6 +153,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             clap_complete::generate(shell, &mut Cli::command(), "padhelm", &mut script);
             say(String::from_utf8_lossy(&script));
         }
+        Command::Trace(TraceCommand::Summary { folder }) => commands::trace_summary(&home, folder)?,
         Command::Serve(options) => daemon::run(&home, &options)?,
         Command::Status => commands::status(&home)?,
         Command::Hud { print } => block_on(commands::hud(&home, print))??,

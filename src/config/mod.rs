@@ -1,8 +1,10 @@
 //! `config.toml`: what it holds, how it is checked, and reloading it on save.
 
+mod desktop;
 mod parse;
 mod report;
 mod source;
+mod values;
 mod voice;
 
 use std::collections::BTreeMap;
@@ -11,6 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use desktop::{DesktopConfig, Guard, TraceConfig, Vision};
 pub use report::Rejected;
 pub use source::ConfigFile;
 pub use voice::{McpServer, Reach, SuperWhisper, Transcriber, VoiceConfig};
@@ -27,6 +30,8 @@ pub struct Config {
     /// Each named wheel as it was written, which is also a binding for `set_wheel_binding`.
     pub wheels: BTreeMap<String, serde_json::Value>,
     pub voice: VoiceConfig,
+    pub desktop: DesktopConfig,
+    pub trace: TraceConfig,
     pub tick_sound: Option<Program>,
     pub approvals: Approvals,
     pub halt_key: String,

@@ -6,14 +6,17 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Approvals, Config, Rejected, voice};
+use super::{Approvals, Config, Rejected, desktop, voice};
 use crate::keymap::{Binding, Keymap, Keys, Layer, Mistake, Node, Program, Table, Wheel};
 use crate::words::{choose_from, shorten};
 
 const VERSION: u64 = 1;
 const MAX_LAYERS: usize = 16;
-const SECTIONS: &[&str] =
-    &["version", "keys", "layers", "wheels", "sound", "approvals", "helm", "board", "voice"];
+#[rustfmt::skip]
+const SECTIONS: &[&str] = &[
+    "version", "keys", "layers", "wheels", "sound", "approvals", "helm", "board", "voice",
+    "desktop", "vision", "trace",
+];
 
 pub fn parse(text: &str, pad_keys: &[String]) -> Result<Config, Rejected> {
     let text = text.trim_start_matches('\u{feff}');
@@ -79,7 +82,20 @@ impl Reader<'_> {
         let keymap = Arc::new(Keymap { keys, layers });
         let voice = self.part(file.get("voice"), |_, node| voice::read(node));
         let wheels = self.part(file.get("wheels"), |_, node| Ok(as_written(node)));
-        Ok(Config { keymap, wheels, voice, tick_sound, approvals, halt_key, board_idle_limit })
+        let mut desktop = self.part(file.get("desktop"), |_, node| desktop::read(node));
+        desktop.vision = self.part(file.get("vision"), |_, node| desktop::vision(node).map(Some));
+        let trace = self.part(file.get("trace"), |_, node| desktop::trace(node));
+        Ok(Config {
+            keymap,
+            wheels,
+            voice,
+            desktop,
+            trace,
+            tick_sound,
+            approvals,
+            halt_key,
+            board_idle_limit,
+        })
     }
 
     fn halt_key(&self, file: &Table, approvals: &Approvals) -> Result<String, Mistake> {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::keymap::{Mistake, Node, Program, Table};
+use super::values::{path, required, url, whole_path, word};
+use crate::keymap::{Mistake, Node, Program};
 
 const MAX_RUN_SECONDS: u64 = 600;
 
@@ -48,32 +49,6 @@ pub struct SuperWhisper {
     pub mode_name: Option<String>,
 }
 
-fn word(node: &Node) -> Result<String, Mistake> {
-    let word = Some(node.text()?.trim()).filter(|word| !word.is_empty());
-    word.map(str::to_owned).ok_or_else(|| node.mistake("this is empty", "fill it in, or remove it"))
-}
-
-fn path(node: &Node) -> Result<PathBuf, Mistake> {
-    whole_path(&word(node)?, node)
-}
-
-/// A relative path would depend on where the daemon was started.
-fn whole_path(text: &str, node: &Node) -> Result<PathBuf, Mistake> {
-    let in_home = |rest| Some(std::env::home_dir()?.join(rest));
-    let path = text.strip_prefix("~/").map_or(Some(PathBuf::from(text)), in_home);
-    let hint = "write the whole path, or begin it with ~/";
-    path.filter(|path| path.has_root()).ok_or_else(|| node.mistake("this path is relative", hint))
-}
-
-fn url(node: &Node) -> Result<String, Mistake> {
-    let url = word(node)?;
-    let is_web = |uri: ureq::http::Uri| matches!(uri.scheme_str(), Some("http" | "https"));
-    let is_sound = url.parse().is_ok_and(is_web);
-    is_sound
-        .then_some(url)
-        .ok_or_else(|| node.mistake("this is no URL", "begin it with https:// or http://"))
-}
-
 /// It ends up in other programs' flags and keys.
 fn plain_name(name: &str, node: &Node) -> Result<String, Mistake> {
     let is_plain =
@@ -93,15 +68,6 @@ fn program(node: &Node) -> Result<Program, Mistake> {
         program.name = whole_path(&program.name, node)?.display().to_string();
     }
     Ok(program)
-}
-
-fn required<'a, T>(
-    table: &Table<'a>,
-    node: &Node,
-    name: &str,
-    read: impl FnOnce(&Node<'a>) -> Result<T, Mistake>,
-) -> Result<T, Mistake> {
-    table.read(name, read)?.ok_or_else(|| node.mistake(format!("`{name}` is missing"), "add it"))
 }
 
 fn server((name, node): (&str, Node)) -> Result<McpServer, Mistake> {

@@ -21,6 +21,7 @@ use crate::keypad::{Keypad, Profile};
 use crate::ops::{Ops, Parts, hud_link};
 use crate::platform;
 use crate::prompts::Prompts;
+use crate::trace::Trace;
 use crate::voice::Voice;
 
 pub async fn assemble(
@@ -54,7 +55,8 @@ pub async fn assemble(
         events.clone(),
         engine.clone(),
     )?;
-    let desktop = Desktop::default();
+    let desktop = Desktop::new(&config.desktop, shelf);
+    let trace = Trace::new(home, &config.trace);
     let (voice, dormant) = Voice::new(Arc::new(config), home, shelf, events.clone(), helm.clone());
     let ops = Ops::new(Parts {
         engine,
@@ -62,6 +64,7 @@ pub async fn assemble(
         helm,
         desktop,
         voice,
+        trace,
         events,
         prompts,
         tokens,
@@ -76,6 +79,8 @@ pub async fn assemble(
         reloaded.parts.engine.lock().set_config(&config);
         reloaded.parts.prompts.set_config(&config);
         reloaded.parts.helm.set_config(&config);
+        reloaded.parts.desktop.set_config(&config.desktop);
+        reloaded.parts.trace.set_config(&config.trace);
         reloaded.parts.voice.set_config(Arc::new(config));
     })?;
     tokio::spawn(open_hud_on_request(requests.hud, ops.clone(), actions.clone()));

@@ -17,7 +17,7 @@ const WHITE: [u8; 3] = [255; 3];
 pub struct Marker {
     /// `tl` for top left, `br` for bottom right.
     id: &'static str,
-    center: [f64; 2],
+    pub center: [f64; 2],
     size: i32,
     dot_size: i32,
 }

@@ -1,85 +1,126 @@
-//! What agents can see of the desktop.
+//! What agents see of the desktop, and what they do in its windows. It knows no system.
 
+mod acting;
+mod apps;
+mod desk;
+mod finding;
 mod framing;
+mod guard;
+mod links;
 mod markers;
+mod numbers;
+mod outline;
 mod picture;
+mod seeing;
+mod shots;
+mod survey;
+mod view;
+mod vision;
+mod waiting;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use acting::{Effect, Job, Launch, Overwrite, Pick, Picking, Target, Task};
+pub use apps::AppInfo;
+pub use desk::Desk;
+use desk::Senses;
+pub use finding::Found;
 pub use framing::{Limits, Subject};
+pub use guard::Guard;
+use links::Links;
 pub use markers::Marker;
+use numbers::Numbers;
+pub use outline::Filter;
+use parking_lot::Mutex;
 pub use picture::Format;
-use picture::Picture;
-use tokio::sync::Mutex;
+pub use seeing::{Controls, Reading, WindowInfo};
+pub use shots::{Finish, Shot};
+pub use survey::Which;
+use tokio::sync::Semaphore;
+pub use waiting::{Awaited, Sighting};
 
-use crate::geometry::{Monitor, Point, Rect};
-use crate::platform::{InputError, InputResult, Sight};
+use crate::config::DesktopConfig;
+use crate::helm::{Cause, Snag, in_background};
+use crate::home::Shelf;
 
+const MAX_LOOKS: usize = 16;
 /// Includes the wait behind other callers.
-const LOOK_WITHIN: Duration = Duration::from_secs(15);
+const LOOK_WITHIN: Duration = Duration::from_secs(20);
 
-#[derive(Default)]
-pub struct Desktop(Arc<Mutex<Sight>>);
+pub type Outcome<T> = Result<T, Cause>;
 
-pub struct Order {
-    pub subject: Subject,
-    pub limits: Limits,
-    pub format: Format,
-    pub markers: bool,
+#[derive(Clone, Default)]
+pub struct Desktop(Arc<Shared>);
+
+struct Shared {
+    config: Mutex<Arc<DesktopConfig>>,
+    spare_senses: Mutex<Vec<Senses>>,
+    room: Arc<Semaphore>,
+    /// Held while a picture is made, which bounds the memory that pictures take.
+    darkroom: Mutex<()>,
+    numbers: Mutex<Numbers>,
+    links: Links,
 }
 
-pub struct Shot {
-    pub bytes: Vec<u8>,
-    pub size: Point,
-    pub area: Rect,
-    pub markers: Vec<Marker>,
+impl Default for Shared {
+    fn default() -> Shared {
+        let (config, spare_senses, darkroom, numbers, links) = Default::default();
+        let room = Arc::new(Semaphore::new(MAX_LOOKS));
+        Shared { config, spare_senses, room, darkroom, numbers, links }
+    }
 }
 
 impl Desktop {
-    /// One at a time, which also bounds the memory that pictures take.
-    async fn look<T: Send + 'static>(
+    pub fn new(config: &DesktopConfig, shelf: &Shelf) -> Desktop {
+        let numbers = Mutex::new(Numbers::open(shelf));
+        let desktop = Desktop(Arc::new(Shared { numbers, ..Shared::default() }));
+        desktop.set_config(config);
+        desktop
+    }
+
+    pub fn set_config(&self, config: &DesktopConfig) {
+        *self.0.config.lock() = Arc::new(config.clone());
+    }
+
+    /// Whoever uses it waits, so it belongs on a thread of its own.
+    pub fn desk(&self) -> Desk {
+        Desk::new(self.0.clone())
+    }
+
+    pub async fn look<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Sight) -> InputResult<T> + Send + 'static,
-    ) -> InputResult<T> {
+        work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
+    ) -> Outcome<T> {
+        self.look_within(LOOK_WITHIN, work).await
+    }
+
+    /// For work that may ask the vision endpoint.
+    pub async fn look_long<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
+    ) -> Outcome<T> {
+        let more = self.0.config.lock().vision.as_ref().map(|vision| vision.time_limit);
+        self.look_within(LOOK_WITHIN + more.unwrap_or_default(), work).await
+    }
+
+    async fn look_within<T: Send + 'static>(
+        &self,
+        limit: Duration,
+        work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
+    ) -> Outcome<T> {
         let looking = async {
-            let mut sight = self.0.clone().lock_owned().await;
-            tokio::task::spawn_blocking(move || work(&mut sight)).await.ok()
+            let (place, mut desk) = (self.0.room.clone().acquire_owned().await, self.desk());
+            in_background(move || (work(&mut desk), place).0).await
         };
-        tokio::time::timeout(LOOK_WITHIN, looking).await.ok().flatten().unwrap_or_else(|| {
-            let seconds = LOOK_WITHIN.as_secs();
-            Err(InputError::Lost(format!("the screen was not read within {seconds} s; try again")))
+        tokio::time::timeout(limit, looking).await.unwrap_or_else(|_| {
+            let message =
+                format!("the screen was not read within {} s; try again", limit.as_secs());
+            Err(crate::platform::InputError::Lost(message).into())
         })
-    }
-
-    pub async fn monitors_and_pointer(&self) -> InputResult<(Vec<Monitor>, Point)> {
-        self.look(|sight| sight.look(|screen| Ok((screen.monitors()?, screen.pointer()?)))).await
-    }
-
-    pub async fn screenshot(&self, order: Order) -> InputResult<Shot> {
-        self.look(move |sight| {
-            let area = order.subject.area(&sight.look(|screen| screen.monitors())?)?;
-            let pixels = sight.look(|screen| screen.capture(area))?;
-            develop(Picture { size: area.size(), pixels }, area, &order)
-        })
-        .await
     }
 }
 
-/// How large a file comes out is known only afterwards, so one too large is made again, smaller.
-fn develop(mut captured: Picture, area: Rect, order: &Order) -> InputResult<Shot> {
-    let failed = |error| InputError::Refused(format!("the picture cannot be made: {error}"));
-    let mut size = order.limits.fit(captured.size);
-    loop {
-        let is_as_captured = size == captured.size && !order.markers;
-        let mut copy =
-            (!is_as_captured).then(|| captured.resized(size)).transpose().map_err(failed)?;
-        let picture = copy.as_mut().unwrap_or(&mut captured);
-        let markers = if order.markers { markers::draw(picture)? } else { Vec::new() };
-        let bytes = picture.encode(order.format).map_err(failed)?;
-        match order.limits.retry_at(size, bytes.len()) {
-            Some(smaller) => size = smaller,
-            None => return Ok(Shot { bytes, size, area, markers }),
-        }
-    }
+fn gone(number: u32) -> Cause {
+    Snag::NoWindow.because(format!("there is no window {number} any more; list the windows again"))
 }

@@ -48,11 +48,35 @@ impl Picture {
         }
     }
 
-    pub fn encode(&self, format: Format) -> anyhow::Result<Vec<u8>> {
+    fn rows(&self) -> impl Iterator<Item = &[[u8; 4]]> {
+        self.pixels.as_chunks::<4>().0.chunks(self.size.x as usize)
+    }
+
+    pub fn paste(&mut self, part: &Picture, at: Point) {
+        let rows = self.pixels.as_chunks_mut::<4>().0.chunks_mut(self.size.x as usize);
+        for (row, pasted) in rows.skip(at.y as usize).zip(part.rows()) {
+            row[at.x as usize..][..pasted.len()].copy_from_slice(pasted);
+        }
+    }
+
+    /// The smallest area that holds every pixel in which two pictures of one size differ.
+    pub fn difference(&self, other: &Picture) -> Option<Rect> {
+        let rows = self.rows().zip(other.rows()).zip(0..).filter(|((one, other), _)| one != other);
+        let spans = rows.filter_map(|((one, other), y)| {
+            let mut columns = (0..one.len()).filter(|&x| one[x][..3] != other[x][..3]);
+            let first = columns.next()?;
+            let last = columns.next_back().unwrap_or(first);
+            Some(Rect { x: first as i32, y, width: (last - first + 1) as i32, height: 1 })
+        });
+        spans.reduce(Rect::span)
+    }
+
+    pub fn encode(&self, format: Format, quality: Option<u8>) -> anyhow::Result<Vec<u8>> {
         let (width, height, mut bytes) = (self.size.x as u16, self.size.y as u16, Vec::new());
         match format {
             Format::Jpeg => {
-                let encoder = jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY);
+                let encoder =
+                    jpeg_encoder::Encoder::new(&mut bytes, quality.unwrap_or(JPEG_QUALITY));
                 encoder.encode(&self.pixels, width, height, jpeg_encoder::ColorType::Bgra)?;
             }
             Format::Png => {

@@ -122,6 +122,13 @@ pub struct Failure {
     pub released: Option<bool>,
 }
 
+impl Failure {
+    /// What was being sent may have gone out.
+    pub fn was_lost(&self) -> bool {
+        matches!(self.cause, Cause::BackEnd(InputError::Lost(_)))
+    }
+}
+
 impl From<Cause> for Failure {
     fn from(cause: Cause) -> Failure {
         Failure { cause, step: None, released: None }
@@ -132,6 +139,56 @@ impl From<Failure> for Report {
     fn from(failure: Failure) -> Report {
         Report { failure: Some(failure), ..Report::default() }
     }
+}
+
+/// What on the desktop stands in an action's way. Its name is the error's `reason`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Snag {
+    Locked,
+    OffLimits,
+    GuardedChord,
+    NoWindow,
+    NotFound,
+    Ambiguous,
+    Stale,
+    Hung,
+    /// By a modal dialog.
+    Blocked,
+    Covered,
+    Moved,
+    NotInFront,
+    OutsideWindow,
+    /// The element or window cannot do what was asked.
+    Unfit,
+    /// It was done, and reading back shows that it did not take.
+    NotTaken,
+    TimedOut,
+    Vision,
+}
+
+impl Snag {
+    pub fn because(self, message: impl Into<String>) -> Cause {
+        Cause::Desktop(self, message.into())
+    }
+}
+
+/// What is about to reach the desktop.
+#[derive(Clone, Copy)]
+pub enum Touch<'a> {
+    /// With those that the agent holds down already.
+    Keys(&'a [Key]),
+    Text,
+    Move(Point),
+    /// A move by a distance.
+    Nudge,
+    /// A button or the wheel, wherever the pointer is.
+    Pointer,
+}
+
+/// Asked just before each piece of an action goes out.
+pub trait Lookout: Send {
+    fn allow(&mut self, touch: Touch) -> Result<(), Cause>;
 }
 
 /// Worded for an agent, so none says how the person lifts a block.
@@ -166,6 +223,8 @@ pub enum Cause {
          person may be moving it, or a program may confine it"
     )]
     NotConverged(Point, Point),
+    #[error("{1}")]
+    Desktop(Snag, String),
     #[error(transparent)]
     BackEnd(#[from] InputError),
 }

@@ -1,9 +1,10 @@
 //! What an agent can do at the helm. Each call waits on a thread of its own.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::action::{Action, Cause, Failure, Gesture, Progress, Report, Route};
+use super::action::{Action, Cause, Failure, Gesture, Lookout, Progress, Report, Route};
 use super::driver::Driver;
 use super::gate::{Agent, Errand, Ticket};
 use super::keeper::Keeper;
@@ -17,14 +18,14 @@ use crate::platform::InputResult;
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// A place in the line, given up when this is dropped.
-struct Visit {
+pub struct Visit {
     keeper: Arc<Keeper>,
     agent: String,
-    ticket: Ticket,
+    pub ticket: Ticket,
 }
 
 /// Cuts the action short if its caller stops waiting for it.
-struct CancelOnDrop(Arc<Keeper>, Ticket);
+pub struct CancelOnDrop(pub Arc<Keeper>, pub Ticket);
 
 impl Drop for Visit {
     fn drop(&mut self) {
@@ -39,13 +40,18 @@ impl Drop for CancelOnDrop {
 }
 
 impl Helm {
-    fn enter(&self, agent: Agent, errand: Errand) -> Result<Visit, Cause> {
+    pub(super) fn enter(&self, agent: Agent, errand: Errand) -> Result<Visit, Cause> {
         let id = agent.id.clone();
         let ticket = self.keeper.change(|state| state.gate.enter(agent, errand, Instant::now()))?;
         Ok(Visit { keeper: self.keeper.clone(), agent: id, ticket })
     }
 
-    pub async fn act(&self, agent: Agent, action: Action) -> Report {
+    pub async fn act(
+        &self,
+        agent: Agent,
+        action: Action,
+        mut lookout: impl Lookout + 'static,
+    ) -> Report {
         if action.rehearse {
             return self.rehearse(action).await.unwrap_or_else(Report::from);
         }
@@ -56,7 +62,11 @@ impl Helm {
         };
         let _cancel = CancelOnDrop(self.keeper.clone(), visit.ticket);
         in_background(move || match errand {
-            Errand::Input => visit.perform(&action),
+            Errand::Input => {
+                let plan = plan(&visit.keeper, &action)?;
+                visit.take_turn()?;
+                Ok(visit.perform(&action, plan, &mut lookout))
+            }
             Errand::Release => visit.release(&action),
         })
         .await
@@ -70,11 +80,7 @@ impl Helm {
         }
         let _room = self.room.try_acquire().map_err(|_| Cause::Crowded)?;
         let keeper = self.keeper.clone();
-        in_background(move || {
-            let steps = action.steps.iter().map(|step| rehearse(step)).collect();
-            Ok(Report { steps, ..plan(&keeper, &action)?.into() })
-        })
-        .await
+        in_background(move || Ok(rehearsal(&action, plan(&keeper, &action)?))).await
     }
 
     /// After the agent's earlier actions. Tells whether it had the helm.
@@ -113,6 +119,10 @@ impl Helm {
     pub fn handle_disconnect(&self, id: &str) {
         self.keeper.change(|state| state.gate.handle_disconnect(id));
     }
+}
+
+pub fn rehearsal(action: &Action, plan: Plan) -> Report {
+    Report { steps: action.steps.iter().map(|step| rehearse(step)).collect(), ..plan.into() }
 }
 
 impl From<Plan> for Report {
@@ -158,18 +168,20 @@ impl Visit {
         })
     }
 
-    fn perform(&self, action: &Action) -> Result<Report, Failure> {
+    pub fn take_turn(&self) -> Result<(), Cause> {
         let keeper = &self.keeper;
-        let plan = plan(keeper, action)?;
         escape::watch(keeper);
         self.await_turn()?;
         // The last holder's keys may still be on their way up, on the other back end.
         let lingering = std::mem::take(&mut keeper.state.lock().lingering);
         _ = keeper.confirm_releases(&lingering);
+        Ok(())
+    }
 
-        let (agent, ticket, began) = (self.agent.as_str(), self.ticket, Instant::now());
-        let performance =
-            Performance { keeper, plan: &plan, agent, ticket, began, aim: <_>::default() };
+    pub fn perform(&self, action: &Action, plan: Plan, lookout: &mut dyn Lookout) -> Report {
+        let (keeper, agent, ticket) = (&self.keeper, self.agent.as_str(), self.ticket);
+        let (began, aim, lookout) = (Instant::now(), <_>::default(), RefCell::new(lookout));
+        let performance = Performance { keeper, plan: &plan, agent, ticket, began, aim, lookout };
         let mut steps = Vec::new();
         let begun = self.check_holds().and_then(|()| performance.on_lane(Driver::begin_action));
         let outcome = begun.and_then(|()| {
@@ -187,6 +199,6 @@ impl Visit {
             let released = Some(keeper.confirm_releases(&routes).is_ok());
             Failure { cause, step: steps.len().checked_sub(1), released }
         });
-        Ok(Report { steps, failure, ..plan.into() })
+        Report { steps, failure, ..plan.into() }
     }
 }

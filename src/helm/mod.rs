@@ -7,6 +7,7 @@ mod driver;
 mod dry_run;
 mod escape;
 mod gate;
+mod hands;
 mod holds;
 mod keeper;
 mod lane;
@@ -23,9 +24,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-pub use action::{Action, Cause, Failure, Gesture, Grip, Landing, Progress, Report, Route};
+pub use action::{
+    Action, Cause, Failure, Gesture, Grip, Landing, Lookout, Progress, Report, Route, Snag, Touch,
+};
 use driver::Driver;
 pub use gate::Agent;
+pub use hands::Hands;
 use keeper::{Keeper, Saved};
 use lane::Lane;
 pub use pad::Input;
@@ -71,7 +75,7 @@ pub struct Helm {
 }
 
 /// Goes on to its end even if nobody waits for it.
-async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
         Ok(result) => result,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),

@@ -1,13 +1,15 @@
 //! Carries out an agent's action in small pieces, between which the person can end it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::action::{Cause, Gesture, Landing, Progress, Route};
+use parking_lot::MutexGuard;
+
+use super::action::{Cause, Gesture, Landing, Lookout, Progress, Route, Touch};
 use super::driver::{Driver, Open};
 use super::gate::Ticket;
-use super::keeper::Keeper;
+use super::keeper::{Keeper, State};
 use super::plan::Plan;
 use super::pressing::let_go;
 use crate::board;
@@ -30,6 +32,35 @@ pub struct Performance<'a> {
     pub began: Instant,
     /// Where the last move went, until a button has gone down there.
     pub aim: Cell<Option<Point>>,
+    pub lookout: RefCell<&'a mut dyn Lookout>,
+}
+
+pub fn await_person(
+    keeper: &Keeper,
+    ticket: Ticket,
+    began: Instant,
+) -> Result<MutexGuard<'_, State>, Cause> {
+    let (mut state, asked) = (keeper.state.lock(), Instant::now());
+    loop {
+        state.gate.check(ticket)?;
+        if began.elapsed() > ACTION_LIMIT {
+            return Err(Cause::TooLong);
+        } else if !state.pad.is_busy() && keeper.prompts.shown().is_none() {
+            return Ok(state);
+        } else if asked.elapsed() > YIELD_LIMIT {
+            return Err(Cause::PersonBusy);
+        }
+        keeper.wait(&mut state, LOOK_EVERY);
+    }
+}
+
+pub fn pause_until(keeper: &Keeper, ticket: Ticket, end: Instant) -> Result<(), Cause> {
+    let mut state = keeper.state.lock();
+    while let Some(left) = end.checked_duration_since(Instant::now()) {
+        state.gate.check(ticket)?;
+        keeper.wait(&mut state, left);
+    }
+    Ok(())
 }
 
 impl Performance<'_> {
@@ -38,22 +69,16 @@ impl Performance<'_> {
         &self,
         job: impl FnOnce(&mut Driver) -> InputResult<T> + Send + 'static,
     ) -> Result<T, Cause> {
-        let (keeper, asked) = (self.keeper, Instant::now());
-        let mut state = keeper.state.lock();
-        loop {
-            state.gate.check(self.ticket)?;
-            if self.began.elapsed() > ACTION_LIMIT {
-                return Err(Cause::TooLong);
-            } else if !state.pad.is_busy() && keeper.prompts.shown().is_none() {
-                break;
-            } else if asked.elapsed() > YIELD_LIMIT {
-                return Err(Cause::PersonBusy);
-            }
-            keeper.wait(&mut state, LOOK_EVERY);
-        }
-        let pending = keeper.lane(self.plan.route).ask(job);
+        let state = await_person(self.keeper, self.ticket, self.began)?;
+        let pending = self.keeper.lane(self.plan.route).ask(job);
         drop(state);
         Ok(pending.wait()?)
+    }
+
+    /// After any wait for the person, who may leave the desktop quite changed.
+    pub fn look_out(&self, touch: Touch) -> Result<(), Cause> {
+        drop(await_person(self.keeper, self.ticket, self.began)?);
+        if self.plan.simulated { Ok(()) } else { self.lookout.borrow_mut().allow(touch) }
     }
 
     pub fn send(
@@ -64,12 +89,7 @@ impl Performance<'_> {
     }
 
     pub fn pause_until(&self, end: Instant) -> Result<(), Cause> {
-        let mut state = self.keeper.state.lock();
-        while let Some(left) = end.checked_duration_since(Instant::now()) {
-            state.gate.check(self.ticket)?;
-            self.keeper.wait(&mut state, left);
-        }
-        Ok(())
+        pause_until(self.keeper, self.ticket, end)
     }
 
     pub fn is_on_board(&self) -> bool {
@@ -96,6 +116,7 @@ impl Performance<'_> {
         let piece =
             if self.is_on_board() { board::MAX_REPORT_REACH as u16 } else { SOFTWARE_SCROLL_PIECE };
         (0..lines).step_by(piece.into()).try_for_each(|done| {
+            self.look_out(Touch::Pointer)?;
             self.send(move |open| open.injector.scroll(direction, piece.min(lines - done)))
         })
     }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::action::{Cause, Landing, Progress};
+use super::action::{Cause, Landing, Progress, Touch};
 use super::driver::{Driver, SETTLE};
 use super::perform::Performance;
 use super::steering::{ACCEPT, Advice, Approach};
@@ -48,6 +48,7 @@ fn glide(over: Duration) -> impl Iterator<Item = (f64, Instant)> {
 impl Performance<'_> {
     pub fn move_by(&self, way: Point, over: Duration) -> Result<(), Cause> {
         self.aim.set(None);
+        self.look_out(Touch::Nudge)?;
         let mut gone = Point::ZERO;
         for (share, due) in glide(over) {
             self.pause_until(due)?;
@@ -70,6 +71,7 @@ impl Performance<'_> {
         over: Duration,
         progress: &mut Progress,
     ) -> Result<(), Cause> {
+        self.look_out(Touch::Move(target))?;
         let landing = if self.plan.simulated {
             self.pause_until(Instant::now() + over)?;
             self.send(move |open| open.injector.move_to(target))?;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::action::{Cause, Grip, Landing, Progress, Route};
+use super::action::{Cause, Grip, Landing, Progress, Route, Touch};
 use super::driver::{Driver, Open};
 use super::escape;
 use super::holds::Owner;
@@ -21,8 +21,12 @@ type Strike = fn(&mut Open, &[Grip]) -> InputResult;
 
 impl Performance<'_> {
     fn press(&self, grips: &[Grip], how: Strike, progress: &mut Progress) -> Result<(), Cause> {
+        let held = self.keeper.state.lock().gate.grips(self.agent).cloned().unwrap_or_default();
+        let all: Vec<Grip> = held.into_iter().map(|held| held.0).chain(grips.to_vec()).collect();
+        let (keys, is_button) = (Grip::keys(&all), matches!(grips, [Grip::Button(_)]));
+        self.look_out(if is_button { Touch::Pointer } else { Touch::Keys(&keys) })?;
         // The action may have waited for the person since it moved, and they have a mouse too.
-        let aim = matches!(grips, [Grip::Button(_)]).then(|| self.aim.take()).flatten();
+        let aim = is_button.then(|| self.aim.take()).flatten();
         let (keeper, grips) = (self.keeper.clone(), grips.to_vec());
         let strayed = self.on_lane(move |driver| {
             if let Some(target) = aim
@@ -68,6 +72,7 @@ impl Performance<'_> {
         };
         let lifted = self.on_lane(|driver| driver.act(Open::lift_modifiers))?;
         for piece in text.chars().collect::<Vec<_>>().chunks(size) {
+            self.look_out(Touch::Text)?;
             let (next, text) = (Instant::now() + pace, String::from_iter(piece));
             self.send(move |open| open.injector.type_text(&text)).inspect_err(|cause| {
                 if matches!(cause, Cause::BackEnd(InputError::Lost(_))) {

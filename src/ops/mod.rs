@@ -7,6 +7,7 @@ mod request;
 mod schema;
 mod select;
 mod table;
+mod traced;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -25,6 +26,7 @@ use crate::events::Events;
 use crate::helm::{Agent, Helm};
 use crate::keypad::Keypad;
 use crate::prompts::Prompts;
+use crate::trace::Trace;
 use crate::voice::Voice;
 use crate::words::{did_you_mean, shorten};
 
@@ -37,6 +39,7 @@ pub struct Parts {
     pub helm: Helm,
     pub desktop: Desktop,
     pub voice: Voice,
+    pub trace: Trace,
     pub events: Events,
     pub prompts: Arc<Prompts>,
     pub tokens: Tokens,
@@ -72,6 +75,7 @@ pub struct Door {
 }
 
 /// What a handler is told about its call.
+#[derive(Clone)]
 pub struct Call {
     ops: Arc<Ops>,
     caller: Caller,
@@ -138,7 +142,7 @@ impl Ops {
         let result_fields = fields.as_ref().and_then(|_| (operation.types)().swap_remove(0).fields);
         let selection = Selection::read(fields.as_ref(), &result_fields.unwrap_or_default())?;
         let call = Call { ops: self.clone(), caller: caller.clone(), door, patch };
-        let result = caller.revoked.run_until_cancelled((operation.handler)(call, params)).await;
+        let result = caller.revoked.run_until_cancelled(traced::run(operation, call, params)).await;
         let revoked = || Code::TokenInvalid.because("this token has been revoked");
         result.ok_or_else(revoked)?.map(|result| selection.apply(result))
     }

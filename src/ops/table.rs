@@ -5,9 +5,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::handlers::input::{self, perform};
+use super::handlers::input::{self, Aimed, Placed, perform};
 use super::handlers::{
-    approvals, binding, device, dials, helm, introspect, screen, sight, status, tokens, voice,
+    approvals, apps, binding, device, dials, helm, introspect, screen, sight, status, tokens,
+    voice, windows,
 };
 use super::params::Params;
 use super::schema::{self, Field, TypeInfo};
@@ -45,21 +46,37 @@ pub fn operations() -> Vec<Operation> {
         op("post_annotation", Update, Configure, "Shows a note on the HUD, or clears it.").does(dials::post_annotation),
         op("submit_voice_command", Update, Configure, "Carries out a command in plain words, at once or through the voice agent.").does(voice::submit_voice_command),
 
-        op("move_pointer", Execute, Input, "Moves the pointer to a point, or by a distance.").does(perform::<input::Move>),
-        op("click", Execute, Input, "Clicks, but only if the pointer arrived.").does(perform::<input::Click>),
-        op("hover", Execute, Input, "Moves the pointer and rests there.").does(perform::<input::Hover>),
-        op("drag", Execute, Input, "Holds a button down from one point to another.").does(perform::<input::Drag>),
-        op("scroll", Execute, Input, "Turns the wheel under the pointer.").does(perform::<input::Scroll>),
-        op("button_down", Execute, Input, "Holds a button down, until `button_up` or the end of the turn.").does(perform::<input::SetButton<true>>),
+        op("move_pointer", Execute, Input, "Moves the pointer to a point, or by a distance.").does(perform::<Placed<input::Move>>),
+        op("click", Execute, Input, "Clicks, but only if the pointer arrived.").does(perform::<Placed<input::Click>>),
+        op("hover", Execute, Input, "Moves the pointer and rests there.").does(perform::<Placed<input::Hover>>),
+        op("drag", Execute, Input, "Holds a button down from one point to another.").does(perform::<Placed<input::Drag>>),
+        op("scroll", Execute, Input, "Turns the wheel under the pointer, at a point or over a target.").does(perform::<Aimed<input::Scroll>>),
+        op("button_down", Execute, Input, "Holds a button down, until `button_up` or the end of the turn.").does(perform::<Placed<input::SetButton<true>>>),
         op("button_up", Execute, Input, "Lets go of a button.").does(perform::<input::SetButton<false>>),
-        op("key_down", Execute, Input, "Holds keys down, until `key_up` or the end of the turn.").does(perform::<input::SetKeys<true>>),
+        op("key_down", Execute, Input, "Holds keys down, until `key_up` or the end of the turn.").does(perform::<Placed<input::SetKeys<true>>>),
         op("key_up", Execute, Input, "Lets go of keys.").does(perform::<input::SetKeys<false>>),
-        op("press_key", Execute, Input, "Presses and releases a key or a chord.").does(perform::<input::Press>),
-        op("hold_key", Execute, Input, "Holds a key or a chord down for a time.").does(perform::<input::Hold>),
-        op("type_text", Execute, Input, "Types text. Newlines and tabs are left out unless asked for.").does(perform::<input::Text>),
-        op("run_sequence", Execute, Input, "Checks several input steps, then runs them until one fails.").does(input::run_sequence),
+        op("press_key", Execute, Input, "Presses and releases a key or a chord.").does(perform::<Placed<input::Press>>),
+        op("hold_key", Execute, Input, "Holds a key or a chord down for a time.").does(perform::<Placed<input::Hold>>),
+        op("type_text", Execute, Input, "Types text. Newlines and tabs are left out unless asked for.").does(perform::<Aimed<input::Text>>),
+        op("run_sequence", Execute, Input, "Checks several steps of input, window work and waiting, then runs them until one fails.").does(input::run_sequence),
         op("release_all", Execute, Input, "Ends your running actions, and lets go of every key and button.").does(input::release_all),
         op("end_turn", Execute, Input, "Lets go of everything and frees the helm for other agents. Call it when you are done.").does(helm::end_turn),
+
+        op("list_apps", Read, Screen, "The installed and running apps.").does(apps::list_apps),
+        op("list_windows", Read, Screen, "The windows: place, focus, how much shows, and whether each takes input.").does(windows::list_windows),
+        op("get_window", Read, Screen, "One window.").does(windows::get_window),
+        op("get_window_state", Read, Screen, "A window's controls as an outline with element numbers, and its picture if asked.").does(windows::get_window_state),
+        op("find_target", Read, Screen, "Where a described thing is in a window. Not finding it is no error.").does(windows::find_target),
+        op("wait_for", Read, Screen, "Waits for a window or an element to come, go or reach a state.").does(windows::wait_for),
+        op("launch_app", Execute, Input, "Starts an app, and waits for its window.").does(apps::launch_app),
+        op("activate_window", Execute, Input, "Restores a window and brings it to the front.").does(perform::<input::Activate>),
+        op("click_element", Execute, Input, "Clicks an element by its number, and says what changed.").does(perform::<input::ClickElement>),
+        op("click_target", Execute, Input, "Clicks described things in order, but only if all are found.").does(perform::<input::ClickTarget>),
+        op("set_value", Execute, Input, "Sets a field, number, choice or check box, and reads it back.").does(perform::<input::SetValue>),
+        op("perform_secondary_action", Execute, Input, "Focuses, selects, folds or scrolls an element, or runs an action of its own.").does(perform::<input::Secondary>),
+        op("select_file_in_dialog", Execute, Input, "Chooses a file in a file dialog.").does(perform::<input::Choose<false>>),
+        op("select_folder_in_dialog", Execute, Input, "Chooses a folder in a file dialog.").does(perform::<input::Choose<true>>),
+        op("set_save_path_in_dialog", Execute, Input, "Gives a save dialog its path, and confirms it.").does(perform::<input::SaveAs>),
 
         op("get_screens", Read, Observe, "The monitors, and where the pointer is.").does(sight::get_screens),
         op("take_screenshot", Read, Screen, "A picture of the screen, a monitor or a region, and how it maps back.").does(sight::take_screenshot),
@@ -155,6 +172,10 @@ impl Operation {
             && (!caller.is_voice_agent || (is_mild && self.name != "submit_voice_command"))
     }
 
+    pub fn is_traceable(&self) -> bool {
+        matches!(self.scope, Scope::Input | Scope::Screen)
+    }
+
     /// Its own parameters, and those that every operation of its category takes.
     pub fn accepted(&self) -> Vec<Field> {
         let input = "The parameters above, nested. Objects merge into what is there; null deletes.";
@@ -163,6 +184,9 @@ impl Operation {
         let input =
             (self.category == Category::Update).then(|| Field::optional("input", "object", input));
         let shared = input.into_iter().chain([Field::optional("fields", "string | array", fields)]);
-        self.params.iter().cloned().chain(shared).collect()
+        let trace = "Whether to keep evidence of this call; or {enabled, folder, session, turn}.";
+        let trace =
+            self.is_traceable().then(|| Field::optional("trace", "boolean | object", trace));
+        self.params.iter().cloned().chain(shared).chain(trace).collect()
     }
 }

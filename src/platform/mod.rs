@@ -1,9 +1,11 @@
 //! Everything that depends on the operating system. The rest of the crate never asks which
 //! one it runs on.
 
+mod elements;
 mod input;
 mod screen;
 mod search;
+mod windowing;
 
 #[cfg(unix)]
 mod unix;
@@ -17,15 +19,18 @@ mod os;
 
 use std::io;
 
+pub use elements::{Deed, Element, Elements, Handle, MAX_ELEMENTS, MAX_TEXT, Role, States, Tree};
 pub use input::{BackEnd, Button, Code, Injector, InputError, InputResult, Need, Stroke, tapping};
 pub use os::{
-    APPLESCRIPT_RUNNER, HID_DENIED_REMEDY, SERIAL_DENIED_REMEDY, Signals, await_next_writer,
-    can_list_serial_ports, claim_hid, create_private_dir, end_process, hid_error_kind,
-    hid_is_taken, kill_group, notification, open_injector, open_url, own_group, private_file,
-    program_names, replace_process, serial_interface_name, watch_escape,
+    ACCESSIBLE_ENVIRONMENT, APPLESCRIPT_RUNNER, HID_DENIED_REMEDY, SERIAL_DENIED_REMEDY,
+    ScreenLock, Signals, await_next_writer, can_list_serial_ports, claim_hid,
+    count_accessible_apps, create_private_dir, end_process, hid_error_kind, hid_is_taken,
+    installed_apps, is_in_group, kill_group, notification, open_elements, open_injector, open_url,
+    own_group, private_file, program_names, replace_process, serial_interface_name, watch_escape,
 };
 pub use screen::{Keyboard, Presumed, Purpose, Screen, Sight};
 pub use search::Search;
+pub use windowing::{App, Kind, Window, WindowId, Windows};
 
 /// Blocks until Escape is pressed on any keyboard.
 pub type NextEscape = Box<dyn FnMut() -> InputResult + Send>;

@@ -1,10 +1,10 @@
 //! Looking at the desktop: its monitors, its pointer, its pixels and its keyboard layout.
 
-use super::{InputResult, os};
+use super::{InputResult, Windows, os};
 use crate::geometry::{Monitor, Point, Rect};
 use crate::keys::Key;
 
-pub trait Screen: Send {
+pub trait Screen: Windows + Send {
     /// Never empty.
     fn monitors(&mut self) -> InputResult<Vec<Monitor>>;
 

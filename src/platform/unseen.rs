@@ -1,6 +1,6 @@
 //! For the systems on which padhelm cannot look at the desktop.
 
-use super::{InputError, InputResult, NextEscape, Screen};
+use super::{App, Elements, InputError, InputResult, NextEscape, Screen};
 
 pub const SERIAL_DENIED_REMEDY: &str = "quit the program that has the port open";
 
@@ -11,6 +11,33 @@ fn only_on_linux<T>() -> InputResult<T> {
 
 pub fn open_screen() -> InputResult<Box<dyn Screen>> {
     only_on_linux()
+}
+
+pub fn open_elements(_pid: u32) -> InputResult<Box<dyn Elements>> {
+    only_on_linux()
+}
+
+pub fn count_accessible_apps() -> InputResult<usize> {
+    only_on_linux()
+}
+
+pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 0] = [];
+
+pub fn installed_apps() -> Vec<App> {
+    Vec::new()
+}
+
+pub fn is_in_group(pid: u32, leader: u32) -> bool {
+    pid == leader
+}
+
+#[derive(Default)]
+pub struct ScreenLock {}
+
+impl ScreenLock {
+    pub fn is_reported(&mut self) -> bool {
+        false
+    }
 }
 
 pub fn watch_escape() -> InputResult<NextEscape> {

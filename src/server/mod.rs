@@ -19,7 +19,10 @@ use axum::routing::{any, get, post};
 use axum::serve::ListenerExt;
 use axum::{Extension, Json, Router, middleware};
 pub use control::Exit;
-pub use mcp::{Options as McpOptions, clawtouch::Options as ClawtouchOptions};
+pub use mcp::{
+    Options as McpOptions, clawtouch::Options as ClawtouchOptions,
+    computer_use::Options as ComputerUseOptions,
+};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -76,6 +79,8 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/mcp/bridge", get(mcp::bridge))
         .route("/mcp/clawtouch", any(mcp::streamable_http))
         .route("/mcp/clawtouch/bridge", get(mcp::bridge))
+        .route("/mcp/computer-use", any(mcp::streamable_http))
+        .route("/mcp/computer-use/bridge", get(mcp::bridge))
         .route("/control/status", get(control::status))
         .route("/control/restart", post(control::restart))
         .route("/control/stop", post(control::stop))

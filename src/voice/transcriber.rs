@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
-use serde_json::Value;
+use anyhow::{Context, anyhow, ensure};
 use tokio::process::Command;
 use ureq::unversioned::multipart::{Form, Part};
 
@@ -12,13 +11,11 @@ use super::phrases;
 use super::sound::{Sound, spoken_words};
 use crate::actions::converse;
 use crate::config::{Config, Transcriber};
-use crate::home::read_text;
+use crate::endpoint;
 use crate::keymap::Program;
 use crate::platform;
-use crate::words::shorten;
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
-const MAX_ANSWER_BYTES: u64 = 1 << 20;
 
 /// What helps a model to hear right, under the name that both kinds of transcriber give it.
 pub type Hints = Vec<(&'static str, String)>;
@@ -41,7 +38,7 @@ pub async fn transcribe(how: &Transcriber, hints: Hints, sound: &Sound) -> anyho
                 whisper_cpp(&command, &model, hints, &wav).await
             }
             Transcriber::Endpoint { url, model, key_file } => {
-                let ask = move || endpoint(&url, &model, key_file.as_deref(), &hints, &wav);
+                let ask = move || ask_endpoint(&url, &model, key_file.as_deref(), &hints, &wav);
                 tokio::task::spawn_blocking(ask).await?
             }
         }
@@ -75,7 +72,7 @@ async fn whisper_cpp(
     converse(command, b"").await.and_then(|heard| heard.into_output())
 }
 
-fn endpoint(
+fn ask_endpoint(
     url: &str,
     model: &str,
     key_file: Option<&Path>,
@@ -88,30 +85,8 @@ fn endpoint(
     for (name, value) in hints {
         form = form.text(name, value);
     }
-    // A redirect would carry the recording somewhere that the person did not name.
-    let settings = ureq::Agent::config_builder().max_redirects(0).http_status_as_error(false);
-    let mut request =
-        ureq::Agent::from(settings.timeout_global(Some(TIME_LIMIT)).build()).post(url);
-    if let Some(path) = key_file {
-        let key = read_text(path, 4096)
-            .with_context(|| format!("the key in {} cannot be read", path.display()))?;
-        request = request.header(
-            "authorization",
-            format!("Bearer {}", key.trim_start_matches('\u{feff}').trim()),
-        );
-    }
-    let mut response = request
-        .send(form)
-        .context("the endpoint cannot be reached; check `url` under [voice.endpoint]")?;
-    let body = response.body_mut().with_config().limit(MAX_ANSWER_BYTES).read_to_vec()?;
-    let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
-    match answer["text"].as_str() {
-        Some(text) if response.status().is_success() => Ok(text.to_owned()),
-        _ => {
-            let said = answer["error"]["message"]
-                .as_str()
-                .map_or("no transcript".into(), |it| shorten(it, 200));
-            bail!("the endpoint answered {} with {said}; check [voice.endpoint]", response.status())
-        }
-    }
+    let sent = endpoint::post(url, key_file, TIME_LIMIT)?.send(form);
+    let response =
+        sent.context("the endpoint cannot be reached; check `url` under [voice.endpoint]")?;
+    endpoint::text_at(response, "/text").map_err(|error| anyhow!("{error}; check [voice.endpoint]"))
 }

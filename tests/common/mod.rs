@@ -3,6 +3,7 @@
 
 pub mod board;
 pub mod bridge;
+pub mod desktop;
 pub mod mcp;
 pub mod socket;
 pub mod x11;

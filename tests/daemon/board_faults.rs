@@ -50,7 +50,7 @@ fn a_client_that_ends_in_any_way_is_released_and_frees_the_helm() {
     let (daemon, board) = start();
     let endings: [fn(&mut Bridge); 4] = [
         |bridge| bridge.process.signal(Signal::KILL),
-        |bridge| bridge.process.signal(Signal::INT),
+        |bridge| bridge.process.signal(Signal::TERM),
         |bridge| drop(bridge.process.0.stdin.take()),
         |bridge| {
             let reply = bridge.ask(&json!({"jsonrpc": "2.0", "id": 9, "method": "shutdown"}));

@@ -2,7 +2,7 @@
 
 use crate::ops::Mode;
 use crate::platform::Sight;
-use crate::server::{ClawtouchOptions, McpOptions};
+use crate::server::{ClawtouchOptions, ComputerUseOptions, McpOptions};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -17,12 +17,28 @@ pub struct Options {
 #[derive(clap::Subcommand)]
 enum Toolset {
     /// Serve clawtouch-mcp's tools, under its flags
-    Clawtouch(ClawtouchOptions),
+    Clawtouch(Box<ClawtouchOptions>),
+    /// Serve computer-use-ts's tools
+    ComputerUse {
+        /// Check this client's input and press nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
 }
 
 impl Options {
     /// The path and query of the socket to open.
     pub fn route(self) -> anyhow::Result<String> {
+        if let Some(Toolset::ComputerUse { dry_run }) = self.toolset {
+            let (trace, trace_dir) = crate::trace::from_environment();
+            let query = serde_urlencoded::to_string(ComputerUseOptions {
+                dry_run,
+                client: None,
+                trace,
+                trace_dir,
+            })?;
+            return Ok(format!("/mcp/computer-use/bridge?{query}"));
+        }
         let Some(Toolset::Clawtouch(options)) = self.toolset else {
             let options =
                 McpOptions { mode: Mode::from_env()?, dry_run: self.dry_run, client: None };

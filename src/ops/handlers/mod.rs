@@ -2,17 +2,20 @@
 //! A result's first field is its `minimal` form.
 
 pub mod approvals;
+pub mod apps;
 pub mod binding;
 pub mod device;
 pub mod dials;
 pub mod helm;
 pub mod input;
 pub mod introspect;
+mod naming;
 pub mod screen;
 pub mod sight;
 pub mod status;
 pub mod tokens;
 pub mod voice;
+pub mod windows;
 
 use schemars::JsonSchema;
 use serde::Deserialize;

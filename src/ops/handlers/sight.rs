@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::NoParams;
-use crate::desktop::{Format, Limits, Marker, Order, Subject};
+use crate::desktop::{Finish, Format, Limits, Marker, Shot, Subject};
 use crate::geometry::{Monitor, Point, Rect};
 use crate::ops::{Call, OpError, OpResult};
 
@@ -18,7 +18,8 @@ pub struct Screens {
 }
 
 pub async fn get_screens(call: Call, _: NoParams) -> OpResult<Screens> {
-    let (monitors, pointer) = call.desktop.monitors_and_pointer().await?;
+    let (monitors, pointer) =
+        call.desktop.look(|desk| desk.screen(|it| Ok((it.monitors()?, it.pointer()?)))).await?;
     Ok(Screens { monitors, pointer })
 }
 
@@ -28,6 +29,12 @@ pub struct Framing {
     monitor: Option<String>,
     /// [x1, y1, x2, y2] on the desktop, cut to what is on screen.
     region: Option<Vec<i16>>,
+    #[serde(flatten)]
+    finishing: Finishing,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Finishing {
     /// JPEG is smaller; PNG is exact.
     #[serde(default)]
     format: Format,
@@ -40,6 +47,9 @@ pub struct Framing {
     /// Shrinks the picture until its file is no larger. 700,000 unless a width or height is given.
     #[schemars(range(min = 10_000, max = 3_600_000))]
     max_bytes: Option<usize>,
+    /// Of a JPEG; 80 unless given.
+    #[schemars(range(min = 1, max = 100))]
+    quality: Option<u8>,
     /// Draws two calibration squares.
     #[serde(default)]
     markers: bool,
@@ -56,6 +66,9 @@ pub struct Screenshot {
     scale_y: f64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     markers: Vec<Marker>,
+    /// Why a part of it is grey.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    degraded: Option<String>,
 }
 
 /// An image file.
@@ -82,19 +95,31 @@ fn subject(monitor: Option<String>, region: Option<Vec<i16>>) -> OpResult<Subjec
     }
 }
 
+impl Finishing {
+    pub fn finish(&self) -> Finish {
+        let Finishing { format, max_width, max_height, max_bytes, quality, markers } = *self;
+        Finish { limits: Limits { max_width, max_height, max_bytes }, format, quality, markers }
+    }
+}
+
+impl Screenshot {
+    pub fn new(shot: Shot, format: Format) -> Screenshot {
+        let (size_bytes, data) = (shot.bytes.len(), BASE64_STANDARD.encode(&shot.bytes));
+        Screenshot {
+            image: Image { mime_type: format.mime_type(), size_bytes, data },
+            width: shot.size.x,
+            height: shot.size.y,
+            area: shot.area,
+            scale_x: f64::from(shot.size.x) / f64::from(shot.area.width),
+            scale_y: f64::from(shot.size.y) / f64::from(shot.area.height),
+            markers: shot.markers,
+            degraded: shot.degraded,
+        }
+    }
+}
+
 pub async fn take_screenshot(call: Call, framing: Framing) -> OpResult<Screenshot> {
-    let Framing { monitor, region, format, max_width, max_height, max_bytes, markers } = framing;
-    let (subject, limits) =
-        (subject(monitor, region)?, Limits { max_width, max_height, max_bytes });
-    let shot = call.desktop.screenshot(Order { subject, limits, format, markers }).await?;
-    let (size_bytes, data) = (shot.bytes.len(), BASE64_STANDARD.encode(&shot.bytes));
-    Ok(Screenshot {
-        image: Image { mime_type: format.mime_type(), size_bytes, data },
-        width: shot.size.x,
-        height: shot.size.y,
-        area: shot.area,
-        scale_x: f64::from(shot.size.x) / f64::from(shot.area.width),
-        scale_y: f64::from(shot.size.y) / f64::from(shot.area.height),
-        markers: shot.markers,
-    })
+    let (subject, finish) = (subject(framing.monitor, framing.region)?, framing.finishing.finish());
+    let shot = call.desktop.look(move |desk| desk.screenshot(&subject, finish)).await?;
+    Ok(Screenshot::new(shot, finish.format))
 }

@@ -1,10 +1,17 @@
+mod apps;
+mod atspi;
+mod bus;
 mod hid;
+mod lock;
 mod uinput;
 mod x11;
 
 use std::env;
 
+pub use apps::{ACCESSIBLE_ENVIRONMENT, installed_apps, is_in_group};
+pub use atspi::{count_accessible_apps, open_elements};
 pub use hid::*;
+pub use lock::ScreenLock;
 
 pub use super::unix::*;
 use super::{Injector, InputError, InputResult, NextEscape, Screen};

@@ -11,8 +11,9 @@ use crate::auth::{Caller, Role};
 use crate::ops::{Category, Door, Mode, Ops, Params};
 use crate::words::shorten;
 
-pub const INSTRUCTIONS: &str = "padhelm gives you the person's keyboard, mouse and screen, and \
-    holds their keypad. Call the operation `introspect` with {query: \"operations\"} for the list, \
+pub const INSTRUCTIONS: &str = "padhelm gives you the person's apps, keyboard, mouse and screen, \
+    and holds their keypad. In an app, `get_window_state` gives numbered elements for `click_element` \
+    and `set_value`, and each action says what it changed. Call the operation `introspect` with {query: \"operations\"} for the list, \
     and add `name` for one operation's parameters. One agent sends input at a time: call `end_turn` \
     when you are done. If the person halts or interrupts you, stop and ask them.";
 
@@ -23,7 +24,7 @@ fn tool(ops: &Ops, name: String, only: Option<Category>) -> Tool {
     let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
     let kind = only.map_or("all".to_owned(), Category::endpoint);
     let description = format!(
-        "Keyboard, mouse, screen and keypad; {kind} operations: {names}. For an operation's parameters, call \
+        "Apps, keyboard, mouse, screen and keypad; {kind} operations: {names}. For an operation's parameters, call \
          {{operation: \"introspect\", params: {{query: \"operations\", name: NAME}}}}."
     );
     // Flat, because some clients skip a tool whose schema starts with `oneOf`.

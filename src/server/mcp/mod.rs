@@ -3,6 +3,7 @@
 mod aql;
 mod bridge;
 pub mod clawtouch;
+pub mod computer_use;
 mod sessions;
 mod tools;
 
@@ -30,6 +31,7 @@ const MAX_BRIDGES: usize = 1024;
 pub struct Endpoint {
     aql: Route,
     clawtouch: Route,
+    computer_use: Route,
     sessions: Arc<LocalSessionManager>,
     bridges: Arc<Semaphore>,
 }
@@ -71,7 +73,7 @@ impl Endpoint {
         config.session_store = Some(Arc::new(sessions::Store::open(shelf)));
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.sse_retry = None;
-        let (sessions, memory) = (Arc::new(sessions), Arc::default());
+        let (sessions, memory, turns) = (Arc::new(sessions), Arc::default(), Arc::default());
         let route = |instructions| {
             let (ops, memory) = (ops.clone(), Arc::clone(&memory));
             let tools = Tools {
@@ -79,6 +81,7 @@ impl Endpoint {
                 stopping: settings.stopping.clone(),
                 instructions,
                 memory,
+                turns: Arc::clone(&turns),
                 connection: None,
             };
             let (each, sessions) = (tools.clone(), sessions.clone());
@@ -87,13 +90,21 @@ impl Endpoint {
             Route { tools, http }
         };
         let (aql, clawtouch) = (route(aql::INSTRUCTIONS), route(clawtouch::INSTRUCTIONS));
-        Endpoint { aql, clawtouch, sessions, bridges: Arc::new(Semaphore::new(MAX_BRIDGES)) }
+        let computer_use = route(computer_use::INSTRUCTIONS);
+        Endpoint {
+            aql,
+            clawtouch,
+            computer_use,
+            sessions,
+            bridges: Arc::new(Semaphore::new(MAX_BRIDGES)),
+        }
     }
 
     fn route(&self, toolset: &Toolset) -> &Route {
         match toolset {
             Toolset::Aql(_) => &self.aql,
             Toolset::Clawtouch(_) => &self.clawtouch,
+            Toolset::ComputerUse(_) => &self.computer_use,
         }
     }
 
@@ -118,6 +129,10 @@ fn connection(uri: &Uri, holder: Caller, settings: &Settings) -> anyhow::Result<
         options.check().map_err(anyhow::Error::msg)?;
         let client = options.client.take();
         (Toolset::Clawtouch(Box::new(options)), client)
+    } else if uri.path().starts_with("/mcp/computer-use") {
+        let mut options: computer_use::Options = serde_urlencoded::from_str(query)?;
+        let client = options.client.take();
+        (Toolset::ComputerUse(options), client)
     } else {
         let Options { mode, dry_run, client } = serde_urlencoded::from_str(query)?;
         (Toolset::Aql(Door { mode: mode.unwrap_or(settings.mode), only: None, dry_run }), client)

@@ -13,7 +13,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::{aql, clawtouch};
+use super::{aql, clawtouch, computer_use};
 use crate::auth::Caller;
 use crate::ops::{Door, Ops};
 use crate::words::shorten;
@@ -24,6 +24,7 @@ pub struct Tools {
     pub stopping: CancellationToken,
     pub instructions: &'static str,
     pub memory: Arc<Mutex<clawtouch::Memory>>,
+    pub turns: Arc<Mutex<computer_use::Turns>>,
     /// A bridge's is fixed. Over HTTP each request brings its own.
     pub connection: Option<Connection>,
 }
@@ -32,6 +33,7 @@ pub struct Tools {
 pub enum Toolset {
     Aql(Door),
     Clawtouch(Box<clawtouch::Options>),
+    ComputerUse(computer_use::Options),
 }
 
 #[derive(Clone)]
@@ -83,6 +85,7 @@ impl ServerHandler for Tools {
         Ok(ListToolsResult::with_all_items(match &self.connection(&context)?.toolset {
             Toolset::Aql(door) => aql::tools(&self.ops, door.mode),
             Toolset::Clawtouch(options) => clawtouch::tools(options),
+            Toolset::ComputerUse(_) => computer_use::tools(),
         }))
     }
 
@@ -95,31 +98,38 @@ impl ServerHandler for Tools {
         let name = context.client_info().map_or("an agent".to_owned(), |client| client.name);
         let (caller, given) = (&connection.agent(&name), request.arguments.unwrap_or_default());
         let answer = async {
-            match &connection.toolset {
-                Toolset::Aql(door) => aql::answer(ops, caller, *door, &request.name, given).await,
+            let (content, is_error) = match &connection.toolset {
+                Toolset::Aql(door) => aql::answer(ops, caller, *door, &request.name, given).await?,
+                Toolset::ComputerUse(options) => {
+                    let client = computer_use::Client { ops, caller, options, turns: &self.turns };
+                    return Ok(client.answer(&request.name, given).await);
+                }
                 Toolset::Clawtouch(options) => {
                     let client = clawtouch::Client { ops, caller, options, memory: &self.memory };
                     let (mut result, is_error) = client.answer(&request.name, given).await;
                     let image = lift_image(&mut result);
                     result.as_object_mut().map(|fields| fields.shift_remove("image"));
                     let text = ContentBlock::text(result.to_string());
-                    Ok((image.into_iter().chain([text]).collect(), is_error))
+                    (image.into_iter().chain([text]).collect(), is_error)
                 }
-            }
+            };
+            Ok(if is_error {
+                CallToolResult::error(content)
+            } else {
+                CallToolResult::success(content)
+            })
         };
         // Polled first, so that a release gets under way even if its cancellation came with it.
-        let (content, is_error) = tokio::select! {
+        tokio::select! {
             biased;
-            answer = answer => answer?,
+            answer = answer => answer.map(CallToolResult::into),
             () = self.stopping.cancelled() => {
                 let message = "padhelm went away during this call, which may or may not have been carried out; check before you repeat it";
-                return Err(ErrorData::new(ErrorCode(-32000), message, None));
+                Err(ErrorData::new(ErrorCode(-32000), message, None))
             }
             () = context.ct.cancelled() => {
-                return Err(ErrorData::internal_error("the call was cancelled", None));
+                Err(ErrorData::internal_error("the call was cancelled", None))
             }
-        };
-        Ok(if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
-            .into())
+        }
     }
 }

@@ -58,6 +58,8 @@ fn x_keycode(usage: u8) -> u8 {
     8 + match usage {
         0xe0..=0xe7 => [29, 42, 56, 125, 97, 54, 100, 126][usize::from(usage - 0xe0)],
         0x39..=0x43 => usage + 1,
+        0x4a => 102,
+        0x51 => 108,
         0x64 => 86,
         _ => US[0].chars().nth(usize::from(usage - 4)).and_then(on_row).expect("a known usage"),
     }

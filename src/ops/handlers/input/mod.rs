@@ -1,19 +1,27 @@
-//! Keyboard and mouse for agents. Each operation is one step; a sequence is several.
+//! Keyboard, mouse and window work for agents. Each operation is one step; a sequence is several.
 
 mod outcome;
 mod steps;
+mod windowed;
 
 use std::time::Duration;
 
-use outcome::{Done, conclude};
+pub use outcome::Done;
+use outcome::conclude;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub use steps::{Click, Drag, Hold, Hover, Move, Press, Scroll, SetButton, SetKeys, Text};
 use steps::{IntoStep, Step};
+pub use windowed::{
+    Activate, Aimed, Choose, ClickElement, ClickTarget, Placed, SaveAs, Secondary, SetValue,
+};
 
-use crate::helm::{Action, Gesture, Route};
+use super::naming::Wanted;
+use crate::auth::Scope;
+use crate::desktop::{Effect, Guard, Job, Task};
+use crate::helm::{Action, Gesture, Report, Route};
 use crate::ops::params::{self, Params};
 use crate::ops::{Call, Code, OpError, OpResult};
 use crate::words::{choose_from, shorten};
@@ -23,19 +31,28 @@ const MAX_DELAY_MS: u64 = 10_000;
 
 type Reader = fn(Params) -> OpResult<Step>;
 
-const STEPS: [(&str, Reader); 12] = [
-    ("move_pointer", read::<Move>),
-    ("click", read::<Click>),
-    ("hover", read::<Hover>),
-    ("drag", read::<Drag>),
-    ("scroll", read::<Scroll>),
-    ("button_down", read::<SetButton<true>>),
+const STEPS: [(&str, Reader); 21] = [
+    ("move_pointer", read::<Placed<Move>>),
+    ("click", read::<Placed<Click>>),
+    ("hover", read::<Placed<Hover>>),
+    ("drag", read::<Placed<Drag>>),
+    ("scroll", read::<Aimed<Scroll>>),
+    ("button_down", read::<Placed<SetButton<true>>>),
     ("button_up", read::<SetButton<false>>),
-    ("key_down", read::<SetKeys<true>>),
+    ("key_down", read::<Placed<SetKeys<true>>>),
     ("key_up", read::<SetKeys<false>>),
-    ("press_key", read::<Press>),
-    ("hold_key", read::<Hold>),
-    ("type_text", read::<Text>),
+    ("press_key", read::<Placed<Press>>),
+    ("hold_key", read::<Placed<Hold>>),
+    ("type_text", read::<Aimed<Text>>),
+    ("activate_window", read::<Activate>),
+    ("click_element", read::<ClickElement>),
+    ("click_target", read::<ClickTarget>),
+    ("set_value", read::<SetValue>),
+    ("perform_secondary_action", read::<Secondary>),
+    ("select_file_in_dialog", read::<Choose<false>>),
+    ("select_folder_in_dialog", read::<Choose<true>>),
+    ("set_save_path_in_dialog", read::<SaveAs>),
+    ("wait_for", read::<Wanted>),
 ];
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,23 +69,54 @@ pub struct Asked<T> {
 pub struct Rehearsal {
     /// Checks everything and presses nothing.
     #[serde(default)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 async fn carry_out(call: Call, asked: Asked<Vec<Step>>, is_sequence: bool) -> OpResult<Done> {
-    let steps = asked.what.iter().map(|step| step.gestures.clone()).collect();
+    let is_plain = asked.what.iter().all(|step| matches!(step.task, Task::Plain));
+    if !is_plain && !call.caller.has(Scope::Screen) {
+        let message =
+            "work in windows needs the `screen` scope too, which this token lacks; ask the person";
+        return Err(Code::PermissionDenied.because(message));
+    }
     let rehearse = asked.how.dry_run || call.door.dry_run;
     if !rehearse {
         call.keypad.take_back_from_agent();
     }
-    let report = call
-        .helm
-        .act(
-            call.agent(),
-            Action { steps, route: asked.backend, rehearse, is_mock: call.door.dry_run },
-        )
-        .await;
-    conclude(&asked.what, report, is_sequence)
+    let gestures = |step: &Step| {
+        // Where a window's points are on the desktop is known only just before.
+        let is_known =
+            |it: &Gesture| matches!(step.task, Task::Plain) || !matches!(it, Gesture::MoveTo(..));
+        let pause = (!step.pause.is_zero()).then_some(Gesture::Wait(step.pause));
+        step.gestures.iter().cloned().filter(is_known).chain(pause).collect()
+    };
+    let steps = asked.what.iter().map(gestures).collect();
+    let action = Action { steps, route: asked.backend, rehearse, is_mock: call.door.dry_run };
+    let job = |step: &Step| (step.task.clone(), step.gestures.clone(), step.pause);
+    let (jobs, mut desk): (Vec<Job>, _) =
+        (asked.what.iter().map(job).collect(), call.desktop.desk());
+    let alone = |report: Report| (report, Vec::<Effect>::new());
+    let (report, effects) = match desk.check_chords(&jobs) {
+        Err(failure) => alone(failure.into()),
+        Ok(()) if is_plain => {
+            alone(call.helm.act(call.agent(), action, Guard::anywhere(desk)).await)
+        }
+        Ok(()) => {
+            let working =
+                call.helm.with_turn(call.agent(), action, move |hands| desk.work(hands, jobs));
+            working.await.unwrap_or_else(|failure| alone(failure.into()))
+        }
+    };
+    conclude(&asked.what, report, effects, is_sequence)
+}
+
+pub async fn run_task(call: Call, task: Task, how: Rehearsal) -> OpResult<Done> {
+    carry_out(
+        call,
+        Asked { what: vec![Step { task, ..Step::default() }], backend: None, how },
+        false,
+    )
+    .await
 }
 
 pub async fn perform<T: IntoStep>(call: Call, asked: Asked<T>) -> OpResult<Done> {
@@ -126,7 +174,8 @@ fn read_step(call: &Call, mut given: Params) -> OpResult<Step> {
         let hint = choose_from(name, &STEPS.map(|step| step.0));
         OpError::invalid("operation", format!("`{}` cannot be a step; {hint}", shorten(name, 40)))
     })?;
-    if let Some(shared) = ["dry_run", "backend"].into_iter().find(|name| given.contains_key(*name))
+    if let Some(shared) =
+        ["dry_run", "backend", "trace"].into_iter().find(|name| given.contains_key(*name))
     {
         return Err(OpError::invalid(
             shared,
@@ -137,8 +186,6 @@ fn read_step(call: &Call, mut given: Params) -> OpResult<Step> {
         let wrong = || OpError::invalid("delay_ms", format!("it must be 0 to {MAX_DELAY_MS}"));
         delay.as_u64().filter(|&delay| delay <= MAX_DELAY_MS).ok_or_else(wrong)
     });
-    let mut step = read(params::check(operation, given)?.params)?;
-    step.gestures
-        .extend(delay.transpose()?.map(|delay| Gesture::Wait(Duration::from_millis(delay))));
-    Ok(step)
+    let step = read(params::check(operation, given)?.params)?;
+    Ok(Step { pause: Duration::from_millis(delay.transpose()?.unwrap_or(0)), ..step })
 }

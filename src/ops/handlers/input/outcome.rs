@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::steps::{LeftOut, Step};
+use crate::desktop::Effect;
 use crate::events::to_json;
-use crate::helm::{Cause, Failure, Gesture, Landing, Progress, Report, Route};
+use crate::helm::{Cause, Failure, Gesture, Landing, Progress, Report, Route, Snag};
 use crate::ops::{Code, OpError, OpResult};
 use crate::platform::InputError;
 
@@ -51,6 +52,8 @@ pub struct StepDone {
     left_out: Option<LeftOut>,
     /// After a failure: whether the step's key or button had gone down. Absent if nobody can know.
     pressed: Option<bool>,
+    #[serde(flatten)]
+    effect: Effect,
 }
 
 impl Done {
@@ -78,6 +81,7 @@ impl StepDone {
             unconfirmed_chars: (types && failed).then_some(progress.unconfirmed),
             left_out: Some(step.left_out).filter(|&it| it != LeftOut::default()),
             pressed: down.map(|index| index < progress.gestures_done),
+            effect: Effect::default(),
         }
     }
 }
@@ -98,7 +102,12 @@ fn left_out_note(steps: &[Step]) -> Option<String> {
     (!words.is_empty()).then(|| format!("left out, since not asked for: {}", words.join(", ")))
 }
 
-pub fn conclude(steps: &[Step], report: Report, is_sequence: bool) -> OpResult<Done> {
+pub fn conclude(
+    steps: &[Step],
+    report: Report,
+    effects: Vec<Effect>,
+    is_sequence: bool,
+) -> OpResult<Done> {
     let Report { route: backend, simulated, mut notes, steps: progress, failure } = report;
     let failed = failure.as_ref().and_then(|failure| failure.step).unwrap_or(progress.len());
     let cause = failure.as_ref().map(|failure| &failure.cause);
@@ -106,6 +115,7 @@ pub fn conclude(steps: &[Step], report: Report, is_sequence: bool) -> OpResult<D
         StepDone::new(step, progress, cause.filter(|_| index == failed))
     };
     let mut done: Vec<StepDone> = steps.iter().zip(&progress).enumerate().map(done).collect();
+    done.iter_mut().zip(effects).for_each(|(step, effect)| step.effect = effect);
 
     if let Some(failure) = failure {
         // A step that was never begun has surely sent nothing.
@@ -164,9 +174,24 @@ fn explain(failure: Failure, mut details: Value, was_begun: bool) -> OpError {
     OpError { message: sentences.join(". "), ..error }
 }
 
+fn code_of(snag: Snag) -> Code {
+    use Snag::*;
+    match snag {
+        Locked | OffLimits | GuardedChord => Code::PermissionDenied,
+        NoWindow | NotFound | Stale | TimedOut => Code::NotFoundResource,
+        Ambiguous | Blocked | Covered | Moved | NotInFront | OutsideWindow | Unfit => {
+            Code::ValidationInvalidValue
+        }
+        Hung | NotTaken | Vision => Code::InternalError,
+    }
+}
+
 impl From<Cause> for OpError {
     fn from(cause: Cause) -> OpError {
         let (code, reason) = match &cause {
+            Cause::Desktop(snag, message) => {
+                return code_of(*snag).because(message).with(json!({"reason": snag}));
+            }
             Cause::Halted => (Code::PermissionDenied, "halted"),
             Cause::Interrupted => (Code::PermissionDenied, "interrupted"),
             Cause::Taken(_) => (Code::RateLimitExceeded, "helm_taken"),

@@ -5,6 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::desktop::Task;
 use crate::geometry::Point;
 use crate::helm::{Gesture, Grip};
 use crate::keymap::Direction;
@@ -16,6 +17,8 @@ use crate::platform::Button;
 pub struct Step {
     pub gestures: Vec<Gesture>,
     pub left_out: LeftOut,
+    pub task: Task,
+    pub pause: Duration,
 }
 
 /// Control characters of a text that were not typed.
@@ -43,18 +46,26 @@ fn moving(x: i16, y: i16, relative: bool, move_ms: u16) -> Gesture {
     gesture(Point::new(x.into(), y.into()), ms(move_ms))
 }
 
+fn both(x: Option<i16>, y: Option<i16>) -> OpResult<Option<(i16, i16)>> {
+    match (x, y) {
+        (None, Some(_)) => Err(OpError::missing("x", "a point")),
+        (Some(_), None) => Err(OpError::missing("y", "a point")),
+        _ => Ok(x.zip(y)),
+    }
+}
+
 fn keys(chord: &str) -> OpResult<Vec<Grip>> {
     let invalid = |error: KeyError| OpError::invalid("chord", format!("{error}; {}", error.hint()));
     Ok(Grip::all_of(&chord.parse::<Chord>().map_err(invalid)?))
 }
 
-fn default<const VALUE: u16>() -> u16 {
+pub fn default<const VALUE: u16>() -> u16 {
     VALUE
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Move {
-    /// Pixels from the desktop's left edge.
+    /// Pixels from the left edge of the desktop, or of `window`.
     x: i16,
     /// Pixels from its top edge.
     y: i16,
@@ -75,7 +86,7 @@ impl IntoStep for Move {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Click {
-    /// Pixels from the desktop's left edge. Without x and y, it clicks where the pointer is.
+    /// Pixels from the left edge of the desktop, or of `window`. Without x and y, it clicks where the pointer is.
     x: Option<i16>,
     /// Pixels from its top edge.
     y: Option<i16>,
@@ -97,16 +108,7 @@ pub struct Click {
 
 impl IntoStep for Click {
     fn into_step(self) -> OpResult<Step> {
-        let moving = match (self.x, self.y) {
-            (Some(x), Some(y)) => Some(moving(x, y, self.relative, self.move_ms)),
-            (None, None) => None,
-            (x, _) => {
-                return Err(OpError::missing(
-                    if x.is_none() { "x" } else { "y" },
-                    "a click at a point",
-                ));
-            }
-        };
+        let moving = both(self.x, self.y)?.map(|(x, y)| moving(x, y, self.relative, self.move_ms));
         let clicks = vec![Gesture::Tap(vec![Grip::Button(self.button)]); self.count.into()];
         step(moving.into_iter().chain(clicks))
     }
@@ -164,17 +166,22 @@ impl IntoStep for Drag {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Scroll {
-    /// Which way, under the pointer. The board has no left and right.
+    /// Which way. The board has no left and right.
     direction: Direction,
     /// Notches of the wheel.
     #[serde(default = "default::<3>")]
     #[schemars(range(max = 32_768))]
     lines: u16,
+    /// Moves the pointer there first.
+    x: Option<i16>,
+    /// Moves the pointer there first.
+    y: Option<i16>,
 }
 
 impl IntoStep for Scroll {
     fn into_step(self) -> OpResult<Step> {
-        step([Gesture::Scroll(self.direction, self.lines)])
+        let moving = both(self.x, self.y)?.map(|(x, y)| moving(x, y, false, 0));
+        step(moving.into_iter().chain([Gesture::Scroll(self.direction, self.lines)]))
     }
 }
 
@@ -258,6 +265,6 @@ impl IntoStep for Text {
                 _ => text.push(c),
             }
         }
-        Ok(Step { gestures: vec![Gesture::Text(text)], left_out })
+        Ok(Step { gestures: vec![Gesture::Text(text)], left_out, ..Step::default() })
     }
 }

@@ -1,10 +1,13 @@
 //! The X server: input through XTEST, and looking at the screen and the keyboard.
 
+mod covered;
 mod escape;
 mod injector;
 mod layout;
 mod loans;
 mod screen;
+mod stack;
+mod windows;
 
 use std::fmt::Display;
 

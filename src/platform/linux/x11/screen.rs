@@ -1,5 +1,6 @@
 //! Monitors, the pointer, pixels and the keyboard layout, as the X server tells them.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
@@ -12,6 +13,7 @@ use x11rb::protocol::xproto::{ConnectionExt as _, ImageFormat, ModMask, Window};
 use x11rb::rust_connection::RustConnection;
 
 use super::layout::{Layout, Locks};
+use super::stack::Atoms;
 use super::{CORE_KEYBOARD, find_keyboard, read_layout, trouble};
 use crate::geometry::{Monitor, Point, Rect};
 use crate::keys::{Key, usb};
@@ -21,8 +23,11 @@ use crate::platform::{InputError, InputResult, Keyboard, Purpose, Screen};
 const KEYCODE_OFFSET: u16 = 8;
 
 pub struct XScreen {
-    connection: RustConnection,
-    root: Window,
+    pub(super) connection: RustConnection,
+    pub(super) root: Window,
+    pub(super) atoms: Atoms,
+    /// For each listed window, the child of the root that holds it.
+    pub(super) frames: HashMap<Window, Window>,
     shared: Option<SharedMemory>,
 }
 
@@ -36,7 +41,8 @@ struct SharedMemory {
 impl XScreen {
     pub fn connect() -> InputResult<XScreen> {
         let (connection, root) = super::connect()?;
-        Ok(XScreen { connection, root, shared: None })
+        let atoms = Atoms::new(&connection)?.reply()?;
+        Ok(XScreen { connection, root, atoms, frames: HashMap::new(), shared: None })
     }
 
     fn share(&mut self, size: usize) -> InputResult {
@@ -49,6 +55,31 @@ impl XScreen {
             self.shared = Some(SharedMemory { id, file: reply.shm_fd.into(), size });
         }
         Ok(())
+    }
+
+    pub(super) fn read_pixels(&mut self, source: u32, area: Rect) -> InputResult<Vec<u8>> {
+        let (x, y) = (area.x as i16, area.y as i16);
+        let (width, height) = (area.width as u16, area.height as u16);
+        let (size, format) = (usize::from(width) * usize::from(height) * 4, ImageFormat::Z_PIXMAP);
+        // A server on another machine cannot share memory.
+        _ = self.share(size);
+        let XScreen { connection, shared, .. } = self;
+        let (depth, pixels) = if let Some(SharedMemory { id, file, .. }) = shared {
+            let image =
+                connection.shm_get_image(source, x, y, width, height, !0, format.into(), *id, 0);
+            let (depth, mut pixels) = (image?.reply()?.depth, vec![0; size]);
+            file.read_exact_at(&mut pixels, 0).map_err(|error| InputError::Lost(trouble(error)))?;
+            (depth, pixels)
+        } else {
+            let image = connection.get_image(format, source, x, y, width, height, !0)?.reply()?;
+            (image.depth, image.data)
+        };
+        match depth {
+            24 | 32 => Ok(pixels),
+            _ => Err(InputError::Refused(format!(
+                "the screen has {depth}-bit colour, and screenshots need 24-bit"
+            ))),
+        }
     }
 }
 
@@ -84,28 +115,7 @@ impl Screen for XScreen {
     }
 
     fn capture(&mut self, area: Rect) -> InputResult<Vec<u8>> {
-        let (x, y) = (area.x as i16, area.y as i16);
-        let (width, height) = (area.width as u16, area.height as u16);
-        let (size, format) = (usize::from(width) * usize::from(height) * 4, ImageFormat::Z_PIXMAP);
-        // A server on another machine cannot share memory.
-        _ = self.share(size);
-        let XScreen { connection, root, shared } = self;
-        let (depth, pixels) = if let Some(SharedMemory { id, file, .. }) = shared {
-            let image =
-                connection.shm_get_image(*root, x, y, width, height, !0, format.into(), *id, 0);
-            let (depth, mut pixels) = (image?.reply()?.depth, vec![0; size]);
-            file.read_exact_at(&mut pixels, 0).map_err(|error| InputError::Lost(trouble(error)))?;
-            (depth, pixels)
-        } else {
-            let image = connection.get_image(format, *root, x, y, width, height, !0)?.reply()?;
-            (image.depth, image.data)
-        };
-        match depth {
-            24 | 32 => Ok(pixels),
-            _ => Err(InputError::Refused(format!(
-                "the screen has {depth}-bit colour, and screenshots need 24-bit"
-            ))),
-        }
+        self.read_pixels(self.root, area)
     }
 
     fn keyboard(&mut self, product: &str) -> InputResult<Box<dyn Keyboard>> {

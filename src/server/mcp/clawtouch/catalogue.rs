@@ -36,7 +36,7 @@ const TOOLS: [Entry; 16] = [
 #[rustfmt::skip]
 const SEEING_TOOLS: [Entry; 2] = [
     ("hid.screenshot", "Takes a picture of the primary monitor or a region. A point in it is on screen at the start of capture_rect plus the point divided by image_scale.", "region format max_width markers"),
-    ("screen.windows", "Lists the windows. padhelm cannot do so yet, and answers with an error.", "title include_offscreen"),
+    ("screen.windows", "Lists the windows, the frontmost first, or finds one by its title.", "title include_offscreen"),
 ];
 
 fn argument(tool: &str, name: &str) -> Value {

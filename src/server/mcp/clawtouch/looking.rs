@@ -22,6 +22,26 @@ struct Framing {
     markers: bool,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Search {
+    title: Option<String>,
+    include_offscreen: bool,
+}
+
+fn peers_window(ours: &Value) -> Value {
+    let [x, y, width, height] =
+        ["x", "y", "width", "height"].map(|it| ours["area"][it].as_i64().unwrap_or_default());
+    let mut window =
+        json!({"rect": [x, y, x + width, y + height], "enabled": ours["accepts_input"]});
+    for name in ["title", "app", "pid", "foreground", "minimized", "visible_fraction"] {
+        ours.get(name).inspect(|&value| window[name] = value.clone());
+    }
+    ours.get("raise_point")
+        .inspect(|point| window["raise_point"] = json!([point["x"], point["y"]]));
+    window
+}
+
 fn size_of(area: &Value) -> Option<Point> {
     Some(Point::new(area["width"].as_i64()? as i32, area["height"].as_i64()? as i32))
 }
@@ -39,6 +59,26 @@ impl Client<'_> {
             port["description"] = port["product"].as_str().unwrap_or("n/a").into();
         }
         Ok(listed)
+    }
+
+    pub(super) async fn windows(&self, given: Params) -> Result<Value, String> {
+        let Search { title, include_offscreen } = read(given)?;
+        let list = async |matching: Option<&String>| {
+            let listed = self.ask("list_windows", json!({"matching": matching})).await?;
+            let all = listed["windows"].as_array().into_iter().flatten();
+            let wanted = all.filter(|window| include_offscreen || window["minimized"] == false);
+            Ok::<Vec<Value>, String>(wanted.map(peers_window).collect())
+        };
+        let Some(title) = title.filter(|title| !title.is_empty()) else {
+            let windows = list(None).await?;
+            return Ok(json!({"count": windows.len(), "windows": windows}));
+        };
+        if let Some(window) = list(Some(&title)).await?.first() {
+            return Ok(json!({"window": window}));
+        }
+        let available: Vec<Value> =
+            list(None).await?.iter().take(40).map(|it| it["title"].clone()).collect();
+        Ok(json!({"error": "no window matches that title", "available": available}))
     }
 
     async fn detected_size(&self) -> Option<Point> {

@@ -50,9 +50,7 @@ impl Client<'_> {
             Some("device.list") => self.list_ports().await,
             Some("device.info") => self.device_info().await,
             Some("hid.screenshot") => self.screenshot(given).await,
-            Some("screen.windows") => Ok(
-                json!({"error": "padhelm cannot list windows", "platform": std::env::consts::OS}),
-            ),
+            Some("screen.windows") => self.windows(given).await,
             Some("hid.batch") => self.batch(given).await,
             Some(tool) => self.single(tool, given).await,
         };

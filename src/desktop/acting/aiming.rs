@@ -1,0 +1,298 @@
+//! Gets a window ready for input, and sends input that is meant for it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Target, Worker};
+use crate::desktop::Outcome;
+use crate::desktop::outline::{describe, quoted};
+use crate::desktop::seeing::{hung, stale};
+use crate::desktop::survey::{Seen, Which};
+use crate::desktop::view::View;
+use crate::geometry::{Point, Rect};
+use crate::helm::{Cause, Gesture, Landing, Progress, Snag};
+use crate::platform::{Button, Deed, Element, States};
+
+const RAISED_WITHIN: Duration = Duration::from_secs(2);
+/// A window that has the focus and is still covered by then lies under one that is always on top.
+const UNCOVERED_WITHIN: Duration = Duration::from_millis(150);
+const SCROLLED_WITHIN: Duration = Duration::from_secs(1);
+
+/// An element as it is just now.
+#[derive(Clone)]
+pub struct Control {
+    pub window: Seen,
+    pub view: Arc<View>,
+    pub place: usize,
+    pub number: u32,
+}
+
+/// What a description has turned out to mean.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    Element(u32),
+    /// In the window.
+    Point(Point),
+}
+
+impl std::ops::Deref for Control {
+    type Target = Element;
+
+    fn deref(&self) -> &Element {
+        &self.view.tree.elements[self.place]
+    }
+}
+
+impl Control {
+    pub fn unfit(&self, why: &str) -> Cause {
+        Snag::Unfit.because(format!("{} {why}", describe(self.number, self)))
+    }
+}
+
+impl Worker<'_> {
+    /// The window, if it can take input now.
+    pub(super) fn ready(&mut self, which: &Which) -> Outcome<Seen> {
+        let survey = self.desk.survey_unlocked()?;
+        let window = survey.choose(which)?;
+        self.effect.seen.window = Some(window.number);
+        if let Some(dialog) = survey.blocker(&window) {
+            return Err(Snag::Blocked
+                .because(format!("{window} is waiting for {dialog}; answer that first")));
+        } else if self.desk.is_responding(&window)? == Some(false) {
+            return Err(hung(&window));
+        }
+        Ok(window)
+    }
+
+    pub(super) fn window_for(
+        &mut self,
+        named: Option<Which>,
+        target: Option<&Target>,
+    ) -> Outcome<Seen> {
+        let Some(&Target::Element(element)) = target else {
+            return self.ready(&named.unwrap_or(Which::Front));
+        };
+        let own =
+            self.desk.shared.numbers.lock().window_of(element).ok_or_else(|| stale(element))?;
+        let is_named = named.is_some();
+        let window =
+            self.ready(&named.unwrap_or(Which::Number(own))).map_err(|cause| match cause {
+                Cause::Desktop(Snag::NoWindow, _) if !is_named => stale(element),
+                other => other,
+            })?;
+        let elsewhere = || Snag::Stale.because(format!("element {element} is not in {window}"));
+        if window.number == own { Ok(window) } else { Err(elsewhere()) }
+    }
+
+    pub(super) fn reread(&mut self, window: &Seen) -> Outcome<Seen> {
+        self.desk.survey()?.choose(&Which::Number(window.number))
+    }
+
+    /// Read from the app again, whatever it has announced.
+    pub(super) fn control(&mut self, window: &Seen, number: u32) -> Outcome<Control> {
+        let known = self.desk.view(window, false)?;
+        let handle =
+            &known.tree.elements[known.place_of(number).ok_or_else(|| stale(number))?].handle;
+        self.desk.elements(window, |app| {
+            app.doubt(handle);
+            Ok(())
+        })?;
+        let view = self.desk.view(window, false)?;
+        let place = view.place_of(number).ok_or_else(|| stale(number))?;
+        Ok(Control { window: window.clone(), view, place, number })
+    }
+
+    pub(super) fn usable(&mut self, window: &Seen, number: u32) -> Outcome<Control> {
+        let control = self.control(window, number)?;
+        if control.states.contains(States::DISABLED) {
+            Err(control.unfit("cannot be used now"))
+        } else {
+            Ok(control)
+        }
+    }
+
+    /// Fails unless every one is found.
+    pub(super) fn marks(&mut self, window: &Seen, targets: &[Target]) -> Outcome<Vec<Mark>> {
+        let described = targets.iter().filter_map(|target| match target {
+            Target::Described(words) => Some(words.clone()),
+            Target::Element(_) => None,
+        });
+        let described: Vec<String> = described.collect();
+        if !described.is_empty() {
+            let survey = self.desk.survey()?;
+            self.effect.found = self.desk.find_in(&survey, window, &described)?;
+        }
+        let mut found = self.effect.found.iter();
+        let mark = |target: &Target| match (
+            target,
+            matches!(target, Target::Described(_)).then(|| found.next()).flatten(),
+        ) {
+            (&Target::Element(number), _) => Ok(Mark::Element(number)),
+            (Target::Described(words), found) => {
+                let mark = found
+                    .and_then(|it| it.element.map(Mark::Element).or(it.point.map(Mark::Point)));
+                let why = found.and_then(|it| it.why_not.as_deref()).unwrap_or_default();
+                mark.ok_or_else(|| {
+                    Snag::NotFound.because(format!("{} was not found: {why}", quoted(words, 80)))
+                })
+            }
+        };
+        targets.iter().map(mark).collect()
+    }
+
+    pub(super) fn activate(&mut self, window: &Seen) -> Outcome<()> {
+        self.effect.seen.window = Some(window.number);
+        // A window manager gives the focus to the dialog instead.
+        let front = self.desk.survey()?.blocker(window).cloned().unwrap_or(window.clone());
+        if front.is_off_limits {
+            return Err(crate::desktop::survey::off_limits());
+        }
+        self.raise(&front, None)?;
+        if !self.hands.is_simulated() {
+            self.effect.changed = Some(self.effect.raised == Some(true));
+            self.effect.foreground = Some(front.number);
+        }
+        Ok(())
+    }
+
+    /// Brings it to the front, unless it has the focus and shows `point`, or else all of itself.
+    pub(super) fn raise(&mut self, window: &Seen, point: Option<Point>) -> Outcome<Seen> {
+        let look = |worker: &mut Self| {
+            let survey = worker.desk.survey()?;
+            let now = survey.choose(&Which::Number(window.number))?;
+            let mut hidden = survey.covered_parts(&now).into_iter();
+            let is_clear =
+                !hidden.any(|part| point.is_none_or(|it| part.contains(now.area.start() + it)));
+            let has_focus = now.is_shown && survey.focused().is_some_and(|it| now.holds(it));
+            Outcome::Ok((now, has_focus, is_clear))
+        };
+        let (now, has_focus, is_clear) = look(self)?;
+        if (has_focus && is_clear) || self.hands.is_simulated() {
+            return Ok(now);
+        }
+        self.hands.await_leave()?;
+        self.desk.screen(|screen| screen.activate(window.id))?;
+        let focused =
+            self.poll(RAISED_WITHIN, |it| look(it).map(|(now, is, _)| is.then_some(now)))?;
+        let refused = || Snag::NotInFront.because(format!("{window} would not come to the front"));
+        let focused = focused.ok_or_else(refused)?;
+        let clear =
+            self.poll(UNCOVERED_WITHIN, |it| look(it).map(|(now, _, is)| is.then_some(now)))?;
+        self.effect.raised = (!has_focus || clear.is_some()).then_some(true).or(self.effect.raised);
+        Ok(clear.unwrap_or(focused))
+    }
+
+    /// Where to click it, in its window, once it has been scrolled into view.
+    pub(super) fn spot(&mut self, control: &Control) -> Outcome<Point> {
+        if control.states.contains(States::HIDDEN) {
+            return Err(control.unfit("is not on show; open the menu or page that holds it"));
+        }
+        let area = |worker: &mut Self| {
+            let window = worker.reread(&control.window)?;
+            let area = worker.desk.area_in_view(&window, &control.view, control.place)?;
+            Outcome::Ok(area.map(|area| area.counted_from(window.area.start())))
+        };
+        let mut found = area(self)?;
+        if found.is_none() && self.ask(control, &Deed::ScrollIntoView)? {
+            // It may glide there.
+            let mut last = None;
+            let at_rest =
+                |it: &mut Self| Ok(area(it)?.filter(|&now| last.replace(now) == Some(now)));
+            found = self.poll(SCROLLED_WITHIN, at_rest)?;
+        }
+        let found = found.or(self
+            .hands
+            .is_simulated()
+            .then_some(Rect::at(Point::ZERO, control.window.area.size())));
+        found.map(Rect::centre).ok_or_else(|| control.unfit("is out of view; scroll to it"))
+    }
+
+    /// Through accessibility. Whether the app accepted.
+    pub(super) fn ask(&mut self, control: &Control, deed: &Deed) -> Outcome<bool> {
+        self.hands.await_leave()?;
+        if self.hands.is_simulated() {
+            return Ok(true);
+        }
+        self.desk.check_unlocked()?;
+        let accepted =
+            self.desk.elements(&control.window, |app| app.perform(&control.handle, deed));
+        if accepted != Ok(false) {
+            (self.has_acted, self.effect.via) = (true, self.effect.via.or(Some("accessibility")));
+        }
+        accepted
+    }
+
+    /// Raises the window first. Points count from its corner as it is then, in the result too.
+    pub(super) fn send_in(
+        &mut self,
+        window: &Seen,
+        raise: bool,
+        mut gestures: Vec<Gesture>,
+    ) -> Outcome<()> {
+        let first = gestures.iter().find_map(|gesture| match gesture {
+            Gesture::MoveTo(point, _) => Some(*point),
+            _ => None,
+        });
+        let window = if raise { self.raise(window, first)? } else { self.reread(window)? };
+        let origin = window.area.start();
+        for gesture in &mut gestures {
+            if let Gesture::MoveTo(point, _) = gesture {
+                *point = *point + origin;
+            }
+        }
+        let sent = self.send(Some(&window), gestures);
+        for it in &mut self.progress.landings {
+            *it = Landing::new(
+                Point::new(it.x, it.y) - origin,
+                it.target - origin,
+                it.passes,
+                it.converged,
+            );
+        }
+        sent
+    }
+
+    pub(super) fn input(
+        &mut self,
+        named: Option<Which>,
+        target: Option<Target>,
+        raise: bool,
+        gestures: Vec<Gesture>,
+    ) -> Outcome<()> {
+        let window = self.window_for(named, target.as_ref())?;
+        if let Some(&Gesture::MoveTo(point, _)) = gestures.first()
+            && !window.area.contains(window.area.start() + point)
+        {
+            let size = window.area.size();
+            let message = format!("{point} is outside {window}, which is {} by {}", size.x, size.y);
+            return Err(Snag::OutsideWindow.because(message));
+        }
+        let mark = self.marks(&window, target.as_slice())?.pop();
+        let is_scroll = gestures.iter().any(|gesture| matches!(gesture, Gesture::Scroll(..)));
+        let point = gestures
+            .iter()
+            .find_map(|it| if let Gesture::MoveTo(at, _) = it { Some(*at) } else { None });
+        let window = if raise { self.raise(&window, point)? } else { window };
+        let before = self.look_before(&window, true)?;
+        match (mark, gestures.first()) {
+            (mark, Some(Gesture::Scroll(..))) => {
+                let point = match mark {
+                    Some(Mark::Element(number)) => {
+                        self.control(&window, number).and_then(|it| self.spot(&it))?
+                    }
+                    Some(Mark::Point(point)) => point,
+                    None => window.content.centre() - window.area.start(),
+                };
+                self.send_in(&window, raise, vec![Gesture::MoveTo(point, Duration::ZERO)])?;
+            }
+            (Some(Mark::Element(number)), _) => {
+                self.usable(&window, number).and_then(|it| self.focus(&it))?
+            }
+            (Some(Mark::Point(point)), _) => self.click_at(&window, point, Button::Left, 1)?,
+            (None, _) => {}
+        }
+        self.progress = Progress::default();
+        self.send_in(&window, false, gestures)?;
+        self.observe(before.afresh(is_scroll), None)
+    }
+}

@@ -1,0 +1,190 @@
+//! Work in windows. Each task reads the desktop again, acts through the helm, and looks at what
+//! came of it.
+
+mod aiming;
+mod clicking;
+mod dialogs;
+mod launching;
+mod observing;
+mod values;
+
+use std::time::{Duration, Instant};
+
+pub use dialogs::{Overwrite, Pick, Picking};
+pub use launching::Launch;
+pub use observing::Effect;
+
+use super::guard::{Guard, check_chord};
+use super::survey::{Seen, Which};
+use super::waiting::Awaited;
+use super::{Desk, Outcome};
+use crate::helm::{Failure, Gesture, Grip, Hands, Progress, Report};
+use crate::keys::Chord;
+use crate::platform::Button;
+
+const POLL_EVERY: Duration = Duration::from_millis(10);
+
+#[derive(Clone)]
+pub enum Target {
+    Element(u32),
+    Described(String),
+}
+
+/// A window is optional beside an element, which has its own. If one is named, it must be that one.
+#[derive(Clone, Default)]
+pub enum Task {
+    /// For whatever is there, in the desktop's pixels.
+    #[default]
+    Plain,
+    /// The step's gestures, with their points counted from the window's corner.
+    Input {
+        window: Option<Which>,
+        target: Option<Target>,
+        raise: bool,
+    },
+    Activate(Which),
+    Click {
+        window: Option<Which>,
+        targets: Vec<Target>,
+        button: Button,
+        count: usize,
+    },
+    SetValue {
+        window: Option<Which>,
+        element: u32,
+        value: String,
+    },
+    Secondary {
+        window: Option<Which>,
+        element: u32,
+        action: String,
+    },
+    Pick(Picking),
+    Launch(Launch),
+    Wait(Awaited),
+}
+
+/// A task, the gestures that it was given, and a pause after it.
+pub type Job = (Task, Vec<Gesture>, Duration);
+
+struct Worker<'a> {
+    desk: &'a mut Desk,
+    hands: &'a Hands,
+    report: Report,
+    progress: Progress,
+    effect: Effect,
+    /// Something has reached an app, so a failure cannot say that nothing was sent.
+    has_acted: bool,
+    released: Option<bool>,
+}
+
+impl Desk {
+    /// Refuses a guarded chord in any step before the first is begun.
+    pub fn check_chords(&self, jobs: &[Job]) -> Result<(), Failure> {
+        let config = self.config();
+        jobs.iter().enumerate().try_for_each(|(step, (task, gestures, _))| {
+            let checked = gestures.iter().try_for_each(|gesture| match gesture {
+                Gesture::Down(grips) | Gesture::Tap(grips) => {
+                    check_chord(&Grip::keys(grips), &config, !matches!(task, Task::Plain))
+                }
+                _ => Ok(()),
+            });
+            checked.map_err(|cause| Failure { step: Some(step), ..cause.into() })
+        })
+    }
+
+    pub fn work(&mut self, hands: &Hands, jobs: Vec<Job>) -> (Report, Vec<Effect>) {
+        let report = Report { simulated: hands.is_simulated(), ..Report::default() };
+        let (progress, effect, has_acted, released) = Default::default();
+        let mut worker =
+            Worker { desk: self, hands, report, progress, effect, has_acted, released };
+        let mut effects = Vec::new();
+        for (step, (task, gestures, pause)) in jobs.into_iter().enumerate() {
+            let outcome = worker.carry_out(task, gestures).and_then(|()| hands.pause(pause));
+            if outcome.is_ok() || worker.has_acted || step > 0 {
+                worker.report.steps.push(std::mem::take(&mut worker.progress));
+                effects.push(std::mem::take(&mut worker.effect));
+            }
+            if let Err(cause) = outcome {
+                worker.report.failure =
+                    Some(Failure { cause, step: Some(step), released: worker.released });
+                break;
+            }
+        }
+        (worker.report, effects)
+    }
+}
+
+impl Worker<'_> {
+    fn carry_out(&mut self, task: Task, gestures: Vec<Gesture>) -> Outcome<()> {
+        self.hands.await_leave()?;
+        match task {
+            Task::Plain => self.send(None, gestures),
+            Task::Input { window, target, raise } => self.input(window, target, raise, gestures),
+            Task::Activate(which) => {
+                let window = self.desk.survey_unlocked()?.choose(&which)?;
+                self.activate(&window)
+            }
+            Task::Click { window, targets, button, count } => {
+                self.click_all(window, &targets, button, count)
+            }
+            Task::SetValue { window, element, value } => self.set_value(window, element, &value),
+            Task::Secondary { window, element, action } => self.secondary(window, element, &action),
+            Task::Pick(picking) => self.pick(&picking),
+            Task::Launch(launch) => self.launch(&launch),
+            Task::Wait(awaited) => self.wait(&awaited),
+        }
+    }
+
+    fn send(&mut self, window: Option<&Seen>, gestures: Vec<Gesture>) -> Outcome<()> {
+        let mut guard = Guard::within(&mut *self.desk, window.cloned());
+        let Report { route, notes, mut steps, failure, .. } =
+            self.hands.perform(gestures, &mut guard);
+        self.report.route = route.or(self.report.route);
+        self.report.notes.retain(|note| !notes.contains(note));
+        self.report.notes.extend(notes);
+        self.progress = steps.pop().unwrap_or_default();
+        let Progress { gestures_done, typed, unconfirmed, .. } = self.progress;
+        let was_lost = failure.as_ref().is_some_and(Failure::was_lost);
+        self.has_acted |= gestures_done + typed + unconfirmed > 0 || was_lost;
+        if window.is_some() && self.has_acted {
+            self.effect.via = Some("input");
+        }
+        self.released = failure.as_ref().and_then(|failure| failure.released);
+        failure.map_or(Ok(()), |failure| Err(failure.cause))
+    }
+
+    /// `chords` are our own, so each is known to parse.
+    fn press(&mut self, window: &Seen, chords: &[&str]) -> Outcome<()> {
+        let chords = chords.iter().filter_map(|chord| chord.parse::<Chord>().ok());
+        self.send(Some(window), chords.map(|chord| Gesture::Tap(Grip::all_of(&chord))).collect())
+    }
+
+    /// A simulation changes nothing, and so has nothing to wait for.
+    fn poll<T>(
+        &mut self,
+        limit: Duration,
+        mut look: impl FnMut(&mut Self) -> Outcome<Option<T>>,
+    ) -> Outcome<Option<T>> {
+        let began = Instant::now();
+        loop {
+            let found = look(self)?;
+            if found.is_some() || began.elapsed() >= limit || self.hands.is_simulated() {
+                return Ok(found);
+            }
+            self.hands.pause(POLL_EVERY.max(began.elapsed() / 10).min(Awaited::LOOK_EVERY))?;
+        }
+    }
+
+    fn wait(&mut self, awaited: &Awaited) -> Outcome<()> {
+        let mut trouble = None;
+        let look =
+            |worker: &mut Self| Ok(worker.desk.sight(awaited)?.map_err(|it| trouble = it).ok());
+        match self.poll(awaited.limit, look)? {
+            Some(sighting) => self.effect.seen = sighting,
+            None if self.hands.is_simulated() => {}
+            None => return Err(awaited.timed_out(trouble)),
+        }
+        Ok(())
+    }
+}

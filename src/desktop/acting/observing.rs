@@ -1,0 +1,229 @@
+//! Looks before and after an action, to say what it was seen to change.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::Worker;
+use crate::desktop::finding::Found;
+use crate::desktop::outline::{Filter, Outline};
+use crate::desktop::picture::Picture;
+use crate::desktop::survey::{Seen, Survey};
+use crate::desktop::view::View;
+use crate::desktop::{Outcome, Sighting};
+use crate::geometry::Rect;
+use crate::platform::{Role, States};
+
+/// GTK 4 shows a button as pressed for 250 ms before it acts.
+const CHANGE_WITHIN: Duration = Duration::from_millis(500);
+/// One change often brings others.
+const QUIET_FOR: Duration = Duration::from_millis(80);
+const MAX_WATCH: Duration = Duration::from_secs(2);
+const MAX_LINES: usize = 40;
+
+/// What a step in a window did, and what was seen to follow. It need not be the step's doing.
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Effect {
+    #[serde(flatten)]
+    pub seen: Sighting,
+    /// `input` for keys and clicks, `accessibility` for a request to the app.
+    pub via: Option<&'static str>,
+    /// It had to be brought to the front.
+    pub raised: Option<bool>,
+    /// False if nothing was seen to change. Absent if there was no way to see.
+    pub changed: Option<bool>,
+    /// Lines of the outline that are new (+), different (~) or gone (-).
+    changes: Option<String>,
+    /// The window's new title.
+    title: Option<String>,
+    /// Its new place on the desktop.
+    area: Option<Rect>,
+    /// The window that is in front now, if that is news.
+    pub foreground: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub opened: Vec<Opened>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    closed: Vec<u32>,
+    /// The part of the window whose pixels changed, if its controls did not.
+    repainted: Option<Rect>,
+    /// Why the controls could not be watched.
+    unobserved: Option<String>,
+    /// The value was read back.
+    pub verified: Option<bool>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub found: Vec<Found>,
+    /// How many of several targets were clicked.
+    pub clicked: Option<usize>,
+    pub dialog_closed: Option<bool>,
+    /// `started`, `reused`, or `no_window` if it started and none came in time.
+    pub launch: Option<&'static str>,
+    pub pid: Option<u32>,
+}
+
+/// A new window.
+#[derive(Serialize, JsonSchema)]
+pub struct Opened {
+    pub id: u32,
+    title: String,
+    modal: bool,
+}
+
+pub struct Before {
+    window: Seen,
+    survey: Survey,
+    view: Outcome<Arc<View>>,
+    pixels: Option<Picture>,
+    afresh: bool,
+    patience: Duration,
+}
+
+impl Before {
+    /// Not every app says what has scrolled into view.
+    pub fn afresh(self, afresh: bool) -> Before {
+        Before { afresh, ..self }
+    }
+
+    pub fn without_waiting(self) -> Before {
+        Before { patience: Duration::ZERO, ..self }
+    }
+}
+
+/// Progress bars move by themselves.
+fn still_outline(view: &View) -> Outline {
+    let mut outline = Outline::of(view, &Filter::default()).unwrap_or_default();
+    outline.lines.retain(|line| view.tree.elements[line.place].role != Role::Progress);
+    outline
+}
+
+/// Without the focus, which moves as a button goes down, well before the click has its effect.
+fn substance(view: &View) -> impl Iterator<Item = (u32, &str, Option<&str>, States)> {
+    let still = view.listed().filter(|(.., element)| element.role != Role::Progress);
+    still.map(|(_, number, it)| {
+        (number, it.name.as_str(), it.value.as_deref(), it.states - States::FOCUSED)
+    })
+}
+
+fn windows(survey: &Survey) -> Vec<(u32, &str, Rect, bool)> {
+    let mut all: Vec<_> =
+        survey.listed().map(|it| (it.number, it.title.as_str(), it.area, it.is_shown)).collect();
+    all.sort_by_key(|window| window.0);
+    all
+}
+
+impl Worker<'_> {
+    pub(super) fn look_before(&mut self, window: &Seen, with_pixels: bool) -> Outcome<Before> {
+        let (survey, view) = (self.desk.survey()?, self.desk.view(window, false));
+        let pixels = with_pixels.then(|| self.pixels(&survey, window)).flatten();
+        Ok(Before {
+            window: window.clone(),
+            survey,
+            view,
+            pixels,
+            afresh: false,
+            patience: CHANGE_WITHIN,
+        })
+    }
+
+    fn pixels(&mut self, survey: &Survey, window: &Seen) -> Option<Picture> {
+        let is_whole = survey.hidden_parts(window).is_empty() && !self.hands.is_simulated();
+        is_whole.then(|| self.desk.capture(window.area).ok()).flatten().map(|captured| captured.0)
+    }
+
+    /// `switch` is an element whose change is all that the action is for.
+    pub(super) fn observe(&mut self, before: Before, switch: Option<u32>) -> Outcome<()> {
+        if self.hands.is_simulated() {
+            return Ok(());
+        }
+        let (mut view, mut survey) = (before.view.clone(), None::<Survey>);
+        let (mut due, mut repainted) = (None, None);
+        let states = |view: &Outcome<Arc<View>>| {
+            substance(view.as_ref().ok()?).find(|it| Some(it.0) == switch).map(|it| it.3)
+        };
+        self.poll(MAX_WATCH, |worker| {
+            let now = worker.desk.survey()?;
+            let window = now.by_id(before.window.id);
+            let seen = match (window, &before.view) {
+                (Some(window), Ok(_)) => worker.desk.view(window, false),
+                _ => view.clone(),
+            };
+            let is_news = windows(&now) != windows(survey.as_ref().unwrap_or(&before.survey))
+                || matches!((&seen, &view), (Ok(one), Ok(other)) if !substance(one).eq(substance(other)));
+            // From the app's first answer, since it may have been busy with the action until then.
+            let wait = if is_news { QUIET_FOR.min(before.patience) } else { before.patience };
+            let due = due.insert(due.filter(|_| !is_news).unwrap_or(Instant::now() + wait));
+            let is_over = Instant::now() >= *due || (seen.is_ok() && states(&seen) != states(&before.view));
+            (view, survey) = (seen, Some(now));
+            Ok(is_over.then_some(()))
+        })?;
+        let Some(survey) = survey else { return Ok(()) };
+        let window = survey.by_id(before.window.id);
+        if let Some(window) = window.filter(|_| before.afresh && view.is_ok()) {
+            view = self.desk.view(window, true);
+        }
+        let changes = before.view.as_ref().and_then(|before| {
+            Ok(still_outline(view.as_ref()?).changes_since(&still_outline(before)))
+        });
+        if let Some((window, old)) = window.zip(before.pixels.as_ref())
+            && window.area == before.window.area
+            && !changes.as_ref().is_ok_and(|changes| !changes.is_empty())
+        {
+            repainted = self.pixels(&survey, window).map(|new| new.difference(old));
+        }
+        self.effect.note(&before, &survey, changes.map_err(|cause| cause.to_string()), repainted);
+        Ok(())
+    }
+}
+
+impl Effect {
+    pub(super) fn note_opened<'a>(&mut self, windows: impl Iterator<Item = &'a Seen>) {
+        let opened =
+            |it: &Seen| Opened { id: it.number, title: it.title.clone(), modal: it.is_modal };
+        self.opened = windows.map(opened).collect();
+    }
+
+    /// `repainted` is nothing if the pixels could not be compared.
+    fn note(
+        &mut self,
+        before: &Before,
+        after: &Survey,
+        changes: Result<Vec<String>, String>,
+        repainted: Option<Option<Rect>>,
+    ) {
+        let lacks = |survey: &Survey, window: &Seen| {
+            !survey.all.iter().any(|it| it.number == window.number)
+        };
+        self.note_opened(after.listed().filter(|window| lacks(&before.survey, window)));
+        self.closed =
+            before.survey.listed().filter(|it| lacks(after, it)).map(|it| it.number).collect();
+        let (old, new) = (&before.window, after.by_id(before.window.id));
+        self.title = new.filter(|new| new.title != old.title).map(|new| new.title.clone());
+        self.area = new.map(|new| new.area).filter(|area| *area != old.area);
+        let front = |survey: &Survey| survey.listed().find(|it| it.has_focus).map(|it| it.number);
+        self.foreground =
+            front(after).filter(|now| Some(*now) != front(&before.survey) && *now != old.number);
+        self.repainted = repainted.flatten();
+        let inside = match changes {
+            Ok(mut lines) => {
+                let more = lines.drain(MAX_LINES.min(lines.len())..).count();
+                lines.extend(
+                    (more > 0).then(|| format!("and {more} more; look at the window again")),
+                );
+                self.changes = (!lines.is_empty() && new.is_some()).then(|| lines.join("\n"));
+                Some(!lines.is_empty())
+            }
+            Err(why) => {
+                self.unobserved = Some(why).filter(|_| new.is_some());
+                repainted.map(|area| area.is_some())
+            }
+        };
+        let is_changed_outside = self.title.is_some()
+            || self.area.is_some()
+            || !(self.opened.is_empty() && self.closed.is_empty())
+            || new.is_some_and(|new| new.is_shown != old.is_shown);
+        self.changed = is_changed_outside.then_some(true).or(inside);
+    }
+}

@@ -1,0 +1,109 @@
+//! The apps that are installed or running, and which windows are theirs.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::outline::quoted;
+use super::survey::{Seen, file_name, is_among, off_limits};
+use super::{Desk, Outcome};
+use crate::helm::Snag;
+use crate::platform::{App, installed_apps};
+
+/// An app. One with no window counts as not running.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct AppInfo {
+    pub id: String,
+    pub name: String,
+    pub executable: Option<String>,
+    /// Whether it is in the system's app menu, and so starts without approval.
+    installed: bool,
+    pub windows: Vec<u32>,
+}
+
+/// Entries that start with one of these have no program of their own to be known by.
+const RUNNERS: [&str; 8] = ["env", "sh", "bash", "flatpak", "snap", "python3", "java", "wine"];
+
+fn program(app: &App) -> &str {
+    Some(file_name(&app.command[0])).filter(|name| !RUNNERS.contains(name)).unwrap_or_default()
+}
+
+fn names(app: &App) -> [&str; 5] {
+    let short_id = app.id.rsplit('.').next().unwrap_or_default();
+    [&app.id, &app.name, short_id, program(app), app.window_class.as_deref().unwrap_or_default()]
+}
+
+pub fn owns(app: &App, window: &Seen) -> bool {
+    let executable = file_name(window.executable.as_deref().unwrap_or_default());
+    let is_named = |name: &&str| !name.is_empty() && name.eq_ignore_ascii_case(&window.app);
+    names(app).iter().any(is_named) || (!executable.is_empty() && executable == program(app))
+}
+
+impl Desk {
+    /// Those with windows first.
+    pub fn apps(&mut self) -> Outcome<Vec<AppInfo>> {
+        let (survey, installed) = (self.survey_unlocked()?, installed_apps());
+        let allowed: Vec<App> =
+            installed.into_iter().filter(|app| self.check_allowed(app).is_ok()).collect();
+        // One program may have several entries. The plainest is the app itself.
+        let owner = |window: &Seen| {
+            let owners = allowed.iter().filter(|app| owns(app, window));
+            owners.min_by_key(|app| (app.command.len(), &app.id))
+        };
+        let info = |app: &App| AppInfo {
+            windows: survey
+                .listed()
+                .filter(|it| owner(it) == Some(app))
+                .map(|it| it.number)
+                .collect(),
+            executable: Some(app.command[0].clone()),
+            id: app.id.clone(),
+            name: app.name.clone(),
+            installed: true,
+        };
+        let mut apps: Vec<AppInfo> = allowed.iter().map(info).collect();
+        for window in survey.listed() {
+            let name = [&window.app, &window.title].into_iter().find(|name| !name.is_empty());
+            let name = name.cloned().unwrap_or_default();
+            if apps.iter().any(|app| app.windows.contains(&window.number)) {
+            } else if let Some(app) = apps.iter_mut().find(|app| !app.installed && app.id == name) {
+                app.windows.push(window.number);
+            } else {
+                let (executable, windows) = (window.executable.clone(), vec![window.number]);
+                apps.push(AppInfo {
+                    id: name.clone(),
+                    name,
+                    executable,
+                    installed: false,
+                    windows,
+                });
+            }
+        }
+        apps.sort_by_cached_key(|app| (app.windows.is_empty(), app.name.to_lowercase()));
+        Ok(apps)
+    }
+
+    pub fn check_allowed(&self, app: &App) -> Outcome<()> {
+        let words = app.command.iter().map(|word| file_name(word));
+        let all: Vec<&str> = names(app).into_iter().chain(words).collect();
+        if is_among(&self.config().off_limits, &all) { Err(off_limits()) } else { Ok(()) }
+    }
+
+    /// By its id, or else by any name that is its alone.
+    pub fn installed_app(&self, name: &str) -> Outcome<Option<App>> {
+        let name = name.trim().trim_end_matches(".desktop").to_lowercase();
+        let mut apps = installed_apps();
+        let rank = |app: &App| {
+            names(app).iter().position(|it| !it.is_empty() && it.to_lowercase() == name)
+        };
+        let best = apps.iter().filter_map(rank).min();
+        apps.retain(|app| best.is_some() && rank(app) == best);
+        if apps.len() > 1 {
+            let ids: Vec<&str> = apps.iter().map(|app| app.id.as_str()).collect();
+            let message = format!("{} fits {}; give one id", quoted(&name, 60), ids.join(", "));
+            return Err(Snag::Ambiguous.because(message));
+        }
+        Ok(apps.pop())
+    }
+}

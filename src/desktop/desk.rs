@@ -1,0 +1,93 @@
+//! One piece of work's hold on the desktop, with connections of its own.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::survey::{Seen, Survey};
+use super::view::View;
+use super::{Outcome, Shared};
+use crate::config::DesktopConfig;
+use crate::helm::Snag;
+use crate::platform::{Elements, InputError, InputResult, Screen, ScreenLock, Sight};
+
+const MAX_SPARE_SENSES: usize = 2;
+const AWAKE_WITHIN: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Senses {
+    sight: Sight,
+    lock: ScreenLock,
+}
+
+pub struct Desk {
+    pub(super) shared: Arc<Shared>,
+    senses: Senses,
+}
+
+impl Drop for Desk {
+    fn drop(&mut self) {
+        let mut spare = self.shared.spare_senses.lock();
+        if spare.len() < MAX_SPARE_SENSES {
+            spare.push(std::mem::take(&mut self.senses));
+        }
+    }
+}
+
+impl Desk {
+    pub(super) fn new(shared: Arc<Shared>) -> Desk {
+        let senses = shared.spare_senses.lock().pop().unwrap_or_default();
+        Desk { shared, senses }
+    }
+
+    pub(super) fn config(&self) -> Arc<DesktopConfig> {
+        self.shared.config.lock().clone()
+    }
+
+    pub fn screen<T>(&mut self, ask: impl Fn(&mut dyn Screen) -> InputResult<T>) -> Outcome<T> {
+        Ok(self.senses.sight.look(ask)?)
+    }
+
+    /// Where windows cannot be seen, only the desktop's own word counts.
+    pub(super) fn check_unlocked(&mut self) -> Outcome<()> {
+        let is_locked =
+            self.senses.lock.is_reported() || self.screen(|it| it.shows_lock()) == Ok(true);
+        let locked = || Snag::Locked.because("the screen is locked; wait for the person");
+        if is_locked { Err(locked()) } else { Ok(()) }
+    }
+
+    pub(super) fn survey(&mut self) -> Outcome<Survey> {
+        // Under one lock, or an older list could make a newer window's number be forgotten.
+        let (shared, config) = (self.shared.clone(), self.config());
+        let mut numbers = shared.numbers.lock();
+        let (windows, monitors) = self.screen(|it| Ok((it.windows()?, it.monitors()?)))?;
+        Ok(Survey::new(numbers.number_windows(windows), monitors, &config.off_limits))
+    }
+
+    /// A lock hides the windows from whoever is at the screen, and so from agents.
+    pub(super) fn survey_unlocked(&mut self) -> Outcome<Survey> {
+        self.check_unlocked()?;
+        self.survey()
+    }
+
+    pub(super) fn is_responding(&mut self, window: &Seen) -> Outcome<Option<bool>> {
+        Ok(self.screen(|screen| screen.responding(&[window], AWAKE_WITHIN))?[0])
+    }
+
+    pub(super) fn elements<T>(
+        &self,
+        window: &Seen,
+        ask: impl Fn(&mut dyn Elements) -> InputResult<T>,
+    ) -> Outcome<T> {
+        let unknown = || InputError::Unavailable("the window's process is not known".to_owned());
+        Ok(self.shared.links.with(window.pid.ok_or_else(unknown)?, ask)?)
+    }
+
+    pub(super) fn view(&self, window: &Seen, afresh: bool) -> Outcome<Arc<View>> {
+        let tree = self.elements(window, |elements| elements.tree(window, afresh))?;
+        self.shared
+            .numbers
+            .lock()
+            .view(window.number, tree)
+            .ok_or_else(|| super::gone(window.number))
+    }
+}

@@ -1,0 +1,207 @@
+//! Finds what a description means: in the tree if that leaves no doubt, else by vision.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::outline::describe;
+use super::survey::{Seen, Survey, Which};
+use super::view::View;
+use super::{Desk, Outcome, seeing, vision};
+use crate::geometry::Point;
+use crate::platform::{Element, Role, States};
+
+const MAX_CANDIDATES: usize = 8;
+
+/// What people call each kind of control. A longer name comes before its own last word.
+#[rustfmt::skip]
+const KINDS: &[(&[&str], &[Role])] = &[
+    (&["check box", "checkbox"], &[Role::Checkbox, Role::Toggle, Role::MenuItem]),
+    (&["radio button", "radio"], &[Role::Radio]),
+    (&["combo box", "combobox", "combo", "drop-down", "dropdown"], &[Role::Combo]),
+    (&["menu item", "menu entry"], &[Role::MenuItem, Role::Menu]),
+    (&["spin button", "spin box", "text field", "input field", "text box", "textbox", "field", "input", "box"],
+     &[Role::Field, Role::Password, Role::Spin, Role::Combo, Role::Checkbox]),
+    (&["toggle button", "button", "icon", "toggle", "switch"], &[Role::Button, Role::Toggle, Role::Radio]),
+    (&["row", "item", "cell", "entry", "option"],
+     &[Role::Row, Role::Item, Role::Cell, Role::MenuItem, Role::Radio, Role::Checkbox, Role::Field]),
+    (&["menu"], &[Role::Menu, Role::MenuItem, Role::Combo]),
+    (&["link"], &[Role::Link]),
+    (&["tab"], &[Role::Tab, Role::Radio]),
+    (&["slider"], &[Role::Slider]),
+    (&["list", "table"], &[Role::List, Role::Table, Role::Tree]),
+];
+
+/// Where a described thing is. Without a point or an element if it was not found.
+#[skip_serializing_none]
+#[derive(Clone, Default, Serialize, JsonSchema)]
+pub struct Found {
+    pub found: bool,
+    pub target: String,
+    /// `tree` or `vision`.
+    by: Option<&'static str>,
+    pub element: Option<u32>,
+    /// In the window. Absent for an element that is scrolled out of view.
+    pub point: Option<Point>,
+    /// What was found, in the tree's words or the model's.
+    label: Option<String>,
+    /// The model's own guess.
+    confidence: Option<f64>,
+    pub why_not: Option<String>,
+}
+
+fn plain(text: &str) -> String {
+    let text = text.to_lowercase().replace(['"', '\'', '`', '‘', '’', '“', '”'], "");
+    let words = text.trim_end_matches(['.', '…', ':', ' ']).split_whitespace();
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// Only a whole name counts: "Send" must not mean "Send later".
+fn matches<'a>(view: &'a View, description: &str) -> Vec<(usize, u32, &'a Element)> {
+    let whole = plain(description);
+    let bare = ["the ", "a ", "an "].iter().find_map(|it| whole.strip_prefix(it)).unwrap_or(&whole);
+    let mut readings: Vec<(&str, &[Role])> = vec![(&whole, &[]), (bare, &[])];
+    for (word, roles) in
+        KINDS.iter().flat_map(|(words, roles)| words.iter().map(move |it| (it, *roles)))
+    {
+        let after = bare.strip_prefix(word).and_then(|rest| rest.strip_prefix(' '));
+        let named = |rest: &'_ str| {
+            ["labelled ", "labeled ", "named ", "called "]
+                .iter()
+                .find_map(|it| rest.starts_with(it).then_some(it.len()))
+        };
+        let after = after.map(|rest| &rest[named(rest).unwrap_or(0)..]);
+        let before = bare.strip_suffix(word).and_then(|rest| rest.strip_suffix(' '));
+        readings.extend(before.into_iter().chain(after).map(|name| (name, roles)));
+    }
+    let shown =
+        view.listed().filter(|(.., it)| !it.states.contains(States::HIDDEN) && !it.name.is_empty());
+    let mut found: Vec<_> = shown
+        .filter(|(.., element)| {
+            let name = plain(&element.name);
+            readings.iter().any(|(it, roles)| {
+                *it == name && (roles.is_empty() || roles.contains(&element.role))
+            })
+        })
+        .collect();
+    if found.iter().any(|(.., element)| element.role.is_control()) {
+        found.retain(|(.., element)| element.role.is_control());
+    }
+    found
+}
+
+impl Desk {
+    pub fn find(&mut self, which: &Which, targets: &[String]) -> Outcome<(u32, Vec<Found>)> {
+        let survey = self.survey_unlocked()?;
+        let window = survey.choose(which)?;
+        if self.is_responding(&window)? == Some(false) {
+            return Err(seeing::hung(&window));
+        }
+        Ok((window.number, self.find_in(&survey, &window, targets)?))
+    }
+
+    pub(super) fn find_in(
+        &mut self,
+        survey: &Survey,
+        window: &Seen,
+        targets: &[String],
+    ) -> Outcome<Vec<Found>> {
+        let view = self.view(window, false);
+        let in_tree = |target: &String| match &view {
+            Ok(view) => self.find_in_tree(window, view, target),
+            Err(cause) => Ok(Found::missing(target, cause.to_string())),
+        };
+        let mut all = targets.iter().map(in_tree).collect::<Outcome<Vec<_>>>()?;
+        let mut missing: Vec<&mut Found> = all.iter_mut().filter(|it| !it.found).collect();
+        let Some(endpoint) = self.config().vision.clone().filter(|_| !missing.is_empty()) else {
+            let reasons = missing.into_iter().filter_map(|it| it.why_not.as_mut());
+            reasons.for_each(|why| *why += "; no vision endpoint is configured");
+            return Ok(all);
+        };
+        let shot = self.window_shot(survey, window, vision::FINISH)?;
+        let asked: Vec<&str> = missing.iter().map(|it| it.target.as_str()).collect();
+        for (spot, found) in vision::locate(&endpoint, &shot, &asked)?.into_iter().zip(&mut missing)
+        {
+            **found = match spot {
+                Ok(vision::Spot { point, label, confidence }) => Found {
+                    found: true,
+                    target: found.target.clone(),
+                    by: Some("vision"),
+                    point: Some(point),
+                    label,
+                    confidence,
+                    ..Found::default()
+                },
+                Err(why) => {
+                    let all = [found.why_not.take(), Some(why.to_owned()), shot.degraded.clone()];
+                    Found::missing(
+                        &found.target,
+                        all.into_iter().flatten().collect::<Vec<_>>().join("; "),
+                    )
+                }
+            };
+        }
+        Ok(all)
+    }
+
+    fn find_in_tree(&self, window: &Seen, view: &View, target: &str) -> Outcome<Found> {
+        Ok(match matches(view, target)[..] {
+            [] => Found::missing(target, "no control has that name".to_owned()),
+            [(place, number, element)] => Found {
+                found: true,
+                target: target.to_owned(),
+                by: Some("tree"),
+                element: Some(number),
+                point: self
+                    .area_in_view(window, view, place)?
+                    .map(|it| it.centre() - window.area.start()),
+                label: Some(describe(number, element)),
+                ..Found::default()
+            },
+            ref several => {
+                let lines = several
+                    .iter()
+                    .take(MAX_CANDIDATES)
+                    .map(|(_, number, it)| describe(*number, it));
+                Found::missing(
+                    target,
+                    format!("it fits several: {}", lines.collect::<Vec<_>>().join(", ")),
+                )
+            }
+        })
+    }
+}
+
+impl Found {
+    fn missing(target: &str, why: String) -> Found {
+        Found { target: target.to_owned(), why_not: Some(why), ..Found::default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::desktop::view::tests::view;
+
+    #[test]
+    fn a_description_means_the_controls_with_that_whole_name_and_of_that_kind() {
+        let view = view(
+            "window\n heading Send\n button Send\n button Send later…\n field Name:\n tab Name\n \
+             menuitem Quit HIDDEN\n button The End",
+        );
+        let numbers =
+            |description| matches(&view, description).iter().map(|it| it.1).collect::<Vec<_>>();
+        for description in ["the Send button", "send", "button labelled “Send”", " SEND  Button."]
+        {
+            assert_eq!(numbers(description), [2], "{description}");
+        }
+        assert_eq!(numbers("Send later"), [3]);
+        assert_eq!(
+            [numbers("the name field"), numbers("Name"), numbers("the end")],
+            [&[4][..], &[4, 5], &[7]]
+        );
+        for description in ["Quit", "the Send link", "the button left of Send", "button"] {
+            assert!(numbers(description).is_empty(), "{description}");
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Keeps the link to each app whose controls are in use, and lets go of it when they no longer are.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::platform::{Elements, InputError, InputResult, open_elements};
+
+/// A watched app sends events for as long as the link lasts, and its tree takes memory.
+const KEPT_FOR: Duration = Duration::from_secs(30);
+const MAX_LINKS: usize = 16;
+const FREE_WITHIN: Duration = Duration::from_secs(15);
+
+type Link = Arc<Mutex<Option<Box<dyn Elements>>>>;
+
+#[derive(Default)]
+struct Kept {
+    by_pid: HashMap<u32, (Link, Instant)>,
+    is_swept: bool,
+}
+
+#[derive(Default)]
+pub struct Links(Arc<Mutex<Kept>>);
+
+impl Links {
+    /// Each app has its own, so a hung one keeps nobody from the others.
+    pub fn with<T>(
+        &self,
+        pid: u32,
+        ask: impl Fn(&mut dyn Elements) -> InputResult<T>,
+    ) -> InputResult<T> {
+        let link = self.take(pid);
+        let busy =
+            || InputError::Lost("the app is slow to answer other calls; try again".to_owned());
+        let mut slot = link.try_lock_for(FREE_WITHIN).ok_or_else(busy)?;
+        let mut elements = slot.take().map_or_else(|| open_elements(pid), Ok)?;
+        let answer = ask(elements.as_mut());
+        // The bus may have restarted, or events been missed.
+        *slot = (!matches!(answer, Err(InputError::Lost(_)))).then_some(elements);
+        answer
+    }
+
+    fn take(&self, pid: u32) -> Link {
+        let mut kept = self.0.lock();
+        let (link, _) = kept.by_pid.remove(&pid).unzip();
+        let oldest = kept.by_pid.iter().min_by_key(|(_, (_, used))| *used).map(|(pid, _)| *pid);
+        if let Some(oldest) = oldest.filter(|_| kept.by_pid.len() >= MAX_LINKS) {
+            kept.by_pid.remove(&oldest);
+        }
+        let link = link.unwrap_or_default();
+        kept.by_pid.insert(pid, (link.clone(), Instant::now()));
+        if !kept.is_swept {
+            let all = self.0.clone();
+            let sweeper =
+                std::thread::Builder::new().name("links".into()).spawn(move || sweep(&all));
+            kept.is_swept = sweeper.is_ok();
+        }
+        link
+    }
+}
+
+fn sweep(kept: &Mutex<Kept>) {
+    loop {
+        std::thread::sleep(KEPT_FOR / 4);
+        let mut kept = kept.lock();
+        kept.by_pid.retain(|_, (_, used)| used.elapsed() < KEPT_FOR);
+        if kept.by_pid.is_empty() {
+            return kept.is_swept = false;
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! A view as the few lines that an agent reads, and the difference between two of those. Pure.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use super::view::View;
+use crate::platform::{Element, MAX_TEXT, Role, States};
+
+const NAME_CHARS: usize = 160;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filter {
+    /// This element and those inside it, with their texts whole.
+    pub root: Option<u32>,
+    pub roles: Vec<Role>,
+    /// In lower case.
+    pub containing: Option<String>,
+    pub with_hidden: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Line {
+    pub number: u32,
+    pub place: usize,
+    pub depth: usize,
+    text: String,
+}
+
+#[derive(Clone, Default)]
+pub struct Outline {
+    pub lines: Vec<Line>,
+    /// How many more would match if hidden ones did.
+    pub hidden: usize,
+}
+
+/// Quoted, so that nothing on the screen can pass for a state or another line.
+pub fn quoted(text: &str, limit: usize) -> String {
+    let mut quoted = String::from("'");
+    for c in text.chars().take(limit) {
+        match c {
+            '\'' | '\\' | '\u{2028}' | '\u{2029}' => quoted.extend(c.escape_default()),
+            _ if c.is_control() => quoted.extend(c.escape_default()),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + if text.chars().nth(limit).is_some() { "…'" } else { "'" }
+}
+
+pub fn describe(number: u32, element: &Element) -> String {
+    describe_within(number, element, NAME_CHARS)
+}
+
+fn describe_within(number: u32, element: &Element, limit: usize) -> String {
+    let mut line = format!("{number} {}", element.role.word());
+    let name = Some(&element.name).filter(|name| !name.is_empty());
+    name.inspect(|name| _ = write!(line, " {}", quoted(name, limit)));
+    element.value.as_ref().inspect(|value| _ = write!(line, " ={}", quoted(value, limit)));
+    element.states.words().for_each(|state| _ = write!(line, " {state}"));
+    line
+}
+
+impl Filter {
+    fn matches(&self, element: &Element) -> bool {
+        let mut texts = [Some(&element.name), element.value.as_ref()].into_iter().flatten();
+        let is_of_role = match self.roles.is_empty() {
+            true => element.role != Role::Scrollbar,
+            false => self.roles.contains(&element.role),
+        };
+        is_of_role
+            && self
+                .containing
+                .as_ref()
+                .is_none_or(|part| texts.any(|it| it.to_lowercase().contains(part)))
+    }
+}
+
+impl Outline {
+    /// Nothing if the root is not in the view.
+    pub fn of(view: &View, filter: &Filter) -> Option<Outline> {
+        let (range, limit) = match filter.root {
+            Some(root) => view.place_of(root).map(|at| (at..view.tree.inside(at).end, MAX_TEXT))?,
+            None => (0..view.tree.elements.len(), NAME_CHARS),
+        };
+        let (mut outline, mut open) = (Outline::default(), Vec::new());
+        for (place, element) in
+            view.tree.elements.iter().enumerate().take(range.end).skip(range.start)
+        {
+            open.retain(|&depth| depth < element.depth);
+            let Some(number) = view.numbers[place].filter(|_| filter.matches(element)) else {
+                continue;
+            };
+            if element.states.contains(States::HIDDEN) && !filter.with_hidden {
+                outline.hidden += 1;
+                continue;
+            }
+            let text = describe_within(number, element, limit);
+            outline.lines.push(Line { number, place, depth: open.len(), text });
+            open.push(element.depth);
+        }
+        Some(outline)
+    }
+
+    pub fn text(&self) -> String {
+        let lines = self.lines.iter().map(|line| " ".repeat(line.depth) + &line.text);
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    /// `+` for a new line, `~` for one that reads differently, `-` for one that has gone.
+    pub fn changes_since(&self, before: &Outline) -> Vec<String> {
+        let old: HashMap<u32, &Line> =
+            before.lines.iter().map(|line| (line.number, line)).collect();
+        let new: HashSet<u32> = self.lines.iter().map(|line| line.number).collect();
+        let come = self.lines.iter().filter_map(|line| match old.get(&line.number) {
+            None => Some(format!("+ {}", line.text)),
+            Some(old) => (old.text != line.text).then(|| format!("~ {}", line.text)),
+        });
+        let gone = before.lines.iter().filter(|line| !new.contains(&line.number));
+        let kept = before.lines.iter().map(|line| line.number).filter(|it| new.contains(it));
+        let is_in_order =
+            kept.eq(self.lines.iter().map(|it| it.number).filter(|it| old.contains_key(it)));
+        let moved = (!is_in_order).then(|| "~ the order has changed".to_owned());
+        come.chain(gone.map(|line| format!("- {}", line.text))).chain(moved).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::desktop::view::tests::view;
+
+    const FORM: &str = "window Form\n group\n  text Name\n  field Name FOCUSED\n  button Send\n   text Send\n \
+                        menu File\n  menuitem Quit HIDDEN\n list\n  group\n   item Pear SELECTED\n scrollbar";
+
+    fn text(filter: Filter) -> String {
+        Outline::of(&view(FORM), &filter).unwrap().text()
+    }
+
+    #[test]
+    fn layout_and_repeated_labels_are_left_out() {
+        assert_eq!(
+            text(Filter::default()),
+            "3 field 'Name' focused\n4 button 'Send'\n6 menu 'File'\n8 list\n 10 item 'Pear' selected"
+        );
+    }
+
+    #[test]
+    fn filters_narrow_it() {
+        let root = Filter { root: Some(6), with_hidden: true, ..Filter::default() };
+        assert_eq!(text(root), "6 menu 'File'\n 7 menuitem 'Quit' hidden");
+        assert_eq!(text(Filter { roles: vec![Role::Button], ..<_>::default() }), "4 button 'Send'");
+        let containing = Some("pea".to_owned());
+        assert_eq!(text(Filter { containing, ..<_>::default() }), "10 item 'Pear' selected");
+    }
+
+    #[test]
+    fn text_from_the_screen_cannot_forge_a_state_or_a_line() {
+        assert_eq!(quoted("a' checked\n9 button \\", 99), r"'a\' checked\n9 button \\'");
+        assert_eq!(quoted("Grüße", 3), "'Grü…'");
+    }
+
+    #[test]
+    fn changes_name_what_came_went_and_differs() {
+        let outline = |text: &str| Outline::of(&view(text), &Filter::default()).unwrap();
+        let after =
+            FORM.replace(" FOCUSED", "").replace(" HIDDEN", "").replace("SELECTED", "HIDDEN");
+        assert_eq!(
+            outline(&after).changes_since(&outline(FORM)),
+            ["~ 3 field 'Name'", "+ 7 menuitem 'Quit'", "- 10 item 'Pear' selected"]
+        );
+        assert!(outline(FORM).changes_since(&outline(FORM)).is_empty());
+    }
+}

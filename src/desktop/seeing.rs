@@ -1,0 +1,221 @@
+//! What an agent is told of windows and of the controls in them.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::outline::{Filter, Outline};
+use super::shots::{Finish, Shot};
+use super::survey::{Seen, Survey, Which};
+use super::view::View;
+use super::{Desk, Outcome};
+use crate::geometry::{Point, Rect};
+use crate::helm::{Cause, Snag};
+use crate::platform::{Kind, Role};
+
+const LISTED_WITHIN: Duration = Duration::from_secs(1);
+
+/// A window. What could not be measured is absent.
+#[skip_serializing_none]
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct WindowInfo {
+    pub id: u32,
+    title: String,
+    app: String,
+    pid: Option<u32>,
+    executable: Option<String>,
+    /// On the desktop. Points in a window count from its top left corner.
+    area: Rect,
+    foreground: bool,
+    minimized: bool,
+    visible_fraction: f64,
+    /// False while a modal dialog is open over it.
+    accepts_input: bool,
+    /// That dialog.
+    blocked_by: Option<u32>,
+    /// The window that this one is a dialog of.
+    dialog_of: Option<u32>,
+    /// A bare spot of its title bar, on the desktop, if it is in the background.
+    raise_point: Option<Point>,
+    /// False if its app is hung.
+    responding: Option<bool>,
+}
+
+/// Which of a window's controls are wanted, and in what form.
+pub struct Reading {
+    pub looker: String,
+    pub filter: Filter,
+    pub limit: usize,
+    pub changes_only: bool,
+    pub afresh: bool,
+    pub in_detail: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Controls {
+    /// A line for each element: its number, role, 'name', ='value' and states.
+    outline: Option<String>,
+    /// In place of the outline: lines that are new (+), different (~) or gone (-).
+    changes: Option<String>,
+    /// In place of the outline.
+    elements: Option<Vec<Detail>>,
+    /// How many more there are beyond `max_elements`.
+    omitted: Option<usize>,
+    /// How many are in closed menus and on other pages.
+    hidden: Option<usize>,
+    /// The app has more elements than padhelm reads.
+    incomplete: Option<bool>,
+}
+
+/// An element with its place and its actions.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct Detail {
+    element: u32,
+    depth: usize,
+    role: Role,
+    name: String,
+    value: Option<String>,
+    states: Vec<String>,
+    /// In the window.
+    area: Option<Rect>,
+    actions: Vec<String>,
+}
+
+pub struct State {
+    pub window: WindowInfo,
+    pub controls: Option<Outcome<Controls>>,
+    pub shot: Option<Outcome<Shot>>,
+}
+
+impl WindowInfo {
+    pub(super) fn new(survey: &Survey, window: &Seen, responding: Option<bool>) -> WindowInfo {
+        let shown: i64 = survey.shown_parts(window).into_iter().map(Rect::pixels).sum();
+        let (blocker, owner) =
+            (survey.blocker(window), window.owner.and_then(|it| survey.by_id(it)));
+        WindowInfo {
+            id: window.number,
+            title: window.title.clone(),
+            app: window.app.clone(),
+            pid: window.pid,
+            executable: window.executable.clone(),
+            area: window.area,
+            foreground: window.has_focus,
+            minimized: window.is_minimized,
+            visible_fraction: (shown as f64 / window.area.pixels().max(1) as f64 * 100.0).round()
+                / 100.0,
+            accepts_input: blocker.is_none(),
+            blocked_by: blocker.map(|dialog| dialog.number),
+            dialog_of: owner.filter(|_| window.kind == Kind::Dialog).map(|owner| owner.number),
+            raise_point: survey.raise_point(window).filter(|_| !window.has_focus),
+            responding,
+        }
+    }
+}
+
+pub fn stale(element: u32) -> Cause {
+    Snag::Stale.because(format!("there is no element {element} any more; look at the window again"))
+}
+
+pub fn hung(window: &Seen) -> Cause {
+    Snag::Hung.because(format!("{window} is not responding; wait, or tell the person"))
+}
+
+impl Desk {
+    pub fn windows(&mut self, matching: Option<&str>) -> Outcome<Vec<WindowInfo>> {
+        let survey = self.survey_unlocked()?;
+        let listed =
+            matching.map_or_else(|| survey.listed().collect(), |words| survey.matching(words));
+        let plain: Vec<_> = listed.iter().map(|&window| &**window).collect();
+        let health = self.screen(|screen| screen.responding(&plain, LISTED_WITHIN))?;
+        Ok(listed
+            .iter()
+            .zip(health)
+            .map(|(it, health)| WindowInfo::new(&survey, it, health))
+            .collect())
+    }
+
+    pub fn state(
+        &mut self,
+        which: &Which,
+        reading: Option<Reading>,
+        finish: Option<Finish>,
+    ) -> Outcome<State> {
+        let survey = self.survey_unlocked()?;
+        let window = survey.choose(which)?;
+        let responding = self.is_responding(&window)?;
+        let controls = reading.map(|reading| match responding {
+            Some(false) => Err(hung(&window)),
+            _ => self.controls(&window, reading),
+        });
+        let shot = finish.map(|finish| self.window_shot(&survey, &window, finish));
+        Ok(State { window: WindowInfo::new(&survey, &window, responding), controls, shot })
+    }
+
+    fn controls(&self, window: &Seen, reading: Reading) -> Outcome<Controls> {
+        let Reading { looker, filter, limit, changes_only, afresh, in_detail } = reading;
+        let view = self.view(window, afresh)?;
+        let mut outline =
+            Outline::of(&view, &filter).ok_or_else(|| stale(filter.root.unwrap_or_default()))?;
+        let omitted = outline.lines.len().saturating_sub(limit);
+        outline.lines.truncate(limit);
+        let mut controls = Controls {
+            omitted: (omitted > 0).then_some(omitted),
+            hidden: (outline.hidden > 0).then_some(outline.hidden),
+            incomplete: view.tree.is_cut.then_some(true),
+            ..Controls::default()
+        };
+        // Another filter shows other lines, which is no change.
+        let looker = format!("{looker} {filter:?} {limit}");
+        let before = self.shared.numbers.lock().note_look(window.number, looker, outline.clone());
+        match before.filter(|_| changes_only) {
+            _ if in_detail => controls.elements = Some(self.details(window, &view, &outline)?),
+            Some(before) => controls.changes = Some(outline.changes_since(&before).join("\n")),
+            None => controls.outline = Some(outline.text()),
+        }
+        Ok(controls)
+    }
+
+    fn details(&self, window: &Seen, view: &View, outline: &Outline) -> Outcome<Vec<Detail>> {
+        let elements = outline.lines.iter().map(|line| &view.tree.elements[line.place]);
+        let handles: Vec<_> = elements.clone().map(|element| element.handle.clone()).collect();
+        let (areas, actions) = self
+            .elements(window, |app| Ok((app.areas(window, &handles)?, app.actions(&handles)?)))?;
+        let all = outline.lines.iter().zip(elements).zip(areas.into_iter().zip(actions));
+        let details = all.map(|((line, element), (area, actions))| Detail {
+            element: line.number,
+            depth: line.depth,
+            role: element.role,
+            name: element.name.clone(),
+            value: element.value.clone(),
+            states: element.states.words().collect(),
+            area: area.map(|area| area.counted_from(window.area.start())),
+            actions,
+        });
+        Ok(details.collect())
+    }
+
+    /// The part of an element that its scrolled surroundings let be seen, on the desktop.
+    pub(super) fn area_in_view(
+        &self,
+        window: &Seen,
+        view: &View,
+        place: usize,
+    ) -> Outcome<Option<Rect>> {
+        let around =
+            view.tree.around(place).take_while(|it| !matches!(it.role, Role::Menu | Role::Combo));
+        let frames =
+            around.filter(|it| matches!(it.role, Role::Scroller | Role::Document | Role::Window));
+        let all = [&view.tree.elements[place]].into_iter().chain(frames);
+        let handles: Vec<_> = all.map(|element| element.handle.clone()).collect();
+        let areas = self.elements(window, |app| app.areas(window, &handles))?;
+        // A popup may reach beyond the window that it belongs to.
+        let is_in_popup = view.tree.around(place).any(|it| it.role == Role::Window && it.depth > 0);
+        let frames =
+            areas[1..areas.len() - usize::from(is_in_popup && areas.len() > 1)].iter().flatten();
+        Ok(frames.fold(areas[0], |area, frame| area?.overlap(*frame)))
+    }
+}

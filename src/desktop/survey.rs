@@ -1,0 +1,263 @@
+//! The windows at one moment: which is meant, what covers it and what blocks it. Pure.
+
+use super::outline::quoted;
+use super::{Outcome, gone};
+use crate::geometry::{Monitor, Point, Rect};
+use crate::helm::{Cause, Snag};
+use crate::platform::{Kind, Window, WindowId};
+
+const MAX_NAMED: usize = 20;
+const MIN_TITLE_BAR: i32 = 12;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Which {
+    Number(u32),
+    /// A part of its title or of its app's name.
+    Words(String),
+    Front,
+}
+
+#[derive(Clone, Debug)]
+pub struct Seen {
+    pub number: u32,
+    pub is_off_limits: bool,
+    window: Window,
+}
+
+pub struct Survey {
+    /// The frontmost first.
+    pub all: Vec<Seen>,
+    pub monitors: Vec<Monitor>,
+}
+
+impl std::ops::Deref for Seen {
+    type Target = Window;
+
+    fn deref(&self) -> &Window {
+        &self.window
+    }
+}
+
+impl std::fmt::Display for Seen {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.kind {
+            _ if self.is_off_limits => f.write_str("a window that is off limits"),
+            Kind::Popup => f.write_str("a menu or popup"),
+            _ => write!(f, "window {} {}", self.number, quoted(&self.title, 60)),
+        }
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+pub fn is_among(off_limits: &[String], names: &[&str]) -> bool {
+    let has = |part: &String| names.iter().any(|name| name.to_lowercase().contains(part));
+    off_limits.iter().any(has)
+}
+
+pub fn off_limits() -> Cause {
+    Snag::OffLimits.because("the person has put that app off limits; ask the person to do it")
+}
+
+impl Seen {
+    /// Its own menus count as part of it.
+    pub fn holds(&self, other: &Seen) -> bool {
+        other.id == self.id || (other.kind == Kind::Popup && other.pid == self.pid)
+    }
+}
+
+impl Survey {
+    pub fn new(
+        windows: Vec<(u32, Window)>,
+        monitors: Vec<Monitor>,
+        off_limits: &[String],
+    ) -> Survey {
+        let is_named = |window: &Window| {
+            is_among(
+                off_limits,
+                &[&window.app, file_name(window.executable.as_deref().unwrap_or_default())],
+            )
+        };
+        // An app's popups need not carry its name.
+        let pids: Vec<u32> =
+            windows.iter().filter(|it| is_named(&it.1)).filter_map(|it| it.1.pid).collect();
+        let seen = |(number, window): (u32, Window)| {
+            let is_off_limits =
+                is_named(&window) || window.pid.is_some_and(|it| pids.contains(&it));
+            Seen { number, is_off_limits, window }
+        };
+        Survey { all: windows.into_iter().map(seen).collect(), monitors }
+    }
+
+    /// Those that an agent may know of.
+    pub fn listed(&self) -> impl Iterator<Item = &Seen> {
+        self.all
+            .iter()
+            .filter(|it| matches!(it.kind, Kind::Normal | Kind::Dialog) && !it.is_off_limits)
+    }
+
+    pub fn by_id(&self, id: WindowId) -> Option<&Seen> {
+        self.all.iter().find(|window| window.id == id)
+    }
+
+    pub fn focused(&self) -> Option<&Seen> {
+        self.all.iter().find(|window| window.has_focus)
+    }
+
+    /// The likeliest first: the whole title before a part, and among those the one in front.
+    pub fn matching(&self, words: &str) -> Vec<&Seen> {
+        let words = words.trim().to_lowercase();
+        let has = |text: &String| text.to_lowercase().contains(&words);
+        let mut found: Vec<&Seen> =
+            self.listed().filter(|it| has(&it.title) || has(&it.app)).collect();
+        found.sort_by_key(|window| (window.title.to_lowercase() != words, !window.has_focus));
+        found
+    }
+
+    pub fn choose(&self, which: &Which) -> Outcome<Seen> {
+        let window = match which {
+            Which::Number(number) => self
+                .all
+                .iter()
+                .find(|window| window.number == *number)
+                .ok_or_else(|| gone(*number))?,
+            Which::Front => {
+                self.focused().filter(|it| it.kind != Kind::Furniture).ok_or_else(|| {
+                    Snag::NoWindow.because(format!(
+                        "no window is in front; name one of: {}",
+                        names(self.listed())
+                    ))
+                })?
+            }
+            Which::Words(words) => self.choose_by(words)?,
+        };
+        if window.is_off_limits { Err(off_limits()) } else { Ok(window.clone()) }
+    }
+
+    fn choose_by(&self, words: &str) -> Outcome<&Seen> {
+        let is_exact = |window: &Seen| window.title.to_lowercase() == words.trim().to_lowercase();
+        let (found, words) = (self.matching(words), quoted(words, 60));
+        match found[..] {
+            [] => Err(Snag::NoWindow.because(format!(
+                "no window matches {words}; the windows are: {}",
+                names(self.listed())
+            ))),
+            [best, second, ..] if !best.has_focus && is_exact(best) == is_exact(second) => {
+                let all = names(found.into_iter());
+                Err(Snag::Ambiguous.because(format!("{words} fits {all}; give one's number")))
+            }
+            [best, ..] => Ok(best),
+        }
+    }
+
+    /// The parts of it that the screen does not show.
+    pub fn hidden_parts(&self, window: &Seen) -> Vec<Rect> {
+        window.area.without(self.shown_parts(window))
+    }
+
+    /// The parts of it that other windows lie on.
+    pub fn covered_parts(&self, window: &Seen) -> Vec<Rect> {
+        let above = self.all.iter().take_while(|other| other.id != window.id);
+        let covers = above.filter(|other| other.is_shown && !window.holds(other));
+        covers.filter_map(|other| other.area.overlap(window.area)).collect()
+    }
+
+    pub fn shown_parts(&self, window: &Seen) -> Vec<Rect> {
+        let covers = self.covered_parts(window).into_iter();
+        let off_screen = window.area.without(self.monitors.iter().map(|monitor| monitor.area));
+        if window.is_shown { window.area.without(covers.chain(off_screen)) } else { Vec::new() }
+    }
+
+    /// The modal dialog that has to be answered before it takes input again.
+    pub fn blocker(&self, window: &Seen) -> Option<&Seen> {
+        self.all.iter().filter(|it| it.is_modal && it.id != window.id).find(|dialog| {
+            let owners = std::iter::successors(dialog.owner, |&owner| self.by_id(owner)?.owner);
+            let is_for_its_app = dialog.owner.and_then(|owner| self.by_id(owner)).is_none()
+                && (dialog.pid, window.kind) == (window.pid, Kind::Normal);
+            is_for_its_app || owners.take(self.all.len()).any(|owner| owner == window.id)
+        })
+    }
+
+    /// A place on its title bar, clear of the buttons at either end, that nothing covers.
+    pub fn raise_point(&self, window: &Seen) -> Option<Point> {
+        let (area, height) = (window.area, window.content.y - window.area.y);
+        let middle = Rect { x: area.x + area.width / 4, width: area.width * 2 / 5, height, ..area };
+        let free = self.shown_parts(window).into_iter().filter_map(|part| part.overlap(middle));
+        let roomy = free.filter(|part| part.width.min(part.height) >= MIN_TITLE_BAR);
+        roomy.max_by_key(|part| part.pixels()).map(Rect::centre)
+    }
+}
+
+fn names<'a>(windows: impl Iterator<Item = &'a Seen>) -> String {
+    let names: Vec<String> = windows.take(MAX_NAMED).map(Seen::to_string).collect();
+    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn window(id: WindowId, title: &str, [x, y, width, height]: [i32; 4]) -> Window {
+        let area = Rect { x, y, width, height };
+        let content = Rect { y: y + 20, height: height - 20, ..area };
+        let (title, pid) = (title.to_owned(), Some(id as u32));
+        Window { id, title, pid, area, content, is_shown: true, ..Window::default() }
+    }
+
+    fn survey(windows: Vec<Window>) -> Survey {
+        let area = Rect { x: 0, y: 0, width: 1000, height: 1000 };
+        let monitors = vec![Monitor { name: String::new(), primary: true, area }];
+        let numbered = windows.into_iter().map(|window| (window.id as u32, window));
+        Survey::new(numbered.collect(), monitors, &["vault".to_owned()])
+    }
+
+    fn snag(survey: &Survey, which: Which) -> Result<u32, Snag> {
+        match survey.choose(&which) {
+            Err(Cause::Desktop(snag, _)) => Err(snag),
+            chosen => Ok(chosen.unwrap().number),
+        }
+    }
+
+    #[test]
+    fn words_choose_a_window_only_when_they_leave_no_doubt() {
+        let at = [0, 0, 100, 100];
+        let front = Window { has_focus: true, ..window(1, "Notes two", at) };
+        let secret = Window { app: "MyVault".into(), ..window(5, "Keys", at) };
+        let all =
+            [(2, "Notes"), (3, "Mail a"), (4, "Mail b")].map(|(id, title)| window(id, title, at));
+        let survey = survey([&[front, secret], &all[..]].concat());
+        let chosen =
+            ["NOTES ", "note", "mail", "keys"].map(|it| snag(&survey, Which::Words(it.into())));
+        assert_eq!(chosen, [Ok(2), Ok(1), Err(Snag::Ambiguous), Err(Snag::NoWindow)]);
+        assert_eq!(snag(&survey, Which::Number(5)), Err(Snag::OffLimits));
+    }
+
+    #[test]
+    fn covers_and_the_screens_edge_hide_a_window_and_its_own_menu_does_not() {
+        let menu = Window { kind: Kind::Popup, pid: Some(2), ..window(3, "", [900, 0, 50, 50]) };
+        let survey = survey(vec![
+            menu,
+            window(1, "", [800, 0, 150, 100]),
+            window(2, "", [800, 0, 400, 100]),
+        ]);
+        let behind = &survey.all[2];
+        assert_eq!(survey.shown_parts(behind), [Rect { x: 950, y: 0, width: 50, height: 100 }]);
+        assert_eq!(survey.raise_point(behind), Some(Point::new(975, 10)));
+    }
+
+    #[test]
+    fn a_modal_dialog_blocks_those_that_own_it_and_no_other() {
+        let dialog = |id, owner| Window {
+            is_modal: true,
+            owner: Some(owner),
+            ..window(id, "", [0, 0, 9, 99])
+        };
+        let plain = |id| window(id, "", [0, 0, 9, 99]);
+        let survey = survey(vec![dialog(4, 3), dialog(3, 1), plain(2), plain(1)]);
+        let blockers: Vec<_> =
+            survey.all.iter().map(|it| survey.blocker(it).map(|it| it.id)).collect();
+        assert_eq!(blockers, [None, Some(4), None, Some(4)]);
+    }
+}

@@ -1,0 +1,118 @@
+//! Makes one kind of tree of what each toolkit tells in its own way. Pure.
+
+use std::collections::{HashMap, HashSet};
+
+use super::node::{Node, State};
+use crate::geometry::Rect;
+use crate::platform::{Element, Handle, MAX_ELEMENTS, Role, States, Tree, Window};
+
+type Nodes = HashMap<Handle, Node>;
+
+/// The one candidate that fits `window` better than any other, if it fits at all.
+pub fn top_for<'a>(
+    window: &Window,
+    candidates: impl Iterator<Item = (&'a Handle, &'a Node, Option<Rect>)>,
+) -> Option<&'a Handle> {
+    let mut ranked: Vec<_> = candidates
+        .filter_map(|(top, node, area)| {
+            let fits = |same: fn(Rect, Rect) -> bool| {
+                area.is_some_and(|area| same(area, window.area) || same(area, window.content))
+            };
+            let is_as_large = fits(|one, other| (one.size() - other.size()).reach() <= 2);
+            let is_there = fits(|one, other| (one.centre() - other.centre()).reach() <= 8);
+            let is_named = !window.title.is_empty() && node.name.starts_with(&window.title);
+            let is_in_front = node.is(State::Active) == window.has_focus;
+            let is_open = node.is(State::Showing) || !window.is_shown;
+            let signs =
+                [is_open, is_named, is_there, is_as_large, node.name == window.title, is_in_front];
+            (is_named || is_as_large || (is_there && is_open)).then_some((signs, top))
+        })
+        .collect();
+    ranked.sort();
+    let (signs, best) = ranked.pop()?;
+    ranked.last().is_none_or(|second| second.0 != signs).then_some(best)
+}
+
+/// What an element takes over from those around it.
+#[derive(Clone, Copy, Default)]
+struct Setting {
+    depth: usize,
+    is_hidden: bool,
+    can_scroll: bool,
+}
+
+pub fn tree(nodes: &Nodes, roots: &[Handle]) -> Tree {
+    let children =
+        |node: &Node| node.children.iter().filter_map(|it| nodes.get(it)).collect::<Vec<_>>();
+    // Before 4.10, GTK says it of nothing but the window.
+    let knows_showing =
+        nodes.get(&roots[0]).into_iter().flat_map(children).any(|it| it.is(State::Showing));
+    let start = |(index, root)| (root, Setting { depth: usize::from(index > 0), ..<_>::default() });
+    let mut due: Vec<_> = roots.iter().enumerate().rev().map(start).collect();
+    let (mut tree, mut seen) = (Tree::default(), HashSet::new());
+    while let Some((handle, around)) = due.pop() {
+        let Some(node) = nodes.get(handle).filter(|_| seen.insert(handle)) else { continue };
+        if tree.elements.len() == MAX_ELEMENTS {
+            return Tree { is_cut: true, ..tree };
+        }
+        let role = node.role();
+        let is_showing = node.is(State::Showing) || !knows_showing;
+        let is_scrolled_out = !is_showing && around.can_scroll;
+        let is_visible = node.is(State::Visible) || (is_scrolled_out && role.is_entry());
+        let is_hidden = around.depth > 0
+            && (around.is_hidden || !is_visible || !(is_showing || is_scrolled_out));
+        let mut states = node.states();
+        states.set(States::HIDDEN, is_hidden);
+        states.set(States::OFFSCREEN, is_scrolled_out && !is_hidden);
+        let can_scroll = match role {
+            Role::Scroller | Role::Document | Role::List | Role::Table | Role::Tree => true,
+            Role::Menu | Role::Combo | Role::Tab => false,
+            _ => around.can_scroll,
+        };
+        let inside = Setting { depth: around.depth + 1, is_hidden, can_scroll };
+        due.extend(node.children.iter().rev().map(|child| (child, inside)));
+        let (name, value) = name_and_value(node, nodes);
+        tree.is_cut |= node.has_more_children;
+        let (handle, depth) = (handle.clone(), around.depth);
+        tree.elements.push(Element { handle, depth, role, name, value, states });
+    }
+    tree
+}
+
+fn name_and_value(node: &Node, nodes: &Nodes) -> (String, Option<String>) {
+    let label = node.label.as_ref().and_then(|label| nodes.get(label)).map(|it| tidy(&it.name));
+    let name = tidy(&node.name);
+    match (node.role(), label.filter(|label| !label.is_empty())) {
+        // Some toolkits name a combo box after what is chosen in it.
+        (Role::Combo, Some(label)) if label != name => (label, Some(name)),
+        (Role::Combo, _) => (name, chosen(node, nodes)),
+        (_, Some(label)) if name.is_empty() => (label, node.value.clone()),
+        (role, _) if name.is_empty() && role.is_control() && !role.is_entry() => {
+            (tidy(&node.description), node.value.clone())
+        }
+        _ => (name, node.value.clone()),
+    }
+}
+
+fn chosen(combo: &Node, nodes: &Nodes) -> Option<String> {
+    let inside =
+        |node: &Node| node.children.iter().filter_map(|it| nodes.get(it)).collect::<Vec<_>>();
+    let mut options = inside(combo).into_iter().flat_map(inside);
+    options.find(|option| option.is(State::Selected)).map(|option| tidy(&option.name))
+}
+
+fn tidy(name: &str) -> String {
+    // Direction marks, and what stands in a text for an element inside it.
+    let is_mark = |c| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffc}');
+    let name = name.replace(is_mark, "");
+    let name = name.trim();
+    // GTK 4 joins all the sources of a name, and they tend to agree.
+    let halves = name.split_at_checked(name.len() / 2);
+    let name = halves.filter(|it| it.1.strip_prefix(' ') == Some(it.0)).map_or(name, |it| it.0);
+    // GTK 4 names an element after its class when it has no other name.
+    let is_class =
+        ["Gtk", "Adw"].iter().filter_map(|prefix| name.strip_prefix(prefix)).any(|rest| {
+            rest.starts_with(char::is_uppercase) && rest.chars().all(char::is_alphanumeric)
+        });
+    if is_class { String::new() } else { name.to_owned() }
+}

@@ -1,0 +1,134 @@
+//! What has been read of an app, and which of it the app's events have put in doubt.
+
+use std::collections::{HashMap, HashSet};
+
+use zbus::Message;
+use zbus::zvariant::Structure;
+
+use super::node::Node;
+use crate::platform::{Handle, MAX_ELEMENTS, Role};
+
+#[derive(Default)]
+pub struct Mirror {
+    owner: String,
+    pub nodes: HashMap<Handle, Node>,
+    pub parents: HashMap<Handle, Handle>,
+    /// Counts the changes to `nodes`.
+    pub revision: u64,
+    stale: HashSet<Handle>,
+    /// Elements that events came from, and whether what is inside may have changed too.
+    news: HashMap<Handle, bool>,
+    /// Another process draws a part, and its events are not heard.
+    foreign: HashSet<Handle>,
+}
+
+impl Mirror {
+    pub fn new(owner: &str) -> Mirror {
+        Mirror { owner: owner.to_owned(), ..Mirror::default() }
+    }
+
+    pub fn forget_all(&mut self) {
+        *self = Mirror { revision: self.revision + 1, ..Mirror::new(&self.owner) };
+    }
+
+    pub fn hear(&mut self, signal: &Message) {
+        let header = signal.header();
+        let (Some(path), Some(member)) = (header.path(), header.member()) else { return };
+        let reaches_inside = match member.as_str() {
+            _ if header.sender().is_none_or(|sender| sender.as_str() != self.owner) => return,
+            "BoundsChanged" | "TextCaretMoved" | "TextSelectionChanged" => return,
+            "TextChanged" | "PropertyChange" | "ChildrenChanged" | "Activate" | "Deactivate" => {
+                false
+            }
+            "StateChanged" => {
+                let body = signal.body();
+                let fields = body.deserialize::<Structure>().map(Structure::into_fields);
+                let state = fields.ok().and_then(|all| String::try_from(all.first()?).ok());
+                let spreading = ["showing", "visible", "sensitive", "enabled", "expanded"];
+                state.is_none_or(|state| spreading.contains(&state.as_str()))
+            }
+            _ => true,
+        };
+        *self.news.entry([&self.owner, path.as_str()].concat().into()).or_default() |=
+            reaches_inside;
+        if self.news.len() > MAX_ELEMENTS {
+            self.forget_all();
+        }
+    }
+
+    pub fn doubt(&mut self, element: &Handle) {
+        self.news.entry(element.clone()).or_default();
+    }
+
+    pub fn doubt_lists(&mut self) {
+        let is_list = |node: &Node| matches!(node.role(), Role::List | Role::Table | Role::Tree);
+        let lists = self.nodes.iter().filter(|(_, node)| is_list(node));
+        self.news.extend(lists.map(|(list, _)| (list.clone(), true)));
+    }
+
+    /// Marks what the news concerns. Returns the elements in it that were never read.
+    pub fn digest(&mut self) -> Vec<Handle> {
+        // Elements that are gone are not announced by every toolkit, and would add up.
+        if self.nodes.len() > 3 * MAX_ELEMENTS {
+            self.forget_all();
+        }
+        self.stale.extend(self.foreign.iter().cloned());
+        let (mut strangers, mut inside) = (Vec::new(), Vec::new());
+        for (element, reaches_inside) in std::mem::take(&mut self.news) {
+            let Some(role) = self.nodes.get(&element).map(Node::role) else {
+                strangers.push(element);
+                continue;
+            };
+            let parent = self.parents.get(&element).cloned();
+            // Scrolling brings other elements into view, and only the bar says so.
+            inside.extend(parent.clone().filter(|_| role == Role::Scrollbar));
+            // One that hides may leave its parent's list, and a field may speak for its holder.
+            self.stale.extend(parent.filter(|_| role != Role::Progress));
+            inside.extend((reaches_inside || role == Role::Combo).then(|| element.clone()));
+            self.stale.insert(element);
+        }
+        let mut seen = HashSet::new();
+        while let Some(element) = inside.pop() {
+            if let Some(node) = self.nodes.get(&element).filter(|_| seen.insert(element.clone())) {
+                inside.extend(node.children.iter().cloned());
+            }
+        }
+        self.stale.extend(seen);
+        strangers
+    }
+
+    pub fn mark_stale(&mut self, element: &Handle) {
+        self.stale.insert(element.clone());
+    }
+
+    pub fn needs_reading(&self, element: &Handle) -> bool {
+        self.stale.contains(element) || !self.nodes.contains_key(element)
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.stale.is_empty()
+    }
+
+    /// What is still in doubt is outside the window just read. It is read when next needed.
+    pub fn forget_stale(&mut self) {
+        for element in std::mem::take(&mut self.stale) {
+            self.store(element, None);
+        }
+    }
+
+    pub fn store(&mut self, element: Handle, node: Option<Node>) {
+        self.stale.remove(&element);
+        self.revision += u64::from(self.nodes.get(&element) != node.as_ref());
+        let Some(node) = node else {
+            self.nodes.remove(&element);
+            self.parents.remove(&element);
+            self.foreign.remove(&element);
+            return;
+        };
+        if element.strip_prefix(&self.owner).is_none_or(|path| !path.starts_with('/')) {
+            self.foreign.insert(element.clone());
+        }
+        self.parents.extend(node.children.iter().map(|child| (child.clone(), element.clone())));
+        self.nodes.insert(element, node);
+    }
+}

@@ -1,0 +1,230 @@
+//! Reads elements from the app, a whole level of the tree in each round of calls.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use super::node::{ACCESSIBLE, Node, Object, State, handle_of};
+use super::{App, Toolkit};
+use crate::platform::os::bus::{Answer, Call, call, get};
+use crate::platform::{Handle, InputError, InputResult, MAX_ELEMENTS, MAX_TEXT, Role};
+
+const READ_WITHIN: Duration = Duration::from_secs(12);
+/// A table makes each cell only when asked for it, and may have millions.
+const MAX_CELLS: i32 = 1000;
+const MAX_CLIMB: usize = 16;
+const LABELLED_BY: u32 = 2;
+const TEXT: &str = "org.a11y.atspi.Text";
+
+/// Itself, its app, its parent, its place there, its number of children, its interfaces, its
+/// name, role, description and states.
+type Item = (Object, Object, Object, i32, i32, Vec<String>, String, u32, String, Vec<u32>);
+
+/// A node as the app's cache has it, and whether all its children are there too.
+type Cached = HashMap<Handle, (Node, bool)>;
+
+/// What takes a call of its own.
+#[derive(Clone, Copy)]
+enum Detail {
+    Children,
+    CellCount,
+    Cell(i32),
+    Label,
+    Description,
+    Number,
+    Length,
+    Text(i32, i32),
+}
+
+impl Detail {
+    fn needed_by(node: &Node, has_children: bool) -> impl Iterator<Item = Detail> + use<> {
+        let role = node.role();
+        let is_nameless = node.name.is_empty() && role.is_control() && !role.is_entry();
+        let is_lazy =
+            node.is(State::ManagesDescendants) || matches!(role, Role::Table | Role::Tree);
+        let details = [
+            (Detail::Children, !has_children && !is_lazy),
+            (Detail::CellCount, is_lazy),
+            (Detail::Label, (is_nameless && role != Role::Scrollbar) || role == Role::Combo),
+            (Detail::Description, is_nameless && node.description.is_empty()),
+            (Detail::Number, matches!(role, Role::Spin | Role::Slider | Role::Progress)),
+            (Detail::Length, matches!(role, Role::Field | Role::Password | Role::Terminal)),
+        ];
+        details.into_iter().filter(|detail| detail.1).map(|detail| detail.0)
+    }
+
+    fn call(self, element: &str) -> Call {
+        match self {
+            Detail::Children => call(element, ACCESSIBLE, "GetChildren", &()),
+            Detail::CellCount => get(element, ACCESSIBLE, "ChildCount"),
+            Detail::Cell(index) => call(element, ACCESSIBLE, "GetChildAtIndex", &index),
+            Detail::Label => call(element, ACCESSIBLE, "GetRelationSet", &()),
+            Detail::Description => get(element, ACCESSIBLE, "Description"),
+            Detail::Number => get(element, "org.a11y.atspi.Value", "CurrentValue"),
+            Detail::Length => get(element, TEXT, "CharacterCount"),
+            Detail::Text(start, end) => call(element, TEXT, "GetText", &(start, end)),
+        }
+    }
+
+    /// Returns what the answer gives cause to ask next.
+    fn note(self, answer: &Answer, node: &mut Node) -> Option<Vec<Detail>> {
+        match self {
+            Detail::Children => {
+                node.children = answer.read::<Vec<Object>>()?.iter().map(handle_of).collect()
+            }
+            Detail::CellCount => {
+                let count: i32 = answer.property()?;
+                (node.children, node.has_more_children) = (Vec::new(), count > MAX_CELLS);
+                return Some((0..count.min(MAX_CELLS)).map(Detail::Cell).collect());
+            }
+            Detail::Cell(_) => node.children.push(handle_of(&answer.read()?)),
+            Detail::Label => {
+                let relations = answer.read::<Vec<(u32, Vec<Object>)>>()?;
+                node.label =
+                    relations.iter().find(|it| it.0 == LABELLED_BY)?.1.first().map(handle_of)
+            }
+            Detail::Description => node.description = answer.property()?,
+            Detail::Number => node.value = Some((answer.property::<f64>()? as f32).to_string()),
+            Detail::Length => {
+                let (length, limit): (i32, _) = (answer.property()?, MAX_TEXT as i32);
+                node.has_text = length > 0;
+                return Some(match node.role() {
+                    Role::Password => Vec::new(),
+                    Role::Terminal => vec![Detail::Text(length.max(limit) - limit, length)],
+                    _ => vec![Detail::Text(0, length.min(limit))],
+                });
+            }
+            Detail::Text(..) => node.value = answer.read(),
+        }
+        None
+    }
+}
+
+impl App {
+    /// Takes in all that the app has announced so far. Returns its top elements.
+    pub(super) fn catch_up(&mut self, afresh: bool) -> InputResult<Vec<Handle>> {
+        // The app answers in turn, so every earlier event has arrived once this has.
+        let tops =
+            self.ask(call(&self.root, ACCESSIBLE, "GetChildren", &()))?.read::<Vec<Object>>();
+        let tops = tops.ok_or_else(|| InputError::Lost("the app has quit".to_owned()))?;
+        if afresh {
+            self.mirror.forget_all();
+        }
+        if self.toolkit == Toolkit::Qt {
+            self.mirror.doubt_lists();
+        }
+        let mut strangers = self.mirror.digest();
+        // Not every toolkit announces a new child, but its first event leads to its parent.
+        for _ in 0..if self.mirror.nodes.is_empty() { 0 } else { MAX_CLIMB } {
+            if strangers.is_empty() {
+                break;
+            }
+            let parents = self.ask_each(&strangers, |it| get(it, ACCESSIBLE, "Parent"))?;
+            let parents = parents.iter().filter_map(|it| Some(handle_of(&it.property()?)));
+            let parents: HashSet<Handle> = parents.filter(|parent| *parent != self.root).collect();
+            let (known, unknown) =
+                parents.into_iter().partition(|it| self.mirror.nodes.contains_key(it));
+            strangers = unknown;
+            known.iter().for_each(|parent: &Handle| self.mirror.mark_stale(parent));
+        }
+        if self.toolkit == Toolkit::Gtk4 {
+            self.recount_children()?;
+        }
+        let tops: Vec<Handle> = tops.iter().map(handle_of).collect();
+        self.read_level(&tops, &mut Cached::new())?;
+        Ok(tops)
+    }
+
+    /// A child that was hidden when its parent was read shows itself without a word.
+    fn recount_children(&mut self) -> InputResult<()> {
+        let may_hold = |node: &Node| {
+            !node.role().is_control() && !matches!(node.role(), Role::Text | Role::Image)
+        };
+        let holders = self.mirror.nodes.iter().filter(|(_, node)| may_hold(node));
+        let holders: Vec<_> =
+            holders.map(|(it, node)| (it.clone(), node.children.len() as i32)).collect();
+        let counts = self.ask_each(&holders, |(it, _)| Detail::CellCount.call(it))?;
+        let changed =
+            holders.iter().zip(counts).filter(|((_, was), now)| now.property() != Some(*was));
+        changed.for_each(|((holder, _), _)| self.mirror.mark_stale(holder));
+        Ok(())
+    }
+
+    pub(super) fn read_under(&mut self, roots: &[Handle], may_use_cache: bool) -> InputResult<()> {
+        let is_first = may_use_cache && self.assembled.is_none();
+        let mut cached = if is_first { self.read_cache()? } else { Cached::new() };
+        let (began, mut level) = (Instant::now(), roots.to_vec());
+        let mut seen: HashSet<Handle> = level.iter().cloned().collect();
+        while !level.is_empty() {
+            if began.elapsed() > READ_WITHIN {
+                let message = "the app is slow to tell its controls; ask again to read on";
+                return Err(InputError::Refused(message.to_owned()));
+            }
+            self.read_level(&level, &mut cached)?;
+            let children = level.iter().filter_map(|it| self.mirror.nodes.get(it));
+            let children = children.flat_map(|node| &node.children).cloned();
+            level = children
+                .filter(|it| seen.len() <= MAX_ELEMENTS && seen.insert(it.clone()))
+                .collect();
+        }
+        self.mirror.forget_stale();
+        Ok(())
+    }
+
+    /// A toolkit may have no cache, or one with gaps, which `read_level` fills.
+    fn read_cache(&mut self) -> InputResult<Cached> {
+        let cache = self.root.replace("accessible/root", "cache");
+        let items = self.ask(call(&cache, "org.a11y.atspi.Cache", "GetItems", &()))?;
+        let mut items: Vec<Item> = items.read().unwrap_or_default();
+        items.sort_by_key(|item| item.3);
+        let mut families: HashMap<Handle, Vec<(i32, Handle)>> = HashMap::new();
+        for (object, _, parent, place, ..) in &items {
+            families.entry(handle_of(parent)).or_default().push((*place, handle_of(object)));
+        }
+        let cached = items.into_iter().map(|item| {
+            let (object, _, _, _, count, _, name, role_number, description, state_words) = item;
+            let handle = handle_of(&object);
+            let (places, children): (Vec<_>, _) =
+                families.remove(&handle).unwrap_or_default().into_iter().unzip();
+            let node =
+                Node { role_number, state_words, name, description, children, ..<_>::default() };
+            (handle, (node, count >= 0 && places.into_iter().eq(0..count)))
+        });
+        Ok(cached.collect())
+    }
+
+    fn read_level(&mut self, level: &[Handle], cached: &mut Cached) -> InputResult<()> {
+        let due = level.iter().filter(|element| self.mirror.needs_reading(element)).cloned();
+        let (known, unknown): (Vec<Handle>, Vec<Handle>) =
+            due.partition(|it| cached.contains_key(it));
+        let mut read: Vec<_> = known.iter().filter_map(|it| cached.remove_entry(it)).collect();
+        let basics = unknown.iter().flat_map(|element| {
+            let ask = |member| call(element, ACCESSIBLE, member, &());
+            [ask("GetRole"), ask("GetState"), get(element, ACCESSIBLE, "Name")]
+        });
+        let answers = self.ask_all(&basics.collect::<Vec<_>>())?;
+        for (element, [role, states, name]) in unknown.into_iter().zip(answers.as_chunks().0) {
+            let node = role.read().zip(states.read()).map(|(role_number, state_words)| {
+                let name = name.property().unwrap_or_default();
+                Node { role_number, state_words, name, ..Node::default() }
+            });
+            match node.filter(|node| !node.is(State::Defunct)) {
+                Some(node) => read.push((element, (node, false))),
+                None => self.mirror.store(element, None),
+            }
+        }
+
+        let needs = read.iter().enumerate().flat_map(|(index, (_, (node, has_children)))| {
+            Detail::needed_by(node, *has_children).map(move |detail| (index, detail))
+        });
+        let mut due: Vec<(usize, Detail)> = needs.collect();
+        while !due.is_empty() {
+            let answers = self.ask_each(&due, |(index, detail)| detail.call(&read[*index].0))?;
+            for ((index, detail), answer) in std::mem::take(&mut due).into_iter().zip(answers) {
+                let next = detail.note(&answer, &mut read[index].1.0).unwrap_or_default();
+                due.extend(next.into_iter().map(|detail| (index, detail)));
+            }
+        }
+        read.into_iter().for_each(|(element, (node, _))| self.mirror.store(element, Some(node)));
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! A D-Bus connection that blocks, and sends many calls before it waits for the first answer.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use futures_util::StreamExt;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::runtime::Runtime;
+use tokio::time::timeout;
+use zbus::message::{Flags, Type as MessageType};
+use zbus::zvariant::{DynamicType, OwnedValue, Type};
+use zbus::{Connection, Message, MessageStream};
+
+use super::variable;
+
+const CALLS_AT_ONCE: usize = 1024;
+pub const DAEMON: &str = "org.freedesktop.DBus/org/freedesktop/DBus";
+
+pub struct Bus {
+    connection: Connection,
+    incoming: MessageStream,
+    patience: Duration,
+    /// Its own, so that the daemon's one thread never waits for another program's flood.
+    runtime: Option<Runtime>,
+}
+
+/// Nothing if the names in it are not valid, which counts as a call that failed.
+pub type Call = Option<Message>;
+
+/// Nothing if the call failed.
+#[derive(Default)]
+pub struct Answer(Option<Message>);
+
+/// `object` is a bus name with a path right after it.
+pub fn call(
+    object: &str,
+    interface: &str,
+    member: &str,
+    arguments: &(impl Serialize + DynamicType),
+) -> Call {
+    let (owner, path) = object.split_at(object.find('/')?);
+    let message = Message::method_call(path, member).ok()?.destination(owner).ok()?;
+    let may_start = owner.starts_with("org.a11y.");
+    let message = if may_start { message } else { message.with_flags(Flags::NoAutoStart).ok()? };
+    message.interface(interface).ok()?.build(arguments).ok()
+}
+
+pub fn get(object: &str, interface: &str, property: &str) -> Call {
+    call(object, "org.freedesktop.DBus.Properties", "Get", &(interface, property))
+}
+
+impl Answer {
+    pub fn is_error(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn read<T: DeserializeOwned + Type>(&self) -> Option<T> {
+        self.0.as_ref()?.body().deserialize().ok()
+    }
+
+    pub fn property<T: TryFrom<OwnedValue>>(&self) -> Option<T> {
+        self.read::<OwnedValue>()?.try_into().ok()
+    }
+}
+
+impl Bus {
+    /// Only where the environment points, so that a daemon in a sandbox of its own stays in it.
+    pub fn session(patience: Duration) -> zbus::Result<Bus> {
+        let usual = || Some(format!("unix:path={}/bus", variable("XDG_RUNTIME_DIR")?));
+        let address = variable("DBUS_SESSION_BUS_ADDRESS").or_else(usual);
+        let unset = || zbus::Error::Failure("DBUS_SESSION_BUS_ADDRESS is not set".to_owned());
+        Bus::connect(&address.ok_or_else(unset)?, false, patience)
+    }
+
+    /// `is_direct` is for a program's own socket, with no bus between.
+    pub fn connect(address: &str, is_direct: bool, patience: Duration) -> zbus::Result<Bus> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let connected = runtime.block_on(async {
+            let builder = zbus::connection::Builder::address(address)?.max_queued(CALLS_AT_ONCE);
+            let builder = if is_direct { builder.p2p() } else { builder };
+            timeout(patience, builder.build()).await.map_err(|_| silence())?
+        });
+        let connection = connected?;
+        let incoming = MessageStream::from(&connection);
+        Ok(Bus { connection, incoming, patience, runtime: Some(runtime) })
+    }
+
+    pub fn ask(&mut self, call: Call) -> zbus::Result<Answer> {
+        Ok(self.ask_all(&[call], |_| {})?.remove(0))
+    }
+
+    /// The answers in order. Signals that came before the last of them go to `hear`.
+    pub fn ask_all(
+        &mut self,
+        calls: &[Call],
+        mut hear: impl FnMut(&Message),
+    ) -> zbus::Result<Vec<Answer>> {
+        let Bus { connection, incoming, patience, runtime } = self;
+        let runtime = runtime.as_ref().ok_or_else(silence)?;
+        let mut answers: Vec<Answer> = calls.iter().map(|_| Answer::default()).collect();
+        for (calls, answers) in calls.chunks(CALLS_AT_ONCE).zip(answers.chunks_mut(CALLS_AT_ONCE)) {
+            let serial = |(index, call): (usize, &Call)| {
+                Some((call.as_ref()?.primary_header().serial_num(), index))
+            };
+            let mut open: HashMap<_, _> = calls.iter().enumerate().filter_map(serial).collect();
+            let sending = async {
+                for call in calls.iter().flatten() {
+                    connection.send(call).await?;
+                }
+                Ok(())
+            };
+            let receiving = async {
+                // Only an answer renews it: a hung app's last signals are no sign of life.
+                let mut due = Instant::now() + *patience;
+                while !open.is_empty() {
+                    let next = tokio::time::timeout_at(due.into(), incoming.next()).await;
+                    let message = next.ok().flatten().ok_or_else(silence)??;
+                    let kind = message.message_type();
+                    if kind == MessageType::Signal {
+                        hear(&message);
+                    } else if let Some(index) =
+                        message.header().reply_serial().and_then(|serial| open.remove(&serial))
+                    {
+                        answers[index] = Answer((kind != MessageType::Error).then_some(message));
+                        due = Instant::now() + *patience;
+                    }
+                }
+                zbus::Result::Ok(())
+            };
+            runtime.block_on(futures_util::future::try_join(sending, receiving))?;
+        }
+        Ok(answers)
+    }
+}
+
+fn silence() -> zbus::Error {
+    zbus::Error::Failure("no answer came in time".to_owned())
+}
+
+impl Drop for Bus {
+    /// A plain drop may wait, which is not allowed on the daemon's own thread.
+    fn drop(&mut self) {
+        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+    }
+}

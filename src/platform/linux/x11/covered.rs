@@ -1,0 +1,81 @@
+//! Captures a covered window, by having the server keep it off the screen for a moment.
+
+use std::time::{Duration, Instant};
+
+use x11rb::NONE;
+use x11rb::connection::{Connection, RequestConnection};
+use x11rb::protocol::Event;
+use x11rb::protocol::composite::{self, ConnectionExt as _, Redirect};
+use x11rb::protocol::damage::{self, ConnectionExt as _, ReportLevel};
+use x11rb::protocol::xproto::{ConnectionExt as _, Window as XWindow};
+
+use super::XScreen;
+use crate::geometry::{Point, Rect};
+use crate::platform::{InputError, InputResult, Window};
+
+const REPAINTED_WITHIN: Duration = Duration::from_secs(1);
+/// The server may paint a background first, and the app its content only then.
+const QUIET_FOR: Duration = Duration::from_millis(80);
+/// An app that animates is never quiet.
+const DRAWN_WITHIN: Duration = Duration::from_millis(300);
+
+fn refused<T>(why: &str) -> InputResult<T> {
+    Err(InputError::Refused(why.to_owned()))
+}
+
+impl XScreen {
+    pub fn capture_off_screen(&mut self, window: &Window, hidden: &[Rect]) -> InputResult<Vec<u8>> {
+        let x = &self.connection;
+        for name in [composite::X11_EXTENSION_NAME, damage::X11_EXTENSION_NAME] {
+            if x.extension_information(name)?.is_none() {
+                return refused(&format!("the X server lacks the {name} extension"));
+            }
+        }
+        let frame = self.frames.get(&(window.id as XWindow));
+        let Some(top) = self.tops()?.into_iter().find(|top| Some(&top.id) == frame) else {
+            return refused("it has closed");
+        };
+        x.composite_query_version(0, 4)?.reply()?;
+        x.damage_query_version(1, 1)?.reply()?;
+        let is_kept = x.get_selection_owner(self.atoms._NET_WM_CM_S0)?.reply()?.owner != NONE;
+        let (watch, pixmap) = (x.generate_id()?, x.generate_id()?);
+        x.damage_create(watch, top.id, ReportLevel::RAW_RECTANGLES)?;
+        self.drop_events()?;
+        x.composite_redirect_window(top.id, Redirect::AUTOMATIC)?;
+
+        let origin = top.area.start();
+        let content = hidden.iter().filter_map(|part| part.overlap(window.content));
+        let due: Vec<Rect> = content.map(|part| part.counted_from(origin)).collect();
+        let repainted = if is_kept { Ok(()) } else { self.await_repaint(due) };
+        let pixels = repainted.and_then(|()| {
+            self.connection.composite_name_window_pixmap(top.id, pixmap)?;
+            self.read_pixels(pixmap, window.area.counted_from(origin))
+        });
+        let x = &self.connection;
+        x.free_pixmap(pixmap)?;
+        x.damage_destroy(watch)?;
+        x.composite_unredirect_window(top.id, Redirect::AUTOMATIC)?;
+        self.drop_events().and(pixels)
+    }
+
+    /// Until then those parts hold the pixels of whatever covers them.
+    fn await_repaint(&self, mut due: Vec<Rect>) -> InputResult {
+        let began = Instant::now();
+        loop {
+            let until = match due.is_empty() {
+                true => (Instant::now() + QUIET_FOR).min(began + DRAWN_WITHIN),
+                false => began + REPAINTED_WITHIN,
+            };
+            match self.next_event(until)?.filter(|_| Instant::now() < until) {
+                Some(Event::DamageNotify(damage::NotifyEvent { area, .. })) => {
+                    let size = Point::new(area.width.into(), area.height.into());
+                    let drawn = Rect::at(Point::new(area.x.into(), area.y.into()), size);
+                    due = due.into_iter().flat_map(|part| part.without([drawn])).collect();
+                }
+                Some(_) => {}
+                None if due.is_empty() => return Ok(()),
+                None => return refused("its app did not draw the covered part"),
+            }
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! What can be asked of a window, and of the window manager.
+
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{
+    AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConfigureWindowAux,
+    ConnectionExt as _, EventMask, GrabMode, GrabStatus, InputFocus, PropMode, StackMode,
+    Window as XWindow,
+};
+use x11rb::wrapper::ConnectionExt as _;
+use x11rb::{CURRENT_TIME, NONE};
+
+use super::XScreen;
+use crate::geometry::{Point, Rect};
+use crate::platform::os::apps::is_stopped;
+use crate::platform::{InputResult, Screen, Window, WindowId, Windows};
+
+const TIME_TOLD_WITHIN: Duration = Duration::from_secs(1);
+/// Window managers do what a pager asks, and may ignore an app.
+const AS_A_PAGER: u32 = 2;
+
+impl XScreen {
+    pub fn next_event(&self, until: Instant) -> InputResult<Option<Event>> {
+        self.connection.flush()?;
+        loop {
+            let (event, left) = (
+                self.connection.poll_for_event()?,
+                until.saturating_duration_since(Instant::now()),
+            );
+            if event.is_some() || left.is_zero() {
+                return Ok(event);
+            }
+            let socket = PollFd::new(self.connection.stream(), PollFlags::IN);
+            // A failure shows in the next read.
+            _ = poll(&mut [socket], left.try_into().ok().as_ref());
+        }
+    }
+
+    /// Once the server has handled every request so far.
+    pub fn drop_events(&self) -> InputResult {
+        self.connection.sync()?;
+        while self.connection.poll_for_event()?.is_some() {}
+        Ok(())
+    }
+
+    /// Listens only meanwhile, or events would pile up between calls.
+    fn listening<T>(&self, to: EventMask, work: impl FnOnce() -> InputResult<T>) -> InputResult<T> {
+        let listen = |mask| {
+            let mask = ChangeWindowAttributesAux::new().event_mask(mask);
+            self.connection.change_window_attributes(self.root, &mask)
+        };
+        listen(to)?;
+        self.drop_events()?;
+        let result = work();
+        listen(EventMask::NO_EVENT)?;
+        self.connection.flush()?;
+        result
+    }
+
+    /// X tells its time only in events.
+    fn server_time(&self) -> InputResult<u32> {
+        self.listening(EventMask::PROPERTY_CHANGE, || {
+            let (x, name, due) =
+                (&self.connection, self.atoms._PADHELM_TIME, Instant::now() + TIME_TOLD_WITHIN);
+            x.change_property8(PropMode::REPLACE, self.root, name, AtomEnum::STRING, &[])?;
+            x.delete_property(self.root, name)?;
+            while let Some(event) = self.next_event(due)? {
+                if let Event::PropertyNotify(event) = event {
+                    return Ok(event.time);
+                }
+            }
+            Ok(CURRENT_TIME)
+        })
+    }
+
+    fn has_manager(&self) -> InputResult<bool> {
+        let witness = |window| {
+            let named = self.property(window, self.atoms._NET_SUPPORTING_WM_CHECK)?.numbers();
+            InputResult::Ok(named.first().copied())
+        };
+        // One that has died leaves the property behind, but not the window that it names.
+        Ok(witness(self.root)?.map(witness).transpose()?.flatten().is_some())
+    }
+}
+
+impl Windows for XScreen {
+    fn windows(&mut self) -> InputResult<Vec<Window>> {
+        self.read_stack()
+    }
+
+    fn window_at(&mut self, point: Point) -> InputResult<Option<WindowId>> {
+        let (root, x, y) = (self.root, point.x as i16, point.y as i16);
+        let top = self.connection.translate_coordinates(root, root, x, y)?.reply()?.child;
+        let client = self.frames.iter().find(|(_, frame)| **frame == top).map(|pair| *pair.0);
+        Ok((top != NONE).then_some(client.unwrap_or(top).into()))
+    }
+
+    fn focus_mark(&mut self) -> InputResult<u64> {
+        self.focus().map(u64::from)
+    }
+
+    fn responding(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>> {
+        let (protocols, ping) = (self.atoms.WM_PROTOCOLS, self.atoms._NET_WM_PING);
+        let asked = all.iter().map(|window| self.property(window.id as XWindow, protocols));
+        let asked = asked.collect::<InputResult<Vec<_>>>()?;
+        // GTK sends its answer with the one mask, and Qt with the other.
+        self.listening(EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY, || {
+            let (mut answers, mut awaited) = (vec![None; all.len()], Vec::new());
+            for (index, (window, known)) in all.iter().zip(asked).enumerate() {
+                let id = window.id as XWindow;
+                if window.pid.is_some_and(is_stopped) {
+                    answers[index] = Some(false);
+                } else if known.numbers().contains(&ping) {
+                    let event = ClientMessageEvent::new(32, id, protocols, [ping, 0, id, 0, 0]);
+                    self.connection.send_event(false, id, EventMask::NO_EVENT, event)?;
+                    answers[index] = Some(false);
+                    awaited.push((id, index));
+                }
+            }
+            let due = Instant::now() + within;
+            while !awaited.is_empty() {
+                let (id, answer) = match self.next_event(due)? {
+                    Some(Event::ClientMessage(it)) if it.data.as_data32()[0] == ping => {
+                        (it.data.as_data32()[2], Some(true))
+                    }
+                    // It closed, which is no hang.
+                    Some(Event::Error(error)) => (error.bad_value, None),
+                    Some(Event::UnmapNotify(gone)) => {
+                        let client = self.frames.iter().find(|pair| *pair.1 == gone.window);
+                        (client.map_or(NONE, |pair| *pair.0), None)
+                    }
+                    Some(_) => continue,
+                    None => break,
+                };
+                awaited.extract_if(.., |it| it.0 == id).for_each(|(_, at)| answers[at] = answer);
+            }
+            Ok(answers)
+        })
+    }
+
+    fn activate(&mut self, window: WindowId) -> InputResult {
+        let (x, id, time) = (&self.connection, window as XWindow, self.server_time()?);
+        if self.has_manager()? {
+            let data = [AS_A_PAGER, time, NONE, 0, 0];
+            let event = ClientMessageEvent::new(32, id, self.atoms._NET_ACTIVE_WINDOW, data);
+            let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
+            x.send_event(false, self.root, to_manager, event)?;
+        } else {
+            x.configure_window(id, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
+            x.set_input_focus(InputFocus::POINTER_ROOT, id, time)?;
+        }
+        self.drop_events()
+    }
+
+    fn capture_covered(&mut self, window: &Window, hidden: &[Rect]) -> InputResult<Vec<u8>> {
+        self.capture_off_screen(window, hidden)
+    }
+
+    fn shows_lock(&mut self) -> InputResult<bool> {
+        let free = self.tops()?.into_iter().filter(|top| top.is_shown && top.is_free);
+        let free: Vec<Rect> = free.map(|top| top.area).collect();
+        if free.is_empty() || !self.monitors()?[0].area.without(free).is_empty() {
+            return Ok(false);
+        }
+        // X does not say who has the keyboard, only that it cannot be had.
+        let (x, at_once) = (&self.connection, GrabMode::ASYNC);
+        let grab = x.grab_keyboard(false, self.root, CURRENT_TIME, at_once, at_once)?;
+        x.ungrab_keyboard(CURRENT_TIME)?;
+        Ok(grab.reply()?.status == GrabStatus::ALREADY_GRABBED)
+    }
+}

@@ -1,0 +1,74 @@
+//! Windows, and the apps that can be started.
+
+use std::time::Duration;
+
+use super::InputResult;
+use crate::geometry::{Point, Rect};
+
+/// The system's own. It may give a closed window's to a new one.
+pub type WindowId = u64;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(not(test), allow(dead_code, reason = "only some systems list windows"))]
+pub enum Kind {
+    #[default]
+    Normal,
+    Dialog,
+    /// A menu or a tooltip.
+    Popup,
+    /// A panel, a notification or the desktop itself.
+    Furniture,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Window {
+    pub id: WindowId,
+    pub kind: Kind,
+    pub title: String,
+    pub app: String,
+    pub pid: Option<u32>,
+    pub executable: Option<String>,
+    /// With its title bar, without its shadow.
+    pub area: Rect,
+    /// The part that the app draws.
+    pub content: Rect,
+    /// False if minimized or on another workspace.
+    pub is_shown: bool,
+    pub is_minimized: bool,
+    pub is_modal: bool,
+    pub owner: Option<WindowId>,
+    pub has_focus: bool,
+}
+
+pub trait Windows {
+    /// The frontmost first.
+    fn windows(&mut self) -> InputResult<Vec<Window>>;
+
+    /// Which of the windows last listed a click there would reach, or the id of a newer one.
+    fn window_at(&mut self, point: Point) -> InputResult<Option<WindowId>>;
+
+    /// Changes whenever the keyboard focus does, and costs little to ask for.
+    fn focus_mark(&mut self) -> InputResult<u64>;
+
+    /// For each window, whether its app answers in time. Nothing if it cannot be asked.
+    fn responding(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>>;
+
+    /// Asks for it to be restored, raised and focused. Does not wait for that.
+    fn activate(&mut self, window: WindowId) -> InputResult;
+
+    /// Its pixels, including those in `hidden`, which the screen does not show.
+    fn capture_covered(&mut self, window: &Window, hidden: &[Rect]) -> InputResult<Vec<u8>>;
+
+    /// Whether a locker covers the screen and holds the keyboard.
+    fn shows_lock(&mut self) -> InputResult<bool>;
+}
+
+/// An entry of the system's app menu.
+#[derive(Clone, Debug, PartialEq)]
+pub struct App {
+    pub id: String,
+    pub name: String,
+    pub command: Vec<String>,
+    /// What its windows call their app, if the entry says.
+    pub window_class: Option<String>,
+}

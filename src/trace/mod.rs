@@ -1,0 +1,132 @@
+//! Evidence of what each operation did, in `session/turn/action/` folders. Off unless asked for.
+
+mod masking;
+mod record;
+mod shelving;
+mod summary;
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+pub use record::Record;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use shelving::Retention;
+pub use summary::summarize;
+
+use crate::auth::{Caller, sha256};
+use crate::config::TraceConfig;
+use crate::events::now_ms;
+use crate::home::Home;
+
+const MAX_OPEN_TURNS: usize = 256;
+const PRUNE_EVERY: Duration = Duration::from_secs(60);
+
+/// What one request says of its own trace.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wish {
+    pub enabled: Option<bool>,
+    pub folder: Option<PathBuf>,
+    pub session: Option<String>,
+    pub turn: Option<String>,
+    /// In place of the operation's name.
+    pub action: Option<String>,
+}
+
+pub struct Trace {
+    home: Home,
+    config: Mutex<TraceConfig>,
+    /// Each caller's open turn.
+    turns: Mutex<VecDeque<(String, u64)>>,
+    pruned: Arc<Mutex<Option<(PathBuf, Instant)>>>,
+    pub order: tokio::sync::Mutex<()>,
+}
+
+fn variable(suffix: &str) -> Option<String> {
+    let read =
+        |prefix| std::env::var(format!("{prefix}_TRACE{suffix}")).ok().filter(|it| !it.is_empty());
+    ["PADHELM", "COMPUTER_USE"].into_iter().find_map(read)
+}
+
+/// Whether tracing is on, and where to, as far as this process's environment says.
+pub fn from_environment() -> (Option<bool>, Option<PathBuf>) {
+    let enabled = variable("").and_then(|word| match word.trim().to_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    });
+    (enabled, variable("_DIR").and_then(|folder| std::path::absolute(folder).ok()))
+}
+
+pub fn usual_folder(home: &Home, config: &TraceConfig) -> PathBuf {
+    config.folder.clone().or(from_environment().1).unwrap_or_else(|| home.state_file("traces"))
+}
+
+impl Trace {
+    pub fn new(home: &Home, config: &TraceConfig) -> Trace {
+        // What was traced once must age out even if nothing is traced again.
+        let (folder, retention) = (usual_folder(home, config), Retention::of(config));
+        if folder.is_dir() {
+            std::thread::spawn(move || shelving::prune(&folder, retention));
+        }
+        let (turns, pruned, order) = Default::default();
+        Trace { home: home.clone(), config: Mutex::new(config.clone()), turns, pruned, order }
+    }
+
+    pub fn set_config(&self, config: &TraceConfig) {
+        self.config.lock().clone_from(config);
+    }
+
+    /// Nothing if this call is not to be traced.
+    pub fn begin(
+        &self,
+        caller: &Caller,
+        operation: &str,
+        params: &Map<String, Value>,
+        wish: Wish,
+    ) -> Option<Record> {
+        let config = self.config.lock().clone();
+        let switches =
+            [("request", wish.enabled), ("config", config.enabled), ("env", from_environment().0)];
+        let (source, _) =
+            switches.into_iter().find(|it| it.1.is_some()).filter(|it| it.1 == Some(true))?;
+        let own_session = || format!("{}-{}", caller.name, &sha256(&caller.id)[..8]);
+        let place = record::Place {
+            root: wish.folder.unwrap_or_else(|| usual_folder(&self.home, &config)),
+            session: wish.session.unwrap_or_else(own_session),
+            turn: wish.turn.unwrap_or_else(|| format!("turn-{}", self.turn_of(caller))),
+            action: wish.action.unwrap_or_else(|| operation.to_owned()),
+        };
+        let (pruned, root, retention) =
+            (self.pruned.clone(), place.root.clone(), Retention::of(&config));
+        let tidy = move || {
+            let mut last = pruned.lock();
+            if last
+                .as_ref()
+                .is_none_or(|(folder, at)| *folder != root || at.elapsed() > PRUNE_EVERY)
+            {
+                shelving::prune(&root, retention);
+                *last = Some((root, Instant::now()));
+            }
+        };
+        Some(Record::new(place, source, operation, params.clone().into(), !config.keeps_text, tidy))
+    }
+
+    /// Named by the time at which it began.
+    fn turn_of(&self, caller: &Caller) -> u64 {
+        let mut turns = self.turns.lock();
+        let open = turns.iter().find(|turn| turn.0 == caller.id).map(|turn| turn.1);
+        open.unwrap_or_else(|| {
+            turns.truncate(MAX_OPEN_TURNS - 1);
+            turns.push_front_mut((caller.id.clone(), now_ms())).1
+        })
+    }
+
+    pub fn end_turn(&self, caller: &Caller) {
+        self.turns.lock().retain(|turn| turn.0 != caller.id);
+    }
+}

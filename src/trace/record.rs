@@ -1,0 +1,167 @@
+//! One call's files.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::masking::Mask;
+use super::shelving::{MARK, folder_name};
+use crate::auth::secret;
+use crate::events::now_ms;
+use crate::platform::create_private_dir;
+
+pub struct Place {
+    pub root: PathBuf,
+    pub session: String,
+    pub turn: String,
+    pub action: String,
+}
+
+/// If it is dropped unwritten, it is written as a call that was given up.
+pub struct Record(Option<Entry>);
+
+struct Entry {
+    place: Place,
+    switched_by: &'static str,
+    operation: String,
+    params: Value,
+    is_masked: bool,
+    began: (SystemTime, Instant),
+    outcome: Option<(Result<Value, Value>, Duration)>,
+    pictures: Vec<(String, Vec<u8>)>,
+    tidy: Box<dyn FnOnce() + Send>,
+}
+
+impl Record {
+    pub(super) fn new(
+        place: Place,
+        switched_by: &'static str,
+        operation: &str,
+        params: Value,
+        is_masked: bool,
+        tidy: impl FnOnce() + Send + 'static,
+    ) -> Record {
+        let (operation, began, tidy) =
+            (operation.to_owned(), (SystemTime::now(), Instant::now()), Box::new(tidy));
+        let (outcome, pictures) = (None, Vec::new());
+        Record(Some(Entry {
+            place,
+            switched_by,
+            operation,
+            params,
+            is_masked,
+            began,
+            outcome,
+            pictures,
+            tidy,
+        }))
+    }
+
+    pub fn add_picture(&mut self, name: &str, jpeg: Option<Vec<u8>>) {
+        let picture = jpeg.map(|bytes| (format!("{name}.jpg"), bytes));
+        self.0.as_mut().into_iter().zip(picture).for_each(|(entry, it)| entry.pictures.push(it));
+    }
+
+    pub fn start_clock(&mut self) {
+        self.0.iter_mut().for_each(|entry| entry.began = (SystemTime::now(), Instant::now()));
+    }
+
+    pub fn note_outcome(&mut self, outcome: Result<&Value, Value>) {
+        if let Some(entry) = &mut self.0 {
+            entry.outcome = Some((outcome.cloned(), entry.began.1.elapsed()));
+        }
+    }
+
+    pub async fn write(mut self) -> io::Result<PathBuf> {
+        let entry = self.0.take().ok_or(io::ErrorKind::NotFound)?;
+        tokio::task::spawn_blocking(|| entry.write()).await?
+    }
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        if let Some((entry, runtime)) =
+            self.0.take().zip(tokio::runtime::Handle::try_current().ok())
+        {
+            runtime.spawn_blocking(|| entry.write());
+        }
+    }
+}
+
+/// A rough count: a word of ASCII is a token for every four letters, and the rest cost more.
+fn measure(value: &Value) -> Value {
+    let text = value.to_string();
+    let quarters = |word: &str| word.chars().map(|c| [1, 2, 4, 4][c.len_utf8() - 1]).sum::<usize>();
+    let words = text.split(|c: char| !c.is_alphanumeric()).map(|word| quarters(word).div_ceil(4));
+    let marks = text.chars().filter(|c| !c.is_alphanumeric() && !c.is_whitespace()).count();
+    json!({"charCount": text.chars().count(), "utf8Bytes": text.len(), "estimatedTokens": words.sum::<usize>() + marks})
+}
+
+/// Takes a result's picture out of its JSON.
+fn lift_picture(result: &mut Value) -> Option<(String, Vec<u8>)> {
+    let image = result.get_mut("image")?.as_object_mut()?;
+    let kind = if image.get("mime_type")? == "image/png" { "png" } else { "jpg" };
+    let bytes = BASE64_STANDARD.decode(image.shift_remove("data")?.as_str()?).ok()?;
+    Some((format!("screenshot.{kind}"), bytes))
+}
+
+impl Entry {
+    fn write(self) -> io::Result<PathBuf> {
+        let Entry { place, mut params, mut pictures, began, .. } = self;
+        let given_up = || {
+            (Err(json!({"message": "the caller stopped waiting for this call"})), began.1.elapsed())
+        };
+        let (outcome, took) = self.outcome.unwrap_or_else(given_up);
+        let (status, file) =
+            if outcome.is_ok() { ("success", "response.json") } else { ("error", "error.json") };
+        let (Ok(mut answer) | Err(mut answer)) = outcome;
+        pictures.extend(lift_picture(&mut answer));
+        let metrics = json!({"requestParams": measure(&params), "responseBody": measure(&answer)});
+        if self.is_masked {
+            let mask = Mask::for_request(&params);
+            [&mut params, &mut answer].into_iter().for_each(|value| mask.apply(value));
+        }
+
+        let action = format!("{}-{}-{}", folder_name(&place.action), now_ms(), secret::<4>());
+        let folder = place
+            .root
+            .join(folder_name(&place.session))
+            .join(folder_name(&place.turn))
+            .join(&action);
+        let time = |time: SystemTime| humantime::format_rfc3339_millis(time).to_string();
+        let pictured =
+            |name: &str| pictures.iter().map(|it| &it.0).find(|file| file.starts_with(name));
+        let evidence = json!({
+            "schemaVersion": "computer-use-trace/v1",
+            "driverName": "padhelm",
+            "actionId": action,
+            "actionType": place.action,
+            "sessionId": place.session,
+            "turnId": place.turn,
+            "startedAt": time(began.0),
+            "endedAt": time(began.0 + took),
+            "durationMs": took.as_millis() as u64,
+            "status": status,
+            "trace": {"enabledSource": self.switched_by, "outputDir": place.root, "masked": self.is_masked},
+            "payloadMetrics": metrics,
+            "inputParams": params,
+            "screenshots": {"before": pictured("before"), "after": pictured("after"), "taken": pictured("screenshot")},
+        });
+        let request = json!({"operation": self.operation, "params": params});
+        // The evidence comes last, so a folder that has it is whole.
+        let texts = [("request.json", request), (file, answer), ("evidence.json", evidence)];
+        let texts =
+            texts.map(|(name, value)| (name.to_owned(), format!("{value:#}\n").into_bytes()));
+        create_private_dir(&folder)?;
+        for (name, bytes) in
+            [(MARK.to_owned(), Vec::new())].into_iter().chain(pictures).chain(texts)
+        {
+            std::fs::write(folder.join(name), bytes)?;
+        }
+        (self.tidy)();
+        Ok(folder)
+    }
+}

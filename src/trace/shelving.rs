@@ -1,0 +1,104 @@
+//! Where traces lie, and for how long.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::config::TraceConfig;
+
+/// The folder may be one that holds other things too. Only what has this file is ever deleted.
+pub const MARK: &str = ".padhelm";
+const MAX_NAME: usize = 80;
+
+#[derive(Clone, Copy)]
+pub struct Retention {
+    age: Duration,
+    bytes: u64,
+}
+
+impl Retention {
+    pub fn of(config: &TraceConfig) -> Retention {
+        let age = Duration::from_secs(config.keep_days.unwrap_or(7) * 86_400);
+        Retention { age, bytes: config.keep_mb.unwrap_or(500) * 1_000_000 }
+    }
+}
+
+/// An id as one harmless name, on every system.
+pub fn folder_name(id: &str) -> String {
+    let plain = id
+        .chars()
+        .take(MAX_NAME)
+        .map(|c| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' });
+    let name = String::from_iter(plain);
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit()).to_lowercase();
+    let is_reserved =
+        name.is_empty() || ["con", "prn", "aux", "nul", "com", "lpt"].contains(&stem.as_str());
+    if is_reserved { name + "-" } else { name }
+}
+
+/// Links are not followed.
+pub fn action_folders(root: &Path) -> Vec<PathBuf> {
+    let inside = |folder: PathBuf| {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir())).map(|it| it.path())
+    };
+    inside(root.to_owned()).flat_map(inside).flat_map(inside).collect()
+}
+
+pub fn prune(root: &Path, retention: Retention) {
+    let dated =
+        |folder: PathBuf| Some((fs::metadata(folder.join(MARK)).ok()?.modified().ok()?, folder));
+    let mut ours: Vec<_> = action_folders(root).into_iter().filter_map(dated).collect();
+    ours.sort();
+    let mut kept = 0;
+    for (made, folder) in ours.into_iter().rev() {
+        let is_full = kept >= retention.bytes;
+        let files = fs::read_dir(&folder).into_iter().flatten().flatten();
+        kept += files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum::<u64>();
+        if is_full || made.elapsed().is_ok_and(|age| age > retention.age) {
+            // The turn's and the session's folders go only if that leaves them empty.
+            _ = fs::remove_dir_all(&folder);
+            _ = folder.ancestors().skip(1).take(2).try_for_each(fs::remove_dir);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn the_oldest_go_first_and_what_is_not_ours_stays() {
+        let root = tempfile::tempdir().unwrap();
+        for (place, days, is_ours) in
+            [("a/t/new", 0, true), ("a/t/mid", 1, true), ("b/t/old", 3, true), ("c/t/x", 9, false)]
+        {
+            let folder = root.path().join(place);
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join("evidence.json"), [0; 100]).unwrap();
+            let mark = fs::File::create(folder.join(if is_ours { MARK } else { "other" })).unwrap();
+            mark.set_modified(SystemTime::now() - Duration::from_secs(days * 86_400)).unwrap();
+        }
+        let left = |bytes| {
+            prune(root.path(), Retention { age: Duration::from_secs(2 * 86_400), bytes });
+            ["a/t/new", "a/t/mid", "b", "c/t/x"].map(|place| root.path().join(place).exists())
+        };
+        assert_eq!(left(1000), [true, true, false, true]);
+        assert_eq!(left(100), [true, false, false, true]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn no_id_leaves_the_folder(id in "(\\.\\.|/|\\\\|C:|\\PC){0,9}") {
+            let name = folder_name(&id);
+            let parts: Vec<_> = Path::new(&name).components().collect();
+            prop_assert!(matches!(parts[..], [std::path::Component::Normal(_)]));
+        }
+    }
+}

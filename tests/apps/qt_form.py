@@ -1,0 +1,89 @@
+"""The form of gtk_form.py, in Qt."""
+
+import json
+import random
+import sys
+
+from PyQt6 import QtWidgets as widgets
+from PyQt6.QtCore import QSocketNotifier, QTimer
+
+
+def tell(**what):
+    print(json.dumps(what), flush=True)
+
+
+class Form(widgets.QWidget):
+    def __init__(self):
+        super().__init__(windowTitle=sys.argv[1])
+        self.page = widgets.QFormLayout(self)
+        self.name, self.password = widgets.QLineEdit(), widgets.QLineEdit()
+        self.password.setEchoMode(widgets.QLineEdit.EchoMode.Password)
+        self.count, self.agree = widgets.QSpinBox(), widgets.QCheckBox("Agree")
+        self.size, self.fruits = widgets.QComboBox(), widgets.QListWidget()
+        self.size.addItems(["Small", "Large"])
+        self.fruits.addItems(["Apple", "Pear"])
+        self.fruits.currentTextChanged.connect(lambda text: tell(chose=text))
+        self.status, self.made = widgets.QLabel("Not sent"), []
+        for label in ["Name", "Password", "Count", "Size"]:
+            self.page.addRow(label, getattr(self, label.lower()))
+        send = widgets.QPushButton("Send", clicked=self.send)
+        pick = widgets.QPushButton("Pick save", clicked=self.pick)
+        for control in [self.agree, send, pick, self.status, self.fruits]:
+            self.page.addRow(control)
+        self.add_row("Row one")
+
+    def send(self):
+        self.status.setText("Sent")
+        tell(
+            name=self.name.text(),
+            password=self.password.text(),
+            count=self.count.value(),
+            agree=self.agree.isChecked(),
+            size=self.size.currentText(),
+        )
+
+    def pick(self):
+        tell(picked=widgets.QFileDialog.getSaveFileName(self, "Pick")[0])
+
+    def add_row(self, name):
+        self.made.append(widgets.QPushButton(name))
+        self.page.addRow(self.made[-1])
+
+    def add_fruit(self, name):
+        self.fruits.insertItem(0, name)
+
+    def shuffle(self, seed):
+        dice = random.Random(seed)
+        for _ in range(dice.randint(1, 6)):
+            word, row = f"word{dice.randrange(10**6)}", dice.choice(self.made)
+            changes = [
+                lambda: self.add_row(word),
+                lambda: len(self.made) > 1 and self.page.removeRow(self.made.pop()),
+                lambda: row.setText(word),
+                lambda: row.setVisible(not row.isVisible()),
+                lambda: row.setEnabled(not row.isEnabled()),
+                lambda: self.name.setText(word),
+                lambda: self.status.setText(word),
+                lambda: self.count.setValue(dice.randrange(99)),
+                lambda: self.agree.toggle(),
+                lambda: self.add_fruit(word),
+                lambda: self.fruits.count() > 1 and self.fruits.takeItem(0),
+                lambda: self.fruits.item(0).setText(word),
+                lambda: self.size.setCurrentIndex(dice.randrange(2)),
+            ]
+            dice.choice(changes)()
+
+
+def obey():
+    order, _, argument = sys.stdin.readline().strip().partition(" ")
+    if not order:
+        return app.quit()
+    getattr(form, order)(argument)
+    QTimer.singleShot(60, lambda: tell(done=order))
+
+
+app = widgets.QApplication([sys.argv[1].lower()])
+form = Form()
+form.show()
+orders = QSocketNotifier(sys.stdin.fileno(), QSocketNotifier.Type.Read, activated=obey)
+app.exec()

@@ -1,0 +1,159 @@
+//! An agent that uses the official Python MCP client, and the stage that most tests share.
+
+use std::cell::RefCell;
+use std::process::Command;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::common::bridge::Bridge;
+use crate::common::desktop::{App, Session};
+use crate::common::mcp::envelope_of;
+use crate::common::{Daemon, eventually, repository};
+
+pub struct Client(RefCell<Bridge>);
+
+pub struct Stage {
+    pub agent: Client,
+    pub daemon: Daemon,
+    pub session: Session,
+}
+
+pub struct Picture {
+    pub width: usize,
+    pub pixels: Vec<[u8; 3]>,
+}
+
+impl Picture {
+    pub fn from_jpeg(base64: &str) -> Picture {
+        let bytes = std::io::Cursor::new(BASE64_STANDARD.decode(base64).unwrap());
+        let mut decoder = zune_jpeg::JpegDecoder::new(bytes);
+        let pixels = decoder.decode().unwrap().as_chunks().0.to_vec();
+        Picture { width: decoder.dimensions().unwrap().0, pixels }
+    }
+
+    /// Each pixel that is close to `colour`.
+    pub fn places_of(&self, colour: [u8; 3]) -> Vec<[usize; 2]> {
+        let is_close = |pixel: &[u8; 3]| (0..3).all(|it| pixel[it].abs_diff(colour[it]) < 24);
+        let close = self.pixels.iter().enumerate().filter(|(_, pixel)| is_close(pixel));
+        close.map(|(index, _)| [index % self.width, index / self.width]).collect()
+    }
+}
+
+/// The colour of the GTK 3 form's canvas.
+pub const GREEN: [u8; 3] = [0, 153, 0];
+
+#[track_caller]
+pub fn assert_has(text: &Value, part: &str) {
+    assert!(text.as_str().is_some_and(|text| text.contains(part)), "no {part:?} in {text}");
+}
+
+impl Stage {
+    pub fn new(config: &str) -> Stage {
+        let session = Session::start();
+        let daemon = session.home(config).start_with(&["--replay", "pad", "--input", "software"]);
+        Stage::with(daemon, session)
+    }
+
+    pub fn with(daemon: Daemon, session: Session) -> Stage {
+        Stage { agent: Client::connect(&daemon, "/mcp"), daemon, session }
+    }
+
+    /// Returns once its controls can be read and it is in front.
+    pub fn form(&self, toolkit: &str, title: &str) -> App {
+        let app = self.session.form(toolkit, title);
+        self.agent.wait(json!({"window": title, "containing": "Row one"}));
+        self.agent.until(title, |window| window["foreground"] == true);
+        app
+    }
+
+    pub fn place(&self, title: &str, [x, y]: [i32; 2]) {
+        self.session.manage(&["-r", title, "-e", &format!("0,{x},{y},-1,-1")]);
+        self.agent.until(title, |window| window["area"]["x"] == x && window["area"]["y"] == y);
+    }
+}
+
+impl Client {
+    pub fn connect(daemon: &Daemon, path: &str) -> Client {
+        let mut python = Command::new("python3");
+        python.arg(repository().join("tests/clients/python_client.py"));
+        let (mut pipe, url) =
+            (Bridge::spawn(python), format!("http://127.0.0.1:{}{path}", daemon.port));
+        pipe.ask(
+            &json!({"url": url, "headers": {"authorization": daemon.bearer()}, "mode": "legacy"}),
+        );
+        Client(pipe.into())
+    }
+
+    pub fn tool(&self, name: &str, arguments: Value) -> Value {
+        self.0.borrow_mut().ask(&json!({"name": name, "arguments": arguments}))
+    }
+
+    pub fn envelope(&self, operation: &str, params: Value) -> Value {
+        let reads = ["list_", "get_", "find_", "wait_"].iter().any(|it| operation.starts_with(it));
+        let tool = if reads { "mcpaql_read" } else { "mcpaql_execute" };
+        envelope_of(&self.tool(tool, json!({"operation": operation, "params": params})))
+    }
+
+    #[track_caller]
+    pub fn did(&self, operation: &str, params: Value) -> Value {
+        let mut envelope = self.envelope(operation, params.clone());
+        assert_eq!(envelope["success"], true, "{operation} {params}: {envelope}");
+        envelope["data"].take()
+    }
+
+    /// It must be refused for that reason. Returns the error.
+    #[track_caller]
+    pub fn refused(&self, reason: &str, operation: &str, params: Value) -> Value {
+        let mut envelope = self.envelope(operation, params.clone());
+        assert_eq!(
+            envelope["error"]["details"]["reason"], reason,
+            "{operation} {params}: {envelope}"
+        );
+        envelope["error"].take()
+    }
+
+    #[track_caller]
+    pub fn wait(&self, mut params: Value) -> Value {
+        params["timeout_ms"] = 60_000.into();
+        self.did("wait_for", params)
+    }
+
+    #[track_caller]
+    pub fn window(&self, title: &str) -> Value {
+        self.did("get_window", json!({"window": title}))
+    }
+
+    #[track_caller]
+    pub fn until(&self, title: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        eventually(title, || Some(self.window(title)).filter(&holds))
+    }
+
+    #[track_caller]
+    pub fn outline(&self, window: &str) -> String {
+        let state = self.did("get_window_state", json!({"window": window}));
+        state["outline"].as_str().unwrap_or_else(|| panic!("{state}")).to_owned()
+    }
+
+    /// The number on the first line of the outline that goes on as `line` does.
+    #[track_caller]
+    pub fn element(&self, window: &str, line: &str) -> u32 {
+        let outline = self.outline(window);
+        let mut lines = outline.lines().filter_map(|it| it.trim().split_once(' '));
+        let found = lines.find(|it| it.1.starts_with(line));
+        found.unwrap_or_else(|| panic!("no {line} in\n{outline}")).0.parse().unwrap()
+    }
+
+    /// The result's JSON, and the picture beside it.
+    #[track_caller]
+    pub fn picture(&self, operation: &str, params: Value) -> (Value, Picture) {
+        let reply = self.tool("mcpaql_read", json!({"operation": operation, "params": params}));
+        let data = reply["result"]["content"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find_map(|it| it["data"].as_str());
+        let picture = Picture::from_jpeg(data.unwrap_or_else(|| panic!("no picture in {reply}")));
+        (envelope_of(&reply)["data"].take(), picture)
+    }
+}

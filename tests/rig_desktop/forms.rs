@@ -1,0 +1,196 @@
+//! One form, filled in and sent in each toolkit.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::mpsc::channel;
+
+use serde_json::{Value, json};
+
+use crate::client::{Client, Stage, assert_has};
+use crate::common::board::{Desk, Model};
+use crate::common::desktop::Session;
+use crate::common::{PATIENCE, repository};
+
+const SECRET: &str = "hunter2!";
+
+/// Returns the results, in which the password must not be.
+fn fill_in(agent: &Client, name: &str) -> Vec<Value> {
+    let set = |line: &str, value: Value| {
+        agent.did("set_value", json!({"element": agent.element("Form", line), "value": value}))
+    };
+    let results = vec![
+        set("field 'Name'", json!("a first try")),
+        set("field 'Name'", json!(name)),
+        set("password", json!(SECRET)),
+        set("spin", json!(42)),
+        agent.did("click_target", json!({"window": "Form", "target": "the Agree checkbox"})),
+        agent.did(
+            "get_window_state",
+            json!({"window": "Form", "detail": true, "hidden": true, "fresh": true}),
+        ),
+    ];
+    assert_eq!((&results[1]["verified"], results[2].get("verified")), (&json!(true), None));
+    assert_has(&results[4]["changes"], "'Agree' checked");
+    assert!(!json!(results).to_string().contains("hunter"), "{results:?}");
+    results
+}
+
+fn send(stage: &Stage, toolkit: &str, name: &str) -> Vec<Value> {
+    let app = stage.form(toolkit, "Form");
+    let mut results = fill_in(&stage.agent, name);
+    if toolkit != "gtk4" {
+        let size = stage.agent.element("Form", "combo");
+        assert_eq!(
+            stage.agent.did("set_value", json!({"element": size, "value": "large"}))["verified"],
+            true
+        );
+    }
+    let sent = stage
+        .agent
+        .did("click_element", json!({"element": stage.agent.element("Form", "button 'Send'")}));
+    let size = (toolkit != "gtk4").then_some("Large");
+    assert_eq!(
+        app.next(),
+        json!({"name": name, "password": SECRET, "count": 42, "agree": true, "size": size})
+    );
+    assert_has(&sent["changes"], "'Sent'");
+    results.push(sent);
+    results
+}
+
+#[test]
+#[ignore = "tools/rig desktop"]
+fn in_gtk_3() {
+    send(&Stage::new(""), "gtk3", "Zoë O'Neill");
+}
+
+#[test]
+#[ignore = "tools/rig desktop"]
+fn in_gtk_4() {
+    send(&Stage::new(""), "gtk4", "Zoë O'Neill");
+}
+
+#[test]
+#[ignore = "tools/rig desktop"]
+fn in_qt() {
+    send(&Stage::new(""), "qt", "Zoë O'Neill");
+}
+
+#[test]
+#[ignore = "tools/rig desktop"]
+fn through_the_board_the_app_gets_nothing_but_keys_and_clicks() {
+    let session = Session::start();
+    let model = Model { desk: Some(Desk::accelerated(&session.display.name)), ..Model::default() };
+    let (daemon, _board) = session.home("").with_board(model, "board");
+    let results = send(&Stage::with(daemon, session), "gtk3", "Zoe O'Neill");
+    assert!(results.iter().filter_map(|it| it.get("via")).all(|via| via == "input"), "{results:?}");
+}
+
+#[test]
+#[ignore = "tools/rig desktop"]
+fn in_chromium() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (url, (sender, sent)) = (format!("http://{}/", server.local_addr().unwrap()), channel());
+    std::thread::spawn(move || {
+        let page = std::fs::read_to_string(repository().join("tests/apps/form.html")).unwrap();
+        for mut stream in server.incoming().flatten() {
+            let (sender, page) = (sender.clone(), page.clone());
+            // Chromium opens connections that it never uses.
+            std::thread::spawn(move || {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
+                head.iter()
+                    .filter(|it| it.starts_with("GET /sent"))
+                    .for_each(|it| _ = sender.send(it.clone()));
+                _ = write!(stream, "HTTP/1.0 200 OK\r\ncontent-type: text/html\r\n\r\n{page}");
+            });
+        }
+    });
+    let stage = Stage::new("approvals.enabled = false");
+    let (agent, profile) = (&stage.agent, stage.daemon.home.path("chromium"));
+    let quiet = "--no-first-run --disable-gpu --disable-quic --disable-background-networking \
+        --disable-component-update --disable-sync --password-store=basic --no-proxy-server";
+    let mut args: Vec<String> = quiet.split_whitespace().map(str::to_owned).collect();
+    args.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".to_owned()));
+    let nowhere_else = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1".to_owned();
+    args.extend([nowhere_else, format!("--user-data-dir={}", profile.display()), url]);
+    agent.did("launch_app", json!({"app": "chromium", "args": args, "timeout_ms": 60_000}));
+    agent.wait(json!({"window": "Form", "containing": "Agree"}));
+
+    fill_in(agent, "Zoë");
+    agent.did(
+        "set_value",
+        json!({"element": agent.element("Form", "combo 'Size'"), "value": "Large"}),
+    );
+    // It is below the fold, and a real click has to scroll there.
+    agent.did(
+        "click_target",
+        json!({"window": "Form", "target": "Send button", "backend": "software"}),
+    );
+    let query = "name=Zo%C3%AB&password=hunter2%21&count=42&size=Large&agree=on";
+    assert_eq!(sent.recv_timeout(PATIENCE).unwrap(), format!("GET /sent?{query} HTTP/1.1"));
+}
+
+#[test]
+#[ignore = "tools/rig desktop"]
+fn several_steps_go_in_one_call_and_stop_at_the_first_failure() {
+    let stage = Stage::new("");
+    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let click =
+        |target: &str| json!({"operation": "click_target", "window": "Form", "target": target});
+    let steps = json!([
+        {"operation": "type_text", "window": "Form", "target": "the Name field", "text": "Ada"},
+        click("Ask"),
+        {"operation": "wait_for", "window": "Question", "containing": "Yes"},
+        {"operation": "click_target", "window": "Question", "target": "Yes"},
+        {"operation": "wait_for", "window": "Question", "gone": true},
+        click("Send"),
+        click("No such thing"),
+        click("Row one"),
+    ]);
+    let error = agent.refused("not_found", "run_sequence", json!({"steps": steps}));
+    assert_eq!(error["details"]["failed_step"], 6);
+    assert_eq!((app.next(), &app.next()["name"]), (json!({"answered": true}), &json!("Ada")));
+    app.assert_untouched();
+}
+
+#[test]
+#[ignore = "tools/rig desktop"]
+fn a_result_says_when_nothing_changed_or_was_done() {
+    let stage = Stage::new("");
+    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let idle = || agent.did("click_target", json!({"window": "Form", "target": "Idle"}));
+    assert_has(&idle()["changes"], "'Idle' focused");
+    assert_eq!(idle()["changed"], false);
+    let rehearsed =
+        agent.did("click_target", json!({"window": "Form", "target": "Send", "dry_run": true}));
+    assert_eq!((&rehearsed["outcome"], rehearsed.get("changed")), (&json!("simulated"), None));
+    agent.refused(
+        "not_found",
+        "click_target",
+        json!({"window": "Form", "targets": ["Send", "Missing"]}),
+    );
+    let error = agent.refused(
+        "not_taken",
+        "set_value",
+        json!({"element": agent.element("Form", "spin"), "value": 500}),
+    );
+    assert_has(&error["message"], "='99'");
+    agent.refused(
+        "timed_out",
+        "wait_for",
+        json!({"window": "Form", "containing": "Never", "timeout_ms": 100}),
+    );
+    app.assert_untouched();
+
+    let name = agent.element("Form", "field 'Name'");
+    for value in ["two\nlines", ""] {
+        assert_eq!(
+            agent.did("set_value", json!({"element": name, "value": value}))["verified"],
+            true
+        );
+    }
+    let pear = json!({"element": agent.element("Form", "cell 'Pear'"), "action": "select"});
+    assert_has(&agent.did("perform_secondary_action", pear)["changes"], "'Pear' selected");
+    assert_eq!(app.next(), json!({"chose": "Pear"}));
+}

@@ -1,0 +1,15 @@
+//! Agents at work in real apps. What came of it is checked from the app's side.
+#![cfg(unix)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod client;
+mod drop_in;
+mod editor;
+mod forms;
+mod guards;
+mod surprises;
+mod trees;
+mod vision;
+mod windows;

@@ -1,8 +1,11 @@
-//! `tools/bench [latency] [idle] [peer]`: the figures of `docs/performance.md`.
+//! `tools/bench [latency] [idle] [peer] [controls]`: the figures of `docs/performance.md`.
 
 #[cfg(target_os = "linux")]
 #[path = "../../tests/common/mod.rs"]
 mod common;
+
+#[cfg(target_os = "linux")]
+mod controls;
 
 #[cfg(target_os = "linux")]
 mod idle;
@@ -17,8 +20,12 @@ fn main() {
     #[cfg(target_os = "linux")]
     {
         let named: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
-        let all: [(&str, fn()); 3] =
-            [("latency", latency::measure), ("idle", idle::measure), ("peer", peer::measure)];
+        let all: [(&str, fn()); 4] = [
+            ("latency", latency::measure),
+            ("idle", idle::measure),
+            ("peer", peer::measure),
+            ("controls", controls::measure),
+        ];
         for name in &named {
             assert!(all.iter().any(|each| each.0 == name), "there is no benchmark `{name}`");
         }

@@ -26,7 +26,7 @@ fn peer(display: &Display, args: &[&str]) -> Command {
     command
 }
 
-fn median_ms(mut times: Vec<Duration>) -> f64 {
+pub fn median_ms(mut times: Vec<Duration>) -> f64 {
     times.sort();
     times[times.len() / 2].as_secs_f64() * 1e3
 }

@@ -20,6 +20,8 @@ pub struct AppInfo {
     /// Whether it is in the system's app menu, and so starts without approval.
     installed: bool,
     pub windows: Vec<u32>,
+    #[serde(skip)]
+    pub titles: Vec<String>,
 }
 
 /// Entries that start with one of these have no program of their own to be known by.
@@ -61,6 +63,7 @@ impl Desk {
             id: app.id.clone(),
             name: app.name.clone(),
             installed: true,
+            titles: Vec::new(),
         };
         let mut apps: Vec<AppInfo> = allowed.iter().map(info).collect();
         for window in survey.listed() {
@@ -76,9 +79,14 @@ impl Desk {
                     name,
                     executable,
                     installed: false,
+                    titles: Vec::new(),
                     windows,
                 });
             }
+        }
+        for app in &mut apps {
+            let own = survey.listed().filter(|window| app.windows.contains(&window.number));
+            app.titles = own.map(|window| window.title.clone()).collect();
         }
         apps.sort_by_cached_key(|app| (app.windows.is_empty(), app.name.to_lowercase()));
         Ok(apps)
@@ -92,6 +100,10 @@ impl Desk {
 
     /// By its id, or else by any name that is its alone.
     pub fn installed_app(&self, name: &str) -> Outcome<Option<App>> {
+        // A window names its app by the program's path.
+        let is_on_path =
+            which::which(file_name(name)).is_ok_and(|path| path == std::path::Path::new(name));
+        let name = if is_on_path { file_name(name) } else { name };
         let name = name.trim().trim_end_matches(".desktop").to_lowercase();
         let mut apps = installed_apps();
         let rank = |app: &App| {

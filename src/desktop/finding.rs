@@ -146,6 +146,7 @@ impl Desk {
 
     fn find_in_tree(&self, window: &Seen, view: &View, target: &str) -> Outcome<Found> {
         Ok(match matches(view, target)[..] {
+            [] if view.tree.is_cut => Found::missing(target, seeing::INCOMPLETE.to_owned()),
             [] => Found::missing(target, "no control has that name".to_owned()),
             [(place, number, element)] => Found {
                 found: true,

@@ -9,7 +9,6 @@ use crate::config::{DesktopConfig, Guard as Strictness};
 use crate::geometry::Point;
 use crate::helm::{Lookout, Snag, Touch};
 use crate::keys::Key;
-use crate::platform::Kind;
 
 /// While the focus stays where it is, a text's characters are not each worth a full look.
 const TEXT_LOOK_EVERY: Duration = Duration::from_millis(30);
@@ -95,7 +94,7 @@ impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
         match touch {
             Touch::Keys(_) | Touch::Text => {
                 // An open menu has the keyboard, wherever the focus is.
-                let mut menus = survey.all.iter().filter(|it| it.kind == Kind::Popup);
+                let mut menus = survey.all.iter().filter(|it| it.kind.is_popup());
                 if menus.any(|menu| menu.is_off_limits) {
                     Err(off_limits())
                 } else {

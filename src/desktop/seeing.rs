@@ -15,6 +15,7 @@ use crate::geometry::{Point, Rect};
 use crate::helm::{Cause, Snag};
 use crate::platform::{Kind, Role};
 
+pub const INCOMPLETE: &str = "it is not among the elements that were read, and the window has more";
 const LISTED_WITHIN: Duration = Duration::from_secs(1);
 
 /// A window. What could not be measured is absent.
@@ -151,6 +152,9 @@ impl Desk {
             Some(false) => Err(hung(&window)),
             _ => self.controls(&window, reading),
         });
+        if let Some(Err(cause @ Cause::Desktop(Snag::Stale, _))) = controls {
+            return Err(cause);
+        }
         let shot = finish.map(|finish| self.window_shot(&survey, &window, finish));
         Ok(State { window: WindowInfo::new(&survey, &window, responding), controls, shot })
     }

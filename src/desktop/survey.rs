@@ -42,7 +42,7 @@ impl std::fmt::Display for Seen {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self.kind {
             _ if self.is_off_limits => f.write_str("a window that is off limits"),
-            Kind::Popup => f.write_str("a menu or popup"),
+            Kind::Menu | Kind::Popup => f.write_str("a menu or popup"),
             _ => write!(f, "window {} {}", self.number, quoted(&self.title, 60)),
         }
     }
@@ -64,7 +64,7 @@ pub fn off_limits() -> Cause {
 impl Seen {
     /// Its own menus count as part of it.
     pub fn holds(&self, other: &Seen) -> bool {
-        other.id == self.id || (other.kind == Kind::Popup && other.pid == self.pid)
+        other.id == self.id || (other.kind.is_popup() && other.pid == self.pid)
     }
 }
 

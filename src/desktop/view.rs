@@ -60,6 +60,8 @@ fn is_worth_listing(element: &Element, holder: Option<&Element>, next: Option<&E
         || next.is_some_and(|next| next.role.is_control() && is_named_alike(next));
     match element.role {
         _ if element.depth == 0 => false,
+        // It is in the field's value.
+        Role::Text if holder.is_some_and(|holder| holder.role == Role::Field) => false,
         Role::Text | Role::Image | Role::Group => !element.name.is_empty() && !is_repeat,
         _ => true,
     }

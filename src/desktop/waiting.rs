@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::outline::{Filter, Outline, describe};
+use super::seeing::INCOMPLETE;
 use super::survey::Which;
 use super::{Desk, Outcome};
 use crate::helm::{Cause, Snag};
@@ -72,6 +73,9 @@ impl Desk {
             let found = elements.find(|(_, it)| {
                 it.states.contains(awaited.with) && !it.states.intersects(awaited.without)
             });
+            if found.is_none() && view.tree.is_cut {
+                return Ok(Err(Some(Snag::Unfit.because(INCOMPLETE))));
+            }
             sighting = found.map(|(number, element)| Sighting {
                 window: Some(window.number),
                 element: Some(number),

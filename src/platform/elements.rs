@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{InputResult, Window};
-use crate::geometry::Rect;
+use crate::geometry::{Point, Rect};
 
 pub const MAX_ELEMENTS: usize = 20_000;
 /// How many characters of a text are read.
@@ -88,6 +88,9 @@ pub trait Elements: Send {
 
     /// On the desktop.
     fn areas(&mut self, window: &Window, all: &[Handle]) -> InputResult<Vec<Option<Rect>>>;
+
+    /// What a click at that point of the desktop would reach, inside a document.
+    fn element_at(&mut self, within: &Handle, point: Point) -> InputResult<Option<Handle>>;
 
     /// In lower case.
     fn actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>>;

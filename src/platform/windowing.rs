@@ -14,10 +14,17 @@ pub enum Kind {
     #[default]
     Normal,
     Dialog,
-    /// A menu or a tooltip.
+    Menu,
+    /// A list of choices or a tooltip.
     Popup,
     /// A panel, a notification or the desktop itself.
     Furniture,
+}
+
+impl Kind {
+    pub fn is_popup(self) -> bool {
+        matches!(self, Kind::Menu | Kind::Popup)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,6 +45,8 @@ pub struct Window {
     pub is_modal: bool,
     pub owner: Option<WindowId>,
     pub has_focus: bool,
+    /// Where its open menus are. They have the keyboard.
+    pub menus: Vec<Rect>,
 }
 
 pub trait Windows {

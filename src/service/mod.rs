@@ -18,11 +18,11 @@ const SIGNATURE: &str = "Written by `padhelm service install`";
 
 /// A service gets no shell's variables, so these are written into it as they are at the install.
 #[rustfmt::skip]
-const VARIABLES: [&str; 15] = [
+const VARIABLES: [&str; 17] = [
     "PATH", "PADHELM_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XKB_DEFAULT_LAYOUT",
     "SHORTCUT_REMOTE_HUD_PORT", "SHORTCUT_REMOTE_AUTO_OPEN", "MCP_AQL_ENDPOINT_MODE",
     "SW_RECORDINGS_DIR", "SW_VOICE_MODE_NAME", "SR_VOICE_MODE_KEY", "VOICE_CLAUDE_BIN", "VOICE_ALLOWED_TOOLS",
-    "CLAUDE_CONFIG_DIR", "CODEX_HOME",
+    "CLAUDE_CONFIG_DIR", "CODEX_HOME", "PADHELM_TRACE", "PADHELM_TRACE_DIR",
 ];
 
 struct Definition {

@@ -15,6 +15,7 @@ pub struct Mask {
 fn is_typed(name: &str, text: &str) -> bool {
     let spells = |chord: Chord| match chord.keys() {
         [Key::Char(_)] => true,
+        [only] => only.to_string().starts_with("kp_"),
         [modifier, Key::Char(_)] => modifier.to_string().ends_with("shift"),
         _ => false,
     };
@@ -61,8 +62,12 @@ impl Mask {
             if is_typed(name, text) {
                 return *text = BLANK.to_owned();
             }
-            // A refusal may quote single characters of the text.
-            let opening = if name == "message" && !self.typed.is_empty() { " '" } else { " ='" };
+            // A refusal may quote single characters of the text, and a changed label any part.
+            let opening = if matches!(name, "message" | "changes") && !self.typed.is_empty() {
+                " '"
+            } else {
+                " ='"
+            };
             *text = blank_quotes(&blank_quotes(text, " ='"), opening);
             // An app may repeat it in a title or a label.
             for echo in self.typed.iter().filter(|typed| typed.chars().count() >= MIN_ECHO) {
@@ -88,7 +93,7 @@ mod tests {
         Mask::for_request(&request).apply(&mut all);
         let expected = json!([
             {"steps": [{"text": "•••"}, {"chord": "•••"}, {"chord": "ctrl+a"}, {"value": "•••"}]},
-            {"changes": "~ 4 field 'Name' ='•••' focused\n+ 5 text 'Hi •••'", "message": "cannot type '•••', '•••'"},
+            {"changes": "~ 4 field '•••' ='•••' focused\n+ 5 text '•••'", "message": "cannot type '•••', '•••'"},
         ]);
         assert_eq!(all, expected);
     }

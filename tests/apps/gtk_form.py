@@ -9,9 +9,10 @@ import gi
 VERSION, TITLE = sys.argv[1:3]
 sys.argv[0] = TITLE.lower()  # which GTK takes for the app's name
 gi.require_version("Gtk", f"{VERSION}.0")
-from gi.repository import GLib, Gtk  # noqa: E402
+from gi.repository import GLib, Gtk
 
 IS_OLD = VERSION == "3"
+SIZES = ["Tiny", "Small", "Large"]
 
 
 def tell(**what):
@@ -62,11 +63,14 @@ class Form:
             self.add_row(name)
         if IS_OLD:
             self.add_old_parts(left, page)
+        else:
+            self.size = field(left, "Size", Gtk.DropDown.new_from_strings(SIZES))
+            field(left, "PIN", Gtk.Entry(visibility=False, text="4711"))
         self.window.present()
 
     def add_old_parts(self, left, page):
         self.size = field(left, "Size", Gtk.ComboBoxText())
-        for size in ["Small", "Large"]:
+        for size in SIZES:
             self.size.append_text(size)
         for action in ["open", "save", "select_folder"]:
             button(left, f"Pick {action}", lambda action=action: self.pick(action))
@@ -104,7 +108,9 @@ class Form:
             password=self.password.get_text(),
             count=self.count.get_value_as_int(),
             agree=self.agree.get_active(),
-            size=self.size.get_active_text() if IS_OLD else None,
+            size=self.size.get_active_text()
+            if IS_OLD
+            else SIZES[self.size.get_selected()],
         )
 
     def ask(self):
@@ -162,29 +168,31 @@ class Form:
     def shuffle(self, seed):
         dice = random.Random(seed)
         for _ in range(dice.randint(1, 6)):
-            word, row = f"word{dice.randrange(10**6)}", dice.choice(self.made)
-            changes = [
-                lambda: self.add_row(word),
-                lambda: len(self.made) > 1 and self.remove_row(row.get_label()),
-                lambda: row.set_label(word),
-                lambda: row.set_visible(not row.get_visible()),
-                lambda: row.set_sensitive(not row.get_sensitive()),
-                lambda: row.grab_focus(),
-                lambda: self.name.set_text(word),
-                lambda: self.status.set_text(word),
-                lambda: self.count.set_value(dice.randrange(99)),
-                lambda: self.agree.set_active(not self.agree.get_active()),
-            ]
-            old_changes = [
-                lambda: self.add_fruit(word),
-                lambda: (
-                    len(self.store) > 1
-                    and self.store.remove(self.store.get_iter_first())
-                ),
-                lambda: self.store.set_value(self.store.get_iter_first(), 0, word),
-                lambda: self.size.set_active(dice.randrange(2)),
-            ]
-            dice.choice(changes + old_changes * IS_OLD)()
+            self.change(dice)
+
+    def change(self, dice):
+        word, row = f"word{dice.randrange(10**6)}", dice.choice(self.made)
+        changes = [
+            lambda: self.add_row(word),
+            lambda: len(self.made) > 1 and self.remove_row(row.get_label()),
+            lambda: row.set_label(word),
+            lambda: row.set_visible(not row.get_visible()),
+            lambda: row.set_sensitive(not row.get_sensitive()),
+            lambda: row.grab_focus(),
+            lambda: self.name.set_text(word),
+            lambda: self.status.set_text(word),
+            lambda: self.count.set_value(dice.randrange(99)),
+            lambda: self.agree.set_active(not self.agree.get_active()),
+        ]
+        old_changes = [
+            lambda: self.add_fruit(word),
+            lambda: (
+                len(self.store) > 1 and self.store.remove(self.store.get_iter_first())
+            ),
+            lambda: self.store.set_value(self.store.get_iter_first(), 0, word),
+            lambda: self.size.set_active(dice.randrange(2)),
+        ]
+        dice.choice(changes + old_changes * IS_OLD)()
 
 
 def obey(*_):

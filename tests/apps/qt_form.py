@@ -20,7 +20,8 @@ class Form(widgets.QWidget):
         self.password.setEchoMode(widgets.QLineEdit.EchoMode.Password)
         self.count, self.agree = widgets.QSpinBox(), widgets.QCheckBox("Agree")
         self.size, self.fruits = widgets.QComboBox(), widgets.QListWidget()
-        self.size.addItems(["Small", "Large"])
+        self.size.addItems(["Small", "Large", "Huge"])
+        self.size.insertSeparator(1)
         self.fruits.addItems(["Apple", "Pear"])
         self.fruits.currentTextChanged.connect(lambda text: tell(chose=text))
         self.status, self.made = widgets.QLabel("Not sent"), []
@@ -55,23 +56,26 @@ class Form(widgets.QWidget):
     def shuffle(self, seed):
         dice = random.Random(seed)
         for _ in range(dice.randint(1, 6)):
-            word, row = f"word{dice.randrange(10**6)}", dice.choice(self.made)
-            changes = [
-                lambda: self.add_row(word),
-                lambda: len(self.made) > 1 and self.page.removeRow(self.made.pop()),
-                lambda: row.setText(word),
-                lambda: row.setVisible(not row.isVisible()),
-                lambda: row.setEnabled(not row.isEnabled()),
-                lambda: self.name.setText(word),
-                lambda: self.status.setText(word),
-                lambda: self.count.setValue(dice.randrange(99)),
-                lambda: self.agree.toggle(),
-                lambda: self.add_fruit(word),
-                lambda: self.fruits.count() > 1 and self.fruits.takeItem(0),
-                lambda: self.fruits.item(0).setText(word),
-                lambda: self.size.setCurrentIndex(dice.randrange(2)),
-            ]
-            dice.choice(changes)()
+            self.change(dice)
+
+    def change(self, dice):
+        word, row = f"word{dice.randrange(10**6)}", dice.choice(self.made)
+        changes = [
+            lambda: self.add_row(word),
+            lambda: len(self.made) > 1 and self.page.removeRow(self.made.pop()),
+            lambda: row.setText(word),
+            lambda: row.setVisible(not row.isVisible()),
+            lambda: row.setEnabled(not row.isEnabled()),
+            lambda: self.name.setText(word),
+            lambda: self.status.setText(word),
+            lambda: self.count.setValue(dice.randrange(99)),
+            lambda: self.agree.toggle(),
+            lambda: self.add_fruit(word),
+            lambda: self.fruits.count() > 1 and self.fruits.takeItem(0),
+            lambda: self.fruits.item(0).setText(word),
+            lambda: self.size.setCurrentIndex(dice.randrange(2)),
+        ]
+        dice.choice(changes)()
 
 
 def obey():

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, GREEN, Picture, Stage, assert_has};
 use crate::common::mcp::envelope_of;
+use crate::common::until;
 
 fn index_of(node: &Value, role: &str, name: &str) -> Option<Value> {
     let inside =
@@ -105,4 +106,32 @@ fn a_traced_action_has_pictures_from_before_and_after_and_no_typed_text() {
     assert!(read("before.jpg") != read("after.jpg") && read("after.jpg").starts_with(b"\xff\xd8"));
     stage.agent.outline("Form");
     stage.daemon.home.shell("grep -rq \"field 'Name'\" traces && ! grep -r secret traces");
+}
+
+#[test]
+#[ignore = "tools/rig desktop"]
+fn an_interrupt_sticks_to_its_turn_and_the_next_turn_starts_clean() {
+    let stage = Stage::new("");
+    let (client, app) =
+        (Client::connect(&stage.daemon, "/mcp/computer-use"), stage.form("gtk3", "Form"));
+    let window = json!({"id": stage.agent.window("Form")["id"]});
+    let type_in =
+        |turn: &str, text: &str| {
+            let ids = json!({"session_id": "s", "turn_id": turn});
+            envelope_of(&client.tool(
+                "type_text",
+                json!({"window": window, "text": text, "claudeTurnMetadata": ids}),
+            ))
+        };
+    assert_eq!(type_in("one", "a")["ok"], true);
+    stage.session.display.run("xdotool", &["key", "Escape"]);
+    let mut expected = "a".to_owned();
+    until("the interrupt", || {
+        type_in("one", "b")["code"] == "interrupted" || (expected.push('b'), false).1
+    });
+    assert_eq!(type_in("one", "c")["code"], "interrupted");
+    assert_eq!(type_in("two", "d")["ok"], true);
+    client.tool("end_turn", json!({}));
+    stage.agent.did("click_target", json!({"window": "Form", "target": "Send"}));
+    assert_eq!(app.next()["name"], expected + "d");
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, Stage, assert_has};
 use crate::common::board::{Desk, Model};
-use crate::common::desktop::Session;
+use crate::common::desktop::{App, Session};
 use crate::common::{PATIENCE, repository};
 
 const SECRET: &str = "hunter2!";
@@ -35,27 +35,24 @@ fn fill_in(agent: &Client, name: &str) -> Vec<Value> {
     results
 }
 
-fn send(stage: &Stage, toolkit: &str, name: &str) -> Vec<Value> {
+fn send(stage: &Stage, toolkit: &str, name: &str) -> (App, Vec<Value>) {
     let app = stage.form(toolkit, "Form");
     let mut results = fill_in(&stage.agent, name);
-    if toolkit != "gtk4" {
-        let size = stage.agent.element("Form", "combo");
-        assert_eq!(
-            stage.agent.did("set_value", json!({"element": size, "value": "large"}))["verified"],
-            true
-        );
-    }
+    let size = stage.agent.element("Form", "combo");
+    assert_eq!(
+        stage.agent.did("set_value", json!({"element": size, "value": "large"}))["verified"],
+        true
+    );
     let sent = stage
         .agent
         .did("click_element", json!({"element": stage.agent.element("Form", "button 'Send'")}));
-    let size = (toolkit != "gtk4").then_some("Large");
     assert_eq!(
         app.next(),
-        json!({"name": name, "password": SECRET, "count": 42, "agree": true, "size": size})
+        json!({"name": name, "password": SECRET, "count": 42, "agree": true, "size": "Large"})
     );
     assert_has(&sent["changes"], "'Sent'");
     results.push(sent);
-    results
+    (app, results)
 }
 
 #[test]
@@ -67,7 +64,16 @@ fn in_gtk_3() {
 #[test]
 #[ignore = "tools/rig desktop"]
 fn in_gtk_4() {
-    send(&Stage::new(""), "gtk4", "Zoë O'Neill");
+    let stage = Stage::new("");
+    let (app, agent) = (send(&stage, "gtk4", "Zoë O'Neill").0, &stage.agent);
+    let outline = agent.outline("Form");
+    assert!(outline.contains("password 'PIN' filled") && !outline.contains("4711"), "{outline}");
+    // A popup's elements count from the popup.
+    agent.did("click_element", json!({"element": agent.element("Form", "combo")}));
+    agent.wait(json!({"window": "Form", "roles": ["item"]}));
+    agent.did("click_target", json!({"window": "Form", "target": "Small"}));
+    agent.did("click_target", json!({"window": "Form", "target": "Send"}));
+    assert_eq!(app.next()["size"], "Small");
 }
 
 #[test]
@@ -82,7 +88,7 @@ fn through_the_board_the_app_gets_nothing_but_keys_and_clicks() {
     let session = Session::start();
     let model = Model { desk: Some(Desk::accelerated(&session.display.name)), ..Model::default() };
     let (daemon, _board) = session.home("").with_board(model, "board");
-    let results = send(&Stage::with(daemon, session), "gtk3", "Zoe O'Neill");
+    let (_, results) = send(&Stage::with(daemon, session), "gtk3", "Zoe O'Neill");
     assert!(results.iter().filter_map(|it| it.get("via")).all(|via| via == "input"), "{results:?}");
 }
 
@@ -121,6 +127,28 @@ fn in_chromium() {
     agent.did(
         "set_value",
         json!({"element": agent.element("Form", "combo 'Size'"), "value": "Large"}),
+    );
+    let set = |line: &str, value: &str| {
+        agent.did("set_value", json!({"element": agent.element("Form", line), "value": value}))
+    };
+    assert_has(&set("spin 'Account' ='40012345678'", "40012345999")["changes"], "='40012345999'");
+    assert_eq!(set("field 'Story' ='Once\\nupon'", "The end")["verified"], true);
+    agent.refused(
+        "covered",
+        "click_target",
+        json!({"window": "Form", "target": "Under", "backend": "software"}),
+    );
+    let menu =
+        agent.did("click_target", json!({"window": "Form", "target": "Order", "button": "right"}));
+    assert_eq!(menu["menu_open"], true, "{menu}");
+    agent.refused(
+        "blocked",
+        "type_text",
+        json!({"window": "Form", "target": "Name field", "text": "x"}),
+    );
+    assert_eq!(
+        agent.did("press_key", json!({"window": "Form", "chord": "escape"}))["menu_open"],
+        false
     );
     // It is below the fold, and a real click has to scroll there.
     agent.did(
@@ -183,6 +211,13 @@ fn a_result_says_when_nothing_changed_or_was_done() {
     );
     app.assert_untouched();
 
+    agent.refused(
+        "unfit",
+        "type_text",
+        json!({"window": "Form", "target": "Not sent", "text": "x"}),
+    );
+    let collapse = json!({"element": agent.element("Form", "combo"), "action": "collapse"});
+    assert_eq!(agent.did("perform_secondary_action", collapse).get("backend"), None);
     let name = agent.element("Form", "field 'Name'");
     for value in ["two\nlines", ""] {
         assert_eq!(

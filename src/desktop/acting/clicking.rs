@@ -6,11 +6,12 @@ use std::time::Duration;
 use super::aiming::{Control, Mark};
 use super::{Target, Worker};
 use crate::desktop::Outcome;
+use crate::desktop::outline::quoted;
 use crate::desktop::survey::{Seen, Which};
 use crate::geometry::Point;
-use crate::helm::{Gesture, Grip};
+use crate::helm::{Gesture, Grip, Snag};
 use crate::keymap::Direction;
-use crate::platform::{Button, Deed, Role, States};
+use crate::platform::{Button, Deed, Element, Role, States};
 use crate::words::choose_from;
 
 /// What each toolkit calls the action that a click stands for.
@@ -54,10 +55,37 @@ impl Worker<'_> {
             self.raise(&control.window, None)?;
         }
         let point = self.spot(control)?;
+        self.check_uncovered(control, point)?;
         self.click_at(&control.window, point, button, count)?;
         // The caller named no point, and has no use for one.
         self.progress.landings.clear();
         Ok(())
+    }
+
+    /// A web page lays banners and headers over its own controls.
+    fn check_uncovered(&mut self, control: &Control, point: Point) -> Outcome<()> {
+        let tree = &control.view.tree;
+        let Some(page) = tree.around(control.place).find(|it| it.role == Role::Document) else {
+            return Ok(());
+        };
+        let window = self.reread(&control.window)?;
+        let hit = self
+            .desk
+            .elements(&window, |app| app.element_at(&page.handle, window.area.start() + point))?;
+        let Some(hit) = tree.elements.iter().position(|it| Some(&it.handle) == hit.as_ref()) else {
+            return Ok(());
+        };
+        let mut outward = [&tree.elements[hit]].into_iter().chain(tree.around(hit));
+        let own = || [&**control].into_iter().chain(tree.around(control.place));
+        let is_cover = |it: &&Element| it.role.is_control() || it.role == Role::Dialog;
+        let cover =
+            outward.find(is_cover).filter(|cover| own().all(|it| it.handle != cover.handle));
+        let Some(cover) = cover.filter(|_| !tree.inside(control.place).contains(&hit)) else {
+            return Ok(());
+        };
+        let (role, name) = (cover.role.word(), quoted(&cover.name, 60));
+        Err(Snag::Covered
+            .because(format!("the {role} {name} lies over element {}", control.number)))
     }
 
     fn actions(&mut self, control: &Control) -> Outcome<Vec<String>> {
@@ -126,6 +154,19 @@ impl Worker<'_> {
     /// Keys go to it after this.
     pub(super) fn focus(&mut self, control: &Control) -> Outcome<()> {
         let window = self.raise(&control.window, None)?;
+        let is_in_menu = control
+            .view
+            .tree
+            .around(control.place)
+            .any(|it| matches!(it.role, Role::Menu | Role::Combo));
+        if !window.menus.is_empty() && !is_in_menu {
+            return Err(Snag::Blocked.because(format!(
+                "{window} has a menu open, which would get the keys; press escape first"
+            )));
+        } else if matches!(control.role, Role::Text | Role::Heading | Role::Image | Role::Progress)
+        {
+            return Err(control.unfit("takes no keys; name the field beside it"));
+        }
         let has_it = |worker: &mut Self| {
             let now = worker.control(&window, control.number)?;
             let within = now.place..now.view.tree.inside(now.place).end;
@@ -150,7 +191,16 @@ impl Worker<'_> {
             return if self.hands.is_simulated() { Ok(()) } else { refused };
         }
         self.click_for_real(control, Button::Left, 1)?;
-        self.poll(FOCUSED_WITHIN, has_it).map(drop)
+        if self.poll(FOCUSED_WITHIN, has_it)?.is_some() || self.hands.is_simulated() {
+            return Ok(());
+        }
+        // Not every canvas says that it has the focus, but another control that keeps it does.
+        let has_kept_it =
+            |it: &Element| it.role.is_control() && it.states.contains(States::FOCUSED);
+        match self.desk.view(&window, false)?.tree.elements.iter().any(has_kept_it) {
+            true => Err(control.unfit("would not take the focus")),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn secondary(
@@ -198,6 +248,8 @@ impl Worker<'_> {
         let is_menu = matches!(control.role, Role::Combo | Role::Menu);
         match () {
             () if control.states.contains(goal) => Ok(true),
+            // With nothing open, Escape would cancel the dialog around it.
+            () if is_menu && !open && !self.has_popup(&control.window)? => Ok(true),
             () if is_menu && !open => self.press(&control.window, &["escape"]).map(|()| true),
             () if is_menu => self.click(control, Button::Left, 1).map(|()| true),
             () if control.states.contains(start) => Ok(self.try_action(control, &UNFOLDS)?

@@ -2,6 +2,7 @@
 //! came of it.
 
 mod aiming;
+mod choosing;
 mod clicking;
 mod dialogs;
 mod launching;

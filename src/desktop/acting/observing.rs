@@ -22,6 +22,8 @@ const CHANGE_WITHIN: Duration = Duration::from_millis(500);
 /// One change often brings others.
 const QUIET_FOR: Duration = Duration::from_millis(80);
 const MAX_WATCH: Duration = Duration::from_secs(2);
+/// It blinks by itself.
+const CARET_WIDTH: i32 = 4;
 const MAX_LINES: usize = 40;
 
 /// What a step in a window did, and what was seen to follow. It need not be the step's doing.
@@ -44,6 +46,8 @@ pub struct Effect {
     area: Option<Rect>,
     /// The window that is in front now, if that is news.
     pub foreground: Option<u32>,
+    /// Whether a menu is open now, if that is news. Its items may show only in a picture.
+    menu_open: Option<bool>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub opened: Vec<Opened>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -107,9 +111,11 @@ fn substance(view: &View) -> impl Iterator<Item = (u32, &str, Option<&str>, Stat
     })
 }
 
-fn windows(survey: &Survey) -> Vec<(u32, &str, Rect, bool)> {
-    let mut all: Vec<_> =
-        survey.listed().map(|it| (it.number, it.title.as_str(), it.area, it.is_shown)).collect();
+fn windows(survey: &Survey) -> Vec<(u32, &str, Rect, bool, usize)> {
+    let mut all: Vec<_> = survey
+        .listed()
+        .map(|it| (it.number, it.title.as_str(), it.area, it.is_shown, it.menus.len()))
+        .collect();
     all.sort_by_key(|window| window.0);
     all
 }
@@ -205,7 +211,9 @@ impl Effect {
         let front = |survey: &Survey| survey.listed().find(|it| it.has_focus).map(|it| it.number);
         self.foreground =
             front(after).filter(|now| Some(*now) != front(&before.survey) && *now != old.number);
-        self.repainted = repainted.flatten();
+        self.repainted = repainted.flatten().filter(|area| area.width > CARET_WIDTH);
+        self.menu_open =
+            new.filter(|new| new.menus.len() != old.menus.len()).map(|new| !new.menus.is_empty());
         let inside = match changes {
             Ok(mut lines) => {
                 let more = lines.drain(MAX_LINES.min(lines.len())..).count();
@@ -217,10 +225,12 @@ impl Effect {
             }
             Err(why) => {
                 self.unobserved = Some(why).filter(|_| new.is_some());
-                repainted.map(|area| area.is_some())
+                repainted.map(|_| false)
             }
         };
         let is_changed_outside = self.title.is_some()
+            || self.repainted.is_some()
+            || self.menu_open.is_some()
             || self.area.is_some()
             || !(self.opened.is_empty() && self.closed.is_empty())
             || new.is_some_and(|new| new.is_shown != old.is_shown);

@@ -9,27 +9,26 @@ use crate::desktop::Outcome;
 use crate::desktop::outline::describe;
 use crate::desktop::survey::Which;
 use crate::helm::{Gesture, Snag};
-use crate::platform::{Button, Deed, Element, Kind, MAX_TEXT, Role, States};
-use crate::words::choose_from;
+use crate::platform::{Button, Deed, MAX_TEXT, Role, States};
 
 const TAKEN_WITHIN: Duration = Duration::from_millis(400);
 /// The app may still be reading the keys.
 const TYPED_WITHIN: Duration = Duration::from_secs(2);
 
 /// Of a password, only that it is filled can be known.
-fn holds(element: &Element, wanted: &str) -> bool {
-    let value = element.value.as_deref();
-    match element.role {
-        Role::Password => element.states.contains(States::FILLED) != wanted.is_empty(),
-        Role::Checkbox | Role::Radio | Role::Toggle | Role::MenuItem => {
-            switch(wanted) == Some(element.states.contains(States::CHECKED))
+fn holds(control: &Control, wanted: &str) -> bool {
+    let value = control.value.as_deref();
+    match control.role {
+        Role::Password => control.states.contains(States::FILLED) != wanted.is_empty(),
+        Role::Checkbox | Role::Radio | Role::Toggle => {
+            switch(wanted) == Some(control.states.contains(States::CHECKED))
         }
         Role::Spin | Role::Slider => {
-            value.and_then(|it| it.parse::<f32>().ok()) == wanted.trim().parse().ok()
+            let both =
+                value.and_then(|it| it.parse::<f64>().ok()).zip(wanted.trim().parse::<f64>().ok());
+            both.is_some_and(|(is, wanted)| (is - wanted).abs() < 1e-9)
         }
-        Role::Combo => {
-            value.unwrap_or(&element.name).to_lowercase() == wanted.trim().to_lowercase()
-        }
+        Role::Combo => control.shows_choice(wanted),
         _ => value.is_some_and(|value| value.chars().eq(wanted.chars().take(MAX_TEXT))),
     }
 }
@@ -69,15 +68,20 @@ impl Worker<'_> {
             _ if control.states.contains(States::READONLY) => {
                 return Err(control.unfit("cannot be changed"));
             }
-            Role::Checkbox | Role::Radio | Role::Toggle | Role::MenuItem => {
+            Role::Checkbox | Role::Radio | Role::Toggle => {
                 switch(value).ok_or_else(|| control.unfit("takes `true` or `false`"))?;
                 self.click(control, Button::Left, 1)?;
+            }
+            Role::Combo if let Some(field) = control.inner_field() => {
+                return self.give(&field, value);
             }
             Role::Combo => self.choose(control, value)?,
             Role::Spin | Role::Slider => {
                 let number = value.trim().parse::<f64>().ok().filter(|number| number.is_finite());
                 let deed = Deed::SetNumber(number.ok_or_else(|| control.unfit("takes a number"))?);
                 let is_slider = control.role == Role::Slider;
+                // A browser would round a long number on its way in.
+                let may_ask = may_ask && number.is_some_and(|it| it.abs() < 1e7);
                 if !((may_ask || is_slider) && self.ask_and_see(control, &deed, value)?)
                     && !is_slider
                 {
@@ -104,7 +108,7 @@ impl Worker<'_> {
 
     fn comes_to_hold(&mut self, control: &Control, value: &str, within: Duration) -> Outcome<bool> {
         let look = |it: &mut Self| {
-            Ok(holds(&*it.control(&control.window, control.number)?, value).then_some(()))
+            Ok(holds(&it.control(&control.window, control.number)?, value).then_some(()))
         };
         Ok(self.poll(within, look)?.is_some() || self.hands.is_simulated())
     }
@@ -126,29 +130,5 @@ impl Worker<'_> {
         self.focus(control)?;
         self.press(&control.window, &["primary+a", "backspace"])?;
         self.send(Some(&control.window), vec![Gesture::Text(text.to_owned())])
-    }
-
-    fn choose(&mut self, combo: &Control, value: &str) -> Outcome<()> {
-        let (all, inside) = (&combo.view.tree.elements, combo.view.tree.inside(combo.place));
-        let is_option =
-            |place: &usize| all[*place].role == Role::MenuItem || all[*place].role.is_entry();
-        let options: Vec<usize> = inside.filter(is_option).collect();
-        let is_it = |&place: &usize| all[place].name.to_lowercase() == value.trim().to_lowercase();
-        let index = options.iter().position(is_it).ok_or_else(|| {
-            let names: Vec<&str> =
-                options.iter().take(40).map(|&place| all[place].name.as_str()).collect();
-            combo.unfit(&format!("has no such choice; {}", choose_from(value, &names)))
-        })?;
-        self.click_for_real(combo, Button::Left, 1)?;
-        // With the list closed, Enter could submit the form.
-        let is_open = |worker: &mut Self| {
-            let survey = worker.desk.survey()?;
-            let mut popups = survey.all.iter().filter(|it| it.kind == Kind::Popup);
-            Ok(popups.any(|popup| combo.window.holds(popup)).then_some(()))
-        };
-        if self.poll(TYPED_WITHIN, is_open)?.is_none() && !self.hands.is_simulated() {
-            return Err(combo.unfit("did not open its list; open it and click the choice"));
-        }
-        self.press(&combo.window, &[vec!["home"], vec!["down"; index], vec!["enter"]].concat())
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::approvals::{Change, once_allowed};
+use super::approvals::{Change, inquire, once_allowed};
 use super::input::{self, Done, Rehearsal};
 use crate::desktop::{AppInfo, Launch, Task};
 use crate::keymap::{Action, Program};
@@ -15,7 +15,7 @@ use crate::words::shorten;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Listing {
-    /// Only those with this in their name, id or program.
+    /// Only those with this in their name, id, program or a window's title.
     matching: Option<String>,
     /// Only those with this in their id or program.
     id_matching: Option<String>,
@@ -51,7 +51,8 @@ pub async fn list_apps(call: Call, listing: Listing) -> OpResult<Apps> {
             names.iter().any(|name| name.to_lowercase().contains(&part))
         };
         let names = [&app.id, app.executable.as_deref().unwrap_or_default(), &app.name];
-        has(&listing.matching, &names)
+        (has(&listing.matching, &names)
+            || app.titles.iter().any(|it| has(&listing.matching, &[it])))
             && has(&listing.id_matching, &names[..2])
             && !(listing.running && app.windows.is_empty())
     });
@@ -74,6 +75,8 @@ pub struct Start {
     #[serde(default = "usual_patience")]
     #[schemars(range(max = 60_000))]
     timeout_ms: u16,
+    /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended. Nothing is started then.
+    confirmation_token: Option<String>,
     #[serde(flatten)]
     how: Rehearsal,
 }
@@ -100,6 +103,9 @@ fn bare_program(name: &str) -> OpResult<App> {
 }
 
 pub async fn launch_app(call: Call, start: Start) -> OpResult<Done> {
+    if let Some(token) = &start.confirmation_token {
+        return inquire(&call, "launch_app", token, None).map(|()| Done::approved());
+    }
     let (name, args) = (start.app.trim().to_owned(), start.args.unwrap_or_default());
     let asked = name.clone();
     let installed = call.desktop.look(move |desk| desk.installed_app(&asked)).await?;

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::steps::{IntoStep, Step, default};
 use crate::desktop::{Overwrite, Pick, Picking, Target, Task};
+use crate::helm::Gesture;
 use crate::ops::handlers::naming::{self, Described, Wanted, maybe_window, window};
 use crate::ops::{OpError, OpResult};
 use crate::platform::Button;
@@ -34,6 +35,9 @@ pub struct Placed<T> {
 impl<T: IntoStep> Placed<T> {
     fn aimed_at(self, target: Option<Target>) -> OpResult<Step> {
         let (step, window) = (self.what.into_step()?, maybe_window(self.window)?);
+        if target.is_some() && matches!(step.gestures[..], [Gesture::MoveTo(..), ..]) {
+            return Err(OpError::invalid("target", "give a target or a point, not both"));
+        }
         let is_placed = window.is_some() || target.is_some();
         let task =
             if is_placed { Task::Input { window, target, raise: self.raise } } else { Task::Plain };

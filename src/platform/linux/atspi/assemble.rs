@@ -2,9 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Toolkit;
 use super::node::{Node, State};
 use crate::geometry::Rect;
-use crate::platform::{Element, Handle, MAX_ELEMENTS, Role, States, Tree, Window};
+use crate::platform::{Element, Handle, MAX_ELEMENTS, MAX_TEXT, Role, States, Tree, Window};
+
+#[rustfmt::skip]
+const SECRET_WORDS: [&str; 17] = [
+    "pass", "secret", "token", "key", "confirm", "repeat", "kennwort", "wachtwoord", "contraseña",
+    "senha", "hasło", "lösenord", "пароль", "密码", "密碼", "パスワード", "비밀번호",
+];
 
 type Nodes = HashMap<Handle, Node>;
 
@@ -41,7 +48,7 @@ struct Setting {
     can_scroll: bool,
 }
 
-pub fn tree(nodes: &Nodes, roots: &[Handle]) -> Tree {
+pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
     let children =
         |node: &Node| node.children.iter().filter_map(|it| nodes.get(it)).collect::<Vec<_>>();
     // Before 4.10, GTK says it of nothing but the window.
@@ -55,7 +62,7 @@ pub fn tree(nodes: &Nodes, roots: &[Handle]) -> Tree {
         if tree.elements.len() == MAX_ELEMENTS {
             return Tree { is_cut: true, ..tree };
         }
-        let role = node.role();
+        let mut role = node.role();
         let is_showing = node.is(State::Showing) || !knows_showing;
         let is_scrolled_out = !is_showing && around.can_scroll;
         let is_visible = node.is(State::Visible) || (is_scrolled_out && role.is_entry());
@@ -71,7 +78,11 @@ pub fn tree(nodes: &Nodes, roots: &[Handle]) -> Tree {
         };
         let inside = Setting { depth: around.depth + 1, is_hidden, can_scroll };
         due.extend(node.children.iter().rev().map(|child| (child, inside)));
-        let (name, value) = name_and_value(node, nodes);
+        let (name, mut value) = name_and_value(node, nodes);
+        if toolkit == Toolkit::Gtk4 && role == Role::Field && may_be_secret(node, &name, &tree) {
+            states.set(States::FILLED, value.take().is_some_and(|it| !it.is_empty()));
+            role = Role::Password;
+        }
         tree.is_cut |= node.has_more_children;
         let (handle, depth) = (handle.clone(), around.depth);
         tree.elements.push(Element { handle, depth, role, name, value, states });
@@ -79,18 +90,47 @@ pub fn tree(nodes: &Nodes, roots: &[Handle]) -> Tree {
     tree
 }
 
+/// GTK 4 gives out the text of a field that shows only dots, and no sign that it is such a field.
+/// So its words have to tell, or those just before it. With none at all, it counts as one.
+fn may_be_secret(field: &Node, name: &str, before: &Tree) -> bool {
+    let nearest = before
+        .elements
+        .iter()
+        .rev()
+        .take(4)
+        .find(|it| it.role == Role::Text && !it.name.is_empty());
+    let words = [name, nearest.map_or("", |text| &text.name)].into_iter().find(|it| !it.is_empty());
+    let is_secret = |words: String| {
+        SECRET_WORDS.iter().any(|word| words.contains(word))
+            || words.split(|c: char| !c.is_alphabetic()).any(|it| it == "pin")
+    };
+    !field.is(State::MultiLine) && words.map(str::to_lowercase).is_none_or(is_secret)
+}
+
+/// A browser's rich text field holds its paragraphs as elements.
+fn inner_text(node: &Node, nodes: &Nodes, depth: usize) -> String {
+    let children = node.children.iter().filter_map(|child| nodes.get(child)).filter(|_| depth < 16);
+    let piece = |child: &Node| match child.role() {
+        Role::Text | Role::Link => child.name.clone(),
+        _ => inner_text(child, nodes, depth + 1) + "\n",
+    };
+    children.map(piece).collect::<String>().trim_end_matches('\n').chars().take(MAX_TEXT).collect()
+}
+
 fn name_and_value(node: &Node, nodes: &Nodes) -> (String, Option<String>) {
     let label = node.label.as_ref().and_then(|label| nodes.get(label)).map(|it| tidy(&it.name));
     let name = tidy(&node.name);
+    let is_rich = node.value.as_ref().is_some_and(|value| value.contains('\u{fffc}'));
+    let value = if is_rich { Some(inner_text(node, nodes, 0)) } else { node.value.clone() };
     match (node.role(), label.filter(|label| !label.is_empty())) {
         // Some toolkits name a combo box after what is chosen in it.
         (Role::Combo, Some(label)) if label != name => (label, Some(name)),
         (Role::Combo, _) => (name, chosen(node, nodes)),
-        (_, Some(label)) if name.is_empty() => (label, node.value.clone()),
+        (_, Some(label)) if name.is_empty() => (label, value),
         (role, _) if name.is_empty() && role.is_control() && !role.is_entry() => {
-            (tidy(&node.description), node.value.clone())
+            (tidy(&node.description), value)
         }
-        _ => (name, node.value.clone()),
+        _ => (name, value),
     }
 }
 

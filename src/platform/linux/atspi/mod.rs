@@ -19,6 +19,10 @@ use crate::geometry::{Point, Rect};
 use crate::platform::{Deed, Elements, Handle, InputError, InputResult, Tree, Window, WindowId};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(3);
+const HIT_TESTED_WITHIN: Duration = Duration::from_millis(50);
+/// Around a popup's content, for its shadow and its arrow.
+const POPUP_MARGINS: i32 = 40;
+const MAX_NESTING: usize = 64;
 const DESKTOP: &str = "org.a11y.atspi.Registry/org/a11y/atspi/accessible/root";
 const REGISTRY: &str = "org.a11y.atspi.Registry/org/a11y/atspi/registry";
 /// Toolkits send only what somebody has asked for.
@@ -155,6 +159,30 @@ impl App {
         Ok(answers.iter().map(rect).collect())
     }
 
+    /// Where each element's extents count from. GTK 4 misplaces what is in a popup, and does not
+    /// say what is: an element that just fills an open popup is taken to be in its middle.
+    fn origins(&mut self, window: &Window, all: &[Handle], scale: f64) -> InputResult<Vec<Point>> {
+        let usual =
+            if self.toolkit == Toolkit::Gtk4 { window.content.start() } else { Point::ZERO };
+        if self.toolkit != Toolkit::Gtk4 || window.menus.is_empty() {
+            return Ok(vec![usual; all.len()]);
+        }
+        let origin = |element: &Handle| {
+            let outward = std::iter::successors(Some(element), |it| self.mirror.parents.get(*it));
+            let mut around: Vec<Handle> = outward.take(MAX_NESTING).cloned().collect();
+            around.pop();
+            let areas = self.extents(&around)?.into_iter().flatten().rev();
+            let mut pairs =
+                areas.flat_map(|area| window.menus.iter().map(move |menu| (area, menu)));
+            let filled = pairs.find(|(area, menu)| {
+                let spare = menu.size() - area.size().scaled(scale);
+                [spare.x, spare.y].iter().all(|gap| (0..POPUP_MARGINS).contains(gap))
+            });
+            Ok(filled.map_or(usual, |(area, menu)| menu.centre() - area.centre().scaled(scale)))
+        };
+        all.iter().map(origin).collect()
+    }
+
     /// AT-SPI does not say which of an app's top elements is which window.
     fn top_of(&mut self, window: &Window, tops: &[Handle]) -> InputResult<Handle> {
         self.tops.retain(|_, top| tops.contains(top));
@@ -190,7 +218,7 @@ impl Elements for App {
             return Ok(tree.clone());
         }
         self.read_under(&roots, !afresh)?;
-        let mut tree = Arc::new(assemble::tree(&self.mirror.nodes, &roots));
+        let mut tree = Arc::new(assemble::tree(&self.mirror.nodes, &roots, self.toolkit));
         if let Some((.., same)) = self.assembled.take().filter(|last| last.2 == tree) {
             tree = same;
         }
@@ -211,10 +239,34 @@ impl Elements for App {
         let top_width = areas.pop().flatten().map_or(window.content.width, |top| top.width);
         let scale =
             (f64::from(window.content.width) / f64::from(top_width)).round().clamp(1.0, 4.0);
-        let origin =
-            if self.toolkit == Toolkit::Gtk4 { window.content.start() } else { Point::ZERO };
-        let place = |it: Rect| Rect::at(origin + it.start().scaled(scale), it.size().scaled(scale));
-        Ok(areas.into_iter().map(|area| area.map(place)).collect())
+        let origins = self.origins(window, all, scale)?;
+        let place = |(area, origin): (Option<Rect>, Point)| {
+            area.map(|it| Rect::at(origin + it.start().scaled(scale), it.size().scaled(scale)))
+        };
+        Ok(areas.into_iter().zip(origins).map(place).collect())
+    }
+
+    fn element_at(&mut self, within: &Handle, point: Point) -> InputResult<Option<Handle>> {
+        let ask = || {
+            call(
+                within,
+                "org.a11y.atspi.Component",
+                "GetAccessibleAtPoint",
+                &(point.x, point.y, 0_u32),
+            )
+        };
+        // Chromium answers with a guess, and only then looks.
+        self.ask(ask())?;
+        std::thread::sleep(HIT_TESTED_WITHIN);
+        let mut hit = self.ask(ask())?.read().as_ref().map(handle_of);
+        // It may be a button's text, which is no part of the tree.
+        for _ in 0..MAX_NESTING {
+            let Some(inner) = hit.as_ref().filter(|it| !self.mirror.nodes.contains_key(*it)) else {
+                break;
+            };
+            hit = self.ask(get(inner, ACCESSIBLE, "Parent"))?.property().as_ref().map(handle_of);
+        }
+        Ok(hit)
     }
 
     fn actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>> {

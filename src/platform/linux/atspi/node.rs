@@ -23,6 +23,7 @@ pub enum State {
     Expandable = 9,
     Expanded = 10,
     Focused = 12,
+    MultiLine = 17,
     Pressed = 20,
     Selected = 23,
     Sensitive = 24,

@@ -47,7 +47,10 @@ impl Detail {
             (Detail::Label, (is_nameless && role != Role::Scrollbar) || role == Role::Combo),
             (Detail::Description, is_nameless && node.description.is_empty()),
             (Detail::Number, matches!(role, Role::Spin | Role::Slider | Role::Progress)),
-            (Detail::Length, matches!(role, Role::Field | Role::Password | Role::Terminal)),
+            (
+                Detail::Length,
+                matches!(role, Role::Field | Role::Password | Role::Terminal | Role::Spin),
+            ),
         ];
         details.into_iter().filter(|detail| detail.1).map(|detail| detail.0)
     }
@@ -83,7 +86,13 @@ impl Detail {
                     relations.iter().find(|it| it.0 == LABELLED_BY)?.1.first().map(handle_of)
             }
             Detail::Description => node.description = answer.property()?,
-            Detail::Number => node.value = Some((answer.property::<f64>()? as f32).to_string()),
+            Detail::Number => {
+                // Browsers keep it as an f32, whose error would show as a long tail of digits.
+                let number: f64 = answer.property()?;
+                let is_short = number.fract() != 0.0 && f64::from(number as f32) == number;
+                node.value =
+                    Some(if is_short { (number as f32).to_string() } else { number.to_string() });
+            }
             Detail::Length => {
                 let (length, limit): (i32, _) = (answer.property()?, MAX_TEXT as i32);
                 node.has_text = length > 0;
@@ -92,6 +101,14 @@ impl Detail {
                     Role::Terminal => vec![Detail::Text(length.max(limit) - limit, length)],
                     _ => vec![Detail::Text(0, length.min(limit))],
                 });
+            }
+            // It is exact where the number is rounded, and may be empty. It may also have a unit.
+            Detail::Text(..) if node.role() == Role::Spin => {
+                node.value = Some(
+                    answer
+                        .read()
+                        .filter(|it: &String| it.is_empty() || it.parse::<f64>().is_ok())?,
+                )
             }
             Detail::Text(..) => node.value = answer.read(),
         }

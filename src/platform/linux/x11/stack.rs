@@ -26,7 +26,8 @@ x11rb::atom_manager! {
         _NET_SUPPORTING_WM_CHECK, _NET_WM_CM_S0, _NET_WM_NAME, _NET_WM_PID, _NET_WM_PING,
         _NET_WM_STATE, _NET_WM_STATE_HIDDEN, _NET_WM_STATE_MODAL, _NET_WM_WINDOW_TYPE,
         _NET_WM_WINDOW_TYPE_DESKTOP, _NET_WM_WINDOW_TYPE_DIALOG, _NET_WM_WINDOW_TYPE_DOCK,
-        _NET_WM_WINDOW_TYPE_NOTIFICATION, _PADHELM_TIME,
+        _NET_WM_WINDOW_TYPE_DROPDOWN_MENU, _NET_WM_WINDOW_TYPE_MENU,
+        _NET_WM_WINDOW_TYPE_NOTIFICATION, _NET_WM_WINDOW_TYPE_POPUP_MENU, _PADHELM_TIME,
     }
 }
 
@@ -125,7 +126,12 @@ impl XScreen {
                 frames.insert(id, top.id);
             }
         }
-        let windows = asked.into_iter().filter_map(|read| read()).collect();
+        let mut windows: Vec<Window> = asked.into_iter().filter_map(|read| read()).collect();
+        if let Some(front) = windows.iter().position(|window| window.has_focus) {
+            let own =
+                windows.iter().filter(|it| it.kind == Kind::Menu && it.pid == windows[front].pid);
+            windows[front].menus = own.map(|menu| menu.area).collect();
+        }
         self.frames = frames;
         Ok(windows)
     }
@@ -168,7 +174,15 @@ impl XScreen {
                 atoms._NET_WM_WINDOW_TYPE_DOCK,
                 atoms._NET_WM_WINDOW_TYPE_NOTIFICATION,
             ];
+            let menus = [
+                atoms._NET_WM_WINDOW_TYPE_MENU,
+                atoms._NET_WM_WINDOW_TYPE_POPUP_MENU,
+                atoms._NET_WM_WINDOW_TYPE_DROPDOWN_MENU,
+            ];
             let kind = match () {
+                () if top.is_free && types.first().is_some_and(|kind| menus.contains(kind)) => {
+                    Kind::Menu
+                }
                 () if types.iter().any(|kind| furniture.contains(kind)) => Kind::Furniture,
                 () if top.is_free && !is_managed => Kind::Popup,
                 () if types.contains(&atoms._NET_WM_WINDOW_TYPE_DIALOG) => Kind::Dialog,
@@ -189,6 +203,7 @@ impl XScreen {
                 is_modal: state.contains(&atoms._NET_WM_STATE_MODAL),
                 owner: owner.first().map(|&owner| owner.into()),
                 has_focus,
+                menus: Vec::new(),
             })
         })
     }

@@ -16,6 +16,7 @@ const CONTROL_TYPES: &[(&str, &[&str])] = &[
     ("ProgressBar", &["progress"]), ("Window", &["window", "dialog", "filedialog"]), ("List", &["list"]),
     ("Table", &["table"]), ("Tree", &["tree"]), ("ToolBar", &["toolbar"]), ("Pane", &["scroller", "canvas"]),
     ("Group", &["group"]),
+    ("SplitButton", &["button"]), ("Custom", &["canvas"]), ("StatusBar", &["text"]), ("DataGrid", &["table"]),
 ];
 const ACTIONABLE: [&str; 11] = [
     "Button",

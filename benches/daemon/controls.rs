@@ -1,0 +1,284 @@
+//! Trees, clicks and window pictures beside cua-driver and xa11y: all over stdio, taking turns.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::common::bridge::Bridge;
+use crate::common::desktop::Session;
+use crate::common::mcp::{envelope_of, tool_call};
+use crate::common::x11::Display;
+use crate::common::{Daemon, Process, eventually};
+use crate::peer::median_ms;
+
+const NO_TELEMETRY: [(&str, &str); 3] = [
+    ("CUA_DRIVER_RS_TELEMETRY_ENABLED", "false"),
+    ("CUA_DRIVER_RS_UPDATE_CHECK", "false"),
+    ("DO_NOT_TRACK", "1"),
+];
+const WHO: [Who; 3] = [Who::Padhelm, Who::Cua, Who::Xa11y];
+/// The first of the factory's check boxes that is neither disabled nor half set.
+const BOX: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Who {
+    Padhelm,
+    Cua,
+    Xa11y,
+}
+
+struct Contender {
+    who: Who,
+    client: Bridge,
+    pid: u32,
+    /// As it lists the app's window.
+    window: Value,
+    /// Spent in calls since it was last taken.
+    spent: Duration,
+}
+
+impl Contender {
+    fn start(who: Who, session: &Session, daemon: &Daemon) -> Contender {
+        let peer = |program: &str, args: &[&str]| {
+            let mut command: Command = session.command(program);
+            command.args(args).envs(NO_TELEMETRY);
+            command
+        };
+        let command = match who {
+            Who::Padhelm => daemon.home.command(&["mcp"]),
+            Who::Cua => peer("cua-driver", &["mcp", "--direct", "--no-overlay"]),
+            Who::Xa11y => peer("xa11y", &["mcp"]),
+        };
+        let client = Bridge::spawn(command).initialized();
+        Contender { who, client, pid: 0, window: Value::Null, spent: Duration::ZERO }
+    }
+
+    /// The clock runs until the whole answer has been read, but not parsed.
+    fn ask(&mut self, tool: &str, arguments: Value) -> Value {
+        let call = match (self.who, tool) {
+            (Who::Padhelm, "click_element") => {
+                tool_call(1, "mcpaql_execute", json!({"operation": tool, "params": arguments}))
+            }
+            (Who::Padhelm, _) => {
+                tool_call(1, "mcpaql_read", json!({"operation": tool, "params": arguments}))
+            }
+            _ => tool_call(1, tool, arguments),
+        };
+        let start = Instant::now();
+        self.client.send(&call);
+        let line = self.client.line();
+        self.spent += start.elapsed();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    fn data(&mut self, tool: &str, arguments: Value) -> Value {
+        let mut reply = self.ask(tool, arguments);
+        assert_ne!(reply["result"]["isError"], true, "{:?}: {reply}", self.who);
+        match self.who {
+            Who::Padhelm => envelope_of(&reply)["data"].take(),
+            _ => reply["result"]["structuredContent"].take(),
+        }
+    }
+
+    fn meet(&mut self, pid: u32) {
+        let (tool, arguments) = match self.who {
+            Who::Padhelm => ("list_windows", json!({})),
+            Who::Cua => ("list_windows", json!({"pid": pid})),
+            Who::Xa11y => ("windows", json!({"pid": pid})),
+        };
+        (self.pid, self.window) = (pid, self.data(tool, arguments)["windows"][0].take());
+    }
+
+    fn state(&self, more: Value) -> Value {
+        let mut arguments = match self.who {
+            Who::Cua => {
+                json!({"pid": self.pid, "window_id": self.window["window_id"], "max_elements": 20_000, "timeout_ms": 60_000})
+            }
+            _ => json!({"window": self.window["id"], "max_elements": 20_000}),
+        };
+        arguments.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        arguments
+    }
+
+    /// The text that a model would read.
+    fn tree(&mut self) -> String {
+        let reply = match self.who {
+            Who::Padhelm => self.ask("get_window_state", self.state(json!({}))),
+            Who::Cua => {
+                self.ask("get_window_state", self.state(json!({"include_screenshot": false})))
+            }
+            Who::Xa11y => self.ask("tree", json!({"pid": self.pid, "max_depth": 64})),
+        };
+        reply["result"]["content"][0]["text"].as_str().unwrap_or_default().to_owned()
+    }
+
+    /// What it takes to click the box, and whether it is ticked.
+    fn find_box(&mut self) -> (Value, bool) {
+        match self.who {
+            Who::Padhelm => {
+                let state =
+                    self.data("get_window_state", self.state(json!({"containing": "checkbutton"})));
+                let line = state["outline"].as_str().unwrap().lines().nth(BOX).unwrap();
+                (
+                    json!({"element": line.split(' ').next().unwrap().parse::<u32>().unwrap()}),
+                    line.contains("checked"),
+                )
+            }
+            Who::Cua => {
+                let wanted = json!({"include_screenshot": false, "query": "checkbutton", "tree_format": "elements"});
+                let state = self.data("get_window_state", self.state(wanted));
+                let mut all = state["elements"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .filter(|it| it["role"] == "check box");
+                // It lists no disabled ones.
+                let found = all.nth_back(1).unwrap_or_else(|| panic!("{state}"));
+                (json!({"element_token": found["element_token"]}), found["selected"] == true)
+            }
+            Who::Xa11y => {
+                let selector = format!("check_box[name=\"checkbutton\"]:nth({})", BOX + 1);
+                let found = self.data("find", json!({"pid": self.pid, "selector": selector}));
+                (
+                    json!({"pid": self.pid, "selector": selector, "action": "press"}),
+                    found["matches"][0]["states"]["checked"] == "on",
+                )
+            }
+        }
+    }
+
+    /// From the click until it is known to have worked. Finding the box beforehand is free.
+    fn click(&mut self) {
+        let (target, was) = self.find_box();
+        self.spent = Duration::ZERO;
+        let is_ticked = match self.who {
+            Who::Padhelm => {
+                let (done, line) = (
+                    self.data("click_element", target.clone()),
+                    format!("~ {} ", target["element"]),
+                );
+                done["changes"]
+                    .as_str()
+                    .unwrap()
+                    .lines()
+                    .find(|it| it.starts_with(&line))
+                    .unwrap()
+                    .contains("checked")
+            }
+            who => {
+                self.data(if who == Who::Cua { "click" } else { "action" }, target);
+                self.find_box().1
+            }
+        };
+        assert_ne!(is_ticked, was, "{:?}", self.who);
+    }
+
+    fn picture(&mut self, format: &str) -> usize {
+        let reply = match self.who {
+            Who::Padhelm => self.ask(
+                "get_window_state",
+                self.state(json!({"tree": false, "screenshot": true, "format": format})),
+            ),
+            Who::Cua => self
+                .ask("get_window_state", self.state(json!({"include_accessibility_tree": false}))),
+            Who::Xa11y => self.ask("screenshot", self.window["bounds"].clone()),
+        };
+        let data = reply["result"]["content"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find_map(|it| it["data"].as_str());
+        data.unwrap_or_else(|| panic!("{reply}")).len() * 3 / 4
+    }
+
+    fn time(&mut self, work: impl FnOnce(&mut Contender)) -> Duration {
+        // For the app to finish drawing what the last one did.
+        std::thread::sleep(Duration::from_millis(300));
+        self.spent = Duration::ZERO;
+        work(self);
+        self.spent
+    }
+}
+
+fn race(
+    all: &mut [Contender; 3],
+    rounds: usize,
+    mut turn: impl FnMut(&mut Contender) -> Duration,
+) -> [f64; 3] {
+    let rounds: Vec<[Duration; 3]> = (0..rounds).map(|_| all.each_mut().map(&mut turn)).collect();
+    [0, 1, 2].map(|who| median_ms(rounds.iter().map(|round| round[who]).collect()))
+}
+
+fn report(what: &str, [ours, cua, xa11y]: [f64; 3], target: &str) {
+    let lead = cua.min(xa11y) / ours;
+    println!(
+        "{what}: {ours:.1} ms against {cua:.1} and {xa11y:.1} ms, {lead:.1}x (target: {target})"
+    );
+}
+
+/// Returns once its window is up and it has had time to settle. Nobody has read its tree yet.
+fn factory(session: &Session, daemon: &Daemon) -> Process {
+    let app = Process(session.command("gtk3-widget-factory").spawn().unwrap());
+    eventually("its window", || {
+        Some(()).filter(|()| daemon.get("list_windows")["windows"][0]["pid"] == app.0.id())
+    });
+    std::thread::sleep(Duration::from_secs(1));
+    app
+}
+
+fn ten_thousand(all: &mut [Contender; 3], session: &Session) {
+    for contender in all {
+        let mut app = session.form("gtk3", "Large");
+        app.order("grow 10000");
+        std::thread::sleep(Duration::from_secs(3));
+        contender.meet(app.process.0.id());
+        let mut told = 0;
+        let mut read =
+            |it: &mut Contender| it.time(|it| told = it.tree().matches("Option ").count());
+        let [first, again] = [read(contender), read(contender)];
+        app.order("add_row New");
+        let changed = read(contender);
+        println!(
+            "10,000 nodes, {:?}: first {first:.0?}, unchanged {again:.0?}, one more row {changed:.0?}; {told} of 9900 boxes told",
+            contender.who
+        );
+    }
+}
+
+pub fn measure() {
+    let session = Session::on(Display::start_with(&["-screen", "0", "1920x1080x24"]));
+    let daemon = session.home("").start_with(&["--replay", "pad", "--input", "software"]);
+    let all = &mut WHO.map(|who| Contender::start(who, &session, &daemon));
+    let listed = all.each_mut().map(|it| {
+        it.client.send(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}));
+        it.client.line().len()
+    });
+    println!("against cua-driver and xa11y\ntools/list: {listed:?} bytes (target: 8000)");
+
+    let read = |it: &mut Contender| {
+        it.time(|it| assert!(it.tree().contains("checkbutton"), "{:?}", it.who))
+    };
+    let first = race(all, 9, |it| {
+        let app = factory(&session, &daemon);
+        it.meet(app.0.id());
+        read(it)
+    });
+    report("first tree", first, "4x");
+
+    let app = factory(&session, &daemon);
+    all.iter_mut().for_each(|it| it.meet(app.0.id()));
+    println!("  {:?} bytes (target: 5000)", all.each_mut().map(|it| it.tree().len()));
+    report("unchanged tree", race(all, 21, read), "20x");
+    report("verified click", race(all, 21, |it| it.time(Contender::click)), "5x");
+    for format in ["jpeg", "png"] {
+        report(
+            &format!("window picture, ours as {format}"),
+            race(all, 21, |it| it.time(|it| _ = it.picture(format))),
+            "2x",
+        );
+        println!("  {:?} bytes", all.each_mut().map(|it| it.picture(format)));
+    }
+    drop(app);
+    ten_thousand(all, &session);
+}

@@ -1,4 +1,5 @@
 fn main() {
-    // The HUD is embedded, and cargo would not otherwise notice a change to it.
+    // These are embedded, and cargo would not otherwise notice a change to them.
     println!("cargo::rerun-if-changed=hud");
+    println!("cargo::rerun-if-changed=capture");
 }

@@ -8,6 +8,7 @@ mod geometry;
 
 mod keys;
 
+mod import;
 mod keymap;
 
 mod events;

@@ -11,15 +11,51 @@ use std::path::PathBuf;
 use common::{Home, repository};
 use serde_json::{Value, json};
 
+const PRESSES: [u64; 26] =
+    [8, 4, 1, 2, 5, 9, 6, 3, 7, 10, 11, 11, 9, 3, 6, 9, 3, 9, 2, 2, 2, 6, 9, 3, 7, 6];
+
+fn capture() -> PathBuf {
+    let beside = repository().join("../shared/data/ack05/raw-reports.jsonl");
+    std::env::var_os("PADHELM_CAPTURE").map_or(beside, PathBuf::from)
+}
+
+#[test]
+#[ignore = "tools/rig capture"]
+fn a_profile_learned_from_the_capture_alone_gives_its_totals() {
+    let mut home = Home::with_config("pads.learned.first = true");
+    let learned = home.run(&["learn", "--from", capture().to_str().unwrap(), "--name", "learned"]);
+    assert!(
+        learned.out.contains("Keys: 11. Wheels: 1.") && learned.out.contains("come on a timer"),
+        "{learned:?}"
+    );
+    home.env.push(("SHORTCUT_REMOTE_AUTO_OPEN", "0".into()));
+    let mut daemon = home.start();
+    let mut socket = daemon.events();
+    daemon.get("get_device_info");
+    for line in std::fs::read_to_string(capture()).unwrap().lines() {
+        let line: Value = serde_json::from_str(line).unwrap();
+        daemon.play(&serde_json::from_value::<Vec<u8>>(line["bytes"].clone()).unwrap());
+    }
+    // One more press marks the end.
+    daemon.hold(&[1, 11]);
+    let events = socket.through(|event| event["keys"] == json!(["K1", "K11"]));
+    let all = |which: &str| {
+        events[..events.len() - 1].iter().flat_map(|it| bits(it, which)).collect::<Vec<_>>()
+    };
+    assert_eq!((all("new"), all("released").len()), (PRESSES.to_vec(), 26));
+    let ticks =
+        ["cw", "ccw"].map(|way| events.iter().filter(|it| it["wheel_direction"] == way).count());
+    assert_eq!(ticks, [93, 83]);
+    assert_eq!(daemon.get("get_device_info")["pad"], "learned");
+}
+
 #[test]
 #[ignore = "tools/rig capture"]
 fn the_real_capture_gives_its_known_totals() {
-    let beside = repository().join("../shared/data/ack05/raw-reports.jsonl");
-    let capture = std::env::var_os("PADHELM_CAPTURE").map_or(beside, PathBuf::from);
     let mut home = Home::new();
     // Keeps the replay from starting before the socket listens.
     home.env.push(("SHORTCUT_REMOTE_AUTO_OPEN", "0".into()));
-    let daemon = home.start_with(&["--dry-run", "--replay", capture.to_str().unwrap()]);
+    let daemon = home.start_with(&["--dry-run", "--replay", capture().to_str().unwrap()]);
     let mut socket = daemon.events();
     daemon.get("get_device_info");
 
@@ -32,8 +68,7 @@ fn the_real_capture_gives_its_known_totals() {
     }
 
     let pressed: Vec<u64> = events.iter().flat_map(|event| bits(event, "new")).collect();
-    let order = [8, 4, 1, 2, 5, 9, 6, 3, 7, 10, 11, 11, 9, 3, 6, 9, 3, 9, 2, 2, 2, 6, 9, 3, 7, 6];
-    assert_eq!((pressed, released), (order.to_vec(), 26));
+    assert_eq!((pressed, released), (PRESSES.to_vec(), 26));
     let count =
         |field: &str, value: &str| events.iter().filter(|event| event[field] == value).count();
     assert_eq!([count("wheel_direction", "cw"), count("wheel_direction", "ccw")], [93, 83]);

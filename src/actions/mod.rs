@@ -9,7 +9,7 @@ pub use process::{Heard, Running, ask, ask_patiently, converse, run as run_progr
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
-use crate::helm::{Helm, Input};
+use crate::helm::{Grip, Helm, Input};
 use crate::keymap::{Action, Control, Program};
 use crate::platform::{self, InputError};
 
@@ -36,6 +36,9 @@ pub struct Actions {
 
 /// Why this system can never carry out `action`, if that is so.
 pub fn unsupported(action: &Action) -> Option<&'static str> {
+    if let Action::Macro(steps) = action {
+        return steps.iter().find_map(|step| unsupported(&step.1));
+    }
     let lacking =
         matches!(action, Action::AppleScript(_)) && platform::APPLESCRIPT_RUNNER.is_none();
     lacking.then_some(NO_APPLESCRIPT)
@@ -47,21 +50,28 @@ impl Actions {
         Actions { helm, runtime, programs, sound }
     }
 
-    /// `done` may be called from any thread, or at once. Verbs are the engine's own business.
+    /// `done` may be called from any thread, or at once. What sends nothing is for the engine.
     pub fn start(
         &self,
         control: &Control,
         action: &Action,
+        is_held: bool,
         done: impl FnOnce(Outcome) + Send + 'static,
     ) {
         let input = match action.clone() {
-            Action::Chord(chord) if *control == Control::Wheel => Input::Tap(chord),
-            Action::Chord(chord) => Input::Hold(chord),
+            Action::Chord(chord) if is_held => Input::Hold(Grip::all_of(&chord)),
+            Action::Chord(chord) => Input::Tap(Grip::all_of(&chord), 1),
+            Action::Mouse(button, 1) if is_held => Input::Hold(vec![Grip::Button(button)]),
+            Action::Mouse(button, clicks) => Input::Tap(vec![Grip::Button(button)], clicks),
             Action::Text(text) => Input::Text(text),
             Action::Scroll(direction, lines) => Input::Scroll(direction, lines),
             Action::Run(program) => return self.run(program, done),
             Action::AppleScript(script) => return self.run_applescript(script, done),
-            Action::Verb(_) => return done(Ok(())),
+            Action::Verb(_)
+            | Action::Macro(_)
+            | Action::Layer(..)
+            | Action::Wheel(_)
+            | Action::Agent(_) => return done(Ok(())),
         };
         self.helm.submit(control.clone(), input, move |result| {
             done(result.map_err(|error| Failure {

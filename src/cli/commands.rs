@@ -13,7 +13,6 @@ use super::client::Client;
 use super::say;
 use crate::actions::{run_program, unsupported};
 use crate::home::Home;
-use crate::keypad::Profile;
 use crate::ops::{MAX_REQUEST_BYTES, Params};
 use crate::{config, platform, trace};
 
@@ -27,19 +26,15 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
 
 pub fn status(home: &Home) -> anyhow::Result<()> {
     let status = Client::connect(home)?.status()?;
-    let row = |name: &str, value: &dyn Display| say(format_args!("  {name:<9}{value}"));
+    let row = |name: &str, value: &dyn Display| say(format_args!("  {name:<8} {value}"));
     let uptime = Duration::from_secs(status["uptime_ms"].as_u64().unwrap_or(0) / 1000);
     let (version, uptime) = (text(&status["version"]), humantime::format_duration(uptime));
     say(format_args!("padhelm {version} is running as process {}, for {uptime}", status["pid"]));
     row("HUD", &text(&status["hud_url"]));
-    row(
-        "keypad",
-        &format_args!(
-            "{}: {}",
-            text(&status["device"]["state"]),
-            text(&status["device"]["message"])
-        ),
-    );
+    for pad in items(&status["pads"]) {
+        let name = if pad["first"] == true { "keypad" } else { text(&pad["pad"]) };
+        row(name, &format_args!("{}: {}", text(&pad["state"]), text(&pad["message"])));
+    }
     row("input", &text(&status["input"]["message"]));
     row("board", &status["board"]["message"].as_str().unwrap_or("not in use"));
     match (&status["helm"]["halted"], status["helm"]["holder"].as_str()) {
@@ -130,9 +125,9 @@ pub fn call(home: &Home, operation: &str, json: Option<&str>) -> anyhow::Result<
     Ok(if envelope["success"] == true { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-pub fn check(path: &Path) -> anyhow::Result<ExitCode> {
-    let keymap = match config::check(path, &Profile::ack05().key_names()) {
-        Ok(config) => config.keymap,
+pub fn check(home: &Home, path: &Path) -> anyhow::Result<ExitCode> {
+    let config::Config { keymap, pads, .. } = match config::check(path, &home.config_file()) {
+        Ok(config) => config,
         Err(rejected) => {
             _ = writeln!(std::io::stderr(), "{}", rejected.render(path));
             return Ok(ExitCode::FAILURE);
@@ -145,6 +140,10 @@ pub fn check(path: &Path) -> anyhow::Result<ExitCode> {
         keymap.bindings().count(),
         layers.join(", ")
     ));
+    pads.catalogue
+        .faults
+        .iter()
+        .for_each(|fault| say(format_args!("warning: a profile is left out: {fault}")));
     // A warning alone, since one config may serve several machines.
     for binding in keymap.bindings() {
         if let Some(reason) = unsupported(&binding.action) {
@@ -156,7 +155,7 @@ pub fn check(path: &Path) -> anyhow::Result<ExitCode> {
 
 pub fn trace_summary(home: &Home, folder: Option<PathBuf>) -> anyhow::Result<()> {
     let folder = folder.unwrap_or_else(|| {
-        let config = config::check(&home.config_file(), &Profile::ack05().key_names());
+        let config = config::check(&home.config_file(), &home.config_file());
         trace::usual_folder(home, &config.map(|config| config.trace).unwrap_or_default())
     });
     let hint = "tracing is off until `enabled = true` is set under [trace]";

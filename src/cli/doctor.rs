@@ -12,7 +12,7 @@ use crate::config::{self, Config};
 use crate::desktop::Desktop;
 use crate::events::Events;
 use crate::home::Home;
-use crate::keypad::{self, Profile};
+use crate::keypad;
 use crate::platform::{self, BackEnd};
 use crate::service::{Service, udev};
 
@@ -22,7 +22,7 @@ const RIVALS: [&str; 6] =
 
 fn config(home: &Home) -> (Finding, Option<Config>) {
     let path = home.config_file();
-    match config::check(&path, &Profile::ack05().key_names()) {
+    match config::check(&path, &path) {
         Ok(config) => (
             Finding::new("config", Health::Ok, format!("{} is sound", path.display())),
             Some(config),
@@ -41,13 +41,16 @@ fn config(home: &Home) -> (Finding, Option<Config>) {
 
 /// Opens the devices itself, which only works while no daemon has them.
 async fn without_daemon(config: Option<Config>) -> Vec<Finding> {
-    let (link, message) = keypad::try_opening(Profile::ack05());
+    let config = config.unwrap_or_else(Config::built_in);
+    let pads = config.pads_in_use().into_iter().map(keypad::try_opening);
+    let mut pads: Vec<_> =
+        pads.map(|(link, message)| Finding::of_link("pad", link, message)).collect();
     let watch = Watch::default();
     drop(Dock::new(None, Events::default(), watch.clone()).open());
     let board = watch.state().map(|board| Finding::of_link("board", board.state, board.message));
-    let voice = config.map(|config| config.voice).unwrap_or_default();
-    let surroundings = try_surroundings(&voice, &Desktop::default(), false).await;
-    [Finding::of_link("pad", link, message)].into_iter().chain(board).chain(surroundings).collect()
+    let surroundings = try_surroundings(&config.voice, &Desktop::default(), false).await;
+    pads.splice(1..1, board.into_iter().chain(surroundings));
+    pads
 }
 
 fn through_daemon(home: &Home) -> anyhow::Result<(String, Vec<Finding>)> {

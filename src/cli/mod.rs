@@ -1,10 +1,13 @@
 //! The command line.
 
 mod bridge;
+mod capture;
 mod client;
 mod commands;
 mod connect;
 mod doctor;
+mod import;
+mod learn;
 mod lifecycle;
 mod tokens;
 
@@ -58,6 +61,14 @@ enum Command {
         /// [default: this home's config.toml]
         file: Option<PathBuf>,
     },
+    /// Print the config's JSON Schema
+    Schema,
+    /// Take over the keymap of XP-Pen's driver
+    Import(import::Options),
+    /// Print a device's reports as JSON lines
+    Capture(capture::Options),
+    /// Write a profile for a keypad that padhelm does not know
+    Learn(learn::Options),
     /// Serve MCP over stdio, starting the daemon if none runs
     Mcp(bridge::Options),
     /// End all agent input, until `resume`
@@ -141,7 +152,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             return commands::call(&home, &operation, json.as_deref());
         }
         Command::Check { file } => {
-            return commands::check(&file.unwrap_or_else(|| home.config_file()));
+            return commands::check(&home, &file.unwrap_or_else(|| home.config_file()));
         }
         Command::Doctor { json } => return block_on(doctor::run(&home, json)),
         Command::Say { text, wait } => commands::voice_command(&home, &text, wait)?,
@@ -154,6 +165,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             say(String::from_utf8_lossy(&script));
         }
         Command::Trace(TraceCommand::Summary { folder }) => commands::trace_summary(&home, folder)?,
+        Command::Schema => say(format_args!("{:#}", crate::config::schema::schema())),
+        Command::Import(options) => import::run(&home, options)?,
+        Command::Capture(options) => capture::run(&home, &options)?,
+        Command::Learn(options) => learn::run(&home, options)?,
         Command::Serve(options) => daemon::run(&home, &options)?,
         Command::Status => commands::status(&home)?,
         Command::Hud { print } => block_on(commands::hud(&home, print))??,

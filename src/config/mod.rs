@@ -1,34 +1,51 @@
-//! `config.toml`: what it holds, how it is checked, and reloading it on save.
+//! `config.toml`: what it holds, how it is checked, reloading it on save, and editing it.
 
+mod bindings;
 mod desktop;
+mod draft;
+mod history;
+mod pads;
 mod parse;
 mod report;
+mod rewrite;
+pub mod saving;
+pub mod schema;
 mod source;
 mod values;
 mod voice;
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use desktop::{DesktopConfig, Guard, TraceConfig, Vision};
+pub use draft::{Draft, Place};
+pub use history::{Change, Origin, diff};
+pub use pads::Misnomer;
 pub use report::Rejected;
-pub use source::ConfigFile;
+use serde_json::{Map, Value};
+pub use source::{ConfigFile, Unsaved, write_default};
 pub use voice::{McpServer, Reach, SuperWhisper, Transcriber, VoiceConfig};
 
 use crate::home::read_text;
 use crate::keymap::{Keymap, Program};
+use crate::keypad::{Catalogue, PadSpec};
 
 const DEFAULT: &str = include_str!("default.toml");
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, PartialEq)]
 pub struct Config {
+    /// As it is in the file.
+    pub text: String,
+    /// What that text says, under the names that it uses.
+    file: Value,
+    pub pads: pads::Pads,
     pub keymap: Arc<Keymap>,
     /// Each named wheel as it was written, which is also a binding for `set_wheel_binding`.
-    pub wheels: BTreeMap<String, serde_json::Value>,
+    pub wheels: BTreeMap<String, Value>,
     pub voice: VoiceConfig,
     pub desktop: DesktopConfig,
     pub trace: TraceConfig,
@@ -43,11 +60,61 @@ pub struct Approvals {
     pub enabled: bool,
     pub approve_key: String,
     pub deny_key: String,
+    /// One for each choice of a question, if the pad has that many.
+    pub answer_keys: Vec<String>,
 }
 
-/// Reads and checks a config for a pad with these keys.
-pub fn check(path: &Path, pad_keys: &[String]) -> Result<Config, Rejected> {
-    parse::parse(&read(path)?, pad_keys)
+impl Config {
+    pub fn built_in() -> Config {
+        parse::parse(DEFAULT, Catalogue::built_in()).expect("a tested, built-in config")
+    }
+
+    pub fn revision(&self) -> String {
+        hex::encode(&<sha2::Sha256 as sha2::Digest>::digest(&self.text)[..6])
+    }
+
+    /// The first pad first. No other is opened unless the config mentions it.
+    pub fn pads_in_use(&self) -> Vec<PadSpec> {
+        let Approvals { approve_key, deny_key, answer_keys, .. } = &self.approvals;
+        let special = [&self.halt_key, approve_key, deny_key].into_iter().chain(answer_keys);
+        self.pads.in_use(self.keymap.controls().chain(special.map(String::as_str)))
+    }
+
+    /// The keymap's sections, and then those that only the person may change, by lower-case name.
+    pub fn sections(&self) -> (Map<String, Value>, Map<String, Value>) {
+        let all = self.file.as_object().into_iter().flatten();
+        let all = all.map(|(name, value)| (name.trim().to_lowercase(), value.clone()));
+        all.filter(|(name, _)| name != "version")
+            .partition(|(name, _)| !parse::SETTINGS.contains(&name.as_str()))
+    }
+
+    /// The config that `edit` makes of this one, in a text that differs as little as it can.
+    pub fn edited(
+        &self,
+        edit: impl FnOnce(&mut Draft) -> Result<(), Misnomer>,
+    ) -> Result<Config, String> {
+        let mut draft = Draft::of(self);
+        edit(&mut draft).map_err(|(message, hint)| format!("{message}; {hint}"))?;
+        let text = rewrite::rewrite(&self.text, &self.file, &draft.finish());
+        self.with_text(&text.map_err(|error| error.to_string())?)
+    }
+
+    pub fn with_text(&self, text: &str) -> Result<Config, String> {
+        parse::parse(text, self.pads.catalogue.clone()).map_err(|rejected| rejected.summary())
+    }
+}
+
+pub fn profiles_folder(config: &Path) -> PathBuf {
+    config.with_file_name("profiles")
+}
+
+/// Reads and checks a config, with the profiles that lie beside `home_config`.
+pub fn check(path: &Path, home_config: &Path) -> Result<Config, Rejected> {
+    parse_beside(home_config, &read(path)?)
+}
+
+fn parse_beside(config: &Path, text: &str) -> Result<Config, Rejected> {
+    parse::parse(text, Catalogue::load(&profiles_folder(config)))
 }
 
 fn read(path: &Path) -> Result<String, Rejected> {
@@ -64,5 +131,5 @@ fn read(path: &Path) -> Result<String, Rejected> {
 
 #[cfg(test)]
 pub fn parse_for_test(text: &str) -> Config {
-    parse::parse(text, &[]).unwrap()
+    parse::parse(text, Catalogue::built_in()).unwrap()
 }

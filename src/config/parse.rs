@@ -6,174 +6,129 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::bindings::Reader;
+use super::pads::{MAX_PADS, Pads};
 use super::{Approvals, Config, Rejected, desktop, voice};
-use crate::keymap::{Binding, Keymap, Keys, Layer, Mistake, Node, Program, Table, Wheel};
-use crate::words::{choose_from, shorten};
+use crate::keymap::{Mistake, Node, Program, Table};
+use crate::keypad::Catalogue;
 
 const VERSION: u64 = 1;
-const MAX_LAYERS: usize = 16;
+pub const KEYMAP: [&str; 6] = ["keys", "wheel", "layers", "wheels", "apps", "timing"];
 #[rustfmt::skip]
-const SECTIONS: &[&str] = &[
-    "version", "keys", "layers", "wheels", "sound", "approvals", "helm", "board", "voice",
-    "desktop", "vision", "trace",
+pub const SETTINGS: [&str; 10] = [
+    "version", "pads", "sound", "approvals", "helm", "board", "voice", "desktop", "vision", "trace",
 ];
 
-pub fn parse(text: &str, pad_keys: &[String]) -> Result<Config, Rejected> {
-    let text = text.trim_start_matches('\u{feff}');
+pub fn parse(whole: &str, catalogue: Catalogue) -> Result<Config, Rejected> {
+    let text = whole.trim_start_matches('\u{feff}');
     let document: Value = toml::from_str(text).map_err(|error| Rejected::syntax(text, &error))?;
     // An editor empties the file for a moment as it saves.
     if document.as_object().is_some_and(|sections| sections.is_empty()) {
         let hint = "write `version = 1`, or delete it and restart to get the default config";
         return Err(Rejected::whole("the file is empty".to_owned(), hint));
     }
-    let mut reader = Reader { pad_keys, mistakes: Vec::new() };
-    let config = reader.config(&Node::root(&document));
+    let root = Node::root(&document);
+    let pads =
+        read_pads(&root, catalogue).map_err(|mistake| Rejected::mistakes(text, vec![mistake]))?;
+    let mut reader = Reader::new(&pads);
+    let config = read(&mut reader, &root, whole, &pads);
     match reader.note(config) {
         Some(config) if reader.mistakes.is_empty() => Ok(config),
         _ => Err(Rejected::mistakes(text, reader.mistakes)),
     }
 }
 
-/// Wheels by lower-case name. One with a mistake is still known, so it is reported only once.
-type Wheels = BTreeMap<String, Option<Wheel>>;
-
-struct Reader<'a> {
-    pad_keys: &'a [String],
-    mistakes: Vec<Mistake>,
+fn read_pads(root: &Node, catalogue: Catalogue) -> Result<Pads, Mistake> {
+    let entries = root.entries()?;
+    let section =
+        |wanted: &str| entries.iter().find(|it| it.0.eq_ignore_ascii_case(wanted)).map(|it| &it.1);
+    // First, since a newer file's sections would otherwise look like typing mistakes.
+    section("version").map(version).transpose()?;
+    Pads::read(section("pads"), catalogue)
 }
 
-impl Reader<'_> {
-    fn note<T>(&mut self, result: Result<T, Mistake>) -> Option<T> {
-        result.map_err(|mistake| self.mistakes.push(mistake)).ok()
+fn read(reader: &mut Reader, root: &Node, text: &str, pads: &Pads) -> Result<Config, Mistake> {
+    let scope = reader.scope(root, &[&KEYMAP[..], &SETTINGS].concat())?;
+    let (keymap, file) = (Arc::new(reader.keymap(&scope)?), &scope.table);
+    let nothing = Value::Object(Default::default());
+    let section = |name| file.get(name).cloned().unwrap_or(Node::root(&nothing));
+    let approvals = approvals(&section("approvals"), pads)?;
+    let helm = section("helm");
+    let halt_key = special_key(&helm.table(&["halt_key"])?, "halt_key", "K8", pads, &helm)?;
+    if let Some(node) =
+        file.get("helm").or(file.get("approvals")).filter(|_| halt_key == approvals.approve_key)
+    {
+        return Err(node.mistake(
+            format!("{halt_key} would both approve and halt"),
+            "give `approve_key`, and `halt_key` under [helm], different keys",
+        ));
     }
+    let idle_seconds = reader.part(file.get("board"), |node| {
+        node.table(&["idle_close_s"])?.read("idle_close_s", |node| node.number(0..=86_400))
+    });
+    let mut desktop = reader.part(file.get("desktop"), desktop::read);
+    desktop.vision = reader.part(file.get("vision"), |node| desktop::vision(node).map(Some));
+    let config = Config {
+        text: text.to_owned(),
+        file: root.value.clone(),
+        pads: pads.clone(),
+        keymap,
+        wheels: file.get("wheels").map(as_written).unwrap_or_default(),
+        voice: reader.part(file.get("voice"), voice::read),
+        desktop,
+        trace: reader.part(file.get("trace"), desktop::trace),
+        tick_sound: reader
+            .part(file.get("sound"), |node| node.table(&["tick"])?.read("tick", Program::read)),
+        approvals: Approvals {
+            answer_keys: approvals.answer_keys.into_iter().filter(|key| *key != halt_key).collect(),
+            ..approvals
+        },
+        halt_key,
+        board_idle_limit: idle_seconds.filter(|&seconds| seconds > 0).map(Duration::from_secs),
+    };
+    let crowded = || root.mistake(format!("more than {MAX_PADS} pads"), "remove some");
+    Some(config).filter(|it| it.pads_in_use().len() <= MAX_PADS).ok_or_else(crowded)
+}
 
-    /// Reads a part that may be left out, and carries on without it after a mistake.
-    fn part<T: Default>(
-        &mut self,
-        node: Option<&Node>,
-        read: impl FnOnce(&mut Self, &Node) -> Result<T, Mistake>,
-    ) -> T {
-        let result = node.map(|node| read(self, node));
-        result.and_then(|result| self.note(result)).unwrap_or_default()
+fn pad_key(node: &Node, pads: &Pads) -> Result<String, Mistake> {
+    pads.key(node.text()?).map_err(|(message, hint)| node.mistake(message, hint))
+}
+
+/// The person must not be left without one because the first pad is a small one.
+fn special_key(
+    table: &Table,
+    field: &str,
+    usual: &str,
+    pads: &Pads,
+    node: &Node,
+) -> Result<String, Mistake> {
+    let lacking = |_| {
+        let hint =
+            "name `halt_key` under [helm], and `approve_key` and `deny_key` under [approvals]";
+        node.mistake(format!("`{field}` is usually {usual}, which the first pad lacks"), hint)
+    };
+    table
+        .read(field, |node| pad_key(node, pads))?
+        .map_or_else(|| pads.key(usual).map_err(lacking), Ok)
+}
+
+fn approvals(node: &Node, pads: &Pads) -> Result<Approvals, Mistake> {
+    let table = node.table(&["enabled", "approve_key", "deny_key", "answer_keys"])?;
+    let approve_key = special_key(&table, "approve_key", "K7", pads, node)?;
+    let deny_key = special_key(&table, "deny_key", "K8", pads, node)?;
+    if approve_key == deny_key {
+        let message = format!("{approve_key} would both approve and deny");
+        return Err(node.mistake(message, "give `approve_key` and `deny_key` different keys"));
     }
-
-    fn config(&mut self, root: &Node) -> Result<Config, Mistake> {
-        // First, since a newer file's sections would otherwise look like typing mistakes.
-        let entries = root.entries()?;
-        let mut versions = entries.iter().filter(|(name, _)| name.eq_ignore_ascii_case("version"));
-        versions.try_for_each(|(_, node)| version(node))?;
-
-        let file = root.table(SECTIONS)?;
-        let keys = self.part(file.get("keys"), Self::keys);
-        let wheels = self.part(file.get("wheels"), Self::wheels);
-        let mut layers = self.part(file.get("layers"), |reader, node| reader.layers(node, &wheels));
-        if layers.is_empty() {
-            layers.push(Layer { name: "Layer 1".to_owned(), ..Layer::default() });
-        }
-        let tick_sound = self
-            .part(file.get("sound"), |_, node| node.table(&["tick"])?.read("tick", Program::read));
-        let nothing = Value::Object(Default::default());
-        let approvals = self.approvals(file.get("approvals").unwrap_or(&Node::root(&nothing)))?;
-        let halt_key = self.halt_key(&file, &approvals)?;
-        let idle_seconds = self.part(file.get("board"), |_, node| {
-            node.table(&["idle_close_s"])?.read("idle_close_s", |node| node.number(0..=86_400))
-        });
-        let board_idle_limit = idle_seconds.filter(|&seconds| seconds > 0).map(Duration::from_secs);
-        let keymap = Arc::new(Keymap { keys, layers });
-        let voice = self.part(file.get("voice"), |_, node| voice::read(node));
-        let wheels = self.part(file.get("wheels"), |_, node| Ok(as_written(node)));
-        let mut desktop = self.part(file.get("desktop"), |_, node| desktop::read(node));
-        desktop.vision = self.part(file.get("vision"), |_, node| desktop::vision(node).map(Some));
-        let trace = self.part(file.get("trace"), |_, node| desktop::trace(node));
-        Ok(Config {
-            keymap,
-            wheels,
-            voice,
-            desktop,
-            trace,
-            tick_sound,
-            approvals,
-            halt_key,
-            board_idle_limit,
-        })
-    }
-
-    fn halt_key(&self, file: &Table, approvals: &Approvals) -> Result<String, Mistake> {
-        let chosen = file.read("helm", |node| {
-            node.table(&["halt_key"])?.read("halt_key", |node| self.pad_key(node.text()?, node))
-        })?;
-        let key = chosen.flatten().unwrap_or_else(|| "K8".to_owned());
-        match file.get("helm").or(file.get("approvals")) {
-            Some(node) if key == approvals.approve_key => Err(node.mistake(
-                format!("{key} would both approve and halt"),
-                "give `approve_key`, and `halt_key` under [helm], different keys",
-            )),
-            _ => Ok(key),
-        }
-    }
-
-    fn pad_key(&self, name: &str, node: &Node) -> Result<String, Mistake> {
-        let known = self.pad_keys.iter().find(|key| key.eq_ignore_ascii_case(name.trim()));
-        known.cloned().ok_or_else(|| {
-            let message = format!("the pad has no key `{}`", shorten(name, 40));
-            node.mistake(message, format!("its keys are {}", self.pad_keys.join(", ")))
-        })
-    }
-
-    fn keys(&mut self, table: &Node) -> Result<Keys, Mistake> {
-        let mut keys = Keys::new();
-        for (name, node) in table.entries()? {
-            let key = self.pad_key(name, &node).map_err(|it| Mistake { in_name: true, ..it });
-            keys.extend(self.note(key.and_then(|key| Ok((key, Binding::read(&node)?)))));
-        }
-        Ok(keys)
-    }
-
-    fn wheels(&mut self, table: &Node) -> Result<Wheels, Mistake> {
-        let wheels = table.entries()?.into_iter().map(|(name, node)| {
-            let wheel = self.note(Wheel::read(&node)).map(|wheel| Wheel {
-                label: wheel.label.or_else(|| Some(shorten(name, 40))),
-                ..wheel
-            });
-            (name.to_lowercase(), wheel)
-        });
-        Ok(wheels.collect())
-    }
-
-    fn layers(&mut self, list: &Node, wheels: &Wheels) -> Result<Vec<Layer>, Mistake> {
-        let nodes = list.items("[[layers]], with double brackets, above each layer")?;
-        if let Some(extra) = nodes.get(MAX_LAYERS) {
-            return Err(extra.mistake(format!("more than {MAX_LAYERS} layers"), "remove some"));
-        }
-        let layers = nodes.iter().zip(1..).map(|(node, number)| {
-            self.part(Some(node), |reader, node| reader.layer(node, number, wheels))
-        });
-        Ok(layers.collect())
-    }
-
-    fn layer(&mut self, node: &Node, number: usize, wheels: &Wheels) -> Result<Layer, Mistake> {
-        let layer = node.table(&["name", "wheel", "keys"])?;
-        let keys = self.part(layer.get("keys"), Self::keys);
-        let wheel = self.part(layer.get("wheel"), |_, node| named_wheel(node, wheels));
-        let name = layer.read("name", Node::text)?.map(|name| shorten(name, 40));
-        let name = name.filter(|name| !name.is_empty());
-        Ok(Layer { name: name.unwrap_or_else(|| format!("Layer {number}")), keys, wheel })
-    }
-
-    fn approvals(&self, node: &Node) -> Result<Approvals, Mistake> {
-        let table = node.table(&["enabled", "approve_key", "deny_key"])?;
-        let key = |field, default: &str| {
-            let key = table.read(field, |node| self.pad_key(node.text()?, node))?;
-            Ok(key.unwrap_or_else(|| default.to_owned()))
-        };
-        let (approve_key, deny_key) = (key("approve_key", "K7")?, key("deny_key", "K8")?);
-        if approve_key == deny_key {
-            let message = format!("{approve_key} would both approve and deny");
-            return Err(node.mistake(message, "give `approve_key` and `deny_key` different keys"));
-        }
-        let enabled = table.read("enabled", Node::flag)?.unwrap_or(true);
-        Ok(Approvals { enabled, approve_key, deny_key })
-    }
+    let named = table.read("answer_keys", |list| {
+        list.one_or_more().iter().map(|it| pad_key(it, pads)).collect()
+    })?;
+    let mut answer_keys: Vec<String> = named
+        .unwrap_or_else(|| ["K3", "K4", "K5", "K6"].iter().flat_map(|it| pads.key(it)).collect());
+    let mut taken = std::collections::HashSet::from([deny_key.clone()]);
+    answer_keys.retain(|key| taken.insert(key.clone()));
+    let enabled = table.read("enabled", Node::flag)?.unwrap_or(true);
+    Ok(Approvals { enabled, approve_key, deny_key, answer_keys })
 }
 
 fn as_written(wheels: &Node) -> BTreeMap<String, Value> {
@@ -197,28 +152,16 @@ fn version(node: &Node) -> Result<(), Mistake> {
     }
 }
 
-fn named_wheel(node: &Node, wheels: &Wheels) -> Result<Option<Wheel>, Mistake> {
-    let name = node.text()?.trim();
-    wheels.get(&name.to_lowercase()).cloned().ok_or_else(|| {
-        let name = shorten(name, 40);
-        let hint = match wheels.keys().collect::<Vec<_>>() {
-            known if known.is_empty() => format!("add a [wheels.{name}] section"),
-            known => choose_from(&name, &known),
-        };
-        node.mistake(format!("there is no wheel `{name}`"), hint)
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
     use crate::config::DEFAULT;
-    use crate::keypad::Profile;
+    use crate::keymap::Wheel;
 
     fn read(text: &str) -> Result<Config, Rejected> {
-        parse(text, &Profile::ack05().key_names())
+        parse(text, Catalogue::built_in())
     }
 
     fn problems(text: &str) -> Vec<String> {
@@ -233,9 +176,8 @@ mod tests {
         let keymap = read(DEFAULT).unwrap().keymap;
         assert_eq!(keymap.layers.len(), 4);
         for layer in &keymap.layers {
-            assert!(
-                Profile::ack05().key_names().iter().all(|k| keymap.binding(layer, k).is_some())
-            );
+            let keys = [&keymap.everywhere, &layer.bindings].map(|it| it.keys.len());
+            assert_eq!(keys.iter().sum::<usize>(), 11);
         }
     }
 
@@ -256,10 +198,9 @@ mod tests {
         let messy = "\u{feff}[Keys]\nk3 = ' CTRL + Z '  \n' K4' = { Text = '''a\nb''' }\n[[LAYERS]]\n\
                      Wheel = 'w '\n[wheels.W]\nlabel = ' W'\nCW = { do = 'Voice' }";
         let (messy, clean) = (read(&messy.replace('\n', "\r\n")).unwrap(), read(clean).unwrap());
-        let as_bound =
-            |config: &Config| Wheel::read(&Node::root(config.wheels.values().next().unwrap())).ok();
-        assert_eq!(as_bound(&messy), clean.keymap.layers[0].wheel);
-        assert_eq!(Config { wheels: clean.wheels.clone(), ..messy }, clean);
+        let written = Node::root(messy.wheels.values().next().unwrap());
+        assert_eq!(Wheel::read(&written, &messy.keymap.names()).unwrap(), clean.keymap.wheels["w"]);
+        assert_eq!(messy.keymap, clean.keymap);
     }
 
     #[test]
@@ -286,6 +227,25 @@ mod tests {
         );
         assert!(problems("[keys]\nK12 = 'a'")[0].starts_with("2: the pad has no key `K12`"));
         assert!(problems("[keys]\nK3 = “a”")[0].contains("straight"));
+    }
+
+    #[test]
+    fn a_second_pad_is_used_once_it_is_mentioned_however_that_is_written() {
+        let pads = |text: &str| {
+            read(text).unwrap().pads_in_use().into_iter().map(|it| it.name).collect::<Vec<_>>()
+        };
+        assert_eq!(pads("keys.'ack05.K1' = 'a'"), ["ack05"]);
+        let dials = "shuttle.wheel = 'w'\nkeys.Deck.k3 = 'a'\nwheels.w.cw = 'b'";
+        assert_eq!(pads(dials), ["ack05", "deck", "shuttle"]);
+        assert_eq!(
+            pads("pads.big = { profile = 'streamdeck-xl', first = true }\nkeys.K32 = 'a'"),
+            ["big"]
+        );
+        assert!(
+            problems("keys = { 'deck.K3' = 'a', deck = { K3 = 'b' } }")[0].contains("bound twice")
+        );
+        assert!(problems("keys.'pedal.K4' = 'a'")[0].contains("its keys are K1, K2, K3"));
+        assert!(problems("pads.pedal.first = true")[0].contains("which the first pad lacks"));
     }
 
     proptest! {

@@ -82,6 +82,11 @@ impl Rejected {
         self.findings.iter().map(problem).collect()
     }
 
+    /// The first problem, in one line.
+    pub fn summary(&self) -> String {
+        self.findings.first().map(|it| format!("{}; {}", it.message, it.hint)).unwrap_or_default()
+    }
+
     /// The problems for a terminal, each with its line marked.
     pub fn render(&self, path: &Path) -> String {
         let path = path.display().to_string();

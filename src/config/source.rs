@@ -3,28 +3,41 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::parse::parse;
-use super::{Config, DEFAULT, Rejected, read};
-use crate::events::{ConfigState, Event, Events, now_ms};
+use super::history::{Change, History, Origin};
+use super::{Config, DEFAULT, Rejected, parse_beside, profiles_folder, read, saving, schema};
+use crate::events::{ConfigState, Event, Events, now_ms, to_json};
 use crate::home::{Shelf, Stored, Watch};
 
 /// An editor saves in several steps; the file is read once they have stopped for this long.
 const QUIET: Duration = Duration::from_millis(60);
 const MAX_SETTLING_ROUNDS: usize = 30;
 
+type Apply = Box<dyn Fn(&Arc<Config>) + Send + Sync>;
+
 pub struct ConfigFile {
-    path: PathBuf,
-    pad_keys: Vec<String>,
+    pub path: PathBuf,
+    pub history: Arc<Stored<History>>,
     events: Events,
     last_good: Arc<Stored<LastGood>>,
+    current: Mutex<Arc<Config>>,
+    /// Held from reading the file until what was read or written is in use.
+    state: Mutex<State>,
+    apply: OnceLock<Apply>,
+}
+
+#[derive(Default)]
+struct State {
     /// So that a fault is logged once, however often the file is touched.
     rejected: Option<Rejected>,
+    /// The watch is about to report our own save.
+    has_written: bool,
     watch: Option<(Watch, Receiver<()>)>,
 }
 
@@ -37,22 +50,38 @@ impl LastGood {
     /// The config has gone, and the default is about to replace this last copy of it.
     fn keep_beside(&self, config: &Path) {
         let Some(text) = self.text.as_ref().filter(|text| *text != DEFAULT) else { return };
-        let copy = config.with_extension(format!("previous-{}.toml", now_ms()));
-        match std::fs::write(&copy, text) {
-            Ok(()) => tracing::info!("the config before it is kept as {}", copy.display()),
+        match saving::keep_copy(config, "previous", text) {
+            Ok(copy) => tracing::info!("the config before it is kept as {}", copy.display()),
             Err(error) => tracing::warn!("the config before it cannot be kept: {error}"),
         }
     }
 }
 
+impl Change {
+    pub fn new(origin: Origin, agent: Option<String>, summary: String) -> Change {
+        let (diff, undoes, approval) = Default::default();
+        Change {
+            id: 0,
+            at: now_ms(),
+            origin,
+            agent,
+            summary,
+            diff,
+            undoes,
+            undone: false,
+            has_settings: false,
+            approval,
+        }
+    }
+
+    fn by_file() -> Change {
+        Change::new(Origin::File, None, "save the file".to_owned())
+    }
+}
+
 impl ConfigFile {
-    /// Writes the default config if there is none, and gives the config to start with.
-    pub fn open(
-        path: PathBuf,
-        pad_keys: Vec<String>,
-        shelf: &Shelf,
-        events: Events,
-    ) -> (Self, Config) {
+    /// Writes the default config if there is none.
+    pub fn open(path: PathBuf, shelf: &Shelf, events: Events) -> Arc<ConfigFile> {
         let last_good: Arc<Stored<LastGood>> = shelf.open("last-good-config.json");
         match write_default(&path) {
             Ok(()) => {
@@ -62,76 +91,151 @@ impl ConfigFile {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => tracing::warn!("cannot write {}: {error}", path.display()),
         }
+        schema::write_beside(&path);
         // Before the first read, so that no save falls between the two.
         let watch = watch(&path)
             .inspect_err(|error| tracing::warn!("config changes will need a restart: {error}"));
-        let mut file =
-            ConfigFile { path, pad_keys, events, last_good, rejected: None, watch: watch.ok() };
-        let config = file.load().unwrap_or_else(|| file.fallback());
-        file.announce();
-        (file, config)
+        let fallback = last_good.read(|last| parse_beside(&path, last.text.as_ref()?).ok());
+        let current = Mutex::new(Arc::new(fallback.unwrap_or_else(Config::built_in)));
+        let (state, history) =
+            (State { watch: watch.ok(), ..State::default() }.into(), shelf.open("history.json"));
+        let file =
+            ConfigFile { path, history, events, last_good, current, state, apply: OnceLock::new() };
+        file.reload(&mut file.state.lock(), true);
+        Arc::new(file)
     }
 
-    /// Hands every sound save of the file to `apply`, from a thread of its own.
-    pub fn follow(mut self, apply: impl Fn(Config) + Send + 'static) -> io::Result<()> {
-        let Some((mut watch, changes)) = self.watch.take() else { return Ok(()) };
+    pub fn current(&self) -> Arc<Config> {
+        self.current.lock().clone()
+    }
+
+    /// With any save that the watch has yet to report. This waits for the disk.
+    pub fn catch_up(&self) -> Arc<Config> {
+        self.reload(&mut self.state.lock(), false);
+        self.current()
+    }
+
+    /// Hands `apply` every sound save of the file, and every edit.
+    pub fn follow(
+        self: &Arc<Self>,
+        apply: impl Fn(&Arc<Config>) + Send + Sync + 'static,
+    ) -> io::Result<()> {
+        _ = self.apply.set(Box::new(apply));
+        let Some((mut watch, changes)) = self.state.lock().watch.take() else { return Ok(()) };
+        let file = self.clone();
         let follower = std::thread::Builder::new().name("config".into()).spawn(move || {
             while changes.recv().is_ok() {
                 _ = (0..MAX_SETTLING_ROUNDS).find(|_| changes.recv_timeout(QUIET).is_err());
-                watch.aim(std::slice::from_ref(&self.path));
-                if let Some(config) = self.load() {
-                    apply(config);
-                    tracing::info!("reloaded {}", self.path.display());
-                }
-                self.announce();
+                watch.aim(&watched(&file.path));
+                let mut state = file.state.lock();
+                let is_news = !std::mem::take(&mut state.has_written);
+                file.reload(&mut state, is_news);
             }
         });
         follower.map(drop)
     }
 
-    fn load(&mut self) -> Option<Config> {
-        match read(&self.path).and_then(|text| Ok((parse(&text, &self.pad_keys)?, text))) {
-            Ok((config, text)) => {
-                self.rejected = None;
-                if self.last_good.read(|last| last.text.as_ref() != Some(&text)) {
-                    self.last_good.update(|last| last.text = Some(text));
-                }
-                Some(config)
+    /// Unless `is_news`, a file that says what is in use already changes nothing.
+    fn reload(&self, state: &mut State, is_news: bool) {
+        let text = read(&self.path);
+        if !is_news && state.rejected.is_none() && text.as_ref() == Ok(&self.current().text) {
+            return;
+        }
+        match text.and_then(|text| parse_beside(&self.path, &text)) {
+            Ok(config) => {
+                config
+                    .pads
+                    .catalogue
+                    .faults
+                    .iter()
+                    .for_each(|fault| tracing::warn!("a profile is left out: {fault}"));
+                self.apply.get().inspect(|_| tracing::info!("reloaded {}", self.path.display()));
+                self.adopt(config, Change::by_file());
+                state.rejected = None;
             }
             Err(rejected) => {
-                if self.rejected.as_ref() != Some(&rejected) {
-                    let report = rejected.render(&self.path);
-                    tracing::error!("the last good config stays in use:\n{report}");
+                if state.rejected.as_ref() != Some(&rejected) {
+                    tracing::error!(
+                        "the last good config stays in use:\n{}",
+                        rejected.render(&self.path)
+                    );
                 }
-                self.rejected = Some(rejected);
-                None
+                state.rejected = Some(rejected);
             }
         }
+        self.announce(state);
     }
 
-    fn fallback(&self) -> Config {
-        let last_good = self.last_good.read(|last| parse(last.text.as_ref()?, &self.pad_keys).ok());
-        last_good
-            .unwrap_or_else(|| parse(DEFAULT, &self.pad_keys).expect("a tested, built-in config"))
+    /// Nothing if the text is as it was.
+    fn adopt(&self, config: Config, change: Change) -> Option<Change> {
+        let config = Arc::new(config);
+        let replaced = std::mem::replace(&mut *self.current.lock(), config.clone());
+        let change =
+            Change { has_settings: replaced.sections().1 != config.sections().1, ..change };
+        self.apply.get().inspect(|apply| apply(&config));
+        self.last_good.read(|last| last.text.as_ref() != Some(&config.text)).then_some(())?;
+        let before = self.last_good.update(|last| last.text.replace(config.text.clone()))?;
+        let change = self.history.update(|history| history.record(change, before, &config.text));
+        let Change { id, origin, agent, summary, .. } = change.clone();
+        self.events.publish(Event::ConfigChange { id, origin: to_json(origin), agent, summary });
+        Some(change)
     }
 
-    fn announce(&self) {
-        let problems = self.rejected.as_ref().map(Rejected::problems).unwrap_or_default();
-        let path = self.path.display().to_string();
-        self.events.publish(Event::ConfigState(ConfigState { path, problems }));
+    /// Saves and puts to work the config that `propose` makes of the one in the file just now.
+    /// This waits for the disk.
+    pub fn edit<E: From<Unsaved>>(
+        &self,
+        propose: impl FnOnce(&Config) -> Result<(Config, Change), E>,
+    ) -> Result<(Arc<Config>, Option<Change>), E> {
+        let mut state = self.state.lock();
+        self.reload(&mut state, false);
+        if let Some(rejected) = &state.rejected {
+            return Err(Unsaved::Broken(rejected.summary()).into());
+        }
+        let old = self.current();
+        let (new, change) = propose(&old)?;
+        if new.text == old.text {
+            return Ok((old, None));
+        }
+        saving::replace(&self.path, &old.text, &new.text)
+            .map_err(|error| Unsaved::Disk(self.path.clone(), error))?;
+        state.has_written = true;
+        let change = self.adopt(new, change);
+        self.announce(&state);
+        Ok((self.current(), change))
     }
+
+    fn announce(&self, state: &State) {
+        let problems = state.rejected.as_ref().map(Rejected::problems).unwrap_or_default();
+        let (path, revision) = (self.path.display().to_string(), self.current().revision());
+        self.events.publish(Event::ConfigState(ConfigState { path, revision, problems }));
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unsaved {
+    #[error(
+        "the config file has a mistake, which an edit would write over; the person has to mend it first: {0}"
+    )]
+    Broken(String),
+    #[error("{} cannot be saved, and is as it was: {}", .0.display(), .1)]
+    Disk(PathBuf, io::Error),
+}
+
+fn watched(path: &Path) -> [PathBuf; 2] {
+    [path.to_owned(), profiles_folder(path)]
 }
 
 fn watch(path: &Path) -> notify::Result<(Watch, Receiver<()>)> {
     let (changed, changes) = sync_channel(1);
     // A full channel means that a reload is already due.
     let mut watch = Watch::new(move || _ = changed.try_send(()))?;
-    watch.aim(&[path.to_owned()]);
+    watch.aim(&watched(path));
     Ok((watch, changes))
 }
 
 /// Fails on anything that is already there, a dangling link included.
-fn write_default(path: &Path) -> io::Result<()> {
+pub fn write_default(path: &Path) -> io::Result<()> {
     let written = File::create_new(path)?.write_all(DEFAULT.as_bytes());
     written.inspect_err(|_| _ = std::fs::remove_file(path))
 }

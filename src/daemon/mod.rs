@@ -88,8 +88,9 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
     };
 
     for surface in [Surface::Device, Surface::Screen] {
-        ops.parts.engine.lock().let_go(surface, Instant::now().into_std());
+        ops.parts.engine.lock().let_go_of_all(surface, Instant::now().into_std());
     }
+    ops.parts.engine.lock().machine.end_macros();
     ops.parts.helm.close();
     _ = timeout(RESTORE_WITHIN, ops.parts.voice.close()).await;
     stopping.cancel();

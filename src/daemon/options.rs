@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 
 use crate::helm::{Preference, Settings};
-use crate::keypad::Origin;
+use crate::keypad::Origins;
 
 const DEFAULT_PORT: u16 = 47832;
 const PORT_VARIABLE: &str = "SHORTCUT_REMOTE_HUD_PORT";
@@ -20,6 +20,9 @@ pub struct Options {
     /// Play capture lines from a file or FIFO as the keypad
     #[arg(long, value_name = "PATH")]
     replay: Option<PathBuf>,
+    /// The same for another pad, such as deck=deck.jsonl
+    #[arg(long, value_name = "PAD=PATH", value_parser = pad_and_path)]
+    replay_pad: Vec<(String, PathBuf)>,
     /// The input board's serial port [default: found by itself]
     #[arg(long, value_name = "PORT")]
     board: Option<String>,
@@ -37,6 +40,11 @@ pub struct Options {
     pub restarted: bool,
 }
 
+fn pad_and_path(given: &str) -> Result<(String, PathBuf), &'static str> {
+    let (pad, path) = given.split_once('=').ok_or("write the pad's name, =, and the path")?;
+    Ok((pad.trim().to_lowercase(), path.into()))
+}
+
 impl Options {
     /// Nothing if the listener is turned off.
     pub fn port(&self) -> anyhow::Result<Option<u16>> {
@@ -50,15 +58,12 @@ impl Options {
         Ok(Some(number).filter(|&number| number != 0))
     }
 
-    pub fn opens_pad(&self) -> bool {
-        !env::var("SHORTCUT_REMOTE_AUTO_OPEN").is_ok_and(|value| value.trim() == "0")
-    }
-
-    pub fn pad_origin(&self) -> Origin {
-        match self.replay.clone() {
-            None => Origin::Usb,
-            Some(path) if self.restarted => Origin::SpentReplay(path),
-            Some(path) => Origin::Replay(path),
+    pub fn origins(&self) -> Origins {
+        let named = self.replay_pad.iter().map(|(pad, path)| (Some(pad.clone()), path.clone()));
+        Origins {
+            replays: named.chain(self.replay.clone().map(|path| (None, path))).collect(),
+            are_spent: self.restarted,
+            waits: env::var("SHORTCUT_REMOTE_AUTO_OPEN").is_ok_and(|value| value.trim() == "0"),
         }
     }
 
@@ -72,7 +77,7 @@ impl Options {
             self.board.is_none() || self.input != Preference::Software,
             "--input software opens no board; leave out --board, or use --input auto"
         );
-        if let Some(path) = self.replay.as_ref().filter(|_| !self.restarted) {
+        for (_, path) in self.origins().replays.iter().filter(|_| !self.restarted) {
             let fault =
                 || format!("cannot replay {}; give a capture file or a FIFO", path.display());
             ensure!(!path.metadata().with_context(fault)?.is_dir(), fault());
@@ -107,6 +112,12 @@ impl Options {
         for (flag, path) in [("--replay", &self.replay), ("--hud-dir", &self.hud_dir)] {
             let path = path.iter().flat_map(std::path::absolute);
             arguments.extend(path.flat_map(|path| [flag.into(), path.into()]));
+        }
+        for (pad, path) in &self.replay_pad {
+            let given = std::path::absolute(path).map(|path| {
+                OsString::from_iter([format!("--replay-pad={pad}=").as_ref(), path.as_os_str()])
+            });
+            arguments.extend(given);
         }
         arguments
     }

@@ -11,16 +11,16 @@ use super::voice_host::VoiceHost;
 use crate::actions::Actions;
 use crate::auth::Tokens;
 use crate::config::ConfigFile;
-use crate::desktop::Desktop;
+use crate::desktop::{Desktop, follow_front};
 use crate::engine::Engine;
-use crate::events::{Approval, Event, Events, Trouble, now_ms};
+use crate::events::{Approval, Event, Events, Question, Trouble, now_ms};
 use crate::helm::Helm;
 use crate::home::{Home, Shelf};
 use crate::keymap::Control;
-use crate::keypad::{Keypad, Profile};
+use crate::keypad::Keypads;
 use crate::ops::{Ops, Parts, hud_link};
 use crate::platform;
-use crate::prompts::Prompts;
+use crate::prompts::{Prompt, Prompts};
 use crate::trace::Trace;
 use crate::voice::Voice;
 
@@ -32,15 +32,14 @@ pub async fn assemble(
 ) -> anyhow::Result<Arc<Ops>> {
     let started = (Instant::now(), now_ms());
     let tokens = Tokens::open(home, shelf)?;
-    let (events, profile) = (Events::default(), Arc::new(Profile::ack05()));
-    let (config_file, config) =
-        ConfigFile::open(home.config_file(), profile.key_names(), shelf, events.clone());
+    let events = Events::default();
+    let config_file = ConfigFile::open(home.config_file(), shelf, events.clone());
+    let config = config_file.current();
     let prompts = Arc::new(Prompts::new(&config, shelf, events.clone()));
     let settings = options.helm_settings(home.address().is_some());
     let helm = Helm::start(settings, &config, shelf, events.clone(), prompts.clone())?;
     let actions = Actions::new(helm.clone(), Handle::current());
     let (engine, requests) = Engine::start(
-        profile.clone(),
         &config,
         shelf,
         events.clone(),
@@ -48,19 +47,20 @@ pub async fn assemble(
         actions.clone(),
         prompts.clone(),
     )?;
-    let keypad = Keypad::start(
-        profile,
-        options.pad_origin(),
-        options.opens_pad(),
-        events.clone(),
-        engine.clone(),
-    )?;
+    let (origins, pads) = (options.origins(), config.pads_in_use());
+    for pad in origins.replays.iter().filter_map(|replay| replay.0.as_ref()) {
+        if pads.iter().all(|used| used.name != *pad) {
+            tracing::warn!("the config mentions no pad `{pad}`, so its replay waits until it does");
+        }
+    }
+    let keypads = Keypads::start(&pads, origins, events.clone(), engine.clone())?;
     let desktop = Desktop::new(&config.desktop, shelf);
     let trace = Trace::new(home, &config.trace);
-    let (voice, dormant) = Voice::new(Arc::new(config), home, shelf, events.clone(), helm.clone());
+    let (voice, dormant) = Voice::new(config, home, shelf, events.clone(), helm.clone());
     let ops = Ops::new(Parts {
         engine,
-        keypad,
+        keypads,
+        config: config_file.clone(),
         helm,
         desktop,
         voice,
@@ -76,16 +76,25 @@ pub async fn assemble(
 
     let reloaded = ops.clone();
     config_file.follow(move |config| {
-        reloaded.parts.engine.lock().set_config(&config);
-        reloaded.parts.prompts.set_config(&config);
-        reloaded.parts.helm.set_config(&config);
-        reloaded.parts.desktop.set_config(&config.desktop);
-        reloaded.parts.trace.set_config(&config.trace);
-        reloaded.parts.voice.set_config(Arc::new(config));
+        let parts = &reloaded.parts;
+        parts.engine.lock().set_config(config, Instant::now());
+        if let Err(error) = parts.keypads.set_pads(&config.pads_in_use()) {
+            tracing::error!("the config's pads cannot be started: {error}");
+        }
+        parts.prompts.set_config(config);
+        parts.helm.set_config(config);
+        parts.desktop.set_config(&config.desktop);
+        parts.trace.set_config(&config.trace);
+        parts.voice.set_config(config.clone());
     })?;
+    let (engine, halted) = (ops.parts.engine.clone(), ops.clone());
+    follow_front(move |front| engine.lock().handle_front(front, Instant::now()))?;
+    tokio::spawn(async move {
+        halted.parts.helm.follow_halts(|| _ = halted.parts.engine.lock().machine.end_macros()).await
+    });
     tokio::spawn(open_hud_on_request(requests.hud, ops.clone(), actions.clone()));
     let prompts = ops.parts.prompts.clone();
-    tokio::spawn(async move { prompts.attend(|approval| notify(&actions, approval)).await });
+    tokio::spawn(async move { prompts.attend(|prompt| notify(&actions, prompt)).await });
     Ok(ops)
 }
 
@@ -110,17 +119,30 @@ async fn open_hud_on_request(
     }
 }
 
-fn notify(actions: &Actions, approval: &Approval) {
-    let Approval { caller, summary, content, approve_key, deny_key, .. } = approval;
-    let content = content.join("\n");
-    let body = format!(
-        "{caller} asks to {summary}:\n{content}\nHold {approve_key} to approve; {deny_key} denies."
-    );
-    if let Some(program) = platform::notification("padhelm needs your approval", &body) {
+fn notify(actions: &Actions, prompt: &Prompt) {
+    let (title, body) = match prompt {
+        Prompt::Approval(Approval { caller, summary, content, approve_key, deny_key, .. }) => {
+            let keys = format!("Hold {approve_key} to approve; {deny_key} denies.");
+            (
+                "padhelm needs your approval",
+                format!("{caller} asks to {summary}:\n{}\n{keys}", content.join("\n")),
+            )
+        }
+        Prompt::Question(Question { caller, question, choices, keys, dismiss_key, .. }) => {
+            let keys = keys.iter().map(String::as_str).chain(std::iter::repeat("In the HUD"));
+            let choices: String =
+                keys.zip(choices).map(|(key, choice)| format!("{key}: {choice}\n")).collect();
+            (
+                "An agent has a question",
+                format!("{caller} asks: {question}\n{choices}{dismiss_key} dismisses it."),
+            )
+        }
+    };
+    if let Some(program) = platform::notification(title, &body) {
         actions.run(program, |outcome| {
             if let Err(failure) = outcome {
                 tracing::warn!(
-                    "an approval waits in the HUD, with no notification: {}",
+                    "a prompt waits in the HUD, with no notification: {}",
                     failure.message
                 );
             }

@@ -8,32 +8,37 @@ use tokio::sync::{broadcast, mpsc};
 
 use super::dials::Dials;
 use super::halt_key::{HaltKey, Meaning};
-use super::pad::{Pad, Surface};
+use super::pad::{Change, LatestReport, Pad, Surface};
 use super::prompt_keys::{PromptKeys, Taken};
 use super::runner::Runner;
 use super::{Note, Waking};
+use crate::actions::Outcome;
 use crate::config::Config;
 use crate::events::{Event, Events, Stamped, Verdict, WheelValue, now_ms};
 use crate::helm::Helm;
-use crate::keymap::{Action, Control, Effect, Machine, Node, Turn, Verb, Wheel};
-use crate::keypad::KeyMask;
+use crate::keymap::{
+    Action, Binding, Control, Effect, Front, Machine, Manner, Node, Turn, Verb, WHEEL, Wheel,
+};
+use crate::keypad::{KeyMask, Profile, Tick};
 use crate::prompts::Prompts;
 
 /// A page that dies with a key down sends no release.
 const SCREEN_HOLD_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Core {
-    pub pad: Pad,
+    /// The first pad first.
+    pub pads: Vec<Pad>,
     pub machine: Machine,
     pub dials: Dials,
     pub runner: Runner,
-    pub latest_report: Option<LatestReport>,
     pub(super) events: Events,
     pub(super) prompts: Arc<Prompts>,
     pub(super) prompt_keys: PromptKeys,
     pub(super) helm: Helm,
     pub(super) halt_key: HaltKey,
     pub(super) screen_release_due: Option<Instant>,
+    /// The keymap's deadline, as the engine's thread was last told it.
+    pub(super) keymap_due: Option<Instant>,
     pub(super) notes: std::sync::mpsc::Sender<Note>,
     pub(super) waiters: broadcast::Sender<Waking>,
     /// Opening the HUD is the server's business, so the request travels up.
@@ -41,118 +46,205 @@ pub struct Core {
     pub(super) voice_presses: mpsc::Sender<String>,
 }
 
-#[derive(Clone)]
-pub struct LatestReport {
-    pub ts: u64,
-    pub held: KeyMask,
-    pub turn: Option<Turn>,
-    pub bytes: Vec<u8>,
-}
-
 impl Core {
+    pub fn pad_index(&self, name: &str) -> Option<usize> {
+        self.pads.iter().position(|pad| pad.spec.name == name)
+    }
+
+    pub(super) fn handle_model(&mut self, pad: usize, profile: &Arc<Profile>, now: Instant) {
+        if self.pads[pad].profile != *profile {
+            self.let_go(pad, Surface::Screen, now);
+            self.pads[pad].profile = profile.clone();
+        }
+    }
+
+    /// Each tick is an event of its own, and the keys go with the first.
     pub(super) fn handle_report(
         &mut self,
+        pad: usize,
         held: KeyMask,
-        turn: Option<Turn>,
+        ticks: &[Tick],
         raw: &[u8],
         now: Instant,
     ) {
-        self.handle_input(Surface::Device, held, turn, Some(raw), now);
-        self.latest_report = Some(LatestReport { ts: now_ms(), held, turn, bytes: raw.to_vec() });
+        for tick in ticks.iter().copied().map(Some).chain(ticks.is_empty().then_some(None)) {
+            let change = self.pads[pad].update(Surface::Device, held, tick, Some(raw));
+            self.handle_change(pad, change, Some(Surface::Device), now);
+        }
+        let turn = ticks.first().map(|tick| tick.1);
+        self.pads[pad].latest_report =
+            Some(LatestReport { ts: now_ms(), held, turn, bytes: raw.to_vec() });
     }
 
-    pub fn let_go(&mut self, surface: Surface, now: Instant) {
-        self.handle_input(surface, 0, None, None, now);
+    pub(super) fn let_go(&mut self, pad: usize, surface: Surface, now: Instant) {
+        let change = self.pads[pad].update(surface, 0, None, None);
+        self.handle_change(pad, change, None, now);
     }
 
-    pub fn set_screen_key(&mut self, key: KeyMask, down: bool, now: Instant) {
-        let others = self.pad.held_on(Surface::Screen) & !key;
-        let held = if down { others | key } else { others };
-        self.screen_release_due = (held != 0).then_some(now + SCREEN_HOLD_LIMIT);
-        _ = self.notes.send(Note::NewDeadline);
-        self.handle_input(Surface::Screen, held, None, None, now);
+    pub fn let_go_of_all(&mut self, surface: Surface, now: Instant) {
+        (0..self.pads.len()).for_each(|pad| self.let_go(pad, surface, now));
     }
 
-    pub fn turn_screen_wheel(&mut self, turn: Turn, now: Instant) {
-        self.handle_input(
+    pub fn set_screen_key(&mut self, pad: usize, key: KeyMask, down: bool, now: Instant) {
+        let others = self.pads[pad].held_on(Surface::Screen) & !key;
+        let change = self.pads[pad].update(
             Surface::Screen,
-            self.pad.held_on(Surface::Screen),
-            Some(turn),
+            if down { others | key } else { others },
             None,
-            now,
+            None,
         );
+        let is_any_down = self.pads.iter().any(|pad| pad.held_on(Surface::Screen) != 0);
+        self.screen_release_due = is_any_down.then_some(now + SCREEN_HOLD_LIMIT);
+        _ = self.notes.send(Note::NewDeadline);
+        self.handle_change(pad, change, Some(Surface::Screen), now);
     }
 
-    fn handle_input(
+    pub fn turn_screen_wheel(&mut self, pad: usize, tick: Tick, now: Instant) {
+        let held = self.pads[pad].held_on(Surface::Screen);
+        let change = self.pads[pad].update(Surface::Screen, held, Some(tick), None);
+        self.handle_change(pad, change, Some(Surface::Screen), now);
+    }
+
+    /// With no `surface`, no finger did this: the keys were lost.
+    fn handle_change(
         &mut self,
-        surface: Surface,
-        held: KeyMask,
-        turn: Option<Turn>,
-        raw: Option<&[u8]>,
+        pad: usize,
+        change: Change,
+        surface: Option<Surface>,
         now: Instant,
     ) {
-        let change = self.pad.update(surface, held, turn, raw);
-        self.events.seed(self.pad.held_event());
+        self.events.seed(self.pads[pad].held_event());
         if let Some(event) = change.release_event {
             self.events.publish(event);
         }
         for key in &change.released {
             self.prompt_keys.handle_release(key);
             self.halt_key.handle_release(key);
-            let effect = self.machine.handle_release(key);
-            self.apply(effect, now);
+            self.machine.handle_release(key, surface.is_none(), now);
         }
+        self.apply(now);
 
-        let Some(event) = change.press_event else { return };
+        let Some((event, surface)) = change.press_event.zip(surface) else { return };
         let ts = self.events.publish(event.clone());
-        if let Some(turn) = turn {
-            let step = if turn == Turn::Cw { 1.0 } else { -1.0 };
-            self.dials
-                .set_wheel_value(WheelValue(self.dials.wheel_value().0 + step), surface.name());
-            let effect = self.machine.handle_tick(turn);
-            self.apply(effect, now);
+        if let Some((wheel, turn)) = change.turned {
+            if wheel == WHEEL {
+                let step = if turn == Turn::Cw { 1.0 } else { -1.0 };
+                self.dials
+                    .set_wheel_value(WheelValue(self.dials.wheel_value().0 + step), surface.name());
+            }
+            self.machine.handle_tick(&wheel, turn, now);
+            self.apply(now);
         }
         if !change.pressed.is_empty() {
             let mut keys = change.pressed;
             // One press of a key that does both halts the agent and denies its request.
             keys.retain(|key| !(self.commands_helm(key, now) | self.answers_prompt(key, now)));
-            let effects = self.machine.handle_presses(&keys);
-            self.apply(effects, now);
+            self.machine.handle_presses(&keys, now);
+            self.apply(now);
             // It is no error that nobody is waiting.
             _ = self.waiters.send(Waking::Press(Arc::new(Stamped { ts, event })));
         }
     }
 
+    /// On a locked screen the key can still halt, but whoever is there is not known to be the person.
     fn commands_helm(&mut self, key: &str, now: Instant) -> bool {
-        match self.halt_key.handle_press(key, &self.helm.state(), now) {
-            Meaning::Other => return false,
+        let helm = self.helm.state();
+        let has_ended_macro = key == helm.halt_key && self.machine.end_macros();
+        if key == helm.halt_key && helm.halted && self.is_locked() {
+            return true;
+        }
+        match self.halt_key.handle_press(key, &helm, now) {
+            Meaning::Other => return has_ended_macro,
             Meaning::Halt => self.helm.halt(),
             Meaning::MayResume => _ = self.notes.send(Note::NewDeadline),
         }
         true
     }
 
+    fn is_locked(&self) -> bool {
+        self.machine.situation().front.is_locked
+    }
+
     fn answers_prompt(&mut self, key: &str, now: Instant) -> bool {
-        let note = match self.prompt_keys.handle_press(key, self.prompts.shown().as_ref(), now) {
+        let shown = self.prompts.shown().filter(|_| !self.is_locked());
+        let note = match self.prompt_keys.handle_press(
+            key,
+            shown.as_ref().map(|it| (&it.prompt, it.since)),
+            now,
+        ) {
             Taken::No => return false,
             Taken::Yes => Note::NewDeadline,
-            Taken::Answer(id, verdict) => Note::Answer(id, verdict),
+            Taken::Answer(id, verdict, choice) => Note::Answer(id, verdict, choice),
         };
         _ = self.notes.send(note);
         true
     }
 
-    fn apply(&mut self, effects: impl IntoIterator<Item = Effect>, now: Instant) {
-        for effect in effects {
+    fn apply(&mut self, now: Instant) {
+        for effect in self.machine.take_effects() {
             match effect {
                 Effect::Layer(control, layer) => self.dials.set_layer(layer, &control.to_string()),
+                Effect::Mode => self.announce_situation(),
                 Effect::End(control) => self.runner.end(control),
-                Effect::Start(control, binding) => match binding.action {
+                Effect::Start(control, binding, manner) => match binding.action {
                     Action::Verb(verb) => self.carry_out(verb, control),
-                    _ => self.runner.start(control, binding, now),
+                    Action::Agent(label) => self.tell_agents(&control.to_string(), label),
+                    _ => self.runner.start(control, binding, manner, now),
                 },
             }
         }
+        let due = self.machine.deadline();
+        if std::mem::replace(&mut self.keymap_due, due) != due && due.is_some() {
+            _ = self.notes.send(Note::NewDeadline);
+        }
+    }
+
+    fn announce_situation(&self) {
+        let situation = self.machine.situation();
+        let apps = situation.apps_on(situation.layer()).map(|app| app.matches[0].clone()).collect();
+        let wheel =
+            situation.wheel_on(situation.layer(), WHEEL).and_then(|wheel| wheel.label.clone());
+        self.events.publish(Event::KeymapState { apps, locked: self.is_locked(), wheel });
+    }
+
+    fn tell_agents(&self, control: &str, label: String) {
+        let (pad, key) = control
+            .split_once('.')
+            .filter(|_| !control.contains('+'))
+            .unwrap_or((&self.pads[0].spec.name, control));
+        let event = Event::AgentKey { pad: pad.to_owned(), key: key.to_owned(), label };
+        let ts = self.events.publish(event.clone());
+        _ = self.waiters.send(Waking::AgentKey(Arc::new(Stamped { ts, event })));
+    }
+
+    pub fn handle_front(&mut self, front: Front, now: Instant) {
+        let state = |core: &Core| {
+            let situation = core.machine.situation();
+            let apps =
+                (0..core.machine.keymap().layers.len()).flat_map(|layer| situation.apps_on(layer));
+            (core.is_locked(), Vec::from_iter(apps.map(std::ptr::from_ref)))
+        };
+        let before = state(self);
+        self.machine.handle_front(front);
+        self.apply(now);
+        if state(self) != before {
+            self.announce_situation();
+        }
+    }
+
+    pub(super) fn handle_done(
+        &mut self,
+        control: &Control,
+        binding: &Binding,
+        manner: Manner,
+        outcome: Outcome,
+        now: Instant,
+    ) {
+        if let Manner::Step(id) = manner {
+            self.machine.handle_step_done(id, outcome.is_ok(), now);
+        }
+        self.runner.handle_done(control, binding, manner, outcome, now);
+        self.apply(now);
     }
 
     fn carry_out(&self, verb: Verb, control: Control) {
@@ -168,34 +260,44 @@ impl Core {
                 _ = self.voice_presses.try_send(source);
             }
             Verb::ResetWheel => _ = self.dials.set_wheel_value(WheelValue(0.0), &source),
-            // The machine turns the layer verbs into `Effect::Layer`.
-            Verb::Nothing | Verb::NextLayer | Verb::PreviousLayer => {}
+            // The machine carries out the others itself.
+            Verb::Nothing | Verb::NextLayer | Verb::PreviousLayer | Verb::NextWheel => {}
         }
     }
 
     pub(super) fn deadline(&self) -> Option<Instant> {
-        let deadlines =
-            [self.prompt_keys.deadline(), self.halt_key.deadline(), self.screen_release_due];
+        let deadlines = [
+            self.prompt_keys.deadline(),
+            self.halt_key.deadline(),
+            self.screen_release_due,
+            self.machine.deadline(),
+        ];
         deadlines.into_iter().flatten().min()
     }
 
     pub(super) fn handle_time(&mut self, now: Instant) {
         if let Some(id) = self.prompt_keys.poll_approved(now) {
-            _ = self.notes.send(Note::Answer(id, Verdict::Approved));
+            _ = self.notes.send(Note::Answer(id, Verdict::Approved, None));
         }
         if self.halt_key.poll_resumed(now) {
             self.helm.resume();
         }
         if self.screen_release_due.take_if(|due| *due <= now).is_some() {
-            self.let_go(Surface::Screen, now);
+            self.let_go_of_all(Surface::Screen, now);
         }
+        self.machine.handle_time(now);
+        self.apply(now);
     }
 
     /// Takes up where the last run left off.
     pub(super) fn restore(&mut self) {
         self.machine.set_layer(self.dials.layer());
         let saved = Some(self.dials.wheel_binding()).filter(|saved| !saved.is_null());
-        match saved.as_ref().map(|saved| Wheel::read(&Node::root(saved))).transpose() {
+        match saved
+            .as_ref()
+            .map(|saved| Wheel::read(&Node::root(saved), &self.machine.keymap().names()))
+            .transpose()
+        {
             Ok(wheel) => self.machine.set_wheel(wheel),
             Err(mistake) => {
                 let saved = self.dials.set_wheel_binding(Value::Null, "restore");
@@ -205,10 +307,22 @@ impl Core {
                 );
             }
         }
-        self.events.seed(self.pad.held_event());
     }
 
-    pub fn set_config(&mut self, config: &Config) {
+    pub fn set_config(&mut self, config: &Config, now: Instant) {
+        let specs = config.pads_in_use();
+        for pad in (0..self.pads.len())
+            .filter(|&pad| !specs.contains(&self.pads[pad].spec))
+            .collect::<Vec<_>>()
+        {
+            [Surface::Device, Surface::Screen].into_iter().for_each(|it| self.let_go(pad, it, now));
+        }
+        let mut before = std::mem::take(&mut self.pads);
+        for spec in specs {
+            let kept = before.extract_if(.., |pad| pad.spec == spec).next();
+            let pad = self.pads.push_mut(kept.unwrap_or_else(|| Pad::new(spec)));
+            self.events.seed(pad.held_event());
+        }
         self.machine.set_keymap(config.keymap.clone());
         self.runner.set_config(config.tick_sound.clone());
         self.dials.set_layer(self.machine.layer(), "config");
@@ -218,7 +332,7 @@ impl Core {
     pub fn set_layer(&mut self, layer: usize, source: &str) -> Option<usize> {
         let previous = self.machine.layer();
         self.machine.set_layer(layer).then_some(())?;
-        self.dials.set_layer(layer, source);
+        self.dials.set_layer(self.machine.layer(), source);
         Some(previous)
     }
 

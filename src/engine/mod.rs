@@ -9,13 +9,15 @@ mod halt_key;
 mod pad;
 mod prompt_keys;
 mod runner;
+#[cfg(test)]
+mod timelines;
 
 use std::io;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-pub use pad::{Surface, bit_lists, direction_name};
+pub use pad::{Pad, Surface, bit_lists, direction_name};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{broadcast, mpsc};
 
@@ -25,8 +27,8 @@ use crate::config::Config;
 use crate::events::{Events, Stamped, Verdict};
 use crate::helm::Helm;
 use crate::home::Shelf;
-use crate::keymap::{Binding, Control, Machine, Turn};
-use crate::keypad::{KeyMask, Listener, Profile};
+use crate::keymap::{Binding, Control, Machine, Manner};
+use crate::keypad::{KeyMask, Listener, Profile, Tick};
 use crate::prompts::Prompts;
 
 #[derive(Clone)]
@@ -42,21 +44,21 @@ pub struct Requests {
 #[derive(Clone)]
 pub enum Waking {
     Press(Arc<Stamped>),
+    AgentKey(Arc<Stamped>),
     Aborted,
 }
 
 /// Work for the engine's thread. Each note follows from one press or one started action.
 pub enum Note {
-    Done(Control, Binding, Outcome),
+    Done(Control, Binding, Manner, Outcome),
     SoundFailed(Failure),
-    Answer(String, Verdict),
+    Answer(String, Verdict, Option<usize>),
     Log(String),
     NewDeadline,
 }
 
 impl Engine {
     pub fn start(
-        profile: Arc<Profile>,
         config: &Config,
         shelf: &Shelf,
         events: Events,
@@ -67,24 +69,24 @@ impl Engine {
         let (notes, inbox) = channel();
         let ((hud_requests, hud), (voice_presses, voice)) = (mpsc::channel(1), mpsc::channel(2));
         let mut core = Core {
-            pad: pad::Pad::new(profile),
+            pads: Vec::new(),
             machine: Machine::new(config.keymap.clone()),
             dials: dials::Dials::open(shelf, events.clone()),
             runner: runner::Runner::new(actions, events.clone(), notes.clone()),
-            latest_report: None,
             events,
             prompts: prompts.clone(),
             prompt_keys: Default::default(),
             helm,
             halt_key: Default::default(),
             screen_release_due: None,
+            keymap_due: None,
             notes,
             waiters: broadcast::Sender::new(16),
             hud_requests,
             voice_presses,
         };
         core.restore();
-        core.set_config(config);
+        core.set_config(config, Instant::now());
         let engine = Engine(Arc::new(Mutex::new(core)));
         let attended = engine.clone();
         std::thread::Builder::new()
@@ -97,17 +99,25 @@ impl Engine {
         self.0.lock()
     }
 
+    /// A pad that the config has just dropped may still send a last report.
+    fn with_pad(&self, name: &str, act: impl FnOnce(&mut Core, usize, Instant)) {
+        let mut core = self.lock();
+        if let Some(pad) = core.pad_index(name) {
+            act(&mut core, pad, Instant::now());
+        }
+    }
+
     fn attend(&self, inbox: &Receiver<Note>, prompts: &Prompts) {
         loop {
             let deadline = self.lock().deadline();
             let wait =
                 deadline.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
             match inbox.recv_timeout(wait) {
-                Ok(Note::Done(control, binding, outcome)) => {
-                    self.lock().runner.handle_done(&control, &binding, outcome, Instant::now());
+                Ok(Note::Done(control, binding, manner, outcome)) => {
+                    self.lock().handle_done(&control, &binding, manner, outcome, Instant::now());
                 }
                 Ok(Note::SoundFailed(failure)) => self.lock().runner.handle_sound_failure(&failure),
-                Ok(Note::Answer(id, verdict)) => _ = prompts.decide(&id, verdict),
+                Ok(Note::Answer(id, verdict, choice)) => _ = prompts.decide(&id, verdict, choice),
                 Ok(Note::Log(line)) => tracing::warn!("{line}"),
                 Ok(Note::NewDeadline) | Err(_) => {}
             }
@@ -117,11 +127,15 @@ impl Engine {
 }
 
 impl Listener for Engine {
-    fn handle_input(&self, held: KeyMask, turn: Option<Turn>, raw: &[u8]) {
-        self.lock().handle_report(held, turn, raw, Instant::now());
+    fn handle_model(&self, pad: &str, profile: &Arc<Profile>) {
+        self.with_pad(pad, |core, pad, now| core.handle_model(pad, profile, now));
     }
 
-    fn handle_silence(&self) {
-        self.lock().let_go(Surface::Device, Instant::now());
+    fn handle_input(&self, pad: &str, held: KeyMask, ticks: &[Tick], raw: &[u8]) {
+        self.with_pad(pad, |core, pad, now| core.handle_report(pad, held, ticks, raw, now));
+    }
+
+    fn handle_silence(&self, pad: &str) {
+        self.with_pad(pad, |core, pad, now| core.let_go(pad, Surface::Device, now));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::events::{Event, Press, Release};
 use crate::keymap::Turn;
-use crate::keypad::{KeyMask, Profile};
+use crate::keypad::{KeyMask, PadSpec, Profile, Tick};
 use crate::words::spaced_hex;
 
 #[derive(Clone, Copy)]
@@ -14,15 +14,27 @@ pub enum Surface {
 }
 
 pub struct Pad {
+    pub spec: PadSpec,
+    /// Of the model that was last found.
     pub profile: Arc<Profile>,
+    pub latest_report: Option<LatestReport>,
     /// By surface. A key is down while it is down on either.
     held: [KeyMask; 2],
 }
 
-/// What one report changed.
+#[derive(Clone)]
+pub struct LatestReport {
+    pub ts: u64,
+    pub held: KeyMask,
+    pub turn: Option<Turn>,
+    pub bytes: Vec<u8>,
+}
+
+/// What one report changed, under the names that bindings use.
 pub struct Change {
     pub pressed: Vec<String>,
     pub released: Vec<String>,
+    pub turned: Option<(String, Turn)>,
     pub release_event: Option<Event>,
     pub press_event: Option<Event>,
 }
@@ -51,8 +63,8 @@ impl Surface {
 }
 
 impl Pad {
-    pub fn new(profile: Arc<Profile>) -> Pad {
-        Pad { profile, held: [0; 2] }
+    pub fn new(spec: PadSpec) -> Pad {
+        Pad { profile: spec.profiles[0].clone(), spec, latest_report: None, held: [0; 2] }
     }
 
     pub fn held(&self) -> KeyMask {
@@ -64,14 +76,14 @@ impl Pad {
     }
 
     pub fn held_event(&self) -> Event {
-        Event::KeysHeld { pad: self.profile.name.clone(), held: self.profile.names(self.held()) }
+        Event::KeysHeld { pad: self.spec.name.clone(), held: self.profile.names(self.held()) }
     }
 
     pub fn update(
         &mut self,
         surface: Surface,
         held: KeyMask,
-        turn: Option<Turn>,
+        tick: Option<Tick>,
         raw: Option<&[u8]>,
     ) -> Change {
         let before = self.held();
@@ -79,11 +91,16 @@ impl Pad {
         let now = self.held();
         let (down, up) = (now & !before, before & !now);
         let (profile, source) = (&self.profile, surface.name());
+        let turned =
+            tick.and_then(|(wheel, turn)| Some((profile.wheel_names().get(wheel)?.clone(), turn)));
+        let (wheel, turn) = turned.clone().unzip();
+        let qualified =
+            |mask| profile.names(mask).iter().map(|key| self.spec.qualify(key)).collect();
 
         let release_event = (up != 0).then(|| {
             let (released_primary_bits, released_secondary_bits) = bit_lists(up);
             Event::ButtonRelease(Release {
-                pad: profile.name.clone(),
+                pad: self.spec.name.clone(),
                 keys: profile.names(up),
                 held: profile.names(now & before),
                 released_primary_bits,
@@ -97,7 +114,7 @@ impl Pad {
             let (held_primary_bits, held_secondary_bits) = bit_lists(now);
             let kind = if turn.is_some() { Event::Wheel } else { Event::ButtonPress };
             kind(Press {
-                pad: profile.name.clone(),
+                pad: self.spec.name.clone(),
                 keys: profile.names(down),
                 held: profile.names(now),
                 new_primary_bits,
@@ -105,13 +122,15 @@ impl Pad {
                 held_primary_bits,
                 held_secondary_bits,
                 wheel_direction: direction_name(turn),
+                wheel,
                 raw_hex: raw.map(spaced_hex),
                 source,
             })
         });
         Change {
-            pressed: profile.names(down),
-            released: profile.names(up),
+            pressed: qualified(down),
+            released: qualified(up),
+            turned: turned.map(|(wheel, turn)| (self.spec.qualify(&wheel), turn)),
             release_event,
             press_event,
         }

@@ -1,10 +1,14 @@
-//! The keys that answer an approval, taken before the keymap sees them. Pure and told the time.
+//! The keys that answer a prompt, taken before the keymap sees them. Pure and told the time.
 
 use std::time::{Duration, Instant};
 
-use crate::events::{Approval, Verdict};
+use crate::events::Verdict;
+use crate::prompts::Prompt;
 
 pub const LONG_PRESS: Duration = Duration::from_millis(800);
+
+/// A press this soon after a question appeared was on its way before anybody could read it.
+const READING_TIME: Duration = Duration::from_millis(400);
 
 #[derive(Default)]
 pub struct PromptKeys {
@@ -22,19 +26,34 @@ struct Approving {
 pub enum Taken {
     No,
     Yes,
-    Answer(String, Verdict),
+    Answer(String, Verdict, Option<usize>),
 }
 
 impl PromptKeys {
-    pub fn handle_press(&mut self, key: &str, shown: Option<&Approval>, now: Instant) -> Taken {
+    /// `shown` comes with the moment at which it appeared.
+    pub fn handle_press(
+        &mut self,
+        key: &str,
+        shown: Option<(&Prompt, Instant)>,
+        now: Instant,
+    ) -> Taken {
         match shown {
-            Some(shown) if shown.deny_key == key => {
-                Taken::Answer(shown.id.clone(), Verdict::Denied)
+            Some((Prompt::Approval(shown), _)) if shown.deny_key == key => {
+                Taken::Answer(shown.id.clone(), Verdict::Denied, None)
             }
-            Some(shown) if shown.approve_key == key => {
+            Some((Prompt::Approval(shown), _)) if shown.approve_key == key => {
                 let (key, id) = (key.to_owned(), shown.id.clone());
                 self.approving = Some(Approving { key, id, due: now + LONG_PRESS });
                 Taken::Yes
+            }
+            Some((Prompt::Question(shown), since)) if now >= since + READING_TIME => {
+                match shown.keys.iter().position(|it| it == key) {
+                    None if shown.dismiss_key == key => {
+                        Taken::Answer(shown.id.clone(), Verdict::Denied, None)
+                    }
+                    None => Taken::No,
+                    choice => Taken::Answer(shown.id.clone(), Verdict::Approved, choice),
+                }
             }
             _ => Taken::No,
         }
@@ -58,10 +77,20 @@ impl PromptKeys {
 mod tests {
     use super::*;
 
-    fn shown() -> Approval {
+    use crate::events::{Approval, Question};
+
+    fn shown() -> Prompt {
         let (id, approve_key, deny_key) = ("one".into(), "K7".into(), "K8".into());
         let (caller, summary) = Default::default();
-        Approval { id, caller, summary, content: vec![], expires_at: 0, approve_key, deny_key }
+        Prompt::Approval(Approval {
+            id,
+            caller,
+            summary,
+            content: vec![],
+            expires_at: 0,
+            approve_key,
+            deny_key,
+        })
     }
 
     #[test]
@@ -70,19 +99,47 @@ mod tests {
         assert_eq!(keys.handle_press("K7", None, now), Taken::No);
         assert_eq!(keys.poll_approved(now + LONG_PRESS), None);
 
-        assert_eq!(keys.handle_press("K7", Some(&shown()), now), Taken::Yes);
+        assert_eq!(keys.handle_press("K7", Some((&shown(), now)), now), Taken::Yes);
         keys.handle_release("K7");
         assert_eq!(keys.poll_approved(now + LONG_PRESS), None);
 
-        keys.handle_press("K7", Some(&shown()), now);
+        keys.handle_press("K7", Some((&shown(), now)), now);
         assert_eq!(keys.poll_approved(now + LONG_PRESS / 2), None);
         assert_eq!(keys.poll_approved(now + LONG_PRESS).as_deref(), Some("one"));
     }
 
     #[test]
     fn the_deny_key_answers_at_once_and_other_keys_pass() {
-        let press = |key| PromptKeys::default().handle_press(key, Some(&shown()), Instant::now());
-        assert_eq!(press("K8"), Taken::Answer("one".into(), Verdict::Denied));
+        let press = |key| {
+            PromptKeys::default().handle_press(
+                key,
+                Some((&shown(), Instant::now())),
+                Instant::now(),
+            )
+        };
+        assert_eq!(press("K8"), Taken::Answer("one".into(), Verdict::Denied, None));
         assert_eq!(press("K3"), Taken::No);
+    }
+
+    #[test]
+    fn a_question_takes_no_press_until_it_can_have_been_read() {
+        let (id, caller, question, choices, dismiss_key, expires_at) = Default::default();
+        let keys = vec!["K3".into(), "K4".into()];
+        let (asked, since) = (
+            Prompt::Question(Question {
+                id,
+                caller,
+                question,
+                choices,
+                keys,
+                dismiss_key,
+                expires_at,
+            }),
+            Instant::now(),
+        );
+        let press =
+            |after| PromptKeys::default().handle_press("K4", Some((&asked, since)), since + after);
+        assert_eq!(press(READING_TIME / 2), Taken::No);
+        assert_eq!(press(READING_TIME), Taken::Answer(String::new(), Verdict::Approved, Some(1)));
     }
 }

@@ -1,5 +1,6 @@
 //! Starts the keymap's actions and hears how they ended: pacing, failures, and the tick sound.
 
+use std::collections::HashMap;
 use std::sync::mpsc::Sender;
 use std::time::Instant;
 
@@ -8,7 +9,7 @@ use serde_json::json;
 use super::Note;
 use crate::actions::{Actions, Failure, Outcome};
 use crate::events::{Event, Events, Stamped, Trouble};
-use crate::keymap::{Action, Binding, Control, Failures, Pacer, Program};
+use crate::keymap::{Action, Binding, Control, Failures, Manner, Pacer, Program};
 
 const SUSPENDER: &str = "adapter-self-heal";
 
@@ -16,7 +17,7 @@ pub struct Runner {
     actions: Actions,
     events: Events,
     notes: Sender<Note>,
-    pacer: Pacer<Binding>,
+    pacers: HashMap<Control, Pacer<Binding>>,
     failures: Failures,
     tick_sound: Option<Program>,
     /// Whose suspension the last annotation of ours told of.
@@ -24,8 +25,9 @@ pub struct Runner {
 }
 
 /// Chords and scrolls take microseconds, so the wheel sends one for every tick.
-fn is_paced(control: &Control, binding: &Binding) -> bool {
-    *control == Control::Wheel && !matches!(binding.action, Action::Chord(_) | Action::Scroll(..))
+fn is_paced(binding: &Binding, manner: Manner) -> bool {
+    manner == Manner::Pulse
+        && !matches!(binding.action, Action::Chord(_) | Action::Scroll(..) | Action::Mouse(..))
 }
 
 impl Runner {
@@ -34,7 +36,7 @@ impl Runner {
             actions,
             events,
             notes,
-            pacer: Pacer::new(),
+            pacers: HashMap::new(),
             failures: Failures::default(),
             tick_sound: None,
             annotated: None,
@@ -48,7 +50,7 @@ impl Runner {
     }
 
     pub fn forgive_wheel(&mut self) {
-        self.forgive(|control| *control == Control::Wheel);
+        self.forgive(|control| *control == Control::first_wheel());
     }
 
     fn forgive(&mut self, forgiven: impl Fn(&Control) -> bool) {
@@ -66,25 +68,32 @@ impl Runner {
         self.failures.suspension(control, &binding.action)
     }
 
-    pub fn start(&mut self, control: Control, binding: Binding, now: Instant) {
-        if self.suspension(&control, &binding).is_some() {
+    pub fn start(&mut self, control: Control, binding: Binding, manner: Manner, now: Instant) {
+        if self.suspension(&control, &binding).is_some() && !matches!(manner, Manner::Step(_)) {
             return;
         }
-        if !is_paced(&control, &binding) {
-            self.launch(control, binding);
-        } else if let Some(binding) = self.pacer.handle_tick(binding, now) {
-            self.launch(control, binding);
-        }
+        let can_sum = matches!(&binding.action, Action::Run(program) if program.takes_ticks());
+        let ready = match is_paced(&binding, manner) {
+            true => {
+                self.pacers.entry(control.clone()).or_default().handle_tick(binding, can_sum, now)
+            }
+            false => Some(binding),
+        };
+        ready.into_iter().for_each(|binding| self.launch(control.clone(), binding, manner, 1));
     }
 
     pub fn end(&self, control: Control) {
         self.actions.end(control);
     }
 
-    fn launch(&self, control: Control, binding: Binding) {
-        let (notes, done) = (self.notes.clone(), (control.clone(), binding.clone()));
-        self.actions.start(&control, &binding.action, move |outcome| {
-            _ = notes.send(Note::Done(done.0, done.1, outcome));
+    fn launch(&self, control: Control, binding: Binding, manner: Manner, ticks: u32) {
+        let action = match binding.action.clone() {
+            Action::Run(program) => Action::Run(program.with_ticks(ticks)),
+            other => other,
+        };
+        let (notes, source) = (self.notes.clone(), control.clone());
+        self.actions.start(&control, &action, manner == Manner::Held, move |outcome| {
+            _ = notes.send(Note::Done(source, binding, manner, outcome));
         });
     }
 
@@ -92,6 +101,7 @@ impl Runner {
         &mut self,
         control: &Control,
         binding: &Binding,
+        manner: Manner,
         outcome: Outcome,
         now: Instant,
     ) {
@@ -100,20 +110,23 @@ impl Runner {
                 self.failures.handle_success(control, &binding.action);
                 self.play_tick(control);
             }
-            Err(failure) => self.handle_failure(control, binding, failure),
-        }
-        if is_paced(control, binding) {
-            let mut waiting = std::iter::from_fn(|| self.pacer.handle_done(now));
-            let next =
-                waiting.find(|next| self.failures.suspension(control, &next.action).is_none());
-            if let Some(next) = next {
-                self.launch(Control::Wheel, next);
+            Err(Failure { message, blames_binding }) => {
+                // A macro that failed has ended, and is tried afresh at the next press.
+                let blames_binding = blames_binding && !matches!(manner, Manner::Step(_));
+                self.handle_failure(control, binding, Failure { message, blames_binding });
             }
+        }
+        if let Some(pacer) = self.pacers.get_mut(control).filter(|_| is_paced(binding, manner)) {
+            let mut waiting = std::iter::from_fn(|| pacer.handle_done(now));
+            let next =
+                waiting.find(|next| self.failures.suspension(control, &next.0.action).is_none());
+            next.into_iter()
+                .for_each(|(next, ticks)| self.launch(control.clone(), next, manner, ticks));
         }
     }
 
     fn play_tick(&self, control: &Control) {
-        if let (Control::Wheel, Some(player)) = (control, &self.tick_sound) {
+        if let (Control::Wheel(_), Some(player)) = (control, &self.tick_sound) {
             let notes = self.notes.clone();
             self.actions.play(player.clone(), move |outcome| {
                 if let Err(failure) = outcome {
@@ -127,7 +140,7 @@ impl Runner {
         if failure.blames_binding && self.tick_sound.take().is_some() {
             let message = format!("{}. It is off until the config is saved again", failure.message);
             self.report(Trouble {
-                control: Control::Wheel.to_string(),
+                control: Control::first_wheel().to_string(),
                 label: "Tick sound".into(),
                 message,
             });

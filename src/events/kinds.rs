@@ -13,28 +13,75 @@ pub enum Event {
     ButtonPress(Press),
     Wheel(Press),
     ButtonRelease(Release),
-    KeysHeld { pad: String, held: Vec<String> },
+    KeysHeld {
+        pad: String,
+        held: Vec<String>,
+    },
     Battery(Battery),
-    LayerChange { layer: usize, source: String },
-    WheelState { value: WheelValue, source: String },
-    WheelBindingChange { binding: Value, source: String },
-    Annotation { payload: Value, source: String },
-    CommandRequest { source: String },
-    HudFocus { source: String },
-    Error { message: String },
+    LayerChange {
+        layer: usize,
+        source: String,
+    },
+    WheelState {
+        value: WheelValue,
+        source: String,
+    },
+    WheelBindingChange {
+        binding: Value,
+        source: String,
+    },
+    Annotation {
+        payload: Value,
+        source: String,
+    },
+    CommandRequest {
+        source: String,
+    },
+    HudFocus {
+        source: String,
+    },
+    Error {
+        message: String,
+    },
     DeviceState(DeviceState),
     InputState(InputState),
     ConfigState(ConfigState),
+    ConfigChange {
+        id: u64,
+        origin: Value,
+        agent: Option<String>,
+        summary: String,
+    },
+    /// The bindings in force have changed, though the layer and the config have not.
+    KeymapState {
+        apps: Vec<String>,
+        locked: bool,
+        wheel: Option<String>,
+    },
+    AgentKey {
+        pad: String,
+        key: String,
+        label: String,
+    },
     ApprovalState(ApprovalState),
+    QuestionState {
+        pending: Option<Question>,
+    },
     HelmState(HelmState),
     BoardState(BoardState),
     VoiceState(VoiceState),
     VoiceCommandReceived(VoiceCommand),
     VoiceCommandDone(VoiceDone),
-    ApprovalResult { id: String, verdict: Verdict, summary: String },
+    ApprovalResult {
+        id: String,
+        verdict: Verdict,
+        summary: String,
+    },
     ActionFailed(Trouble),
     BindingSuspended(Trouble),
-    SimulatedInput { input: String },
+    SimulatedInput {
+        input: String,
+    },
 }
 
 /// Where an event goes.
@@ -61,12 +108,16 @@ impl Event {
             Event::HelmState(_) => (true, true, Some(10)),
             Event::BoardState(_) => (true, false, Some(11)),
             Event::VoiceState(_) => (true, false, Some(12)),
+            Event::QuestionState { .. } => (true, false, Some(13)),
+            Event::KeymapState { .. } => (true, false, Some(14)),
             Event::HudFocus { .. } | Event::SimulatedInput { .. } => (true, false, None),
             Event::Error { .. } => (false, true, None),
             Event::ButtonPress(_)
             | Event::Wheel(_)
             | Event::ButtonRelease(_)
             | Event::CommandRequest { .. }
+            | Event::ConfigChange { .. }
+            | Event::AgentKey { .. }
             | Event::VoiceCommandReceived(_)
             | Event::VoiceCommandDone(_)
             | Event::ApprovalResult { .. }
@@ -74,6 +125,16 @@ impl Event {
             | Event::BindingSuspended(_) => (true, true, None),
         };
         Route { socket, ring, slot }
+    }
+
+    /// Each pad has its own of the slots that are about pads. Empty for the others.
+    pub(super) fn pad(&self) -> &str {
+        match self {
+            Event::DeviceState(DeviceState { pad, .. })
+            | Event::Battery(Battery { pad, .. })
+            | Event::KeysHeld { pad, .. } => pad,
+            _ => "",
+        }
     }
 
     /// The slot that this event leaves with nothing to tell.
@@ -98,6 +159,8 @@ pub struct Press {
     pub held_primary_bits: Vec<u32>,
     pub held_secondary_bits: Vec<u32>,
     pub wheel_direction: &'static str,
+    /// Which of the pad's wheels turned.
+    pub wheel: Option<String>,
     pub raw_hex: Option<String>,
     pub source: &'static str,
 }
@@ -161,6 +224,8 @@ impl Link {
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct DeviceState {
     pub pad: String,
+    /// The pad that a bare key name means.
+    pub first: bool,
     pub state: Link,
     pub message: String,
     /// Reports come from a file, not from a device.
@@ -202,6 +267,8 @@ pub struct HelmState {
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ConfigState {
     pub path: String,
+    /// Of the config in use.
+    pub revision: String,
     pub problems: Vec<Problem>,
 }
 
@@ -232,6 +299,19 @@ pub struct Approval {
     pub expires_at: u64,
     pub approve_key: String,
     pub deny_key: String,
+}
+
+/// An agent's question that waits for the person.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Question {
+    pub id: String,
+    pub caller: String,
+    pub question: String,
+    pub choices: Vec<String>,
+    /// The key for each choice, as far as there are keys.
+    pub keys: Vec<String>,
+    pub dismiss_key: String,
+    pub expires_at: u64,
 }
 
 /// How an approval ended.

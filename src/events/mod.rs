@@ -30,7 +30,7 @@ pub struct Events(Arc<Mutex<Stream>>);
 struct Stream {
     ring: VecDeque<(u64, Arc<str>)>,
     ring_bytes: usize,
-    latest: BTreeMap<u8, Stamped>,
+    latest: BTreeMap<(u8, String), Stamped>,
     outlets: Vec<Outlet>,
 }
 
@@ -89,6 +89,10 @@ impl Events {
         self.0.lock().remember(Stamped { ts: now_ms(), event });
     }
 
+    pub fn forget_pad(&self, pad: &str) {
+        self.0.lock().latest.retain(|slot, _| slot.1 != pad);
+    }
+
     /// A feed that starts with the snapshot, or nothing if there are too many.
     pub fn subscribe(&self) -> Option<Feed> {
         if self.feed_count() >= MAX_FEEDS {
@@ -131,12 +135,12 @@ impl Events {
 
 impl Stream {
     fn remember(&mut self, stamped: Stamped) {
-        let cleared = stamped.event.cleared_slot();
+        let (cleared, pad) = (stamped.event.cleared_slot(), stamped.event.pad().to_owned());
         if let Some(slot) = stamped.event.route().slot {
-            self.latest.insert(slot, stamped);
+            self.latest.insert((slot, pad.clone()), stamped);
         }
         if let Some(slot) = cleared {
-            self.latest.remove(&slot);
+            self.latest.remove(&(slot, pad));
         }
     }
 }

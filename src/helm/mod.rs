@@ -172,6 +172,16 @@ impl Helm {
         self.keeper.halts.notify_waiters();
     }
 
+    /// Calls `react` at each halt. Never returns.
+    pub async fn follow_halts(&self, react: impl Fn()) {
+        let mut halt = Box::pin(self.keeper.halts.notified());
+        loop {
+            halt.await;
+            halt = Box::pin(self.keeper.halts.notified());
+            react();
+        }
+    }
+
     /// Arms the halt key for as long as `work` takes, and drops the work at a halt.
     pub async fn unless_halted<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let halt = self.keeper.halts.notified();

@@ -10,7 +10,6 @@ use super::holds::Owner;
 use super::keeper::State;
 use super::lane::Pending;
 use crate::keymap::{Control, Direction};
-use crate::keys::Chord;
 use crate::platform::{InputError, InputResult, Need};
 
 const MAX_QUEUED_INPUTS: usize = 4096;
@@ -21,8 +20,9 @@ const BOARD_PIECE_WITHIN: Duration = Duration::from_millis(300);
 
 pub enum Input {
     /// Down until the control's release.
-    Hold(Chord),
-    Tap(Chord),
+    Hold(Vec<Grip>),
+    /// This many times.
+    Tap(Vec<Grip>, u8),
     Text(String),
     Scroll(Direction, u16),
 }
@@ -30,6 +30,7 @@ pub enum Input {
 #[derive(Default)]
 pub struct PadUse {
     queued: usize,
+    /// Or a mouse button, which would turn an agent's moves into a drag.
     holding_modifiers: Vec<Control>,
 }
 
@@ -54,7 +55,8 @@ impl Helm {
                 "{MAX_QUEUED_INPUTS} inputs are waiting for the desktop, which seems to hang"
             ))));
         }
-        if matches!(&input, Input::Hold(chord) if chord.keys()[0].is_modifier()) {
+        if matches!(&input, Input::Hold(grips) if !matches!(grips[0], Grip::Key(key) if !key.is_modifier()))
+        {
             state.pad.holding_modifiers.push(control.clone());
         }
         let (helm, board) = (self.clone(), self.clear_the_way(&mut state));
@@ -104,8 +106,8 @@ impl Helm {
         };
         go_on()?;
         match input {
-            Input::Hold(chord) => open.press(&Grip::all_of(&chord), |_| owner.clone()),
-            Input::Tap(chord) => open.tap(&Grip::all_of(&chord), owner),
+            Input::Hold(grips) => open.press(&grips, |_| owner.clone()),
+            Input::Tap(grips, times) => (0..times).try_for_each(|_| open.tap(&grips, owner)),
             Input::Scroll(direction, lines) => open.injector.scroll(direction, lines),
             Input::Text(text) => {
                 let chars: Vec<char> = text.chars().collect();

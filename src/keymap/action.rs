@@ -3,6 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::keys::Chord;
 use crate::words::shorten;
 
@@ -10,6 +13,9 @@ use crate::words::shorten;
 pub struct Binding {
     pub action: Action,
     pub label: Option<String>,
+    /// Again and again while the key is down.
+    pub repeats: bool,
+    pub when_locked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +27,32 @@ pub enum Action {
     Run(Program),
     AppleScript(String),
     Verb(Verb),
+    /// One click is held as long as the key is.
+    Mouse(Button, u8),
+    /// Each step, after the pause before it.
+    Macro(Vec<(Duration, Action)>),
+    /// A layer's number or name, in lower case.
+    Layer(Switch, String),
+    /// While the key is down, the wheel of its pad is the one with this name.
+    Wheel(String),
+    /// Only raises an event with this label.
+    Agent(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Switch {
+    Go,
+    Hold,
+    Toggle,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Button {
+    #[default]
+    Left,
+    Right,
+    Middle,
 }
 
 /// An argv, never a shell line.
@@ -32,7 +64,7 @@ pub struct Program {
     pub limit: Option<Duration>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
     Up,
@@ -46,6 +78,7 @@ pub enum Verb {
     OpenHud,
     NextLayer,
     PreviousLayer,
+    NextWheel,
     ResetWheel,
     Voice,
     Nothing,
@@ -60,11 +93,31 @@ impl Direction {
     ];
 }
 
+impl Button {
+    pub const NAMES: &[(&str, Button)] =
+        &[("left", Button::Left), ("right", Button::Right), ("middle", Button::Middle)];
+}
+
+impl Program {
+    /// Stands for the wheel's ticks in an argument.
+    const TICKS: &str = "{ticks}";
+
+    pub fn takes_ticks(&self) -> bool {
+        self.args.iter().any(|arg| arg.contains(Self::TICKS))
+    }
+
+    pub fn with_ticks(self, ticks: u32) -> Program {
+        let args = self.args.iter().map(|arg| arg.replace(Self::TICKS, &ticks.to_string()));
+        Program { args: args.collect(), ..self }
+    }
+}
+
 impl Verb {
     pub const NAMES: &[(&str, Verb)] = &[
         ("open_hud", Verb::OpenHud),
         ("next_layer", Verb::NextLayer),
         ("previous_layer", Verb::PreviousLayer),
+        ("next_wheel", Verb::NextWheel),
         ("reset_wheel", Verb::ResetWheel),
         ("voice", Verb::Voice),
         ("nothing", Verb::Nothing),
@@ -75,6 +128,7 @@ impl Verb {
             Verb::OpenHud => "HUD",
             Verb::NextLayer => "Next layer",
             Verb::PreviousLayer => "Previous layer",
+            Verb::NextWheel => "Next wheel",
             Verb::ResetWheel => "Reset wheel",
             Verb::Voice => "Voice",
             Verb::Nothing => "Nothing",
@@ -95,7 +149,15 @@ impl fmt::Display for Direction {
 impl Action {
     /// Whether an agent needs the person's approval to bind this.
     pub fn needs_approval(&self) -> bool {
-        matches!(self, Action::Text(_) | Action::Run(_) | Action::AppleScript(_))
+        matches!(self, Action::Text(_) | Action::Run(_) | Action::AppleScript(_) | Action::Macro(_))
+    }
+
+    /// It does nothing but change what other controls do, for as long as its key is down.
+    pub fn is_shift(&self) -> bool {
+        match self {
+            Action::Chord(chord) => chord.keys().iter().all(|key| key.is_modifier()),
+            other => matches!(other, Action::Layer(Switch::Hold, _) | Action::Wheel(_)),
+        }
     }
 }
 
@@ -117,6 +179,22 @@ impl fmt::Display for Action {
             }
             Action::AppleScript(script) => write!(f, "applescript {script:?}"),
             Action::Verb(verb) => f.write_str(name_of(Verb::NAMES, verb)),
+            Action::Mouse(button, 1) => write!(f, "{} button", name_of(Button::NAMES, button)),
+            Action::Mouse(button, clicks) => {
+                write!(f, "{clicks} {} clicks", name_of(Button::NAMES, button))
+            }
+            Action::Macro(steps) => {
+                let step = |(pause, action): &(Duration, Action)| match pause.as_millis() {
+                    0 => action.to_string(),
+                    pause => format!("wait {pause} ms, then {action}"),
+                };
+                write!(f, "play {}", steps.iter().map(step).collect::<Vec<_>>().join(", then "))
+            }
+            Action::Layer(Switch::Go, layer) => write!(f, "layer {layer}"),
+            Action::Layer(Switch::Hold, layer) => write!(f, "hold layer {layer}"),
+            Action::Layer(Switch::Toggle, layer) => write!(f, "toggle layer {layer}"),
+            Action::Wheel(wheel) => write!(f, "hold wheel {wheel}"),
+            Action::Agent(label) => write!(f, "tell agents {label:?}"),
         }
     }
 }
@@ -129,13 +207,15 @@ impl Binding {
             Action::Run(program) => shorten(program.name.rsplit('/').next().unwrap_or(""), 24),
             Action::Text(text) => shorten(text, 24),
             Action::AppleScript(_) => "AppleScript".to_owned(),
-            action @ (Action::Chord(_) | Action::Scroll(..)) => action.to_string(),
+            Action::Macro(_) => "Macro".to_owned(),
+            Action::Agent(label) => label.clone(),
+            action => action.to_string(),
         })
     }
 }
 
 impl From<Action> for Binding {
     fn from(action: Action) -> Binding {
-        Binding { action, label: None }
+        Binding { action, label: None, repeats: false, when_locked: false }
     }
 }

@@ -46,12 +46,13 @@ mod tests {
     #[test]
     fn only_an_unbroken_streak_suspends() {
         let (mut failures, action) = (Failures::default(), Action::Text("x".into()));
-        let fail =
-            |failures: &mut Failures| failures.handle_failure(&Control::Wheel, &action, "no");
+        let fail = |failures: &mut Failures| {
+            failures.handle_failure(&Control::first_wheel(), &action, "no")
+        };
         assert_eq!([fail(&mut failures), fail(&mut failures)], [false, false]);
-        failures.handle_success(&Control::Wheel, &action);
+        failures.handle_success(&Control::first_wheel(), &action);
         assert_eq!([(); 4].map(|()| fail(&mut failures)), [false, false, true, false]);
-        assert_eq!(failures.suspension(&Control::Wheel, &action), Some("no"));
+        assert_eq!(failures.suspension(&Control::first_wheel(), &action), Some("no"));
         assert_eq!(failures.suspension(&Control::Key("K1".into()), &action), None);
     }
 }

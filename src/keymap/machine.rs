@@ -1,211 +1,244 @@
-//! The keymap's state machine: presses, releases and ticks in, effects out.
+//! The keymap's state machine. After any `handle_*`, `take_effects` says what is to happen and
+//! `deadline` says when `handle_time` is due.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
-use super::{Action, Binding, Control, Keymap, Layer, Turn, Verb, Wheel};
+use super::gestures::{Decision, Gestures};
+use super::macros::Macros;
+use super::situation::{Front, Situation};
+use super::spin::Spin;
+use super::{Action, Binding, Control, Keymap, Layer, Switch, Turn, Verb, Wheel};
 
 #[derive(Debug, PartialEq)]
 pub enum Effect {
-    Start(Control, Binding),
-    /// The key came up: let go of whatever its press put down.
+    Start(Control, Binding, Manner),
+    /// Let go of whatever that control put down.
     End(Control),
     /// The layer changed to this one, counted from 1.
     Layer(Control, usize),
+    /// A wheel changed its mode.
+    Mode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Manner {
+    /// Keys and buttons stay down until the control's `End`.
+    Held,
+    /// One of many, from a wheel or a repeating key.
+    Pulse,
+    /// The macro with this id goes on once `handle_step_done` is called.
+    Step(u64),
 }
 
 pub struct Machine {
-    keymap: Arc<Keymap>,
-    /// An index into the keymap's layers.
-    layer: usize,
-    /// Set through an operation; outranks the wheel of every layer.
-    set_wheel: Option<Wheel>,
-    holding: BTreeSet<String>,
+    situation: Situation,
+    gestures: Gestures,
+    macros: Macros,
+    spins: BTreeMap<String, Spin>,
+    /// What each key has begun, and when it next repeats.
+    down: BTreeMap<String, (Binding, Option<Instant>)>,
+    effects: Vec<Effect>,
 }
 
 impl Machine {
     pub fn new(keymap: Arc<Keymap>) -> Machine {
-        Machine { keymap, layer: 0, set_wheel: None, holding: BTreeSet::new() }
+        let (gestures, macros, spins, down, effects) = Default::default();
+        Machine { situation: Situation::new(keymap), gestures, macros, spins, down, effects }
+    }
+
+    pub fn situation(&self) -> &Situation {
+        &self.situation
     }
 
     pub fn keymap(&self) -> &Arc<Keymap> {
-        &self.keymap
+        &self.situation.keymap
     }
 
     /// Keys that are down stay down, and still end when they come up.
     pub fn set_keymap(&mut self, keymap: Arc<Keymap>) {
-        if self.layer >= keymap.layers.len() {
-            self.layer = 0;
-        }
-        self.keymap = keymap;
+        self.situation.set_keymap(keymap);
     }
 
     /// Counted from 1.
     pub fn layer(&self) -> usize {
-        self.layer + 1
+        self.situation.layer() + 1
     }
 
     pub fn active(&self) -> &Layer {
-        &self.keymap.layers[self.layer]
+        &self.keymap().layers[self.situation.layer()]
     }
 
     /// False, and no change, if there is no such layer.
     pub fn set_layer(&mut self, layer: usize) -> bool {
-        let exists = (1..=self.keymap.layers.len()).contains(&layer);
+        let exists = (1..=self.keymap().layers.len()).contains(&layer);
         if exists {
-            self.layer = layer - 1;
+            self.situation.switch(Switch::Go, layer - 1, "");
         }
         exists
     }
 
     pub fn set_wheel(&mut self, wheel: Option<Wheel>) {
-        self.set_wheel = wheel;
+        self.situation.set_wheel = wheel;
     }
 
-    pub fn wheel_on<'a>(&'a self, layer: &'a Layer) -> Option<&'a Wheel> {
-        self.set_wheel.as_ref().or(layer.wheel.as_ref())
-    }
-
-    fn binding(&self, key: &str) -> Option<&Binding> {
-        self.keymap.binding(self.active(), key)
+    pub fn handle_front(&mut self, front: Front) {
+        if front.is_locked {
+            self.macros.end(|_, binding| !binding.when_locked);
+            let barred = self.down.iter().filter(|(_, (binding, _))| !binding.when_locked);
+            let barred: Vec<String> = barred.map(|(key, _)| key.clone()).collect();
+            barred.iter().for_each(|key| self.end(key));
+        }
+        self.situation.front = front;
     }
 
     /// Of keys that go down together, the layer keys act before the ordinary ones, which so get
     /// the new layer wherever they sit on the pad.
-    pub fn handle_presses(&mut self, keys: &[String]) -> Vec<Effect> {
+    pub fn handle_presses(&mut self, keys: &[String], now: Instant) {
+        self.handle_time(now);
         let mut keys: Vec<&String> = keys.iter().collect();
-        keys.sort_by_key(|key| match self.binding(key).map(|binding| &binding.action) {
-            Some(Action::Verb(Verb::Voice)) => 0,
-            Some(Action::Verb(Verb::NextLayer | Verb::PreviousLayer)) => 1,
-            _ => 2,
+        keys.sort_by_key(|key| {
+            match self.situation.key(key).and_then(|it| it.plain()).map(|it| &it.action) {
+                _ if self.situation.is_in_pair(key) => 3,
+                Some(Action::Verb(Verb::Voice)) => 0,
+                Some(Action::Verb(Verb::NextLayer | Verb::PreviousLayer) | Action::Layer(..)) => 1,
+                _ => 2,
+            }
         });
-        keys.into_iter().filter_map(|key| self.press(key)).collect()
+        keys.into_iter().for_each(|key| self.press(key, now));
+        self.handle_time(now);
     }
 
-    fn press(&mut self, key: &str) -> Option<Effect> {
-        let binding = self.binding(key)?.clone();
-        if matches!(binding.action, Action::Chord(_)) {
-            self.holding.insert(key.to_owned());
+    fn press(&mut self, key: &str, now: Instant) {
+        let is_its_key = |control: &Control, _: &Binding| matches!(control, Control::Key(keys) if keys.split('+').any(|it| it == key));
+        if self.macros.end(is_its_key) {
+            return;
         }
-        self.start(Control::Key(key.to_owned()), binding)
+        let decisions = self.gestures.complete(key, now, &self.situation).unwrap_or_else(|| {
+            // First, since it may change the layer.
+            self.interrupt(now);
+            self.gestures.press(key, now, &self.situation)
+        });
+        self.follow(decisions, now);
     }
 
-    pub fn handle_release(&mut self, key: &str) -> Option<Effect> {
-        self.holding.take(key).map(|key| Effect::End(Control::Key(key)))
+    fn interrupt(&mut self, now: Instant) {
+        let decisions = self.gestures.interrupt();
+        self.follow(decisions, now);
     }
 
-    pub fn handle_tick(&mut self, turn: Turn) -> Option<Effect> {
-        let binding = self.wheel_on(self.active())?.side(turn)?.clone();
-        self.start(Control::Wheel, binding)
+    /// A key that `is_lost` came up because its pad went away.
+    pub fn handle_release(&mut self, key: &str, is_lost: bool, now: Instant) {
+        self.handle_time(now);
+        let decisions = self.gestures.release(key, is_lost, now, &self.situation);
+        self.follow(decisions, now);
+        self.handle_time(now);
     }
 
-    fn start(&mut self, control: Control, binding: Binding) -> Option<Effect> {
-        let count = self.keymap.layers.len();
-        let forward = match binding.action {
-            Action::Verb(Verb::NextLayer) => 1,
-            Action::Verb(Verb::PreviousLayer) => count - 1,
-            _ => return Some(Effect::Start(control, binding)),
-        };
-        self.layer = (self.layer + forward) % count;
-        (count > 1).then(|| Effect::Layer(control, self.layer()))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use serde_json::{Value, json};
-
-    use super::*;
-    use crate::keymap::{Keys, Node};
-
-    fn keys(table: &Value) -> Keys {
-        let entries = Node::root(table).entries().unwrap().into_iter();
-        entries.map(|(key, node)| (key.to_owned(), Binding::read(&node).unwrap())).collect()
+    pub fn handle_tick(&mut self, name: &str, turn: Turn, now: Instant) {
+        self.handle_time(now);
+        self.interrupt(now);
+        let Some(wheel) = self.situation.wheel_on(self.situation.layer(), name) else { return };
+        let steps = self.spins.entry(name.to_owned()).or_default().handle_tick(wheel, turn, now);
+        for binding in std::iter::repeat_n(wheel.side(turn).cloned(), steps as usize).flatten() {
+            self.start(Control::Wheel(name.to_owned()), binding, Manner::Pulse, now);
+        }
+        self.handle_time(now);
     }
 
-    fn wheel(table: &Value) -> Option<Wheel> {
-        Wheel::read(&Node::root(table)).ok()
+    pub fn handle_step_done(&mut self, id: u64, has_worked: bool, now: Instant) {
+        self.macros.handle_step_done(id, has_worked, now);
+        self.handle_time(now);
     }
 
-    fn keymap(layer_count: usize) -> Arc<Keymap> {
-        let mut layers = vec![
-            Layer { keys: keys(&json!({"K1": "a"})), ..Layer::default() },
-            Layer {
-                keys: keys(&json!({"K1": "b", "K3": {"text": "hi"}})),
-                wheel: wheel(&json!({"cw": "up"})),
-                ..Layer::default()
-            },
-        ];
-        layers.truncate(layer_count);
-        Arc::new(Keymap { keys: keys(&json!({"K2": {"do": "next_layer"}, "K3": "esc"})), layers })
+    /// Whether any was playing.
+    pub fn end_macros(&mut self) -> bool {
+        self.macros.end(|_, _| true)
     }
 
-    /// `+K1` presses, `+K1,K2` presses together, `-K1` releases.
-    fn play(timeline: &str) -> Vec<Effect> {
-        let mut machine = Machine::new(keymap(2));
-        let mut effects = Vec::new();
-        for step in timeline.split_whitespace() {
-            match step.split_at(1) {
-                ("+", keys) => {
-                    let keys: Vec<String> = keys.split(',').map(str::to_owned).collect();
-                    effects.extend(machine.handle_presses(&keys));
-                }
-                ("-", key) => effects.extend(machine.handle_release(key)),
-                _ if step == "cw" => effects.extend(machine.handle_tick(Turn::Cw)),
-                _ if step == "bind" => machine.set_wheel(wheel(&json!({"cw": "x"}))),
-                _ => machine.set_keymap(keymap(1)),
+    pub fn deadline(&self) -> Option<Instant> {
+        let repeats = self.down.values().map(|(_, due)| *due);
+        repeats.chain([self.gestures.deadline(), self.macros.deadline()]).flatten().min()
+    }
+
+    pub fn handle_time(&mut self, now: Instant) {
+        while let Some(decisions) = self.gestures.poll(now, &self.situation) {
+            self.follow(decisions, now);
+        }
+        while let Some((control, step, id)) = self.macros.poll_step(now) {
+            self.effects.push(Effect::Start(control, step, Manner::Step(id)));
+        }
+        for (key, (binding, due)) in &mut self.down {
+            if due.is_some_and(|due| due <= now) {
+                *due = Some(now + self.situation.keymap.timing.repeat);
+                self.effects.push(Effect::Start(
+                    Control::Key(key.clone()),
+                    binding.clone(),
+                    Manner::Pulse,
+                ));
             }
         }
-        effects
     }
 
-    fn outcome(timeline: &str) -> String {
-        let words = play(timeline).into_iter().map(|effect| match effect {
-            Effect::Start(_, binding) => binding.action.to_string(),
-            Effect::End(control) => format!("end {control}"),
-            Effect::Layer(_, layer) => format!("layer {layer}"),
-        });
-        words.collect::<Vec<_>>().join(", ")
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
     }
 
-    #[test]
-    fn a_layer_outranks_the_keys_for_all_layers() {
-        assert_eq!(outcome("+K3 -K3 +K2 -K2 +K3 -K3"), r#"escape, end K3, layer 2, type "hi""#);
-    }
-
-    #[test]
-    fn a_hold_ends_though_the_layer_or_keymap_changed() {
-        assert_eq!(outcome("+K3 +K2 -K3"), "escape, layer 2, end K3");
-        assert_eq!(outcome("+K2 +K1 shrink -K1 +K1"), "layer 2, b, end K1, a");
-    }
-
-    #[test]
-    fn layers_wrap_and_go_first_in_a_joint_press() {
-        assert_eq!(outcome("+K1,K2 -K2 +K2"), "layer 2, b, layer 1");
-    }
-
-    #[test]
-    fn a_set_wheel_outranks_every_layer() {
-        assert_eq!(outcome("cw +K2 cw bind cw +K2 cw"), "layer 2, up, x, layer 1, x");
-    }
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded())]
-
-        #[test]
-        fn every_held_chord_ends(timeline in "(([+-]K[1-3]|cw|bind|shrink) ){0,40}") {
-            let mut down = BTreeSet::new();
-            for effect in play(&format!("{timeline} -K1 -K2 -K3")) {
-                match effect {
-                    Effect::Start(Control::Key(key), Binding { action: Action::Chord(_), .. }) => {
-                        down.insert(key);
+    fn follow(&mut self, decisions: Vec<Decision>, now: Instant) {
+        for decision in decisions {
+            match decision {
+                Decision::End(key) => self.end(&key),
+                Decision::Begin(key, binding) => {
+                    let due = binding.repeats.then(|| now + self.keymap().timing.repeat_delay);
+                    let manner = if binding.repeats { Manner::Pulse } else { Manner::Held };
+                    if self.start(Control::Key(key.clone()), binding.clone(), manner, now) {
+                        self.down.insert(key, (binding, due));
                     }
-                    Effect::End(control) => prop_assert!(down.remove(&control.to_string())),
-                    _ => {}
                 }
             }
-            prop_assert!(down.is_empty());
         }
+    }
+
+    /// False if the lock forbids it.
+    fn start(&mut self, control: Control, binding: Binding, manner: Manner, now: Instant) -> bool {
+        if self.situation.front.is_locked && !binding.when_locked {
+            return false;
+        }
+        let (before, name) = (self.layer(), control.to_string());
+        match &binding.action {
+            Action::Verb(Verb::NextLayer) => self.situation.step_layer(true),
+            Action::Verb(Verb::PreviousLayer) => self.situation.step_layer(false),
+            Action::Layer(switch, layer) => {
+                // One that a reload has taken away is no longer there to go to.
+                let layer = self.keymap().names().layer_index(layer);
+                layer.into_iter().for_each(|layer| self.situation.switch(*switch, layer, &name));
+            }
+            Action::Verb(Verb::NextWheel) => {
+                self.situation.next_wheel(&name);
+                self.effects.push(Effect::Mode);
+            }
+            Action::Wheel(wheel) => {
+                self.situation.hold_wheel(&name, wheel);
+                self.effects.push(Effect::Mode);
+            }
+            Action::Macro(steps) => self.macros.start(control.clone(), &binding, steps, now),
+            _ => self.effects.push(Effect::Start(control.clone(), binding, manner)),
+        }
+        self.effects.extend((self.layer() != before).then(|| Effect::Layer(control, self.layer())));
+        true
+    }
+
+    fn end(&mut self, key: &str) {
+        let Some((binding, _)) = self.down.remove(key) else { return };
+        let (before, control) = (self.layer(), Control::Key(key.to_owned()));
+        self.situation.handle_release(key);
+        self.effects.extend(match binding.action {
+            Action::Chord(_) | Action::Mouse(_, 1) if !binding.repeats => {
+                Some(Effect::End(control))
+            }
+            Action::Wheel(_) => Some(Effect::Mode),
+            _ => (self.layer() != before).then(|| Effect::Layer(control, self.layer())),
+        });
     }
 }

@@ -2,37 +2,83 @@
 
 mod action;
 mod failures;
+mod gestures;
 mod machine;
+mod macros;
 mod node;
 mod pacer;
 mod parse;
+mod situation;
+mod spin;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
-pub use action::{Action, Binding, Direction, Program, Verb};
+pub use action::{Action, Binding, Button, Direction, Program, Switch, Verb};
 pub use failures::Failures;
-pub use machine::{Effect, Machine};
+pub use machine::{Effect, Machine, Manner};
 pub use node::{Mistake, Node, Step, Table};
 pub use pacer::Pacer;
+pub use parse::Names;
 use serde::Serialize;
+pub use situation::{Front, Situation};
 
-/// Bindings by key name.
-pub type Keys = BTreeMap<String, Binding>;
+/// The name of a pad's first wheel.
+pub const WHEEL: &str = "wheel";
 
 /// Has one layer or more.
 #[derive(Debug, PartialEq)]
 pub struct Keymap {
-    /// On every layer, unless the layer binds the key.
-    pub keys: Keys,
+    /// Unless the layer or the app binds the control.
+    pub everywhere: Bindings,
     pub layers: Vec<Layer>,
+    pub apps: Vec<App>,
+    /// By lower-case name.
+    pub wheels: BTreeMap<String, Wheel>,
+    pub timing: Timing,
+}
+
+/// A control of any pad but the first has its pad's name in front: `deck.K3`.
+#[derive(Debug, Default, PartialEq)]
+pub struct Bindings {
+    /// Two keys pressed together are `K10+K9`, as `pair` names them.
+    pub keys: BTreeMap<String, KeyBinding>,
+    /// The names of each wheel's modes.
+    pub wheels: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Layer {
     pub name: String,
-    pub keys: Keys,
-    pub wheel: Option<Wheel>,
+    pub bindings: Bindings,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct App {
+    /// Parts of its name, in lower case, of which one is enough.
+    pub matches: Vec<String>,
+    /// The index of the one layer that it is for.
+    pub layer: Option<usize>,
+    pub bindings: Bindings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timing {
+    pub hold: Duration,
+    pub double: Duration,
+    pub together: Duration,
+    pub repeat_delay: Duration,
+    pub repeat: Duration,
+}
+
+/// A plain binding is a `tap` alone.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KeyBinding {
+    pub tap: Option<Binding>,
+    pub hold: Option<Binding>,
+    pub double: Option<Binding>,
+    pub label: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,6 +86,10 @@ pub struct Wheel {
     pub label: Option<String>,
     pub cw: Option<Binding>,
     pub ccw: Option<Binding>,
+    /// Ticks for each step.
+    pub divisor: u32,
+    /// What a tick counts for at full speed.
+    pub acceleration: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -53,19 +103,62 @@ pub enum Turn {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Control {
     Key(String),
-    Wheel,
+    Wheel(String),
+}
+
+pub fn pair(one: &str, other: &str) -> String {
+    format!("{}+{}", one.min(other), one.max(other))
 }
 
 impl Keymap {
-    pub fn binding<'a>(&'a self, layer: &'a Layer, key: &str) -> Option<&'a Binding> {
-        layer.keys.get(key).or_else(|| self.keys.get(key))
+    pub fn names(&self) -> Names {
+        let layers = self.layers.iter().map(|layer| layer.name.clone()).collect();
+        Names { layers, wheels: self.wheels.keys().cloned().collect() }
+    }
+
+    fn tables(&self) -> impl Iterator<Item = &Bindings> {
+        let (layers, apps) = (self.layers.iter(), self.apps.iter());
+        let others = layers.map(|layer| &layer.bindings).chain(apps.map(|app| &app.bindings));
+        [&self.everywhere].into_iter().chain(others)
     }
 
     pub fn bindings(&self) -> impl Iterator<Item = &Binding> {
-        let layers = self.layers.iter();
-        let in_layers = layers
-            .flat_map(|layer| layer.keys.values().chain(layer.wheel.iter().flat_map(Wheel::sides)));
-        self.keys.values().chain(in_layers)
+        let keys = self.tables().flat_map(|table| table.keys.values());
+        let gestures = keys.flat_map(KeyBinding::gestures).map(|gesture| gesture.1);
+        gestures.chain(self.wheels.values().flat_map(Wheel::sides))
+    }
+
+    /// The name of each key and wheel that is bound anywhere.
+    pub fn controls(&self) -> impl Iterator<Item = &str> {
+        let names = self.tables().flat_map(|table| table.keys.keys().chain(table.wheels.keys()));
+        names.flat_map(|name| name.split('+'))
+    }
+}
+
+impl KeyBinding {
+    pub fn gestures(&self) -> impl Iterator<Item = (&'static str, &Binding)> {
+        let all = [("tap", &self.tap), ("hold", &self.hold), ("double", &self.double)];
+        all.into_iter().filter_map(|(name, binding)| Some((name, binding.as_ref()?)))
+    }
+
+    pub fn plain(&self) -> Option<&Binding> {
+        self.tap.as_ref().filter(|_| self.hold.is_none() && self.double.is_none())
+    }
+
+    pub fn title(&self) -> String {
+        let titles = || self.gestures().map(|(_, it)| it.title()).collect::<Vec<_>>().join(" / ");
+        self.label.clone().unwrap_or_else(titles)
+    }
+
+    pub fn describe(&self) -> String {
+        let each = self.gestures().map(|(name, it)| format!("{name}: {}", it.action));
+        self.plain().map_or_else(|| each.collect::<Vec<_>>().join("; "), |it| it.action.to_string())
+    }
+}
+
+impl Control {
+    pub fn first_wheel() -> Control {
+        Control::Wheel(WHEEL.to_owned())
     }
 }
 
@@ -84,10 +177,8 @@ impl Wheel {
 
 impl fmt::Display for Control {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Control::Key(name) => name,
-            Control::Wheel => "wheel",
-        })
+        let (Control::Key(name) | Control::Wheel(name)) = self;
+        f.write_str(name)
     }
 }
 

@@ -59,6 +59,16 @@ impl<'a> Node<'a> {
         self.value.as_str().ok_or_else(|| self.expected("text", "put it in double quotes"))
     }
 
+    /// A text or a number, as text.
+    pub fn word(&self) -> String {
+        self.value.as_str().map_or_else(|| self.value.to_string(), |text| text.trim().to_owned())
+    }
+
+    /// The items of a list, or else the one value.
+    pub fn one_or_more(&self) -> Vec<Node<'a>> {
+        self.items("").unwrap_or_else(|_| vec![self.clone()])
+    }
+
     pub fn flag(&self) -> Result<bool, Mistake> {
         self.value
             .as_bool()
@@ -109,7 +119,16 @@ impl<'a> Node<'a> {
     }
 
     pub fn table(&self, known: &[&'static str]) -> Result<Table<'a>, Mistake> {
-        let fields = self.entries()?.into_iter().map(|(name, node)| {
+        Table::of(self.entries()?, known)
+    }
+}
+
+impl<'a> Table<'a> {
+    pub fn of(
+        entries: Vec<(&str, Node<'a>)>,
+        known: &[&'static str],
+    ) -> Result<Table<'a>, Mistake> {
+        let fields = entries.into_iter().map(|(name, node)| {
             match known.iter().find(|known| known.eq_ignore_ascii_case(name)) {
                 Some(&known) => Ok((known, node)),
                 None => {
@@ -120,9 +139,7 @@ impl<'a> Node<'a> {
         });
         fields.collect::<Result<_, _>>().map(Table)
     }
-}
 
-impl<'a> Table<'a> {
     pub fn fields(&self) -> impl Iterator<Item = &(&'static str, Node<'a>)> {
         self.0.iter()
     }
@@ -147,5 +164,14 @@ impl fmt::Display for Step {
             Step::Field(name) => write!(f, ".{}", shorten(name, 40)),
             Step::Item(index) => write!(f, "[{index}]"),
         }
+    }
+}
+
+/// With its place, for a caller who has no file to look at.
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let place: String = self.path.iter().map(Step::to_string).collect();
+        let at = place.strip_prefix('.').map_or(String::new(), |place| format!(" (at {place})"));
+        write!(f, "{}{at}; {}", self.message, self.hint)
     }
 }

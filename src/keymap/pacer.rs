@@ -10,31 +10,42 @@ const MAX_WAITING: usize = 64;
 pub struct Pacer<T> {
     busy: bool,
     waiting: VecDeque<(Instant, T)>,
+    /// For work that can be told how many ticks it stands for. None of those is lost.
+    sum: Option<(T, u32)>,
+}
+
+impl<T> Default for Pacer<T> {
+    fn default() -> Pacer<T> {
+        Pacer { busy: false, waiting: VecDeque::new(), sum: None }
+    }
 }
 
 impl<T: PartialEq> Pacer<T> {
-    pub fn new() -> Pacer<T> {
-        Pacer { busy: false, waiting: VecDeque::new() }
-    }
-
     /// Gives the work back if it may start now.
-    pub fn handle_tick(&mut self, work: T, now: Instant) -> Option<T> {
+    pub fn handle_tick(&mut self, work: T, can_sum: bool, now: Instant) -> Option<T> {
         if !std::mem::replace(&mut self.busy, true) {
             return Some(work);
         }
         // The hand reversed, or the binding changed.
         self.waiting.retain(|(_, earlier)| *earlier == work);
-        if self.waiting.len() == MAX_WAITING {
-            self.waiting.pop_front();
+        match self.sum.take() {
+            Some((earlier, ticks)) if earlier == work => self.sum = Some((work, ticks + 1)),
+            Some((earlier, ticks)) if can_sum => {
+                self.sum = (ticks > 1).then(|| (earlier, ticks - 1))
+            }
+            _ if can_sum => self.sum = Some((work, 1)),
+            _ => {
+                self.waiting.drain(..self.waiting.len().saturating_sub(MAX_WAITING - 1));
+                self.waiting.push_back((now, work));
+            }
         }
-        self.waiting.push_back((now, work));
         None
     }
 
-    /// The running work has ended; gives the next to start.
-    pub fn handle_done(&mut self, now: Instant) -> Option<T> {
+    /// The running work has ended; gives the next to start, and its ticks.
+    pub fn handle_done(&mut self, now: Instant) -> Option<(T, u32)> {
         self.waiting.retain(|(ticked, _)| now.duration_since(*ticked) < STALE_AFTER);
-        let next = self.waiting.pop_front().map(|(_, work)| work);
+        let next = self.sum.take().or_else(|| self.waiting.pop_front().map(|(_, work)| (work, 1)));
         self.busy = next.is_some();
         next
     }
@@ -48,15 +59,15 @@ mod tests {
 
     /// When each action starts, given ticks at these milliseconds and work that takes `cost`.
     fn starts(ticks: &[(u64, char)], cost: u64) -> Vec<(u64, char)> {
-        let (zero, mut pacer) = (Instant::now(), Pacer::new());
+        let (zero, mut pacer) = (Instant::now(), Pacer::default());
         let mut starts: Vec<(u64, char)> = Vec::new();
         for ms in 0..ticks.last().unwrap().0 + 1000 {
             let now = zero + Duration::from_millis(ms);
             if starts.last().is_some_and(|start| start.0 + cost == ms) {
-                starts.extend(pacer.handle_done(now).map(|work| (ms, work)));
+                starts.extend(pacer.handle_done(now).map(|(work, _)| (ms, work)));
             }
             for &(_, work) in ticks.iter().filter(|tick| tick.0 == ms) {
-                starts.extend(pacer.handle_tick(work, now).map(|work| (ms, work)));
+                starts.extend(pacer.handle_tick(work, false, now).map(|work| (ms, work)));
             }
         }
         starts
@@ -70,6 +81,18 @@ mod tests {
     #[test]
     fn a_reversal_forgets_the_ticks_that_waited() {
         assert_eq!(starts(&[(0, '>'), (1, '>'), (2, '<')], 5), [(0, '>'), (5, '<')]);
+    }
+
+    #[test]
+    fn summed_ticks_all_arrive_however_late_and_a_reversal_counts_against_them() {
+        let (mut pacer, now) = (Pacer::default(), Instant::now());
+        let started: String =
+            ">>>><>".chars().filter_map(|it| pacer.handle_tick(it, true, now)).collect();
+        let later = now + Duration::from_secs(5);
+        assert_eq!(
+            (&*started, pacer.handle_done(later), pacer.handle_done(later)),
+            (">", Some(('>', 3)), None)
+        );
     }
 
     proptest! {

@@ -1,7 +1,7 @@
 //! A real pad, through hidapi.
 
+use std::ffi::CString;
 use std::io::ErrorKind;
-use std::sync::Arc;
 use std::time::Duration;
 
 use hidapi::{DeviceInfo, HidApi, HidDevice, HidError};
@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::Profile;
-use super::link::{Device, Reading, Source};
+use super::PadSpec;
+use super::link::{Device, Opened, Reading, Source};
 use crate::events::Link;
 use crate::platform::{self, HidClaim, Search};
 
@@ -48,22 +48,34 @@ impl From<&DeviceInfo> for DeviceRecord {
     }
 }
 
-fn interfaces<'a>(api: &'a HidApi, profile: &Profile) -> impl Iterator<Item = &'a DeviceInfo> {
-    let ids = (profile.usb.vendor_id, profile.usb.product_id);
-    api.device_list().filter(move |info| (info.vendor_id(), info.product_id()) == ids)
+/// Each interface once, with whether it is a keyboard's or a mouse's, or will not say.
+pub fn list_interfaces() -> Result<Vec<(DeviceRecord, bool)>, HidError> {
+    Ok(interfaces(&HidApi::new()?)
+        .into_iter()
+        .map(|(info, is_typing)| (info.into(), is_typing))
+        .collect())
+}
+
+fn interfaces(api: &HidApi) -> Vec<(&DeviceInfo, bool)> {
+    // An interface is listed once for each thing that it claims to be.
+    let mut all: Vec<&DeviceInfo> = api.device_list().collect();
+    all.sort_by_key(|info| info.path());
+    let types = |info: &&DeviceInfo| {
+        matches!((info.usage_page(), info.usage()), (0, _) | (1, 1 | 2 | 6 | 7))
+    };
+    all.chunk_by(|one, other| one.path() == other.path())
+        .map(|same| (same[0], same.iter().any(types)))
+        .collect()
 }
 
 /// One record for each of the pad's interfaces. Opens none of them.
-pub fn list_devices(profile: &Profile) -> Result<Vec<DeviceRecord>, HidError> {
-    let mut records: Vec<DeviceRecord> =
-        interfaces(&HidApi::new()?, profile).map(Into::into).collect();
-    records.sort_by(|a, b| a.path.cmp(&b.path));
-    records.dedup_by(|a, b| a.path == b.path);
-    Ok(records)
+pub fn list_devices(spec: &PadSpec) -> Result<Vec<DeviceRecord>, HidError> {
+    let records = list_interfaces()?.into_iter().map(|interface| interface.0);
+    Ok(records.filter(|record| spec.model_of(record).is_some()).collect())
 }
 
 pub struct Usb {
-    profile: Arc<Profile>,
+    spec: PadSpec,
     search: Search,
 }
 
@@ -72,29 +84,51 @@ struct OpenPad {
     _claim: HidClaim,
 }
 
+fn refusal(title: &str, kind: ErrorKind, error: &dyn std::fmt::Display) -> (Link, String) {
+    match kind {
+        ErrorKind::NotFound => {
+            (Link::Absent, format!("no {title} is plugged in; connect its cable or dongle"))
+        }
+        ErrorKind::PermissionDenied => {
+            let remedy = platform::HID_DENIED_REMEDY;
+            (Link::Denied, format!("permission to open the {title} was denied; {remedy}"))
+        }
+        ErrorKind::ResourceBusy => {
+            let remedy = "quit the vendor's driver or the other padhelm";
+            (Link::Busy, format!("the {title} is busy: another program holds it; {remedy}"))
+        }
+        _ => (Link::Failed, format!("the {title} cannot be opened ({error}); plug it in again")),
+    }
+}
+
+fn hid_refusal(title: &str, error: &HidError) -> (Link, String) {
+    refusal(title, platform::hid_error_kind(&error.to_string()), error)
+}
+
+pub fn open_interface(path: &str, title: &str) -> Result<Box<dyn Device>, (Link, String)> {
+    let claim = platform::claim_hid(path).map_err(|error| refusal(title, error.kind(), &error))?;
+    let path = CString::new(path).unwrap_or_default();
+    let opened = HidApi::new().and_then(|api| api.open_path(&path));
+    Ok(Box::new(OpenPad {
+        device: opened.map_err(|error| hid_refusal(title, &error))?,
+        _claim: claim,
+    }))
+}
+
 impl Usb {
-    pub fn new(profile: Arc<Profile>) -> Usb {
-        Usb { profile, search: Search::begin() }
+    pub fn new(spec: PadSpec) -> Usb {
+        Usb { spec, search: Search::begin() }
     }
 
-    fn refusal(&self, kind: ErrorKind, error: &dyn std::fmt::Display) -> (Link, String) {
-        let title = &self.profile.title;
-        match kind {
-            ErrorKind::NotFound => {
-                (Link::Absent, format!("no {title} is plugged in; connect its cable or dongle"))
-            }
-            ErrorKind::PermissionDenied => {
-                let remedy = platform::HID_DENIED_REMEDY;
-                (Link::Denied, format!("permission to open the {title} was denied; {remedy}"))
-            }
-            ErrorKind::ResourceBusy => {
-                let remedy = "quit the vendor's driver or the other padhelm";
-                (Link::Busy, format!("the {title} is busy: another program holds it; {remedy}"))
-            }
-            _ => {
-                (Link::Failed, format!("the {title} cannot be opened ({error}); plug it in again"))
-            }
-        }
+    fn absence(&self) -> (Link, String) {
+        let is_taken = self.spec.profiles.iter().flat_map(|profile| &profile.usb).any(|usb| {
+            let interface = usb.interface.unwrap_or(0);
+            usb.product_ids
+                .iter()
+                .any(|&product| platform::hid_is_taken(usb.vendor_id, product, interface))
+        });
+        let kind = if is_taken { ErrorKind::ResourceBusy } else { ErrorKind::NotFound };
+        refusal(&self.spec.title(), kind, &kind)
     }
 }
 
@@ -103,25 +137,23 @@ impl Source for Usb {
         false
     }
 
-    fn open(&mut self) -> Result<(Box<dyn Device>, DeviceRecord), (Link, String)> {
+    /// Of several that fit, the first that no other pad has.
+    fn open(&mut self) -> Result<Opened, (Link, String)> {
         self.search = Search::begin();
-        let usb = &self.profile.usb;
-        let hid_refusal =
-            |error: HidError| self.refusal(platform::hid_error_kind(&error.to_string()), &error);
-        let api = HidApi::new().map_err(hid_refusal)?;
-        // HID-BPF replaces the descriptor, and with it the usage page, so the number counts too.
-        let vendor_interface = interfaces(&api, &self.profile).find(|info| {
-            info.interface_number() == usb.interface || info.usage_page() == usb.usage_page
-        });
-        let Some(info) = vendor_interface else {
-            let taken = platform::hid_is_taken(usb.vendor_id, usb.product_id, usb.interface);
-            let kind = if taken { ErrorKind::ResourceBusy } else { ErrorKind::NotFound };
-            return Err(self.refusal(kind, &kind));
-        };
-        let record = DeviceRecord::from(info);
-        let claim = platform::claim_hid(&record.path).map_err(|e| self.refusal(e.kind(), &e))?;
-        let device = info.open_device(&api).map_err(hid_refusal)?;
-        Ok((Box::new(OpenPad { device, _claim: claim }), record))
+        let all = list_interfaces().map_err(|error| hid_refusal(&self.spec.title(), &error))?;
+        let mut refused = None;
+        for (record, is_typing) in all {
+            let Some(profile) =
+                self.spec.model_of(&record).filter(|it| it.listens_on(&record, is_typing))
+            else {
+                continue;
+            };
+            match open_interface(&record.path, &profile.title) {
+                Ok(device) => return Ok((device, record, profile.clone())),
+                Err(why) => refused = Some(why),
+            }
+        }
+        Err(refused.unwrap_or_else(|| self.absence()))
     }
 
     fn may_have_arrived(&mut self) -> bool {
@@ -131,7 +163,7 @@ impl Source for Usb {
 
 impl Device for OpenPad {
     fn read(&mut self, wait: Duration) -> Result<Reading, String> {
-        let mut buffer = [0; 256];
+        let mut buffer = [0; 1024];
         match self.device.read_timeout(&mut buffer, wait.as_millis() as i32) {
             Ok(0) => Ok(Reading::Nothing),
             Ok(length) => Ok(Reading::Report(buffer[..length].to_vec())),

@@ -1,12 +1,13 @@
 //! Keeps the pad open through plugging, sleep and errors. Real and replayed pads share this loop.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
 use std::time::Duration;
 
 use tokio::sync::{oneshot, watch};
 
-use super::{DeviceRecord, Listener, Profile, Report};
+use super::decoder::Decoder;
+use super::{DeviceRecord, Listener, PadSpec, Profile, Report};
 use crate::events::{Battery, DeviceState, Event, Events, Link};
 use crate::words::spaced_hex;
 
@@ -14,10 +15,12 @@ use crate::words::spaced_hex;
 const READ_WAIT: Duration = Duration::from_millis(200);
 const RETRY_EVERY: Duration = Duration::from_millis(500);
 
+pub type Opened = (Box<dyn Device>, DeviceRecord, Arc<Profile>);
+
 pub trait Source: Send {
     fn is_replay(&self) -> bool;
 
-    fn open(&mut self) -> Result<(Box<dyn Device>, DeviceRecord), (Link, String)>;
+    fn open(&mut self) -> Result<Opened, (Link, String)>;
 
     /// Whether a pad that was absent could be there by now.
     fn may_have_arrived(&mut self) -> bool {
@@ -52,7 +55,10 @@ pub struct Status {
 }
 
 pub struct Supervisor<L> {
+    name: String,
+    /// Of the model that was last found.
     profile: Arc<Profile>,
+    decoder: Decoder,
     source: Box<dyn Source>,
     events: Events,
     listener: L,
@@ -63,29 +69,51 @@ pub struct Supervisor<L> {
 const RELEASED: &str =
     "padhelm is leaving the pad alone; `padhelm call get_device_info` takes it back";
 
+pub fn switch_mode(device: &mut dyn Device, profile: &Profile) -> Result<(), String> {
+    profile.init_report().map_or(Ok(()), |report| device.write(&report))
+}
+
 impl<L: Listener> Supervisor<L> {
     pub fn new(
-        profile: Arc<Profile>,
+        spec: &PadSpec,
         source: Box<dyn Source>,
         events: Events,
         listener: L,
     ) -> (Self, watch::Receiver<Status>) {
         let device = DeviceState {
-            pad: profile.name.clone(),
+            pad: spec.name.clone(),
+            first: spec.is_first,
             state: Link::Absent,
             message: "looking for the pad".to_owned(),
             replay: source.is_replay(),
         };
         events.seed(Event::DeviceState(device.clone()));
         let (status, watcher) = watch::channel(Status { device, record: None });
-        (Supervisor { profile, source, events, listener, status, has_doubted: false }, watcher)
+        let (name, profile, decoder) =
+            (spec.name.clone(), spec.profiles[0].clone(), Decoder::default());
+        (
+            Supervisor {
+                name,
+                profile,
+                decoder,
+                source,
+                events,
+                listener,
+                status,
+                has_doubted: false,
+            },
+            watcher,
+        )
     }
 
     pub fn run(mut self, mut wanted: bool, inbox: &Receiver<Request>) {
         let mut device = self.settle(wanted, None);
         loop {
             let request = match device {
-                Some(_) => inbox.try_recv().map_err(|_| RecvTimeoutError::Timeout),
+                Some(_) => inbox.try_recv().map_err(|error| match error {
+                    TryRecvError::Empty => RecvTimeoutError::Timeout,
+                    TryRecvError::Disconnected => RecvTimeoutError::Disconnected,
+                }),
                 None => inbox.recv_timeout(RETRY_EVERY),
             };
             match (request, &mut device) {
@@ -97,7 +125,7 @@ impl<L: Listener> Supervisor<L> {
                 (Err(_), Some(open)) => {
                     if let Err(message) = self.read(open.as_mut()) {
                         self.events.publish(Event::Error { message });
-                        self.listener.handle_silence();
+                        self.fall_silent();
                         drop(device.take());
                         self.set_state(Link::Absent, "the pad was unplugged; plug it in again");
                     }
@@ -116,19 +144,21 @@ impl<L: Listener> Supervisor<L> {
             return device.or_else(|| self.open());
         }
         drop(device);
-        self.listener.handle_silence();
+        self.fall_silent();
         self.set_state(Link::Released, RELEASED);
         None
     }
 
     fn open(&mut self) -> Option<Box<dyn Device>> {
-        let opened = self.source.open().and_then(|(mut device, record)| {
-            device.write(&self.profile.init_report()).map_err(|error| {
+        let opened = self.source.open().and_then(|(mut device, record, profile)| {
+            switch_mode(device.as_mut(), &profile).map_err(|error| {
                 (
                     Link::Failed,
                     format!("the pad refused the mode switch ({error}); plug it in again"),
                 )
             })?;
+            self.listener.handle_model(&self.name, &profile);
+            (self.profile, self.decoder) = (profile, Decoder::default());
             Ok((device, record))
         });
         match opened {
@@ -149,31 +179,31 @@ impl<L: Listener> Supervisor<L> {
             Reading::Report(raw) => raw,
             Reading::Nothing => return Ok(()),
             Reading::Silence => {
-                self.listener.handle_silence();
+                self.fall_silent();
                 return Ok(());
             }
         };
-        match self.profile.decode(&raw) {
-            Some(Report::Input { held, turn }) => {
-                self.listener.handle_input(held, turn, &raw);
+        match self.decoder.decode(&self.profile, &raw) {
+            Some(Report::Input { held, ticks }) => {
+                self.listener.handle_input(&self.name, held, &ticks, &raw);
                 if self.state() == Link::Asleep {
                     self.set_connected();
                 }
             }
             Some(Report::Battery { percent, charging }) => {
-                let (pad, raw_hex) = (self.profile.name.clone(), spaced_hex(&raw));
+                let (pad, raw_hex) = (self.name.clone(), spaced_hex(&raw));
                 let battery = Battery { pad, battery_percent: percent, charging, raw_hex };
                 self.events.publish(Event::Battery(battery));
             }
             Some(Report::Wake) => {
                 // The report of its sleep may have been lost with the radio link.
-                self.listener.handle_silence();
-                std::thread::sleep(Duration::from_millis(self.profile.init.wake_delay_ms));
-                device.write(&self.profile.init_report())?;
+                self.fall_silent();
+                std::thread::sleep(self.profile.wake_delay());
+                switch_mode(device, &self.profile)?;
                 self.set_connected();
             }
             Some(Report::Sleep) => {
-                self.listener.handle_silence();
+                self.fall_silent();
                 self.set_state(Link::Asleep, "the pad is asleep; press a key to wake it");
             }
             None if self.source.is_replay() && !std::mem::replace(&mut self.has_doubted, true) => {
@@ -185,6 +215,11 @@ impl<L: Listener> Supervisor<L> {
             None => {}
         }
         Ok(())
+    }
+
+    fn fall_silent(&mut self) {
+        self.decoder = Decoder::default();
+        self.listener.handle_silence(&self.name);
     }
 
     fn state(&self) -> Link {
@@ -200,7 +235,10 @@ impl<L: Listener> Supervisor<L> {
 
     fn set_state(&self, state: Link, message: &str) {
         let mut status = self.status.borrow().clone();
-        if status.device.state == state && status.device.message == message {
+        // Nobody listens once the config has dropped this pad.
+        if self.status.is_closed()
+            || (status.device.state == state && status.device.message == message)
+        {
             return;
         }
         tracing::info!("keypad: {message}");

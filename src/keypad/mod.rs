@@ -1,8 +1,13 @@
-//! The keypad: its profile, and a thread that keeps the link to it alive.
+//! Keypads: their profiles, and for each pad a thread that keeps the link to it alive.
 
+mod catalogue;
+mod decoder;
 mod hid;
+mod layout;
+pub mod learn;
 mod link;
 mod profile;
+mod recording;
 mod replay;
 
 use std::io;
@@ -12,10 +17,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
 
-pub use hid::{DeviceRecord, list_devices};
+pub use catalogue::{Catalogue, PadSpec};
+pub use decoder::{KeyMask, Report, Tick};
+pub use hid::{DeviceRecord, list_devices, list_interfaces};
+pub use layout::{Layout, Place};
 pub use link::Status;
 use link::{Request, Source, Supervisor};
-pub use profile::{KeyMask, Layout, Profile, Report};
+use parking_lot::Mutex;
+pub use profile::{Profile, is_plain_name};
+pub use recording::{Line, Recorder};
 use tokio::sync::{oneshot, watch};
 
 use crate::events::{Events, Link};
@@ -23,59 +33,113 @@ use crate::events::{Events, Link};
 const MAX_REQUESTS: usize = 64;
 const ANSWER_WITHIN: Duration = Duration::from_secs(5);
 
-/// What the link tells whoever acts on the pad.
-pub trait Listener: Send + 'static {
-    fn handle_input(&self, held: KeyMask, turn: Option<crate::keymap::Turn>, raw: &[u8]);
+/// What the links tell whoever acts on the pads.
+pub trait Listener: Clone + Send + Sync + 'static {
+    /// The pad has been opened, and is of this model.
+    fn handle_model(&self, pad: &str, profile: &Arc<Profile>);
+
+    fn handle_input(&self, pad: &str, held: KeyMask, ticks: &[Tick], raw: &[u8]);
 
     /// The pad can no longer say when its keys come up.
-    fn handle_silence(&self);
+    fn handle_silence(&self, pad: &str);
 }
 
-pub enum Origin {
-    Usb,
-    Replay(PathBuf),
-    /// A replay that an earlier run of this daemon has already played.
-    SpentReplay(PathBuf),
+#[derive(Default)]
+pub struct Origins {
+    /// Each with its pad's name, or none for the first pad. With any of these, no device is opened.
+    pub replays: Vec<(Option<String>, PathBuf)>,
+    /// An earlier run of this daemon has already played them.
+    pub are_spent: bool,
+    /// Pads are left alone until they are asked for.
+    pub waits: bool,
+}
+
+type Starter = Box<dyn Fn(&PadSpec) -> io::Result<Keypad> + Send + Sync>;
+
+/// The pads that the config uses, the first pad first.
+pub struct Keypads {
+    all: Mutex<Vec<Arc<Keypad>>>,
+    start: Starter,
+    events: Events,
 }
 
 pub struct Keypad {
-    pub profile: Arc<Profile>,
+    pub spec: PadSpec,
     requests: SyncSender<Request>,
     status: watch::Receiver<Status>,
     released_by_agent: AtomicBool,
 }
 
 /// Opens the pad and closes it again, for when no daemon has it.
-pub fn try_opening(profile: Profile) -> (Link, String) {
-    let title = profile.title.clone();
-    let opened = hid::Usb::new(Arc::new(profile)).open();
-    opened.map_or_else(
+pub fn try_opening(spec: PadSpec) -> (Link, String) {
+    hid::Usb::new(spec).open().map_or_else(
         |refusal| refusal,
-        |(_, it)| (Link::Connected, format!("{title} on {}", it.path)),
+        |(_, it, profile)| (Link::Connected, format!("{} on {}", profile.title, it.path)),
     )
 }
 
-impl Keypad {
-    /// Unless `wanted`, the pad is left alone until it is asked for.
+impl Origins {
+    fn source(&self, spec: &PadSpec) -> Box<dyn Source> {
+        let is_its =
+            |pad: &Option<String>| pad.as_ref().map_or(spec.is_first, |it| *it == spec.name);
+        match self.replays.iter().find(|replay| is_its(&replay.0)) {
+            Some((_, path)) => Box::new(replay::Replay::new(
+                spec.profiles[0].clone(),
+                path.clone(),
+                self.are_spent,
+            )),
+            None if self.replays.is_empty() => Box::new(hid::Usb::new(spec.clone())),
+            None => Box::new(replay::Unplayed),
+        }
+    }
+}
+
+impl Keypads {
     pub fn start(
-        profile: Arc<Profile>,
-        origin: Origin,
-        wanted: bool,
+        specs: &[PadSpec],
+        origins: Origins,
         events: Events,
         listener: impl Listener,
-    ) -> io::Result<Keypad> {
-        let source: Box<dyn Source> = match origin {
-            Origin::Usb => Box::new(hid::Usb::new(profile.clone())),
-            Origin::Replay(path) => Box::new(replay::Replay::new(&profile, path, false)),
-            Origin::SpentReplay(path) => Box::new(replay::Replay::new(&profile, path, true)),
+    ) -> io::Result<Keypads> {
+        let reported = events.clone();
+        let start = move |spec: &PadSpec| {
+            let (requests, inbox) = sync_channel(MAX_REQUESTS);
+            let (source, wanted) = (origins.source(spec), !origins.waits);
+            let (supervisor, status) =
+                Supervisor::new(spec, source, reported.clone(), listener.clone());
+            std::thread::Builder::new()
+                .name("keypad".into())
+                .spawn(move || supervisor.run(wanted, &inbox))?;
+            Ok(Keypad { spec: spec.clone(), requests, status, released_by_agent: false.into() })
         };
-        let (requests, inbox) = sync_channel(MAX_REQUESTS);
-        let (supervisor, status) = Supervisor::new(profile.clone(), source, events, listener);
-        let thread = std::thread::Builder::new().name("keypad".into());
-        thread.spawn(move || supervisor.run(wanted, &inbox))?;
-        Ok(Keypad { profile, requests, status, released_by_agent: false.into() })
+        let keypads = Keypads { all: Mutex::default(), start: Box::new(start), events };
+        keypads.set_pads(specs).map(|()| keypads)
     }
 
+    /// A pad that is as it was stays open.
+    pub fn set_pads(&self, specs: &[PadSpec]) -> io::Result<()> {
+        let mut all = self.all.lock();
+        for gone in all.iter().filter(|pad| !specs.contains(&pad.spec)) {
+            self.events.forget_pad(&gone.spec.name);
+        }
+        let keep_or_start = |spec: &PadSpec| match all.iter().find(|pad| pad.spec == *spec) {
+            Some(kept) => Ok(kept.clone()),
+            None => (self.start)(spec).map(Arc::new),
+        };
+        *all = specs.iter().map(keep_or_start).collect::<io::Result<_>>()?;
+        Ok(())
+    }
+
+    pub fn all(&self) -> Vec<Arc<Keypad>> {
+        self.all.lock().clone()
+    }
+
+    pub fn first(&self) -> Arc<Keypad> {
+        self.all.lock()[0].clone()
+    }
+}
+
+impl Keypad {
     pub fn status(&self) -> Status {
         self.status.borrow().clone()
     }

@@ -1,102 +1,204 @@
-//! A keypad's profile from `capture/`, and the decoding of its reports. Pure.
+//! A keypad's profile: how to find it, and where in its reports each control is. Pure.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use std::num::NonZeroUsize;
+use std::time::Duration;
 
-use crate::keymap::Turn;
+use anyhow::{Context, ensure};
+use serde::Deserialize;
 
-#[derive(Deserialize)]
+use super::{DeviceRecord, KeyMask, Layout};
+use crate::keymap::WHEEL;
+
+pub const MAX_WHEELS: usize = 8;
+const MAX_REPORT_BYTES: usize = 1024;
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Profile {
     pub name: String,
+    /// The name that stands for whichever of several models is plugged in.
+    pub family: Option<String>,
     pub title: String,
-    pub usb: Usb,
-    pub init: Init,
+    /// Without it, the pad can only be replayed.
+    pub usb: Option<Usb>,
+    init: Option<Init>,
+    /// For a pad that has no layout of its own.
+    columns: Option<usize>,
+    #[serde(default)]
     pub layout: Layout,
-    reports: Vec<Shape>,
+    pub(super) reports: Vec<Shape>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Usb {
     pub vendor_id: u16,
-    pub product_id: u16,
-    pub interface: i32,
-    pub usage_page: u16,
+    pub product_ids: Vec<u16>,
+    pub interface: Option<i32>,
+    usage_page: Option<u16>,
 }
 
-#[derive(Deserialize)]
-pub struct Init {
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Init {
     report: Vec<u8>,
-    length: usize,
-    pub wake_delay_ms: u64,
-}
-
-/// Where the controls sit, in key units from the top left.
-#[derive(Clone, Deserialize, Serialize, JsonSchema)]
-pub struct Layout {
-    width: f64,
-    height: f64,
-    wheel: Place,
-    keys: Vec<KeyPlace>,
-}
-
-/// A rectangle on the pad.
-#[derive(Clone, Deserialize, Serialize, JsonSchema)]
-struct Place {
-    x: f64,
-    y: f64,
-    w: f64,
-    h: f64,
-}
-
-/// A key's name and place.
-#[derive(Clone, Deserialize, Serialize, JsonSchema)]
-struct KeyPlace {
-    name: String,
-    #[serde(flatten)]
-    place: Place,
+    length: Option<u8>,
     #[serde(default)]
-    round: bool,
+    wake_delay_ms: u8,
 }
 
-#[derive(Deserialize)]
-struct Shape {
-    starts: Vec<u8>,
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Shape {
+    #[serde(default)]
+    pub starts: Vec<u8>,
+    #[serde(default)]
+    pub also: Vec<Condition>,
+    pub length: Option<usize>,
+    pub kind: Kind,
+    #[serde(default)]
+    pub keys: Vec<Keys>,
+    #[serde(default)]
+    wheels: Vec<NumberedWheel>,
+    pub percent: Option<usize>,
+    pub charging: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Condition {
+    pub byte: usize,
+    pub is: u8,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Input,
+    Battery,
+    Wake,
+    Sleep,
+}
+
+/// A byte for each key. With `bit`, a bit for each. With `sign`, down while the byte has that sign.
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Keys {
+    names: String,
+    pub byte: usize,
+    pub bit: Option<usize>,
+    pub sign: Option<i8>,
+    /// Each key's place in the layout.
+    #[serde(skip)]
+    pub places: Vec<usize>,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+struct NumberedWheel {
+    /// Without it, its place in the list.
+    number: Option<NonZeroUsize>,
     #[serde(flatten)]
-    fields: Fields,
+    wheel: Wheel,
 }
 
-#[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-enum Fields {
-    Input { key_mask: usize, wheel: Pulse },
-    Battery { percent: usize, charging: usize },
-    Wake,
-    Sleep,
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Wheel {
+    /// One tick in every report that holds it.
+    Pulse { byte: usize, cw: u8, ccw: u8 },
+    /// A signed number of ticks.
+    Delta {
+        byte: usize,
+        #[serde(default)]
+        reversed: bool,
+    },
+    /// A count that wraps.
+    Position {
+        byte: usize,
+        #[serde(default)]
+        reversed: bool,
+    },
 }
 
-/// A byte that says one tick, in every report that holds it.
-#[derive(Deserialize)]
-struct Pulse {
-    offset: usize,
-    cw: u8,
-    ccw: u8,
+pub fn is_plain_name(name: &str) -> bool {
+    (1..=32).contains(&name.len())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
 }
 
-/// One bit for each key, in the profile's order.
-pub type KeyMask = u64;
+fn numbered(name: &str) -> Option<(&str, u8)> {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    Some((stem, name[stem.len()..].parse().ok()?))
+}
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Report {
-    Input { held: KeyMask, turn: Option<Turn> },
-    Battery { percent: u8, charging: bool },
-    Wake,
-    Sleep,
+/// `K3-K1 Ring` is K3, K2, K1 and Ring.
+fn spelt_out(names: &str) -> Vec<String> {
+    let range = |word: &str| {
+        let ((stem, from), (same, to)) =
+            word.split_once('-').and_then(|it| numbered(it.0).zip(numbered(it.1)))?;
+        let numbers: Vec<u8> =
+            if from <= to { (from..=to).collect() } else { (to..=from).rev().collect() };
+        (stem == same).then(|| numbers.iter().map(|number| format!("{stem}{number}")).collect())
+    };
+    names
+        .split_whitespace()
+        .flat_map(|word| range(word).unwrap_or_else(|| vec![word.to_owned()]))
+        .collect()
 }
 
 impl Profile {
-    pub fn ack05() -> Profile {
-        toml::from_str(include_str!("../../capture/ack05.toml"))
-            .expect("a tested, built-in profile")
+    pub fn read(text: &str) -> anyhow::Result<Profile> {
+        let mut profile: Profile = toml::from_str(text.trim_start_matches('\u{feff}'))?;
+        for name in [&mut profile.name].into_iter().chain(&mut profile.family) {
+            *name = name.trim().to_lowercase();
+            ensure!(
+                is_plain_name(name),
+                "`{name}` cannot be a name; use up to 32 letters, digits, _ and -"
+            );
+        }
+        let wheels = profile.wheel_count();
+        ensure!(wheels <= MAX_WHEELS, "a pad can have up to {MAX_WHEELS} wheels");
+        if profile.layout.keys.is_empty() {
+            let runs = profile.reports.iter().flat_map(|shape| &shape.keys);
+            let mut names: Vec<String> = runs.flat_map(|run| spelt_out(&run.names)).collect();
+            names.sort_by_cached_key(|name| {
+                (!name.starts_with('K'), name.len(), name.to_lowercase())
+            });
+            names.dedup_by(|one, other| one.eq_ignore_ascii_case(other));
+            profile.layout = Layout::grid(names, wheels, profile.columns.unwrap_or(5));
+        }
+        let names = profile.key_names();
+        ensure!(
+            profile.layout.keys.len() <= KeyMask::BITS as usize,
+            "a pad can have up to {} keys",
+            KeyMask::BITS
+        );
+        ensure!(
+            names.iter().all(|name| is_plain_name(name)),
+            "name keys with letters, digits, _ and -"
+        );
+        ensure!(names.len() + wheels > 0, "it has no key and no wheel; add them to a report");
+        for run in profile.reports.iter_mut().flat_map(|shape| &mut shape.keys) {
+            ensure!(
+                run.byte < MAX_REPORT_BYTES && run.bit < Some(8),
+                "`{}` needs a `byte` below {MAX_REPORT_BYTES} and a `bit` below 8",
+                run.names
+            );
+            let place = |name: &String| {
+                let place = names.iter().position(|known| known.eq_ignore_ascii_case(name));
+                place.with_context(|| format!("the layout has no key `{name}`; add it there"))
+            };
+            run.places = spelt_out(&run.names).iter().map(place).collect::<anyhow::Result<_>>()?;
+        }
+        Ok(profile)
+    }
+
+    fn wheel_count(&self) -> usize {
+        self.reports.iter().flat_map(Shape::wheels).map(|(index, _)| index + 1).max().unwrap_or(0)
+    }
+
+    pub fn wheel_names(&self) -> Vec<String> {
+        let name = |number| if number == 1 { WHEEL.to_owned() } else { format!("{WHEEL}{number}") };
+        (1..=self.wheel_count()).map(name).collect()
     }
 
     pub fn key_names(&self) -> Vec<String> {
@@ -104,8 +206,8 @@ impl Profile {
     }
 
     pub fn names(&self, mask: KeyMask) -> Vec<String> {
-        let keys = self.layout.keys.iter().enumerate();
-        keys.filter(|(bit, _)| mask >> bit & 1 == 1).map(|(_, key)| key.name.clone()).collect()
+        let keys = self.layout.keys.iter().zip(0..KeyMask::BITS);
+        keys.filter(|(_, bit)| mask >> bit & 1 == 1).map(|(key, _)| key.name.clone()).collect()
     }
 
     pub fn mask_of(&self, name: &str) -> Option<KeyMask> {
@@ -113,79 +215,56 @@ impl Profile {
         keys.position(|key| key.name.eq_ignore_ascii_case(name.trim())).map(|bit| 1 << bit)
     }
 
-    pub fn init_report(&self) -> Vec<u8> {
-        let mut report = self.init.report.clone();
-        report.resize(self.init.length, 0);
-        report
+    pub fn describes(&self, device: &DeviceRecord) -> bool {
+        let fits = |usb: &Usb| {
+            usb.vendor_id == device.vendor_id && usb.product_ids.contains(&device.product_id)
+        };
+        self.usb.as_ref().is_some_and(fits)
     }
 
-    /// Nothing for a report of an unknown shape, or one that is cut short.
-    pub fn decode(&self, bytes: &[u8]) -> Option<Report> {
-        let shape = self.reports.iter().find(|shape| bytes.starts_with(&shape.starts))?;
-        Some(match &shape.fields {
-            Fields::Input { key_mask, wheel } => {
-                let mut held = 0;
-                for bit in 0..self.layout.keys.len() {
-                    held |= KeyMask::from(bytes.get(key_mask + bit / 8)? >> (bit % 8) & 1) << bit;
-                }
-                let turn = match *bytes.get(wheel.offset)? {
-                    pulse if pulse == wheel.cw => Some(Turn::Cw),
-                    pulse if pulse == wheel.ccw => Some(Turn::Ccw),
-                    _ => None,
-                };
-                Report::Input { held, turn }
+    /// A keyboard's or a mouse's interface only if the profile names it.
+    pub fn listens_on(&self, device: &DeviceRecord, is_typing: bool) -> bool {
+        self.usb.as_ref().is_some_and(|usb| match (usb.interface, usb.usage_page) {
+            (None, None) => !is_typing,
+            // HID-BPF replaces the descriptor, and with it the usage page, so either is enough.
+            (number, page) => {
+                (number.is_some() && number == device.interface)
+                    || (page.is_some() && page == device.usage_page)
             }
-            Fields::Battery { percent, charging } => Report::Battery {
-                percent: Some(*bytes.get(*percent)?).filter(|&percent| percent <= 100)?,
-                charging: *bytes.get(*charging)? == 1,
-            },
-            Fields::Wake => Report::Wake,
-            Fields::Sleep => Report::Sleep,
         })
+    }
+
+    pub fn init_report(&self) -> Option<Vec<u8>> {
+        let Init { report, length, .. } = self.init.as_ref()?;
+        let padding = usize::from(length.unwrap_or(0)).saturating_sub(report.len());
+        Some([report.clone(), vec![0; padding]].concat())
+    }
+
+    pub fn wake_delay(&self) -> Duration {
+        Duration::from_millis(self.init.as_ref().map_or(0, |init| init.wake_delay_ms.into()))
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn decode(start: &[u8], length: usize) -> Option<Report> {
-        let mut bytes = start.to_vec();
-        bytes.resize(length, 0);
-        Profile::ack05().decode(&bytes)
+impl Shape {
+    /// Each with its index among the pad's.
+    pub fn wheels(&self) -> impl Iterator<Item = (usize, Wheel)> {
+        self.wheels
+            .iter()
+            .enumerate()
+            .map(|(place, it)| (it.number.map_or(place, |number| number.get() - 1), it.wheel))
     }
+}
 
-    #[test]
-    fn cable_dongle_and_bpf_reports_mean_the_same() {
-        let expected = Some(Report::Input { held: 0b100_0000_0001, turn: Some(Turn::Ccw) });
-        assert_eq!(decode(&[0x02, 0xf0, 1, 4, 0, 0, 0, 0x02], 32), expected);
-        assert_eq!(decode(&[0x02, 0xf0, 1, 4, 0, 0, 0, 0x02], 12), expected);
-        assert_eq!(decode(&[0xf0, 0xf0, 1, 4, 0, 0, 0, 0xff], 8), expected);
-
-        let expected = Some(Report::Battery { percent: 80, charging: true });
-        assert_eq!(decode(&[0x02, 0xf2, 1, 80, 1], 12), expected);
-        assert_eq!(decode(&[0xf2, 0xf2, 1, 80, 1], 5), expected);
+impl Wheel {
+    pub fn byte(self) -> usize {
+        let (Wheel::Pulse { byte, .. } | Wheel::Delta { byte, .. } | Wheel::Position { byte, .. }) =
+            self;
+        byte
     }
+}
 
-    #[test]
-    fn short_foreign_and_impossible_reports_mean_nothing() {
-        assert_eq!(decode(&[0x02, 0xf0, 1], 7), None);
-        assert_eq!(decode(&[0x02, 0xb0, 0x04, 0x01], 12), None);
-        assert_eq!(decode(&[0x02, 0xf2, 1, 200], 12), None);
-    }
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded())]
-
-        #[test]
-        fn no_report_holds_a_key_that_the_pad_lacks(tail in prop::collection::vec(any::<u8>(), 0..40)) {
-            let report = Profile::ack05().decode(&[&[0x02, 0xf0], tail.as_slice()].concat());
-            match report {
-                Some(Report::Input { held, .. }) => prop_assert!(held < 1 << 11),
-                other => prop_assert!(other.is_none() && tail.len() < 6),
-            }
-        }
-    }
+pub fn fits(bytes: &[u8], starts: &[u8], also: &[Condition], length: Option<usize>) -> bool {
+    bytes.starts_with(starts)
+        && length.is_none_or(|length| length == bytes.len())
+        && also.iter().all(|it| bytes.get(it.byte) == Some(&it.is))
 }

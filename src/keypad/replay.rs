@@ -9,10 +9,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use serde::Deserialize;
 
-use super::link::{Device, Reading, Source};
-use super::{DeviceRecord, Profile};
+use super::link::{Device, Opened, Reading, Source};
+use super::{DeviceRecord, Line, Profile};
 use crate::events::Link;
 use crate::platform;
 
@@ -24,28 +23,29 @@ const MAX_WARNINGS: usize = 20;
 type Outlet = Arc<Mutex<Option<SyncSender<Reading>>>>;
 
 pub struct Replay {
+    profile: Arc<Profile>,
     record: DeviceRecord,
     unplayed: Option<PathBuf>,
     outlet: Outlet,
 }
 
-#[derive(Deserialize)]
-struct Line {
-    ts: Option<f64>,
-    bytes: Vec<u8>,
-}
-
 impl Replay {
     /// A `spent` file is not played again, which would repeat its keystrokes. A FIFO goes on.
-    pub fn new(profile: &Profile, path: PathBuf, spent: bool) -> Replay {
+    pub fn new(profile: Arc<Profile>, path: PathBuf, spent: bool) -> Replay {
         let record = DeviceRecord {
             path: path.display().to_string(),
-            vendor_id: profile.usb.vendor_id,
-            product_id: profile.usb.product_id,
+            vendor_id: profile.usb.as_ref().map_or(0, |usb| usb.vendor_id),
+            product_id: profile
+                .usb
+                .iter()
+                .flat_map(|usb| &usb.product_ids)
+                .next()
+                .copied()
+                .unwrap_or(0),
             ..DeviceRecord::default()
         };
         let unplayed = Some(path).filter(|path| !(spent && path.is_file()));
-        Replay { record, unplayed, outlet: Outlet::default() }
+        Replay { profile, record, unplayed, outlet: Outlet::default() }
     }
 }
 
@@ -54,7 +54,7 @@ impl Source for Replay {
         true
     }
 
-    fn open(&mut self) -> Result<(Box<dyn Device>, DeviceRecord), (Link, String)> {
+    fn open(&mut self) -> Result<Opened, (Link, String)> {
         let (sender, receiver) = sync_channel(64);
         *self.outlet.lock() = Some(sender);
         if let Some(path) = self.unplayed.take() {
@@ -66,7 +66,23 @@ impl Source for Replay {
             });
             player.map_err(|error| (Link::Failed, format!("cannot start the replay: {error}")))?;
         }
-        Ok((Box::new(receiver), self.record.clone()))
+        Ok((Box::new(receiver), self.record.clone(), self.profile.clone()))
+    }
+}
+
+/// A pad that has no recording, while another has.
+pub struct Unplayed;
+
+impl Source for Unplayed {
+    fn is_replay(&self) -> bool {
+        true
+    }
+
+    fn open(&mut self) -> Result<Opened, (Link, String)> {
+        Err((
+            Link::Absent,
+            "no device is opened during a replay; give this pad one with --replay-pad".to_owned(),
+        ))
     }
 }
 

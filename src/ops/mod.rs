@@ -20,11 +20,12 @@ use serde_json::json;
 pub use table::{Category, Operation};
 
 use crate::auth::{Caller, Role, Tokens};
+use crate::config::ConfigFile;
 use crate::desktop::Desktop;
 use crate::engine::Engine;
 use crate::events::Events;
 use crate::helm::{Agent, Helm};
-use crate::keypad::Keypad;
+use crate::keypad::Keypads;
 use crate::prompts::Prompts;
 use crate::trace::Trace;
 use crate::voice::Voice;
@@ -35,7 +36,8 @@ pub const MAX_REQUEST_BYTES: usize = 1 << 20;
 /// The parts of the daemon that operations act on.
 pub struct Parts {
     pub engine: Engine,
-    pub keypad: Keypad,
+    pub keypads: Keypads,
+    pub config: Arc<ConfigFile>,
     pub helm: Helm,
     pub desktop: Desktop,
     pub voice: Voice,

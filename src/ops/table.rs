@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 
 use super::handlers::input::{self, Aimed, Placed, perform};
 use super::handlers::{
-    approvals, apps, binding, device, dials, helm, introspect, screen, sight, status, tokens,
-    voice, windows,
+    approvals, apps, asking, binding, device, dials, helm, history, introspect, keymap, screen,
+    sight, status, tokens, voice, windows,
 };
 use super::params::Params;
 use super::schema::{self, Field, TypeInfo};
@@ -45,6 +45,22 @@ pub fn operations() -> Vec<Operation> {
         op("set_wheel_binding", Update, Configure, "Binds the wheel on every layer, or clears the binding. A program, script or text waits for the person's approval.").does(binding::set_wheel_binding),
         op("post_annotation", Update, Configure, "Shows a note on the HUD, or clears it.").does(dials::post_annotation),
         op("submit_voice_command", Update, Configure, "Carries out a command in plain words, at once or through the voice agent.").does(voice::submit_voice_command),
+
+        op("get_keymap", Read, Observe, "The keymap as the config has it, its revision, and each pad's controls.").does(keymap::get_keymap),
+        op("set_key_binding", Update, Configure, "Binds or unbinds a key, in the config. A program, text or macro waits for the person's approval.").does(keymap::set_key_binding),
+        op("create_layer", Create, Configure, "Adds a layer.").does(keymap::create_layer),
+        op("update_layer", Update, Configure, "Renames or moves a layer, or sets its wheel or keys.").does(keymap::update_layer),
+        op("delete_layer", Delete, Configure, "Deletes a layer.").does(keymap::delete_layer),
+        op("set_wheel", Update, Configure, "Adds or replaces one of the config's named wheels.").does(keymap::set_wheel),
+        op("delete_wheel", Delete, Configure, "Deletes a named wheel that nothing uses.").does(keymap::delete_wheel),
+        op("set_app_profile", Update, Configure, "Sets the keys or wheel for while an app is in front.").does(keymap::set_app_profile),
+        op("delete_app_profile", Delete, Configure, "Deletes an app's profile.").does(keymap::delete_app_profile),
+        op("get_config_history", Read, Observe, "Who changed what in the config.").does(history::get_config_history),
+        op("undo_config_change", Update, Configure, "Takes back a change of the config.").does(history::undo_config_change),
+        op("import_keymap", Create, Configure, "Replaces the layers and apps with those of XP-Pen's driver.").does(history::import_keymap),
+        op("get_xppen_mappings", Read, Observe, "The keymap in the adapter's shape.").does(history::get_xppen_mappings),
+        op("ask_user", Create, Configure, "Asks the person a question, which a key press answers, and waits.").does(asking::ask_user),
+        op("wait_for_agent_key", Read, Observe, "Waits for a press of a key that is bound to {agent: label}.").does(asking::wait_for_agent_key),
 
         op("move_pointer", Execute, Input, "Moves the pointer to a point, or by a distance.").does(perform::<Placed<input::Move>>),
         op("click", Execute, Input, "Clicks, but only if the pointer arrived.").does(perform::<Placed<input::Click>>),
@@ -92,8 +108,9 @@ pub fn operations() -> Vec<Operation> {
         op("create_hud_link", Create, Control, "A link that opens the HUD once, within 30 s.").does(status::create_hud_link).for_the_person(),
         op("approve_request", Execute, Control, "Approves the request on show.").does(approvals::approve_request).for_the_person(),
         op("deny_request", Execute, Control, "Denies the request on show.").does(approvals::deny_request).for_the_person(),
-        op("press_pad_key", Execute, Control, "Holds a key of the on-screen pad, for up to 30 s.").does(screen::press_pad_key).for_the_person(),
-        op("release_pad_key", Execute, Control, "Lets go of a key of the on-screen pad.").does(screen::release_pad_key).for_the_person(),
+        op("answer_question", Execute, Control, "Answers or dismisses the question on show.").does(asking::answer_question).for_the_person(),
+        op("press_pad_key", Execute, Control, "Holds a key of the on-screen pad, for up to 30 s.").does(screen::set_pad_key::<true>).for_the_person(),
+        op("release_pad_key", Execute, Control, "Lets go of a key of the on-screen pad.").does(screen::set_pad_key::<false>).for_the_person(),
         op("turn_pad_wheel", Execute, Control, "Turns the wheel of the on-screen pad.").does(screen::turn_pad_wheel).for_the_person(),
     ]
 }

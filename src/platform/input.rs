@@ -2,21 +2,10 @@
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use crate::geometry::Point;
+pub use crate::keymap::Button;
 use crate::keymap::Direction;
 use crate::keys::Key;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Button {
-    #[default]
-    Left,
-    Right,
-    Middle,
-}
 
 /// Something that can be down. Keys are in the back end's own numbering.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

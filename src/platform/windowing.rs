@@ -68,6 +68,10 @@ pub trait Windows {
     /// Its pixels, including those in `hidden`, which the screen does not show.
     fn capture_covered(&mut self, window: &Window, hidden: &[Rect]) -> InputResult<Vec<u8>>;
 
+    /// Whether a window came, went or took the focus within that time. A connection that is asked
+    /// this must not be asked to ping or activate.
+    fn await_change(&mut self, within: Duration) -> InputResult<bool>;
+
     /// Whether a locker covers the screen and holds the keyboard.
     fn shows_lock(&mut self) -> InputResult<bool>;
 }

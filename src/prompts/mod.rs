@@ -1,4 +1,4 @@
-//! Approvals: an agent's change waits here, inert, until the person answers.
+//! Agents' changes and questions wait here, inert, until the person answers.
 
 mod queue;
 
@@ -8,13 +8,13 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use queue::Queue;
-pub use queue::{MAX_WAITING, Request};
+pub use queue::{MAX_WAITING, Request, SHOWN_FOR};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{oneshot, watch};
 
 use crate::auth::sha256;
 use crate::config::{Approvals, Config};
-use crate::events::{Approval, ApprovalState, Event, Events, Verdict, now_ms};
+use crate::events::{Approval, ApprovalState, Event, Events, Question, Verdict, now_ms};
 use crate::home::{Shelf, Stored};
 use crate::keymap::Action;
 
@@ -24,11 +24,28 @@ pub struct Prompts {
     state: Mutex<State>,
     approved: Arc<Stored<Approved>>,
     events: Events,
-    shown: watch::Sender<Option<(Approval, Instant)>>,
+    shown: watch::Sender<Option<Shown>>,
 }
 
+#[derive(Clone)]
+pub enum Prompt {
+    Approval(Approval),
+    Question(Question),
+}
+
+#[derive(Clone)]
+pub struct Shown {
+    pub id: String,
+    pub prompt: Prompt,
+    pub since: Instant,
+    expiry: Instant,
+}
+
+/// A question that was answered counts as approved, and has the index of its choice.
+pub type Reply = (Verdict, Option<usize>);
+
 struct State {
-    queue: Queue<oneshot::Sender<()>>,
+    queue: Queue<oneshot::Sender<Reply>>,
     settings: Approvals,
     /// What the person has in the config, and so has already allowed.
     in_config: HashSet<Action>,
@@ -44,8 +61,8 @@ pub struct Ticket {
     pub id: String,
     /// Unix milliseconds.
     pub expires_at: u64,
-    /// Completes on approval. Absent if the same change was already waiting.
-    pub approval: Option<oneshot::Receiver<()>>,
+    /// Absent if the same change was already waiting.
+    pub reply: Option<oneshot::Receiver<Reply>>,
 }
 
 fn unix_ms(moment: Instant) -> u64 {
@@ -88,15 +105,15 @@ impl Prompts {
     pub fn ask(&self, request: Request) -> Option<Ticket> {
         let mut state = self.state.lock();
         let change = request.change.clone();
-        let mut approval = None;
+        let mut reply = None;
         if state.queue.find(&change).is_none() {
-            let (approve, approved) = oneshot::channel();
-            state.queue.push(request, approve, Instant::now()).then_some(())?;
-            approval = Some(approved);
+            let (sender, receiver) = oneshot::channel();
+            state.queue.push(request, sender, Instant::now()).then_some(())?;
+            reply = Some(receiver);
             self.announce(&state);
         }
         let (request, expiry) = state.queue.find(&change)?;
-        Some(Ticket { id: request.id.clone(), expires_at: unix_ms(expiry), approval })
+        Some(Ticket { id: request.id.clone(), expires_at: unix_ms(expiry), reply })
     }
 
     /// The change that a request was for, and its verdict if it has one yet.
@@ -105,62 +122,115 @@ impl Prompts {
         state.queue.lookup(id).map(|(request, verdict)| (request.change.clone(), verdict))
     }
 
-    pub fn shown(&self) -> Option<Approval> {
-        self.shown.borrow().as_ref().map(|(approval, _)| approval.clone())
+    pub fn shown(&self) -> Option<Shown> {
+        self.shown.borrow().clone()
     }
 
-    /// Answers the request on show, if it has this id.
-    pub fn decide(&self, id: &str, verdict: Verdict) -> Option<(Request, Verdict)> {
+    /// Answers the prompt on show, if it has this id. Only a question takes a `choice`.
+    pub fn decide(
+        &self,
+        id: &str,
+        verdict: Verdict,
+        choice: Option<usize>,
+    ) -> Option<(Request, Verdict)> {
         let mut state = self.state.lock();
-        let (request, verdict, approve) = state.queue.decide(id, verdict, Instant::now())?;
-        if verdict == Verdict::Approved {
-            self.approved.update(|approved| {
-                approved.sha256.extend(request.content.iter().map(|line| sha256(line)));
-                approved.sha256.drain(..approved.sha256.len().saturating_sub(MAX_REMEMBERED));
-            });
-            // Nobody is listening only when the daemon is on its way out.
-            _ = approve.send(());
+        let choices = state.queue.shown()?.0.choices.len();
+        (verdict != Verdict::Approved || choice.map_or(choices == 0, |it| it < choices))
+            .then_some(())?;
+        let (request, verdict, reply) = state.queue.decide(id, verdict, Instant::now())?;
+        if request.choices.is_empty() {
+            self.note_verdict(&request, verdict);
         }
-        tracing::info!(
-            "{verdict:?}: {} asked to {} ({})",
-            request.caller,
-            request.summary,
-            request.change
-        );
-        let summary = request.summary.clone();
-        self.events.publish(Event::ApprovalResult { id: id.to_owned(), verdict, summary });
+        // Nobody is listening only when the daemon is on its way out.
+        _ = reply.send((verdict, choice.filter(|_| verdict == Verdict::Approved)));
         self.announce(&state);
         Some((request, verdict))
     }
 
-    /// Calls `notify` for each request as it comes on show, and expires it in time. Never returns.
-    pub async fn attend(&self, notify: impl Fn(&Approval)) {
+    fn note_verdict(
+        &self,
+        Request { id, caller, summary, content, change, .. }: &Request,
+        verdict: Verdict,
+    ) {
+        if verdict == Verdict::Approved {
+            self.approved.update(|approved| {
+                approved.sha256.extend(content.iter().map(|line| sha256(line)));
+                approved.sha256.drain(..approved.sha256.len().saturating_sub(MAX_REMEMBERED));
+            });
+        }
+        tracing::info!("{verdict:?}: {caller} asked to {summary} ({change})");
+        self.events.publish(Event::ApprovalResult {
+            id: id.clone(),
+            verdict,
+            summary: summary.clone(),
+        });
+    }
+
+    pub fn withdraw(&self, id: &str) {
+        let mut state = self.state.lock();
+        state.queue.withdraw(id, Instant::now()).inspect(|()| self.announce(&state));
+    }
+
+    /// Calls `notify` for each prompt as it comes on show, and expires it in time. Never returns.
+    pub async fn attend(&self, notify: impl Fn(&Prompt)) {
         let mut changes = self.shown.subscribe();
         loop {
             let shown = changes.borrow_and_update().clone();
-            let Some((approval, expiry)) = shown else {
+            let Some(Shown { id, prompt, expiry, .. }) = shown else {
                 _ = changes.changed().await;
                 continue;
             };
-            notify(&approval);
-            let replaced =
-                changes.wait_for(|now| now.as_ref().is_none_or(|now| now.0.id != approval.id));
+            notify(&prompt);
+            let replaced = changes.wait_for(|now| now.as_ref().is_none_or(|now| now.id != id));
             if tokio::time::timeout_at(expiry.into(), replaced).await.is_err() {
-                self.decide(&approval.id, Verdict::Expired);
+                self.decide(&id, Verdict::Expired, None);
             }
         }
     }
 
     fn announce(&self, state: &State) {
-        let shown = state.queue.shown().map(|(request, expiry)| {
-            let Request { id, caller, summary, content, .. } = request.clone();
-            let Approvals { approve_key, deny_key, .. } = state.settings.clone();
-            let expires_at = unix_ms(expiry);
-            (Approval { id, caller, summary, content, expires_at, approve_key, deny_key }, expiry)
+        let shown = state.queue.shown().map(|(request, expiry)| Shown {
+            id: request.id.clone(),
+            prompt: describe(request.clone(), state.settings.clone(), unix_ms(expiry)),
+            since: expiry - request.shown_for,
+            expiry,
         });
-        let pending = shown.as_ref().map(|(approval, _)| approval.clone());
-        self.shown.send_replace(shown);
+        let (pending, question) = match shown.as_ref().map(|shown| shown.prompt.clone()) {
+            Some(Prompt::Approval(approval)) => (Some(approval), None),
+            Some(Prompt::Question(question)) => (None, Some(question)),
+            None => (None, None),
+        };
+        let before = self.shown.send_replace(shown).map(|before| before.prompt);
         let waiting = state.queue.len().saturating_sub(1);
         self.events.publish(Event::ApprovalState(ApprovalState { pending, waiting }));
+        if question.is_some() || matches!(before, Some(Prompt::Question(_))) {
+            self.events.publish(Event::QuestionState { pending: question });
+        }
     }
+}
+
+fn describe(request: Request, settings: Approvals, expires_at: u64) -> Prompt {
+    let Request { id, caller, summary, content, choices, .. } = request;
+    let Approvals { approve_key, deny_key, answer_keys: mut keys, .. } = settings;
+    if choices.is_empty() {
+        return Prompt::Approval(Approval {
+            id,
+            caller,
+            summary,
+            content,
+            expires_at,
+            approve_key,
+            deny_key,
+        });
+    }
+    keys.truncate(choices.len());
+    Prompt::Question(Question {
+        id,
+        caller,
+        question: summary,
+        choices,
+        keys,
+        dismiss_key: deny_key,
+        expires_at,
+    })
 }

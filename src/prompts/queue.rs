@@ -1,4 +1,4 @@
-//! The approvals that wait for the person, one on show at a time. Pure and told the time.
+//! The prompts that wait for the person, one on show at a time. Pure and told the time.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -19,6 +19,9 @@ pub struct Request {
     pub content: Vec<String>,
     /// A hash of the whole change, which the id is bound to.
     pub change: String,
+    /// Those of a question. An approval has none.
+    pub choices: Vec<String>,
+    pub shown_for: Duration,
 }
 
 pub struct Queue<T> {
@@ -38,13 +41,18 @@ impl<T> Queue<T> {
 
     /// The request on show, and when it expires.
     pub fn shown(&self) -> Option<(&Request, Instant)> {
-        Some((&self.waiting.front()?.0, self.shown_since? + SHOWN_FOR))
+        let (request, _) = self.waiting.front()?;
+        Some((request, self.shown_since? + request.shown_for))
     }
 
     /// The waiting request for this change, and the latest moment by which it will have ended.
     pub fn find(&self, change: &str) -> Option<(&Request, Instant)> {
         let place = self.waiting.iter().position(|(request, _)| request.change == change)?;
-        Some((&self.waiting[place].0, self.shown()?.1 + SHOWN_FOR * place as u32))
+        Some((
+            &self.waiting[place].0,
+            self.shown_since?
+                + self.waiting.range(..=place).map(|it| it.0.shown_for).sum::<Duration>(),
+        ))
     }
 
     /// The request with this id, and its verdict if it has one yet.
@@ -62,6 +70,16 @@ impl<T> Queue<T> {
             self.shown_since.get_or_insert(now);
         }
         has_room
+    }
+
+    /// Takes it out with no verdict, on show or not.
+    pub fn withdraw(&mut self, id: &str, now: Instant) -> Option<()> {
+        let place = self.waiting.iter().position(|(request, _)| request.id == id)?;
+        self.waiting.remove(place);
+        if place == 0 {
+            self.shown_since = self.waiting.front().map(|_| now);
+        }
+        Some(())
     }
 
     /// Ends the request on show, if it has this id. A late answer counts as none.
@@ -89,7 +107,19 @@ mod tests {
         let mut queue = Queue::new();
         for id in (0..count).map(|n| n.to_string()) {
             let (caller, summary, change) = (String::new(), String::new(), format!("change {id}"));
-            queue.push(Request { id, caller, summary, content: vec![], change }, (), now);
+            queue.push(
+                Request {
+                    id,
+                    caller,
+                    summary,
+                    content: vec![],
+                    change,
+                    choices: vec![],
+                    shown_for: SHOWN_FOR,
+                },
+                (),
+                now,
+            );
         }
         queue
     }

@@ -85,6 +85,7 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/control/restart", post(control::restart))
         .route("/control/stop", post(control::stop))
         .route("/control/disable", post(control::disable))
+        .route("/xppen-mappings.json", get(xppen_mappings))
         .route("/voice-command", post(voice::command))
         .fallback(async || {
             refuse(StatusCode::NOT_FOUND, Code::NotFoundResource, "there is no such route")
@@ -117,6 +118,14 @@ fn routes(server: Arc<Server>) -> Router {
 /// A refusal by the server, in the same envelope as an operation's.
 fn refuse(status: StatusCode, code: Code, message: impl Into<String>) -> Response {
     (status, Json(envelope(Err(code.because(message))))).into_response()
+}
+
+async fn xppen_mappings(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
+    match server.ops.call(&caller, Door::default(), "get_xppen_mappings", Default::default()).await
+    {
+        Ok(mut result) => Json(result["mappings"].take()).into_response(),
+        Err(error) => refuse(StatusCode::FORBIDDEN, error.code, error.message),
+    }
 }
 
 async fn call_operation(

@@ -60,7 +60,7 @@ pub async fn events(
                 let relayed = caller.revoked.run_until_cancelled(relay(&server, feed, &mut socket));
                 let farewell = relayed.await.unwrap_or((BAD_TOKEN, "the token was revoked"));
                 if is_page {
-                    server.ops.parts.engine.lock().let_go(Surface::Screen, Instant::now());
+                    server.ops.parts.engine.lock().let_go_of_all(Surface::Screen, Instant::now());
                 }
                 farewell
             }

@@ -137,7 +137,7 @@ impl Home {
             .json()
     }
 
-    fn prepare(&self, program: &str, args: &[&str]) -> Command {
+    pub fn prepare(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         let path = format!("{}:/usr/bin:/bin", self.path("bin").display());
         command.args(args).current_dir(self.dir.path()).env_clear().env("PATH", path);

@@ -13,14 +13,23 @@ fn page(name: &str) -> String {
 #[test]
 fn every_config_example_loads() {
     let home = Home::new();
-    let manual = page("docs/config.md") + &page("docs/voice.md");
+    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|path| path.extension().is_some_and(|it| it == "md"));
+    let manual = pages.map(|path| fs::read_to_string(path).unwrap()).collect::<String>()
+        + &page("README.md");
     let examples: Vec<&str> =
         manual.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    assert!(!examples.is_empty());
-    for example in examples {
+    let (profiles, configs): (Vec<_>, Vec<_>) =
+        examples.into_iter().partition(|it| it.contains("[[reports]]"));
+    profiles
+        .iter()
+        .zip(0..)
+        .for_each(|(text, number)| home.write(&format!("profiles/{number}.toml"), text));
+    assert!(configs.len() > 5);
+    for example in configs {
         home.write("config.toml", example);
         let ran = home.run(&["check"]);
-        assert!(ran.ok, "{}", ran.err);
+        assert!(ran.ok && !ran.out.contains("left out"), "{ran:?}");
     }
 }
 

@@ -20,6 +20,7 @@ fn version_1_files_open_whole() {
         "sessions.json",
         r#"{"version":1,"sessions":[{"id":"s1","protocol":"2025-06-18","client":"old"}]}"#,
     );
+    home.write("history.json", r#"{"version":1,"changes":[[{"id":7,"at":1,"origin":"agent","agent":"old","summary":"bind K1","diff":"","undone":false,"has_settings":false},"version = 1"]]}"#);
     home.write("halt.json", r#"{"version":1,"halted":true}"#);
     home.write("voice.json", r#"{"version":1,"mode_to_restore":"notes"}"#);
     home.program("open", r#"echo "$2" >"$HOME/opened""#);
@@ -34,6 +35,7 @@ fn version_1_files_open_whole() {
     assert_eq!(daemon.get("get_current_layer")["layer_name"], "Kept");
     assert_eq!(daemon.get("get_wheel_value")["value"], 1.5);
     assert_eq!(daemon.get("get_status")["helm"]["halted"], true);
+    assert_eq!(daemon.get("get_config_history")["changes"][0]["id"], 7);
     until("the mode", || daemon.home.read("opened") == "superwhisper://mode?key=notes\n");
     daemon.token = "a-client-token".into();
     daemon.get("get_status");

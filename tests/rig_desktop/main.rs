@@ -9,6 +9,7 @@ mod drop_in;
 mod editor;
 mod forms;
 mod guards;
+mod pad;
 mod surprises;
 mod trees;
 mod vision;

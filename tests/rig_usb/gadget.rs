@@ -36,7 +36,11 @@ impl Gadget {
     }
 
     pub fn plug(&self) {
-        set(self.dir.join("UDC"), "dummy_udc.0");
+        self.plug_into(0);
+    }
+
+    pub fn plug_into(&self, socket: usize) {
+        set(self.dir.join("UDC"), format!("dummy_udc.{socket}"));
     }
 
     pub fn unplug(&self) {

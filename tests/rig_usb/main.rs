@@ -6,6 +6,7 @@ mod common;
 
 mod board;
 mod gadget;
+mod others;
 mod pad;
 
 use std::collections::VecDeque;

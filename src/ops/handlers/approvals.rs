@@ -9,54 +9,70 @@ use serde_json::json;
 use crate::auth::{Role, secret, sha256};
 use crate::events::Verdict;
 use crate::keymap::Action;
-use crate::ops::{Call, Code, OpResult};
-use crate::prompts::{MAX_WAITING, Request};
+use crate::ops::{Call, Code, OpError, OpResult};
+use crate::prompts::{MAX_WAITING, Prompt, Request, SHOWN_FOR};
 
-pub struct Change {
+pub struct Asked {
     pub operation: &'static str,
     /// Completes "the agent asks to".
-    pub summary: &'static str,
+    pub summary: String,
     pub actions: Vec<Action>,
     /// The same for the same change, and for no other.
     pub identity: String,
+}
+
+pub fn crowded() -> OpError {
+    Code::RateLimitExceeded
+        .because(format!("{MAX_WAITING} requests are waiting for the person; try again later"))
+}
+
+pub fn is_needed(call: &Call, actions: &[Action]) -> bool {
+    call.caller.role != Role::Person && !call.prompts.unapproved(actions.iter()).is_empty()
 }
 
 /// Applies the change now if it needs no approval. Otherwise it is applied on approval, with no
 /// further call, and this one answers `CONFIRMATION_REQUIRED`.
 pub fn once_allowed<T>(
     call: &Call,
-    change: Change,
+    change: Asked,
     apply: impl FnOnce() -> T + Send + 'static,
 ) -> OpResult<T> {
-    let content = call.prompts.unapproved(change.actions.iter());
-    if call.caller.role == Role::Person || content.is_empty() {
-        return Ok(apply());
+    if is_needed(call, &change.actions) {
+        Err(ask(call, change, |_| drop(apply())))
+    } else {
+        Ok(apply())
     }
+}
+
+/// Returns what the agent is told. `apply` is given the request's token.
+pub fn ask(call: &Call, change: Asked, apply: impl FnOnce(String) + Send + 'static) -> OpError {
+    let content = call.prompts.unapproved(change.actions.iter());
     let request = Request {
         id: format!("conf_{}", secret::<16>()),
         caller: call.caller.name.clone(),
-        summary: change.summary.to_owned(),
+        summary: change.summary.clone(),
         content: content.clone(),
         change: change_hash(change.operation, &change.identity),
+        choices: Vec::new(),
+        shown_for: SHOWN_FOR,
     };
-    let ticket = call.prompts.ask(request).ok_or_else(|| {
-        Code::RateLimitExceeded
-            .because(format!("{MAX_WAITING} requests are waiting for the person; try again later"))
-    })?;
-    if let Some(approval) = ticket.approval {
-        tokio::spawn(async { approval.await.map(|()| drop(apply())) });
+    let Some(ticket) = call.prompts.ask(request) else { return crowded() };
+    if let Some((reply, token)) = ticket.reply.zip(Some(ticket.id.clone())) {
+        tokio::spawn(async {
+            reply.await.is_ok_and(|it| it.0 == Verdict::Approved).then(|| apply(token))
+        });
     }
     let message = "nothing has changed yet: ask the person to approve this, and it then takes effect by itself";
     let expires_at =
         humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(ticket.expires_at));
-    Err(Code::ConfirmationRequired.because(message).with(json!({
+    Code::ConfirmationRequired.because(message).with(json!({
         "operation": change.operation,
         "danger_level": "dangerous",
         "reasons": content,
         "confirmation_message": format!("{} asks to {}", call.caller.name, change.summary),
         "confirmation_token": ticket.id,
         "expires_at": expires_at.to_string(),
-    })))
+    }))
 }
 
 fn change_hash(operation: &str, identity: &str) -> String {
@@ -115,8 +131,9 @@ pub async fn deny_request(call: Call, which: Which) -> OpResult<Decision> {
 }
 
 fn decide(call: &Call, which: Which, verdict: Verdict) -> OpResult<Decision> {
-    let id = which.id.or_else(|| call.prompts.shown().map(|shown| shown.id));
-    match id.and_then(|id| call.prompts.decide(&id, verdict)) {
+    let shown = call.prompts.shown().filter(|shown| matches!(shown.prompt, Prompt::Approval(_)));
+    match shown.and_then(|shown| call.prompts.decide(&which.id.unwrap_or(shown.id), verdict, None))
+    {
         Some((Request { id, caller, summary, content, .. }, given)) if given == verdict => {
             Ok(Decision { verdict, id, caller, summary, content })
         }

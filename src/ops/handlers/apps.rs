@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::approvals::{Change, inquire, once_allowed};
+use super::approvals::{Asked, inquire, once_allowed};
 use super::input::{self, Done, Rehearsal};
 use crate::desktop::{AppInfo, Launch, Task};
 use crate::keymap::{Action, Program};
@@ -127,9 +127,9 @@ pub async fn launch_app(call: Call, start: Start) -> OpResult<Done> {
         return launching.await;
     }
     let identity = action.to_string();
-    let change = Change {
+    let change = Asked {
         operation: "launch_app",
-        summary: "start a program",
+        summary: "start a program".to_owned(),
         actions: vec![action],
         identity,
     };

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::rust::double_option;
 
-use super::approvals::{self, Change};
+use super::approvals::{self, Asked};
 use super::screen::{WheelView, wheel_view};
 use super::{NoParams, Sourced, check_size};
 use crate::actions::unsupported;
-use crate::keymap::{Action, Binding, Node, Step, Verb, Wheel};
+use crate::keymap::{Action, Binding, Names, Node, Step, Verb, WHEEL, Wheel};
 use crate::ops::{Call, Code, OpError, OpResult};
 
 /// The binding that was set, and what the wheel does now.
@@ -25,7 +25,7 @@ pub async fn get_wheel_binding(call: Call, _: NoParams) -> OpResult<WheelBinding
     let core = call.engine.lock();
     Ok(WheelBinding {
         binding: core.dials.wheel_binding(),
-        active: wheel_view(&core, core.machine.active()),
+        active: wheel_view(&core, core.machine.situation().layer(), WHEEL),
     })
 }
 
@@ -64,16 +64,16 @@ pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingC
         None if call.patch => current,
         given => given.flatten().into(),
     };
-    let wheel = read(&binding)?;
+    let wheel = read(&binding, &call.config.current().keymap.names())?;
     let listens =
         wheel.iter().flat_map(Wheel::sides).any(|side| side.action == Action::Verb(Verb::Voice));
     if listens && !call.agent().is_person {
         return Err(Code::PermissionDenied
             .because("only the person can bind the microphone; ask the person"));
     }
-    let change = Change {
+    let change = Asked {
         operation: "set_wheel_binding",
-        summary: "bind the wheel",
+        summary: "bind the wheel".to_owned(),
         actions: wheel.iter().flat_map(Wheel::sides).map(|side| side.action.clone()).collect(),
         identity: binding.to_string(),
     };
@@ -82,12 +82,12 @@ pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingC
     Ok(BindingChange { binding, previous: approvals::once_allowed(&call, change, apply)? })
 }
 
-fn read(binding: &Value) -> OpResult<Option<Wheel>> {
+fn read(binding: &Value, names: &Names) -> OpResult<Option<Wheel>> {
     if binding.is_null() {
         return Ok(None);
     }
     check_size("binding", binding)?;
-    let wheel = Wheel::read(&Node::root(binding)).map_err(|mistake| {
+    let wheel = Wheel::read(&Node::root(binding), names).map_err(|mistake| {
         let place: String = mistake.path.iter().map(Step::to_string).collect();
         OpError::invalid(
             &format!("binding{place}"),

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
+use tokio::sync::broadcast;
 
-use super::NoParams;
+use super::WhichPad;
 use crate::engine::{Waking, bit_lists, direction_name};
 use crate::events::{DeviceState, Event, Link, now_ms, to_json};
 use crate::keypad::{self, DeviceRecord};
@@ -22,12 +23,12 @@ pub struct DeviceList {
     count: usize,
 }
 
-pub async fn list_devices(call: Call, _: NoParams) -> OpResult<DeviceList> {
-    let profile = call.keypad.profile.clone();
+pub async fn list_devices(call: Call, which: WhichPad) -> OpResult<DeviceList> {
+    let spec = which.keypad(&call)?.spec.clone();
     let failed = |error: &dyn std::fmt::Display| {
         Code::InternalError.because(format!("the system's HID devices cannot be listed: {error}"))
     };
-    let listing = tokio::task::spawn_blocking(move || keypad::list_devices(&profile));
+    let listing = tokio::task::spawn_blocking(move || keypad::list_devices(&spec));
     let devices = listing.await.map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
     Ok(DeviceList { count: devices.len(), devices })
 }
@@ -45,8 +46,8 @@ pub struct DeviceInfo {
     replay: bool,
 }
 
-pub async fn get_device_info(call: Call, _: NoParams) -> OpResult<DeviceInfo> {
-    let keypad::Status { device, record } = call.keypad.acquire().await;
+pub async fn get_device_info(call: Call, which: WhichPad) -> OpResult<DeviceInfo> {
+    let keypad::Status { device, record } = which.keypad(&call)?.acquire().await;
     let Some(record) = record else {
         let code = if device.state == Link::Denied {
             Code::PermissionDenied
@@ -55,7 +56,8 @@ pub async fn get_device_info(call: Call, _: NoParams) -> OpResult<DeviceInfo> {
         };
         return Err(code.because(device.message).with(json!({"state": device.state})));
     };
-    let keys = call.keypad.profile.key_names().len();
+    let profile = which.in_engine(&call).map(|(core, pad)| core.pads[pad].profile.clone())?;
+    let (keys, has_wheel) = (profile.key_names().len(), !profile.wheel_names().is_empty());
     Ok(DeviceInfo {
         pad: device.pad,
         vendor_id_hex: format!("{:#x}", record.vendor_id),
@@ -64,8 +66,8 @@ pub async fn get_device_info(call: Call, _: NoParams) -> OpResult<DeviceInfo> {
         capabilities_inferred: json!({
             "primary_buttons": keys.min(8),
             "secondary_buttons_observed_min": keys.saturating_sub(8),
-            "has_wheel": true,
-            "wheel_directions": ["cw", "ccw"],
+            "has_wheel": has_wheel,
+            "wheel_directions": if has_wheel { vec!["cw", "ccw"] } else { vec![] },
         }),
         replay: device.replay,
     })
@@ -81,8 +83,8 @@ pub struct DeviceOpen {
     device: DeviceState,
 }
 
-pub async fn is_device_open(call: Call, _: NoParams) -> OpResult<DeviceOpen> {
-    let keypad::Status { device, record } = call.keypad.status();
+pub async fn is_device_open(call: Call, which: WhichPad) -> OpResult<DeviceOpen> {
+    let keypad::Status { device, record } = which.keypad(&call)?.status();
     let pending_press_waiters = call.engine.lock().waiter_count();
     Ok(DeviceOpen {
         open: record.is_some(),
@@ -104,10 +106,12 @@ pub struct BatteryStatus {
     pad: String,
 }
 
-pub async fn get_battery_status(call: Call, _: NoParams) -> OpResult<BatteryStatus> {
-    let DeviceState { pad, state, message, .. } = call.keypad.acquire().await.device;
+pub async fn get_battery_status(call: Call, which: WhichPad) -> OpResult<BatteryStatus> {
+    let DeviceState { pad, state, message, .. } = which.keypad(&call)?.acquire().await.device;
     for stamped in call.events.snapshot() {
-        if let Event::Battery(battery) = stamped.event {
+        if let Event::Battery(battery) = stamped.event
+            && battery.pad == pad
+        {
             let (battery_percent, charging) =
                 (Some(battery.battery_percent), Some(battery.charging));
             let ts = Some(stamped.ts);
@@ -122,7 +126,7 @@ pub async fn get_battery_status(call: Call, _: NoParams) -> OpResult<BatteryStat
         }
     }
     let hint = if state == Link::Connected {
-        "no report yet; the pad sends one every 5 s".into()
+        "no report yet; an ACK05 sends one every 5 s".into()
     } else {
         message
     };
@@ -144,10 +148,11 @@ pub struct ButtonState {
     device: DeviceState,
 }
 
-pub async fn get_button_state(call: Call, _: NoParams) -> OpResult<ButtonState> {
-    let device = call.keypad.acquire().await.device;
-    let core = call.engine.lock();
-    let latest_report = core.latest_report.as_ref().map(|report| {
+pub async fn get_button_state(call: Call, which: WhichPad) -> OpResult<ButtonState> {
+    let device = which.keypad(&call)?.acquire().await.device;
+    let (core, pad) = which.in_engine(&call)?;
+    let pad = &core.pads[pad];
+    let latest_report = pad.latest_report.as_ref().map(|report| {
         let (primary, secondary) = bit_lists(report.held);
         let primary = primary.iter().map(|bit| format!("primary_{bit}"));
         let pressed: Vec<_> =
@@ -162,10 +167,10 @@ pub async fn get_button_state(call: Call, _: NoParams) -> OpResult<ButtonState> 
             "bytes": report.bytes,
         })
     });
-    let held = core.pad.held();
+    let held = pad.held();
     let (held_primary_bits, held_secondary_bits) = bit_lists(held);
     Ok(ButtonState {
-        held: core.pad.profile.names(held),
+        held: pad.profile.names(held),
         primary_bitmap_hex: format!("{:#04x}", held & 0xff),
         secondary_bitmap_hex: format!("{:#04x}", held >> 8),
         held_primary_bits,
@@ -180,6 +185,8 @@ pub struct Patience {
     /// Kept within 100 to 600000. Many clients give up on a call after 60 s.
     #[serde(default = "default_timeout")]
     timeout_ms: i64,
+    /// Only a press on this pad. Without it, on any.
+    pad: Option<String>,
 }
 
 fn default_timeout() -> i64 {
@@ -198,30 +205,37 @@ pub struct PressWait {
     device: Option<DeviceState>,
 }
 
+pub fn listen(call: &Call) -> OpResult<broadcast::Receiver<Waking>> {
+    let core = call.engine.lock();
+    let crowded =
+        || format!("{MAX_WAITERS} calls are waiting for a press already; try again later");
+    (core.waiter_count() < MAX_WAITERS)
+        .then(|| core.wait_for_press())
+        .ok_or_else(|| Code::RateLimitExceeded.because(crowded()))
+}
+
 pub async fn wait_for_button_press(call: Call, patience: Patience) -> OpResult<PressWait> {
-    if call.engine.lock().waiter_count() >= MAX_WAITERS {
-        let message =
-            format!("{MAX_WAITERS} calls are waiting for a press already; try again later");
-        return Err(Code::RateLimitExceeded.because(message));
-    }
-    let mut presses = call.engine.lock().wait_for_press();
-    call.keypad.acquire().await;
+    let (mut presses, which) = (listen(&call)?, WhichPad { pad: patience.pad });
+    let pad = which.keypad(&call)?.acquire().await.device.pad;
+    let is_on_it = |press: Value| which.pad.is_none() || press["pad"] == pad;
     let waking = async {
         loop {
             // An error only says that a burst of presses overtook us.
-            if let Ok(waking) = presses.recv().await {
-                return waking;
+            match presses.recv().await {
+                Ok(Waking::Press(press)) if is_on_it(to_json(&*press)) => return to_json(&*press),
+                Ok(Waking::Aborted) => {
+                    return json!({"ts": now_ms(), "aborted": true, "reason": "device released"});
+                }
+                _ => {}
             }
         }
     };
     let timeout_ms = patience.timeout_ms.clamp(100, 600_000) as u64;
     let event = match tokio::time::timeout(Duration::from_millis(timeout_ms), waking).await {
-        Ok(Waking::Press(event)) => to_json(&*event),
-        Ok(Waking::Aborted) => {
-            json!({"ts": now_ms(), "aborted": true, "reason": "device released"})
-        }
+        Ok(event) => event,
         Err(_) => {
-            let device = Some(call.keypad.status().device).filter(|it| it.state != Link::Connected);
+            let device =
+                Some(which.keypad(&call)?.status().device).filter(|it| it.state != Link::Connected);
             return Ok(PressWait {
                 timed_out: true,
                 event: None,
@@ -243,15 +257,15 @@ pub struct DeviceRelease {
     pad: String,
 }
 
-pub async fn release_device(call: Call, _: NoParams) -> OpResult<DeviceRelease> {
-    let before = call.keypad.status().device;
+pub async fn release_device(call: Call, which: WhichPad) -> OpResult<DeviceRelease> {
+    let before = which.keypad(&call)?.status().device;
     let by_agent = !call.agent().is_person;
     if by_agent && call.helm.state().armed {
         let message =
             "the person needs the pad's halt key while an agent is at work; end the turn first";
         return Err(Code::PermissionDenied.because(message));
     }
-    if !call.keypad.release(by_agent).await {
+    if !which.keypad(&call)?.release(by_agent).await {
         return Err(Code::InternalError
             .because("the pad's link does not answer; ask the person to unplug it"));
     }

@@ -108,15 +108,11 @@ pub async fn reset_wheel_value(call: Call, Reset { source }: Reset) -> OpResult<
 pub struct Note {
     /// Any JSON, by convention {text, fields?, style?: "info" | "warn" | "error"}. It replaces
     /// the last annotation whole; null or absent clears it.
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "super::present")]
     #[schemars(with = "Value")]
     payload: Option<Value>,
     #[serde(flatten)]
     from: Sourced,
-}
-
-fn present<'de, D: serde::Deserializer<'de>>(given: D) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(given).map(Some)
 }
 
 /// The annotation now on show.

@@ -3,12 +3,16 @@
 
 pub mod approvals;
 pub mod apps;
+pub mod asking;
 pub mod binding;
 pub mod device;
 pub mod dials;
+mod editing;
 pub mod helm;
+pub mod history;
 pub mod input;
 pub mod introspect;
+pub mod keymap;
 mod naming;
 pub mod screen;
 pub mod sight;
@@ -17,8 +21,17 @@ pub mod tokens;
 pub mod voice;
 pub mod windows;
 
+use std::sync::Arc;
+
+use parking_lot::MutexGuard;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Call, OpError, OpResult};
+use crate::engine::Core;
+use crate::keypad::Keypad;
+use crate::words::choose_from;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct NoParams {}
@@ -31,12 +44,47 @@ pub struct Sourced {
     source: String,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct WhichPad {
+    /// Its name. Without this, the first pad.
+    pad: Option<String>,
+}
+
+impl WhichPad {
+    fn keypad(&self, call: &Call) -> OpResult<Arc<Keypad>> {
+        let all = call.keypads.all();
+        let wanted = self.pad.as_deref().unwrap_or(&all[0].spec.name).trim();
+        all.iter().find(|it| it.spec.name.eq_ignore_ascii_case(wanted)).cloned().ok_or_else(|| {
+            let names: Vec<&str> = all.iter().map(|it| it.spec.name.as_str()).collect();
+            OpError::invalid(
+                "pad",
+                format!("the config uses no such pad; {}", choose_from(wanted, &names)),
+            )
+        })
+    }
+
+    /// The engine, and the pad's index there.
+    fn in_engine<'a>(&self, call: &'a Call) -> OpResult<(MutexGuard<'a, Core>, usize)> {
+        let (keypad, core) = (self.keypad(call)?, call.engine.lock());
+        let index = core.pad_index(&keypad.spec.name);
+        Ok((
+            core,
+            index.ok_or_else(|| OpError::invalid("pad", "the config has just dropped this pad"))?,
+        ))
+    }
+}
+
+/// Tells a null that was given from a value that was left out.
+fn present<'de, D: serde::Deserializer<'de>>(given: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(given).map(Some)
+}
+
 fn default_source() -> String {
     "mcp".to_owned()
 }
 
 /// Keeps an annotation or a binding from pushing much else out of the ring.
-fn check_size(param: &str, value: &serde_json::Value) -> super::OpResult<()> {
+fn check_size(param: &str, value: &Value) -> OpResult<()> {
     const MAX_KIB: usize = 32;
     if value.to_string().len() > MAX_KIB << 10 {
         let message = format!("`{param}` is larger than {MAX_KIB} KiB; shorten it");

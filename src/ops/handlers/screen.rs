@@ -7,11 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::NoParams;
 use super::dials::{WheelCount, get_wheel_value};
-use crate::engine::Core;
-use crate::keymap::{Binding, Control, Layer, Turn, layer_label};
-use crate::keypad::Layout;
+use super::{NoParams, WhichPad};
+use crate::engine::{Core, Pad};
+use crate::keymap::{Binding, Control, KeyBinding, Turn, WHEEL, layer_label};
+use crate::keypad::{Layout, Place};
 use crate::ops::{Call, OpError, OpResult};
 use crate::words::{choose_from, shorten};
 
@@ -21,6 +21,9 @@ pub struct PadView {
     layers: Vec<LayerView>,
     pad: String,
     title: String,
+    /// The first of `wheels`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wheel: Option<Place>,
     #[serde(flatten)]
     layout: Layout,
 }
@@ -65,43 +68,64 @@ fn binding_view(core: &Core, control: &Control, binding: &Binding) -> BindingVie
     }
 }
 
-pub fn wheel_view(core: &Core, layer: &Layer) -> Option<WheelView> {
-    let wheel = core.machine.wheel_on(layer)?;
-    let side = |turn| wheel.side(turn).map(|side| binding_view(core, &Control::Wheel, side));
+fn key_view(core: &Core, control: &Control, key: &KeyBinding) -> BindingView {
+    let suspended =
+        key.gestures().find_map(|(_, binding)| core.runner.suspension(control, binding));
+    BindingView {
+        label: key.title(),
+        detail: shorten(&key.describe(), 200),
+        suspended: suspended.map(str::to_owned),
+    }
+}
+
+pub fn wheel_view(core: &Core, layer: usize, name: &str) -> Option<WheelView> {
+    let (wheel, control) =
+        (core.machine.situation().wheel_on(layer, name)?, Control::Wheel(name.to_owned()));
+    let side = |turn| wheel.side(turn).map(|side| binding_view(core, &control, side));
     let titles = || wheel.sides().map(Binding::title).collect::<Vec<_>>().join(" / ");
     Some(WheelView {
         label: wheel.label.clone().unwrap_or_else(titles),
-        origin: if core.dials.wheel_binding().is_null() { "layer" } else { "set" },
+        origin: if name != WHEEL || core.dials.wheel_binding().is_null() { "layer" } else { "set" },
         cw: side(Turn::Cw),
         ccw: side(Turn::Ccw),
     })
 }
 
-pub async fn get_pad_view(call: Call, _: NoParams) -> OpResult<PadView> {
-    let (core, profile) = (call.engine.lock(), &call.keypad.profile);
-    let keymap = core.machine.keymap();
-    let layers = keymap.layers.iter().zip(1..).map(|(layer, number)| {
+pub async fn get_pad_view(call: Call, which: WhichPad) -> OpResult<PadView> {
+    let (core, pad) = which.in_engine(&call)?;
+    let (Pad { spec, profile, .. }, situation) = (&core.pads[pad], core.machine.situation());
+    let layers = situation.keymap.layers.iter().enumerate().map(|(index, layer)| {
         let keys = profile.key_names().into_iter().filter_map(|key| {
-            let view =
-                binding_view(&core, &Control::Key(key.clone()), keymap.binding(layer, &key)?);
-            Some((key, view))
+            let name = spec.qualify(&key);
+            Some((
+                key,
+                key_view(&core, &Control::Key(name.clone()), situation.key_on(index, &name)?),
+            ))
         });
         LayerView {
-            layer: number,
-            layer_label: layer_label(number),
+            layer: index + 1,
+            layer_label: layer_label(index + 1),
             name: layer.name.clone(),
             keys: keys.collect(),
-            wheel: wheel_view(&core, layer),
+            wheel: wheel_view(&core, index, &spec.qualify(WHEEL)),
         }
     });
-    let (pad, title) = (profile.name.clone(), profile.title.clone());
-    Ok(PadView { layers: layers.collect(), pad, title, layout: profile.layout.clone() })
+    let (pad, title, layout) = (spec.name.clone(), profile.title.clone(), profile.layout.clone());
+    Ok(PadView {
+        layers: layers.collect(),
+        pad,
+        title,
+        wheel: layout.wheels.first().cloned(),
+        layout,
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct PadKey {
     /// Such as K3.
     key: String,
+    #[serde(flatten)]
+    which: WhichPad,
 }
 
 /// The keys that are down now.
@@ -110,25 +134,17 @@ pub struct HeldKeys {
     held: Vec<String>,
 }
 
-pub async fn press_pad_key(call: Call, PadKey { key }: PadKey) -> OpResult<HeldKeys> {
-    set_key(&call, &key, true)
-}
-
-pub async fn release_pad_key(call: Call, PadKey { key }: PadKey) -> OpResult<HeldKeys> {
-    set_key(&call, &key, false)
-}
-
-fn set_key(call: &Call, key: &str, down: bool) -> OpResult<HeldKeys> {
-    let profile = &call.keypad.profile;
-    let mask = profile.mask_of(key).ok_or_else(|| {
-        OpError::invalid(
-            "key",
-            format!("the pad has no such key; {}", choose_from(key, &profile.key_names())),
-        )
-    })?;
-    let mut core = call.engine.lock();
-    core.set_screen_key(mask, down, Instant::now());
-    Ok(HeldKeys { held: profile.names(core.pad.held()) })
+pub async fn set_pad_key<const DOWN: bool>(
+    call: Call,
+    PadKey { key, which }: PadKey,
+) -> OpResult<HeldKeys> {
+    let (mut core, pad) = which.in_engine(&call)?;
+    let profile = core.pads[pad].profile.clone();
+    let unknown =
+        || format!("the pad has no such key; {}", choose_from(&key, &profile.key_names()));
+    let mask = profile.mask_of(&key).ok_or_else(|| OpError::invalid("key", unknown()))?;
+    core.set_screen_key(pad, mask, DOWN, Instant::now());
+    Ok(HeldKeys { held: profile.names(core.pads[pad].held()) })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -136,10 +152,29 @@ pub struct Ticks {
     /// Positive is clockwise.
     #[schemars(range(min = -100, max = 100))]
     ticks: i32,
+    /// Such as wheel2. Without it, the first.
+    wheel: Option<String>,
+    #[serde(flatten)]
+    which: WhichPad,
 }
 
-pub async fn turn_pad_wheel(call: Call, Ticks { ticks }: Ticks) -> OpResult<WheelCount> {
-    let turn = if ticks > 0 { Turn::Cw } else { Turn::Ccw };
-    (0..ticks.abs()).for_each(|_| call.engine.lock().turn_screen_wheel(turn, Instant::now()));
+pub async fn turn_pad_wheel(
+    call: Call,
+    Ticks { ticks, wheel, which }: Ticks,
+) -> OpResult<WheelCount> {
+    {
+        let (mut core, pad) = which.in_engine(&call)?;
+        let wanted = wheel.as_deref().unwrap_or(WHEEL).trim();
+        let wheel = core.pads[pad]
+            .profile
+            .wheel_names()
+            .iter()
+            .position(|it| it.eq_ignore_ascii_case(wanted));
+        let tick = (
+            wheel.ok_or_else(|| OpError::invalid("wheel", "the pad has no such wheel"))?,
+            if ticks > 0 { Turn::Cw } else { Turn::Ccw },
+        );
+        (0..ticks.abs()).for_each(|_| core.turn_screen_wheel(pad, tick, Instant::now()));
+    }
     get_wheel_value(call, NoParams {}).await
 }

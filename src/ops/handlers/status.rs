@@ -22,7 +22,9 @@ const LINK_LIFE: Duration = Duration::from_secs(30);
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
+    /// The first pad.
     device: DeviceState,
+    pads: Vec<DeviceState>,
     input: Option<InputState>,
     board: Option<BoardState>,
     helm: HelmState,
@@ -62,12 +64,14 @@ pub async fn get_status(call: Call, _: NoParams) -> OpResult<Status> {
             _ => {}
         }
     }
-    let device = call.keypad.status().device;
+    let pads: Vec<DeviceState> = call.keypads.all().iter().map(|it| it.status().device).collect();
+    let device = pads[0].clone();
     let core = call.engine.lock();
     let current_layer = core.machine.layer();
     Ok(Status {
         device_open: device.state.is_open(),
         device,
+        pads,
         input,
         board: call.helm.board(),
         helm: call.helm.state(),
@@ -93,14 +97,16 @@ pub struct Checkup {
 }
 
 pub async fn check_parts(call: Call, _: NoParams) -> OpResult<Checkup> {
-    let (pad, config) = (call.keypad.status().device, call.voice.config());
+    let (pad, config) = (call.keypads.first().status().device, call.voice.config());
     let board = match call.helm.try_board().await {
         Some(board) => Finding::of_link("board", board.state, board.message),
         None => Finding::new("board", Health::Off, "the daemon's flags leave boards alone"),
     };
     let others = try_surroundings(&config.voice, &call.desktop, call.helm.is_dry_run()).await;
     let devices = [Finding::of_link("pad", pad.state, pad.message), board];
-    Ok(Checkup { findings: devices.into_iter().chain(others).collect() })
+    let more = call.keypads.all().into_iter().skip(1).map(|it| it.status().device);
+    let more = more.map(|it| Finding::of_link("pad", it.state, it.message));
+    Ok(Checkup { findings: devices.into_iter().chain(others).chain(more).collect() })
 }
 
 /// The HUD's address.

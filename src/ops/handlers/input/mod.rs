@@ -81,7 +81,7 @@ async fn carry_out(call: Call, asked: Asked<Vec<Step>>, is_sequence: bool) -> Op
     }
     let rehearse = asked.how.dry_run || call.door.dry_run;
     if !rehearse {
-        call.keypad.take_back_from_agent();
+        call.keypads.all().iter().for_each(|keypad| keypad.take_back_from_agent());
     }
     let gestures = |step: &Step| {
         // Where a window's points are on the desktop is known only just before.

@@ -159,6 +159,22 @@ impl Windows for XScreen {
         self.capture_off_screen(window, hidden)
     }
 
+    fn await_change(&mut self, within: Duration) -> InputResult<bool> {
+        let mask = EventMask::PROPERTY_CHANGE | EventMask::SUBSTRUCTURE_NOTIFY;
+        self.connection.change_window_attributes(
+            self.root,
+            &ChangeWindowAttributesAux::new().event_mask(mask),
+        )?;
+        let due = Instant::now() + within;
+        while let Some(event) = self.next_event(due)? {
+            let is_focus = matches!(&event, Event::PropertyNotify(it) if it.atom == self.atoms._NET_ACTIVE_WINDOW);
+            if is_focus || matches!(event, Event::MapNotify(_) | Event::UnmapNotify(_)) {
+                return self.drop_events().map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
     fn shows_lock(&mut self) -> InputResult<bool> {
         let free = self.tops()?.into_iter().filter(|top| top.is_shown && top.is_free);
         let free: Vec<Rect> = free.map(|top| top.area).collect();

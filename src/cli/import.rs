@@ -1,0 +1,83 @@
+//! `padhelm import`. It writes the file itself, so it needs no daemon.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow};
+
+use super::say;
+use crate::config::{self, Config, saving};
+use crate::home::{Home, read_text};
+use crate::import::{self, MAX_FILE_BYTES, System};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// XP-Pen's config.xml, or the adapter's xppen-mappings.json [default: the driver's own]
+    file: Option<PathBuf>,
+    /// Import without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// The system that wrote the file [default: told by its key codes]
+    #[arg(long, value_name = "SYSTEM", ignore_case = true)]
+    from: Option<System>,
+}
+
+fn find() -> anyhow::Result<PathBuf> {
+    let places = import::usual_places();
+    places.iter().find(|place| place.is_file()).cloned().with_context(|| {
+        let tried: String = places.iter().map(|place| format!("\n  {}", place.display())).collect();
+        format!(
+            "the driver's config.xml is in none of its usual places; name the file. Tried:{tried}"
+        )
+    })
+}
+
+fn agrees() -> anyhow::Result<bool> {
+    if !std::io::stdin().is_terminal() {
+        return Ok(false);
+    }
+    write!(std::io::stdout(), "Import this? [y/N] ").and_then(|()| std::io::stdout().flush())?;
+    Ok(std::io::stdin()
+        .lines()
+        .next()
+        .transpose()?
+        .is_some_and(|line| line.trim().to_lowercase().starts_with('y')))
+}
+
+pub fn run(home: &Home, Options { file, yes, from }: Options) -> anyhow::Result<()> {
+    let (source, path) = (file.map_or_else(find, Ok)?, home.config_file());
+    let unreadable = || format!("cannot import {}", source.display());
+    let text = read_text(&source, MAX_FILE_BYTES).with_context(unreadable)?;
+    let imported = import::read(&text, from).with_context(unreadable)?;
+    let is_new = path.symlink_metadata().is_err();
+    let old = if is_new { Ok(Config::built_in()) } else { config::check(&path, &path) };
+    let old =
+        old.map_err(|rejected| anyhow!("mend the config first:\n{}", rejected.render(&path)))?;
+    let new = imported
+        .apply_to(&old)
+        .map_err(|why| anyhow!("what stays of the config does not fit the new layers: {why}"))?;
+
+    say(format_args!(
+        "{} ({:?} key codes) would change {}:\n",
+        source.display(),
+        imported.system,
+        path.display()
+    ));
+    say(config::diff(&old.text, &new.text));
+    imported.left_out.iter().for_each(|line| say(format_args!("Not carried over: {line}")));
+    imported.notes.iter().for_each(say);
+    if new.text == old.text {
+        say("The config has all of it already.");
+    } else if yes || agrees()? {
+        home.create()?;
+        is_new.then(|| config::write_default(&path)).transpose()?;
+        let backup = saving::keep_copy(&path, "before-import", &old.text)
+            .context("cannot keep a backup, so nothing was changed")?;
+        saving::replace(&path, &old.text, &new.text)
+            .context("the config cannot be saved, and is as it was")?;
+        say(format_args!("Imported. The config as it was is {}", backup.display()));
+    } else {
+        say("Nothing was changed; --yes imports it.");
+    }
+    Ok(())
+}

@@ -1,0 +1,216 @@
+//! Edits to what the config means. Each finds the user's own spelling of a name. Pure.
+
+use serde_json::{Map, Value, json};
+
+use super::Config;
+use super::pads::{Misnomer, is_wheel_field};
+use crate::keymap::Node;
+
+type Fields = Map<String, Value>;
+
+pub struct Draft<'a> {
+    file: Fields,
+    config: &'a Config,
+}
+
+/// Where bindings are. With neither, those for every layer.
+#[derive(Clone, Default)]
+pub struct Place {
+    pub layer: Option<Value>,
+    pub app: Option<String>,
+}
+
+fn spelling(fields: &Fields, name: &str) -> String {
+    let known = fields.keys().find(|it| it.trim().to_lowercase() == name.trim().to_lowercase());
+    known.map_or(name.trim(), String::as_str).to_owned()
+}
+
+fn entry<'a>(fields: &'a mut Fields, name: &str) -> &'a mut Value {
+    fields.entry(spelling(fields, name)).or_insert(Value::Null)
+}
+
+fn table(value: &mut Value) -> &mut Fields {
+    if !value.is_object() {
+        *value = json!({});
+    }
+    value.as_object_mut().expect("just made one")
+}
+
+fn list(value: &mut Value) -> &mut Vec<Value> {
+    if !value.is_array() {
+        *value = json!([]);
+    }
+    value.as_array_mut().expect("just made one")
+}
+
+/// Null removes it, however it is written: in any case, and with its pad in front or around it.
+fn set_control(
+    fields: &mut Fields,
+    name: &str,
+    value: Value,
+    meaning: impl Fn(&str) -> Result<String, Misnomer>,
+) -> Result<(), Misnomer> {
+    let meant = Ok(meaning(name)?);
+    for (outer, there) in fields.iter_mut() {
+        let mut nested = there.as_object().into_iter().flat_map(Fields::keys);
+        let nested = nested.find(|inner| meaning(&format!("{outer}.{inner}")) == meant).cloned();
+        match nested {
+            Some(inner) => there[inner] = value,
+            None if meaning(outer) == meant => *there = value,
+            None => continue,
+        }
+        return Ok(());
+    }
+    fields.insert(meant?, value);
+    Ok(())
+}
+
+impl<'a> Draft<'a> {
+    pub fn of(config: &'a Config) -> Draft<'a> {
+        Draft { file: config.file.as_object().cloned().unwrap_or_default(), config }
+    }
+
+    pub fn finish(self) -> Value {
+        fn drop_nulls(value: &mut Value) {
+            if let Some(fields) = value.as_object_mut() {
+                fields.retain(|_, it| !it.is_null());
+                fields.values_mut().for_each(drop_nulls);
+            }
+            value.as_array_mut().into_iter().flatten().for_each(drop_nulls);
+        }
+        let mut file = self.file.into();
+        drop_nulls(&mut file);
+        // An empty file would be taken for one that is half saved.
+        if file == json!({}) { json!({"version": 1}) } else { file }
+    }
+
+    pub fn layer_index(&self, layer: &Value) -> Result<usize, Misnomer> {
+        self.config.keymap.names().layer(&Node::root(layer)).map_err(|it| (it.message, it.hint))
+    }
+
+    pub fn section(&mut self, name: &str) -> &mut Value {
+        entry(&mut self.file, name)
+    }
+
+    /// A file that has none stands for one.
+    pub fn layers(&mut self) -> &mut Vec<Value> {
+        let layers = list(self.section("layers"));
+        layers.extend(layers.is_empty().then(|| json!({})));
+        layers
+    }
+
+    fn app_index(&self, app: &str, layer: Option<&Value>) -> Result<Option<usize>, Misnomer> {
+        let (app, layer) =
+            (app.trim().to_lowercase(), layer.map(|it| self.layer_index(it)).transpose()?);
+        Ok(self
+            .config
+            .keymap
+            .apps
+            .iter()
+            .position(|it| it.matches.contains(&app) && it.layer == layer))
+    }
+
+    /// An app's is made if there is none.
+    fn scope(&mut self, place: &Place) -> Result<&mut Fields, Misnomer> {
+        Ok(match (&place.app, &place.layer) {
+            (None, None) => &mut self.file,
+            (None, Some(layer)) => {
+                let index = self.layer_index(layer)?;
+                table(&mut self.layers()[index])
+            }
+            (Some(app), layer) => {
+                let known = self.app_index(app, layer.as_ref())?;
+                let apps = list(self.section("apps"));
+                let new = json!({"match": app.trim(), "layer": layer});
+                let index = known.or(apps
+                    .iter()
+                    .position(|it| it["match"] == new["match"] && it["layer"] == new["layer"]));
+                apps.extend(index.is_none().then_some(new));
+                let index = index.unwrap_or(apps.len() - 1);
+                table(&mut apps[index])
+            }
+        })
+    }
+
+    pub fn set_key(&mut self, place: &Place, key: &str, binding: Value) -> Result<(), Misnomer> {
+        let pads = &self.config.pads;
+        let keys = entry(self.scope(place)?, "keys");
+        if binding.is_null() && keys.is_null() {
+            return pads.key_or_pair(key).map(drop);
+        }
+        set_control(table(keys), key, binding, |name| pads.key_or_pair(name))
+    }
+
+    /// Each field replaces the one there, but `keys` is merged key by key. Null removes.
+    pub fn adjust(&mut self, place: &Place, settings: &Fields) -> Result<(), Misnomer> {
+        let pads = &self.config.pads;
+        self.scope(place)?;
+        settings.iter().try_for_each(|(name, value)| match value.as_object() {
+            Some(keys) if name.eq_ignore_ascii_case("keys") => {
+                keys.iter().try_for_each(|(key, binding)| self.set_key(place, key, binding.clone()))
+            }
+            _ if is_wheel_field(name) => {
+                set_control(self.scope(place)?, name, value.clone(), |it| pads.wheel(it))
+            }
+            _ => self.scope(place).map(|scope| *entry(scope, name) = value.clone()),
+        })
+    }
+
+    pub fn remove_app(&mut self, app: &str, layer: Option<&Value>) -> Result<(), Misnomer> {
+        let none =
+            || (format!("there is no profile for `{app}`"), "`get_keymap` lists them".to_owned());
+        let index = self.app_index(app, layer)?.ok_or_else(none)?;
+        let apps = self.section("apps");
+        list(apps).remove(index);
+        *apps = Some(apps.take()).filter(|it| *it != json!([])).unwrap_or_default();
+        Ok(())
+    }
+
+    pub fn remove_wheel(&mut self, name: &str) -> Result<(), Misnomer> {
+        self.config
+            .keymap
+            .names()
+            .wheel(&Node::root(&name.into()))
+            .map_err(|it| (it.message, it.hint))?;
+        self.set_wheel(name, Value::Null);
+        Ok(())
+    }
+
+    pub fn set_wheel(&mut self, name: &str, wheel: Value) {
+        *entry(table(self.section("wheels")), name) = wheel;
+    }
+
+    /// Has all that refers to a layer follow it. `order` has the old index of each layer now.
+    pub fn follow_layers(&mut self, order: &[Option<usize>]) {
+        fn visit(value: &mut Value, rename: &impl Fn(&Value) -> Option<Value>) {
+            match value {
+                Value::Array(items) => items.iter_mut().for_each(|item| visit(item, rename)),
+                Value::Object(fields) => fields.iter_mut().for_each(|(name, it)| {
+                    let refers = ["layer", "hold_layer", "toggle_layer"]
+                        .contains(&&*name.trim().to_lowercase());
+                    match rename(it).filter(|_| refers) {
+                        Some(renamed) => *it = renamed,
+                        None => visit(it, rename),
+                    }
+                }),
+                _ => {}
+            }
+        }
+        let names: Vec<Value> =
+            self.layers().iter_mut().map(|it| entry(table(it), "name").clone()).collect();
+        let old = self.config.keymap.names();
+        let rename = |given: &Value| {
+            let (word, index) = (Node::root(given).word(), old.layer(&Node::root(given)).ok()?);
+            match (order.iter().position(|it| *it == Some(index)), word.parse::<usize>()) {
+                // Its number is another layer's now, so it must be refused by name.
+                (None, _) => Some(format!("{} (deleted)", old.layers[index]).into()),
+                (Some(now), Err(_)) if names[now].is_string() => {
+                    (Node::root(&names[now]).word().to_lowercase() != word.to_lowercase())
+                        .then(|| names[now].clone())
+                }
+                (Some(now), _) => (word != (now + 1).to_string()).then(|| (now + 1).into()),
+            }
+        };
+        self.file.values_mut().for_each(|section| visit(section, &rename));
+    }
+}

@@ -1,0 +1,265 @@
+//! Brings a TOML text to a new meaning, touching as little of it as will do. Pure.
+
+use serde_json::{Map, Value};
+use toml_edit::{
+    Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, TomlError,
+};
+
+/// Sections get a header of their own, and so do the tables in them but for bindings.
+#[derive(Clone, Copy, PartialEq)]
+enum Holder {
+    File,
+    Section,
+    Inline,
+}
+
+impl Holder {
+    fn inside(self, name: &str, item: &Item) -> Holder {
+        let is_open = matches!(item, Item::Table(table) if !table.is_dotted());
+        let holds_tables = name.trim().eq_ignore_ascii_case("wheels");
+        if is_open && self == Holder::File && holds_tables { Holder::File } else { Holder::Inline }
+    }
+}
+
+/// `old` is what `text` means now.
+pub fn rewrite(text: &str, old: &Value, new: &Value) -> Result<String, TomlError> {
+    let body = text.trim_start_matches('\u{feff}');
+    let mut document: DocumentMut = body.replace("\r\n", "\n").parse()?;
+    let empty = Map::new();
+    let [old, new] = [old, new].map(|it| it.as_object().unwrap_or(&empty));
+    reconcile(document.as_table_mut(), old, new, Holder::File);
+    renumber(document.as_table_mut());
+    let written = document.to_string();
+    let written = if body.contains("\r\n") { written.replace('\n', "\r\n") } else { written };
+    Ok([&text[..text.len() - body.len()], &written].concat())
+}
+
+fn inline(value: &Value) -> toml_edit::Value {
+    match value {
+        Value::Bool(flag) => (*flag).into(),
+        Value::Number(number) => {
+            number.as_i64().map_or(number.as_f64().unwrap_or(0.0).into(), Into::into)
+        }
+        Value::Array(items) => Array::from_iter(items.iter().map(inline)).into(),
+        Value::Object(fields) => {
+            InlineTable::from_iter(fields.iter().map(|(name, it)| (name, inline(it)))).into()
+        }
+        text => text.as_str().unwrap_or_default().into(),
+    }
+}
+
+fn section(fields: &Map<String, Value>, holder: Holder) -> Table {
+    let mut table =
+        Table::from_iter(fields.iter().map(|(name, value)| (name, item(name, value, holder))));
+    table.set_implicit(holder == Holder::File && !table.is_empty());
+    table
+}
+
+fn item(name: &str, value: &Value, holder: Holder) -> Item {
+    match value {
+        Value::Object(fields) if holder != Holder::Inline => {
+            section(fields, holder.inside(name, &Item::Table(Table::new()))).into()
+        }
+        Value::Array(items)
+            if holder == Holder::File && items.first().is_some_and(Value::is_object) =>
+        {
+            ArrayOfTables::from_iter(
+                items.iter().filter_map(Value::as_object).map(|it| section(it, Holder::Section)),
+            )
+            .into()
+        }
+        _ => inline(value).into(),
+    }
+}
+
+fn reconcile(
+    table: &mut dyn TableLike,
+    old: &Map<String, Value>,
+    new: &Map<String, Value>,
+    holder: Holder,
+) {
+    for name in old.keys().filter(|name| !new.contains_key(*name)) {
+        table.remove(name);
+    }
+    for (name, value) in new.iter().filter(|(name, value)| old.get(*name) != Some(value)) {
+        match (table.get_mut(name), old.get(name)) {
+            (Some(there), Some(was)) => change(there, name, was, value, holder),
+            _ => _ = table.insert(name, item(name, value, holder)),
+        }
+    }
+}
+
+fn change(there: &mut Item, name: &str, was: &Value, value: &Value, holder: Holder) {
+    let inside = holder.inside(name, there);
+    match (there, was, value) {
+        (Item::Table(table), Value::Object(was), Value::Object(value)) => {
+            reconcile(table, was, value, inside);
+            // One that was only implied by its children would vanish with them.
+            if table.is_empty() {
+                table.set_implicit(false);
+                table.set_dotted(false);
+            }
+        }
+        (Item::ArrayOfTables(tables), Value::Array(was), Value::Array(value))
+            if !value.is_empty() =>
+        {
+            rearrange(tables, was, value);
+        }
+        (
+            Item::Value(toml_edit::Value::InlineTable(table)),
+            Value::Object(was),
+            Value::Object(value),
+        ) => {
+            reconcile(table, was, value, Holder::Inline);
+            if !was.keys().eq(value.keys()) && !table.to_string().trim().contains('\n') {
+                let decor = table.decor().clone();
+                table.fmt();
+                *table.decor_mut() = decor;
+            }
+        }
+        (Item::Value(toml_edit::Value::Array(items)), Value::Array(was), Value::Array(value))
+            if was.len() == value.len() =>
+        {
+            for (there, (was, value)) in
+                items.iter_mut().zip(was.iter().zip(value)).filter(|(_, it)| it.0 != it.1)
+            {
+                let mut item = Item::Value(there.clone());
+                change(&mut item, name, was, value, Holder::Inline);
+                *there = item.into_value().unwrap_or_else(|_| inline(value));
+            }
+        }
+        (Item::Value(old), ..) => {
+            let decor = old.decor().clone();
+            *old = inline(value);
+            *old.decor_mut() = decor;
+        }
+        (there, ..) => *there = item(name, value, holder),
+    }
+}
+
+/// Each table goes, with its comments, to the place of the new one that is most like it.
+fn rearrange(tables: &mut ArrayOfTables, was: &[Value], value: &[Value]) {
+    let [was, value] =
+        [was, value].map(|all| Vec::from_iter(all.iter().filter_map(Value::as_object)));
+    let likeness = |&(old, new): &(usize, usize)| {
+        let shared = was[old].iter().filter(|(name, it)| value[new].get(*name) == Some(it)).count();
+        (was[old] != value[new], std::cmp::Reverse(shared), old.abs_diff(new))
+    };
+    let mut pairs: Vec<_> =
+        (0..was.len()).flat_map(|old| (0..value.len()).map(move |new| (old, new))).collect();
+    pairs.sort_by_cached_key(likeness);
+    let mut spare: Vec<Option<Table>> = std::mem::take(tables).into_iter().map(Some).collect();
+    let mut placed: Vec<Option<Table>> = vec![None; value.len()];
+    for (old, new) in pairs {
+        if let Some(mut table) = spare[old].take_if(|_| placed[new].is_none()) {
+            reconcile(&mut table, was[old], value[new], Holder::Section);
+            placed[new] = Some(table);
+        }
+    }
+    tables.extend(
+        placed
+            .into_iter()
+            .zip(value)
+            .map(|(kept, new)| kept.unwrap_or_else(|| section(new, Holder::Section))),
+    );
+}
+
+/// Headers are written in the order of their positions, so a list's tables must have theirs in its
+/// own order. One without a position follows whichever comes before it.
+fn renumber(table: &mut Table) {
+    fn forget(table: &mut Table) {
+        table.set_position(None);
+        table.iter_mut().filter_map(|(_, item)| item.as_table_mut()).for_each(forget);
+    }
+    for (_, item) in table.iter_mut() {
+        if let Some(tables) = item.as_array_of_tables_mut() {
+            let mut places: Vec<isize> = tables.iter().filter_map(Table::position).collect();
+            if !places.is_sorted() {
+                places.sort();
+                tables.iter_mut().for_each(forget);
+                tables
+                    .iter_mut()
+                    .zip(places)
+                    .for_each(|(table, place)| table.set_position(Some(place)));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::config::DEFAULT;
+
+    fn edited(text: &str, edit: impl FnOnce(&mut Value)) -> String {
+        let old: Value = toml::from_str(text.trim_start_matches('\u{feff}')).unwrap();
+        let mut new = old.clone();
+        edit(&mut new);
+        let written = rewrite(text, &old, &new).unwrap();
+        assert_eq!(
+            toml::from_str::<Value>(written.trim_start_matches('\u{feff}')).unwrap(),
+            new,
+            "{written}"
+        );
+        written
+    }
+
+    fn diff(edit: impl FnOnce(&mut Value)) -> String {
+        let written = edited(DEFAULT, edit);
+        let diff = similar::TextDiff::from_lines(DEFAULT, &written);
+        let changed = diff.iter_all_changes().filter(|it| it.tag() != similar::ChangeTag::Equal);
+        changed.map(|it| format!("{}{}", it.tag(), it.value())).collect()
+    }
+
+    #[test]
+    fn one_binding_is_one_line_and_its_comment_stays() {
+        assert_eq!(
+            diff(|it| it["keys"]["K7"] = json!("f5")),
+            "-K7 = { chord = \"alt+primary+3\", label = \"Dictate\" } # make this your dictation app's hotkey\n\
+             +K7 = \"f5\" # make this your dictation app's hotkey\n"
+        );
+        assert_eq!(
+            diff(|it| it["layers"][1]["keys"]["K9+K10"] = json!({"text": "a"})),
+            "+\"K9+K10\" = { text = \"a\" }\n"
+        );
+        assert_eq!(
+            diff(|it| it["wheels"]["new"] = json!({"cw": {"do": "voice"}})),
+            "+[wheels.new]\n+cw = { do = \"voice\" }\n+\n"
+        );
+        assert_eq!(diff(|_| {}), "");
+    }
+
+    #[test]
+    fn a_bom_and_windows_line_ends_stay() {
+        let written =
+            edited("\u{feff}[keys]\r\nK1 = 'a' # mine\r\n", |it| it["keys"]["K2"] = json!("b"));
+        assert_eq!(written, "\u{feff}[keys]\r\nK1 = 'a' # mine\r\nK2 = \"b\"\r\n");
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_run_of_edits_means_what_was_asked(
+            start in prop::sample::select(vec![DEFAULT, "keys.K1 = 'a'\nlayers = [{ keys = { K1 = 'b' } }]", "[[layers]]\nkeys.K1.text = 'a'\n[wheels.a.cw]\ndo = 'voice'"]),
+            edits in prop::collection::vec((0..7u8, 0..5usize, "[K1\"\n.é]{1,2}"), 1..6),
+        ) {
+            edits.into_iter().fold(start.to_owned(), |text, (kind, at, word)| edited(&text, |file| {
+                let layers = file["layers"].as_array_mut().unwrap();
+                let at = at % layers.len();
+                match kind {
+                    0 => layers.insert(at, json!({"name": word, "keys": {"K1": {"run": [word]}}})),
+                    1 if layers.len() > 1 => _ = layers.remove(at),
+                    2 => layers.rotate_left(at),
+                    3 => layers[at]["keys"][&word] = json!({"tap": word, "hold": {"text": word}}),
+                    4 => layers[at]["wheel"] = json!([word]),
+                    5 => file["wheels"][&word] = json!({"cw": word}),
+                    _ => file["apps"] = json!([{"match": word, "keys": {"K1": word}}]),
+                }
+            }));
+        }
+    }
+}

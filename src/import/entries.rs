@@ -1,0 +1,187 @@
+//! One of the driver's entries as a binding in the config's terms. Pure.
+
+use serde_json::{Value, json};
+
+use super::codes::{Pair, System};
+use crate::keys::{Chord, Key};
+use crate::words::shorten;
+
+/// The error says why it cannot be carried over.
+type Read<T = Value> = Result<T, String>;
+
+const SYMBOLS: [(char, &str); 13] = [
+    ('⌘', "command+"),
+    ('⌥', "alt+"),
+    ('⌃', "ctrl+"),
+    ('⇧', "shift+"),
+    ('⎋', "escape"),
+    ('⇥', "tab"),
+    ('↩', "enter"),
+    ('⌫', "backspace"),
+    ('⌦', "delete"),
+    ('←', "left"),
+    ('→', "right"),
+    ('↑', "up"),
+    ('↓', "down"),
+];
+
+fn pair(text: &str) -> Option<Pair> {
+    let (first, second) = text.split_once(':')?;
+    first.trim().parse().ok().zip(second.trim().parse().ok())
+}
+
+pub fn pairs(entry: &str) -> impl Iterator<Item = Pair> {
+    entry.split('|').skip(3).flat_map(|field| field.split(['+', ','])).filter_map(pair)
+}
+
+/// That system's main modifier becomes `primary`, so that a shortcut keeps its meaning on another.
+fn written(chord: &Chord, system: System) -> String {
+    let primary = if system == System::Macos { "super" } else { "ctrl" };
+    let names = chord
+        .keys()
+        .iter()
+        .map(Key::to_string)
+        .map(|name| if name == primary { "primary".to_owned() } else { name });
+    names.collect::<Vec<_>>().join("+")
+}
+
+fn chord(keys: &str, system: System) -> Read<String> {
+    let key = |code: &str| {
+        pair(code)
+            .and_then(|it| system.key(it))
+            .ok_or_else(|| format!("the key {} is unknown", shorten(code, 24)))
+    };
+    let keys = keys.split('+').map(key).collect::<Read<Vec<Key>>>()?;
+    Ok(written(&Chord::new(keys).map_err(|error| error.to_string())?, system))
+}
+
+fn keystrokes(shown: &str, keys: &str, system: System) -> Read {
+    let chords = keys.split(',').filter(|it| !it.trim().is_empty()).map(|it| chord(it, system));
+    match &chords.collect::<Read<Vec<_>>>()?[..] {
+        [] => {
+            let spelt = SYMBOLS
+                .iter()
+                .fold(shown.to_owned(), |text, (symbol, name)| text.replace(*symbol, name));
+            let chord = spelt
+                .replace("++", "+")
+                .trim_end_matches('+')
+                .parse()
+                .map_err(|_| "it names no keys".to_owned())?;
+            Ok(json!({"chord": written(&chord, system)}))
+        }
+        [only] => Ok(json!({"chord": only})),
+        several => Ok(json!({"steps": several})),
+    }
+}
+
+fn labelled(mut binding: Value, label: &str) -> Value {
+    if !label.trim().is_empty() {
+        binding["label"] = label.trim().into();
+    }
+    binding
+}
+
+/// What a key does until it is customised.
+pub fn default(action: u16, system: System) -> Read {
+    let chord = |chord: &str| json!({"chord": chord});
+    Ok(match action {
+        1 => chord("b"),
+        2 => chord("e"),
+        3 | 202 => chord("alt"),
+        4 | 205 => chord("space"),
+        5 => chord("primary+s"),
+        6 => chord("primary+z"),
+        7 => chord("primary+alt+z"),
+        8 => chord("primary+shift+z"),
+        24 => chord("f5"),
+        105 => json!({"do": "next_wheel"}),
+        110 => json!({"do": "next_layer"}),
+        111 => json!({"do": "open_hud"}),
+        201 => chord("shift"),
+        203 if system == System::Macos => chord("primary"),
+        203 => chord("right_alt"),
+        204 if system == System::Macos => chord("ctrl"),
+        204 => chord("primary"),
+        206..=208 => json!({"mouse": (["left", "right", "middle"][usize::from(action - 206)])}),
+        209 => json!({"mouse": "left", "clicks": 2}),
+        210 => json!({"scroll": "up"}),
+        211 => json!({"scroll": "down"}),
+        _ => return Err(format!("the driver's action {action} is unknown")),
+    })
+}
+
+pub fn key(entry: &str, system: System) -> Read {
+    let (label, binding) = match entry.split('|').map(str::trim).collect::<Vec<_>>()[..] {
+        ["1", label, .., shown, keys] => (label, keystrokes(shown, keys, system)),
+        ["2", label, held, ..] if let Ok(held @ 1..=11) = held.parse::<u16>() => {
+            (label, default(200 + held, system))
+        }
+        ["3", label, ..] => (label, Err("it is a function of the driver itself".to_owned())),
+        _ => return Err(format!("`{}` is of an unknown kind", shorten(entry, 60))),
+    };
+    binding.map(|it| labelled(it, label)).map_err(|why| format!("`{}`: {why}", shorten(label, 40)))
+}
+
+pub fn wheel(entry: &str, system: System) -> Read {
+    let ["4", label, shown_first, shown_second, first, second] =
+        entry.split('|').map(str::trim).collect::<Vec<_>>()[..]
+    else {
+        return Err(format!("`{}` is no pair of shortcuts", shorten(entry, 60)));
+    };
+    let side = |shown: &str, keys: &str| {
+        (!(shown.is_empty() && keys.is_empty()))
+            .then(|| keystrokes(shown, keys, system))
+            .transpose()
+    };
+    match (side(shown_first, first)?, side(shown_second, second)?) {
+        (None, None) => Err(format!("`{}` names no keys", shorten(label, 40))),
+        (ccw, cw) => Ok(labelled(json!({"cw": cw, "ccw": ccw}), label)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::keymap::{KeyBinding, Names, Node};
+
+    fn read(entry: &str) -> Read {
+        key(entry, System::of(&Vec::from_iter(pairs(entry))).unwrap())
+    }
+
+    #[test]
+    fn one_shortcut_reads_the_same_from_each_system() {
+        for keys in ["16777250:55+16777248:56+90:6", "17:29+16:42+90:44", "29:37+42:50+44:52"] {
+            assert_eq!(
+                read(&format!("1|Redo||{keys}")).unwrap(),
+                json!({"chord": "primary+shift+z", "label": "Redo"})
+            );
+        }
+    }
+
+    #[test]
+    fn odd_entries_are_read_or_explained() {
+        assert_eq!(read("1||⎋|").unwrap(), json!({"chord": "escape"}));
+        assert_eq!(
+            read("1|||29:37+46:54,28:36").unwrap(),
+            json!({"steps": ["primary+c", "enter"]})
+        );
+        assert_eq!(key("2||3", System::Macos).unwrap(), json!({"chord": "primary"}));
+        assert_eq!(key("2||8", System::Windows).unwrap(), json!({"mouse": "middle"}));
+        assert_eq!(key("1|Fn||0:63", System::Macos).unwrap_err(), "`Fn`: the key 0:63 is unknown");
+        assert!(read("1|Both||30:38+48:56").unwrap_err().contains("both ordinary keys"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn whatever_is_carried_over_loads(entry in "[1-4]\\|[a ]{0,2}\\|[⌘z+1-9]{0,2}\\|([0-9]{1,3}:[0-9]{1,2}[+,]?){0,3}") {
+            for system in [System::Macos, System::Windows, System::Linux] {
+                let binding = key(&entry, system);
+                prop_assert!(binding.is_err() || KeyBinding::read(&Node::root(&binding.unwrap()), &Names::default()).is_ok());
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Keymaps from XP-Pen's driver and from the shortcut-remote adapter, and ours in the adapter's shape.
+
+mod codes;
+mod convert;
+mod entries;
+mod mappings;
+mod xml;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub use codes::System;
+pub use convert::Imported;
+pub use mappings::export;
+
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// The vendor's keymap, whichever file it came in.
+#[derive(Default)]
+struct Vendor {
+    common: Section,
+    /// Each with its program's path.
+    apps: Vec<(String, Section)>,
+    /// The adapter gave five keys fixed jobs, whatever the driver's defaults for them were.
+    is_adapters: bool,
+}
+
+/// Layers and their wheel functions, both by index.
+#[derive(Default)]
+struct Section {
+    layers: BTreeMap<usize, Layer>,
+    rings: BTreeMap<usize, Vec<String>>,
+}
+
+#[derive(Default)]
+struct Layer {
+    is_enabled: bool,
+    /// By number.
+    keys: BTreeMap<u8, Entry>,
+}
+
+struct Entry {
+    /// Empty unless it was customised.
+    text: String,
+    default: Option<u16>,
+}
+
+/// Without `system`, the key codes tell which one wrote the file.
+pub fn read(text: &str, system: Option<System>) -> anyhow::Result<Imported> {
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let vendor = if text.starts_with('{') { mappings::read(text)? } else { xml::read(text)? };
+    convert::convert(&vendor, system)
+}
+
+/// Where the driver keeps its file, on any of the three systems.
+pub fn usual_places() -> Vec<PathBuf> {
+    let set = |name: &str| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+    if let Some(named) = set("XPPEN_CONFIG") {
+        return vec![named];
+    }
+    let in_home = std::env::home_dir()
+        .into_iter()
+        .flat_map(|home| [".xppen", ".XPPen"].map(|it| home.join(it)));
+    let shared =
+        ["/usr/lib/pentablet/conf/xppen", "/var/lib/pentablet/conf/xppen"].map(PathBuf::from);
+    let folders = in_home.chain(set("APPDATA").map(|it| it.join("XPPen"))).chain(shared);
+    folders.map(|folder| folder.join("config.xml")).collect()
+}

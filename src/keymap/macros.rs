@@ -1,0 +1,82 @@
+//! The macros that are playing. A step begins only once the one before it has ended.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use super::{Action, Binding, Control};
+
+/// A text is typed in pieces of this many characters, between which the macro can be ended.
+const TEXT_PIECE: usize = 32;
+
+#[derive(Default)]
+pub struct Macros {
+    playing: Vec<Playing>,
+    last_id: u64,
+}
+
+struct Playing {
+    id: u64,
+    control: Control,
+    binding: Binding,
+    steps: VecDeque<(Duration, Action)>,
+    /// Nothing while a step is under way.
+    due: Option<Instant>,
+}
+
+fn in_pieces((pause, action): &(Duration, Action)) -> Vec<(Duration, Action)> {
+    let Action::Text(text) = action else { return vec![(*pause, action.clone())] };
+    let chars: Vec<char> = text.chars().collect();
+    let pauses = [*pause].into_iter().chain(std::iter::repeat(Duration::ZERO));
+    pauses
+        .zip(chars.chunks(TEXT_PIECE).map(|piece| Action::Text(String::from_iter(piece))))
+        .collect()
+}
+
+impl Macros {
+    /// Does nothing if that control has one playing.
+    pub fn start(
+        &mut self,
+        control: Control,
+        binding: &Binding,
+        steps: &[(Duration, Action)],
+        now: Instant,
+    ) {
+        if self.playing.iter().all(|playing| playing.control != control) {
+            let steps: VecDeque<_> = steps.iter().flat_map(in_pieces).collect();
+            let due = steps.front().map(|step| now + step.0);
+            self.last_id += 1;
+            self.playing.push(Playing {
+                id: self.last_id,
+                control,
+                binding: binding.clone(),
+                steps,
+                due,
+            });
+        }
+    }
+
+    /// Whether there was any to end.
+    pub fn end(&mut self, ends: impl Fn(&Control, &Binding) -> bool) -> bool {
+        self.playing.extract_if(.., |it| ends(&it.control, &it.binding)).count() > 0
+    }
+
+    pub fn handle_step_done(&mut self, id: u64, has_worked: bool, now: Instant) {
+        for playing in self.playing.iter_mut().filter(|playing| playing.id == id) {
+            playing.due = playing.steps.front().filter(|_| has_worked).map(|step| now + step.0);
+        }
+        self.playing.retain(|playing| playing.id != id || playing.due.is_some());
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.playing.iter().filter_map(|playing| playing.due).min()
+    }
+
+    /// A step that is due, under its macro's label, and the id to report its end with.
+    pub fn poll_step(&mut self, now: Instant) -> Option<(Control, Binding, u64)> {
+        let playing = self.playing.iter_mut().find(|it| it.due.is_some_and(|due| due <= now))?;
+        playing.due = None;
+        let step =
+            Binding { label: Some(playing.binding.title()), ..playing.steps.pop_front()?.1.into() };
+        Some((playing.control.clone(), step, playing.id))
+    }
+}

@@ -1,0 +1,142 @@
+//! Which binding a control has just now: by layer, by app, and by the keys that shift it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{App, Bindings, KeyBinding, Keymap, Switch, WHEEL, Wheel};
+
+/// What the person has before them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Front {
+    /// What the focused app is called, in lower case. Empty if that is not known.
+    pub app_names: Vec<String>,
+    pub is_locked: bool,
+}
+
+/// Layers are indexes here.
+pub struct Situation {
+    pub keymap: Arc<Keymap>,
+    pub front: Front,
+    /// Set through an operation. It outranks the config for the first wheel.
+    pub set_wheel: Option<Wheel>,
+    base: usize,
+    before_toggle: usize,
+    /// Each with the key that holds it. The latest counts.
+    held_layers: Vec<(String, usize)>,
+    held_wheels: Vec<(String, String)>,
+    /// How often each pad's wheel was switched on each layer.
+    modes: BTreeMap<(usize, String), usize>,
+}
+
+/// Empty for the first pad.
+fn pad_of(control: &str) -> &str {
+    control.split_once('.').filter(|parts| !parts.0.contains('+')).map_or("", |parts| parts.0)
+}
+
+impl Situation {
+    pub fn new(keymap: Arc<Keymap>) -> Situation {
+        let (front, set_wheel, held_layers, held_wheels, modes) = Default::default();
+        Situation {
+            keymap,
+            front,
+            set_wheel,
+            base: 0,
+            before_toggle: 0,
+            held_layers,
+            held_wheels,
+            modes,
+        }
+    }
+
+    pub fn set_keymap(&mut self, keymap: Arc<Keymap>) {
+        let count = keymap.layers.len();
+        for layer in
+            [&mut self.base, &mut self.before_toggle].into_iter().filter(|it| **it >= count)
+        {
+            *layer = 0;
+        }
+        self.held_layers.retain(|held| held.1 < count);
+        self.keymap = keymap;
+    }
+
+    pub fn layer(&self) -> usize {
+        self.held_layers.last().map_or(self.base, |held| held.1)
+    }
+
+    pub fn switch(&mut self, switch: Switch, layer: usize, key: &str) {
+        match switch {
+            Switch::Hold => self.held_layers.push((key.to_owned(), layer)),
+            Switch::Toggle if self.base == layer => {
+                self.base = std::mem::take(&mut self.before_toggle)
+            }
+            Switch::Toggle => self.before_toggle = std::mem::replace(&mut self.base, layer),
+            Switch::Go => (self.base, self.before_toggle) = (layer, 0),
+        }
+    }
+
+    pub fn step_layer(&mut self, is_forward: bool) {
+        let count = self.keymap.layers.len();
+        self.switch(Switch::Go, (self.base + if is_forward { 1 } else { count - 1 }) % count, "");
+    }
+
+    pub fn hold_wheel(&mut self, key: &str, wheel: &str) {
+        self.held_wheels.push((key.to_owned(), wheel.to_owned()));
+    }
+
+    pub fn next_wheel(&mut self, key: &str) {
+        *self.modes.entry((self.layer(), pad_of(key).to_owned())).or_default() += 1;
+    }
+
+    pub fn handle_release(&mut self, key: &str) {
+        self.held_layers.retain(|held| held.0 != key);
+        self.held_wheels.retain(|held| held.0 != key);
+    }
+
+    pub fn apps_on(&self, layer: usize) -> impl Iterator<Item = &App> {
+        let is_in_front =
+            |part: &String| self.front.app_names.iter().any(|name| name.contains(part));
+        let apps =
+            self.keymap.apps.iter().filter(move |app| app.layer.is_none_or(|it| it == layer));
+        apps.filter(move |app| app.matches.iter().any(is_in_front))
+    }
+
+    /// The first that binds a control has it. A held layer lets the one below show through.
+    fn tables(&self, layer: usize) -> impl Iterator<Item = &Bindings> {
+        let below = (layer == self.layer() && layer != self.base).then_some(self.base);
+        let layers = [layer].into_iter().chain(below).flat_map(|layer| {
+            self.apps_on(layer)
+                .map(|app| &app.bindings)
+                .chain([&self.keymap.layers[layer].bindings])
+        });
+        layers.chain([&self.keymap.everywhere])
+    }
+
+    pub fn key_on(&self, layer: usize, key: &str) -> Option<&KeyBinding> {
+        self.tables(layer).find_map(|table| table.keys.get(key))
+    }
+
+    pub fn key(&self, key: &str) -> Option<&KeyBinding> {
+        self.key_on(self.layer(), key)
+    }
+
+    pub fn is_in_pair(&self, key: &str) -> bool {
+        let names = self.tables(self.layer()).flat_map(|table| table.keys.keys());
+        names.filter_map(|name| name.split_once('+')).any(|pair| pair.0 == key || pair.1 == key)
+    }
+
+    pub fn modes_on(&self, layer: usize, wheel: &str) -> Option<&[String]> {
+        self.tables(layer).find_map(|table| table.wheels.get(wheel)).map(Vec::as_slice)
+    }
+
+    pub fn wheel_on(&self, layer: usize, wheel: &str) -> Option<&Wheel> {
+        let pad = pad_of(wheel);
+        let held = self.held_wheels.iter().rfind(|held| pad_of(&held.0) == pad);
+        let configured = || {
+            let modes = self.modes_on(layer, wheel)?;
+            let mode = self.modes.get(&(layer, pad.to_owned())).unwrap_or(&0);
+            self.keymap.wheels.get(&modes[mode.checked_rem(modes.len())?])
+        };
+        let held = held.and_then(|held| self.keymap.wheels.get(&held.1));
+        held.or(self.set_wheel.as_ref().filter(|_| wheel == WHEEL)).or_else(configured)
+    }
+}

@@ -1,0 +1,28 @@
+//! Gathers a wheel's ticks into steps.
+
+use std::time::{Duration, Instant};
+
+use super::{Turn, Wheel};
+
+/// Ticks this far apart count once each, and this close together count in full.
+const SLOW: Duration = Duration::from_millis(80);
+const FAST: Duration = Duration::from_millis(15);
+
+#[derive(Default)]
+pub struct Spin {
+    last: Option<(Turn, Instant)>,
+    remainder: u32,
+}
+
+impl Spin {
+    /// How many steps this tick completes. A reversal starts afresh.
+    pub fn handle_tick(&mut self, wheel: &Wheel, turn: Turn, now: Instant) -> u32 {
+        let last = self.last.replace((turn, now)).filter(|last| last.0 == turn);
+        let gap = last.map_or(SLOW, |last| now.duration_since(last.1).clamp(FAST, SLOW));
+        let speed = (SLOW - gap).div_duration_f32(SLOW - FAST);
+        let worth = 1 + (speed * (wheel.acceleration - 1) as f32).round() as u32;
+        let gathered = last.map_or(0, |_| self.remainder % wheel.divisor) + worth;
+        self.remainder = gathered % wheel.divisor;
+        gathered / wheel.divisor
+    }
+}

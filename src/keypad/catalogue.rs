@@ -1,0 +1,132 @@
+//! The profiles that there are, and the pads that a config makes of them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use include_dir::{Dir, include_dir};
+
+use super::{DeviceRecord, Profile};
+use crate::home::read_text;
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/capture");
+const MAX_OWN_PROFILES: usize = 64;
+const MAX_PROFILE_BYTES: u64 = 64 << 10;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Catalogue {
+    pub profiles: Vec<Arc<Profile>>,
+    /// Why each of the user's files that cannot be read cannot.
+    pub faults: Vec<String>,
+}
+
+/// A pad under the name that bindings know it by.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PadSpec {
+    pub name: String,
+    /// The models that it may be. Never empty.
+    pub profiles: Vec<Arc<Profile>>,
+    pub serial: Option<String>,
+    pub is_first: bool,
+}
+
+impl Catalogue {
+    pub fn built_in() -> Catalogue {
+        let read = |text| Profile::read(text).expect("a tested, built-in profile");
+        let profiles = BUILT_IN.files().filter_map(|file| file.contents_utf8()).map(read);
+        Catalogue { profiles: profiles.map(Arc::new).collect(), faults: Vec::new() }
+    }
+
+    /// The user's own come first, and replace built-in ones of the same name.
+    pub fn load(folder: &Path) -> Catalogue {
+        let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+        let is_profile = |file: &Path| {
+            let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            name.ends_with(".toml") && !name.starts_with('.')
+        };
+        let mut files: Vec<_> = files.filter(|file| is_profile(file)).collect();
+        files.sort();
+        let mut all = Catalogue::default();
+        all.faults.extend(files.get(MAX_OWN_PROFILES).map(|file| {
+            format!("{} is not read: there can be {MAX_OWN_PROFILES} profiles", file.display())
+        }));
+        for file in files.iter().take(MAX_OWN_PROFILES) {
+            match read_text(file, MAX_PROFILE_BYTES)
+                .map_err(Into::into)
+                .and_then(|it| Profile::read(&it))
+            {
+                Ok(profile) => all.profiles.push(profile.into()),
+                Err(error) => all.faults.push(format!("{}: {error:#}", file.display())),
+            }
+        }
+        let mut others = Catalogue::built_in().profiles;
+        others.retain(|other| all.profiles.iter().all(|own| own.name != other.name));
+        all.profiles.extend(others);
+        all
+    }
+
+    /// One model, or each of a family.
+    pub fn named(&self, name: &str) -> Vec<Arc<Profile>> {
+        let is_it = |it: &&Arc<Profile>| it.name == name || it.family.as_deref() == Some(name);
+        let mut found: Vec<_> = self.profiles.iter().filter(is_it).cloned().collect();
+        // The first stands in until a device is found, and should lack as little as it can.
+        found.sort_by_key(|profile| std::cmp::Reverse(profile.layout.keys.len()));
+        found
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        let families = self.profiles.iter().filter_map(|profile| profile.family.as_deref());
+        let mut names: Vec<&str> =
+            families.chain(self.profiles.iter().map(|it| it.name.as_str())).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
+impl PadSpec {
+    /// What bindings call one of its controls.
+    pub fn qualify(&self, control: &str) -> String {
+        if self.is_first { control.to_owned() } else { format!("{}.{control}", self.name) }
+    }
+
+    pub fn title(&self) -> String {
+        match &self.profiles[..] {
+            [only] => only.title.clone(),
+            _ => format!("`{}` pad", self.name),
+        }
+    }
+
+    pub fn model_of(&self, device: &DeviceRecord) -> Option<&Arc<Profile>> {
+        let is_the_one = self.serial.is_none() || self.serial == device.serial_number;
+        self.profiles.iter().find(|profile| is_the_one && profile.describes(device))
+    }
+
+    /// Those that any of its models has.
+    pub fn controls(&self, of: fn(&Profile) -> Vec<String>) -> Vec<String> {
+        let mut seen = std::collections::HashSet::new();
+        self.profiles
+            .iter()
+            .flat_map(|profile| of(profile))
+            .filter(|name| seen.insert(name.clone()))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_udev_rules_cover_every_built_in_pad() {
+        let rules = include_str!("../../systemd/70-padhelm.rules");
+        for usb in
+            Catalogue::built_in().profiles.iter().map(|profile| profile.usb.as_ref().unwrap())
+        {
+            let rule = rules
+                .lines()
+                .find(|it| it.contains(&format!("\"{:04x}\"", usb.vendor_id)))
+                .unwrap();
+            assert!(usb.product_ids.iter().all(|id| rule.contains(&format!("{id:04x}"))), "{rule}");
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Turns a pad's reports into keys and ticks, as its profile says. Pure.
+
+use super::Profile;
+use super::profile::{Keys, Kind, MAX_WHEELS, Shape, Wheel, fits};
+use crate::keymap::Turn;
+
+/// One bit for each key, in the layout's order.
+pub type KeyMask = u64;
+
+/// Of the wheel with this index.
+pub type Tick = (usize, Turn);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Report {
+    Input { held: KeyMask, ticks: Vec<Tick> },
+    Battery { percent: u8, charging: bool },
+    Wake,
+    Sleep,
+}
+
+/// A report may tell of some controls only, so the rest are remembered.
+#[derive(Clone, Default)]
+pub struct Decoder {
+    held: KeyMask,
+    positions: [Option<u8>; MAX_WHEELS],
+}
+
+impl Keys {
+    fn is_down(&self, index: usize, bytes: &[u8]) -> Option<bool> {
+        Some(match (self.bit.map(|first| first + index), self.sign) {
+            (Some(bit), _) => bytes.get(self.byte + bit / 8)? >> (bit % 8) & 1 == 1,
+            (None, Some(sign)) => (*bytes.get(self.byte + index)? as i8).signum() == sign.signum(),
+            (None, None) => *bytes.get(self.byte + index)? != 0,
+        })
+    }
+}
+
+impl Wheel {
+    /// A first position is only where the counting starts.
+    pub fn steps(self, value: u8, position: &mut Option<u8>) -> i32 {
+        let signed =
+            |steps: u8, reversed: bool| i32::from(steps as i8) * if reversed { -1 } else { 1 };
+        match self {
+            Wheel::Pulse { cw, ccw, .. } => i32::from(value == cw) - i32::from(value == ccw),
+            Wheel::Delta { reversed, .. } => signed(value, reversed),
+            Wheel::Position { reversed, .. } => {
+                signed(value.wrapping_sub(position.replace(value).unwrap_or(value)), reversed)
+            }
+        }
+    }
+}
+
+impl Decoder {
+    /// Nothing, and no change, for a report of an unknown shape or one that is cut short.
+    pub fn decode(&mut self, profile: &Profile, bytes: &[u8]) -> Option<Report> {
+        let shape = profile
+            .reports
+            .iter()
+            .find(|shape| fits(bytes, &shape.starts, &shape.also, shape.length))?;
+        Some(match shape.kind {
+            Kind::Input => {
+                let mut next = self.clone();
+                let ticks = next.read(shape, bytes)?;
+                *self = next;
+                Report::Input { held: self.held, ticks }
+            }
+            Kind::Battery => Report::Battery {
+                percent: Some(*bytes.get(shape.percent?)?).filter(|&percent| percent <= 100)?,
+                charging: *bytes.get(shape.charging?)? == 1,
+            },
+            Kind::Wake => Report::Wake,
+            Kind::Sleep => Report::Sleep,
+        })
+    }
+
+    fn read(&mut self, shape: &Shape, bytes: &[u8]) -> Option<Vec<Tick>> {
+        for run in &shape.keys {
+            for (index, place) in run.places.iter().enumerate() {
+                self.held =
+                    self.held & !(1 << place) | KeyMask::from(run.is_down(index, bytes)?) << place;
+            }
+        }
+        let mut ticks = Vec::new();
+        for (index, wheel) in shape.wheels() {
+            let steps = wheel.steps(*bytes.get(wheel.byte())?, &mut self.positions[index]);
+            let turn = if steps > 0 { Turn::Cw } else { Turn::Ccw };
+            ticks.extend(std::iter::repeat_n((index, turn), steps.unsigned_abs() as usize));
+        }
+        Some(ticks)
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::keypad::Catalogue;
+
+    /// For each report, the keys that are down and then the ticks, such as `K1 K2 >0 <1`.
+    pub fn read(profile: &Profile, reports: &[&[u8]]) -> Vec<String> {
+        let mut decoder = Decoder::default();
+        let words = |bytes: &&[u8]| match decoder.decode(profile, bytes) {
+            Some(Report::Input { held, ticks }) => {
+                let ticks = ticks.iter().map(|(wheel, turn)| {
+                    format!("{}{wheel}", if *turn == Turn::Cw { '>' } else { '<' })
+                });
+                profile.names(held).into_iter().chain(ticks).collect::<Vec<_>>().join(" ")
+            }
+            other => format!("{other:?}"),
+        };
+        reports.iter().map(words).collect()
+    }
+
+    fn by(name: &str, reports: &[&[u8]]) -> Vec<String> {
+        read(&Catalogue::built_in().named(name)[0], reports)
+    }
+
+    #[test]
+    fn the_ack05s_cable_dongle_and_bpf_reports_mean_the_same() {
+        let (plain, bpf) = ([0x02, 0xf0, 1, 4, 0, 0, 0, 0x02], [0xf0, 0xf0, 1, 4, 0, 0, 0, 0xff]);
+        let padded = |length: usize| [plain.to_vec(), vec![0; length - 8]].concat();
+        assert_eq!(by("ack05", &[&padded(32), &padded(12), &bpf]), ["K1 K11 <0"; 3]);
+        let charged = "Some(Battery { percent: 80, charging: true })";
+        assert_eq!(
+            by("ack05", &[&[0x02, 0xf2, 1, 80, 1, 0], &[0xf2, 0xf2, 1, 80, 1]]),
+            [charged; 2]
+        );
+    }
+
+    #[test]
+    fn short_foreign_and_impossible_reports_mean_nothing() {
+        let reports: [&[u8]; 3] =
+            [&[0x02, 0xf0, 1, 0, 0, 0, 0], &[0x02, 0xb0, 4, 1], &[0x02, 0xf2, 1, 200, 0]];
+        assert_eq!(by("ack05", &reports), ["None"; 3]);
+    }
+
+    #[test]
+    fn a_dial_report_leaves_the_keys_as_they_were() {
+        let key = [1, 0, 8, 0, 0, 1, 0, 0, 0, 0, 0, 0];
+        let read = by(
+            "streamdeck-plus",
+            &[&key, &[1, 3, 5, 0, 1, 0, 2, 0, 0xff], &[1, 3, 5, 0, 0, 0, 0, 1, 0]],
+        );
+        assert_eq!(read, ["K2", "K2 >1 >1 <3", "K2 D3"]);
+        assert_eq!(
+            by("streamdeck-original", &[&[1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0]]),
+            ["K5 K6"]
+        );
+    }
+
+    #[test]
+    fn a_jog_wheel_counts_from_its_first_position_and_wraps() {
+        let read =
+            by("shuttle-xpress", &[&[0, 255, 0, 0x10, 0], &[0xfd, 1, 0, 0, 1], &[7, 0, 0, 0, 0]]);
+        assert_eq!(read, ["K1", "K5 RingLeft >0 >0", "RingRight <0"]);
+        assert_eq!(by("pedal", &[&[5, 0]]), ["K1 K3"]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn no_report_names_a_control_that_its_pad_lacks(tail in prop::collection::vec(any::<u8>(), 0..48)) {
+            static ALL: std::sync::LazyLock<Catalogue> = std::sync::LazyLock::new(Catalogue::built_in);
+            for profile in &ALL.profiles {
+                for shape in &profile.reports {
+                    let report = Decoder::default().decode(profile, &[shape.starts.clone(), tail.clone()].concat());
+                    if let Some(Report::Input { held, ticks }) = report {
+                        prop_assert!(held >> profile.key_names().len() == 0);
+                        prop_assert!(ticks.iter().all(|tick| tick.0 < profile.layout.wheels.len()));
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Where a pad's controls sit, for drawing it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Where the controls sit, in key units from the top left.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Layout {
+    width: f64,
+    height: f64,
+    #[serde(default)]
+    pub wheels: Vec<Place>,
+    pub keys: Vec<KeyPlace>,
+}
+
+/// A rectangle on the pad.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Place {
+    x: f64,
+    y: f64,
+    w: f64,
+    h: f64,
+}
+
+/// A key's name and place.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct KeyPlace {
+    pub name: String,
+    #[serde(flatten)]
+    place: Place,
+    #[serde(default)]
+    round: bool,
+}
+
+impl Layout {
+    /// The keys in rows, and the wheels in a row below them.
+    pub fn grid(keys: Vec<String>, wheels: usize, columns: usize) -> Layout {
+        let columns = columns.min(keys.len()).max(1);
+        let square = |x: usize, y: usize, side: usize| Place {
+            x: x as f64,
+            y: y as f64,
+            w: side as f64,
+            h: side as f64,
+        };
+        let (rows, side) = (keys.len().div_ceil(columns), if wheels == 1 { 3 } else { 1 });
+        let key = |(at, name)| KeyPlace {
+            name,
+            place: square(at % columns, at / columns, 1),
+            round: false,
+        };
+        Layout {
+            width: columns.max(wheels * side) as f64,
+            height: (rows + wheels.min(1) * side) as f64,
+            wheels: (0..wheels).map(|at| square(at, rows, side)).collect(),
+            keys: keys.into_iter().enumerate().map(key).collect(),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Works out what one byte of one kind of report stands for, from how it changes.
+
+use std::collections::BTreeSet;
+
+use crate::keypad::profile::Wheel;
+
+/// No finger lets go of a key this soon.
+const MIN_PRESS_MS: f64 = 20.0;
+/// A turning wheel ticks at least this often, now and then.
+const MAX_TICK_GAP_MS: f64 = 400.0;
+
+pub struct Sample<'a> {
+    pub ts: f64,
+    pub bytes: &'a [u8],
+}
+
+/// What is down while a key is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sign {
+    Bit(u8),
+    Byte,
+    Negative,
+    Positive,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Field {
+    Still,
+    Keys(Vec<Sign>),
+    Wheel(Wheel),
+    Unclear,
+}
+
+impl Sign {
+    pub fn is_in(self, value: u8) -> bool {
+        match self {
+            Sign::Bit(bit) => value >> bit & 1 == 1,
+            Sign::Byte => value != 0,
+            Sign::Negative => (value as i8) < 0,
+            Sign::Positive => (value as i8) > 0,
+        }
+    }
+}
+
+pub fn median(mut all: Vec<f64>) -> Option<f64> {
+    all.sort_by(f64::total_cmp);
+    all.get(all.len() / 2).copied()
+}
+
+pub fn values(samples: &[Sample], byte: usize) -> BTreeSet<u8> {
+    samples.iter().map(|sample| sample.bytes[byte]).collect()
+}
+
+/// Each change: the value before it and after it.
+fn changes(samples: &[Sample], byte: usize) -> Vec<(u8, u8)> {
+    let pairs = samples.windows(2).map(|pair| (pair[0].bytes[byte], pair[1].bytes[byte]));
+    pairs.filter(|pair| pair.0 != pair.1).collect()
+}
+
+fn step((from, to): &(u8, u8)) -> i8 {
+    to.wrapping_sub(*from) as i8
+}
+
+/// It wanders both ways in small steps, and has no home at 0.
+pub fn is_position(samples: &[Sample], byte: usize) -> bool {
+    let (changes, values) = (changes(samples, byte), values(samples, byte));
+    let count = |holds: fn(&(u8, u8)) -> bool| changes.iter().filter(|it| holds(it)).count();
+    values.len() >= 5
+        && values.iter().any(|&value| (value as i8).unsigned_abs() > 8)
+        && count(|it| step(it).unsigned_abs() <= 4) * 10 >= changes.len() * 9
+        && count(|it| it.1 == 0) * 6 < changes.len()
+        && count(|it| step(it) > 0).min(count(|it| step(it) < 0)) >= 2
+}
+
+/// How long it stayed away from 0, each time that it came back by itself.
+fn holds(samples: &[Sample], byte: usize) -> Vec<f64> {
+    let (mut since, mut holds) = (None, Vec::new());
+    for (index, sample) in samples.iter().enumerate() {
+        if sample.bytes[byte] != 0 {
+            since.get_or_insert(sample.ts);
+        } else if let Some(since) = since.take() {
+            let mut others = sample.bytes.iter().zip(samples[index - 1].bytes).enumerate();
+            let has_woken_another =
+                others.any(|(at, (now, was))| at != byte && *was == 0 && *now != 0);
+            holds.extend((!has_woken_another).then_some(sample.ts - since));
+        }
+    }
+    holds
+}
+
+pub fn classify(samples: &[Sample], byte: usize) -> Field {
+    let (all, changes, holds) =
+        (values(samples, byte), changes(samples, byte), holds(samples, byte));
+    let active: Vec<u8> = all.iter().copied().filter(|&value| value != 0).collect();
+    let is_signed = active.iter().all(|&value| (value as i8).unsigned_abs() <= 32)
+        && active.iter().any(|&value| value >= 0xe0)
+        && active.iter().any(|&value| value <= 32);
+    // A wheel that says nothing when it stops can only repeat itself.
+    let repeats = samples
+        .windows(2)
+        .filter(|pair| pair[0].bytes[byte] != 0 && pair[0].bytes == pair[1].bytes);
+    let repeats = repeats.filter(|pair| pair[1].ts - pair[0].ts < MAX_TICK_GAP_MS).count();
+    let is_brief = median(holds.clone()).is_some_and(|hold| hold < MIN_PRESS_MS);
+    let is_ticking = is_brief || (repeats >= 4 && holds.len() * 4 < changes.len());
+    let is_smooth = changes
+        .iter()
+        .all(|it| step(it).unsigned_abs() <= 2 && (it.0 == 0 || it.1 == 0 || (it.0 ^ it.1) < 0x80));
+    match active[..] {
+        _ if all.len() == 1 => Field::Still,
+        _ if is_position(samples, byte) => Field::Wheel(Wheel::Position { byte, reversed: false }),
+        _ if is_signed && is_smooth && !is_ticking && holds.len() >= 2 => {
+            Field::Keys(vec![Sign::Negative, Sign::Positive])
+        }
+        _ if is_signed => Field::Wheel(Wheel::Delta { byte, reversed: false }),
+        [cw, ccw] if is_ticking => Field::Wheel(Wheel::Pulse { byte, cw, ccw }),
+        _ if is_ticking => Field::Unclear,
+        [only] if only.count_ones() > 1 && !holds.is_empty() => Field::Keys(vec![Sign::Byte]),
+        _ => bitmap(samples, byte, &changes),
+    }
+}
+
+/// Keys rest at 0, and mostly change one at a time.
+fn bitmap(samples: &[Sample], byte: usize, changes: &[(u8, u8)]) -> Field {
+    let singles = changes.iter().filter(|(from, to)| (from ^ to).count_ones() == 1).count();
+    let is_released = |&bit: &u8| changes.iter().any(|(from, to)| (from & !to) >> bit & 1 == 1);
+    let rests =
+        |&bit: &u8| samples.last().is_some_and(|last| !Sign::Bit(bit).is_in(last.bytes[byte]));
+    let bits: Vec<Sign> = (0..8).filter(is_released).filter(rests).map(Sign::Bit).collect();
+    if bits.is_empty() || singles * 3 < changes.len() * 2 {
+        Field::Unclear
+    } else {
+        Field::Keys(bits)
+    }
+}

@@ -1,0 +1,75 @@
+//! Sorts a recording's reports into their kinds.
+
+use std::collections::BTreeMap;
+
+use super::fields::{Sample, is_position, median, values};
+use crate::keypad::profile::Condition;
+
+/// A byte that tells kinds apart is near the front, and has few values.
+const TAG_WITHIN: usize = 5;
+const MAX_TAG_VALUES: usize = 4;
+
+pub struct Group<'a> {
+    pub tags: Vec<Condition>,
+    /// All of one length.
+    pub samples: Vec<Sample<'a>>,
+}
+
+fn split<'a, K: Ord>(
+    samples: Vec<Sample<'a>>,
+    by: impl Fn(&Sample) -> K,
+) -> BTreeMap<K, Vec<Sample<'a>>> {
+    let mut parts = BTreeMap::<K, Vec<_>>::new();
+    samples.into_iter().for_each(|sample| parts.entry(by(&sample)).or_default().push(sample));
+    parts
+}
+
+/// A key's byte is 0 at rest, and shows up alone when it is pressed. A tag does neither.
+fn is_tag(samples: &[Sample], byte: usize) -> bool {
+    let (own, length) = (values(samples, byte), samples[0].bytes.len());
+    let others = || (0..length).filter(|&other| other != byte && values(samples, other).len() > 1);
+    if !(2..=MAX_TAG_VALUES).contains(&own.len()) || others().next().is_none() {
+        return false;
+    } else if !own.contains(&0) {
+        return byte < 3;
+    }
+    let resting = others().filter(|&other| other > byte && values(samples, other).contains(&0));
+    let resting: Vec<usize> = resting.filter(|&other| !is_position(samples, other)).collect();
+    let has_company = |sample: &&Sample| resting.iter().any(|&other| sample.bytes[other] != 0);
+    own.iter().filter(|&&value| value != 0 && value != 0xff).any(|&value| {
+        let with_it: Vec<&Sample> = samples.iter().filter(|it| it.bytes[byte] == value).collect();
+        with_it.len() >= 4 && with_it.iter().all(has_company)
+    })
+}
+
+fn sort_out<'a>(group: Group<'a>, found: &mut Vec<Group<'a>>) {
+    let length = group.samples[0].bytes.len();
+    let Some(byte) = (0..length.min(TAG_WITHIN)).find(|&byte| is_tag(&group.samples, byte)) else {
+        return found.push(group);
+    };
+    for (is, samples) in split(group.samples, |sample| sample.bytes[byte]) {
+        sort_out(
+            Group { tags: [&group.tags[..], &[Condition { byte, is }]].concat(), samples },
+            found,
+        );
+    }
+}
+
+pub fn groups(samples: Vec<Sample>) -> Vec<Group> {
+    let mut found = Vec::new();
+    for samples in split(samples, |sample| sample.bytes.len()).into_values() {
+        sort_out(Group { tags: Vec::new(), samples }, &mut found);
+    }
+    found
+}
+
+impl Group<'_> {
+    /// No hand is this slow and this steady. A battery's reports are.
+    pub fn is_on_a_timer(&self) -> bool {
+        let gaps: Vec<f64> = self.samples.windows(2).map(|pair| pair[1].ts - pair[0].ts).collect();
+        let usual = median(gaps.clone()).unwrap_or(0.0);
+        let steady = gaps.iter().filter(|gap| (*gap - usual).abs() < usual * 0.05).count();
+        let slow = if gaps.len() == 1 { 2500.0 } else { 900.0 };
+        usual >= slow && steady * 5 >= gaps.len() * 4
+    }
+}

@@ -1,0 +1,179 @@
+//! Works out an unknown pad's profile from a recording of its controls being used. Pure.
+
+mod fields;
+mod kinds;
+#[cfg(test)]
+mod tests;
+mod writing;
+
+use std::ops::Range;
+
+use anyhow::{bail, ensure};
+use fields::{Field, Sample, Sign, classify, values};
+pub use writing::Identity;
+
+use super::Line;
+use super::profile::{Condition, Wheel, fits};
+
+/// For a recording that has no times.
+const USUAL_GAP_MS: f64 = 100.0;
+
+#[derive(Default)]
+pub struct Findings {
+    kinds: Vec<Kind>,
+    /// In the order in which they are named. Each has the index of its kind.
+    keys: Vec<(usize, usize, Sign)>,
+    wheels: Vec<(usize, Wheel)>,
+    /// What was seen and left out.
+    pub notes: Vec<String>,
+}
+
+struct Kind {
+    starts: Vec<u8>,
+    also: Vec<Condition>,
+    length: Option<usize>,
+}
+
+/// What the person was asked to do, and the lines that were recorded meanwhile.
+pub enum Lesson {
+    Key(Range<usize>),
+    Clockwise(Range<usize>),
+}
+
+impl Kind {
+    /// Zeros are left out of its start, since a key that was never pressed may be among them.
+    fn of(group: &kinds::Group, needs_length: bool) -> Kind {
+        let first = group.samples[0].bytes;
+        let is_fixed = |&byte: &usize| first[byte] != 0 && values(&group.samples, byte).len() == 1;
+        let fixed = (0..first.len().min(2)).take_while(is_fixed).count();
+        let also = group.tags.iter().filter(|tag| tag.byte >= fixed).copied().collect();
+        Kind { starts: first[..fixed].to_vec(), also, length: needs_length.then_some(first.len()) }
+    }
+}
+
+pub fn study(lines: &[Line]) -> anyhow::Result<Findings> {
+    let times = (0..).map(|index| f64::from(index) * USUAL_GAP_MS);
+    let samples = lines
+        .iter()
+        .zip(times)
+        .map(|(line, usual)| Sample { ts: line.ts.unwrap_or(usual), bytes: &line.bytes });
+    let needs_length = lines.windows(2).any(|pair| pair[0].bytes.len() != pair[1].bytes.len());
+    let mut found = Findings::default();
+    for group in kinds::groups(samples.collect()) {
+        let (kind, index) = (Kind::of(&group, needs_length), found.kinds.len());
+        let called = format!(
+            "reports like {}",
+            crate::words::shorten(&crate::words::spaced_hex(group.samples[0].bytes), 24)
+        );
+        if group.is_on_a_timer() {
+            found
+                .notes
+                .push(format!("{called} come on a timer, as a battery's do, and are left out"));
+            continue;
+        }
+        for byte in 0..group.samples[0].bytes.len() {
+            // The upper half of a 16-bit count moves only when the lower half does.
+            let follows = matches!(found.wheels.last(), Some(&(its, Wheel::Delta { byte: low, .. })) if (its, low + 1) == (index, byte))
+                && group
+                    .samples
+                    .iter()
+                    .all(|it| it.bytes[byte] == ((it.bytes[byte - 1] as i8) >> 7) as u8);
+            match classify(&group.samples, byte) {
+                _ if follows => {}
+                Field::Still => {}
+                Field::Keys(signs) => found.keys.extend(signs.into_iter().map(|sign| (index, byte, sign))),
+                Field::Wheel(wheel) => found.wheels.push((index, wheel)),
+                Field::Unclear => found.notes.push(format!("in {called}, byte {byte} changes, but not as keys or a wheel turned both ways do")),
+            }
+        }
+        found.kinds.push(kind);
+    }
+    let remedy = "press and release every key, and turn each wheel a full turn both ways";
+    ensure!(
+        found.keys.len() + found.wheels.len() > 0,
+        "no key or wheel shows in these {} reports; {remedy}",
+        lines.len()
+    );
+    Ok(found)
+}
+
+impl Findings {
+    pub fn counts(&self) -> (usize, usize) {
+        (self.keys.len(), self.wheels.len())
+    }
+
+    fn values<'a>(
+        &'a self,
+        lines: &'a [Line],
+        kind: usize,
+        byte: usize,
+    ) -> impl Iterator<Item = u8> {
+        let Kind { starts, also, length } = &self.kinds[kind];
+        let own = lines.iter().filter(move |line| fits(&line.bytes, starts, also, *length));
+        own.filter_map(move |line| line.bytes.get(byte).copied())
+    }
+
+    /// Numbers the controls in the order in which they were used, and turns wheels the right way.
+    pub fn heed(&mut self, lines: &[Line], lessons: &[Lesson]) -> anyhow::Result<()> {
+        let (mut keys, mut wheels) = (Vec::new(), Vec::<(usize, usize, Wheel)>::new());
+        for lesson in lessons {
+            match lesson {
+                Lesson::Key(range) => {
+                    let is_down = |key: &&(usize, usize, Sign)| {
+                        self.values(&lines[range.clone()], key.0, key.1).any(|it| key.2.is_in(it))
+                    };
+                    match self
+                        .keys
+                        .iter()
+                        .filter(is_down)
+                        .filter(|key| !keys.contains(*key))
+                        .collect::<Vec<_>>()[..]
+                    {
+                        [key] => keys.push(*key),
+                        _ => bail!(
+                            "key {} did not show as one new key; press each key once, and alone",
+                            keys.len() + 1
+                        ),
+                    }
+                }
+                Lesson::Clockwise(range) => {
+                    let turned = self.wheels.iter().enumerate().map(|(index, &(kind, wheel))| {
+                        let steps =
+                            wheel.total(self.values(&lines[range.clone()], kind, wheel.byte()));
+                        (steps.abs(), index, kind, if steps < 0 { wheel.reversed() } else { wheel })
+                    });
+                    match turned
+                        .max_by_key(|it| it.0)
+                        .filter(|it| it.0 > 0 && wheels.iter().all(|known| known.0 != it.1))
+                    {
+                        Some((_, index, kind, wheel)) => wheels.push((index, kind, wheel)),
+                        None => bail!(
+                            "wheel {} did not show as a new wheel; turn it a full turn each way",
+                            wheels.len() + 1
+                        ),
+                    }
+                }
+            }
+        }
+        // A ring that springs back, or a wheel pressed in passing, was nobody's lesson.
+        self.keys.retain(|key| !keys.contains(key));
+        self.keys.splice(..0, keys);
+        self.wheels = wheels.into_iter().map(|(_, kind, wheel)| (kind, wheel)).collect();
+        Ok(())
+    }
+}
+
+impl Wheel {
+    fn total(self, values: impl Iterator<Item = u8>) -> i32 {
+        let mut position = None;
+        values.map(|value| self.steps(value, &mut position)).sum()
+    }
+
+    fn reversed(self) -> Wheel {
+        match self {
+            Wheel::Pulse { byte, cw, ccw } => Wheel::Pulse { byte, cw: ccw, ccw: cw },
+            Wheel::Delta { byte, reversed } => Wheel::Delta { byte, reversed: !reversed },
+            Wheel::Position { byte, reversed } => Wheel::Position { byte, reversed: !reversed },
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Writes findings as a profile that a person can read and adjust.
+
+use super::{Findings, Sign};
+use crate::keypad::profile::Wheel;
+use crate::keypad::{Line, Profile};
+
+#[derive(Default)]
+pub struct Identity {
+    pub name: String,
+    pub title: String,
+    /// Only its ids and its interface count.
+    pub device: Line,
+    pub init: Option<Vec<u8>>,
+}
+
+/// A key's number, its byte and its sign there.
+type Key = (usize, usize, Sign);
+
+fn list(bytes: &[u8]) -> String {
+    format!("[{}]", bytes.iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(", "))
+}
+
+fn rows(name: &str, rows: Vec<String>) -> String {
+    let rows: String = rows.iter().map(|row| format!("  {{ {row} }},\n")).collect();
+    if rows.is_empty() { rows } else { format!("{name} = [\n{rows}]\n") }
+}
+
+fn is_next(one: &Key, other: &Key) -> bool {
+    other.0 == one.0 + 1
+        && match (one.2, other.2) {
+            (Sign::Bit(first), Sign::Bit(second)) => {
+                one.1 * 8 + usize::from(first) + 1 == other.1 * 8 + usize::from(second)
+            }
+            (Sign::Byte, Sign::Byte) => one.1 + 1 == other.1,
+            _ => false,
+        }
+}
+
+fn run_of_keys(run: &[Key]) -> String {
+    let ((first, byte, sign), last) = (run[0], run[run.len() - 1].0);
+    let names = if first == last { format!("K{first}") } else { format!("K{first}-K{last}") };
+    let how = match sign {
+        Sign::Bit(bit) => format!(", bit = {bit}"),
+        Sign::Byte => String::new(),
+        Sign::Negative => ", sign = -1".to_owned(),
+        Sign::Positive => ", sign = 1".to_owned(),
+    };
+    format!("names = \"{names}\", byte = {byte}{how}")
+}
+
+fn wheel(wheel: Wheel, number: usize) -> String {
+    let (kind, how) = match wheel {
+        Wheel::Pulse { cw, ccw, .. } => ("pulse", format!("cw = {cw:#04x}, ccw = {ccw:#04x}")),
+        Wheel::Delta { reversed, .. } => ("delta", format!("reversed = {reversed}")),
+        Wheel::Position { reversed, .. } => ("position", format!("reversed = {reversed}")),
+    };
+    format!("number = {number}, kind = \"{kind}\", byte = {}, {how}", wheel.byte())
+}
+
+impl Findings {
+    /// Fails if it would not load.
+    pub fn profile(
+        &self,
+        Identity { name, title, device, init }: &Identity,
+    ) -> anyhow::Result<String> {
+        let [name, title] = [name, title].map(|text| toml::Value::from(text.as_str()));
+        let mut text = format!("# Written by `padhelm learn`.\n\nname = {name}\ntitle = {title}\n");
+        if let Some((vendor, product)) = device.vendor_id.zip(device.product_id) {
+            text +=
+                &format!("\n[usb]\nvendor_id = {vendor:#06x}\nproduct_ids = [{product:#06x}]\n");
+            text.extend(device.interface.map(|number| format!("interface = {number}\n")));
+        }
+        text.extend(init.as_ref().map(|report| format!("\n[init]\nreport = {}\n", list(report))));
+        for (index, kind) in self.kinds.iter().enumerate() {
+            let keys = self.keys.iter().zip(1..).filter(|(key, _)| key.0 == index);
+            let keys: Vec<Key> =
+                keys.map(|(&(_, byte, sign), number)| (number, byte, sign)).collect();
+            // Alone in each of several bytes in a row, the lowest bit is the whole byte.
+            let is_alone = |key: &Key| {
+                key.2 == Sign::Bit(0) && keys.iter().filter(|it| it.1 == key.1).count() == 1
+            };
+            let is_per_byte = keys.len() > 2 && keys.iter().all(is_alone);
+            let keys: Vec<Key> = keys
+                .iter()
+                .map(|&key| if is_per_byte { (key.0, key.1, Sign::Byte) } else { key })
+                .collect();
+            let wheels = self.wheels.iter().zip(1..).filter(|(it, _)| it.0 == index);
+            let controls = rows("keys", keys.chunk_by(is_next).map(run_of_keys).collect())
+                + &rows("wheels", wheels.map(|(it, number)| wheel(it.1, number)).collect());
+            if !controls.is_empty() {
+                text += &format!("\n[[reports]]\nstarts = {}\n", list(&kind.starts));
+                text += &rows(
+                    "also",
+                    kind.also
+                        .iter()
+                        .map(|it| format!("byte = {}, is = {:#04x}", it.byte, it.is))
+                        .collect(),
+                );
+                text.extend(kind.length.map(|length| format!("length = {length}\n")));
+                text += &format!("kind = \"input\"\n{controls}");
+            }
+        }
+        Profile::read(&text).map(|_| text)
+    }
+}

@@ -1,0 +1,271 @@
+//! Reading the keymap, and changing its keys, layers, wheels and apps.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::NoParams;
+use super::editing::{Edit, Edited, Terms};
+use crate::config::{Config, Draft, Misnomer, Place};
+use crate::keymap::Node;
+use crate::ops::{Call, OpError, OpResult};
+use crate::words::shorten;
+
+type Settings = Map<String, Value>;
+
+/// The keymap as config.toml has it: `keys` for every layer, `layers`, `wheels`, `apps`, `timing`.
+#[derive(Serialize, JsonSchema)]
+pub struct Keymap {
+    revision: String,
+    /// Those in use, the first pad first.
+    pads: Vec<PadControls>,
+    #[serde(flatten)]
+    sections: Settings,
+}
+
+/// A pad's controls, under the names that bindings use.
+#[derive(Serialize, JsonSchema)]
+struct PadControls {
+    pad: String,
+    title: String,
+    keys: Vec<String>,
+    wheels: Vec<String>,
+}
+
+pub async fn get_keymap(call: Call, _: NoParams) -> OpResult<Keymap> {
+    let (config, core) = (call.config.current(), call.engine.lock());
+    let pads = core.pads.iter().map(|pad| {
+        let [keys, wheels] = [pad.profile.key_names(), pad.profile.wheel_names()]
+            .map(|all| all.iter().map(|it| pad.spec.qualify(it)).collect());
+        PadControls { pad: pad.spec.name.clone(), title: pad.profile.title.clone(), keys, wheels }
+    });
+    let empty =
+        [("keys", json!({})), ("layers", json!([{}])), ("wheels", json!({})), ("apps", json!([]))];
+    let sections = empty
+        .into_iter()
+        .map(|(name, it)| (name.to_owned(), it))
+        .chain(config.sections().0)
+        .collect();
+    Ok(Keymap { revision: config.revision(), pads: pads.collect(), sections })
+}
+
+async fn edit(
+    call: Call,
+    terms: Terms,
+    (operation, summary): (&'static str, String),
+    change: impl Fn(&mut Draft) -> Result<(), Misnomer> + Clone + Send + 'static,
+) -> OpResult<Edited> {
+    let propose = move |config: &Config| config.edited(&change);
+    Edit { operation, summary: shorten(&summary, 120), undoes: None, propose }
+        .make(call, terms)
+        .await
+}
+
+fn word(value: &Value) -> String {
+    Node::root(value).word()
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NewKey {
+    /// Such as K3, K9+K10 or deck.K3.
+    #[schemars(length(max = 160))]
+    key: String,
+    /// As in the config; null unbinds. A chord such as "primary+z"; or one of {text}, {scroll}, {mouse},
+    /// {run: [program, ...args]}, {steps}, {do}, {layer}, {hold_layer}, {toggle_layer}, {hold_wheel}, each
+    /// with label?, repeat?; or {agent: label} to only raise an event; or {tap?, hold?, double?} of those.
+    #[serde(default, deserialize_with = "super::present")]
+    #[schemars(with = "Value")]
+    action: Option<Value>,
+    /// A number or name. Without it, for every layer that does not bind the key itself.
+    layer: Option<Value>,
+    /// Only while the app with this in its name is in front.
+    app: Option<String>,
+    /// In place of the pad's name in front of `key`.
+    pad: Option<String>,
+    #[serde(flatten)]
+    terms: Terms,
+}
+
+pub async fn set_key_binding(call: Call, new: NewKey) -> OpResult<Edited> {
+    let NewKey { key, action, layer, app, pad, terms } = new;
+    let action = action.ok_or_else(|| OpError::missing("action", "set_key_binding"))?;
+    let key =
+        pad.map_or(key.clone(), |pad| format!("{pad}.{}", key.replace('+', &format!("+{pad}."))));
+    let verb = if action.is_null() { "unbind" } else { "bind" };
+    let on = layer.as_ref().map_or(String::new(), |layer| format!(" on layer {}", word(layer)));
+    let summary = format!(
+        "{verb} {key}{on}{}",
+        app.as_ref().map_or(String::new(), |app| format!(" for {app}"))
+    );
+    let config = call.config.current();
+    let known = config.pads.key_or_pair(&key).ok().filter(|_| layer.is_none() && app.is_none());
+    let own = config
+        .keymap
+        .layers
+        .iter()
+        .filter(|it| known.as_ref().is_some_and(|key| it.bindings.keys.contains_key(key)));
+    let own: Vec<&str> = own.map(|layer| layer.name.as_str()).collect();
+    let note = (!own.is_empty()).then(|| {
+        format!("these layers bind {key} themselves, and there it is as before: {}", own.join(", "))
+    });
+
+    let place = Place { layer, app };
+    let mut edited = edit(call, terms, ("set_key_binding", summary), move |draft| {
+        draft.set_key(&place, &key, action.clone())
+    })
+    .await?;
+    edited.note = edited.note.or(note);
+    Ok(edited)
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct LayerSettings {
+    /// Any of {name, wheel, keys}, as in the config. `keys` merges key by key; null removes.
+    settings: Option<Settings>,
+    /// Where among the layers it goes, from 1.
+    #[schemars(range(min = 1, max = 16))]
+    position: Option<usize>,
+    #[serde(flatten)]
+    terms: Terms,
+}
+
+/// Takes out the layer at `from`, or makes one, and puts it at `to`, or nowhere.
+fn move_layer(draft: &mut Draft, from: Option<usize>, to: Option<usize>) {
+    let layers = draft.layers();
+    let mut order: Vec<Option<usize>> = (0..layers.len()).map(Some).collect();
+    let (layer, was) =
+        from.map_or((json!({}), None), |from| (layers.remove(from), order.remove(from)));
+    if let Some(to) = to.map(|to| to.min(layers.len())) {
+        layers.insert(to, layer);
+        order.insert(to, was);
+    }
+    draft.follow_layers(&order);
+}
+
+pub async fn create_layer(
+    call: Call,
+    LayerSettings { settings, position, terms }: LayerSettings,
+) -> OpResult<Edited> {
+    let change = move |draft: &mut Draft| {
+        let last = draft.layers().len();
+        let index = position.map_or(last, |position| last.min(position - 1));
+        move_layer(draft, None, Some(index));
+        draft.layers()[index] = settings.clone().unwrap_or_default().into();
+        Ok(())
+    };
+    edit(call, terms, ("create_layer", "add a layer".to_owned()), change).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct OfLayer<T> {
+    /// Its number or name.
+    layer: Value,
+    #[serde(flatten)]
+    rest: T,
+}
+
+pub async fn update_layer(
+    call: Call,
+    OfLayer { layer, rest }: OfLayer<LayerSettings>,
+) -> OpResult<Edited> {
+    let (summary, LayerSettings { settings, position, terms }) =
+        (format!("change layer {}", word(&layer)), rest);
+    let change = move |draft: &mut Draft| {
+        let index = draft.layer_index(&layer)?;
+        draft.adjust(
+            &Place { layer: Some(layer.clone()), app: None },
+            &settings.clone().unwrap_or_default(),
+        )?;
+        move_layer(draft, Some(index), Some(position.map_or(index, |position| position - 1)));
+        Ok(())
+    };
+    edit(call, terms, ("update_layer", summary), change).await
+}
+
+pub async fn delete_layer(call: Call, OfLayer { layer, rest }: OfLayer<Terms>) -> OpResult<Edited> {
+    let summary = format!("delete layer {}", word(&layer));
+    let change = move |draft: &mut Draft| {
+        let index = draft.layer_index(&layer)?;
+        if draft.layers().len() == 1 {
+            return Err(("this is the only layer".to_owned(), "change it instead".to_owned()));
+        }
+        move_layer(draft, Some(index), None);
+        Ok(())
+    };
+    edit(call, rest, ("delete_layer", summary), change).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct OfWheel {
+    /// Its name under [wheels].
+    #[schemars(length(min = 1, max = 40))]
+    name: String,
+    #[serde(flatten)]
+    terms: Terms,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NewWheel {
+    #[serde(flatten)]
+    which: OfWheel,
+    /// {cw?, ccw?, label?, divisor?, acceleration?}. A layer or an app uses it by name, in its `wheel`.
+    wheel: Settings,
+}
+
+pub async fn set_wheel(call: Call, NewWheel { which, wheel }: NewWheel) -> OpResult<Edited> {
+    let (summary, name) = (format!("set the wheel {}", which.name), which.name);
+    let change = move |draft: &mut Draft| {
+        draft.set_wheel(&name, wheel.clone().into());
+        Ok(())
+    };
+    edit(call, which.terms, ("set_wheel", summary), change).await
+}
+
+pub async fn delete_wheel(call: Call, OfWheel { name, terms }: OfWheel) -> OpResult<Edited> {
+    let summary = format!("delete the wheel {name}");
+    edit(call, terms, ("delete_wheel", summary), move |draft| draft.remove_wheel(&name)).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct OfApp {
+    /// A part of the app's name, as in its profile's `match`.
+    #[schemars(length(min = 1, max = 160))]
+    app: String,
+    /// For a profile that is for one layer alone.
+    layer: Option<Value>,
+    #[serde(flatten)]
+    terms: Terms,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct AppSettings {
+    #[serde(flatten)]
+    which: OfApp,
+    /// Any of {match, wheel, keys}, as in the config. `keys` merges key by key; null removes.
+    settings: Settings,
+}
+
+pub async fn set_app_profile(
+    call: Call,
+    AppSettings { which, settings }: AppSettings,
+) -> OpResult<Edited> {
+    let (summary, place) = (
+        format!("set the profile for {}", which.app),
+        Place { layer: which.layer, app: Some(which.app) },
+    );
+    edit(call, which.terms, ("set_app_profile", summary), move |draft| {
+        draft.adjust(&place, &settings)
+    })
+    .await
+}
+
+pub async fn delete_app_profile(
+    call: Call,
+    OfApp { app, layer, terms }: OfApp,
+) -> OpResult<Edited> {
+    let summary = format!("delete the profile for {app}");
+    edit(call, terms, ("delete_app_profile", summary), move |draft| {
+        draft.remove_app(&app, layer.as_ref())
+    })
+    .await
+}

@@ -1,0 +1,42 @@
+//! The keypad follows what is on the screen.
+
+use serde_json::json;
+
+use crate::client::Stage;
+use crate::common::Process;
+
+#[test]
+#[ignore = "tools/rig desktop"]
+fn bindings_follow_the_app_in_front_and_stop_under_a_lock() {
+    let mut stage = Stage::new(
+        "[keys]\nK3 = 'a'\nK4 = { run = ['touch', 'barred'] }\nK5 = { agent = 'allowed', when_locked = true }\n\
+         [[apps]]\nmatch = 'Paint'\nkeys.K3 = 'e'",
+    );
+    let mut events = stage.daemon.events();
+    let mut state = |field: &'static str, value| {
+        events.through(|it| it["kind"] == "keymap_state" && it[field] == value)
+    };
+    let (mail, paint) = (stage.form("gtk3", "Mail"), stage.form("qt", "Paint"));
+    state("apps", json!(["paint"]));
+    for (title, app, typed) in [("Paint", &paint, "e"), ("Mail", &mail, "a")] {
+        stage.daemon.tap(3);
+        stage.agent.wait(
+            json!({"window": title, "roles": ["field"], "containing": typed, "state": "focused"}),
+        );
+        stage.agent.did("click_target", json!({"window": title, "target": "Send"}));
+        assert_eq!(app.next()["name"], typed);
+        if title == "Paint" {
+            stage.agent.did("activate_window", json!({"window": "Mail"}));
+            state("apps", json!([]));
+        }
+    }
+
+    let locker = Process(stage.session.command("i3lock").arg("--nofork").spawn().unwrap());
+    state("locked", json!(true));
+    stage.daemon.tap(4);
+    stage.daemon.tap(5);
+    events.next("agent_key");
+    drop(locker);
+    events.through(|it| it["kind"] == "keymap_state" && it["locked"] == false);
+    assert!(!stage.daemon.home.path("barred").exists());
+}

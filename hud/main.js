@@ -17,6 +17,7 @@ import { mountLayers } from "./views/layers.js";
 import { mountLog } from "./views/log.js";
 import { mountNotices } from "./views/notices.js";
 import { mountPower } from "./views/power.js";
+import { mountQuestion } from "./views/question.js";
 import { mountStatus } from "./views/status.js";
 import { mountVoice } from "./views/voice.js";
 import { mountWheel } from "./views/wheel.js";
@@ -31,6 +32,7 @@ const VIEWS = [
   mountWheel,
   mountLayers,
   mountApproval,
+  mountQuestion,
   mountVoice,
   mountNotices,
   mountAnnotation,

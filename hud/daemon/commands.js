@@ -74,6 +74,15 @@ export function createCommands(api, guard, dispatch) {
     /** @param {string} id */
     deny: (id) => attempt("deny", api.call("deny_request", { id })),
 
+    /**
+     * @param {string} id
+     * @param {number} index
+     */
+    answer: (id, index) => attempt("answer", api.call("answer_question", { id, index })),
+
+    /** @param {string} id */
+    dismissQuestion: (id) => attempt("dismiss the question", api.call("answer_question", { id })),
+
     halt: () => attempt("halt the agents", api.call("halt_agents")),
 
     resume: () => attempt("resume", api.call("resume_agents")),

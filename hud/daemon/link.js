@@ -9,7 +9,7 @@ import { LOG_LIMIT } from "../state/log.js";
 const BAD_TOKEN = 4401;
 const FIRST_RETRY_MS = 100;
 const SLOWEST_RETRY_MS = 1500;
-const CHANGES_THE_PAD = new Set(["config_state", "wheel_binding_change", "binding_suspended"]);
+const CHANGES_THE_PAD = new Set(["config_state", "keymap_state", "wheel_binding_change", "binding_suspended"]);
 
 /**
  * @param {Session} session
@@ -30,15 +30,18 @@ export async function stayConnected(session, api, dispatch) {
     }
 
     // Asked before the socket opens, so that no event is logged twice.
-    const history = await api.call("get_recent_events", { limit: LOG_LIMIT }).catch(() => null);
-    if (history) dispatch({ type: "history", events: history.events });
+    const [history, view] = await Promise.all([
+      api.call("get_recent_events", { limit: LOG_LIMIT }).catch(() => null),
+      api.call("get_pad_view").catch(() => null),
+    ]);
+    if (history) dispatch({ type: "history", events: history.events, firstPad: view?.pad ?? null });
     if (session.token() !== token) continue;
 
     let online = false;
     const closeCode = await listen(session, token, (event) => {
       if (!online) dispatch({ type: "connection", connection: "online" });
       dispatch({ type: "event", event });
-      if (!online || CHANGES_THE_PAD.has(event.kind)) refreshPad();
+      if (!online || changesThePad(event)) refreshPad();
       if (!online) learnService(api, dispatch);
       online = true;
     });
@@ -49,6 +52,13 @@ export async function stayConnected(session, api, dispatch) {
     retryMs = online ? FIRST_RETRY_MS : Math.min(retryMs * 2, SLOWEST_RETRY_MS);
     await new Promise((resume) => setTimeout(resume, retryMs));
   }
+}
+
+/** @param {DaemonEvent} event */
+function changesThePad(event) {
+  // Which model of a family it is, and so its shape, is known only once it connects.
+  if (event.kind === "device_state") return event.first && event.state === "connected";
+  return CHANGES_THE_PAD.has(event.kind);
 }
 
 /**

@@ -19,7 +19,9 @@ export function createEchoGuard() {
   const noteActivity = () => {
     lastActivity = performance.now();
   };
-  const mayBeEcho = () => callsOut > 0 || Boolean(seen?.held.length) || performance.now() - lastActivity < ECHO_MS;
+  // The pads that the page does not draw type into it too.
+  const anyHeld = () => seen && [seen.held, ...Object.values(seen.heldElsewhere)].some((keys) => keys.length > 0);
+  const mayBeEcho = () => callsOut > 0 || anyHeld() || performance.now() - lastActivity < ECHO_MS;
 
   // Typed text can go on long after its key is up. While it keeps coming, it is still the same echo.
   addEventListener("keydown", () => mayBeEcho() && noteActivity(), { capture: true });
@@ -31,7 +33,8 @@ export function createEchoGuard() {
     observe(state) {
       const before = seen ?? state;
       const moved = state.presses !== before.presses || state.wheelTicks !== before.wheelTicks;
-      if (moved || state.held.length !== before.held.length) noteActivity();
+      const movedElsewhere = state.heldElsewhere !== before.heldElsewhere;
+      if (moved || movedElsewhere || state.held.length !== before.held.length) noteActivity();
       seen = state;
     },
 

@@ -1,9 +1,9 @@
 // An event in plain words.
 
-/** @import { Board, DaemonEvent, Helm, LogLine, State, Tone, Voice } from "../types.js" */
+/** @import { Board, DaemonEvent, Helm, LogLine, Origin, State, Tone, Voice } from "../types.js" */
 
 import { readAnnotation } from "./annotation.js";
-import { boardSummary, controlName, currentLayer, deviceSummary, haltKeyRole } from "./selectors.js";
+import { boardSummary, controlName, currentLayer, deviceSummary, haltKeyRole, otherPad } from "./selectors.js";
 import { outcomeSummary } from "./voice.js";
 
 const LONGEST_LINE = 240;
@@ -11,13 +11,32 @@ const LONGEST_LINE = 240;
 /** @type {Record<string, [string, Tone]>} */
 const VERDICTS = { approved: ["Approved", "good"], denied: ["Denied", "warn"], expired: ["Expired", "plain"] };
 
+/** @type {Record<Origin, string>} */
+const ORIGINS = { file: "in the file", hud: "in the HUD", cli: "on the command line", agent: "by an agent", voice: "by voice" };
+
+/** @typedef {Pick<State, "helm" | "voice" | "question" | "firstPad">} Before */
+
 /**
  * @param {DaemonEvent} event
- * @param {Pick<State, "helm" | "voice">} before As they were until the event, if known.
+ * @param {Before} before As they were until the event, if known.
  * @param {State} [state] As it is once the event has happened, if known.
  * @returns {LogLine | null} Null for an event not worth a line.
  */
 export function describe(event, before, state) {
+  const other = otherPad(event, before.firstPad);
+  if (other === null) return inWords(event, before, state);
+  // The state's labels are the first pad's.
+  const words = inWords(event, before);
+  return words && line(words.tag, `${other}: ${words.text}`, words.tone);
+}
+
+/**
+ * @param {DaemonEvent} event
+ * @param {Before} before
+ * @param {State} [state]
+ * @returns {LogLine | null}
+ */
+function inWords(event, before, state) {
   switch (event.kind) {
     case "button_press":
       return line(event.keys.join(" "), event.keys.map((key) => meaningOf(key, state)).join(", "));
@@ -59,6 +78,17 @@ export function describe(event, before, state) {
     case "config_state": {
       const problem = event.problems.at(0);
       return problem ? line("Config", `Not loaded: ${problem.message}`, "error") : line("Config", "Loaded", "good");
+    }
+    case "config_change": {
+      const how = event.agent ? `by ${event.agent}` : (ORIGINS[event.origin] ?? event.origin);
+      return line("Config", `Changed: ${event.summary} (${how})`, "info");
+    }
+    case "agent_key":
+      return line(event.key, `For agents: ${event.label}`, "info");
+    case "question_state": {
+      const { pending } = event;
+      if (!pending || pending.id === before.question?.id) return null;
+      return line("Agent", `${pending.caller} asks: ${pending.question}`, "warn");
     }
     case "approval_state":
       return event.pending && line("Agent", `${event.pending.caller} asks: ${event.pending.summary}`, "warn");
@@ -114,7 +144,8 @@ function boardChange(board) {
  */
 function meaningOf(key, state) {
   const answersApproval = key === state?.approval?.approve_key || key === state?.approval?.deny_key;
-  if (!state || answersApproval || haltKeyRole(key, state.helm)) return "Pressed";
+  const answersQuestion = key === state?.question?.dismiss_key || state?.question?.keys.includes(key);
+  if (!state || answersApproval || answersQuestion || haltKeyRole(key, state.helm)) return "Pressed";
   return currentLayer(state)?.keys[key]?.label ?? "Pressed";
 }
 

@@ -25,13 +25,14 @@ export function appendLine(log, line, ts) {
  * Adds what happened while the page was away. The keymap of that time is unknown, so presses get no label.
  * @param {LogRow[]} log
  * @param {DaemonEvent[]} events Oldest first.
+ * @param {string | null} firstPad
  */
-export function appendHistory(log, events) {
+export function appendHistory(log, events, firstPad) {
   const seenUntil = log.at(0)?.ts ?? 0;
   /** @type {Helm | null} */
   let helm = null;
   return events.reduce((rows, event) => {
-    const line = event.ts > seenUntil && describe(event, { helm, voice: null });
+    const line = event.ts > seenUntil && describe(event, { helm, voice: null, question: null, firstPad });
     if (event.kind === "helm_state") helm = event;
     return line ? appendLine(rows, line, event.ts) : rows;
   }, log);

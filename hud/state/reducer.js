@@ -4,7 +4,7 @@
 
 import { describe } from "./describe.js";
 import { appendLine, appendHistory } from "./log.js";
-import { controlName } from "./selectors.js";
+import { controlName, otherPad } from "./selectors.js";
 
 const FAILURE_LIMIT = 3;
 
@@ -14,6 +14,7 @@ const FAILURE_LIMIT = 3;
  */
 const UNKNOWN = {
   held: [],
+  heldElsewhere: {},
   wheelValue: null,
   battery: null,
   device: null,
@@ -26,6 +27,7 @@ const UNKNOWN = {
   annotation: null,
   approval: null,
   approvalsWaiting: 0,
+  question: null,
 };
 
 /** @type {State} */
@@ -34,6 +36,7 @@ export const INITIAL_STATE = {
   connection: "connecting",
   farewell: null,
   service: false,
+  firstPad: null,
   pad: null,
   layer: null,
   presses: {},
@@ -62,7 +65,7 @@ export function reduce(state, message) {
       return line ? { ...next, log: appendLine(next.log, line, event.ts) } : next;
     }
     case "history":
-      return { ...state, log: appendHistory(state.log, message.events) };
+      return { ...state, log: appendHistory(state.log, message.events, message.firstPad) };
     case "pad":
       return { ...state, pad: message.pad };
     case "service":
@@ -84,6 +87,10 @@ export function reduce(state, message) {
  * @returns {State}
  */
 function apply(state, event) {
+  const other = otherPad(event, state.firstPad);
+  if (other !== null) {
+    return "held" in event ? { ...state, heldElsewhere: { ...state.heldElsewhere, [other]: event.held } } : state;
+  }
   switch (event.kind) {
     case "button_press":
       return press(state, event);
@@ -104,7 +111,10 @@ function apply(state, event) {
       return { ...state, focusRequests: state.focusRequests + 1 };
     case "device_state": {
       const present = event.state === "connected" || event.state === "asleep";
-      return { ...state, device: event, battery: present ? state.battery : null };
+      const next = { ...state, device: event, battery: present ? state.battery : null };
+      if (event.pad === state.firstPad) return next;
+      if (state.firstPad === null) return { ...next, firstPad: event.pad };
+      return { ...next, firstPad: event.pad, held: [], heldElsewhere: {}, battery: null };
     }
     case "input_state":
       return { ...state, input: event };
@@ -122,6 +132,8 @@ function apply(state, event) {
       return { ...state, config: event };
     case "approval_state":
       return { ...state, approval: event.pending, approvalsWaiting: event.waiting };
+    case "question_state":
+      return { ...state, question: event.pending };
     case "action_failed": {
       const title = `${controlName(event.control)} failed: ${event.label}`;
       return { ...state, failures: addFailure(state.failures, title, event.message) };

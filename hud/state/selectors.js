@@ -1,6 +1,6 @@
 // Small readings of the state that several parts share.
 
-/** @import { Board, BoardState, DeviceState, Helm, State, Tone } from "../types.js" */
+/** @import { Board, BoardState, DaemonEvent, DeviceState, Helm, State, Tone } from "../types.js" */
 
 /** @type {Record<DeviceState, {text: string, tone: Tone}>} */
 const DEVICE_STATES = {
@@ -51,6 +51,16 @@ export function haltKeyRole(key, helm) {
   return helm.armed ? "halt" : null;
 }
 
+/**
+ * The name of the pad that an event is about, unless that is the first pad.
+ * @param {DaemonEvent} event
+ * @param {string | null} firstPad
+ */
+export function otherPad(event, firstPad) {
+  if (event.kind === "device_state") return event.first ? null : event.pad;
+  return "pad" in event && event.pad !== firstPad ? event.pad : null;
+}
+
 /** @param {State} state */
 export function currentLayer({ pad, layer }) {
   return pad?.layers.find((candidate) => candidate.layer === layer);
@@ -66,7 +76,8 @@ export function smallPrint({ label, detail, suspended }) {
   return words(detail) === words(label) ? "" : detail;
 }
 
-/** @param {string} control A key's name, or "wheel". */
+/** @param {string} control A key's name, "wheel" or "config". */
 export function controlName(control) {
+  if (control === "config") return "Config";
   return control === "wheel" ? "Wheel" : control;
 }

@@ -40,9 +40,10 @@ export function mountAttention() {
 }
 
 /** @param {State} state */
-function titleFor({ connection, approval, helm }) {
+function titleFor({ connection, approval, question, helm }) {
   if (connection === "offline") return "Offline · padhelm";
   if (connection === "locked") return "Locked · padhelm";
   if (approval) return "Approval needed · padhelm";
+  if (question) return "Question waiting · padhelm";
   return helm?.halted ? "Agents halted · padhelm" : "padhelm";
 }

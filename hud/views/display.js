@@ -11,6 +11,7 @@ import { fill, find, setText, whenChanged } from "./dom.js";
  * @returns {Render}
  */
 export function mountDisplay({ commands, guard }) {
+  const display = find(".display");
   const value = find("#wheel-value");
   const clear = find("#wheel-clear");
   const steps = /** @type {const} */ ([
@@ -43,6 +44,7 @@ export function mountDisplay({ commands, guard }) {
   });
 
   return (state) => {
+    display.toggleAttribute("hidden", state.pad !== null && !state.pad.wheel);
     setText(value, String(state.wheelValue ?? "–"));
     drawBinding(currentLayer(state));
   };

@@ -1,6 +1,6 @@
 // The pad's keys, where they really are. A key's box comes from the geometry alone, never from its label.
 
-/** @import { Approval, Context, Helm, KeyShape, Layer, PadView, Render, Voice } from "../types.js" */
+/** @import { Approval, Context, Helm, KeyShape, Layer, PadView, Question, Render, Voice } from "../types.js" */
 
 import { createKeyHolds } from "../input/key-holds.js";
 import { currentLayer, haltKeyRole, smallPrint } from "../state/selectors.js";
@@ -10,7 +10,7 @@ import { fill, find, fromTemplate, keyedList, place, setAttribute, whenChanged }
 const FLASH_MS = 380;
 
 /** @typedef {{shape: KeyShape, label: string, detail: string, role: string}} Card */
-/** @typedef {[Layer | undefined, Approval | null, Helm | null, Voice["listening"] | undefined]} Facts */
+/** @typedef {[Layer | undefined, Approval | null, Question | null, Helm | null, Voice["listening"] | undefined]} Facts */
 
 /**
  * @param {Context} context
@@ -54,7 +54,7 @@ export function mountKeys(context) {
   );
 
   return (state) => {
-    drawPad(state.pad, currentLayer(state), state.approval, state.helm, state.voice?.listening);
+    drawPad(state.pad, currentLayer(state), state.approval, state.question, state.helm, state.voice?.listening);
     for (const button of keys.querySelectorAll("button")) {
       const name = button.dataset.key ?? "";
       setAttribute(button, "data-held", state.held.includes(name));
@@ -70,12 +70,15 @@ export function mountKeys(context) {
  * @returns {Card}
  */
 function cardFor(shape, ...facts) {
-  const [layer, approval, helm, listening] = facts;
+  const [layer, approval, question, helm, listening] = facts;
   const role = haltKeyRole(shape.name, helm);
   if (role === "halt") return { shape, label: "Halt", detail: "press", role };
-  // While a request waits, the daemon takes these two keys before the keymap sees them.
+  // While a request waits, the daemon takes the keys that answer it before the keymap sees them.
   if (shape.name === approval?.approve_key) return { shape, label: "Approve", detail: "hold", role: "approve" };
   if (shape.name === approval?.deny_key) return { shape, label: "Deny", detail: "press", role: "deny" };
+  const choice = question?.choices[question.keys.indexOf(shape.name)];
+  if (choice) return { shape, label: choice, detail: "answer", role: "choice" };
+  if (shape.name === question?.dismiss_key) return { shape, label: "Dismiss", detail: "press", role: "deny" };
   if (role === "resume") return { shape, label: "Resume", detail: "hold", role };
 
   const binding = layer?.keys[shape.name];

@@ -19,9 +19,9 @@ hudTest("one command binding is approved and another denied", async ({ daemon, p
   const [wanted, unwanted] = ["wanted", "unwanted"].map((name) => join(daemon.home, name));
 
   await askToBind(update, "Wanted", "touch", wanted);
-  await shows(page, ".approval-caller", "test-agent");
+  await shows(page, ".prompt-caller", "test-agent");
   await shows(page, ".approval-content", wanted);
-  await shows(page, ".approval-clock", /^\d+ s$/);
+  await shows(page, ".prompt-clock", /^\d+ s$/);
   assert.equal(await wheelBinding(daemon), null);
   await button(page, "Approve").click();
   await shows(page, "#wheel-binding", "Wanted");
@@ -70,7 +70,7 @@ hudTest("markup in an annotation, a label or a caller's name stays text", async 
   const update = await connectAgent(MARKUP);
   await update("post_annotation", { payload: { text: MARKUP, fields: { [MARKUP]: MARKUP }, style: MARKUP } });
   await askToBind(update, MARKUP, "echo", MARKUP);
-  const places = [".note-text", ".note-fields dt", ".note-fields dd", ".approval-caller", ".approval-content", "#log"];
+  const places = [".note-text", ".note-fields dt", ".note-fields dd", ".prompt-caller", ".approval-content", "#log"];
   for (const place of places) await shows(page, place, MARKUP);
   assert.equal(await page.locator("main img, main b").count(), 0);
 

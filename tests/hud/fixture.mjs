@@ -32,9 +32,9 @@ after(() => browser?.close());
  * A test that starts with the HUD open and live. It also fails if a page throws, breaks the
  * content security policy or asks for anything outside the daemon's origin.
  */
-export function hudTest(name, body, { config = CONFIG } = {}) {
+export function hudTest(name, body, { config = CONFIG, args = [] } = {}) {
   test(name, async (t) => {
-    const daemon = await startDaemon({ config });
+    const daemon = await startDaemon({ config, args });
     const opened = [];
     const faults = [];
 

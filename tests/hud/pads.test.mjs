@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+import { CLOCKWISE, CONFIG, held, hudTest, key, report, shows } from "./fixture.mjs";
+
+const folder = mkdtempSync(join(tmpdir(), "padhelm-pads-"));
+after(() => rmSync(folder, { recursive: true }));
+
+/** Another pad, played through a FIFO of its own. */
+function replayPad(name) {
+  const path = join(mkdtempSync(join(folder, name)), "fifo");
+  execFileSync("mkfifo", [path]);
+  const fifo = openSync(path, "r+");
+  after(() => closeSync(fifo));
+  const play = (...reports) => reports.forEach((bytes) => writeSync(fifo, `${JSON.stringify({ bytes })}\n`));
+  return { args: ["--replay-pad", `${name}=${path}`], play };
+}
+
+const deckReport = (...keys) => [1, 0, 15, 0, ...Array.from({ length: 15 }, (_, at) => Number(keys.includes(at + 1)))];
+const battery = (percent) => [2, 242, 1, percent, 0, 0, 0, 0];
+
+/** The test's config, with a Stream Deck whose K1 has this binding. */
+const withDeck = (binding) =>
+  `${CONFIG.replace("[keys]", `[keys]\n"deck.K1" = ${binding}`)}\n[pads.deck]\nprofile = "streamdeck-mk2"\n`;
+
+const deck = replayPad("deck");
+hudTest("a second pad's keys and status are only logged", async ({ daemon, page }) => {
+  daemon.play(report(3));
+  await held(page, "K3", true);
+  deck.play(deckReport(1));
+  await shows(page, "#log li", "deck: For agents: Ship it");
+  assert.equal(await key(page, "K1").getAttribute("data-held"), "false");
+
+  await daemon.call("release_device", { pad: "deck" });
+  await shows(page, "#log li", "deck: Keypad released");
+  assert.equal(await key(page, "K3").getAttribute("data-held"), "true");
+  assert.equal(await page.locator("#device").innerText(), "Keypad replay");
+
+  await page.reload();
+  await held(page, "K3", true);
+  await shows(page, "#log li", "deck: Pressed");
+  await shows(page, "#log .log-text", /^Pressed$/);
+  assert.equal(await page.locator("#device").innerText(), "Keypad replay");
+}, { config: withDeck('{ agent = "Ship it" }'), args: deck.args });
+
+const twin = replayPad("twin");
+hudTest("a second pad moves neither the wheel nor the battery", async ({ daemon, page }) => {
+  daemon.play(battery(80));
+  await shows(page, "#battery", "80%");
+  twin.play(battery(10), CLOCKWISE);
+  await shows(page, "#log li", "twin: Turned clockwise");
+  assert.equal(await page.locator(".wheel-ring").evaluate((ring) => ring.style.rotate), "");
+  assert.equal(await page.locator("#wheel-value").innerText(), "0");
+  assert.equal(await page.locator("#battery").innerText(), "80%");
+}, { config: `${CONFIG}\n[pads.twin]\nprofile = "ack05"\n`, args: twin.args });
+
+const typist = replayPad("deck");
+hudTest("an Enter from a second pad answers nothing", async ({ daemon, page, connectAgent }) => {
+  const asked = (await connectAgent("test-agent", "mcpaql_create"))("ask_user", { question: "Sure?" });
+  await page.locator(".choice:enabled").first().focus();
+  typist.play(deckReport(1));
+  await shows(page, "#log li", "deck: Pressed");
+  // A dry run types nothing, so the test stands in for the keystroke.
+  await page.keyboard.press("Enter");
+  await page.evaluate(() => new Promise((resume) => setTimeout(resume, 200)));
+  daemon.play(report(8), report());
+  assert.equal((await asked).data.outcome, "dismissed");
+}, { config: withDeck('"enter"'), args: typist.args });
+
+hudTest("a pad without a wheel can become the first", async ({ daemon, page }) => {
+  daemon.writeConfig(`${CONFIG}\n[pads.streamdeck-mk2]\nfirst = true\n`);
+  await shows(page, "#pad-title", "Stream Deck MK.2");
+  await shows(page, "#log li", /Changed: .* \(in the file\)/);
+  assert.equal(await page.locator("[data-key]").count(), 15);
+  assert.equal(await page.locator("#wheel:visible, .display:visible").count(), 0);
+  await key(page, "K15").hover();
+  await page.mouse.down();
+  await held(page, "K15", true);
+  await page.mouse.up();
+  await held(page, "K15", false);
+});

@@ -56,7 +56,7 @@
  *   | {kind: "voice_command_done"} & VoiceResult
  *   | {kind: "config_state"} & Config
  *   | {kind: "config_change", id: number, origin: Origin, agent?: string | null, summary: string}
- *   | {kind: "keymap_state", apps: string[], locked: boolean, wheel: string | null}
+ *   | {kind: "keymap_state", apps: string[], locked: boolean}
  *   | {kind: "agent_key", pad: string, key: string, label: string}
  *   | {kind: "question_state", pending: Question | null}
  *   | {kind: "approval_state", pending: Approval | null, waiting: number}

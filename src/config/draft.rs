@@ -134,6 +134,9 @@ impl<'a> Draft<'a> {
 
     pub fn set_key(&mut self, place: &Place, key: &str, binding: Value) -> Result<(), Misnomer> {
         let pads = &self.config.pads;
+        if let Some(app) = place.app.as_ref().filter(|_| binding.is_null()) {
+            self.known_app(app, place.layer.as_ref())?;
+        }
         let keys = entry(self.scope(place)?, "keys");
         if binding.is_null() && keys.is_null() {
             return pads.key_or_pair(key).map(drop);
@@ -156,10 +159,21 @@ impl<'a> Draft<'a> {
         })
     }
 
-    pub fn remove_app(&mut self, app: &str, layer: Option<&Value>) -> Result<(), Misnomer> {
+    fn known_app(&self, app: &str, layer: Option<&Value>) -> Result<usize, Misnomer> {
         let none =
             || (format!("there is no profile for `{app}`"), "`get_keymap` lists them".to_owned());
-        let index = self.app_index(app, layer)?.ok_or_else(none)?;
+        self.app_index(app, layer)?.ok_or_else(none)
+    }
+
+    /// Other apps that share its profile keep it.
+    pub fn remove_app(&mut self, app: &str, layer: Option<&Value>) -> Result<(), Misnomer> {
+        let index = self.known_app(app, layer)?;
+        let mut others = self.config.keymap.apps[index].matches.clone();
+        others.retain(|other| *other != app.trim().to_lowercase());
+        if !others.is_empty() {
+            *entry(table(&mut list(self.section("apps"))[index]), "match") = others.into();
+            return Ok(());
+        }
         let apps = self.section("apps");
         list(apps).remove(index);
         *apps = Some(apps.take()).filter(|it| *it != json!([])).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 use toml_edit::{
-    Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, TomlError,
+    Array, ArrayOfTables, DocumentMut, InlineTable, Item, RawString, Table, TableLike, TomlError,
 };
 
 /// Sections get a header of their own, and so do the tables in them but for bindings.
@@ -79,13 +79,34 @@ fn reconcile(
     holder: Holder,
 ) {
     for name in old.keys().filter(|name| !new.contains_key(*name)) {
-        table.remove(name);
+        remove(table, name);
     }
     for (name, value) in new.iter().filter(|(name, value)| old.get(*name) != Some(value)) {
         match (table.get_mut(name), old.get(name)) {
             (Some(there), Some(was)) => change(there, name, was, value, holder),
             _ => _ = table.insert(name, item(name, value, holder)),
         }
+    }
+}
+
+/// Comment lines above it may be about more than it, so they stay: above the next, or below the last.
+fn remove(table: &mut dyn TableLike, name: &str) {
+    let text =
+        |raw: Option<&RawString>| raw.and_then(RawString::as_str).unwrap_or_default().to_owned();
+    let above =
+        table.key(name).map(|key| text(key.leaf_decor().prefix())).filter(|it| it.contains('#'));
+    let lines: Vec<String> =
+        table.iter().filter(|it| it.1.is_value()).map(|it| it.0.to_owned()).collect();
+    table.remove(name);
+    let Some((above, at)) = above.zip(lines.iter().position(|it| it == name)) else { return };
+    if let Some(mut next) = lines.get(at + 1).and_then(|next| table.key_mut(next)) {
+        let own = text(next.leaf_decor().prefix());
+        next.leaf_decor_mut().set_prefix(above + &own);
+    } else if let Some(last) =
+        lines[..at].last().and_then(|last| table.get_mut(last)?.as_value_mut())
+    {
+        let own = text(last.decor().suffix());
+        last.decor_mut().set_suffix(format!("{own}\n{}", above.trim_end()));
     }
 }
 
@@ -143,7 +164,11 @@ fn rearrange(tables: &mut ArrayOfTables, was: &[Value], value: &[Value]) {
         [was, value].map(|all| Vec::from_iter(all.iter().filter_map(Value::as_object)));
     let likeness = |&(old, new): &(usize, usize)| {
         let shared = was[old].iter().filter(|(name, it)| value[new].get(*name) == Some(it)).count();
-        (was[old] != value[new], std::cmp::Reverse(shared), old.abs_diff(new))
+        let inner =
+            was[old].iter().filter_map(|(name, it)| it.as_object().zip(value[new].get(name)));
+        let alike: usize =
+            inner.map(|(old, new)| old.keys().filter(|it| new.get(it).is_some()).count()).sum();
+        (was[old] != value[new], std::cmp::Reverse((shared, alike)), old.abs_diff(new))
     };
     let mut pairs: Vec<_> =
         (0..was.len()).flat_map(|old| (0..value.len()).map(move |new| (old, new))).collect();
@@ -230,6 +255,17 @@ mod tests {
             "+[wheels.new]\n+cw = { do = \"voice\" }\n+\n"
         );
         assert_eq!(diff(|_| {}), "");
+    }
+
+    #[test]
+    fn the_comments_above_a_line_outlive_it() {
+        let without = |key: &str| {
+            edited("[keys]\n# one\nK1 = 'a'\n# two\nK2 = 'b'\n", |it| {
+                _ = it["keys"].as_object_mut().unwrap().remove(key)
+            })
+        };
+        assert_eq!(without("K1"), "[keys]\n# one\n# two\nK2 = 'b'\n");
+        assert_eq!(without("K2"), "[keys]\n# one\nK1 = 'a'\n# two\n");
     }
 
     #[test]

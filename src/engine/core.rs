@@ -199,12 +199,17 @@ impl Core {
         }
     }
 
+    /// The profiles that the app in front has, and whether the screen is locked.
+    fn standing(&self) -> (Vec<String>, bool) {
+        let mut apps: Vec<String> =
+            self.machine.situation().apps().map(|app| app.matches[0].clone()).collect();
+        apps.dedup();
+        (apps, self.is_locked())
+    }
+
     fn announce_situation(&self) {
-        let situation = self.machine.situation();
-        let apps = situation.apps_on(situation.layer()).map(|app| app.matches[0].clone()).collect();
-        let wheel =
-            situation.wheel_on(situation.layer(), WHEEL).and_then(|wheel| wheel.label.clone());
-        self.events.publish(Event::KeymapState { apps, locked: self.is_locked(), wheel });
+        let (apps, locked) = self.standing();
+        self.events.publish(Event::KeymapState { apps, locked });
     }
 
     fn tell_agents(&self, control: &str, label: String) {
@@ -218,16 +223,10 @@ impl Core {
     }
 
     pub fn handle_front(&mut self, front: Front, now: Instant) {
-        let state = |core: &Core| {
-            let situation = core.machine.situation();
-            let apps =
-                (0..core.machine.keymap().layers.len()).flat_map(|layer| situation.apps_on(layer));
-            (core.is_locked(), Vec::from_iter(apps.map(std::ptr::from_ref)))
-        };
-        let before = state(self);
+        let before = self.standing();
         self.machine.handle_front(front);
         self.apply(now);
-        if state(self) != before {
+        if self.standing() != before {
             self.announce_situation();
         }
     }
@@ -323,7 +322,11 @@ impl Core {
             let pad = self.pads.push_mut(kept.unwrap_or_else(|| Pad::new(spec)));
             self.events.seed(pad.held_event());
         }
+        let before = self.standing();
         self.machine.set_keymap(config.keymap.clone());
+        if self.standing() != before {
+            self.announce_situation();
+        }
         self.runner.set_config(config.tick_sound.clone());
         self.dials.set_layer(self.machine.layer(), "config");
     }

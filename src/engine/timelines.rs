@@ -197,6 +197,15 @@ fn a_macro_ends_at_a_second_press_a_halt_a_lock_or_a_failure() {
 }
 
 #[test]
+fn the_gesture_that_ends_a_macro_does_nothing_else() {
+    let steps = "{ steps = ['a', { wait_ms = 9000 }, 'b'] }";
+    let config = format!(
+        "keys = {{ K10 = 't', 'K9+K10' = {steps}, K1 = {{ tap = 'y', double = {steps} }} }}"
+    );
+    check(&config, &[("+K9,K10 -K9 -K10 999 +K9,K10 9999", "a"), ("K1 K1 999 K1 99 K1 9999", "a")]);
+}
+
+#[test]
 fn layers_step_toggle_and_hold() {
     check(
         CONFIG,

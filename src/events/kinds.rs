@@ -56,7 +56,6 @@ pub enum Event {
     KeymapState {
         apps: Vec<String>,
         locked: bool,
-        wheel: Option<String>,
     },
     AgentKey {
         pad: String,

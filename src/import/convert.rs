@@ -8,7 +8,7 @@ use super::{Layer, Section, Vendor, entries};
 use crate::config::{Config, Draft};
 use crate::keymap::layer_label;
 
-const ADAPTERS_OWN_KEYS: [u8; 5] = [1, 2, 7, 8, 11];
+pub const ADAPTERS_OWN_KEYS: [u8; 5] = [1, 2, 7, 8, 11];
 
 pub struct Imported {
     pub system: System,
@@ -148,12 +148,20 @@ pub fn convert(vendor: &Vendor, system: Option<System>) -> anyhow::Result<Import
     let mut imported = Imported { system, layers, apps, wheels, left_out, notes };
 
     let common = imported.tables(&vendor.common, "all apps", vendor.is_adapters);
+    imported.note("A key that a layer binds hides the same key under [keys], where the HUD and voice keys usually are.");
     ensure!(!common.is_empty(), "it has no layer that is switched on");
     for (path, section) in &vendor.apps {
         let name = app_name(path);
         if name.is_empty() {
             imported.left_out.push("an app's section: it names no program".to_owned());
             continue;
+        }
+        if name.chars().count() < 4 {
+            imported.note(&format!("The profile `{name}` fits every app with that in its name; lengthen its `match` if you can."));
+        }
+        if section.layers.values().all(|layer| !layer.is_enabled) && !section.rings.is_empty() {
+            let wheel = imported.modes(section, 0, &name);
+            imported.apps.push(json!({"match": name, "wheel": wheel}));
         }
         for (index, table) in imported.tables(section, &name, false) {
             match common.iter().position(|layer| layer.0 == index) {

@@ -39,13 +39,23 @@ pub struct Machine {
     spins: BTreeMap<String, Spin>,
     /// What each key has begun, and when it next repeats.
     down: BTreeMap<String, (Binding, Option<Instant>)>,
+    /// The keys that have just ended their macro, and until when the rest of that gesture may come.
+    ending: Option<(String, Instant)>,
     effects: Vec<Effect>,
 }
 
 impl Machine {
     pub fn new(keymap: Arc<Keymap>) -> Machine {
         let (gestures, macros, spins, down, effects) = Default::default();
-        Machine { situation: Situation::new(keymap), gestures, macros, spins, down, effects }
+        Machine {
+            situation: Situation::new(keymap),
+            gestures,
+            macros,
+            spins,
+            down,
+            ending: None,
+            effects,
+        }
     }
 
     pub fn situation(&self) -> &Situation {
@@ -111,8 +121,15 @@ impl Machine {
     }
 
     fn press(&mut self, key: &str, now: Instant) {
-        let is_its_key = |control: &Control, _: &Binding| matches!(control, Control::Key(keys) if keys.split('+').any(|it| it == key));
-        if self.macros.end(is_its_key) {
+        let has_key = |keys: &str| keys.split('+').any(|it| it == key);
+        if self.ending.take().is_some_and(|(keys, until)| has_key(&keys) && now <= until) {
+            return;
+        } else if let Some(control) = self.macros.end(|control, _| has_key(&control.to_string())) {
+            let keys = control.to_string();
+            let has_more =
+                keys != key || self.situation.key(key).is_some_and(|it| it.double.is_some());
+            self.ending = has_more
+                .then(|| (keys, now + self.keymap().timing.hold + self.keymap().timing.double));
             return;
         }
         let decisions = self.gestures.complete(key, now, &self.situation).unwrap_or_else(|| {
@@ -154,7 +171,7 @@ impl Machine {
 
     /// Whether any was playing.
     pub fn end_macros(&mut self) -> bool {
-        self.macros.end(|_, _| true)
+        self.macros.end(|_, _| true).is_some()
     }
 
     pub fn deadline(&self) -> Option<Instant> {

@@ -55,9 +55,9 @@ impl Macros {
         }
     }
 
-    /// Whether there was any to end.
-    pub fn end(&mut self, ends: impl Fn(&Control, &Binding) -> bool) -> bool {
-        self.playing.extract_if(.., |it| ends(&it.control, &it.binding)).count() > 0
+    /// The control of one that it ended.
+    pub fn end(&mut self, ends: impl Fn(&Control, &Binding) -> bool) -> Option<Control> {
+        self.playing.extract_if(.., |it| ends(&it.control, &it.binding)).last().map(|it| it.control)
     }
 
     pub fn handle_step_done(&mut self, id: u64, has_worked: bool, now: Instant) {

@@ -123,9 +123,18 @@ impl Keymap {
     }
 
     pub fn bindings(&self) -> impl Iterator<Item = &Binding> {
-        let keys = self.tables().flat_map(|table| table.keys.values());
-        let gestures = keys.flat_map(KeyBinding::gestures).map(|gesture| gesture.1);
-        gestures.chain(self.wheels.values().flat_map(Wheel::sides))
+        self.by_control().map(|(_, binding)| binding)
+    }
+
+    /// Each with its key's name, or its wheel's in the config.
+    pub fn by_control(&self) -> impl Iterator<Item = (&str, &Binding)> {
+        let keys = self.tables().flat_map(|table| &table.keys);
+        let keys = keys.flat_map(|(name, key)| key.gestures().map(|it| (name.as_str(), it.1)));
+        keys.chain(
+            self.wheels
+                .iter()
+                .flat_map(|(name, wheel)| wheel.sides().map(|it| (name.as_str(), it))),
+        )
     }
 
     /// The name of each key and wheel that is bound anywhere.

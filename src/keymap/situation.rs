@@ -92,12 +92,17 @@ impl Situation {
         self.held_wheels.retain(|held| held.0 != key);
     }
 
-    pub fn apps_on(&self, layer: usize) -> impl Iterator<Item = &App> {
+    pub fn apps(&self) -> impl Iterator<Item = &App> {
         let is_in_front =
             |part: &String| self.front.app_names.iter().any(|name| name.contains(part));
-        let apps =
-            self.keymap.apps.iter().filter(move |app| app.layer.is_none_or(|it| it == layer));
-        apps.filter(move |app| app.matches.iter().any(is_in_front))
+        self.keymap.apps.iter().filter(move |app| app.matches.iter().any(is_in_front))
+    }
+
+    /// Those for this layer alone come first.
+    fn apps_on(&self, layer: usize) -> impl Iterator<Item = &App> {
+        [Some(layer), None]
+            .into_iter()
+            .flat_map(|layer| self.apps().filter(move |app| app.layer == layer))
     }
 
     /// The first that binds a control has it. A held layer lets the one below show through.

@@ -182,10 +182,16 @@ fn an_agent_needs_approval_however_it_brings_a_program_in_and_changes_nothing_bu
     assert_eq!(agent.call("update", "set_key_binding", asked)["data"]["changed"], true);
     assert_eq!(daemon.get("get_keymap")["keys"], json!({"K1": "a", "K3": "m", "K2": run}));
 
-    assert_eq!(
-        error("set_key_binding", bind("K4", json!({"do": "voice"})))["code"],
-        "PERMISSION_DENIED"
-    );
+    for action in [json!({"do": "voice"}), json!({"run": ["new"], "when_locked": true})] {
+        assert_eq!(error("set_key_binding", bind("K4", action))["code"], "PERMISSION_DENIED");
+    }
+    // Their diffs are the same, and each waits by itself.
+    let tokens = ["a", "b"].map(|app| {
+        daemon.call("set_key_binding", json!({"key": "K1", "action": "a", "app": app}));
+        let edit = json!({"key": "K2", "action": {"text": "hi"}, "app": app});
+        error("set_key_binding", edit)["details"]["confirmation_token"].take()
+    });
+    assert_ne!(tokens[0], tokens[1]);
     daemon.home.write(
         "config.toml",
         &format!("desktop.off_limits = ['vault']\n{}", daemon.home.read("config.toml")),

@@ -32,6 +32,7 @@ impl Device {
         };
         let function = descriptors.iter().enumerate().map(add).collect::<Vec<_>>().pop().unwrap();
         let nodes = || fs::read_dir("/sys/class/hidraw").map_or(0, Iterator::count);
+        until("the last test's devices to go", || socket > 0 || nodes() == 0);
         let before = nodes();
         gadget.plug_into(socket);
         until("the host's nodes", || nodes() == before + descriptors.len());

@@ -82,9 +82,8 @@ impl Worker<'_> {
                 let is_slider = control.role == Role::Slider;
                 // A browser would round a long number on its way in.
                 let may_ask = may_ask && number.is_some_and(|it| it.abs() < 1e7);
-                if !((may_ask || is_slider) && self.ask_and_see(control, &deed, value)?)
-                    && !is_slider
-                {
+                let is_taken = (may_ask || is_slider) && self.ask_and_see(control, &deed, value)?;
+                if !is_taken && !is_slider {
                     self.retype(control, value.trim())?;
                     self.press(&control.window, &["tab"])?;
                 }

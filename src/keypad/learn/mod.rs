@@ -52,6 +52,8 @@ impl Kind {
 }
 
 pub fn study(lines: &[Line]) -> anyhow::Result<Findings> {
+    let is_in_seconds = |line: &Line| line.ts.is_some_and(|ts| (1e9..1e11).contains(&ts));
+    ensure!(!lines.iter().any(is_in_seconds), "its `ts` is in seconds; give it in milliseconds");
     let times = (0..).map(|index| f64::from(index) * USUAL_GAP_MS);
     let samples = lines
         .iter()

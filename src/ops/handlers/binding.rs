@@ -71,6 +71,12 @@ pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingC
         return Err(Code::PermissionDenied
             .because("only the person can bind the microphone; ask the person"));
     }
+    if wheel.iter().flat_map(Wheel::sides).any(|side| {
+        side.when_locked && !call.agent().is_person && !is_unlocked_already(&call, side)
+    }) {
+        return Err(Code::PermissionDenied
+            .because("only the person can let a binding work on a locked screen; ask the person"));
+    }
     let change = Asked {
         operation: "set_wheel_binding",
         summary: "bind the wheel".to_owned(),
@@ -80,6 +86,16 @@ pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingC
     let (engine, given) = (call.engine.clone(), binding.clone());
     let apply = move || engine.lock().set_wheel_binding(given, wheel, &new.from.source);
     Ok(BindingChange { binding, previous: approvals::once_allowed(&call, change, apply)? })
+}
+
+/// The config's own wheels can be bound as they are.
+fn is_unlocked_already(call: &Call, side: &Binding) -> bool {
+    let keymap = &call.config.current().keymap;
+    keymap
+        .wheels
+        .values()
+        .flat_map(Wheel::sides)
+        .any(|it| it.when_locked && it.action == side.action)
 }
 
 fn read(binding: &Value, names: &Names) -> OpResult<Option<Wheel>> {

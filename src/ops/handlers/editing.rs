@@ -1,5 +1,6 @@
 //! What every edit of the config goes through: its revision, who may make it, and the history.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -12,7 +13,7 @@ use crate::auth::Role;
 use crate::config::{Change, Config, Origin, Unsaved, diff};
 use crate::events::{Event, Trouble};
 use crate::helm::in_background;
-use crate::keymap::{Action, Verb};
+use crate::keymap::{Action, Binding, Verb};
 use crate::ops::{Call, Code, OpError, OpResult};
 
 const APPLIED_WITHIN: Duration = Duration::from_secs(2);
@@ -39,7 +40,13 @@ pub struct Edited {
     change: Option<u64>,
     /// The lines of config.toml that went (-) and came (+).
     diff: String,
-    pub note: Option<String>,
+    note: Option<String>,
+}
+
+impl Edited {
+    pub fn noting(self, note: Option<String>) -> Edited {
+        Edited { note: self.note.or(note), ..self }
+    }
 }
 
 pub struct Edit<F> {
@@ -90,30 +97,48 @@ fn check(
     })?;
     let actions =
         |config: &Config| Vec::from_iter(config.keymap.bindings().map(|it| it.action.clone()));
-    let (before, mut added) =
-        (std::collections::HashSet::<Action>::from_iter(actions(old)), actions(&new));
+    let (before, mut added) = (HashSet::<Action>::from_iter(actions(old)), actions(&new));
     added.retain(|action| !before.contains(action));
     if let Some(reason) = added.iter().find_map(unsupported) {
         return Err(Code::ValidationInvalidValue.because(reason));
     }
-    let microphones = |config: &Config| {
-        actions(config).into_iter().filter(|it| *it == Action::Verb(Verb::Voice)).count()
+    let spreads = |is_guarded: fn(&Binding) -> bool| {
+        let places = |config: &Config| {
+            let guarded = config.keymap.by_control().filter(|(_, binding)| is_guarded(binding));
+            HashSet::<_>::from_iter(
+                guarded.map(|(control, it)| (control.to_owned(), it.action.clone())),
+            )
+        };
+        !places(&new).is_subset(&places(old))
     };
     let forbidden = match call.caller.role {
         Role::Agent if new.sections().1 != old.sections().1 => "change more than the keymap",
-        Role::Agent if microphones(&new) > microphones(old) => "bind the microphone",
+        Role::Agent if spreads(|it| it.action == Action::Verb(Verb::Voice)) => {
+            "bind the microphone"
+        }
+        Role::Agent if spreads(|it| it.when_locked) => "let a binding work on a locked screen",
         _ => return Ok((new, added)),
     };
     Err(Code::PermissionDenied.because(format!("only the person can {forbidden}; ask the person")))
 }
 
-async fn inquire(call: &Call, operation: &str, token: &str) -> OpResult<Edited> {
+/// With `summary`, the token must be that of this very edit.
+async fn inquire(
+    call: &Call,
+    operation: &str,
+    summary: Option<&str>,
+    token: &str,
+) -> OpResult<Edited> {
     approvals::inquire(call, operation, token, None)?;
     for _ in 0..20 {
         let is_it = |change: &&Change| change.approval.as_deref() == Some(token);
-        if let Some(Change { id, diff, .. }) =
+        if let Some(Change { id, diff, summary: made, .. }) =
             call.config.history.read(|all| all.newest_first().find(is_it).cloned())
         {
+            if summary.is_some_and(|summary| summary != made) {
+                return Err(Code::TokenScopeMismatch
+                    .because("this token is for another change; call again without it"));
+            }
             return Ok(Edited {
                 changed: true,
                 revision: call.config.current().revision(),
@@ -163,7 +188,7 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
                     note,
                 }));
             } else if approvals::is_needed(call, &added) {
-                return Err(Held::ForApproval(added, diff()));
+                return Err(Held::ForApproval(added, format!("{}\n{}", self.summary, diff())));
             }
             let (origin, agent) = origin(call);
             Ok((
@@ -187,7 +212,8 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
 
     pub async fn make(self, call: Call, terms: Terms) -> OpResult<Edited> {
         if let Some(token) = &terms.confirmation_token {
-            return inquire(&call, self.operation, token).await;
+            let summary = Some(self.summary.as_str()).filter(|_| self.undoes.is_none());
+            return inquire(&call, self.operation, summary, token).await;
         }
         let (outcome, edit, call, terms) =
             in_background(move || (self.attempt(&call, &terms, None), self, call, terms)).await;

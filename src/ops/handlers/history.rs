@@ -58,6 +58,11 @@ pub async fn undo_config_change(
     call: Call,
     Undo { change: named, mut terms }: Undo,
 ) -> OpResult<Edited> {
+    if named.is_some() && call.caller.is_voice_agent {
+        return Err(
+            Code::PermissionDenied.because("a voice command takes back one change at a time")
+        );
+    }
     let file = call.config.clone();
     let revision = in_background(move || file.catch_up().revision()).await;
     // What is restored was chosen for the config as it is now.

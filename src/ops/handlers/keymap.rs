@@ -55,10 +55,24 @@ async fn edit(
     (operation, summary): (&'static str, String),
     change: impl Fn(&mut Draft) -> Result<(), Misnomer> + Clone + Send + 'static,
 ) -> OpResult<Edited> {
-    let propose = move |config: &Config| config.edited(&change);
+    let propose = move |config: &Config| {
+        // With the change itself sound, what fails is whatever still refers to the deleted thing.
+        let is_used = operation.starts_with("delete") && change(&mut Draft::of(config)).is_ok();
+        config.edited(&change).map_err(|why| match is_used {
+            true => "a key, layer or app still refers to it; change that first".to_owned(),
+            false => why,
+        })
+    };
     Edit { operation, summary: shorten(&summary, 120), undoes: None, propose }
         .make(call, terms)
         .await
+}
+
+fn sharing(config: &Config, place: &Place) -> Option<String> {
+    let app = place.app.as_ref()?.trim().to_lowercase();
+    let shared =
+        config.keymap.apps.iter().find(|it| it.matches.len() > 1 && it.matches.contains(&app))?;
+    Some(format!("one profile serves all of: {}", shared.matches.join(", ")))
 }
 
 fn word(value: &Value) -> String {
@@ -110,12 +124,12 @@ pub async fn set_key_binding(call: Call, new: NewKey) -> OpResult<Edited> {
     });
 
     let place = Place { layer, app };
-    let mut edited = edit(call, terms, ("set_key_binding", summary), move |draft| {
+    let note = note.or_else(|| sharing(&config, &place));
+    let edited = edit(call, terms, ("set_key_binding", summary), move |draft| {
         draft.set_key(&place, &key, action.clone())
     })
     .await?;
-    edited.note = edited.note.or(note);
-    Ok(edited)
+    Ok(edited.noting(note))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -179,7 +193,10 @@ pub async fn update_layer(
         move_layer(draft, Some(index), Some(position.map_or(index, |position| position - 1)));
         Ok(())
     };
-    edit(call, terms, ("update_layer", summary), change).await
+    let is_outranked = !call.engine.lock().dials.wheel_binding().is_null();
+    let note = is_outranked
+        .then(|| "the binding from `set_wheel_binding` outranks this layer's wheel".to_owned());
+    edit(call, terms, ("update_layer", summary), change).await.map(|edited| edited.noting(note))
 }
 
 pub async fn delete_layer(call: Call, OfLayer { layer, rest }: OfLayer<Terms>) -> OpResult<Edited> {
@@ -253,10 +270,12 @@ pub async fn set_app_profile(
         format!("set the profile for {}", which.app),
         Place { layer: which.layer, app: Some(which.app) },
     );
-    edit(call, which.terms, ("set_app_profile", summary), move |draft| {
+    let (note, change) = (sharing(&call.config.current(), &place), move |draft: &mut Draft| {
         draft.adjust(&place, &settings)
-    })
-    .await
+    });
+    edit(call, which.terms, ("set_app_profile", summary), change)
+        .await
+        .map(|edited| edited.noting(note))
 }
 
 pub async fn delete_app_profile(

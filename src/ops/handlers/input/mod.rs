@@ -88,7 +88,7 @@ async fn carry_out(call: Call, asked: Asked<Vec<Step>>, is_sequence: bool) -> Op
         let is_known =
             |it: &Gesture| matches!(step.task, Task::Plain) || !matches!(it, Gesture::MoveTo(..));
         let pause = (!step.pause.is_zero()).then_some(Gesture::Wait(step.pause));
-        step.gestures.iter().cloned().filter(is_known).chain(pause).collect()
+        step.gestures.iter().filter(|it| is_known(it)).cloned().chain(pause).collect()
     };
     let steps = asked.what.iter().map(gestures).collect();
     let action = Action { steps, route: asked.backend, rehearse, is_mock: call.door.dry_run };

@@ -1,29 +1,23 @@
-//! The engine's state, and the order in which a report is acted on. Nothing here waits.
+//! The engine's state, and carrying out what the keymap decides. Nothing here waits.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde_json::Value;
 use tokio::sync::{broadcast, mpsc};
 
 use super::dials::Dials;
-use super::halt_key::{HaltKey, Meaning};
-use super::pad::{Change, LatestReport, Pad, Surface};
-use super::prompt_keys::{PromptKeys, Taken};
+use super::halt_key::HaltKey;
+use super::pad::{Pad, Surface};
+use super::prompt_keys::PromptKeys;
 use super::runner::Runner;
 use super::{Note, Waking};
 use crate::actions::Outcome;
 use crate::config::Config;
-use crate::events::{Event, Events, Stamped, Verdict, WheelValue, now_ms};
+use crate::events::{Event, Events, Stamped, Verdict, WheelValue};
 use crate::helm::Helm;
-use crate::keymap::{
-    Action, Binding, Control, Effect, Front, Machine, Manner, Node, Turn, Verb, WHEEL, Wheel,
-};
-use crate::keypad::{KeyMask, Profile, Tick};
+use crate::keymap::{Action, Binding, Control, Effect, Front, Machine, Manner, Node, Verb, Wheel};
 use crate::prompts::Prompts;
-
-/// A page that dies with a key down sends no release.
-const SCREEN_HOLD_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Core {
     /// The first pad first.
@@ -51,136 +45,7 @@ impl Core {
         self.pads.iter().position(|pad| pad.spec.name == name)
     }
 
-    pub(super) fn handle_model(&mut self, pad: usize, profile: &Arc<Profile>, now: Instant) {
-        if self.pads[pad].profile != *profile {
-            self.let_go(pad, Surface::Screen, now);
-            self.pads[pad].profile = profile.clone();
-        }
-    }
-
-    /// Each tick is an event of its own, and the keys go with the first.
-    pub(super) fn handle_report(
-        &mut self,
-        pad: usize,
-        held: KeyMask,
-        ticks: &[Tick],
-        raw: &[u8],
-        now: Instant,
-    ) {
-        for tick in ticks.iter().copied().map(Some).chain(ticks.is_empty().then_some(None)) {
-            let change = self.pads[pad].update(Surface::Device, held, tick, Some(raw));
-            self.handle_change(pad, change, Some(Surface::Device), now);
-        }
-        let turn = ticks.first().map(|tick| tick.1);
-        self.pads[pad].latest_report =
-            Some(LatestReport { ts: now_ms(), held, turn, bytes: raw.to_vec() });
-    }
-
-    pub(super) fn let_go(&mut self, pad: usize, surface: Surface, now: Instant) {
-        let change = self.pads[pad].update(surface, 0, None, None);
-        self.handle_change(pad, change, None, now);
-    }
-
-    pub fn let_go_of_all(&mut self, surface: Surface, now: Instant) {
-        (0..self.pads.len()).for_each(|pad| self.let_go(pad, surface, now));
-    }
-
-    pub fn set_screen_key(&mut self, pad: usize, key: KeyMask, down: bool, now: Instant) {
-        let others = self.pads[pad].held_on(Surface::Screen) & !key;
-        let change = self.pads[pad].update(
-            Surface::Screen,
-            if down { others | key } else { others },
-            None,
-            None,
-        );
-        let is_any_down = self.pads.iter().any(|pad| pad.held_on(Surface::Screen) != 0);
-        self.screen_release_due = is_any_down.then_some(now + SCREEN_HOLD_LIMIT);
-        _ = self.notes.send(Note::NewDeadline);
-        self.handle_change(pad, change, Some(Surface::Screen), now);
-    }
-
-    pub fn turn_screen_wheel(&mut self, pad: usize, tick: Tick, now: Instant) {
-        let held = self.pads[pad].held_on(Surface::Screen);
-        let change = self.pads[pad].update(Surface::Screen, held, Some(tick), None);
-        self.handle_change(pad, change, Some(Surface::Screen), now);
-    }
-
-    /// With no `surface`, no finger did this: the keys were lost.
-    fn handle_change(
-        &mut self,
-        pad: usize,
-        change: Change,
-        surface: Option<Surface>,
-        now: Instant,
-    ) {
-        self.events.seed(self.pads[pad].held_event());
-        if let Some(event) = change.release_event {
-            self.events.publish(event);
-        }
-        for key in &change.released {
-            self.prompt_keys.handle_release(key);
-            self.halt_key.handle_release(key);
-            self.machine.handle_release(key, surface.is_none(), now);
-        }
-        self.apply(now);
-
-        let Some((event, surface)) = change.press_event.zip(surface) else { return };
-        let ts = self.events.publish(event.clone());
-        if let Some((wheel, turn)) = change.turned {
-            if wheel == WHEEL {
-                let step = if turn == Turn::Cw { 1.0 } else { -1.0 };
-                self.dials
-                    .set_wheel_value(WheelValue(self.dials.wheel_value().0 + step), surface.name());
-            }
-            self.machine.handle_tick(&wheel, turn, now);
-            self.apply(now);
-        }
-        if !change.pressed.is_empty() {
-            let mut keys = change.pressed;
-            // One press of a key that does both halts the agent and denies its request.
-            keys.retain(|key| !(self.commands_helm(key, now) | self.answers_prompt(key, now)));
-            self.machine.handle_presses(&keys, now);
-            self.apply(now);
-            // It is no error that nobody is waiting.
-            _ = self.waiters.send(Waking::Press(Arc::new(Stamped { ts, event })));
-        }
-    }
-
-    /// On a locked screen the key can still halt, but whoever is there is not known to be the person.
-    fn commands_helm(&mut self, key: &str, now: Instant) -> bool {
-        let helm = self.helm.state();
-        let has_ended_macro = key == helm.halt_key && self.machine.end_macros();
-        if key == helm.halt_key && helm.halted && self.is_locked() {
-            return true;
-        }
-        match self.halt_key.handle_press(key, &helm, now) {
-            Meaning::Other => return has_ended_macro,
-            Meaning::Halt => self.helm.halt(),
-            Meaning::MayResume => _ = self.notes.send(Note::NewDeadline),
-        }
-        true
-    }
-
-    fn is_locked(&self) -> bool {
-        self.machine.situation().front.is_locked
-    }
-
-    fn answers_prompt(&mut self, key: &str, now: Instant) -> bool {
-        let shown = self.prompts.shown().filter(|_| !self.is_locked());
-        let note = match self.prompt_keys.handle_press(
-            key,
-            shown.as_ref().map(|it| (&it.prompt, it.since)),
-            now,
-        ) {
-            Taken::No => return false,
-            Taken::Yes => Note::NewDeadline,
-            Taken::Answer(id, verdict, choice) => Note::Answer(id, verdict, choice),
-        };
-        _ = self.notes.send(note);
-        true
-    }
-
-    fn apply(&mut self, now: Instant) {
+    pub(super) fn apply(&mut self, now: Instant) {
         for effect in self.machine.take_effects() {
             match effect {
                 Effect::Layer(control, layer) => self.dials.set_layer(layer, &control.to_string()),

@@ -6,6 +6,7 @@
 mod core;
 mod dials;
 mod halt_key;
+mod input;
 mod pad;
 mod prompt_keys;
 mod runner;

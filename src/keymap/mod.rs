@@ -3,8 +3,10 @@
 mod action;
 mod failures;
 mod gestures;
+mod kinds;
 mod machine;
 mod macros;
+mod names;
 mod node;
 mod pacer;
 mod parse;
@@ -18,9 +20,9 @@ use std::time::Duration;
 pub use action::{Action, Binding, Button, Direction, Program, Switch, Verb};
 pub use failures::Failures;
 pub use machine::{Effect, Machine, Manner};
+pub use names::Names;
 pub use node::{Mistake, Node, Step, Table};
 pub use pacer::Pacer;
-pub use parse::Names;
 use serde::Serialize;
 pub use situation::{Front, Situation};
 

@@ -1,92 +1,10 @@
-//! Reads bindings and wheels. The config file and `set_wheel_binding` take the same shapes.
+//! Reads bindings and wheels. The config file and the operations take the same shapes.
 
-use std::time::Duration;
+use super::kinds::{KINDS, chord, is_step, label};
+use super::{Action, Binding, KeyBinding, Mistake, Names, Node, Switch, Table, Wheel};
 
-use super::node::Table;
-use super::{
-    Action, Binding, Button, Direction, KeyBinding, Mistake, Node, Program, Switch, Verb, Wheel,
-};
-use crate::keys::{Chord, Key, KeyError};
-use crate::words::{choose_from, shorten};
-
-const MAX_TEXT_CHARS: usize = 4096;
-const MAX_ARGUMENTS: usize = 256;
-const MAX_LABEL_CHARS: usize = 80;
-const MAX_STEPS: usize = 256;
-const MAX_WAIT_MS: u64 = 60_000;
-const DEFAULT_TIME_LIMIT_MS: u64 = 10_000;
-const MAX_TIME_LIMIT_MS: u64 = 3_600_000;
 const ON_ANY_BINDING: [&str; 3] = ["label", "repeat", "when_locked"];
 const GESTURES: [&str; 3] = ["tap", "hold", "double"];
-
-/// What a binding may refer to.
-#[derive(Default)]
-pub struct Names {
-    pub layers: Vec<String>,
-    /// In lower case.
-    pub wheels: Vec<String>,
-}
-
-type ReadAction = fn(&Node, &Table, &Names) -> Result<Action, Mistake>;
-
-/// Each kind of action: the field that names it, the fields that may go with it, and its reader.
-#[rustfmt::skip]
-const KINDS: &[(&str, &[&str], ReadAction)] = &[
-    ("chord", &[], |node, _, _| chord(node)),
-    ("text", &[], |node, _, _| text(node)),
-    ("scroll", &["lines"], |node, table, _| scroll(node, table)),
-    ("mouse", &["clicks"], |node, table, _| mouse(node, table)),
-    ("run", &["timeout_ms", "detach"], |node, table, _| with_limit(Program::read(node)?, node, table)),
-    ("steps", &[], |node, _, names| steps(node, names)),
-    ("do", &[], |node, _, _| node.choice("verb", Verb::NAMES).map(Action::Verb)),
-    ("layer", &[], |node, _, names| names.switch(Switch::Go, node)),
-    ("hold_layer", &[], |node, _, names| names.switch(Switch::Hold, node)),
-    ("toggle_layer", &[], |node, _, names| names.switch(Switch::Toggle, node)),
-    ("hold_wheel", &[], |node, _, names| names.wheel(node).map(Action::Wheel)),
-    ("agent", &[], |node, _, _| Ok(Action::Agent(shorten(content(node)?, MAX_LABEL_CHARS)))),
-    // The shortcut-remote adapter's shapes.
-    ("applescript", &[], |node, _, _| Ok(Action::AppleScript(content(node)?.to_owned()))),
-    ("command", &["args", "timeout_ms", "detach"], |node, table, _| command(node, table)),
-    ("mac_code", &["modifiers"], |node, table, _| mac_code(node, table)),
-];
-
-impl Names {
-    /// The index of the layer with this number, or else with this name.
-    pub fn layer_index(&self, layer: &str) -> Option<usize> {
-        let layer = layer.trim().to_lowercase();
-        let numbered = layer.parse().ok().filter(|it| (1..=self.layers.len()).contains(it));
-        let named = || self.layers.iter().position(|name| name.to_lowercase() == layer);
-        numbered.map(|number: usize| number - 1).or_else(named)
-    }
-
-    pub fn layer(&self, node: &Node) -> Result<usize, Mistake> {
-        let given = node.word();
-        self.layer_index(&given).ok_or_else(|| {
-            let hint = format!(
-                "use 1 to {}, or a name; {}",
-                self.layers.len(),
-                choose_from(&given, &self.layers)
-            );
-            node.mistake(format!("there is no layer `{}`", shorten(&given, 40)), hint)
-        })
-    }
-
-    fn switch(&self, switch: Switch, node: &Node) -> Result<Action, Mistake> {
-        self.layer(node).map(|_| Action::Layer(switch, node.word().to_lowercase()))
-    }
-
-    pub fn wheel(&self, node: &Node) -> Result<String, Mistake> {
-        let name = node.text()?.trim();
-        self.wheels.iter().find(|it| **it == name.to_lowercase()).cloned().ok_or_else(|| {
-            let name = shorten(name, 40);
-            let hint = match self.wheels.is_empty() {
-                true => format!("add a [wheels.{name}] section"),
-                false => choose_from(&name, &self.wheels),
-            };
-            node.mistake(format!("there is no wheel `{name}`"), hint)
-        })
-    }
-}
 
 impl Binding {
     pub fn fields() -> Vec<&'static str> {
@@ -128,7 +46,7 @@ impl Binding {
     }
 
     /// For a tick, a tap or a step, none of which has a key that stays down.
-    fn read_brief(node: &Node, names: &Names) -> Result<Binding, Mistake> {
+    pub(super) fn read_brief(node: &Node, names: &Names) -> Result<Binding, Mistake> {
         let binding = Binding::read(node, names)?;
         if binding.repeats
             || matches!(binding.action, Action::Layer(Switch::Hold, _) | Action::Wheel(_))
@@ -192,154 +110,6 @@ impl Wheel {
         }
         Ok(wheel)
     }
-}
-
-impl Program {
-    /// Reads an argv such as `["notify-send", "hello"]`, with the default time limit.
-    pub fn read(node: &Node) -> Result<Program, Mistake> {
-        let argv = arguments(node, "the program and each argument apart: [\"echo\", \"hi\"]")?;
-        match argv.split_first() {
-            Some((name, args)) if !name.trim().is_empty() => Ok(Program::new(name, args.to_vec())),
-            _ => Err(node.mistake("no program is named", "start the list with the program")),
-        }
-    }
-
-    pub fn new(name: &str, args: Vec<String>) -> Program {
-        let limit = Some(Duration::from_millis(DEFAULT_TIME_LIMIT_MS));
-        Program { name: name.to_owned(), args, limit }
-    }
-}
-
-fn label(node: &Node) -> Result<String, Mistake> {
-    Ok(shorten(node.text()?, MAX_LABEL_CHARS))
-}
-
-/// Text that is bounded and that an OS can take as an argument.
-fn bounded<'a>(node: &Node<'a>) -> Result<&'a str, Mistake> {
-    let text = node.text()?;
-    if text.chars().count() > MAX_TEXT_CHARS {
-        let message = format!("this is longer than {MAX_TEXT_CHARS} characters");
-        return Err(
-            node.mistake(message, "shorten it, or move it into a script and run the script")
-        );
-    }
-    if text.contains('\0') {
-        return Err(node.mistake("this holds a NUL character", "remove it"));
-    }
-    Ok(text)
-}
-
-fn content<'a>(node: &Node<'a>) -> Result<&'a str, Mistake> {
-    match bounded(node)? {
-        "" => Err(node.mistake("this is empty", "fill it in, or remove the binding")),
-        text => Ok(text),
-    }
-}
-
-fn arguments(node: &Node, example: &str) -> Result<Vec<String>, Mistake> {
-    let items = node.items(example)?;
-    if items.len() > MAX_ARGUMENTS {
-        let message = format!("more than {MAX_ARGUMENTS} arguments");
-        return Err(node.mistake(message, "move them into a script and run the script"));
-    }
-    items.iter().map(|item| bounded(item).map(str::to_owned)).collect()
-}
-
-fn chord(node: &Node) -> Result<Action, Mistake> {
-    let chord = bounded(node)?.parse();
-    chord.map(Action::Chord).map_err(|error| key_mistake(node, &error))
-}
-
-fn key_mistake(node: &Node, error: &KeyError) -> Mistake {
-    node.mistake(error.to_string(), error.hint())
-}
-
-fn text(node: &Node) -> Result<Action, Mistake> {
-    let text = content(node)?.replace("\r\n", "\n");
-    match text.chars().find(|&c| c.is_control() && c != '\n' && c != '\t') {
-        Some(control) => Err(node.mistake(
-            format!("the control character {control:?} cannot be typed"),
-            "only newline and tab can; press other keys with a chord",
-        )),
-        None => Ok(Action::Text(text)),
-    }
-}
-
-fn scroll(node: &Node, table: &Table) -> Result<Action, Mistake> {
-    let lines = table.read("lines", |lines| lines.number(1..=100))?;
-    Ok(Action::Scroll(node.choice("direction", Direction::NAMES)?, lines.unwrap_or(1)))
-}
-
-fn mouse(node: &Node, table: &Table) -> Result<Action, Mistake> {
-    let clicks = table.read("clicks", |clicks| clicks.number(1..=3))?;
-    Ok(Action::Mouse(node.choice("button", Button::NAMES)?, clicks.unwrap_or(1)))
-}
-
-fn is_step(action: &Action) -> bool {
-    use Action::*;
-    matches!(action, Chord(_) | Text(_) | Scroll(..) | Mouse(..) | Run(_) | AppleScript(_))
-}
-
-fn steps(node: &Node, names: &Names) -> Result<Action, Mistake> {
-    let items = node.items("[\"primary+s\", { wait_ms = 100 }, \"f5\"]")?;
-    let (mut steps, mut pause) = (Vec::new(), Duration::ZERO);
-    for item in &items {
-        if item.entries().is_ok_and(|all| all.iter().any(|it| it.0.eq_ignore_ascii_case("wait_ms")))
-        {
-            let wait =
-                item.table(&["wait_ms"])?.read("wait_ms", |it| it.number(0..=MAX_WAIT_MS))?;
-            pause += Duration::from_millis(wait.unwrap_or(0));
-            continue;
-        }
-        let action =
-            Some(Binding::read_brief(item, names)?.action).filter(is_step).ok_or_else(|| {
-                item.mistake(
-                    "this cannot be a step",
-                    "use a chord, text, scroll, mouse, run or wait_ms",
-                )
-            })?;
-        steps.push((std::mem::take(&mut pause), action));
-    }
-    if steps.is_empty() || items.len() > MAX_STEPS {
-        let message = format!("a macro has 1 to {MAX_STEPS} steps, and not all of them waits");
-        return Err(node.mistake(message, "add or remove steps"));
-    }
-    Ok(Action::Macro(steps))
-}
-
-fn command(node: &Node, table: &Table) -> Result<Action, Mistake> {
-    let args =
-        table.read("args", |args| arguments(args, "each argument apart: [\"-n\", \"1\"]"))?;
-    with_limit(Program::new(content(node)?, args.unwrap_or_default()), node, table)
-}
-
-fn with_limit(program: Program, node: &Node, table: &Table) -> Result<Action, Mistake> {
-    let detach = table.read("detach", Node::flag)?.unwrap_or(false);
-    let limit = match table.read("timeout_ms", |limit| limit.number(1..=MAX_TIME_LIMIT_MS))? {
-        Some(_) if detach => {
-            let message = "a detached program has no time limit";
-            return Err(node.mistake(message, "remove `detach` or `timeout_ms`"));
-        }
-        Some(ms) => Some(Duration::from_millis(ms)),
-        None => program.limit.filter(|_| !detach),
-    };
-    Ok(Action::Run(Program { limit, ..program }))
-}
-
-fn mac_code(node: &Node, table: &Table) -> Result<Action, Mistake> {
-    // Command becomes `primary`, so that a Mac shortcut keeps its meaning on other systems.
-    const MODIFIERS: &[(&str, &str)] =
-        &[("command", "primary"), ("option", "alt"), ("control", "ctrl"), ("shift", "shift")];
-    let code = node.number(0..=255)?;
-    let key = Key::from_mac_code(code).ok_or_else(|| {
-        node.mistake(format!("no key has the Mac code {code}"), "name the key with `chord` instead")
-    })?;
-    let mut keys = Vec::new();
-    for item in table.read("modifiers", |list| list.items("[\"command\"]"))?.unwrap_or_default() {
-        keys.extend(Key::from_name(item.choice("modifier", MODIFIERS)?));
-    }
-    keys.push(key);
-    Chord::new(keys).map(Action::Chord).map_err(|error| key_mistake(node, &error))
 }
 
 #[cfg(test)]

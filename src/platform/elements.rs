@@ -1,5 +1,5 @@
 //! An app's controls, as the system's accessibility service tells them.
-#![cfg_attr(not(test), allow(dead_code, reason = "only some systems read controls"))]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux reads controls"))]
 
 use std::sync::Arc;
 

@@ -9,7 +9,7 @@ use crate::geometry::{Point, Rect};
 pub type WindowId = u64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(not(test), allow(dead_code, reason = "only some systems list windows"))]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux lists windows"))]
 pub enum Kind {
     #[default]
     Normal,

@@ -96,6 +96,21 @@ fn only_a_new_finished_command_runs_and_only_once() {
 }
 
 #[test]
+fn meta_json_as_windows_saves_it_reads_the_same_or_names_the_cause() {
+    let home = Home::with_config(CONFIG);
+    let app = App::install(&home, "superwhisper/recordings");
+    let daemon = home.start();
+    let (home, mut events) = (&daemon.home, daemon.events());
+    let saved = format!("\u{feff}{:#}\n", json!({"modeName": COMMAND, "rawResult": "grüß dich"}))
+        .replace('\n', "\r\n");
+    home.write(&format!("{}/meta.json", app.begin(home, COMMAND)), &saved);
+    assert_eq!(events.next("voice_command_done")["response"], "grüß dich");
+    let wide: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(home.path(&app.begin(home, COMMAND)).join("meta.json"), wide).unwrap();
+    until("the cause", || home.read("log").contains("meta.json is not read: it is not UTF-8"));
+}
+
+#[test]
 fn the_folder_is_found_wherever_it_is_even_if_it_appears_later() {
     for folder in [
         "superwhisper/recordings",

@@ -145,6 +145,9 @@ impl SuperWhisper {
             ),
             Ending::Silent => bail!(NOTHING_HEARD),
             Ending::Cancelled => bail!("The recording was cancelled, so nothing ran."),
+            Ending::Unreadable(why) => {
+                bail!("SuperWhisper's meta.json cannot be read, so nothing ran: {why}.")
+            }
             Ending::Abandoned => bail!("SuperWhisper gave no transcript, so nothing ran."),
         }
     }

@@ -4,6 +4,7 @@
 //! looked up: the folder is never listed, its size costs nothing, and an old recording is never seen.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -29,10 +30,15 @@ pub enum News {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
-    Spoken { mode: String, text: String },
+    Spoken {
+        mode: String,
+        text: String,
+    },
     Silent,
     Cancelled,
     Abandoned,
+    /// With why.
+    Unreadable(String),
 }
 
 struct Pending {
@@ -114,7 +120,19 @@ impl Recordings {
 
 impl Pending {
     fn look(&mut self, now: Instant) -> Option<Ending> {
-        let meta = read_text(&self.path.join("meta.json"), MAX_META_BYTES).unwrap_or_default();
+        let meta = match read_text(&self.path.join("meta.json"), MAX_META_BYTES) {
+            // Not at once, since a half-written file may end in the middle of a character.
+            Err(error)
+                if matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::FileTooLarge) =>
+            {
+                let has_stood = now >= *self.silent_since.get_or_insert(now) + SILENCE_STANDS;
+                has_stood.then(|| {
+                    tracing::warn!("{}: meta.json is not read: {error}", self.path.display())
+                })?;
+                return Some(Ending::Unreadable(error.to_string()));
+            }
+            read => read.unwrap_or_default(),
+        };
         let audio_bytes = self.path.join("output.wav").metadata().ok().map(|facts| facts.len());
         match judge(&meta) {
             Some(Ending::Silent) => {

@@ -1,0 +1,146 @@
+//! The order in which a report is acted on: events, then the halt and prompt keys, then the keymap.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::halt_key::Meaning;
+use super::pad::{Change, LatestReport, Surface};
+use super::prompt_keys::Taken;
+use super::{Core, Note, Waking};
+use crate::events::{Stamped, WheelValue, now_ms};
+use crate::keymap::{Turn, WHEEL};
+use crate::keypad::{KeyMask, Profile, Tick};
+
+/// A page that dies with a key down sends no release.
+const SCREEN_HOLD_LIMIT: Duration = Duration::from_secs(30);
+
+impl Core {
+    pub(super) fn handle_model(&mut self, pad: usize, profile: &Arc<Profile>, now: Instant) {
+        if self.pads[pad].profile != *profile {
+            self.let_go(pad, Surface::Screen, now);
+            self.pads[pad].profile = profile.clone();
+        }
+    }
+
+    /// Each tick is an event of its own, and the keys go with the first.
+    pub(super) fn handle_report(
+        &mut self,
+        pad: usize,
+        held: KeyMask,
+        ticks: &[Tick],
+        raw: &[u8],
+        now: Instant,
+    ) {
+        for tick in ticks.iter().copied().map(Some).chain(ticks.is_empty().then_some(None)) {
+            let change = self.pads[pad].update(Surface::Device, held, tick, Some(raw));
+            self.handle_change(pad, change, Some(Surface::Device), now);
+        }
+        let turn = ticks.first().map(|tick| tick.1);
+        self.pads[pad].latest_report =
+            Some(LatestReport { ts: now_ms(), held, turn, bytes: raw.to_vec() });
+    }
+
+    pub(super) fn let_go(&mut self, pad: usize, surface: Surface, now: Instant) {
+        let change = self.pads[pad].update(surface, 0, None, None);
+        self.handle_change(pad, change, None, now);
+    }
+
+    pub fn let_go_of_all(&mut self, surface: Surface, now: Instant) {
+        (0..self.pads.len()).for_each(|pad| self.let_go(pad, surface, now));
+    }
+
+    pub fn set_screen_key(&mut self, pad: usize, key: KeyMask, down: bool, now: Instant) {
+        let others = self.pads[pad].held_on(Surface::Screen) & !key;
+        let change = self.pads[pad].update(
+            Surface::Screen,
+            if down { others | key } else { others },
+            None,
+            None,
+        );
+        let is_any_down = self.pads.iter().any(|pad| pad.held_on(Surface::Screen) != 0);
+        self.screen_release_due = is_any_down.then_some(now + SCREEN_HOLD_LIMIT);
+        _ = self.notes.send(Note::NewDeadline);
+        self.handle_change(pad, change, Some(Surface::Screen), now);
+    }
+
+    pub fn turn_screen_wheel(&mut self, pad: usize, tick: Tick, now: Instant) {
+        let held = self.pads[pad].held_on(Surface::Screen);
+        let change = self.pads[pad].update(Surface::Screen, held, Some(tick), None);
+        self.handle_change(pad, change, Some(Surface::Screen), now);
+    }
+
+    /// With no `surface`, no finger did this: the keys were lost.
+    fn handle_change(
+        &mut self,
+        pad: usize,
+        change: Change,
+        surface: Option<Surface>,
+        now: Instant,
+    ) {
+        self.events.seed(self.pads[pad].held_event());
+        if let Some(event) = change.release_event {
+            self.events.publish(event);
+        }
+        for key in &change.released {
+            self.prompt_keys.handle_release(key);
+            self.halt_key.handle_release(key);
+            self.machine.handle_release(key, surface.is_none(), now);
+        }
+        self.apply(now);
+
+        let Some((event, surface)) = change.press_event.zip(surface) else { return };
+        let ts = self.events.publish(event.clone());
+        if let Some((wheel, turn)) = change.turned {
+            if wheel == WHEEL {
+                let step = if turn == Turn::Cw { 1.0 } else { -1.0 };
+                self.dials
+                    .set_wheel_value(WheelValue(self.dials.wheel_value().0 + step), surface.name());
+            }
+            self.machine.handle_tick(&wheel, turn, now);
+            self.apply(now);
+        }
+        if !change.pressed.is_empty() {
+            let mut keys = change.pressed;
+            // One press of a key that does both halts the agent and denies its request.
+            keys.retain(|key| !(self.commands_helm(key, now) | self.answers_prompt(key, now)));
+            self.machine.handle_presses(&keys, now);
+            self.apply(now);
+            // It is no error that nobody is waiting.
+            _ = self.waiters.send(Waking::Press(Arc::new(Stamped { ts, event })));
+        }
+    }
+
+    /// On a locked screen the key can still halt, but whoever is there is not known to be the person.
+    fn commands_helm(&mut self, key: &str, now: Instant) -> bool {
+        let helm = self.helm.state();
+        let has_ended_macro = key == helm.halt_key && self.machine.end_macros();
+        if key == helm.halt_key && helm.halted && self.is_locked() {
+            return true;
+        }
+        match self.halt_key.handle_press(key, &helm, now) {
+            Meaning::Other => return has_ended_macro,
+            Meaning::Halt => self.helm.halt(),
+            Meaning::MayResume => _ = self.notes.send(Note::NewDeadline),
+        }
+        true
+    }
+
+    pub(super) fn is_locked(&self) -> bool {
+        self.machine.situation().front.is_locked
+    }
+
+    fn answers_prompt(&mut self, key: &str, now: Instant) -> bool {
+        let shown = self.prompts.shown().filter(|_| !self.is_locked());
+        let note = match self.prompt_keys.handle_press(
+            key,
+            shown.as_ref().map(|it| (&it.prompt, it.since)),
+            now,
+        ) {
+            Taken::No => return false,
+            Taken::Yes => Note::NewDeadline,
+            Taken::Answer(id, verdict, choice) => Note::Answer(id, verdict, choice),
+        };
+        _ = self.notes.send(note);
+        true
+    }
+}

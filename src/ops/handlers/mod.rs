@@ -79,6 +79,10 @@ fn present<'de, D: serde::Deserializer<'de>>(given: D) -> Result<Option<Value>, 
     Value::deserialize(given).map(Some)
 }
 
+fn yes() -> bool {
+    true
+}
+
 fn default_source() -> String {
     "mcp".to_owned()
 }

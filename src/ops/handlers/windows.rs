@@ -46,7 +46,7 @@ pub struct Look {
     #[serde(flatten)]
     one: One,
     /// Reads its controls.
-    #[serde(default = "yes")]
+    #[serde(default = "super::yes")]
     tree: bool,
     #[serde(flatten)]
     narrowing: Narrowing,
@@ -71,10 +71,6 @@ pub struct Look {
     screenshot: bool,
     #[serde(flatten)]
     finishing: Finishing,
-}
-
-fn yes() -> bool {
-    true
 }
 
 fn usual_limit() -> usize {

@@ -70,15 +70,13 @@ impl Bus {
         let usual = || Some(format!("unix:path={}/bus", variable("XDG_RUNTIME_DIR")?));
         let address = variable("DBUS_SESSION_BUS_ADDRESS").or_else(usual);
         let unset = || zbus::Error::Failure("DBUS_SESSION_BUS_ADDRESS is not set".to_owned());
-        Bus::connect(&address.ok_or_else(unset)?, false, patience)
+        Bus::connect(&address.ok_or_else(unset)?, patience)
     }
 
-    /// `is_direct` is for a program's own socket, with no bus between.
-    pub fn connect(address: &str, is_direct: bool, patience: Duration) -> zbus::Result<Bus> {
+    pub fn connect(address: &str, patience: Duration) -> zbus::Result<Bus> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let connected = runtime.block_on(async {
             let builder = zbus::connection::Builder::address(address)?.max_queued(CALLS_AT_ONCE);
-            let builder = if is_direct { builder.p2p() } else { builder };
             timeout(patience, builder.build()).await.map_err(|_| silence())?
         });
         let connection = connected?;

@@ -17,10 +17,6 @@ fn task(task: Task) -> OpResult<Step> {
     Ok(Step { task, ..Step::default() })
 }
 
-fn yes() -> bool {
-    true
-}
-
 #[derive(Deserialize, JsonSchema)]
 pub struct Placed<T> {
     #[serde(flatten)]
@@ -28,7 +24,7 @@ pub struct Placed<T> {
     /// A window's id, or a part of its title or app. Input then goes to it alone, points count from its corner, and the result says what changed.
     window: Option<Value>,
     /// Brings that window to the front first, if need be.
-    #[serde(default = "yes")]
+    #[serde(default = "crate::ops::handlers::yes")]
     raise: bool,
 }
 

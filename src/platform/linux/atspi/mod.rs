@@ -71,7 +71,7 @@ fn connect() -> zbus::Result<Bus> {
         let address = Bus::session(ANSWER_WITHIN)?.ask(ask)?.read::<String>();
         address.ok_or(zbus::Error::Failure("the session has none".to_owned()))
     };
-    Bus::connect(&variable("AT_SPI_BUS_ADDRESS").map_or_else(asked, Ok)?, false, ANSWER_WITHIN)
+    Bus::connect(&variable("AT_SPI_BUS_ADDRESS").map_or_else(asked, Ok)?, ANSWER_WITHIN)
 }
 
 fn list_apps(bus: &mut Bus) -> zbus::Result<Vec<Object>> {
@@ -109,6 +109,7 @@ pub fn open_elements(pid: u32) -> InputResult<Box<dyn Elements>> {
 
     let (root, application) = (handle_of(&object), "org.a11y.atspi.Application");
     let facts = [
+        // The answer is not needed: being asked makes GTK 3 build its cache.
         call(&root, application, "GetApplicationBusAddress", &()),
         get(&root, application, "ToolkitName"),
         get(&root, application, "Version"),

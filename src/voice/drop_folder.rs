@@ -16,8 +16,8 @@ type Version = (SystemTime, u64);
 
 pub struct DropFolder {
     pub path: PathBuf,
-    since: SystemTime,
-    /// The fresh files, each with when it will have settled unless it has been dealt with.
+    /// Each file, with when it will have settled unless it has been dealt with. What is new is told
+    /// by this list, and not by the clock, which can be set back.
     known: HashMap<PathBuf, (Version, Option<Instant>)>,
 }
 
@@ -28,23 +28,16 @@ fn is_text_file(path: &Path) -> bool {
 
 impl DropFolder {
     pub fn open(path: PathBuf) -> DropFolder {
-        // File times come from a coarser clock, which can lag behind this one.
-        let since = SystemTime::now() - Duration::from_secs(2);
-        let mut folder = DropFolder { path, since, known: HashMap::new() };
-        folder.known =
-            folder.fresh_files().map(|(path, version)| (path, (version, None))).collect();
+        let mut folder = DropFolder { path, known: HashMap::new() };
+        folder.known = folder.files().map(|(path, version)| (path, (version, None))).collect();
         folder
     }
 
-    fn fresh_files(&self) -> impl Iterator<Item = (PathBuf, Version)> + use<> {
-        let oldest = self.since.max(SystemTime::now() - FRESH);
-        let newest = SystemTime::now() + FRESH;
+    fn files(&self) -> impl Iterator<Item = (PathBuf, Version)> + use<> {
         let paths = self.path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         paths.filter(|path| is_text_file(path)).filter_map(move |path| {
             let facts = path.metadata().ok().filter(|facts| facts.is_file())?;
-            let written =
-                facts.modified().ok().filter(|&written| (oldest..newest).contains(&written))?;
-            Some((path, (written, facts.len())))
+            Some((path, (facts.modified().ok()?, facts.len())))
         })
     }
 
@@ -56,16 +49,13 @@ impl DropFolder {
     pub fn poll(&mut self, now: Instant) -> Vec<Result<String, String>> {
         let carry_over = |(path, version): (PathBuf, Version)| {
             let renamed =
-                self.known.iter().find(|(old, known)| known.0 == version && !old.exists());
-            let unchanged = self
-                .known
-                .get(&path)
-                .or(renamed.map(|(_, known)| known))
-                .filter(|known| known.0 == version)
-                .copied();
-            (path, unchanged.unwrap_or((version, Some(now + SETTLE))))
+                || self.known.iter().find(|(old, known)| known.0 == version && !old.exists());
+            let known = self.known.get(&path).or_else(|| renamed().map(|(_, known)| known));
+            let is_old = version.0.elapsed().is_ok_and(|age| age > FRESH);
+            let new = (version, (!is_old).then_some(now + SETTLE));
+            (path, known.filter(|known| known.0 == version).copied().unwrap_or(new))
         };
-        self.known = self.fresh_files().map(carry_over).collect();
+        self.known = self.files().map(carry_over).collect();
         let settled = self.known.iter_mut().filter_map(|(path, (version, due))| {
             due.take_if(|due| *due <= now).map(|_| (version.0, path))
         });

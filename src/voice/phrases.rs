@@ -23,13 +23,33 @@ pub struct Deed {
     pub summary: String,
 }
 
+/// The words that matter, without punctuation. A dot, comma or minus in a number belongs to it.
+fn words(text: &str) -> Vec<String> {
+    let chars: Vec<char> =
+        format!(" {} ", text.to_lowercase().replace('&', " and ")).chars().collect();
+    let plain = |&[before, c, after]: &[char; 3]| match c {
+        '.' | ',' | '-' if before.is_numeric() && after.is_numeric() => Some(c),
+        '.' | '-' if before.is_whitespace() && after.is_numeric() => Some(c),
+        '\'' | '’' => None,
+        '+' | '#' => Some(c),
+        _ if c.is_ascii_punctuation() || is_other_punctuation(c) => Some(' '),
+        _ => Some(c),
+    };
+    let plain: String = chars.array_windows().filter_map(plain).collect();
+    plain.split_whitespace().filter(|word| !FILLERS.contains(word)).map(str::to_owned).collect()
+}
+
+fn is_other_punctuation(c: char) -> bool {
+    matches!(
+        c,
+        '¡' | '¿' | '«' | '»' | '·' | '\u{2010}'..='\u{2027}' | '、' | '。' | '！' | '，' | '？'
+    )
+}
+
+/// Run together, since "e-mail", "e mail" and "email" sound the same. Numbers stay apart.
 fn gist(text: &str) -> String {
-    let text = text.to_lowercase();
-    // A dot or a dash before a digit belongs to the number.
-    let words = text.split_whitespace().map(|word| word.trim_end_matches(['.', ',', '!', ':']));
-    let words =
-        words.flat_map(|word| word.split('_')).filter(|it| !it.is_empty() && !FILLERS.contains(it));
-    words.collect::<Vec<_>>().join(" ")
+    let word = |word: String| if word.ends_with(char::is_numeric) { word + " " } else { word };
+    words(text).into_iter().map(word).collect()
 }
 
 /// Each deed, with the ways to ask for it.
@@ -38,9 +58,9 @@ fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
         params["source"] = SOURCE.into();
         Deed { operation, params, summary }
     };
-    let either_way = |noun: &str, name: &str| match gist(name) {
-        name if name.is_empty() => vec![],
-        name => vec![format!("{noun} {name}"), format!("{name} {noun}")],
+    let either_way = |noun: &str, name: &str| match gist(name).is_empty() {
+        true => vec![],
+        false => vec![format!("{noun} {name}"), format!("{name} {noun}")],
     };
     let ways = |all: &[&str]| all.iter().map(|way| way.to_string()).collect();
     let mut known = vec![
@@ -79,14 +99,14 @@ pub fn examples(config: &Config) -> String {
     let forms = ["Wheel to", "Set the wheel to"].into_iter().cycle();
     let wheels = forms
         .zip(config.wheels.keys().take(12))
-        .map(|(form, name)| format!("{form} {}. ", gist(name)));
+        .map(|(form, name)| format!("{form} {}. ", words(name).join(" ")));
     format!("Layer two. {}Reset the wheel. Next layer.", wheels.collect::<String>())
 }
 
 pub fn understand(text: &str, config: &Config, layer_now: usize) -> Option<Deed> {
     let said = gist(text);
-    let mut meant =
-        vocabulary(config, layer_now).into_iter().filter(|(ways, _)| ways.contains(&said));
+    let known = vocabulary(config, layer_now).into_iter();
+    let mut meant = known.filter(|(ways, _)| ways.iter().any(|way| gist(way) == said));
     meant.next().filter(|_| meant.next().is_none()).map(|(_, deed)| deed)
 }
 
@@ -112,6 +132,8 @@ mod tests {
             ("Next layer", "Layer 2: Go To."),
             ("Wheel to volume.", "Wheel: volume."),
             ("Set the wheel to page zoom", "Wheel: Zoom."),
+            ("“Layer-2?”", "Layer 2: Go To."),
+            ("Wheel—page-zoom…", "Wheel: Zoom."),
             ("reset the wheel", "The wheel is at 0."),
         ] {
             assert_eq!(summary(text).as_deref(), Some(expected), "{text}");
@@ -119,10 +141,27 @@ mod tests {
     }
 
     #[test]
+    fn a_name_matches_with_or_without_its_marks() {
+        let config = "layers = [{ name = 'Cut & Paste' }, { name = 'E-Mail' }, { name = 'Sound and Light' }]";
+        let layer = |text| {
+            understand(text, &crate::config::parse_for_test(config), 1).unwrap().params["layer"]
+                .clone()
+        };
+        let said = [
+            "cut and paste layer",
+            "Layer, cut&paste.",
+            "email layer",
+            "layer e mail",
+            "Layer: sound & light",
+        ];
+        assert_eq!(said.map(layer), [1, 1, 2, 2, 3]);
+    }
+
+    #[test]
     fn whatever_is_less_than_certain_is_left_to_the_agent() {
         #[rustfmt::skip]
         let doubtful = [
-            "layer one", "layer four", "layer to", "layer", "layer -2", "layer 2.5", "layer two?", "volume",
+            "layer one", "layer four", "layer to", "layer", "layer -2", "layer 2.5", "layer 1 2", "volume",
             "don't reset the wheel", "wheel to volume and layer two", "wheel to volume, but reversed",
         ];
         for text in doubtful {

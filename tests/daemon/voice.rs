@@ -67,6 +67,27 @@ fn the_route_takes_text_or_json_and_answers_as_the_adapter_meant_to() {
 }
 
 #[test]
+fn a_dropped_file_runs_however_the_clock_was_set() {
+    let (now, hour) = (std::time::SystemTime::now(), std::time::Duration::from_secs(3600));
+    let home = Home::with_config("voice.agent = ['cat']");
+    let drop_in = |home: &Home, text: &str, written| {
+        home.write("draft", text);
+        let file = std::fs::File::options().write(true).open(home.path("draft")).unwrap();
+        file.set_modified(written).unwrap();
+        std::fs::rename(home.path("draft"), home.path(&format!("voice-drop/{text}.txt"))).unwrap();
+    };
+    home.write("voice-drop/.keep", "");
+    drop_in(&home, "from before", now + hour);
+    let daemon = home.start();
+    let mut events = daemon.events();
+    // Dated before the daemon's start, as after the clock was set back, and then far ahead.
+    for (text, written) in [("behind", now - hour / 360), ("ahead", now + hour)] {
+        drop_in(&daemon.home, text, written);
+        assert_eq!(events.next("voice_command_done")["response"], text);
+    }
+}
+
+#[test]
 fn a_dropped_file_runs_once_and_old_ones_never() {
     let home = Home::with_config("voice.agent = ['cat']");
     home.write("voice-drop/before.txt", "was there at the start");

@@ -17,7 +17,7 @@ export const KINDS = {
   steps: { title: "Macro", label: "Steps" },
   run: {
     title: "Run a program", label: "Program and arguments", type: "lines", hint: "One to a line. No shell reads them.",
-    more: { detach: { label: "Leave it running", type: "checkbox" } },
+    more: { detach: { label: "Do not wait for it", type: "checkbox" } },
   },
   mouse: { title: "Mouse button", label: "Button", options: ["left", "right", "middle"], more: { clicks: { label: "Clicks", type: "number" } } },
   scroll: { title: "Scroll", label: "Direction", options: ["down", "up", "left", "right"], more: { lines: { label: "Lines", type: "number" } } },

@@ -1,11 +1,13 @@
 //! Carries out an `Action`: input through the helm, programs through the platform.
 
 mod process;
+mod program;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use process::{Heard, Running, ask, ask_patiently, converse, run as run_program};
+pub use process::{Heard, Running, ask, ask_patiently, converse};
+pub use program::{expand_home, run as run_program};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
@@ -92,7 +94,7 @@ impl Actions {
             return done(Err(Failure { message, blames_binding: false }));
         };
         self.runtime.spawn(async move {
-            let result = process::run(&program).await;
+            let result = program::run(&program).await;
             drop(permit);
             done(
                 result.map_err(|error| Failure {

@@ -12,13 +12,10 @@ use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use crate::keymap::Program;
 use crate::platform::{self, Group};
 use crate::words::shorten;
 
-/// A detached program that is still running by then counts as started.
-const DETACHED_GRACE: Duration = Duration::from_secs(1);
-const TAIL_BYTES: usize = 128 << 10;
+pub const TAIL_BYTES: usize = 128 << 10;
 const ANSWER_WITHIN: Duration = Duration::from_secs(20);
 /// For a program that may have the system ask the person something.
 const PATIENT_ANSWER_WITHIN: Duration = Duration::from_secs(180);
@@ -36,7 +33,7 @@ pub struct Heard {
     name: String,
     status: ExitStatus,
     output: String,
-    complaints: String,
+    pub(super) complaints: String,
 }
 
 /// The end of what comes through a pipe.
@@ -75,7 +72,7 @@ impl Running {
         Running::spawn(command)
     }
 
-    fn spawn(mut command: Command) -> anyhow::Result<Running> {
+    pub(super) fn spawn(mut command: Command) -> anyhow::Result<Running> {
         let name = shorten(&command.as_std().get_program().to_string_lossy(), 80);
         platform::own_group(command.as_std_mut());
         let mut child = command.spawn().map_err(|error| match error.kind() {
@@ -86,6 +83,11 @@ impl Running {
         })?;
         let group = child.id().and_then(Group::led_by);
         Ok(Running { name, group, complaints: Tail::of(child.stderr.take()), child })
+    }
+
+    /// After this, dropping it kills nothing.
+    pub(super) fn let_live(&mut self) {
+        self.group = None;
     }
 
     pub async fn finish(&mut self) -> anyhow::Result<Heard> {
@@ -117,29 +119,6 @@ impl Heard {
             Some(last) => Err(anyhow!("`{name}` failed ({status}): {}", shorten(last, 300))),
             None => Err(anyhow!("`{name}` failed ({status})")),
         }
-    }
-}
-
-/// For a binding. What the program leaves running when it ends by itself is left alone.
-pub async fn run(program: &Program) -> anyhow::Result<()> {
-    let mut command = Command::new(&program.name);
-    // A pipe would break under a detached program once the daemon has gone.
-    let stderr = if program.limit.is_some() { Stdio::piped() } else { Stdio::null() };
-    command.args(&program.args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr);
-    let mut running = Running::spawn(command)?;
-    running.group.take_if(|_| program.limit.is_none());
-    match (timeout(program.limit.unwrap_or(DETACHED_GRACE), running.finish()).await, program.limit)
-    {
-        (Ok(heard), _) => {
-            running.group = None;
-            heard?.into_output().map(drop)
-        }
-        (Err(_), None) => Ok(()),
-        (Err(_), Some(limit)) => Err(anyhow!(
-            "`{}` passed its time limit of {} s and was ended; raise `timeout_ms` or set `detach`",
-            running.name,
-            limit.as_secs_f64()
-        )),
     }
 }
 

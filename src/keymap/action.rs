@@ -62,6 +62,8 @@ pub struct Program {
     pub args: Vec<String>,
     /// Without a limit the program is left to live on its own.
     pub limit: Option<Duration>,
+    /// Nothing waits for its end.
+    pub is_detached: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
@@ -101,6 +103,11 @@ impl Button {
 impl Program {
     /// Stands for the wheel's ticks in an argument.
     const TICKS: &str = "{ticks}";
+
+    /// For an app, which stays open.
+    pub fn detached(self) -> Program {
+        Program { limit: None, is_detached: true, ..self }
+    }
 
     pub fn takes_ticks(&self) -> bool {
         self.args.iter().any(|arg| arg.contains(Self::TICKS))
@@ -169,12 +176,13 @@ impl fmt::Display for Action {
             Action::Chord(chord) => write!(f, "{chord}"),
             Action::Text(text) => write!(f, "type {text:?}"),
             Action::Scroll(direction, lines) => write!(f, "scroll {direction} {lines}"),
-            Action::Run(Program { name, args, limit }) => {
+            Action::Run(Program { name, args, limit, is_detached }) => {
                 write!(f, "run {name:?}")?;
                 args.iter().try_for_each(|arg| write!(f, " {arg:?}"))?;
                 match limit {
                     Some(limit) => write!(f, " (up to {} s)", limit.as_secs_f64()),
-                    None => f.write_str(" (detached)"),
+                    None if *is_detached => f.write_str(" (detached)"),
+                    None => Ok(()),
                 }
             }
             Action::AppleScript(script) => write!(f, "applescript {script:?}"),

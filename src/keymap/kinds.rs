@@ -51,7 +51,7 @@ impl Program {
 
     pub fn new(name: &str, args: Vec<String>) -> Program {
         let limit = Some(Duration::from_millis(DEFAULT_TIME_LIMIT_MS));
-        Program { name: name.to_owned(), args, limit }
+        Program { name: name.to_owned(), args, limit, is_detached: false }
     }
 }
 
@@ -166,9 +166,9 @@ fn with_limit(program: Program, node: &Node, table: &Table) -> Result<Action, Mi
             return Err(node.mistake(message, "remove `detach` or `timeout_ms`"));
         }
         Some(ms) => Some(Duration::from_millis(ms)),
-        None => program.limit.filter(|_| !detach),
+        None => None,
     };
-    Ok(Action::Run(Program { limit, ..program }))
+    Ok(Action::Run(Program { limit, is_detached: detach, ..program }))
 }
 
 fn mac_code(node: &Node, table: &Table) -> Result<Action, Mistake> {

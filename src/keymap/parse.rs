@@ -134,7 +134,7 @@ mod tests {
             (json!({"Scroll": "Down", "lines": 3}), "scroll down 3"),
             (json!({"run": ["a b", "c"], "timeout_ms": 250}), r#"run "a b" "c" (up to 0.25 s)"#),
             (json!({"run": ["gimp"], "detach": true}), r#"run "gimp" (detached)"#),
-            (json!({"command": "a", "args": ["b"], "label": "x"}), r#"run "a" "b" (up to 10 s)"#),
+            (json!({"command": "a", "args": ["b"], "label": "x"}), r#"run "a" "b""#),
             (json!({"applescript": "beep"}), r#"applescript "beep""#),
             (json!({"mac_code": 30, "modifiers": ["control", "shift"]}), "ctrl+shift+]"),
             (json!({"mac_code": 53, "modifiers": null}), "escape"),

@@ -78,6 +78,23 @@ fn a_detached_program_outlives_the_daemon() {
 }
 
 #[test]
+fn a_program_with_no_limit_lives_on_and_a_macro_goes_on_without_it() {
+    let config = "keys.K3 = { steps = [{ run = ['~/bin/app', '~/done'] }, 'x'] }";
+    let home = Home::with_config(config);
+    home.program(
+        "app",
+        "while [ -e config.toml -a ! -e go ]; do sleep 0.05; done; echo oh >&2 && touch \"$1\"",
+    );
+    let mut daemon = home.start();
+    let mut events = daemon.events();
+    daemon.tap(3);
+    assert_eq!(events.inputs(1), ["press x"]);
+    let home = daemon.end(rustix::process::Signal::TERM);
+    home.write("go", "");
+    until("the end", || home.path("done").exists());
+}
+
+#[test]
 fn a_slow_wheel_action_runs_alone_and_leaves_no_tail() {
     let gated =
         "echo cw >>runs; while [ ! -e go ]; do sleep 0.02; done; sleep 0.15; echo end >>runs";

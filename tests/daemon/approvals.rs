@@ -21,7 +21,7 @@ fn a_command_is_inert_until_approved_and_then_works_by_itself() {
     assert_eq!(answer["error"]["code"], "CONFIRMATION_REQUIRED");
     assert!(!answer.to_string().contains("padhelm approve"));
     let shown = &events.next("approval_state")["pending"];
-    assert_eq!(shown["content"], json!([r#"run "touch" "ran" (up to 10 s)"#]));
+    assert_eq!(shown["content"], json!([r#"run "touch" "ran""#]));
     assert_eq!(shown["caller"], "test agent");
 
     // Sending the token back is no approval.

@@ -1,0 +1,71 @@
+//! Runs a binding's program. Only one that was given a time limit is ever killed.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::bail;
+use tokio::process::Command;
+use tokio::time::timeout;
+
+use super::process::{Running, TAIL_BYTES};
+use crate::keymap::Program;
+use crate::words::shorten;
+
+/// A program that still runs by then counts as started, and a macro or the wheel goes on.
+const WAITED_FOR: Duration = Duration::from_secs(10);
+const DETACHED_WAITED_FOR: Duration = Duration::from_secs(1);
+const EMPTY_LOG_EVERY: Duration = Duration::from_secs(60);
+
+/// No shell does this for us.
+pub fn expand_home(word: &str) -> String {
+    let in_home = word.strip_prefix("~/").zip(std::env::home_dir());
+    in_home.map_or(word.to_owned(), |(rest, home)| home.join(rest).display().to_string())
+}
+
+/// What the program leaves running when it ends by itself is left alone.
+pub async fn run(program: &Program) -> anyhow::Result<()> {
+    let mut command = Command::new(expand_home(&program.name));
+    command.args(program.args.iter().map(|arg| expand_home(arg)));
+    // A file, since a pipe would kill the program at its next complaint once the daemon has gone.
+    let log = tempfile::Builder::new().append(true).tempfile().map(|file| file.into_file()).ok();
+    let stderr = log.as_ref().and_then(|log| log.try_clone().ok());
+    command.stdin(Stdio::null()).stdout(Stdio::null());
+    command.stderr(stderr.map_or_else(Stdio::null, Stdio::from));
+    let mut running = Running::spawn(command)?;
+    if program.limit.is_none() {
+        running.let_live();
+    }
+    let waited = if program.is_detached { DETACHED_WAITED_FOR } else { WAITED_FOR };
+    match (timeout(program.limit.unwrap_or(waited), running.finish()).await, program.limit) {
+        (Ok(heard), _) => {
+            running.let_live();
+            let mut heard = heard?;
+            heard.complaints = log.and_then(|log| end_of(log).ok()).unwrap_or_default();
+            heard.into_output().map(drop)
+        }
+        (Err(_), None) => {
+            tokio::spawn(keep_log_short(running, log));
+            Ok(())
+        }
+        (Err(_), Some(limit)) => bail!(
+            "`{}` passed its time limit of {} s and was ended; raise or remove `timeout_ms`",
+            shorten(&program.name, 80),
+            limit.as_secs_f64()
+        ),
+    }
+}
+
+fn end_of(mut log: File) -> std::io::Result<String> {
+    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(TAIL_BYTES as u64)))?;
+    let mut end = Vec::new();
+    log.take(TAIL_BYTES as u64).read_to_end(&mut end)?;
+    Ok(String::from_utf8_lossy(&end).trim().to_owned())
+}
+
+async fn keep_log_short(mut running: Running, log: Option<File>) {
+    while timeout(EMPTY_LOG_EVERY, running.child.wait()).await.is_err() {
+        _ = log.as_ref().map(|log| log.set_len(0));
+    }
+}

@@ -1,8 +1,5 @@
 //! The board as a way to make input.
 
-use std::thread::sleep;
-use std::time::{Duration, Instant};
-
 use super::command::{Command, Firmware};
 use super::link::{Link, LinkError};
 use super::strokes::{Down, check_key_count, releasing_everything};
@@ -11,7 +8,8 @@ use crate::geometry::Point;
 use crate::keymap::Direction;
 use crate::keys::Key;
 use crate::platform::{
-    Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Sight, Stroke, tapping,
+    Button, Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Sight, Stroke, Wait,
+    check_no_input_method, tapping,
 };
 
 /// How far one mouse report goes on each axis.
@@ -20,8 +18,6 @@ pub const MAX_REPORT_REACH: i32 = 127;
 pub const TEXT_PIECE: usize = 8;
 
 const PRODUCT: &str = "Pico";
-/// The board answers before the system has seen its last report, which may release Shift.
-const MODIFIERS_CLEAR_WITHIN: Duration = Duration::from_millis(250);
 
 /// Without a link it can only check.
 pub struct Board {
@@ -29,6 +25,7 @@ pub struct Board {
     firmware: Firmware,
     down: Down,
     sight: Sight,
+    swaps_buttons: bool,
 }
 
 /// Checks as a board with this firmware would, or else as the newest.
@@ -49,7 +46,13 @@ impl Board {
     }
 
     fn new(link: Option<Link>, firmware: Firmware) -> Board {
-        Board { link, firmware, down: Down::default(), sight: Sight::default() }
+        Board {
+            link,
+            firmware,
+            down: Down::default(),
+            sight: Sight::default(),
+            swaps_buttons: false,
+        }
     }
 
     fn tell(&mut self, command: &Command) -> InputResult {
@@ -63,15 +66,18 @@ impl Board {
         read.unwrap_or_else(|_| Box::new(Presumed::from_settings()))
     }
 
-    fn keyboard_at_rest(&mut self) -> InputResult<Box<dyn Keyboard>> {
-        let give_up = Instant::now() + MODIFIERS_CLEAR_WITHIN;
-        loop {
-            match self.keyboard() {
-                keyboard if !keyboard.has_modifier_down() => return Ok(keyboard),
-                _ if Instant::now() > give_up => return Err(InputError::modifier_held()),
-                _ => sleep(Duration::from_millis(1)),
-            }
+    /// The board presses a mouse's own buttons, which a left-handed person has swapped.
+    fn physical(&mut self, strokes: &[Stroke]) -> Vec<Stroke> {
+        let is_press = |stroke: &Stroke| matches!(stroke, (Code::Button(_), true));
+        if strokes.iter().any(is_press) && !self.down.has_any(|it| matches!(it, Code::Button(_))) {
+            self.swaps_buttons = self.sight.look(|it| it.swaps_buttons(PRODUCT)) == Ok(true);
         }
+        let swap = |&(code, down): &Stroke| match code {
+            Code::Button(Button::Left) if self.swaps_buttons => (Code::Button(Button::Right), down),
+            Code::Button(Button::Right) if self.swaps_buttons => (Code::Button(Button::Left), down),
+            _ => (code, down),
+        };
+        strokes.iter().map(swap).collect()
     }
 }
 
@@ -83,8 +89,13 @@ impl Injector for Board {
     fn check(&mut self, need: &Need) -> InputResult {
         let firmware = self.firmware;
         match need {
-            Need::Keys(keys) => self.resolve(keys).map(drop),
-            Need::Text(text) => typing::check(self.keyboard().as_ref(), text),
+            Need::Keys(keys) => {
+                self.resolve(keys)?;
+                typing::check_chord(self.keyboard().as_ref(), keys)
+            }
+            Need::Text(text) => {
+                typing::check(self.keyboard().as_ref(), text).and_then(|()| check_no_input_method())
+            }
             Need::KeysAtOnce(count) => check_key_count(*count),
             Need::HeldButton if !firmware.holds_buttons() => Err(InputError::Refused(format!(
                 "the board's firmware {firmware} cannot hold a button down, as 1.1.0 and later can"
@@ -96,17 +107,25 @@ impl Injector for Board {
         }
     }
 
+    /// The system cannot tell the board's own modifiers from the person's.
+    fn check_modifiers(&mut self) -> InputResult {
+        let holds_one = self.down.has_any(|code| matches!(code, Code::Modifier(_)));
+        let is_held = !holds_one && self.keyboard().has_modifier_down();
+        if is_held { Err(InputError::Busy(Wait::Modifier)) } else { Ok(()) }
+    }
+
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
         let keyboard = self.keyboard();
         keys.iter().map(|&key| typing::resolve(keyboard.as_ref(), key)).collect()
     }
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult {
-        self.down.translate(strokes)?.iter().try_for_each(|command| self.tell(command))
+        let strokes = self.physical(strokes);
+        self.down.translate(&strokes)?.iter().try_for_each(|command| self.tell(command))
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
-        for run in typing::runs(self.keyboard_at_rest()?.as_ref(), text)? {
+        for run in typing::runs(self.keyboard().as_ref(), text)? {
             match run {
                 Run::AsInUs(text) => {
                     self.down.forget_keys();

@@ -28,6 +28,10 @@ impl Down {
         Ok(commands)
     }
 
+    pub fn has_any(&self, of_kind: impl Fn(&Code) -> bool) -> bool {
+        self.0.iter().any(of_kind)
+    }
+
     /// The board does this by itself after each character that it types.
     pub fn forget_keys(&mut self) {
         self.0.retain(|code| matches!(code, Code::Button(_)));

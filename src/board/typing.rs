@@ -32,6 +32,23 @@ pub fn resolve(keyboard: &dyn Keyboard, key: Key) -> InputResult<Vec<Code>> {
     })
 }
 
+/// Refuses a chord whose keys would mean something else under this layout.
+pub fn check_chord(keyboard: &dyn Keyboard, keys: &[Key]) -> InputResult {
+    let positions = keys.iter().filter_map(|&key| keyboard.positions(key, Purpose::Shortcut));
+    let is_foreign = |&key: &Key| {
+        matches!(key, Key::Char(c) if c.is_ascii())
+            && keyboard.positions(key, Purpose::Text).is_none()
+    };
+    let why = if keyboard.switches_layout(&positions.flatten().collect::<Vec<_>>()) {
+        "its modifiers would switch the keyboard layout"
+    } else if !Key::any_is_command(keys) && keys.iter().any(is_foreign) {
+        "the active keyboard layout has another character on that key"
+    } else {
+        return Ok(());
+    };
+    Err(InputError::Refused(format!("the board cannot press this chord: {why}")))
+}
+
 fn run_for(keyboard: &dyn Keyboard, c: char) -> Option<Run> {
     let key = Key::typing(c);
     let positions = keyboard.positions(key, Purpose::Text)?;

@@ -27,7 +27,8 @@ pub enum ServiceCommand {
 pub fn restart(home: &Home) -> anyhow::Result<()> {
     let client = Client::connect(home)?;
     let before = client.status()?["started_at"].take();
-    client.control("restart")?;
+    let session = platform::SessionVariables::own().map(serde_urlencoded::to_string).transpose()?;
+    client.control(&format!("restart?{}", session.unwrap_or_default()))?;
     let is_back = || {
         let status = Client::connect(home).and_then(|client| client.status());
         status.ok().filter(|now| now["started_at"] != before)

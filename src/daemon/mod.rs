@@ -42,13 +42,11 @@ pub fn run(home: &Home, options: &Options) -> anyhow::Result<()> {
     // Ends the commands that are still running.
     runtime.shutdown_timeout(FINISH_REQUESTS_WITHIN);
     if options.supervised {
-        std::process::exit(if exit == Exit::Restart {
-            supervisor::RESTART
-        } else {
-            supervisor::STOP
-        });
-    } else if exit == Exit::Restart {
-        platform::replace_process(Command::new(&binary).args(options.restart_arguments(port)))
+        std::process::exit(if exit == Exit::Stop { supervisor::STOP } else { supervisor::RESTART });
+    } else if let Exit::Restart(session) = exit {
+        let mut command = Command::new(&binary);
+        session.inspect(|session| session.apply(&mut command));
+        platform::replace_process(command.args(options.restart_arguments(port)))
             .with_context(|| format!("cannot restart as {}", binary.display()))?;
     }
     Ok(())
@@ -111,7 +109,7 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
         _ = timeout(FINISH_REQUESTS_WITHIN, serving).await;
     }
     shelf.save_now();
-    tracing::info!("{}", if exit == Exit::Restart { "restarting" } else { "stopped" });
+    tracing::info!("{}", if exit == Exit::Stop { "stopped" } else { "restarting" });
     announced.map(|()| (exit, port))
 }
 

@@ -9,7 +9,7 @@ use super::{Outcome, Shared};
 use crate::config::DesktopConfig;
 use crate::geometry::Point;
 use crate::helm::Snag;
-use crate::platform::{Elements, InputError, InputResult, Screen, ScreenLock, Sight};
+use crate::platform::{Elements, InputError, InputResult, Reread, Screen, ScreenLock, Sight};
 
 const MAX_SPARE_SENSES: usize = 2;
 const AWAKE_WITHIN: Duration = Duration::from_secs(2);
@@ -94,11 +94,11 @@ impl Desk {
         ask: impl Fn(&mut dyn Elements) -> InputResult<T>,
     ) -> Outcome<T> {
         let unknown = || InputError::Unavailable("the window's process is not known".to_owned());
-        Ok(self.shared.links.with(window.pid.ok_or_else(unknown)?, ask)?)
+        Ok(self.shared.links.with(window, window.pid.ok_or_else(unknown)?, ask)?)
     }
 
-    pub(super) fn view(&self, window: &Seen, afresh: bool) -> Outcome<Arc<View>> {
-        let tree = self.elements(window, |elements| elements.tree(window, afresh))?;
+    pub(super) fn view(&self, window: &Seen, reread: Reread) -> Outcome<Arc<View>> {
+        let tree = self.elements(window, |elements| elements.tree(window, reread))?;
         self.shared
             .numbers
             .lock()

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::outline::describe;
+use super::outline::{describe, quoted};
 use super::survey::{Seen, Survey, Which};
 use super::view::View;
 use super::{Desk, Outcome, seeing, vision};
 use crate::geometry::Point;
-use crate::platform::{Element, Role, States};
+use crate::platform::{Element, Reread, Role, States};
 
 const MAX_CANDIDATES: usize = 8;
 
@@ -48,6 +48,9 @@ pub struct Found {
     /// The model's own guess.
     confidence: Option<f64>,
     pub why_not: Option<String>,
+    /// The outline's lines of the first few, if several fit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<String>,
 }
 
 fn plain(text: &str) -> String {
@@ -57,7 +60,7 @@ fn plain(text: &str) -> String {
 }
 
 /// Only a whole name counts: "Send" must not mean "Send later".
-fn matches<'a>(view: &'a View, description: &str) -> Vec<(usize, u32, &'a Element)> {
+fn matches<'a>(view: &'a View, description: &str, hidden: bool) -> Vec<(usize, u32, &'a Element)> {
     let whole = plain(description);
     let bare = ["the ", "a ", "an "].iter().find_map(|it| whole.strip_prefix(it)).unwrap_or(&whole);
     let mut readings: Vec<(&str, &[Role])> = vec![(&whole, &[]), (bare, &[])];
@@ -74,8 +77,9 @@ fn matches<'a>(view: &'a View, description: &str) -> Vec<(usize, u32, &'a Elemen
         let before = bare.strip_suffix(word).and_then(|rest| rest.strip_suffix(' '));
         readings.extend(before.into_iter().chain(after).map(|name| (name, roles)));
     }
-    let shown =
-        view.listed().filter(|(.., it)| !it.states.contains(States::HIDDEN) && !it.name.is_empty());
+    let shown = view
+        .listed()
+        .filter(|(.., it)| it.states.contains(States::HIDDEN) == hidden && !it.name.is_empty());
     let mut found: Vec<_> = shown
         .filter(|(.., element)| {
             let name = plain(&element.name);
@@ -88,6 +92,20 @@ fn matches<'a>(view: &'a View, description: &str) -> Vec<(usize, u32, &'a Elemen
         found.retain(|(.., element)| element.role.is_control());
     }
     found
+}
+
+/// Such as `'Format' > 'Text'`.
+fn closed_menu_with(view: &View, description: &str) -> Option<String> {
+    let &(place, ..) =
+        matches(view, description, true).iter().find(|it| it.2.role == Role::MenuItem)?;
+    let menus = view
+        .tree
+        .around(place)
+        .filter(|it| matches!(it.role, Role::Menu | Role::MenuItem) && !it.name.is_empty());
+    let mut path: Vec<String> = menus.map(|menu| quoted(&menu.name, 60)).collect();
+    path.dedup();
+    path.reverse();
+    (!path.is_empty()).then(|| path.join(" > "))
 }
 
 impl Desk {
@@ -106,13 +124,14 @@ impl Desk {
         window: &Seen,
         targets: &[String],
     ) -> Outcome<Vec<Found>> {
-        let view = self.view(window, false);
+        let view = self.view(window, Reread::Shown);
         let in_tree = |target: &String| match &view {
             Ok(view) => self.find_in_tree(window, view, target),
             Err(cause) => Ok(Found::missing(target, cause.to_string())),
         };
         let mut all = targets.iter().map(in_tree).collect::<Outcome<Vec<_>>>()?;
-        let mut missing: Vec<&mut Found> = all.iter_mut().filter(|it| !it.found).collect();
+        let mut missing: Vec<&mut Found> =
+            all.iter_mut().filter(|it| !it.found && it.candidates.is_empty()).collect();
         let Some(endpoint) = self.config().vision.clone().filter(|_| !missing.is_empty()) else {
             let reasons = missing.into_iter().filter_map(|it| it.why_not.as_mut());
             reasons.for_each(|why| *why += "; no vision endpoint is configured");
@@ -134,10 +153,8 @@ impl Desk {
                 },
                 Err(why) => {
                     let all = [found.why_not.take(), Some(why.to_owned()), shot.degraded.clone()];
-                    Found::missing(
-                        &found.target,
-                        all.into_iter().flatten().collect::<Vec<_>>().join("; "),
-                    )
+                    let why_not = Some(all.into_iter().flatten().collect::<Vec<_>>().join("; "));
+                    Found { why_not, ..(**found).clone() }
                 }
             };
         }
@@ -145,8 +162,13 @@ impl Desk {
     }
 
     fn find_in_tree(&self, window: &Seen, view: &View, target: &str) -> Outcome<Found> {
-        Ok(match matches(view, target)[..] {
-            [] if view.tree.is_cut => Found::missing(target, seeing::INCOMPLETE.to_owned()),
+        Ok(match matches(view, target, false)[..] {
+            [] if let Some(menu) = closed_menu_with(view, target) => {
+                Found::missing(target, format!("it is in the closed menu {menu}; open that first"))
+            }
+            [] if !view.tree.is_whole(0..view.tree.elements.len()) => {
+                Found::missing(target, seeing::INCOMPLETE.to_owned())
+            }
             [] => Found::missing(target, "no control has that name".to_owned()),
             [(place, number, element)] => Found {
                 found: true,
@@ -164,10 +186,9 @@ impl Desk {
                     .iter()
                     .take(MAX_CANDIDATES)
                     .map(|(_, number, it)| describe(*number, it));
-                Found::missing(
-                    target,
-                    format!("it fits several: {}", lines.collect::<Vec<_>>().join(", ")),
-                )
+                let candidates: Vec<String> = lines.collect();
+                let why = format!("it is ambiguous, and fits {}", candidates.join(", "));
+                Found { candidates, ..Found::missing(target, why) }
             }
         })
     }
@@ -190,8 +211,9 @@ mod tests {
             "window\n heading Send\n button Send\n button Send later…\n field Name:\n tab Name\n \
              menuitem Quit HIDDEN\n button The End",
         );
-        let numbers =
-            |description| matches(&view, description).iter().map(|it| it.1).collect::<Vec<_>>();
+        let numbers = |description| {
+            matches(&view, description, false).iter().map(|it| it.1).collect::<Vec<_>>()
+        };
         for description in ["the Send button", "send", "button labelled “Send”", " SEND  Button."]
         {
             assert_eq!(numbers(description), [2], "{description}");

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::platform::{Elements, InputError, InputResult, open_elements};
+use crate::platform::{Elements, InputError, InputResult, Window, open_elements};
 use crate::rescue;
 
 /// A watched app sends events for as long as the link lasts, and its tree takes memory.
@@ -29,6 +29,7 @@ impl Links {
     /// Each app has its own, so a hung one keeps nobody from the others.
     pub fn with<T>(
         &self,
+        window: &Window,
         pid: u32,
         ask: impl Fn(&mut dyn Elements) -> InputResult<T>,
     ) -> InputResult<T> {
@@ -36,7 +37,7 @@ impl Links {
         let busy =
             || InputError::Lost("the app is slow to answer other calls; try again".to_owned());
         let mut slot = link.try_lock_for(FREE_WITHIN).ok_or_else(busy)?;
-        let mut elements = slot.take().map_or_else(|| open_elements(pid), Ok)?;
+        let mut elements = slot.take().map_or_else(|| open_elements(window, pid), Ok)?;
         let answer = ask(elements.as_mut());
         // The bus may have restarted, or events been missed.
         *slot = (!matches!(answer, Err(InputError::Lost(_)))).then_some(elements);

@@ -16,6 +16,7 @@ mod picture;
 mod seeing;
 mod shots;
 mod survey;
+mod text;
 mod view;
 pub mod vision;
 mod waiting;
@@ -40,8 +41,9 @@ pub use picture::Format;
 pub use seeing::{Controls, Reading, WindowInfo};
 pub use shots::{Finish, Shot};
 pub use survey::Which;
+pub use text::Page;
 use tokio::sync::Semaphore;
-pub use waiting::{Awaited, Sighting};
+pub use waiting::{Awaited, Sighting, WholeLooks};
 
 use crate::config::DesktopConfig;
 use crate::helm::{Cause, Snag};

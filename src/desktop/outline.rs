@@ -2,15 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::view::View;
-use crate::platform::{Element, MAX_TEXT, Role, States};
+use crate::platform::{Element, Role, States};
 
 const NAME_CHARS: usize = 160;
+/// For one element that was asked for. `get_text` gives the rest.
+pub const VALUE_CHARS: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
-    /// This element and those inside it, with their texts whole.
+    /// This element and those inside it, with more of their texts.
     pub root: Option<u32>,
     pub roles: Vec<Role>,
     /// In lower case.
@@ -24,6 +27,8 @@ pub struct Line {
     pub place: usize,
     pub depth: usize,
     text: String,
+    /// Of the whole name and value, which can change beyond what the line shows.
+    digest: u64,
 }
 
 #[derive(Clone, Default)]
@@ -31,6 +36,8 @@ pub struct Outline {
     pub lines: Vec<Line>,
     /// How many more would match if hidden ones did.
     pub hidden: usize,
+    /// The part of the window that was asked for holds more than was read.
+    pub is_incomplete: bool,
 }
 
 /// Quoted, so that nothing on the screen can pass for a state or another line.
@@ -53,8 +60,17 @@ pub fn describe(number: u32, element: &Element) -> String {
 fn describe_within(number: u32, element: &Element, limit: usize) -> String {
     let mut line = format!("{number} {}", element.role.word());
     let name = Some(&element.name).filter(|name| !name.is_empty());
-    name.inspect(|name| _ = write!(line, " {}", quoted(name, limit)));
-    element.value.as_ref().inspect(|value| _ = write!(line, " ={}", quoted(value, limit)));
+    let shown = |text: &str| match text.chars().count() {
+        length if length <= limit => quoted(text, limit),
+        // What is new in a terminal is at its end.
+        length if element.role == Role::Terminal => {
+            let end: String = ['…'].into_iter().chain(text.chars().skip(length - limit)).collect();
+            format!("{} ({length} chars)", quoted(&end, limit + 1))
+        }
+        length => format!("{} ({length} chars)", quoted(text, limit)),
+    };
+    name.inspect(|name| _ = write!(line, " {}", shown(name)));
+    element.value.as_ref().inspect(|value| _ = write!(line, " ={}", shown(value)));
     element.states.words().for_each(|state| _ = write!(line, " {state}"));
     line
 }
@@ -78,10 +94,14 @@ impl Outline {
     /// Nothing if the root is not in the view.
     pub fn of(view: &View, filter: &Filter) -> Option<Outline> {
         let (range, limit) = match filter.root {
-            Some(root) => view.place_of(root).map(|at| (at..view.tree.inside(at).end, MAX_TEXT))?,
+            Some(root) => {
+                view.place_of(root).map(|at| (at..view.tree.inside(at).end, VALUE_CHARS))?
+            }
             None => (0..view.tree.elements.len(), NAME_CHARS),
         };
-        let (mut outline, mut open) = (Outline::default(), Vec::new());
+        let mut outline =
+            Outline { is_incomplete: !view.tree.is_whole(range.clone()), ..<_>::default() };
+        let mut open = Vec::new();
         for (place, element) in
             view.tree.elements.iter().enumerate().take(range.end).skip(range.start)
         {
@@ -94,7 +114,9 @@ impl Outline {
                 continue;
             }
             let text = describe_within(number, element, limit);
-            outline.lines.push(Line { number, place, depth: open.len(), text });
+            let digest = BuildHasherDefault::<DefaultHasher>::new()
+                .hash_one((&element.name, &element.value));
+            outline.lines.push(Line { number, place, depth: open.len(), text, digest });
             open.push(element.depth);
         }
         Some(outline)
@@ -112,7 +134,8 @@ impl Outline {
         let new: HashSet<u32> = self.lines.iter().map(|line| line.number).collect();
         let come = self.lines.iter().filter_map(|line| match old.get(&line.number) {
             None => Some(format!("+ {}", line.text)),
-            Some(old) => (old.text != line.text).then(|| format!("~ {}", line.text)),
+            Some(old) => ((&old.text, old.digest) != (&line.text, line.digest))
+                .then(|| format!("~ {}", line.text)),
         });
         let gone = before.lines.iter().filter(|line| !new.contains(&line.number));
         let kept = before.lines.iter().map(|line| line.number).filter(|it| new.contains(it));
@@ -156,6 +179,13 @@ mod tests {
     fn text_from_the_screen_cannot_forge_a_state_or_a_line() {
         assert_eq!(quoted("a' checked\n9 button \\", 99), r"'a\' checked\n9 button \\'");
         assert_eq!(quoted("Grüße", 3), "'Grü…'");
+    }
+
+    #[test]
+    fn a_shortened_value_tells_its_length() {
+        let value = Some("é".repeat(11_700));
+        let line = describe(1, &Element { role: Role::Field, value, ..Element::default() });
+        assert_eq!(line, format!("1 field ='{}…' (11700 chars)", "é".repeat(NAME_CHARS)));
     }
 
     #[test]

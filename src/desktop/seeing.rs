@@ -6,14 +6,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::outline::{Filter, Outline};
+use super::outline::{Filter, Outline, VALUE_CHARS};
 use super::shots::{Finish, Shot};
 use super::survey::{Seen, Survey, Which};
 use super::view::View;
 use super::{Desk, Outcome};
 use crate::geometry::{Point, Rect};
 use crate::helm::{Cause, Snag};
-use crate::platform::{Kind, Role};
+use crate::platform::{Kind, Reread, Role};
 
 pub const INCOMPLETE: &str = "it is not among the elements that were read, and the window has more";
 const LISTED_WITHIN: Duration = Duration::from_secs(1);
@@ -69,7 +69,7 @@ pub struct Controls {
     omitted: Option<usize>,
     /// How many are in closed menus and on other pages.
     hidden: Option<usize>,
-    /// The app has more elements than padhelm reads.
+    /// The window holds more than was read. Elements that do are marked `partial`.
     incomplete: Option<bool>,
 }
 
@@ -81,7 +81,11 @@ pub struct Detail {
     depth: usize,
     role: Role,
     name: String,
+    /// The full length, if `name` is only its start.
+    name_chars: Option<usize>,
     value: Option<String>,
+    /// The full length, if `value` is only its start. `get_text` gives the rest.
+    value_chars: Option<usize>,
     states: Vec<String>,
     /// In the window.
     area: Option<Rect>,
@@ -170,7 +174,8 @@ impl Desk {
 
     fn controls(&self, window: &Seen, reading: Reading) -> Outcome<Controls> {
         let Reading { looker, filter, limit, changes_only, afresh, in_detail } = reading;
-        let view = self.view(window, afresh)?;
+        let reread = if afresh || filter.with_hidden { Reread::All } else { Reread::Shown };
+        let view = self.view(window, reread)?;
         let mut outline =
             Outline::of(&view, &filter).ok_or_else(|| stale(filter.root.unwrap_or_default()))?;
         let omitted = outline.lines.len().saturating_sub(limit);
@@ -178,7 +183,7 @@ impl Desk {
         let mut controls = Controls {
             omitted: (omitted > 0).then_some(omitted),
             hidden: (outline.hidden > 0).then_some(outline.hidden),
-            incomplete: view.tree.is_cut.then_some(true),
+            incomplete: outline.is_incomplete.then_some(true),
             ..Controls::default()
         };
         // Another filter shows other lines, which is no change.
@@ -197,13 +202,20 @@ impl Desk {
         let handles: Vec<_> = elements.clone().map(|element| element.handle.clone()).collect();
         let (areas, actions) = self
             .elements(window, |app| Ok((app.areas(window, &handles)?, app.actions(&handles)?)))?;
+        let start = |text: &String| {
+            let cut = text.chars().nth(VALUE_CHARS).map(|_| '…');
+            text.chars().take(VALUE_CHARS).chain(cut).collect::<String>()
+        };
+        let full_length = |text: &String| Some(text.chars().count()).filter(|&it| it > VALUE_CHARS);
         let all = outline.lines.iter().zip(elements).zip(areas.into_iter().zip(actions));
         let details = all.map(|((line, element), (area, actions))| Detail {
             element: line.number,
             depth: line.depth,
             role: element.role,
-            name: element.name.clone(),
-            value: element.value.clone(),
+            name: start(&element.name),
+            name_chars: full_length(&element.name),
+            value: element.value.as_ref().map(start),
+            value_chars: element.value.as_ref().and_then(full_length),
             states: element.states.words().collect(),
             area: area.map(|area| area.counted_from(window.area.start())),
             actions,

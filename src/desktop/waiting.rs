@@ -1,6 +1,6 @@
 //! Whether the window or element that an agent waits for is there.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -8,10 +8,10 @@ use serde_with::skip_serializing_none;
 
 use super::outline::{Filter, Outline, describe};
 use super::seeing::INCOMPLETE;
-use super::survey::Which;
+use super::survey::{Seen, Which};
 use super::{Desk, Outcome};
 use crate::helm::{Cause, Snag};
-use crate::platform::{InputError, States};
+use crate::platform::{InputError, Reread, Role, States};
 
 #[derive(Clone)]
 pub struct Awaited {
@@ -34,6 +34,22 @@ pub struct Sighting {
     pub line: Option<String>,
 }
 
+/// The error says why it cannot be told whether the element is there.
+type Sighted = Result<Option<Sighting>, Cause>;
+
+/// Spaces out a wait's whole looks, which keep the app busy.
+#[derive(Default)]
+pub struct WholeLooks(Option<Instant>);
+
+impl WholeLooks {
+    pub fn is_due(&mut self, now: Instant, left: Duration) -> bool {
+        const EVERY: Duration = Duration::from_millis(500);
+        let is_due = left.is_zero() || self.0.is_none_or(|last| now - last >= EVERY);
+        self.0 = is_due.then_some(now).or(self.0);
+        is_due
+    }
+}
+
 impl Awaited {
     pub const LOOK_EVERY: Duration = Duration::from_millis(40);
 
@@ -46,8 +62,12 @@ impl Awaited {
 }
 
 impl Desk {
-    /// The inner error is a reason to go on waiting.
-    pub fn sight(&mut self, awaited: &Awaited) -> Outcome<Result<Sighting, Option<Cause>>> {
+    /// The inner error is a reason to go on waiting. `whole` does not rely on the app's events.
+    pub fn sight(
+        &mut self,
+        awaited: &Awaited,
+        whole: bool,
+    ) -> Outcome<Result<Sighting, Option<Cause>>> {
         let window = match self.survey_unlocked()?.choose(&awaited.window) {
             Err(Cause::Desktop(Snag::NoWindow, _)) if awaited.to_go => {
                 return Ok(Ok(Sighting::default()));
@@ -58,33 +78,79 @@ impl Desk {
         };
         let mut sighting = Some(Sighting { window: Some(window.number), ..Sighting::default() });
         if let Some(filter) = &awaited.filter {
-            let view = match self.view(&window, false) {
-                // It may be starting, or busy with what is awaited.
-                Err(cause @ Cause::BackEnd(InputError::Unavailable(_) | InputError::Lost(_))) => {
-                    return Ok(Err(Some(cause)));
-                }
-                view => view?,
-            };
-            let lines = Outline::of(&view, filter).unwrap_or_default().lines.into_iter();
-            let is_alone = filter.roles.is_empty() && filter.containing.is_none();
-            let lines = lines
-                .filter(|line| !is_alone || filter.root.is_none_or(|root| root == line.number));
-            let mut elements = lines.map(|line| (line.number, &view.tree.elements[line.place]));
-            let found = elements.find(|(_, it)| {
-                it.states.contains(awaited.with) && !it.states.intersects(awaited.without)
-            });
-            if found.is_none() && view.tree.is_cut {
-                return Ok(Err(Some(Snag::Unfit.because(INCOMPLETE))));
+            // Events are quick to follow, and only a whole look can be trusted.
+            let look = |reread| self.look_for(&window, awaited, filter, reread);
+            let is_over =
+                |seen: &Sighted| seen.as_ref().is_ok_and(|it| it.is_some() != awaited.to_go);
+            let quick = if whole { None } else { Some(look(Reread::Announced)?) };
+            match quick.filter(|seen| !is_over(seen)).map_or_else(|| look(Reread::Shown), Ok)? {
+                Ok(seen) => sighting = seen,
+                Err(trouble) => return Ok(Err(Some(trouble))),
             }
-            sighting = found.map(|(number, element)| Sighting {
-                window: Some(window.number),
-                element: Some(number),
-                line: Some(describe(number, element)),
-            });
         }
         Ok(match awaited.to_go {
             true => sighting.is_none().then(Sighting::default).ok_or(None),
             false => sighting.ok_or(None),
         })
+    }
+
+    fn look_for(
+        &self,
+        window: &Seen,
+        awaited: &Awaited,
+        filter: &Filter,
+        reread: Reread,
+    ) -> Outcome<Sighted> {
+        let view = match self.view(window, reread) {
+            // It may be starting, or busy with what is awaited.
+            Err(cause @ Cause::BackEnd(InputError::Unavailable(_) | InputError::Lost(_))) => {
+                return Ok(Err(cause));
+            }
+            view => view?,
+        };
+        let sighting = |(place, number): (usize, u32)| Sighting {
+            window: Some(window.number),
+            element: Some(number),
+            line: Some(describe(number, &view.tree.elements[place])),
+        };
+        let outline = Outline::of(&view, filter).unwrap_or_default();
+        let is_alone = filter.roles.is_empty() && filter.containing.is_none();
+        let mut lines = outline
+            .lines
+            .iter()
+            .filter(|it| !is_alone || filter.root.is_none_or(|root| root == it.number));
+        let found = lines.find(|line| {
+            let states = view.tree.elements[line.place].states;
+            states.contains(awaited.with) && !states.intersects(awaited.without)
+        });
+        let is_root_seen =
+            is_alone && filter.root.is_some_and(|root| view.place_of(root).is_some());
+        if let Some(line) = found {
+            return Ok(Ok(Some(sighting((line.place, line.number)))));
+        }
+        let mut is_complete = is_root_seen || !(outline.is_incomplete || view.tree.is_cut);
+        // A phrase may run over several elements, or lie beyond the paragraphs that are listed.
+        let is_plain = filter.roles.is_empty()
+            && filter.root.is_none()
+            && (awaited.with | awaited.without).is_empty();
+        if let Some(phrase) =
+            filter.containing.as_ref().filter(|_| is_plain && reread != Reread::Announced)
+        {
+            is_complete = !view.tree.is_cut;
+            for (place, number, element) in
+                view.listed().filter(|it| !it.2.states.contains(States::HIDDEN))
+            {
+                if element.role == Role::Document {
+                    let (text, is_whole) = self.whole_text(window, &view, place)?;
+                    if text.to_lowercase().contains(phrase) {
+                        return Ok(Ok(Some(sighting((place, number)))));
+                    }
+                    is_complete &= is_whole;
+                } else {
+                    is_complete &= !element.states.contains(States::PARTIAL);
+                }
+            }
+        }
+        Ok(if is_complete { Ok(None) } else { Err(Snag::Unfit.because(INCOMPLETE)) })
     }
 }

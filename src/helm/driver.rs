@@ -237,6 +237,13 @@ impl Open {
         self.injector.send(&self.holds.release(chosen))
     }
 
+    /// Types the start of a text that was checked, and returns that start.
+    pub fn type_some(&mut self, upcoming: &str, at_most: usize) -> InputResult<String> {
+        let count = self.injector.prepare_text(upcoming, at_most)?;
+        let piece: String = upcoming.chars().take(count).collect();
+        self.injector.type_text(&piece).map(|()| piece)
+    }
+
     /// For the length of a text, which they would turn into shortcuts.
     pub fn lift_modifiers(&mut self) -> InputResult<Lifted> {
         let (lifted, strokes) = self.holds.lift_modifiers();

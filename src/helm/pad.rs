@@ -1,7 +1,7 @@
 //! The person's keypad, whose input always goes through software and ahead of any agent's.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Helm;
 use super::action::Grip;
@@ -10,7 +10,7 @@ use super::holds::Owner;
 use super::keeper::State;
 use super::lane::Pending;
 use crate::keymap::{Control, Direction};
-use crate::platform::{InputError, InputResult, Need};
+use crate::platform::{InputError, InputResult, Need, Wait};
 
 const MAX_QUEUED_INPUTS: usize = 4096;
 /// Text goes out in pieces of this many characters, between which the daemon can stop.
@@ -99,25 +99,40 @@ impl Helm {
         });
     }
 
+    /// Tries again for as long as the back end is busy. The pad's later keys wait their turn.
+    fn patiently<T>(&self, mut attempt: impl FnMut() -> InputResult<T>) -> InputResult<T> {
+        let began = Instant::now();
+        while !self.closing.load(Relaxed) {
+            match attempt() {
+                Err(InputError::Busy(wait)) if began.elapsed() < wait.limit() => {
+                    std::thread::sleep(Wait::LOOK_EVERY)
+                }
+                outcome => return outcome,
+            }
+        }
+        Err(InputError::Refused("the daemon is stopping".to_owned()))
+    }
+
     fn perform(&self, open: &mut Open, owner: &Owner, input: Input) -> InputResult {
-        let go_on = || match self.closing.load(Relaxed) {
-            true => Err(InputError::Refused("the daemon is stopping".to_owned())),
-            false => Ok(()),
-        };
-        go_on()?;
         match input {
-            Input::Hold(grips) => open.press(&grips, |_| owner.clone()),
-            Input::Tap(grips, times) => (0..times).try_for_each(|_| open.tap(&grips, owner)),
-            Input::Scroll(direction, lines) => open.injector.scroll(direction, lines),
+            Input::Hold(grips) => self.patiently(|| open.press(&grips, |_| owner.clone())),
+            Input::Tap(grips, times) => {
+                (0..times).try_for_each(|_| self.patiently(|| open.tap(&grips, owner)))
+            }
+            Input::Scroll(way, lines) => self.patiently(|| open.injector.scroll(way, lines)),
             Input::Text(text) => {
-                let chars: Vec<char> = text.chars().collect();
-                open.injector.check(&Need::Text(text))?;
-                let (lifted, mut pieces) =
-                    (open.lift_modifiers()?, chars.chunks(TEXT_PIECE).map(String::from_iter));
-                let typed =
-                    pieces.try_for_each(|it| go_on().and_then(|()| open.injector.type_text(&it)));
+                open.injector.check(&Need::Text(text.clone()))?;
+                let lifted = open.lift_modifiers()?;
+                let typed = self.type_all(open, &text);
                 open.restore(lifted).and(typed)
             }
         }
+    }
+
+    fn type_all(&self, open: &mut Open, mut text: &str) -> InputResult {
+        while !text.is_empty() {
+            text = &text[self.patiently(|| open.type_some(text, TEXT_PIECE))?.len()..];
+        }
+        Ok(())
     }
 }

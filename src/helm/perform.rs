@@ -15,7 +15,7 @@ use super::pressing::let_go;
 use crate::board;
 use crate::geometry::Point;
 use crate::keymap::Direction;
-use crate::platform::InputResult;
+use crate::platform::{InputError, InputResult, Wait};
 
 const ACTION_LIMIT: Duration = Duration::from_secs(600);
 /// How long an action waits for the person to finish with the pad or a prompt.
@@ -83,6 +83,19 @@ impl Performance<'_> {
         if self.plan.simulated { Ok(()) } else { self.lookout.borrow_mut().allow(touch) }
     }
 
+    /// Tries again for as long as the back end is busy, with the lane free meanwhile.
+    pub fn patiently<T>(&self, mut attempt: impl FnMut() -> Result<T, Cause>) -> Result<T, Cause> {
+        let began = Instant::now();
+        loop {
+            match attempt() {
+                Err(Cause::BackEnd(InputError::Busy(wait))) if began.elapsed() < wait.limit() => {
+                    self.pause_until(Instant::now() + Wait::LOOK_EVERY)?
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
     pub fn send(
         &self,
         input: impl FnOnce(&mut Open) -> InputResult + Send + 'static,
@@ -118,8 +131,13 @@ impl Performance<'_> {
         let piece =
             if self.is_on_board() { board::MAX_REPORT_REACH as u16 } else { SOFTWARE_SCROLL_PIECE };
         (0..lines).step_by(piece.into()).try_for_each(|done| {
-            self.look_out(Touch::Pointer)?;
-            self.send(move |open| open.injector.scroll(direction, piece.min(lines - done)))
+            self.patiently(|| {
+                self.look_out(Touch::Pointer)?;
+                self.send(move |open| {
+                    open.injector.check_modifiers()?;
+                    open.injector.scroll(direction, piece.min(lines - done))
+                })
+            })
         })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Preference;
 use super::action::{Action, Cause, Failure, Gesture, Grip, Route};
-use super::driver::{Driver, Open};
+use super::driver::Open;
 use super::keeper::Keeper;
 use super::pointing::{BLIND_BOARD, pointer};
 use crate::board;
@@ -58,33 +58,7 @@ pub fn plan(keeper: &Keeper, action: &Action) -> Result<Plan, Failure> {
                 .to_owned(),
         );
     }
-    if !simulated {
-        notes.extend(doubts_about_text(keeper, action, route));
-    }
     Ok(Plan { route, simulated, monitors, notes })
-}
-
-/// Why what the action types may not arrive as it was meant.
-fn doubts_about_text(keeper: &Keeper, action: &Action, route: Route) -> Vec<String> {
-    let texts = action
-        .gestures()
-        .filter_map(|it| if let Gesture::Text(text) = it.1 { Some(text.as_str()) } else { None });
-    let (text, mut doubts) = (texts.collect::<String>(), Vec::new());
-    if text.is_empty() {
-        return doubts;
-    }
-    if route == Route::Software {
-        let caveat = keeper
-            .software
-            .ask(move |driver| driver.attempt(|open| Ok(open.injector.caveat(&text))));
-        doubts.extend(caveat.wait().ok().flatten().map(str::to_owned));
-    }
-    let goes_by_position = route == Route::Board || look(keeper, route).is_err();
-    let read = |driver: &mut Driver| driver.sight.look(|screen| screen.keyboard("").map(drop));
-    if goes_by_position && keeper.lane(route).ask(read).wait().is_err() {
-        doubts.push("the keyboard layout cannot be read here, so US was assumed".to_owned());
-    }
-    doubts
 }
 
 /// Fails with the reason, unless that is just that there is no board.

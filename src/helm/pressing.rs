@@ -1,5 +1,6 @@
 //! An agent's keys, buttons and text.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::action::{Cause, Grip, Landing, Progress, Route, Touch};
@@ -12,7 +13,7 @@ use super::pointing::pointer;
 use super::steering::ACCEPT;
 use crate::board;
 use crate::keys::Key;
-use crate::platform::{InputError, InputResult};
+use crate::platform::{InputError, InputResult, Need};
 
 /// At full speed, a whole text would sit in the program's queue before a halt could stop it.
 const SOFTWARE_PACE: Duration = Duration::from_millis(2);
@@ -24,22 +25,27 @@ impl Performance<'_> {
         let held = self.keeper.state.lock().gate.grips(self.agent).cloned().unwrap_or_default();
         let all: Vec<Grip> = held.into_iter().map(|held| held.0).chain(grips.to_vec()).collect();
         let (keys, is_button) = (Grip::keys(&all), matches!(grips, [Grip::Button(_)]));
-        self.look_out(if is_button { Touch::Pointer } else { Touch::Keys(&keys) })?;
         // The action may have waited for the person since it moved, and they have a mouse too.
         let aim = is_button.then(|| self.aim.take()).flatten();
-        let (keeper, grips) = (self.keeper.clone(), grips.to_vec());
-        let strayed = self.on_lane(move |driver| {
-            if let Some(target) = aim
-                && let Some(at) = pointer(driver)?
-                && (target - at).reach() > ACCEPT
-            {
-                return Ok(Some((at, target)));
-            }
-            driver.act(|open| match grips.contains(&Grip::Key(Key::ESCAPE)) {
-                true => escape::excusing(&keeper, || how(open, &grips)),
-                false => how(open, &grips),
-            })?;
-            Ok(None)
+        let strayed = self.patiently(|| {
+            self.look_out(if is_button { Touch::Pointer } else { Touch::Keys(&keys) })?;
+            let (keeper, grips) = (self.keeper.clone(), grips.to_vec());
+            self.on_lane(move |driver| {
+                if let Some(target) = aim
+                    && let Some(at) = pointer(driver)?
+                    && (target - at).reach() > ACCEPT
+                {
+                    return Ok(Some((at, target)));
+                }
+                driver.act(|open| {
+                    open.injector.check_modifiers()?;
+                    match grips.contains(&Grip::Key(Key::ESCAPE)) {
+                        true => escape::excusing(&keeper, || how(open, &grips)),
+                        false => how(open, &grips),
+                    }
+                })?;
+                Ok(None)
+            })
         })?;
         let Some((at, target)) = strayed else { return Ok(()) };
         if let Some(landing) = progress.landings.last_mut() {
@@ -70,16 +76,25 @@ impl Performance<'_> {
             true => (board::TEXT_PIECE, Duration::ZERO),
             false => (1, SOFTWARE_PACE),
         };
+        // Again, since an earlier step may have switched the layout or the input method.
+        let need = Need::Text(text.to_owned());
+        self.send(move |open| open.injector.check(&need))?;
         let lifted = self.on_lane(|driver| driver.act(Open::lift_modifiers))?;
-        for piece in text.chars().collect::<Vec<_>>().chunks(size) {
-            self.look_out(Touch::Text)?;
-            let (next, text) = (Instant::now() + pace, String::from_iter(piece));
-            self.send(move |open| open.injector.type_text(&text)).inspect_err(|cause| {
+        let (text, mut done): (Arc<str>, usize) = (text.into(), 0);
+        while done < text.len() {
+            let next = Instant::now() + pace;
+            let typed = self.patiently(|| {
+                self.look_out(Touch::Text)?;
+                let text = text.clone();
+                self.on_lane(move |driver| driver.act(|open| open.type_some(&text[done..], size)))
+            });
+            let piece = typed.inspect_err(|cause| {
                 if matches!(cause, Cause::BackEnd(InputError::Lost(_))) {
-                    progress.unconfirmed = piece.len();
+                    progress.unconfirmed = text[done..].chars().take(size).count();
                 }
             })?;
-            progress.typed += piece.len();
+            progress.typed += piece.chars().count();
+            done += piece.len();
             self.pause_until(next)?;
         }
         if lifted.is_empty() { Ok(()) } else { self.send(|open| open.restore(lifted)) }

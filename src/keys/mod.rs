@@ -20,6 +20,7 @@ pub enum Key {
 
 impl Key {
     pub const ESCAPE: Key = Key::Named(&table::ESCAPE);
+    pub const DELETE: Key = Key::Named(&table::DELETE);
     const ENTER: Key = Key::Named(&table::ENTER);
     const TAB: Key = Key::Named(&table::TAB);
     const SPACE: Key = Key::Named(&table::SPACE);
@@ -59,6 +60,11 @@ impl Key {
 
     pub fn is_modifier(self) -> bool {
         matches!(self, Key::Named(key) if key.modifier)
+    }
+
+    /// Whether a modifier other than Shift is among them, so that they type no character.
+    pub fn any_is_command(keys: &[Key]) -> bool {
+        keys.iter().any(|key| key.is_modifier() && !key.to_string().ends_with("shift"))
     }
 
     /// The evdev codes to press on a US keyboard: Shift if it takes that, then the key.

@@ -25,6 +25,7 @@ pub const SHIFT: NamedKey = modifier(&["shift"], 42, 0xffe1, Some(56));
 pub const ENTER: NamedKey = key(&["enter", "return"], 28, 0xff0d, Some(36));
 pub const TAB: NamedKey = key(&["tab"], 15, 0xff09, Some(48));
 pub const ESCAPE: NamedKey = key(&["escape", "esc"], 1, 0xff1b, Some(53));
+pub const DELETE: NamedKey = key(&["delete", "del", "forward_delete"], 111, 0xffff, Some(117));
 pub const SPACE: NamedKey = key(&["space"], 57, 0x20, Some(49));
 
 pub static NAMED: &[NamedKey] = &[
@@ -41,7 +42,7 @@ pub static NAMED: &[NamedKey] = &[
     SPACE,
     ESCAPE,
     key(&["backspace"], 14, 0xff08, Some(51)),
-    key(&["delete", "del", "forward_delete"], 111, 0xffff, Some(117)),
+    DELETE,
     key(&["insert"], 110, 0xff63, Some(114)),
     key(&["home"], 102, 0xff50, Some(115)),
     key(&["end"], 107, 0xff57, Some(119)),

@@ -17,7 +17,7 @@ use std::time::Instant;
 pub use error::{Code, OpError, OpResult, envelope};
 pub use handlers::status::hud_link;
 pub use operation::{Category, Operation};
-pub use params::Params;
+pub use params::{Params, unquote};
 use select::Selection;
 use serde_json::json;
 use telling::Telling;

@@ -97,8 +97,7 @@ impl Operation {
     /// Its own parameters, and those that every operation of its category takes.
     pub fn accepted(&self) -> Vec<Field> {
         let input = "The parameters above, nested. Objects merge into what is there; null deletes.";
-        let fields =
-            "Result fields to keep, as names or dotted paths; or `minimal`, the first alone.";
+        let fields = "Result fields to keep, as names or dotted paths; or `minimal`, the first and any picture.";
         let input =
             (self.category == Category::Update).then(|| Field::optional("input", "object", input));
         let shared = input.into_iter().chain([Field::optional("fields", "string | array", fields)]);

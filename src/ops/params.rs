@@ -19,7 +19,38 @@ pub struct Checked {
     pub fields: Option<Value>,
 }
 
+/// Free-form parameters in which a string that reads as JSON is no text that anybody means.
+const STRUCTURED: [&str; 4] = ["action", "binding", "payload", "trace"];
+
+/// Several MCP clients send an object or an array as a string of JSON.
+pub fn unquote(value: &mut Value) {
+    let parsed = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    if let Some(parsed @ (Value::Object(_) | Value::Array(_))) = parsed {
+        *value = parsed;
+    }
+}
+
+fn unquote_all(operation: &Operation, params: &mut Params) {
+    for (name, value) in params {
+        let kind = operation.params.iter().find(|field| field.name == *name).map(|it| &*it.kind);
+        let is_free = kind.is_none_or(|kind| kind == "any") && STRUCTURED.contains(&&**name);
+        if is_free
+            || matches!(kind, Some("array" | "object"))
+            || name == "fields"
+            || name == "input"
+        {
+            unquote(value);
+        }
+        match value {
+            Value::Object(inner) if name == "input" => unquote_all(operation, inner),
+            Value::Array(steps) if name == "steps" => steps.iter_mut().for_each(unquote),
+            _ => {}
+        }
+    }
+}
+
 pub fn check(operation: &Operation, mut params: Params) -> OpResult<Checked> {
+    unquote_all(operation, &mut params);
     params.values().try_for_each(|value| check_limits(value, 1))?;
     params.retain(|name, _| !name.starts_with('_'));
     refuse_unknown(operation, &params, &operation.accepted(), Code::ValidationUnknownParam)?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::params::Params;
+use super::params::{Params, unquote};
 use super::{Code, Door, OpError, OpResult, Ops, envelope};
 use crate::auth::Caller;
 use crate::words::shorten;
@@ -21,6 +21,7 @@ impl Ops {
         door: Door,
         mut request: Params,
     ) -> (Value, Option<Code>) {
+        request.get_mut("operations").into_iter().for_each(unquote);
         // Clients fill the unused half of the flat schema with null, or with something empty.
         let is_blank = |value: &Value| value.is_null() || value == "" || *value == json!([]);
         for (unused, used) in [("operation", "operations"), ("operations", "operation")] {
@@ -53,9 +54,11 @@ impl Ops {
             Some(other) => return Err(OpError::wrong_type("operation", "string", &other)),
             None => return Err(OpError::missing("operation", "every call")),
         };
+        request.get_mut("params").into_iter().for_each(unquote);
         match request.remove("params") {
             Some(Value::Object(params)) => request.extend(params),
             None | Some(Value::Null) => {}
+            Some(blank) if blank == "" => {}
             Some(other) => return Err(OpError::wrong_type("params", "object", &other)),
         }
         self.call(caller, door, &name, request).await
@@ -104,8 +107,10 @@ impl Ops {
     }
 }
 
-fn batch_items(rest: &Params, items: Value) -> OpResult<Vec<Params>> {
-    let is_blank = |value: &Value| value.is_null() || *value == json!({});
+fn batch_items(rest: &Params, mut items: Value) -> OpResult<Vec<Params>> {
+    items.as_array_mut().into_iter().flatten().for_each(unquote);
+    let is_blank =
+        |value: &Value| value.is_null() || *value == json!({}) || value == "{}" || value == "";
     if let Some((stray, _)) =
         rest.iter().find(|(name, value)| !name.starts_with('_') && !is_blank(value))
     {

@@ -7,6 +7,10 @@ use super::{OpError, OpResult};
 use crate::words::{choose_from, shorten};
 
 const MAX_PATHS: usize = 64;
+/// These say that the rest is not all there is, and so stay whatever is asked for.
+const SHORTFALLS: [&str; 4] = ["incomplete", "omitted", "next_offset", "degraded"];
+/// A picture that was asked for, and what it takes to use its points.
+const PICTURE: [&str; 5] = ["image", "area", "scale_x", "scale_y", "no_screenshot"];
 
 pub struct Selection {
     /// Dotted paths into a result. None means all of it.
@@ -40,9 +44,17 @@ impl Selection {
 
     pub fn apply(&self, mut result: Value) -> Value {
         if let (true, Value::Object(fields)) = (self.first_only, &mut result) {
-            *fields = std::mem::take(fields).into_iter().take(1).collect();
+            let first = fields.keys().next().cloned().unwrap_or_default();
+            let is_pictured = fields.contains_key("image") || fields.contains_key("no_screenshot");
+            fields.retain(|name, _| {
+                *name == first
+                    || SHORTFALLS.contains(&&**name)
+                    || (is_pictured && PICTURE.contains(&&**name))
+            });
         } else if !self.paths.is_empty() {
-            keep(&mut result, &self.paths.iter().map(Vec::as_slice).collect::<Vec<_>>());
+            let always = SHORTFALLS.map(|name| vec![name.to_owned()]);
+            let paths = self.paths.iter().chain(&always);
+            keep(&mut result, &paths.map(Vec::as_slice).collect::<Vec<_>>());
         }
         result
     }

@@ -74,6 +74,7 @@ pub fn operations() -> Vec<Operation> {
         op("list_windows", Read, Screen, "The windows: place, focus, how much shows, and whether each takes input.").does(windows::list_windows),
         op("get_window", Read, Screen, "One window.").does(windows::get_window),
         op("get_window_state", Read, Screen, "A window's controls as an outline with element numbers, and its picture if asked.").does(windows::get_window_state),
+        op("get_text", Read, Screen, "The whole text of a document, page or field, in pages.").does(windows::get_text),
         op("find_target", Read, Screen, "Where a described thing is in a window. Not finding it is no error.").does(windows::find_target),
         op("wait_for", Read, Screen, "Waits for a window or an element to come, go or reach a state.").does(windows::wait_for),
         op("launch_app", Execute, Input, "Starts an app, and waits for its window.").does(apps::launch_app),

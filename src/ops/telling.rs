@@ -36,6 +36,7 @@ const PHRASES: &[(&str, &str, &str, &str)] = &[
     ("take_screenshot", "take", "took", "a screenshot"),
     ("get_window", "look", "looked", "at a window"),
     ("get_window_state", "read", "read", "the controls"),
+    ("get_text", "read", "read", "a text"),
     ("find_target", "look", "looked", "for {target}{targets}"),
     ("wait_for", "wait", "waited", "for a change"),
     ("ask_user", "ask", "asked", "a question"),

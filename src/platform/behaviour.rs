@@ -81,7 +81,13 @@ impl Stage {
     }
 
     fn write(&mut self, text: &str) {
-        self.injector.type_text(text).and_then(|()| self.injector.confirm()).unwrap();
+        self.injector.check(&super::Need::Text(text.to_owned())).unwrap();
+        for (at, c) in text.char_indices() {
+            while let Err(super::InputError::Busy(_)) = self.injector.prepare_text(&text[at..], 1) {
+                std::thread::sleep(super::Wait::LOOK_EVERY);
+            }
+            self.injector.type_text(&c.to_string()).and_then(|()| self.injector.confirm()).unwrap();
+        }
     }
 
     fn point_at(&mut self, place: Point) {
@@ -206,8 +212,8 @@ fn the_tree_has_the_text_where_the_window_is() {
     let editor = stage.open("reading", "needle");
     let window = stage.raise(&editor);
     let (mut elements, field) = eventually("the text", || {
-        let mut elements = open_elements(window.pid?).ok()?;
-        let tree = elements.tree(&window, false).ok()?;
+        let mut elements = open_elements(&window, window.pid?).ok()?;
+        let tree = elements.tree(&window, super::Reread::Shown).ok()?;
         let field =
             tree.elements.iter().find(|it| it.value.as_deref() == Some("needle"))?.handle.clone();
         Some((elements, field))

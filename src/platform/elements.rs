@@ -9,8 +9,8 @@ use super::{InputResult, Window};
 use crate::geometry::{Point, Rect};
 
 pub const MAX_ELEMENTS: usize = 20_000;
-/// How many characters of a text are read.
-pub const MAX_TEXT: usize = 4096;
+/// How many characters of one text are read.
+pub const MAX_TEXT: usize = 4 << 20;
 
 /// The system's name for one element of one process.
 pub type Handle = Arc<str>;
@@ -44,6 +44,8 @@ bitflags::bitflags! {
         const OFFSCREEN = 1 << 9;
         /// In a closed menu, on another page or switched off.
         const HIDDEN = 1 << 10;
+        /// It holds more than was read, or is still loading.
+        const PARTIAL = 1 << 11;
     }
 }
 
@@ -58,11 +60,28 @@ pub struct Element {
     pub states: States,
 }
 
+/// How much of a window is read again.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Reread {
+    /// What the app says has changed. Quick, but apps do not say everything.
+    Announced,
+    /// All but the inside of closed menus.
+    Shown,
+    All,
+}
+
+/// An element's text, with that of the elements inside it.
+pub struct Text {
+    pub content: String,
+    /// Nothing if it is as whole as that part of the tree.
+    pub is_whole: Option<bool>,
+}
+
 /// Each element is followed by those inside it.
 #[derive(Debug, Default, PartialEq)]
 pub struct Tree {
     pub elements: Vec<Element>,
-    /// The app has more than is read.
+    /// The app has more than is read, and not only in elements that are `PARTIAL`.
     pub is_cut: bool,
 }
 
@@ -79,8 +98,13 @@ pub enum Deed {
 
 /// One process's elements. An app that does not answer in time gives `InputError::Lost`.
 pub trait Elements: Send {
-    /// The same allocation for as long as nothing changes. `afresh` trusts nothing read before.
-    fn tree(&mut self, window: &Window, afresh: bool) -> InputResult<Arc<Tree>>;
+    /// The same allocation for as long as nothing changes.
+    fn tree(&mut self, window: &Window, reread: Reread) -> InputResult<Arc<Tree>>;
+
+    /// Of an element of the last tree. Nothing if the system tells no more than the tree does.
+    fn text(&mut self, _element: &Handle) -> InputResult<Option<Text>> {
+        Ok(None)
+    }
 
     /// Has the next `tree` read this element again, whatever the app has announced.
     fn doubt(&mut self, element: &Handle);
@@ -88,8 +112,13 @@ pub trait Elements: Send {
     /// On the desktop.
     fn areas(&mut self, window: &Window, all: &[Handle]) -> InputResult<Vec<Option<Rect>>>;
 
-    /// What a click at that point of the desktop would reach, inside a document.
-    fn element_at(&mut self, within: &Handle, point: Point) -> InputResult<Option<Handle>>;
+    /// What a click at that point of the desktop would reach, inside a web page.
+    fn element_at(
+        &mut self,
+        window: &Window,
+        page: &Handle,
+        point: Point,
+    ) -> InputResult<Option<Handle>>;
 
     /// In lower case.
     fn actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>>;
@@ -128,6 +157,14 @@ impl Tree {
     pub fn inside(&self, index: usize) -> std::ops::Range<usize> {
         let (depth, rest) = (self.elements[index].depth, &self.elements[index + 1..]);
         index + 1..index + 1 + rest.iter().take_while(|element| element.depth > depth).count()
+    }
+
+    /// Whether all was read that is on show in those places.
+    pub fn is_whole(&self, places: std::ops::Range<usize>) -> bool {
+        let is_partial = |it: &Element| {
+            it.states.contains(States::PARTIAL) && !it.states.contains(States::HIDDEN)
+        };
+        !self.is_cut && !self.elements[places].iter().any(is_partial)
     }
 
     /// From its parent outward.

@@ -47,6 +47,35 @@ pub enum InputError {
     /// This input cannot be sent as things are, though others can.
     #[error("{0}")]
     Refused(String),
+    /// Nothing was sent, and the same input may be possible in a moment.
+    #[error("{0}")]
+    Busy(Wait),
+}
+
+/// What input has to wait for.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum Wait {
+    #[error(
+        "a modifier is held on the keyboard, which would turn this into other characters or \
+         shortcuts; it has to be let go first"
+    )]
+    Modifier,
+    #[error(
+        "an app has not read the keys that it was sent, and characters that the layout lacks \
+         cannot be typed until it has; it may be hung"
+    )]
+    App,
+}
+
+impl Wait {
+    pub const LOOK_EVERY: Duration = Duration::from_millis(4);
+
+    pub fn limit(self) -> Duration {
+        Duration::from_secs(match self {
+            Wait::Modifier => 3,
+            Wait::App => 10,
+        })
+    }
 }
 
 impl InputError {
@@ -62,10 +91,11 @@ impl InputError {
         InputError::Refused(message.to_owned())
     }
 
-    pub fn modifier_held() -> InputError {
-        let message = "a modifier is held on the keyboard, which would turn the text into other \
-                       characters or shortcuts; it has to be let go first";
-        InputError::Refused(message.to_owned())
+    pub fn input_method(name: &str) -> InputError {
+        InputError::Refused(format!(
+            "the input method {name} is on, and would turn the keys into other text; the person \
+             has to switch it off first. `set_value` can fill a field as it is"
+        ))
     }
 }
 
@@ -96,15 +126,21 @@ pub trait Injector {
         Ok(())
     }
 
-    /// Why this text may not arrive whole, though it is taken.
-    fn caveat(&self, _text: &str) -> Option<&'static str> {
-        None
+    /// Is busy while a modifier is held that it did not press.
+    fn check_modifiers(&mut self) -> InputResult {
+        Ok(())
     }
 
     /// For each of `keys`, what to press under the present layout, in order.
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>>;
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult;
+
+    /// `upcoming` is what is left of the text that was last checked. Tells how many of its
+    /// characters the next `type_text` can take: at least one, and `at_most` if they go as keys.
+    fn prepare_text(&mut self, upcoming: &str, at_most: usize) -> InputResult<usize> {
+        self.check_modifiers().map(|()| upcoming.chars().take(at_most).count())
+    }
 
     fn type_text(&mut self, text: &str) -> InputResult;
 

@@ -8,6 +8,7 @@ mod memory;
 mod raster;
 mod screen;
 mod search;
+mod session;
 mod windowing;
 
 #[cfg(not(target_os = "linux"))]
@@ -41,23 +42,28 @@ mod os;
 
 use std::io;
 
-pub use elements::{Deed, Element, Elements, Handle, MAX_ELEMENTS, MAX_TEXT, Role, States, Tree};
-pub use input::{BackEnd, Button, Code, Injector, InputError, InputResult, Need, Stroke, tapping};
+pub use elements::{
+    Deed, Element, Elements, Handle, MAX_ELEMENTS, MAX_TEXT, Reread, Role, States, Text, Tree,
+};
+pub use input::{
+    BackEnd, Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
+};
 pub use memory::{give_memory_back, use_one_heap};
 pub use os::{
     ACCESSIBLE_ENVIRONMENT, APPLESCRIPT_RUNNER, Group, HID_DENIED_REMEDY, SERIAL_DENIED_REMEDY,
     ScreenLock, Signals, allow_many_clients, ask_for_permissions, await_next_writer,
-    can_list_serial_ports, claim_hid, count_accessible_apps, create_private_dir, end_process,
-    give_way, hid_api, hid_error_kind, hid_is_taken, installed_apps, is_in_group, may_prompt,
-    notification, open_elements, open_injector, open_url, own_group, permissions, private_file,
-    program_names, replace_process, self_test_editor, serial_interface_name, watch_escape,
-    with_main_loop,
+    can_list_serial_ports, check_no_input_method, claim_hid, count_accessible_apps,
+    create_private_dir, end_process, give_way, hid_api, hid_error_kind, hid_is_taken,
+    installed_apps, is_in_group, may_prompt, notification, open_elements, open_injector, open_url,
+    own_group, permissions, private_file, program_names, replace_process, self_test_editor,
+    serial_interface_name, watch_escape, with_main_loop,
 };
 pub use screen::{Keyboard, Presumed, Purpose, Screen, Sight};
 pub use search::Search;
+pub use session::SessionVariables;
 #[cfg(target_os = "linux")]
 use windowing::id_from;
-pub use windowing::{App, Kind, Window, WindowId, Windows};
+pub use windowing::{App, FileSlot, Kind, Window, WindowId, Windows};
 
 /// Blocks until Escape is pressed on any keyboard.
 pub type NextEscape = Box<dyn FnMut() -> InputResult + Send>;

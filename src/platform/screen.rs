@@ -16,6 +16,9 @@ pub trait Screen: Windows + Send {
 
     /// How the system reads, just now, the USB keyboard whose name holds `product`.
     fn keyboard(&mut self, product: &str) -> InputResult<Box<dyn Keyboard>>;
+
+    /// Whether the left button of the USB mouse whose name holds `product` acts as the right one.
+    fn swaps_buttons(&mut self, product: &str) -> InputResult<bool>;
 }
 
 /// What a key is pressed for. Text has to mind Caps Lock, and a shortcut does not.
@@ -31,6 +34,11 @@ pub trait Keyboard {
     fn positions(&self, key: Key, purpose: Purpose) -> Option<Vec<u16>>;
 
     fn has_modifier_down(&self) -> bool {
+        false
+    }
+
+    /// Whether pressing these in order would switch the layout before the last of them.
+    fn switches_layout(&self, _positions: &[u16]) -> bool {
         false
     }
 

@@ -1,5 +1,6 @@
 //! Windows, and the apps that can be started.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::InputResult;
@@ -16,6 +17,8 @@ pub enum Kind {
     Menu,
     /// A list of choices or a tooltip.
     Popup,
+    /// What an app shows while it starts.
+    Splash,
     /// A panel, a notification or the desktop itself.
     Furniture,
 }
@@ -38,6 +41,8 @@ pub struct Window {
     pub area: Rect,
     /// The part that the app draws.
     pub content: Rect,
+    /// With its shadow, if the app draws that too.
+    pub surface: Option<Rect>,
     /// False if minimized or on another workspace.
     pub is_shown: bool,
     pub is_minimized: bool,
@@ -107,11 +112,40 @@ pub trait Windows {
 }
 
 /// An entry of the system's app menu.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct App {
     pub id: String,
     pub name: String,
     pub command: Vec<String>,
     /// What its windows call their app, if the entry says.
     pub window_class: Option<String>,
+    /// Where it is to run, if the entry says.
+    pub folder: Option<PathBuf>,
+    pub file_slot: Option<FileSlot>,
+}
+
+/// Where in an app's command the files to open belong.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FileSlot {
+    pub word: usize,
+    /// The byte at which one file goes into that word. Otherwise all go before the word.
+    pub within: Option<usize>,
+}
+
+impl App {
+    pub fn opening(mut self, mut files: Vec<String>) -> App {
+        match self.file_slot {
+            Some(FileSlot { word, within: None }) => _ = self.command.splice(word..word, files),
+            slot => {
+                if let Some(FileSlot { word, within: Some(at) }) =
+                    slot.filter(|_| !files.is_empty())
+                    && let Some(word) = self.command.get_mut(word)
+                {
+                    word.insert_str(at, &files.remove(0));
+                }
+                self.command.extend(files)
+            }
+        }
+        self
+    }
 }

@@ -11,12 +11,14 @@ use super::guard::lacking;
 use super::{Server, Shared};
 use crate::auth::{Caller, Scope};
 use crate::ops::{Code, Door, Params};
-use crate::service::{LABEL, Service};
+use crate::platform::SessionVariables;
+use crate::service::{LABEL, Service, managers_session};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Exit {
     Stop,
-    Restart,
+    /// On the desktop that is there now, if that is known.
+    Restart(Option<SessionVariables>),
 }
 
 #[derive(Deserialize)]
@@ -49,10 +51,19 @@ pub async fn status(State(server): Shared, Extension(caller): Extension<Caller>)
     }
 }
 
-pub async fn restart(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
+/// The query may hold the variables of the desktop that the caller is on.
+pub async fn restart(
+    State(server): Shared,
+    Extension(caller): Extension<Caller>,
+    Query(variables): Query<Vec<(String, String)>>,
+) -> Response {
+    let session = match SessionVariables::among(variables) {
+        None if caller.has(Scope::Control) => managers_session(&server.settings.home).await,
+        given => given,
+    };
     let answer =
         json!({"action": "restart", "note": "padhelm will be back in a moment, on the same port"});
-    exit(&server, &caller, Exit::Restart, answer)
+    exit(&server, &caller, Exit::Restart(session), answer)
 }
 
 pub async fn stop(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {

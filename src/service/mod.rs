@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
+pub use systemd::managers_session;
 
 use crate::auth::sha256;
 use crate::home::{Home, read_text};

@@ -7,6 +7,8 @@ use async_trait::async_trait;
 
 use super::{Definition, Manager, fill, variables};
 use crate::actions::ask;
+use crate::home::Home;
+use crate::platform::SessionVariables;
 
 const UNIT: &str = "padhelm.service";
 const TEMPLATE: &str = include_str!("../../systemd/padhelm.service");
@@ -53,6 +55,14 @@ impl Systemd {
     pub fn new(dirs: &directories::BaseDirs) -> Systemd {
         Systemd(dirs.config_dir().join("systemd/user").join(UNIT))
     }
+}
+
+/// Where systemd's user manager says that the desktop is, if it runs this home's daemon.
+pub async fn managers_session(home: &Home) -> Option<SessionVariables> {
+    std::env::var_os("INVOCATION_ID").and(super::Service::installed(home))?;
+    let all = systemctl(&["show-environment"]).await.ok()?;
+    let pairs = all.lines().filter_map(|line| line.split_once('='));
+    SessionVariables::among(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())))
 }
 
 #[async_trait]

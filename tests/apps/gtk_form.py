@@ -150,6 +150,11 @@ class Form:
         self.made.remove(row)
         self.rows.remove(row)
 
+    def rename_quietly(self, name):
+        row = self.made[0].get_accessible()
+        row.freeze_notify()
+        row.set_name(name)
+
     def rest(self):
         pass
 

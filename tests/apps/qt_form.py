@@ -6,6 +6,7 @@ import sys
 
 from PyQt6 import QtWidgets as widgets
 from PyQt6.QtCore import QSocketNotifier, QTimer
+from PyQt6.QtGui import QPixmap
 
 
 def tell(**what):
@@ -28,12 +29,13 @@ class Form(widgets.QWidget):
         for label in ["Name", "Password", "Count", "Size"]:
             self.page.addRow(label, getattr(self, label.lower()))
         send = widgets.QPushButton("Send", clicked=self.send)
+        self.send_button = send
         pick = widgets.QPushButton("Pick save", clicked=self.pick)
         for control in [self.agree, send, pick, self.status, self.fruits]:
             self.page.addRow(control)
         self.add_row("Row one")
 
-    def send(self):
+    def send(self, _=None):
         self.status.setText("Sent")
         tell(
             name=self.name.text(),
@@ -45,6 +47,14 @@ class Form(widgets.QWidget):
 
     def pick(self):
         tell(picked=widgets.QFileDialog.getSaveFileName(self, "Pick")[0])
+
+    def rest(self, _):
+        pass
+
+    def cover_send(self, _):
+        cover = widgets.QPushButton("Cover", self, clicked=lambda: tell(covered=True))
+        cover.setGeometry(self.send_button.geometry())
+        cover.show()
 
     def add_row(self, name):
         self.made.append(widgets.QPushButton(name))
@@ -89,6 +99,12 @@ def obey():
 app = widgets.QApplication([sys.argv[1].lower()])
 app.setDesktopFileName(sys.argv[1].lower())
 form = Form()
-form.show()
+if "splash" in sys.argv:
+    splash = widgets.QSplashScreen(QPixmap(300, 200))
+    splash.show()
+    QTimer.singleShot(5000, lambda: (form.show(), splash.finish(form)))
+else:
+    form.show()
 orders = QSocketNotifier(sys.stdin.fileno(), QSocketNotifier.Type.Read, activated=obey)
+orders.setEnabled("splash" not in sys.argv)
 app.exec()

@@ -5,6 +5,7 @@ pub mod board;
 pub mod bridge;
 pub mod desktop;
 pub mod mcp;
+pub mod site;
 pub mod socket;
 pub mod x11;
 

@@ -4,8 +4,9 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 
-use x11rb::connection::Connection;
+use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
+use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
 use super::board::{Board, Desk, Model};
@@ -18,7 +19,7 @@ pub struct Display {
 
 /// `xev`, which reads keys through Xlib as any program does.
 pub struct Window {
-    _process: Process,
+    pub process: Process,
     events: Receiver<String>,
 }
 
@@ -59,10 +60,24 @@ impl Display {
         self.run("xrandr", &["--setmonitor", "side", "480/120x500/120+800+0", "none"]);
     }
 
-    fn connect(&self) -> (RustConnection, u32) {
+    pub fn connect(&self) -> (RustConnection, u32) {
         let (server, screen) = RustConnection::connect(Some(&self.name)).unwrap();
         let root = server.setup().roots[screen].root;
         (server, root)
+    }
+
+    /// On Xvfb's own keyboard, which is another device than XTEST's, as a real keyboard is.
+    pub fn person_sets(&self, keycode: u8, down: bool) {
+        const KEYBOARD: u8 = 7;
+        let (server, root) = self.connect();
+        let input = server.extension_information("XInputExtension").unwrap().unwrap();
+        let kind = input.first_event + if down { 1 } else { 2 };
+        server.xtest_fake_input(kind, keycode, 0, root, 0, 0, KEYBOARD).unwrap().check().unwrap();
+    }
+
+    pub fn person_taps(&self, keycodes: &[u8]) {
+        keycodes.iter().for_each(|&keycode| self.person_sets(keycode, true));
+        keycodes.iter().rev().for_each(|&keycode| self.person_sets(keycode, false));
     }
 
     pub fn pointer(&self) -> [i32; 2] {
@@ -140,7 +155,7 @@ impl Display {
         eventually("the window", || {
             events.try_recv().ok().filter(|event| event.starts_with("Expose"))
         });
-        Window { _process: process, events }
+        Window { process, events }
     }
 }
 
@@ -166,6 +181,19 @@ impl Window {
             }
         });
         strokes.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The next key presses with their modifiers and keycodes, like `37:Control_L ctrl+29:y`.
+    pub fn presses(&self, count: usize) -> String {
+        let presses = (0..count).map(|_| {
+            let event = self.next(&["KeyPress"]);
+            let state = u16::from_str_radix(between(&event, "state 0x", ','), 16).unwrap();
+            let held =
+                [(1, "shift+"), (4, "ctrl+")].map(|it| if state & it.0 == 0 { "" } else { it.1 });
+            let name = between(&event, "(keysym ", ')').split_once(", ").unwrap().1;
+            format!("{}{}:{name}", held.concat(), between(&event, "keycode ", ' '))
+        });
+        presses.collect::<Vec<_>>().join(" ")
     }
 
     /// The next button event must be `stroke`, like `+1`, within a pixel of `place`.

@@ -240,3 +240,31 @@ fn a_call_that_a_restart_cuts_off_gets_an_error() {
     daemon.restart();
     assert!(call.join().unwrap()["error"]["message"].as_str().unwrap().contains("went away"));
 }
+
+#[test]
+fn objects_and_arrays_are_taken_as_strings_of_json_and_text_stays_text() {
+    let daemon = Home::new().start();
+    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let succeeds = |tool: &str, arguments: Value| {
+        let reply = agent.send(&crate::common::mcp::tool_call(7, tool, arguments));
+        let envelope = crate::common::mcp::envelope_of(&reply);
+        assert!(envelope["success"] == true && envelope["summary"]["failed"] != 1, "{envelope}");
+    };
+    let typing =
+        |text: &str| json!({"operation": "type_text", "params": json!({"text": text}).to_string()});
+    succeeds("mcpaql_execute", typing("["));
+    succeeds("mcpaql_execute", json!({"operations": json!([typing("[]")]).to_string()}));
+    succeeds(
+        "mcpaql_execute",
+        json!({"operation": "run_sequence", "steps": json!([typing("{}")]).to_string()}),
+    );
+    assert_eq!(events.inputs(5).concat().replace("type ", "").replace('"', ""), "[[]{}");
+
+    let params = json!({"key": "K3", "action": r#"{"scroll": "up"}"#}).to_string();
+    succeeds("mcpaql_update", json!({"operation": "set_key_binding", "params": params}));
+    assert_eq!(daemon.get("get_keymap")["keys"]["K3"], json!({"scroll": "up"}));
+
+    let ops = json!([{"type": "type", "text": "a"}]).to_string();
+    let reply = daemon.clawtouch("mock=true").tool("hid.batch", json!({"ops": ops}));
+    assert!(reply.to_string().contains(r#""ok":true"#), "{reply}");
+}

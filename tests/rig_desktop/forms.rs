@@ -1,15 +1,11 @@
 //! One form, filled in and sent in each toolkit.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::mpsc::channel;
-
 use serde_json::{Value, json};
 
 use crate::client::{Client, Stage, assert_has};
 use crate::common::board::{Desk, Model};
 use crate::common::desktop::{App, Session};
-use crate::common::{PATIENCE, repository};
+use crate::common::site::{Site, chromium_arguments};
 
 const SECRET: &str = "hunter2!";
 
@@ -95,31 +91,11 @@ fn through_the_board_the_app_gets_nothing_but_keys_and_clicks() {
 #[test]
 #[ignore = "tools/rig desktop"]
 fn in_chromium() {
-    let server = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (url, (sender, sent)) = (format!("http://{}/", server.local_addr().unwrap()), channel());
-    std::thread::spawn(move || {
-        let page = std::fs::read_to_string(repository().join("tests/apps/form.html")).unwrap();
-        for mut stream in server.incoming().flatten() {
-            let (sender, page) = (sender.clone(), page.clone());
-            // Chromium opens connections that it never uses.
-            std::thread::spawn(move || {
-                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-                head.iter()
-                    .filter(|it| it.starts_with("GET /sent"))
-                    .for_each(|it| _ = sender.send(it.clone()));
-                _ = write!(stream, "HTTP/1.0 200 OK\r\ncontent-type: text/html\r\n\r\n{page}");
-            });
-        }
-    });
+    let site = Site::serve("form.html");
     let stage = Stage::new("approvals.enabled = false");
     let (agent, profile) = (&stage.agent, stage.daemon.home.path("chromium"));
-    let quiet = "--no-first-run --disable-gpu --disable-quic --disable-background-networking \
-        --disable-component-update --disable-sync --password-store=basic --no-proxy-server";
-    let mut args: Vec<String> = quiet.split_whitespace().map(str::to_owned).collect();
-    args.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".to_owned()));
-    let nowhere_else = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1".to_owned();
-    args.extend([nowhere_else, format!("--user-data-dir={}", profile.display()), url]);
+    let mut args = chromium_arguments(&profile);
+    args.push(site.url.clone());
     agent.did("launch_app", json!({"app": "chromium", "args": args, "timeout_ms": 60_000}));
     agent.wait(json!({"window": "Form", "containing": "Agree"}));
 
@@ -156,7 +132,7 @@ fn in_chromium() {
         json!({"window": "Form", "target": "Send button", "backend": "software"}),
     );
     let query = "name=Zo%C3%AB&password=hunter2%21&count=42&size=Large&agree=on";
-    assert_eq!(sent.recv_timeout(PATIENCE).unwrap(), format!("GET /sent?{query} HTTP/1.1"));
+    assert_eq!(site.next(), format!("GET /sent?{query} HTTP/1.1"));
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod forms;
 mod guards;
 mod pad;
 mod platforms;
+mod real;
 mod surprises;
 mod trees;
 mod vision;

@@ -22,7 +22,7 @@ fn presses_ticks_and_media_keys_arrive() {
     (4..=6).for_each(|key| daemon.tap(key));
     let media =
         "+XF86AudioRaiseVolume -XF86AudioRaiseVolume +XF86MonBrightnessDown -XF86MonBrightnessDown";
-    assert_eq!(window.strokes(6), format!("{media} +F18 -F18"));
+    assert_eq!(window.strokes(6), format!("{media} +XF86Launch9 -XF86Launch9"));
     daemon.turn(1);
     daemon.turn(-1);
     assert_eq!(window.strokes(6), "+button5 -button5 +Alt_L +Left -Left -Alt_L");

@@ -8,3 +8,4 @@ mod agents;
 mod keypad;
 mod pointer;
 mod screenshots;
+mod settings;

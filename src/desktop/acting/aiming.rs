@@ -11,7 +11,7 @@ use crate::desktop::survey::{Seen, Which};
 use crate::desktop::view::View;
 use crate::geometry::{Point, Rect};
 use crate::helm::{Cause, Gesture, Grip, Landing, Progress, Snag};
-use crate::platform::{Button, Deed, Element, InputError, States};
+use crate::platform::{Button, Deed, Element, InputError, Reread, States};
 
 const RAISED_WITHIN: Duration = Duration::from_secs(2);
 /// A window that has the focus and is still covered by then lies under one that is always on top.
@@ -92,14 +92,14 @@ impl Worker<'_> {
 
     /// Read from the app again, whatever it has announced.
     pub(super) fn control(&mut self, window: &Seen, number: u32) -> Outcome<Control> {
-        let known = self.desk.view(window, false)?;
+        let known = self.desk.view(window, Reread::Announced)?;
         let handle =
             &known.tree.elements[known.place_of(number).ok_or_else(|| stale(number))?].handle;
         self.desk.elements(window, |app| {
             app.doubt(handle);
             Ok(())
         })?;
-        let view = self.desk.view(window, false)?;
+        let view = self.desk.view(window, Reread::Announced)?;
         let place = view.place_of(number).ok_or_else(|| stale(number))?;
         Ok(Control { window: window.clone(), view, place, number })
     }
@@ -134,8 +134,10 @@ impl Worker<'_> {
                 let mark = found
                     .and_then(|it| it.element.map(Mark::Element).or(it.point.map(Mark::Point)));
                 let why = found.and_then(|it| it.why_not.as_deref()).unwrap_or_default();
-                mark.ok_or_else(|| {
-                    Snag::NotFound.because(format!("{} was not found: {why}", quoted(words, 80)))
+                let words = quoted(words, 80);
+                mark.ok_or_else(|| match found.is_some_and(|it| !it.candidates.is_empty()) {
+                    true => Snag::Ambiguous.because(format!("{words}: {why}; give one's number")),
+                    false => Snag::NotFound.because(format!("{words} was not found: {why}")),
                 })
             }
         };
@@ -237,6 +239,10 @@ impl Worker<'_> {
             return Ok(true);
         }
         self.desk.check_unlocked()?;
+        // The person should see what is done, and a window on another workspace hides it.
+        if !control.window.is_shown && !control.window.is_minimized {
+            self.raise(&control.window, None)?;
+        }
         let accepted =
             self.desk.elements(&control.window, |app| app.perform(&control.handle, deed));
         if accepted != Ok(false) {
@@ -318,7 +324,12 @@ impl Worker<'_> {
             (None, _) => {}
         }
         self.progress = Progress::default();
-        self.send_in(&window, false, gestures)?;
+        match &gestures[..] {
+            [Gesture::Text(text)] => {
+                self.reread(&window).and_then(|it| self.type_into(&it, text))?
+            }
+            _ => self.send_in(&window, false, gestures)?,
+        }
         self.observe(before.afresh(is_scroll), None)
     }
 }

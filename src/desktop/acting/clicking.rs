@@ -6,12 +6,11 @@ use std::time::Duration;
 use super::aiming::{Control, Mark};
 use super::{Target, Worker};
 use crate::desktop::Outcome;
-use crate::desktop::outline::quoted;
 use crate::desktop::survey::{Seen, Which};
 use crate::geometry::Point;
 use crate::helm::{Gesture, Grip, Snag};
 use crate::keymap::Direction;
-use crate::platform::{Button, Deed, Element, Role, States};
+use crate::platform::{Button, Deed, Element, Reread, Role, States};
 use crate::words::choose_from;
 
 /// What each toolkit calls the action that a click stands for.
@@ -60,32 +59,6 @@ impl Worker<'_> {
         // The caller named no point, and has no use for one.
         self.progress.landings.clear();
         Ok(())
-    }
-
-    /// A web page lays banners and headers over its own controls.
-    fn check_uncovered(&mut self, control: &Control, point: Point) -> Outcome<()> {
-        let tree = &control.view.tree;
-        let Some(page) = tree.around(control.place).find(|it| it.role == Role::Document) else {
-            return Ok(());
-        };
-        let window = self.reread(&control.window)?;
-        let hit = self
-            .desk
-            .elements(&window, |app| app.element_at(&page.handle, window.area.start() + point))?;
-        let Some(hit) = tree.elements.iter().position(|it| Some(&it.handle) == hit.as_ref()) else {
-            return Ok(());
-        };
-        let mut outward = [&tree.elements[hit]].into_iter().chain(tree.around(hit));
-        let own = || [&**control].into_iter().chain(tree.around(control.place));
-        let is_cover = |it: &&Element| it.role.is_control() || it.role == Role::Dialog;
-        let cover =
-            outward.find(is_cover).filter(|cover| own().all(|it| it.handle != cover.handle));
-        let Some(cover) = cover.filter(|_| !tree.inside(control.place).contains(&hit)) else {
-            return Ok(());
-        };
-        let (role, name) = (cover.role.word(), quoted(&cover.name, 60));
-        Err(Snag::Covered
-            .because(format!("the {role} {name} lies over element {}", control.number)))
     }
 
     fn actions(&mut self, control: &Control) -> Outcome<Vec<String>> {
@@ -204,7 +177,7 @@ impl Worker<'_> {
         // Not every canvas says that it has the focus, but another control that keeps it does.
         let has_kept_it =
             |it: &Element| it.role.is_control() && it.states.contains(States::FOCUSED);
-        match self.desk.view(&window, false)?.tree.elements.iter().any(has_kept_it) {
+        match self.desk.view(&window, Reread::Announced)?.tree.elements.iter().any(has_kept_it) {
             true => Err(control.unfit("would not take the focus")),
             false => Ok(()),
         }

@@ -13,7 +13,7 @@ use crate::desktop::outline::quoted;
 use crate::desktop::survey::{Seen, Which};
 use crate::desktop::view::View;
 use crate::helm::Snag;
-use crate::platform::{Button, Element, Kind, Role, States};
+use crate::platform::{Button, Element, Kind, Reread, Role, States};
 
 const FIELD_WITHIN: Duration = Duration::from_secs(2);
 /// GTK ignores Enter while it is still looking at the folder that was named.
@@ -93,7 +93,7 @@ impl Worker<'_> {
     pub(super) fn pick(&mut self, Picking { window, path, pick }: &Picking) -> Outcome<()> {
         check_path(path, *pick)?;
         let dialog = self.ready(window)?;
-        if !is_file_dialog(&dialog, &*self.desk.view(&dialog, false)?) {
+        if !is_file_dialog(&dialog, &*self.desk.view(&dialog, Reread::Shown)?) {
             return Err(Snag::Unfit.because(format!("{dialog} is no file dialog")));
         } else if self.hands.is_simulated() {
             return Ok(());
@@ -110,7 +110,9 @@ impl Worker<'_> {
             question.take_if(|_| existed && *pick == Pick::Save(Overwrite::Replace))
         {
             let yes = |worker: &mut Self| {
-                let Ok(view) = worker.desk.view(&asking, false) else { return Ok(None) };
+                let Ok(view) = worker.desk.view(&asking, Reread::Announced) else {
+                    return Ok(None);
+                };
                 let mut buttons = shown(&view).filter(|(_, it)| it.role == Role::Button);
                 Ok(buttons
                     .find(|(_, it)| is_called(it, &["replace", "overwrite", "yes"]))
@@ -127,7 +129,8 @@ impl Worker<'_> {
     }
 
     fn open_field(&mut self, dialog: &Seen) -> Outcome<Control> {
-        let look = |worker: &mut Self| Ok(path_field(&*worker.desk.view(dialog, false)?));
+        let look =
+            |worker: &mut Self| Ok(path_field(&*worker.desk.view(dialog, Reread::Announced)?));
         if look(self)?.is_none() {
             // Not Ctrl+L, after which GTK still takes its answer from the list of recent files.
             self.press(dialog, &["/"])?;

@@ -1,18 +1,19 @@
 //! Starts an app, or brings up the one that runs, and waits for its window.
 
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Worker;
 use crate::desktop::Outcome;
 use crate::desktop::apps::owns;
 use crate::desktop::survey::Seen;
 use crate::helm::Snag;
-use crate::platform::{self, ACCESSIBLE_ENVIRONMENT, App, is_in_group};
+use crate::platform::{self, ACCESSIBLE_ENVIRONMENT, App, Reread, Role, is_in_group};
 use crate::words::shorten;
 
-/// An app shows its window a moment before it offers its controls.
-const CONTROLS_WITHIN: Duration = Duration::from_secs(1);
+/// An app shows its window a while before it offers its controls. And a window that has none may be
+/// a splash screen that does not say so.
+const CONTROLS_WITHIN: Duration = Duration::from_secs(4);
 
 #[derive(Clone)]
 pub struct Launch {
@@ -35,8 +36,15 @@ impl Worker<'_> {
         let mut command = tokio::process::Command::new(&app.command[0]);
         command.args(&app.command[1..]).envs(ACCESSIBLE_ENVIRONMENT);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        command
-            .current_dir(std::env::home_dir().filter(|home| home.is_dir()).unwrap_or(".".into()));
+        let home = std::env::home_dir().filter(|home| home.is_dir());
+        let folder = app.folder.clone().or(home).unwrap_or(".".into());
+        if !folder.is_dir() {
+            let folder = shorten(&folder.to_string_lossy(), 200);
+            return Err(
+                Snag::Unfit.because(format!("`{name}` is to run in {folder}, which is no folder"))
+            );
+        }
+        command.current_dir(folder);
         platform::own_group(command.as_std_mut());
         let failed = |error| Snag::Unfit.because(format!("`{name}` cannot be started: {error}"));
         let mut child = command.spawn().map_err(failed)?;
@@ -48,22 +56,31 @@ impl Worker<'_> {
             before.by_id(window.id).is_none_or(|old| old.number != window.number)
                 && (window.pid.is_some_and(|pid| is_in_group(pid, leader)) || owns(app, window))
         };
-        let opened = self.poll(*patience, |worker| {
-            let windows: Vec<Seen> =
-                worker.desk.survey()?.listed().filter(is_its).cloned().collect();
-            match child.try_wait() {
-                _ if !windows.is_empty() => Ok(Some(windows)),
-                Ok(Some(status)) if !status.success() => Err(Snag::NotTaken
-                    .because(format!("`{name}` ended ({status}) before it showed a window"))),
-                _ => Ok(None),
-            }
+        let (began, mut first_seen) = (Instant::now(), None);
+        let mut opened = Vec::new();
+        self.poll(*patience + CONTROLS_WITHIN, |worker| {
+            opened = worker.desk.survey()?.listed().filter(is_its).cloned().collect();
+            let Some(front) = opened.first() else {
+                first_seen = None;
+                return match child.try_wait() {
+                    Ok(Some(status)) if !status.success() => Err(Snag::NotTaken
+                        .because(format!("`{name}` ended ({status}) before it showed a window"))),
+                    _ => Ok((began.elapsed() >= *patience).then_some(())),
+                };
+            };
+            let has_controls = worker.desk.view(front, Reread::Shown).is_ok_and(|view| {
+                view.tree
+                    .elements
+                    .iter()
+                    .any(|it| it.role.is_control() || it.role == Role::Document)
+            });
+            let shown_for = first_seen.get_or_insert_with(Instant::now).elapsed();
+            Ok((has_controls || shown_for >= CONTROLS_WITHIN).then_some(()))
         })?;
-        let opened = opened.unwrap_or_default();
         self.effect.launch = Some(if opened.is_empty() { "no_window" } else { "started" });
         self.effect.changed = Some(!opened.is_empty());
         self.effect.note_opened(opened.iter());
-        let Some(window) = opened.first() else { return Ok(()) };
-        self.effect.seen.window = Some(window.number);
-        self.poll(CONTROLS_WITHIN, |worker| Ok(worker.desk.view(window, false).ok())).map(drop)
+        self.effect.seen.window = opened.first().map(|window| window.number);
+        Ok(())
     }
 }

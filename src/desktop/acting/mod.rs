@@ -4,9 +4,11 @@
 mod aiming;
 mod choosing;
 mod clicking;
+mod covering;
 mod dialogs;
 mod launching;
 mod observing;
+mod typing;
 mod values;
 
 use std::time::{Duration, Instant};
@@ -17,7 +19,7 @@ pub use observing::Effect;
 
 use super::guard::{Guard, check_chord};
 use super::survey::{Seen, Which};
-use super::waiting::Awaited;
+use super::waiting::{Awaited, WholeLooks};
 use super::{Desk, Outcome};
 use crate::helm::{Failure, Gesture, Grip, Hands, Progress, Report};
 use crate::keys::Chord;
@@ -179,8 +181,11 @@ impl Worker<'_> {
 
     fn wait(&mut self, awaited: &Awaited) -> Outcome<()> {
         let mut trouble = None;
-        let look =
-            |worker: &mut Self| Ok(worker.desk.sight(awaited)?.map_err(|it| trouble = it).ok());
+        let (began, mut looks) = (Instant::now(), WholeLooks::default());
+        let look = |worker: &mut Self| {
+            let whole = looks.is_due(Instant::now(), awaited.limit.saturating_sub(began.elapsed()));
+            Ok(worker.desk.sight(awaited, whole)?.map_err(|it| trouble = it).ok())
+        };
         match self.poll(awaited.limit, look)? {
             Some(sighting) => self.effect.seen = sighting,
             None if self.hands.is_simulated() => {}

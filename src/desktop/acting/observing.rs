@@ -15,7 +15,7 @@ use crate::desktop::survey::{Seen, Survey};
 use crate::desktop::view::View;
 use crate::desktop::{Outcome, Sighting};
 use crate::geometry::Rect;
-use crate::platform::{Role, States};
+use crate::platform::{Reread, Role, States};
 
 /// GTK 4 shows a button as pressed for 250 ms before it acts.
 const CHANGE_WITHIN: Duration = Duration::from_millis(500);
@@ -122,7 +122,7 @@ fn windows(survey: &Survey) -> Vec<(u32, &str, Rect, bool, usize)> {
 
 impl Worker<'_> {
     pub(super) fn look_before(&mut self, window: &Seen, with_pixels: bool) -> Outcome<Before> {
-        let (survey, view) = (self.desk.survey()?, self.desk.view(window, false));
+        let (survey, view) = (self.desk.survey()?, self.desk.view(window, Reread::Announced));
         let pixels = with_pixels.then(|| self.pixels(&survey, window)).flatten();
         Ok(Before {
             window: window.clone(),
@@ -156,7 +156,7 @@ impl Worker<'_> {
             let now = worker.desk.survey()?;
             let window = now.by_id(before.window.id);
             let seen = match (window, &before.view) {
-                (Some(window), Ok(_)) => worker.desk.view(window, false),
+                (Some(window), Ok(_)) => worker.desk.view(window, Reread::Announced),
                 _ => view.clone(),
             };
             let is_news = windows(&now) != windows(survey.as_ref().unwrap_or(&before.survey))
@@ -170,8 +170,10 @@ impl Worker<'_> {
         })?;
         let Some(survey) = survey else { return Ok(()) };
         let window = survey.by_id(before.window.id);
-        if let Some(window) = window.filter(|_| before.afresh && view.is_ok()) {
-            view = self.desk.view(window, true);
+        // That nothing changed is said only after a whole look.
+        let is_same = matches!((&view, &before.view), (Ok(one), Ok(other)) if substance(one).eq(substance(other)));
+        if let Some(window) = window.filter(|_| (before.afresh && view.is_ok()) || is_same) {
+            view = self.desk.view(window, Reread::Shown);
         }
         let changes = before.view.as_ref().and_then(|before| {
             Ok(still_outline(view.as_ref()?).changes_since(&still_outline(before)))

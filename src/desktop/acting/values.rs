@@ -9,7 +9,7 @@ use crate::desktop::Outcome;
 use crate::desktop::outline::describe;
 use crate::desktop::survey::Which;
 use crate::helm::{Gesture, Snag};
-use crate::platform::{Button, Deed, MAX_TEXT, Role, States};
+use crate::platform::{Button, Deed, Role, States};
 
 const TAKEN_WITHIN: Duration = Duration::from_millis(400);
 /// The app may still be reading the keys.
@@ -29,7 +29,7 @@ fn holds(control: &Control, wanted: &str) -> bool {
             both.is_some_and(|(is, wanted)| (is - wanted).abs() < 1e-9)
         }
         Role::Combo => control.shows_choice(wanted),
-        _ => value.is_some_and(|value| value.chars().eq(wanted.chars().take(MAX_TEXT))),
+        _ => value == Some(wanted) && !control.states.contains(States::PARTIAL),
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::approvals::{Asked, inquire, once_allowed};
 use super::input::{self, Done, Rehearsal};
+use crate::actions::expand_home;
 use crate::desktop::{AppInfo, Launch, Task};
 use crate::keymap::{Action, Program};
 use crate::ops::{Call, Code, OpResult};
@@ -94,12 +95,7 @@ fn bare_program(name: &str) -> OpResult<App> {
         Code::NotFoundResource.because(message)
     })?;
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(App {
-        id: name.clone(),
-        name,
-        command: vec![path.display().to_string()],
-        window_class: None,
-    })
+    Ok(App { id: name.clone(), name, command: vec![path.display().to_string()], ..App::default() })
 }
 
 pub async fn launch_app(call: Call, start: Start) -> OpResult<Done> {
@@ -110,12 +106,11 @@ pub async fn launch_app(call: Call, start: Start) -> OpResult<Done> {
     let asked = name.clone();
     let installed = call.desktop.look(move |desk| desk.installed_app(&asked)).await?;
     let is_from_menu = installed.is_some() && args.is_empty();
-    let mut app = installed.map_or_else(|| bare_program(&name), Ok)?;
-    app.command.extend(args);
+    let app = installed.map_or_else(|| bare_program(&expand_home(&name)), Ok)?;
+    let app = app.opening(args.iter().map(|arg| expand_home(arg)).collect());
     call.desktop.desk().check_allowed(&app)?;
 
-    let program =
-        Program { limit: None, ..Program::new(&app.command[0], app.command[1..].to_vec()) };
+    let program = Program::new(&app.command[0], app.command[1..].to_vec()).detached();
     let (action, patience) = (Action::Run(program), Duration::from_millis(start.timeout_ms.into()));
     let is_simulated = start.how.dry_run || call.door.dry_run;
     let launching = input::run_task(

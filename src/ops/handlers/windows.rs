@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::naming::{Described, Narrowing, Wanted, window_or_front};
+use super::naming::{Described, Narrowing, Wanted, maybe_window, window_or_front};
 use super::sight::{Finishing, Screenshot};
-use crate::desktop::{Awaited, Controls, Found, Reading, Sighting, WindowInfo};
+use crate::desktop::{Awaited, Controls, Found, Page, Reading, Sighting, WholeLooks, WindowInfo};
 use crate::ops::{Call, OpResult};
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,7 +59,7 @@ pub struct Look {
     /// Each element as an object, with its place and its own actions.
     #[serde(default)]
     detail: bool,
-    /// Reads everything again, for an app that does not announce its changes.
+    /// Also reads closed menus again, which only affects the count of `hidden` ones.
     #[serde(default)]
     fresh: bool,
     /// How many elements at most.
@@ -117,6 +117,34 @@ fn apart<T>(part: Option<Result<T, impl ToString>>) -> (Option<T>, Option<String
     }
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct Passage {
+    #[serde(flatten)]
+    one: One,
+    /// Its number in the outline. Without this, the window's main document, table or text field.
+    element: Option<u32>,
+    /// How many characters to pass over: an earlier page's `next_offset`.
+    #[serde(default)]
+    offset: u32,
+    /// How many characters at most.
+    #[serde(default = "usual_page")]
+    #[schemars(range(min = 1, max = 1_000_000))]
+    max_chars: usize,
+}
+
+fn usual_page() -> usize {
+    20_000
+}
+
+pub async fn get_text(call: Call, passage: Passage) -> OpResult<Page> {
+    let Passage { one, element, offset, max_chars } = passage;
+    let window = maybe_window(one.window)?;
+    Ok(call
+        .desktop
+        .look(move |desk| desk.text(window, element, offset as usize, max_chars))
+        .await?)
+}
+
 /// Where the targets are.
 #[derive(Serialize, JsonSchema)]
 pub struct Finds {
@@ -133,11 +161,13 @@ pub async fn find_target(call: Call, described: Described) -> OpResult<Finds> {
 
 pub async fn wait_for(call: Call, wanted: Wanted) -> OpResult<Sighting> {
     let (awaited, began) = (wanted.awaited()?, Instant::now());
+    let mut looks = WholeLooks::default();
     loop {
-        let this = awaited.clone();
-        match call.desktop.look(move |desk| desk.sight(&this)).await? {
+        let (this, left) = (awaited.clone(), awaited.limit.saturating_sub(began.elapsed()));
+        let whole = looks.is_due(Instant::now(), left);
+        match call.desktop.look(move |desk| desk.sight(&this, whole)).await? {
             Ok(sighting) => return Ok(sighting),
-            Err(trouble) if began.elapsed() >= awaited.limit => {
+            Err(trouble) if whole && began.elapsed() >= awaited.limit => {
                 return Err(awaited.timed_out(trouble).into());
             }
             Err(_) => tokio::time::sleep(Awaited::LOOK_EVERY).await,

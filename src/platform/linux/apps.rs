@@ -1,34 +1,14 @@
-//! The app menu's entries, and what `/proc` says of a process.
+//! What apps need to be started with, and what `/proc` says of a process.
 
-use std::collections::HashSet;
-
-use freedesktop_desktop_entry::{DesktopEntry, Iter, default_paths, get_languages_from_env};
 use rustix::process::{Pid, getpgid};
 
-use crate::platform::App;
-
-/// Without these, Chromium, Electron and Qt show no controls unless a screen reader is running.
-pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 2] =
-    [("ACCESSIBILITY_ENABLED", "1"), ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1")];
-
-pub fn installed_apps() -> Vec<App> {
-    let (languages, mut seen) = (get_languages_from_env(), HashSet::new());
-    let app = |entry: DesktopEntry| {
-        Some(App {
-            id: entry.id().to_owned(),
-            name: entry.name(&languages)?.into_owned(),
-            command: entry.parse_exec().ok().filter(|command| !command.is_empty())?,
-            window_class: entry.startup_wm_class().map(str::to_owned),
-        })
-    };
-    // The user's own folder comes first, and an entry there hides the system's.
-    let entries = Iter::new(default_paths()).entries(Some(&languages));
-    let entries = entries.filter(|entry| seen.insert(entry.id().to_owned()));
-    entries
-        .filter(|it| !(it.hidden() || it.no_display() || it.terminal()))
-        .filter_map(app)
-        .collect()
-}
+/// Without these, browsers, Electron and Qt show no controls unless a screen reader is running.
+pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 4] = [
+    ("ACCESSIBILITY_ENABLED", "1"),
+    ("GNOME_ACCESSIBILITY", "1"),
+    ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
+    ("NO_AT_BRIDGE", "0"),
+];
 
 pub fn is_in_group(pid: u32, leader: u32) -> bool {
     let [pid, leader] = [pid, leader].map(|id| Pid::from_raw(id as i32));
@@ -56,4 +36,15 @@ pub fn program_names() -> std::io::Result<Vec<String>> {
 /// By a signal or a debugger.
 pub fn is_stopped(pid: u32) -> bool {
     name_of(pid).is_some_and(|(_, state)| state == 'T')
+}
+
+/// Whether it waits for input: a thread is in `poll`, and none runs, sleeps or is stopped.
+pub fn is_idle(pid: u32) -> bool {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let waits: Vec<String> =
+        threads.filter_map(|it| std::fs::read_to_string(it.path().join("wchan")).ok()).collect();
+    let any_in = |calls: &[&str]| waits.iter().any(|it| calls.iter().any(|call| it.contains(call)));
+    any_in(&["poll", "select"])
+        && !any_in(&["nanosleep", "signal", "stop", "write"])
+        && !waits.iter().any(|wait| wait == "0")
 }

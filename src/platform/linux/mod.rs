@@ -1,7 +1,9 @@
 mod apps;
 mod atspi;
 mod bus;
+mod desktop_entries;
 mod hid;
+mod input_method;
 mod lock;
 mod portal;
 mod uinput;
@@ -11,9 +13,11 @@ mod x11;
 use std::env;
 use std::path::Path;
 
-pub use apps::{ACCESSIBLE_ENVIRONMENT, installed_apps, is_in_group, program_names};
+pub use apps::{ACCESSIBLE_ENVIRONMENT, is_in_group, program_names};
 pub use atspi::{count_accessible_apps, open_elements};
+pub use desktop_entries::installed_apps;
 pub use hid::*;
+pub use input_method::check_no_input_method;
 pub use lock::ScreenLock;
 
 pub use super::plain::*;
@@ -45,6 +49,10 @@ fn session() -> Session {
 
 /// `grant_file` keeps the person's yes to the portal from one run to the next.
 pub fn open_injector(grant_file: &Path) -> InputResult<Box<dyn Injector>> {
+    Ok(Box::new(atspi::AroundWriter::new(open_keyboard_and_mouse(grant_file)?)))
+}
+
+fn open_keyboard_and_mouse(grant_file: &Path) -> InputResult<Box<dyn Injector>> {
     match session() {
         Session::X11 => return Ok(Box::new(x11::Xtest::connect()?)),
         Session::Wayland => {
@@ -99,8 +107,14 @@ pub fn give_way() {
     _ = rustix::process::nice(NICENESS);
 }
 
-/// With its variant, if it has one: `us`, `de` or `us(dvorak)`.
+/// As the compositor names it, or else with its variant: `us`, `de` or `us(dvorak)`.
 pub fn configured_layout() -> Option<String> {
+    let told = matches!(session(), Session::Wayland).then(wayland::layout_names);
+    if let Some(Ok(names)) = told
+        && !names.is_empty()
+    {
+        return names.into_iter().find(|name| name != "English (US)").or(Some("us".to_owned()));
+    }
     let files = ["/etc/default/keyboard", "/etc/vconsole.conf"];
     let settings = files.map(|path| std::fs::read_to_string(path).unwrap_or_default()).join("\n");
     let setting = |name: &str| {
@@ -127,7 +141,7 @@ pub fn serial_interface_name(port: &str) -> Option<String> {
 
 pub fn open_url(url: &str) -> Program {
     // xdg-open can stay for as long as the browser does.
-    Program { limit: None, ..Program::new("xdg-open", vec![url.to_owned()]) }
+    Program::new("xdg-open", vec![url.to_owned()]).detached()
 }
 
 pub fn notification(title: &str, body: &str) -> Option<Program> {

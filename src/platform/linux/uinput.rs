@@ -14,7 +14,7 @@ use crate::keymap::Direction;
 use crate::keys::Key;
 use crate::platform::{
     Button, Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Purpose, Stroke,
-    tapping,
+    check_no_input_method, tapping,
 };
 
 /// Readers of an event device have a small buffer, and lose what overflows it.
@@ -43,12 +43,11 @@ impl Uinput {
         self.device.emit(&values.iter().map(event).collect::<Vec<_>>()).map_err(unavailable)
     }
 
-    fn typing(&self, c: char) -> InputResult<Vec<Code>> {
-        let (key, layout) = (Key::typing(c), &self.layout);
-        let positions = layout.positions(key, Purpose::Text).ok_or_else(|| {
-            let lack = layout.lack();
+    fn codes(&self, key: Key) -> InputResult<Vec<Code>> {
+        let positions = self.layout.positions(key, Purpose::Text).ok_or_else(|| {
+            let lack = self.layout.lack();
             InputError::Refused(format!(
-                "uinput cannot type characters like {c:?}: {lack}; X11 can"
+                "uinput cannot type characters like `{key}`: {lack}; X11 can"
             ))
         })?;
         Ok(Code::reaching(key, &positions))
@@ -79,20 +78,17 @@ impl Injector for Uinput {
     fn check(&mut self, need: &Need) -> InputResult {
         match need {
             Need::Keys(keys) => self.resolve(keys).map(drop),
-            Need::Text(text) => text.chars().try_for_each(|c| self.typing(c).map(drop)),
+            Need::Text(text) => {
+                self.layout = Presumed::from_settings();
+                text.chars().try_for_each(|c| self.codes(Key::typing(c)).map(drop))?;
+                check_no_input_method()
+            }
             Need::KeysAtOnce(_) | Need::HeldButton | Need::Scroll(_) => Ok(()),
         }
     }
 
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
-        let codes = |&key: &Key| {
-            key.us_positions().map(|positions| Code::reaching(key, &positions)).ok_or_else(|| {
-                InputError::Refused(format!(
-                    "`{key}` has no key on a US keyboard, so uinput cannot send it; X11 can"
-                ))
-            })
-        };
-        keys.iter().map(codes).collect()
+        keys.iter().map(|&key| self.codes(key)).collect()
     }
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult {
@@ -103,7 +99,7 @@ impl Injector for Uinput {
 
     fn type_text(&mut self, text: &str) -> InputResult {
         for c in text.chars() {
-            self.send(&tapping(&self.typing(c)?))?;
+            self.send(&tapping(&self.codes(Key::typing(c))?))?;
             sleep(TYPING_PAUSE);
         }
         Ok(())

@@ -39,7 +39,7 @@ fn app(bundle: &Path) -> Option<App> {
         name: bundle.file_stem()?.to_str()?.to_owned(),
         // As a child of ours it would borrow our permissions, and lack its own.
         command: [OPEN, "-a", bundle.to_str()?].map(str::to_owned).into(),
-        window_class: None,
+        ..App::default()
     })
 }
 

@@ -13,7 +13,7 @@ use super::grants::Grant;
 use super::rules::scene::{Focus, Told};
 use super::screen::need_desktop;
 use super::workspace::{self, active_app, dock_apps};
-use crate::platform::{Elements, InputError, InputResult, WindowId, xa11y};
+use crate::platform::{Elements, InputError, InputResult, Window, WindowId, xa11y};
 
 const WINDOWS_TOLD_WITHIN: Duration = Duration::from_secs(1);
 const BROWSERS: [&str; 8] =
@@ -137,7 +137,7 @@ fn wake(pid: u32) -> Answer<()> {
     Ok(())
 }
 
-pub fn open_elements(pid: u32) -> InputResult<Box<dyn Elements>> {
+pub fn open_elements(_: &Window, pid: u32) -> InputResult<Box<dyn Elements>> {
     need_controls()?;
     // Making it sets the time limit for the whole tree.
     Ax::system();

@@ -12,16 +12,20 @@ use objc2_core_graphics::{
 };
 
 use super::grants::Grant;
-use super::keyboard::{caps_lock, current_layout, held_modifiers};
+use super::keyboard::{caps_lock, check_no_input_method, current_layout, held_modifiers};
 use super::rules::flags::{Modifiers, own_flags};
-use super::rules::layout::{CAPS_LOCK_KEY, FIRST_MEDIA_KEY, Layout, media_data};
+use super::rules::layout::{
+    CAPS_LOCK_KEY, FIRST_MEDIA_KEY, FOREIGN, Layout, SHIFT_KEY, latin_character, media_data,
+};
 use super::rules::pointer::{Clicks, confine};
 use super::screen::{monitors, need_desktop, pointer};
 use super::values::to_quartz;
 use crate::geometry::Point;
 use crate::keymap::Direction;
 use crate::keys::Key;
-use crate::platform::{Button, Code, Injector, InputError, InputResult, Stroke, tapping};
+use crate::platform::{
+    Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
+};
 
 /// Posting does not wait for the window server, which for this long may know nothing of it.
 const TAKEN_WITHIN: Duration = Duration::from_millis(50);
@@ -136,6 +140,15 @@ impl Injector for Quartz {
         "quartz"
     }
 
+    fn check(&mut self, need: &Need) -> InputResult {
+        if let Need::Text(_) = need { check_no_input_method() } else { Ok(()) }
+    }
+
+    fn check_modifiers(&mut self) -> InputResult {
+        let is_held = self.modifiers.physical(&held_modifiers(), Instant::now()) != 0;
+        if is_held { Err(InputError::Busy(Wait::Modifier)) } else { Ok(()) }
+    }
+
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
         let needs_layout = keys.iter().any(|key| matches!(key, Key::Char(_)));
         let layout = if needs_layout { current_layout()? } else { Layout::default() };
@@ -145,15 +158,16 @@ impl Injector for Quartz {
     fn send(&mut self, strokes: &[Stroke]) -> InputResult {
         strokes.iter().try_for_each(|&(code, down)| match code {
             Code::Key(code @ FIRST_MEDIA_KEY..) => self.set_media_key(code, down),
+            Code::Key(code @ FOREIGN..) => {
+                let is_shifted = self.modifiers.holds(SHIFT_KEY);
+                self.set_key(code - FOREIGN, down, latin_character(code - FOREIGN, is_shifted))
+            }
             Code::Key(code) | Code::Modifier(code) => self.set_key(code, down, None),
             Code::Button(button) => self.set_button(button, down),
         })
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
-        if self.modifiers.physical(&held_modifiers(), Instant::now()) != 0 {
-            return Err(InputError::modifier_held());
-        }
         let layout = current_layout().unwrap_or_default();
         // One character to an event, since many apps drop the rest.
         for (codes, character) in text.chars().map(|c| layout.typing(c)) {

@@ -3,7 +3,9 @@
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
-use objc2_core_foundation::{CFData, CFPreferencesCopyAppValue, CFRetained, CFString, CFType};
+use objc2_core_foundation::{
+    CFBoolean, CFData, CFPreferencesCopyAppValue, CFRetained, CFString, CFType,
+};
 use objc2_core_graphics::{CGEventSource, CGEventSourceStateID};
 
 use super::main_loop::on_main;
@@ -18,6 +20,9 @@ const KEY_DOWN: u16 = 0;
 #[link(name = "Carbon", kind = "framework")]
 unsafe extern "C" {
     static kTISPropertyUnicodeKeyLayoutData: *const c_void;
+    static kTISPropertyInputSourceIsASCIICapable: *const c_void;
+    static kTISPropertyInputModeID: *const c_void;
+    fn TISCopyCurrentKeyboardInputSource() -> *mut c_void;
     fn TISCopyCurrentKeyboardLayoutInputSource() -> *mut c_void;
     fn TISGetInputSourceProperty(source: *mut c_void, key: *const c_void) -> *const c_void;
     fn LMGetKbdType() -> u8;
@@ -69,6 +74,32 @@ fn read_layout() -> Option<Layout> {
         };
         char::from_u32(text[0].into()).filter(|_| status == 0 && length == 1)
     }))
+}
+
+/// An input method reads the keys of our events, whatever characters they carry.
+pub fn check_no_input_method() -> InputResult {
+    on_main(input_mode).flatten().map_or(Ok(()), |name| Err(InputError::input_method(&name)))
+}
+
+/// Nothing for a plain layout, and for an input method's own Latin mode.
+fn input_mode() -> Option<String> {
+    // SAFETY: we own the source, and it owns each property, which is null or of the type named.
+    unsafe {
+        let raw = NonNull::new(TISCopyCurrentKeyboardInputSource())?;
+        let _source = CFRetained::from_raw(raw.cast::<CFType>());
+        let property = |key| TISGetInputSourceProperty(raw.as_ptr(), key);
+        let is_latin =
+            property(kTISPropertyInputSourceIsASCIICapable).cast::<CFBoolean>().as_ref()?;
+        let mode = property(kTISPropertyInputModeID).cast::<CFString>().as_ref()?;
+        (!is_latin.as_bool()).then(|| mode.to_string())
+    }
+}
+
+pub fn swaps_buttons() -> bool {
+    let key = CFString::from_static_str("com.apple.mouse.swapLeftRightButton");
+    let domain = CFString::from_static_str(".GlobalPreferences");
+    let setting = CFPreferencesCopyAppValue(&key, &domain);
+    setting.is_some_and(|it| it.downcast_ref::<CFBoolean>().is_some_and(CFBoolean::as_bool))
 }
 
 pub fn configured_layout() -> Option<String> {

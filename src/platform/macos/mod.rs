@@ -21,7 +21,7 @@ pub use asking::{count_accessible_apps, open_elements};
 pub use escape::watch_escape;
 pub use grants::{ask_for_permissions, permissions};
 pub use hid::*;
-pub use keyboard::configured_layout;
+pub use keyboard::{check_no_input_method, configured_layout};
 pub use main_loop::with_main_loop;
 pub use screen::{ScreenLock, open_screen};
 

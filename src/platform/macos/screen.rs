@@ -77,6 +77,10 @@ impl Screen for MacScreen {
         capture::of_area(area)
     }
 
+    fn swaps_buttons(&mut self, _product: &str) -> InputResult<bool> {
+        Ok(super::keyboard::swaps_buttons())
+    }
+
     /// All keyboards share one layout.
     fn keyboard(&mut self, _product: &str) -> InputResult<Box<dyn Keyboard>> {
         Ok(Box::new(UsbKeyboard {

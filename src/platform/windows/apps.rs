@@ -84,6 +84,7 @@ fn read_shortcut(file: &Path) -> Option<App> {
         name,
         window_class: Some(stem(&target).to_owned()),
         command: [vec![target], split(&text(&arguments))].concat(),
+        ..App::default()
     })
 }
 
@@ -111,6 +112,7 @@ fn store_apps() -> Result<Vec<App>> {
                 name,
                 command: command.into(),
                 window_class,
+                ..App::default()
             }));
         }
     }

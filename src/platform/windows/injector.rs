@@ -8,14 +8,16 @@ use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
 use super::layout::{Layout, is_down};
-use super::rules::keys::{BRIGHTER, DIMMER, EXTENDED, virtual_key};
+use super::rules::keys::{
+    BRIGHTER, DIMMER, EXTENDED, FOREIGN, MODIFIERS, is_shift, latin_letter, virtual_key,
+};
 use super::rules::places::normalized;
 use super::{process, screen, windowing};
 use crate::geometry::{Point, Rect};
 use crate::keymap::Direction;
 use crate::keys::Key;
 use crate::platform::{
-    Button, Code, Injector, InputError, InputResult, Keyboard, Need, Stroke, tapping,
+    Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
 };
 
 const BRIGHTNESS_STEP: i32 = 5;
@@ -30,6 +32,9 @@ const RELEASE_AGAIN_EVERY: Duration = Duration::from_millis(250);
 pub struct SendInputs {
     /// Releases that Windows may have dropped, since it was locked or an elevated window was in front.
     owed: Vec<Code>,
+    /// The modifiers that we hold, each with whether the person held it first.
+    modifiers: Vec<(u16, bool)>,
+    last_release: Option<Instant>,
 }
 
 fn keyboard(key: u16, scan: u16, flags: KEYBD_EVENT_FLAGS, down: bool) -> INPUT {
@@ -52,7 +57,7 @@ fn mouse(flags: MOUSE_EVENT_FLAGS, way: Point, turn: i32) -> INPUT {
 /// With the scan code too, by which games and browsers go.
 fn key(number: u16, down: bool) -> INPUT {
     let flags = if number & EXTENDED == 0 { KEYBD_EVENT_FLAGS(0) } else { KEYEVENTF_EXTENDEDKEY };
-    let key = number & !EXTENDED;
+    let key = number & !(EXTENDED | FOREIGN);
     keyboard(key, Layout::in_front().scan_code(key) as u16, flags, down)
 }
 
@@ -61,9 +66,13 @@ fn metric(which: SYSTEM_METRICS_INDEX) -> i32 {
     unsafe { GetSystemMetrics(which) }
 }
 
+pub fn swaps_buttons() -> bool {
+    metric(SM_SWAPBUTTON) != 0
+}
+
 /// The events name the physical buttons, which a left-handed person has swapped.
 fn button(button: Button, down: bool) -> INPUT {
-    let [press, release] = match (button, metric(SM_SWAPBUTTON) != 0) {
+    let [press, release] = match (button, swaps_buttons()) {
         (Button::Middle, _) => [MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP],
         (Button::Left, false) | (Button::Right, true) => [MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP],
         _ => [MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP],
@@ -115,6 +124,27 @@ fn step_brightness(step: i32) -> InputResult {
     if stepped.count() > 0 { Ok(()) } else { Err(InputError::Refused(none.to_owned())) }
 }
 
+fn is_command_down(ours: &[(u16, bool)]) -> bool {
+    ours.iter().any(|held| !is_shift(held.0))
+        || [VK_CONTROL, VK_MENU, VK_LWIN, VK_RWIN].into_iter().any(is_down)
+}
+
+impl SendInputs {
+    /// Whether to send it. Windows has one state for each key, which our release would end.
+    fn note_modifier(&mut self, number: u16, down: bool) -> bool {
+        let noted = self.modifiers.extract_if(.., |held| held.0 == number).last();
+        if down {
+            let may_be_ours =
+                self.last_release.is_some_and(|at| at.elapsed() < MODIFIERS_CLEAR_WITHIN);
+            self.modifiers.push((number, !may_be_ours && is_down(VIRTUAL_KEY(number & !EXTENDED))));
+            return true;
+        }
+        let is_ours = noted.is_none_or(|(_, is_the_persons)| !is_the_persons);
+        self.last_release = is_ours.then(Instant::now).or(self.last_release);
+        is_ours
+    }
+}
+
 impl Injector for SendInputs {
     fn name(&self) -> &'static str {
         "sendinput"
@@ -124,11 +154,17 @@ impl Injector for SendInputs {
         if let Need::Keys(keys) = need { self.resolve(keys).map(drop) } else { Ok(()) }
     }
 
+    fn check_modifiers(&mut self) -> InputResult {
+        let mut others = MODIFIERS.into_iter().filter(|&it| !self.modifiers.contains(&(it, false)));
+        let is_held = others.any(|number| is_down(VIRTUAL_KEY(number & !EXTENDED)));
+        if is_held { Err(InputError::Busy(Wait::Modifier)) } else { Ok(()) }
+    }
+
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
         let codes = |&key: &Key| {
             let numbers = match key {
                 Key::Named(named) => virtual_key(named).map(|number| vec![number]),
-                Key::Char(c) => Layout::in_front().shortcut(c).map(|way| way.virtual_keys()),
+                Key::Char(c) => Layout::in_front().virtual_keys(c),
             };
             let lack = || {
                 InputError::Refused(format!(
@@ -147,6 +183,15 @@ impl Injector for SendInputs {
                 (Code::Key(BRIGHTER), true) => step_brightness(BRIGHTNESS_STEP)?,
                 (Code::Key(DIMMER), true) => step_brightness(-BRIGHTNESS_STEP)?,
                 (Code::Key(BRIGHTER | DIMMER), false) => {}
+                (Code::Modifier(number), _) if !self.note_modifier(number, down) => {}
+                (Code::Key(number), _)
+                    if number & FOREIGN != 0 && !is_command_down(&self.modifiers) =>
+                {
+                    down.then(check_front_reach).transpose()?;
+                    let is_shifted = self.modifiers.iter().any(|held| is_shift(held.0));
+                    let unit = latin_letter(number, is_shifted);
+                    events.push(keyboard(0, unit, KEYEVENTF_UNICODE, down));
+                }
                 (Code::Key(number) | Code::Modifier(number), _) => {
                     down.then(check_front_reach).transpose()?;
                     events.push(key(number, down));
@@ -175,13 +220,6 @@ impl Injector for SendInputs {
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
-        let began = Instant::now();
-        while Layout::in_front().has_modifier_down() {
-            if began.elapsed() > MODIFIERS_CLEAR_WITHIN {
-                return Err(InputError::modifier_held());
-            }
-            std::thread::sleep(Duration::from_millis(1));
-        }
         text.chars().try_for_each(|c| match Key::typing(c) {
             Key::Char(c) => {
                 let units = c.encode_utf16(&mut [0; 2]).to_vec().into_iter();
@@ -227,10 +265,11 @@ impl Injector for SendInputs {
 
     /// Only what is down: the release of a right button that is not would open a menu.
     fn release_everything(&mut self) -> InputResult {
+        self.modifiers.clear();
         let named = Key::all().filter_map(|key| self.resolve(&[key]).ok()?.concat().pop());
         let down = named.filter_map(|code| match code {
-            Code::Key(number) | Code::Modifier(number) if number < BRIGHTER => {
-                is_down(VIRTUAL_KEY(number & !EXTENDED)).then(|| key(number, false))
+            Code::Key(number) | Code::Modifier(number) if number & !FOREIGN < BRIGHTER => {
+                is_down(VIRTUAL_KEY(number & !(EXTENDED | FOREIGN))).then(|| key(number, false))
             }
             _ => None,
         });

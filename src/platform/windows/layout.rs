@@ -1,15 +1,17 @@
 //! The keyboard layout of the window in front, which on Windows each has for itself.
 
+use windows::Win32::Foundation::{LPARAM, WPARAM};
 use windows::Win32::UI::Input::Ime::ImmGetDefaultIMEWnd;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::{
-    GUITHREADINFO, GetGUIThreadInfo, GetWindowThreadProcessId,
+    GUITHREADINFO, GetGUIThreadInfo, GetWindowThreadProcessId, SMTO_ABORTIFHUNG,
+    SendMessageTimeoutW, WM_IME_CONTROL,
 };
 
-use super::rules::keys::Way;
+use super::rules::keys::{FOREIGN, Way};
 use super::windowing::front;
 use crate::keys::Key;
-use crate::platform::{Keyboard, Purpose};
+use crate::platform::{InputError, InputResult, Keyboard, Purpose};
 
 /// Keeps `ToUnicodeEx` from leaving a dead key pending.
 const LEAVE_STATE: u32 = 4;
@@ -19,6 +21,33 @@ pub struct Layout(HKL);
 pub fn is_down(key: VIRTUAL_KEY) -> bool {
     // SAFETY: it takes any number.
     unsafe { GetAsyncKeyState(key.0.into()) < 0 }
+}
+
+/// For the board. Our own text goes as characters, which no input method changes.
+pub fn check_no_input_method() -> InputResult {
+    const GET_CONVERSION_MODE: usize = 1;
+    const GET_OPEN_STATUS: usize = 5;
+    const NATIVE_MODE: usize = 1;
+    let ask = |question| {
+        let mut answer = 0;
+        // SAFETY: neither question carries a pointer, and `answer` outlives the call.
+        unsafe {
+            let (window, limit_ms) = (ImmGetDefaultIMEWnd(front()), 500);
+            let question = WPARAM(question);
+            SendMessageTimeoutW(
+                window,
+                WM_IME_CONTROL,
+                question,
+                LPARAM(0),
+                SMTO_ABORTIFHUNG,
+                limit_ms,
+                Some(&mut answer),
+            );
+        }
+        answer
+    };
+    let is_on = ask(GET_OPEN_STATUS) != 0 && ask(GET_CONVERSION_MODE) & NATIVE_MODE != 0;
+    if is_on { Err(InputError::input_method("of the window in front")) } else { Ok(()) }
 }
 
 impl Layout {
@@ -47,7 +76,12 @@ impl Layout {
         Way::from_scan(unsafe { VkKeyScanExW(u16::try_from(c).ok()?, self.0) })
     }
 
-    pub fn shortcut(&self, c: char) -> Option<Way> {
+    pub fn virtual_keys(&self, c: char) -> Option<Vec<u16>> {
+        let foreign = || Some(vec![Way::by_latin_name(c)?.key | FOREIGN]);
+        self.way_to(c).map(Way::virtual_keys).or_else(foreign)
+    }
+
+    fn shortcut(&self, c: char) -> Option<Way> {
         self.way_to(c).or_else(|| Way::by_latin_name(c))
     }
 

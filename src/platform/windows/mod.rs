@@ -18,6 +18,7 @@ use std::time::SystemTime;
 
 pub use apps::installed_apps;
 pub use hooks::watch_escape;
+pub use layout::check_no_input_method;
 pub use process::{Group, end_process, is_in_group, own_group, program_names};
 use windows::Win32::Foundation::E_ACCESSDENIED;
 use windows::Win32::System::StationsAndDesktops::{
@@ -60,7 +61,7 @@ pub fn open_screen() -> InputResult<Box<dyn Screen>> {
     Ok(Box::new(screen::Desktop))
 }
 
-pub fn open_elements(pid: u32) -> InputResult<Box<dyn Elements>> {
+pub fn open_elements(_: &super::Window, pid: u32) -> InputResult<Box<dyn Elements>> {
     if process::outranks_us(pid) {
         return Err(InputError::Unavailable(
             "the app runs as administrator, and shows padhelm no controls".to_owned(),

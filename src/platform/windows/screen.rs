@@ -101,4 +101,8 @@ impl Screen for Desktop {
     fn keyboard(&mut self, _product: &str) -> InputResult<Box<dyn Keyboard>> {
         Ok(Box::new(Layout::in_front()))
     }
+
+    fn swaps_buttons(&mut self, _product: &str) -> InputResult<bool> {
+        Ok(super::injector::swaps_buttons())
+    }
 }

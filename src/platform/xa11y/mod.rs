@@ -21,7 +21,7 @@ use xa11y_core::Provider;
 
 use self::app::App;
 use crate::geometry::{Point, Rect};
-use crate::platform::{Deed, Elements, Handle, InputError, InputResult, Tree, Window};
+use crate::platform::{Deed, Elements, Handle, InputError, InputResult, Reread, Tree, Window};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
 
@@ -70,9 +70,9 @@ impl Link {
 }
 
 impl Elements for Link {
-    fn tree(&mut self, window: &Window, afresh: bool) -> InputResult<Arc<Tree>> {
+    fn tree(&mut self, window: &Window, reread: Reread) -> InputResult<Arc<Tree>> {
         let window = window.clone();
-        self.ask(move |app| app.read(window, afresh))?
+        self.ask(move |app| app.read(window, reread == Reread::All))?
     }
 
     fn doubt(&mut self, element: &Handle) {
@@ -86,7 +86,12 @@ impl Elements for Link {
     }
 
     /// xa11y has no hit test, and areas do not tell which of two elements lies on top.
-    fn element_at(&mut self, _within: &Handle, _point: Point) -> InputResult<Option<Handle>> {
+    fn element_at(
+        &mut self,
+        _: &Window,
+        _page: &Handle,
+        _point: Point,
+    ) -> InputResult<Option<Handle>> {
         Ok(None)
     }
 

@@ -110,6 +110,7 @@ fn states(data: &ElementData, role: Role) -> States {
         (States::COLLAPSED, own.expanded == Some(false) && can_fold(data)),
         (States::DISABLED, role.is_control() && !own.enabled),
         (States::READONLY, data.role == Theirs::TextField && !own.editable),
+        (States::PARTIAL, value.chars().nth(MAX_TEXT).is_some()),
         (States::FILLED, role == Role::Password && !value.is_empty()),
     ];
     states.into_iter().filter(|state| state.1).map(|state| state.0).collect()

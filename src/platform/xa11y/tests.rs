@@ -25,7 +25,7 @@ impl Rig {
 
     fn try_read(&mut self, text: &str) -> InputResult<Arc<Tree>> {
         self.mock.show(text, self.is_ax);
-        self.app.tree(&self.window, false)
+        self.app.tree(&self.window, crate::platform::Reread::Shown)
     }
 
     /// `text` is what the window holds, and what follows it.
@@ -170,6 +170,7 @@ fn too_much_is_cut() {
     let tree = Rig::new(UIA).read(&[field, " button\n".repeat(MAX_ELEMENTS)].concat());
     assert_eq!((tree.elements.len(), tree.is_cut), (MAX_ELEMENTS, true));
     assert_eq!(tree.elements[1].value, Some("é".repeat(MAX_TEXT)));
+    assert!(tree.elements[1].states.contains(crate::platform::States::PARTIAL));
 }
 
 #[test]
@@ -179,7 +180,10 @@ fn a_hung_app_is_lost_and_is_asked_nothing_more() {
     let app = App::new(PID, Box::new(move || Ok(provider.clone())));
     let mut link = Link::to(app, Duration::from_millis(20)).unwrap();
     let hang = mock.all.lock();
-    assert!(matches!(link.tree(&Window::default(), false), Err(InputError::Lost(_))));
+    assert!(matches!(
+        link.tree(&Window::default(), crate::platform::Reread::Shown),
+        Err(InputError::Lost(_))
+    ));
     drop(hang);
     assert!(matches!(link.perform(&Handle::from("any"), &Deed::Focus), Err(InputError::Lost(_))));
 }

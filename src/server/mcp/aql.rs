@@ -13,7 +13,8 @@ use crate::words::shorten;
 
 pub const INSTRUCTIONS: &str = "padhelm gives you the person's apps, keyboard, mouse and screen, \
     and holds their keypad. In an app, `get_window_state` gives numbered elements for `click_element` \
-    and `set_value`, and each action says what it changed. Call the operation `introspect` with {query: \"operations\"} for the list, \
+    and `set_value`, `get_text` a whole document, and each action says what it changed. \
+    Call the operation `introspect` with {query: \"operations\"} for the list, \
     and add `name` for one operation's parameters. One agent sends input at a time: call `end_turn` \
     when you are done. If the person halts or interrupts you, stop and ask them.";
 

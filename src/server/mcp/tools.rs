@@ -58,6 +58,32 @@ impl Tools {
         self.ops.parts.roster.admit(connection.agent(&name), self.connection.is_some())
     }
 
+    fn listed(&self, toolset: &Toolset) -> Vec<rmcp::model::Tool> {
+        match toolset {
+            Toolset::Aql(door) => aql::tools(&self.ops, door.mode),
+            Toolset::Clawtouch(options) => clawtouch::tools(options),
+            Toolset::ComputerUse(_) => computer_use::tools(),
+        }
+    }
+
+    /// Those that the tool's schema has as objects or arrays.
+    fn unquote_arguments(&self, toolset: &Toolset, tool: &str, given: &mut crate::ops::Params) {
+        let is_quoted = |value: &Value| {
+            value.as_str().is_some_and(|it| it.trim_start().starts_with(['{', '[']))
+        };
+        for (name, value) in given.iter_mut().filter(|(_, value)| is_quoted(value)) {
+            let own = self
+                .listed(toolset)
+                .into_iter()
+                .find(|it| it.name.replace('.', "_") == tool.replace('.', "_"));
+            let kind = own
+                .and_then(|it| it.input_schema.get("properties")?.get(name)?.get("type").cloned());
+            if kind.is_some_and(|kind| kind == "object" || kind == "array") {
+                crate::ops::unquote(value);
+            }
+        }
+    }
+
     fn connection<'a>(&'a self, extensions: &'a Extensions) -> Result<&'a Connection, ErrorData> {
         let from_request = || extensions.get::<Parts>()?.extensions.get();
         let connection = self.connection.as_ref().or_else(from_request);
@@ -93,11 +119,7 @@ impl ServerHandler for Tools {
     ) -> Result<ListToolsResult, ErrorData> {
         let connection = self.connection(&context.extensions)?;
         self.admit(connection, context.client_info());
-        Ok(ListToolsResult::with_all_items(match &connection.toolset {
-            Toolset::Aql(door) => aql::tools(&self.ops, door.mode),
-            Toolset::Clawtouch(options) => clawtouch::tools(options),
-            Toolset::ComputerUse(_) => computer_use::tools(),
-        }))
+        Ok(ListToolsResult::with_all_items(self.listed(&connection.toolset)))
     }
 
     async fn call_tool(
@@ -106,8 +128,9 @@ impl ServerHandler for Tools {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (ops, connection) = (&self.ops, self.connection(&context.extensions)?);
-        let (caller, given) =
-            (&self.admit(connection, context.client_info()), request.arguments.unwrap_or_default());
+        let caller = &self.admit(connection, context.client_info());
+        let mut given = request.arguments.unwrap_or_default();
+        self.unquote_arguments(&connection.toolset, &request.name, &mut given);
         let answer = async {
             let (content, is_error) = match &connection.toolset {
                 Toolset::Aql(door) => aql::answer(ops, caller, *door, &request.name, given).await?,

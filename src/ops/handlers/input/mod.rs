@@ -163,6 +163,7 @@ fn read<T: IntoStep + DeserializeOwned>(params: Params) -> OpResult<Step> {
 
 fn read_step(call: &Call, mut given: Params) -> OpResult<Step> {
     // As in a batch, the parameters may also be nested.
+    given.get_mut("params").into_iter().for_each(params::unquote);
     if let Some(Value::Object(nested)) = given.get("params").cloned() {
         given.remove("params");
         given.extend(nested);

@@ -10,7 +10,7 @@ use crate::desktop::Effect;
 use crate::events::to_json;
 use crate::helm::{Cause, Failure, Gesture, Landing, Progress, Report, Route, Snag};
 use crate::ops::{Code, OpError, OpResult};
-use crate::platform::InputError;
+use crate::platform::{InputError, Wait};
 
 const SIMULATED: &str = "this was a dry run, and nothing was pressed";
 
@@ -201,7 +201,10 @@ impl From<Cause> for OpError {
             Cause::Interrupted => (Code::PermissionDenied, "interrupted"),
             Cause::Taken(_) => (Code::RateLimitExceeded, "helm_taken"),
             Cause::Crowded => (Code::RateLimitExceeded, "crowded"),
-            Cause::PersonBusy => (Code::RateLimitExceeded, "person_busy"),
+            Cause::BackEnd(InputError::Busy(Wait::App)) => (Code::InternalError, "hung"),
+            Cause::PersonBusy | Cause::BackEnd(InputError::Busy(Wait::Modifier)) => {
+                (Code::RateLimitExceeded, "person_busy")
+            }
             Cause::OffScreen(..) => (Code::ValidationInvalidValue, "off_screen"),
             Cause::BackEnd(InputError::Refused(_)) => (Code::ValidationInvalidValue, "refused"),
             Cause::BackEnd(InputError::Unavailable(_)) => (Code::NotFoundResource, "unavailable"),

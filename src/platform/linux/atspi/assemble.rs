@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::Toolkit;
 use super::node::{Node, State};
-use crate::geometry::{Point, Rect};
-use crate::platform::{Element, Handle, MAX_ELEMENTS, MAX_TEXT, Role, States, Tree, Window};
+use super::text::{self, CHILD_MARK};
+use crate::geometry::Rect;
+use crate::platform::{Element, Handle, MAX_ELEMENTS, Role, States, Tree, Window};
 
 #[rustfmt::skip]
 const SECRET_WORDS: [&str; 17] = [
@@ -13,7 +14,7 @@ const SECRET_WORDS: [&str; 17] = [
     "senha", "hasło", "lösenord", "пароль", "密码", "密碼", "パスワード", "비밀번호",
 ];
 
-type Nodes = HashMap<Handle, Node>;
+pub type Nodes = HashMap<Handle, Node>;
 
 /// The one candidate that fits `window` better than any other, if it fits at all.
 pub fn top_for<'a>(
@@ -40,20 +41,13 @@ pub fn top_for<'a>(
     ranked.last().is_none_or(|second| second.0 != signs).then_some(best)
 }
 
-/// An app under Wayland does not know where it is, and counts from its own corner. That of a window
-/// that draws its own shadow lies outside `content`, which its elements fill.
-pub fn origin_on_wayland(content: Rect, top: Rect, inside: impl Iterator<Item = Rect>) -> Point {
-    let fits = |area: &Rect| (area.size() - content.size()).reach() <= 2;
-    let filled = [Some(top), inside.reduce(Rect::span)].into_iter().flatten().find(fits);
-    filled.map_or(content.centre() - top.centre(), |area| content.start() - area.start())
-}
-
 /// What an element takes over from those around it.
 #[derive(Clone, Copy, Default)]
 struct Setting {
     depth: usize,
     is_hidden: bool,
     can_scroll: bool,
+    is_in_field: bool,
 }
 
 pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
@@ -70,7 +64,11 @@ pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
         if tree.elements.len() == MAX_ELEMENTS {
             return Tree { is_cut: true, ..tree };
         }
-        let mut role = node.role();
+        let mut role = match node.role() {
+            Role::Group if node.is_rich_field() && !around.is_in_field => Role::Field,
+            Role::Combo if node.value.is_some() => Role::Field,
+            role => role,
+        };
         let is_showing = node.is(State::Showing) || !knows_showing;
         let is_scrolled_out = !is_showing && around.can_scroll;
         let is_visible = node.is(State::Visible) || (is_scrolled_out && role.is_entry());
@@ -84,14 +82,23 @@ pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
             Role::Menu | Role::Combo | Role::Tab => false,
             _ => around.can_scroll,
         };
-        let inside = Setting { depth: around.depth + 1, is_hidden, can_scroll };
+        // Firefox says that the chosen option of a closed list is showing.
+        let is_shut = toolkit == Toolkit::Gecko && role == Role::Combo && !node.is(State::Expanded);
+        let inside = Setting {
+            depth: around.depth + 1,
+            is_hidden: is_hidden || is_shut,
+            can_scroll,
+            is_in_field: around.is_in_field || role == Role::Field,
+        };
         due.extend(node.children.iter().rev().map(|child| (child, inside)));
-        let (name, mut value) = name_and_value(node, nodes);
+        let (name, mut value) = name_and_value(node, role, nodes, toolkit);
+        if role == Role::Group && node.name.is_empty() && !name.is_empty() {
+            role = Role::Text;
+        }
         if toolkit == Toolkit::Gtk4 && role == Role::Field && may_be_secret(node, &name, &tree) {
             states.set(States::FILLED, value.take().is_some_and(|it| !it.is_empty()));
             role = Role::Password;
         }
-        tree.is_cut |= node.has_more_children;
         let (handle, depth) = (handle.clone(), around.depth);
         tree.elements.push(Element { handle, depth, role, name, value, states });
     }
@@ -115,38 +122,44 @@ fn may_be_secret(field: &Node, name: &str, before: &Tree) -> bool {
     !field.is(State::MultiLine) && words.map(str::to_lowercase).is_none_or(is_secret)
 }
 
-/// A browser's rich text field holds its paragraphs as elements.
-fn inner_text(node: &Node, nodes: &Nodes, depth: usize) -> String {
-    let children = node.children.iter().filter_map(|child| nodes.get(child)).filter(|_| depth < 16);
-    let piece = |child: &Node| match child.role() {
-        Role::Text | Role::Link => child.name.clone(),
-        _ => inner_text(child, nodes, depth + 1) + "\n",
-    };
-    children.map(piece).collect::<String>().trim_end_matches('\n').chars().take(MAX_TEXT).collect()
-}
-
-fn name_and_value(node: &Node, nodes: &Nodes) -> (String, Option<String>) {
+/// `role` is what it counts as.
+fn name_and_value(
+    node: &Node,
+    role: Role,
+    nodes: &Nodes,
+    toolkit: Toolkit,
+) -> (String, Option<String>) {
     let label = node.label.as_ref().and_then(|label| nodes.get(label)).map(|it| tidy(&it.name));
     let name = tidy(&node.name);
-    let is_rich = node.value.as_ref().is_some_and(|value| value.contains('\u{fffc}'));
-    let value = if is_rich { Some(inner_text(node, nodes, 0)) } else { node.value.clone() };
-    match (node.role(), label.filter(|label| !label.is_empty())) {
+    let is_rich = node.value.as_ref().map_or(node.is_rich_field(), |it| it.contains(CHILD_MARK));
+    let own = || {
+        Some(tidy(&text::own(node, nodes))).filter(|own| node.value.is_some() && !own.is_empty())
+    };
+    let value = match role {
+        Role::Field if is_rich => Some(text::whole(node, nodes)),
+        Role::Heading if node.is(State::Editable) => own(),
+        // A browser names a label after the control in it as well.
+        Role::Text | Role::Heading => return (own().unwrap_or(name), None),
+        _ if role.takes_text() || matches!(role, Role::Slider | Role::Progress) => {
+            node.value.clone()
+        }
+        _ if name.is_empty()
+            && let Some(own) = own() =>
+        {
+            return (own, None);
+        }
+        _ => own().filter(|own| *own != name),
+    };
+    match (role, label.filter(|label| !label.is_empty())) {
         // Some toolkits name a combo box after what is chosen in it.
-        (Role::Combo, Some(label)) if label != name => (label, Some(name)),
-        (Role::Combo, _) => (name, chosen(node, nodes)),
+        (Role::Combo, Some(label)) if label != name && !toolkit.is_browser() => (label, Some(name)),
+        (Role::Combo, _) => (name, text::chosen(node, nodes).map(|option| tidy(&option.name))),
         (_, Some(label)) if name.is_empty() => (label, value),
         (role, _) if name.is_empty() && role.is_control() && !role.is_entry() => {
             (tidy(&node.description), value)
         }
         _ => (name, value),
     }
-}
-
-fn chosen(combo: &Node, nodes: &Nodes) -> Option<String> {
-    let inside =
-        |node: &Node| node.children.iter().filter_map(|it| nodes.get(it)).collect::<Vec<_>>();
-    let mut options = inside(combo).into_iter().flat_map(inside);
-    options.find(|option| option.is(State::Selected)).map(|option| tidy(&option.name))
 }
 
 fn tidy(name: &str) -> String {

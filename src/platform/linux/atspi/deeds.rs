@@ -2,13 +2,13 @@
 
 use zbus::zvariant::Value;
 
-use super::node::{ACCESSIBLE, Object, handle_of};
+use super::node::{ACCESSIBLE, COMPONENT, Object, handle_of};
 use super::{App, Toolkit};
 use crate::platform::os::bus::{call, get};
 use crate::platform::{Deed, Handle, InputResult};
 
 const ACTION: &str = "org.a11y.atspi.Action";
-const COMPONENT: &str = "org.a11y.atspi.Component";
+pub const EDITABLE: &str = "org.a11y.atspi.EditableText";
 const MAX_ACTIONS: i32 = 16;
 /// GTK 3 runs the app's handler in the middle of reading the request. If that opens a modal dialog,
 /// the next key press freezes the app for good. So these are left to the mouse.
@@ -49,9 +49,7 @@ impl App {
             }
             Deed::Focus => call(element, COMPONENT, "GrabFocus", &()),
             Deed::ScrollIntoView => call(element, COMPONENT, "ScrollTo", &SCROLL_ANYWHERE),
-            Deed::SetText(text) => {
-                call(element, "org.a11y.atspi.EditableText", "SetTextContents", text)
-            }
+            Deed::SetText(text) => call(element, EDITABLE, "SetTextContents", text),
             Deed::SetNumber(number) => {
                 let property = ("org.a11y.atspi.Value", "CurrentValue", Value::from(number));
                 call(element, "org.freedesktop.DBus.Properties", "Set", &property)

@@ -9,7 +9,7 @@ use crate::platform::os::bus::{Bus, Call, DAEMON, call, get};
 use crate::platform::{InputResult, Kind, Role, Window, id_from};
 
 /// An app that is slower than this is left out, rather than keep the others waiting.
-const ANSWER_WITHIN: Duration = Duration::from_millis(700);
+pub const ANSWER_WITHIN: Duration = Duration::from_millis(700);
 
 pub struct Frames {
     bus: Bus,

@@ -1,11 +1,18 @@
-//! One app's controls over AT-SPI: read in bulk once, then kept current from its events.
+//! One app's controls over AT-SPI: read in bulk for each look, and kept current from its events
+//! while an action is watched.
 
 mod assemble;
 mod deeds;
+mod documents;
+mod finding;
 mod frames;
 mod mirror;
 mod node;
+mod places;
 mod reading;
+mod text;
+mod units;
+mod writer;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,17 +21,17 @@ use std::time::Duration;
 pub use frames::Frames;
 use mirror::Mirror;
 use node::{ACCESSIBLE, Object, handle_of};
+pub use writer::AroundWriter;
 
 use super::bus::{Answer, Bus, Call, DAEMON, call, get};
-use super::{Session, session, variable};
+use super::variable;
 use crate::geometry::{Point, Rect};
-use crate::platform::{Deed, Elements, Handle, InputError, InputResult, Tree, Window, WindowId};
+use crate::platform::{
+    Deed, Element, Elements, Handle, InputError, InputResult, Reread, Role, States, Text, Tree,
+    Window, WindowId,
+};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(3);
-const HIT_TESTED_WITHIN: Duration = Duration::from_millis(50);
-/// Around a popup's content, for its shadow and its arrow.
-const POPUP_MARGINS: i32 = 40;
-const MAX_NESTING: usize = 64;
 const DESKTOP: &str = "org.a11y.atspi.Registry/org/a11y/atspi/accessible/root";
 const REGISTRY: &str = "org.a11y.atspi.Registry/org/a11y/atspi/registry";
 /// Toolkits send only what somebody has asked for.
@@ -43,7 +50,16 @@ enum Toolkit {
     Gtk4,
     /// It does not announce the rows of a list.
     Qt,
+    Chromium,
+    /// Firefox and Thunderbird.
+    Gecko,
     Other,
+}
+
+impl Toolkit {
+    fn is_browser(self) -> bool {
+        matches!(self, Toolkit::Chromium | Toolkit::Gecko)
+    }
 }
 
 struct App {
@@ -52,8 +68,9 @@ struct App {
     toolkit: Toolkit,
     mirror: Mirror,
     tops: HashMap<WindowId, Handle>,
-    /// Where on the desktop the extents that were last read count from.
-    origin: Point,
+    /// Open menus that the app does not list.
+    popups: Vec<Handle>,
+    told: documents::Told,
     /// The last tree, with the mirror's revision and the elements that it was made from.
     assembled: Option<(u64, Vec<Handle>, Arc<Tree>)>,
 }
@@ -91,17 +108,14 @@ fn pid_call(app: &Object) -> Call {
     call(DAEMON, "org.freedesktop.DBus", "GetConnectionUnixProcessID", &app.0)
 }
 
-/// The bus knows each app's process, so no other app is asked, and none can keep this waiting.
-fn find(bus: &mut Bus, pid: u32) -> zbus::Result<Option<Object>> {
-    let apps = list_apps(bus)?;
-    let pids = bus.ask_all(&apps.iter().map(pid_call).collect::<Vec<_>>(), |_| {})?;
-    Ok(apps.into_iter().zip(pids).rfind(|(_, its)| its.read() == Some(pid)).map(|found| found.0))
+pub fn open_elements(window: &Window, _pid: u32) -> InputResult<Box<dyn Elements>> {
+    Ok(Box::new(open_app(window)?))
 }
 
-pub fn open_elements(pid: u32) -> InputResult<Box<dyn Elements>> {
+fn open_app(window: &Window) -> InputResult<App> {
     let mut bus = connect().map_err(no_bus)?;
-    let object = find(&mut bus, pid).map_err(no_bus)?.ok_or_else(|| {
-        let message = "the app offers no controls to read; Chromium, Electron and Qt apps do once \
+    let object = finding::find(&mut bus, window).map_err(no_bus)?.ok_or_else(|| {
+        let message = "the app offers no controls to read; browsers, Electron and Qt apps do once \
                        `launch_app` starts them. Use a screenshot and points";
         InputError::Unavailable(message.to_owned())
     })?;
@@ -124,20 +138,23 @@ pub fn open_elements(pid: u32) -> InputResult<Box<dyn Elements>> {
     ];
     let facts = bus.ask_all(&facts, |_| {}).map_err(lost)?;
     let text = |index: usize| facts[index].property::<String>().unwrap_or_default().to_lowercase();
-    Ok(Box::new(App {
+    Ok(App {
         bus,
         toolkit: match (text(1).as_str(), text(2).starts_with(['2', '3'])) {
             ("gtk", true) => Toolkit::Gtk3,
             ("gtk", false) => Toolkit::Gtk4,
             ("qt", _) => Toolkit::Qt,
+            ("chromium", _) => Toolkit::Chromium,
+            ("gecko", _) => Toolkit::Gecko,
             _ => Toolkit::Other,
         },
         mirror: Mirror::new(&object.0),
         root,
         tops: HashMap::new(),
-        origin: Point::ZERO,
+        popups: Vec::new(),
+        told: <_>::default(),
         assembled: None,
-    }))
+    })
 }
 
 impl App {
@@ -151,43 +168,6 @@ impl App {
 
     fn ask(&mut self, call: Call) -> InputResult<Answer> {
         Ok(self.ask_all(&[call])?.remove(0))
-    }
-
-    /// In the toolkit's own units.
-    fn extents(&mut self, all: &[Handle]) -> InputResult<Vec<Option<Rect>>> {
-        let space = u32::from(self.toolkit == Toolkit::Gtk4);
-        let answers =
-            self.ask_each(all, |it| call(it, "org.a11y.atspi.Component", "GetExtents", &space))?;
-        let rect = |answer: &Answer| {
-            let (x, y, width, height) = answer.read::<(i32, i32, i32, i32)>()?;
-            // What has no place is given one at the end of the number range.
-            let is_sane = [x, y, width, height].iter().all(|it| it.unsigned_abs() < 1 << 24);
-            (is_sane && width > 0 && height > 0).then_some(Rect { x, y, width, height })
-        };
-        Ok(answers.iter().map(rect).collect())
-    }
-
-    /// Where each element's extents count from. GTK 4 misplaces what is in a popup, and does not
-    /// say what is: an element that just fills an open popup is taken to be in its middle.
-    fn origins(&mut self, window: &Window, all: &[Handle], scale: f64) -> InputResult<Vec<Point>> {
-        let usual = self.origin;
-        if self.toolkit != Toolkit::Gtk4 || window.menus.is_empty() {
-            return Ok(vec![usual; all.len()]);
-        }
-        let origin = |element: &Handle| {
-            let outward = std::iter::successors(Some(element), |it| self.mirror.parents.get(*it));
-            let mut around: Vec<Handle> = outward.take(MAX_NESTING).cloned().collect();
-            around.pop();
-            let areas = self.extents(&around)?.into_iter().flatten().rev();
-            let mut pairs =
-                areas.flat_map(|area| window.menus.iter().map(move |menu| (area, menu)));
-            let filled = pairs.find(|(area, menu)| {
-                let spare = menu.size() - area.size().scaled(scale);
-                [spare.x, spare.y].iter().all(|gap| (0..POPUP_MARGINS).contains(gap))
-            });
-            Ok(filled.map_or(usual, |(area, menu)| menu.centre() - area.centre().scaled(scale)))
-        };
-        all.iter().map(origin).collect()
     }
 
     /// AT-SPI does not say which of an app's top elements is which window.
@@ -211,8 +191,8 @@ impl App {
 }
 
 impl Elements for App {
-    fn tree(&mut self, window: &Window, afresh: bool) -> InputResult<Arc<Tree>> {
-        let tops = self.catch_up(afresh)?;
+    fn tree(&mut self, window: &Window, reread: Reread) -> InputResult<Arc<Tree>> {
+        let tops = self.catch_up(reread)?;
         let mut roots = vec![self.top_of(window, &tops)?];
         let is_open_popup =
             |top: &Handle| self.mirror.nodes.get(top).is_some_and(|it| it.is_open_popup());
@@ -221,16 +201,31 @@ impl Elements for App {
         if let Some((revision, from, tree)) = &self.assembled
             && (*revision, from) == (self.mirror.revision, &roots)
             && self.mirror.is_current()
+            && reread == Reread::Announced
         {
             return Ok(tree.clone());
         }
-        self.read_under(&roots, !afresh)?;
-        let mut tree = Arc::new(assemble::tree(&self.mirror.nodes, &roots, self.toolkit));
-        if let Some((.., same)) = self.assembled.take().filter(|last| last.2 == tree) {
-            tree = same;
+        let mut is_whole = self.read_under(&roots, reread)?;
+        // Firefox may have to be waited for twice: for its pages, and for the numbers in them.
+        for _ in 0..2 {
+            if self.await_browser(&roots)? {
+                is_whole = self.read_under(&roots, Reread::Shown)?;
+            }
         }
+        let mut tree = assemble::tree(&self.mirror.nodes, &roots, self.toolkit);
+        let is_choice = |it: &Element| {
+            (it.role == Role::MenuItem || it.role.is_entry()) && !it.states.contains(States::HIDDEN)
+        };
+        let lacks_menu = !window.menus.is_empty() && !tree.elements.iter().any(is_choice);
+        tree.is_cut |= !is_whole || lacks_menu || self.awaits_pages();
+        let same = self.assembled.take().map(|last| last.2).filter(|last| **last == tree);
+        let tree = same.unwrap_or_else(|| Arc::new(tree));
         self.assembled = Some((self.mirror.revision, roots, tree.clone()));
         Ok(tree)
+    }
+
+    fn text(&mut self, element: &Handle) -> InputResult<Option<Text>> {
+        self.read_text(element)
     }
 
     fn doubt(&mut self, element: &Handle) {
@@ -238,53 +233,16 @@ impl Elements for App {
     }
 
     fn areas(&mut self, window: &Window, all: &[Handle]) -> InputResult<Vec<Option<Rect>>> {
-        let Some(top) = self.tops.get(&window.id).cloned().filter(|_| !window.is_unplaced) else {
-            return Ok(vec![None; all.len()]);
-        };
-        let mut areas = self.extents(&[all, std::slice::from_ref(&top)].concat())?;
-        // On a dense screen, GTK counts in units of several pixels.
-        let top_area = areas.pop().flatten();
-        let top_width = top_area.map_or(window.content.width, |top| top.width);
-        let scale =
-            (f64::from(window.content.width) / f64::from(top_width)).round().clamp(1.0, 4.0);
-        self.origin = match (session(), top_area) {
-            (Session::Wayland, Some(top_area)) => {
-                let inside = self.mirror.nodes.get(&top).map(|it| it.children.clone());
-                let inside = self.extents(&inside.unwrap_or_default())?.into_iter().flatten();
-                assemble::origin_on_wayland(window.content, top_area, inside)
-            }
-            _ if self.toolkit == Toolkit::Gtk4 => window.content.start(),
-            _ => Point::ZERO,
-        };
-        let origins = self.origins(window, all, scale)?;
-        let place = |(area, origin): (Option<Rect>, Point)| {
-            area.map(|it| Rect::at(origin + it.start().scaled(scale), it.size().scaled(scale)))
-        };
-        Ok(areas.into_iter().zip(origins).map(place).collect())
+        self.read_areas(window, all)
     }
 
-    fn element_at(&mut self, within: &Handle, point: Point) -> InputResult<Option<Handle>> {
-        let point = point - self.origin;
-        let ask = || {
-            call(
-                within,
-                "org.a11y.atspi.Component",
-                "GetAccessibleAtPoint",
-                &(point.x, point.y, 0_u32),
-            )
-        };
-        // Chromium answers with a guess, and only then looks.
-        self.ask(ask())?;
-        std::thread::sleep(HIT_TESTED_WITHIN);
-        let mut hit = self.ask(ask())?.read().as_ref().map(handle_of);
-        // It may be a button's text, which is no part of the tree.
-        for _ in 0..MAX_NESTING {
-            let Some(inner) = hit.as_ref().filter(|it| !self.mirror.nodes.contains_key(*it)) else {
-                break;
-            };
-            hit = self.ask(get(inner, ACCESSIBLE, "Parent"))?.property().as_ref().map(handle_of);
-        }
-        Ok(hit)
+    fn element_at(
+        &mut self,
+        window: &Window,
+        page: &Handle,
+        point: Point,
+    ) -> InputResult<Option<Handle>> {
+        self.hit_test(window, page, point)
     }
 
     fn actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>> {

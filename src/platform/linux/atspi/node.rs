@@ -2,9 +2,12 @@
 
 use zbus::zvariant::OwnedObjectPath;
 
+use crate::platform::os::bus::Answer;
 use crate::platform::{Handle, Role, States};
 
 pub const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
+pub const COMPONENT: &str = "org.a11y.atspi.Component";
+pub const TEXT: &str = "org.a11y.atspi.Text";
 
 /// A bus name and a path.
 pub type Object = (String, OwnedObjectPath);
@@ -13,9 +16,16 @@ pub fn handle_of((owner, path): &Object) -> Handle {
     [owner, path.as_str()].concat().into()
 }
 
+/// The first element that a set of relations names for that kind of relation.
+pub fn related(relations: &Answer, kind: u32) -> Option<Handle> {
+    let relations = relations.read::<Vec<(u32, Vec<Object>)>>()?;
+    relations.iter().find(|it| it.0 == kind)?.1.first().map(handle_of)
+}
+
 #[derive(Clone, Copy)]
 pub enum State {
     Active = 1,
+    Busy = 3,
     Checked = 4,
     Defunct = 6,
     Editable = 7,
@@ -41,11 +51,13 @@ pub struct Node {
     pub name: String,
     pub description: String,
     pub label: Option<Handle>,
+    /// A number, or its own text.
     pub value: Option<String>,
     /// Of a password, this is all that is read.
     pub has_text: bool,
     pub children: Vec<Handle>,
-    pub has_more_children: bool,
+    /// It has more children or text than were read.
+    pub is_partial: bool,
 }
 
 impl Node {
@@ -56,6 +68,42 @@ impl Node {
 
     pub fn is_open_popup(&self) -> bool {
         matches!(self.role_number, 33 | 41 | 69) && self.is(State::Showing)
+    }
+
+    pub fn is_web_page(&self) -> bool {
+        self.role_number == 95
+    }
+
+    pub fn is_writer_document(&self) -> bool {
+        self.role_number == 94 && self.is(State::ManagesDescendants)
+    }
+
+    pub fn is_root_pane(&self) -> bool {
+        self.role_number == 46
+    }
+
+    /// Or a heading.
+    pub fn is_paragraph(&self) -> bool {
+        matches!(self.role_number, 73 | 83)
+    }
+
+    pub fn is_label(&self) -> bool {
+        self.role_number == 29
+    }
+
+    /// A part of a line: a run of text, a label, a link, a subscript or a marked passage.
+    pub fn is_inline(&self) -> bool {
+        matches!(self.role_number, 29 | 88 | 116 | 119 | 120 | 125..=127)
+    }
+
+    /// A section or paragraph that can be typed into.
+    pub fn is_rich_field(&self) -> bool {
+        matches!(self.role_number, 73 | 85) && self.is(State::Editable)
+    }
+
+    /// Nothing inside it can be on show.
+    pub fn is_closed(&self) -> bool {
+        !self.is(State::Showing) && (self.role() == Role::Menu || !self.is(State::Visible))
     }
 
     /// The numbers are those of `AtspiRole`.
@@ -115,6 +163,7 @@ impl Node {
             // Toolkits set one or the other.
             (States::DISABLED, role.is_control() && !self.is(Enabled) && !self.is(Sensitive)),
             (States::READONLY, role == Role::Field && !self.is(Editable)),
+            (States::PARTIAL, self.is_partial || (role == Role::Document && self.is(Busy))),
             (States::FILLED, role == Role::Password && self.has_text),
         ];
         states.into_iter().filter(|state| state.1).map(|state| state.0).collect()

@@ -3,17 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use super::node::{ACCESSIBLE, Node, Object, State, handle_of};
+use super::documents::{FLOWS_FROM, FLOWS_TO};
+use super::node::{ACCESSIBLE, COMPONENT, Node, Object, State, TEXT, handle_of, related};
 use super::{App, Toolkit};
 use crate::platform::os::bus::{Answer, Call, call, get};
-use crate::platform::{Handle, InputError, InputResult, MAX_ELEMENTS, MAX_TEXT, Role};
+use crate::platform::{Handle, InputError, InputResult, MAX_ELEMENTS, MAX_TEXT, Reread, Role};
 
-const READ_WITHIN: Duration = Duration::from_secs(12);
+pub const READ_WITHIN: Duration = Duration::from_secs(12);
 /// A table makes each cell only when asked for it, and may have millions.
 const MAX_CELLS: i32 = 1000;
 const MAX_CLIMB: usize = 16;
 const LABELLED_BY: u32 = 2;
-const TEXT: &str = "org.a11y.atspi.Text";
 
 /// Itself, its app, its parent, its place there, its number of children, its interfaces, its
 /// name, role, description and states.
@@ -33,24 +33,39 @@ enum Detail {
     Number,
     Length,
     Text(i32, i32),
+    Height,
 }
 
 impl Detail {
-    fn needed_by(node: &Node, has_children: bool) -> impl Iterator<Item = Detail> + use<> {
+    fn needed_by(
+        node: &Node,
+        has_children: bool,
+        toolkit: Toolkit,
+    ) -> impl Iterator<Item = Detail> + use<> {
         let role = node.role();
         let is_nameless = node.name.is_empty() && role.is_control() && !role.is_entry();
-        let is_lazy =
-            node.is(State::ManagesDescendants) || matches!(role, Role::Table | Role::Tree);
+        let is_lazy = node.is(State::ManagesDescendants)
+            || (matches!(role, Role::Table | Role::Tree) && !toolkit.is_browser());
+        let holds_words =
+            matches!(role, Role::Text | Role::Heading | Role::Header) || role.is_entry();
+        let has_own_text = match toolkit {
+            Toolkit::Gecko | Toolkit::Other => {
+                holds_words || matches!(role, Role::Group | Role::Document)
+            }
+            Toolkit::Gtk3 => node.is_paragraph() || (role == Role::Text && node.name.is_empty()),
+            Toolkit::Chromium | Toolkit::Gtk4 | Toolkit::Qt => false,
+        };
+        let is_address_bar =
+            role == Role::Combo && toolkit.is_browser() && node.is(State::Editable);
         let details = [
             (Detail::Children, !has_children && !is_lazy),
             (Detail::CellCount, is_lazy),
             (Detail::Label, (is_nameless && role != Role::Scrollbar) || role == Role::Combo),
             (Detail::Description, is_nameless && node.description.is_empty()),
             (Detail::Number, matches!(role, Role::Spin | Role::Slider | Role::Progress)),
-            (
-                Detail::Length,
-                matches!(role, Role::Field | Role::Password | Role::Terminal | Role::Spin),
-            ),
+            (Detail::Length, role.takes_text() || is_address_bar),
+            (Detail::Text(0, -1), has_own_text),
+            (Detail::Height, role == Role::MenuBar && toolkit == Toolkit::Gtk3),
         ];
         details.into_iter().filter(|detail| detail.1).map(|detail| detail.0)
     }
@@ -65,6 +80,7 @@ impl Detail {
             Detail::Number => get(element, "org.a11y.atspi.Value", "CurrentValue"),
             Detail::Length => get(element, TEXT, "CharacterCount"),
             Detail::Text(start, end) => call(element, TEXT, "GetText", &(start, end)),
+            Detail::Height => call(element, COMPONENT, "GetExtents", &0_u32),
         }
     }
 
@@ -76,14 +92,16 @@ impl Detail {
             }
             Detail::CellCount => {
                 let count: i32 = answer.property()?;
-                (node.children, node.has_more_children) = (Vec::new(), count > MAX_CELLS);
+                node.children.clear();
+                node.is_partial = count > MAX_CELLS;
                 return Some((0..count.min(MAX_CELLS)).map(Detail::Cell).collect());
             }
             Detail::Cell(_) => node.children.push(handle_of(&answer.read()?)),
-            Detail::Label => {
-                let relations = answer.read::<Vec<(u32, Vec<Object>)>>()?;
-                node.label =
-                    relations.iter().find(|it| it.0 == LABELLED_BY)?.1.first().map(handle_of)
+            Detail::Label => node.label = related(answer, LABELLED_BY),
+            // LibreOffice keeps a menu bar of its own, of no height, under the one that it shows.
+            Detail::Height => {
+                answer.read::<(i32, i32, i32, i32)>().filter(|extents| extents.3 == 0)?;
+                *node = Node::default();
             }
             Detail::Description => node.description = answer.property()?,
             Detail::Number => {
@@ -96,6 +114,7 @@ impl Detail {
             Detail::Length => {
                 let (length, limit): (i32, _) = (answer.property()?, MAX_TEXT as i32);
                 node.has_text = length > 0;
+                node.is_partial = length > limit;
                 return Some(match node.role() {
                     Role::Password => Vec::new(),
                     Role::Terminal => vec![Detail::Text(length.max(limit) - limit, length)],
@@ -118,12 +137,12 @@ impl Detail {
 
 impl App {
     /// Takes in all that the app has announced so far. Returns its top elements.
-    pub(super) fn catch_up(&mut self, afresh: bool) -> InputResult<Vec<Handle>> {
+    pub(super) fn catch_up(&mut self, reread: Reread) -> InputResult<Vec<Handle>> {
         // The app answers in turn, so every earlier event has arrived once this has.
         let tops =
             self.ask(call(&self.root, ACCESSIBLE, "GetChildren", &()))?.read::<Vec<Object>>();
         let tops = tops.ok_or_else(|| InputError::Lost("the app has quit".to_owned()))?;
-        if afresh {
+        if reread == Reread::All {
             self.mirror.forget_all();
         }
         if self.toolkit == Toolkit::Qt {
@@ -135,6 +154,9 @@ impl App {
             if strangers.is_empty() {
                 break;
             }
+            if self.toolkit == Toolkit::Qt {
+                self.note_popups(&strangers)?;
+            }
             let parents = self.ask_each(&strangers, |it| get(it, ACCESSIBLE, "Parent"))?;
             let parents = parents.iter().filter_map(|it| Some(handle_of(&it.property()?)));
             let parents: HashSet<Handle> = parents.filter(|parent| *parent != self.root).collect();
@@ -143,12 +165,28 @@ impl App {
             strangers = unknown;
             known.iter().for_each(|parent: &Handle| self.mirror.mark_stale(parent));
         }
-        if self.toolkit == Toolkit::Gtk4 {
+        if self.toolkit == Toolkit::Gtk4 && reread == Reread::Announced {
             self.recount_children()?;
         }
-        let tops: Vec<Handle> = tops.iter().map(handle_of).collect();
+        let mut tops: Vec<Handle> = tops.iter().map(handle_of).collect();
+        let doubted = if reread == Reread::Announced { &self.popups } else { &tops };
+        doubted.iter().chain(&self.popups).for_each(|top| self.mirror.mark_stale(top));
+        tops.extend(self.popups.iter().cloned());
         self.read_level(&tops, &mut Cached::new())?;
+        self.popups.retain(|it| self.mirror.nodes.get(it).is_some_and(Node::is_open_popup));
         Ok(tops)
+    }
+
+    /// Qt's context menu is nobody's child, and is known only by its events.
+    fn note_popups(&mut self, strangers: &[Handle]) -> InputResult<()> {
+        const POPUP_MENU: u32 = 41;
+        let roles = self.ask_each(strangers, |it| call(it, ACCESSIBLE, "GetRole", &()))?;
+        for (stranger, role) in strangers.iter().zip(roles) {
+            if role.read() == Some(POPUP_MENU) && !self.popups.contains(stranger) {
+                self.popups.push(stranger.clone());
+            }
+        }
+        Ok(())
     }
 
     /// A child that was hidden when its parent was read shows itself without a word.
@@ -166,25 +204,35 @@ impl App {
         Ok(())
     }
 
-    pub(super) fn read_under(&mut self, roots: &[Handle], may_use_cache: bool) -> InputResult<()> {
-        let is_first = may_use_cache && self.assembled.is_none();
-        let mut cached = if is_first { self.read_cache()? } else { Cached::new() };
-        let (began, mut level) = (Instant::now(), roots.to_vec());
-        let mut seen: HashSet<Handle> = level.iter().cloned().collect();
-        while !level.is_empty() {
-            if began.elapsed() > READ_WITHIN {
-                let message = "the app is slow to tell its controls; ask again to read on";
-                return Err(InputError::Refused(message.to_owned()));
-            }
-            self.read_level(&level, &mut cached)?;
-            let children = level.iter().filter_map(|it| self.mirror.nodes.get(it));
-            let children = children.flat_map(|node| &node.children).cloned();
+    /// Whether all of it was read.
+    pub(super) fn read_under(&mut self, roots: &[Handle], reread: Reread) -> InputResult<bool> {
+        let is_worth_bulk = match reread {
+            Reread::Announced => self.assembled.is_none(),
+            Reread::Shown => true,
+            Reread::All => false,
+        };
+        let mut cached = if is_worth_bulk { self.read_cache()? } else { Cached::new() };
+        let began = Instant::now();
+        // Each with whether it may be on show.
+        let mut level: Vec<(Handle, bool)> = roots.iter().map(|it| (it.clone(), true)).collect();
+        let mut seen: HashSet<Handle> = roots.iter().cloned().collect();
+        while !level.is_empty() && began.elapsed() < READ_WITHIN {
+            let doubted = level.iter().filter(|it| it.1 && reread == Reread::Shown);
+            doubted.for_each(|(element, _)| self.mirror.mark_stale(element));
+            let handles: Vec<Handle> = level.iter().map(|it| it.0.clone()).collect();
+            self.read_level(&handles, &mut cached)?;
+            let read = level
+                .iter()
+                .filter_map(|(it, is_open)| Some((self.mirror.nodes.get(it)?, *is_open)));
+            let children = read.flat_map(|(node, is_open)| {
+                node.children.iter().map(move |it| (it.clone(), is_open && !node.is_closed()))
+            });
             level = children
-                .filter(|it| seen.len() <= MAX_ELEMENTS && seen.insert(it.clone()))
+                .filter(|it| seen.len() <= MAX_ELEMENTS && seen.insert(it.0.clone()))
                 .collect();
         }
         self.mirror.forget_stale();
-        Ok(())
+        Ok(level.is_empty() && seen.len() <= MAX_ELEMENTS)
     }
 
     /// A toolkit may have no cache, or one with gaps, which `read_level` fills.
@@ -209,6 +257,20 @@ impl App {
         Ok(cached.collect())
     }
 
+    /// Whether a document goes on before or after the paragraphs that it lists.
+    fn flows_beyond(&mut self, listed: &[Handle]) -> InputResult<bool> {
+        let relations = self.ask_each(listed, |it| Detail::Label.call(it))?;
+        let roles = self.ask_each(listed, |it| call(it, ACCESSIBLE, "GetRole", &()))?;
+        let is_paragraph = |role: &Answer| {
+            Node { role_number: role.read().unwrap_or_default(), ..Node::default() }.is_paragraph()
+        };
+        let mut neighbours =
+            relations.iter().flat_map(|it| [FLOWS_FROM, FLOWS_TO].map(|way| related(it, way)));
+        Ok(!roles.iter().all(is_paragraph)
+            || listed.is_empty()
+            || neighbours.any(|it| it.is_some_and(|it| !listed.contains(&it))))
+    }
+
     fn read_level(&mut self, level: &[Handle], cached: &mut Cached) -> InputResult<()> {
         let due = level.iter().filter(|element| self.mirror.needs_reading(element)).cloned();
         let (known, unknown): (Vec<Handle>, Vec<Handle>) =
@@ -231,7 +293,7 @@ impl App {
         }
 
         let needs = read.iter().enumerate().flat_map(|(index, (_, (node, has_children)))| {
-            Detail::needed_by(node, *has_children).map(move |detail| (index, detail))
+            Detail::needed_by(node, *has_children, self.toolkit).map(move |detail| (index, detail))
         });
         let mut due: Vec<(usize, Detail)> = needs.collect();
         while !due.is_empty() {
@@ -240,6 +302,9 @@ impl App {
                 let next = detail.note(&answer, &mut read[index].1.0).unwrap_or_default();
                 due.extend(next.into_iter().map(|detail| (index, detail)));
             }
+        }
+        for (_, (document, _)) in read.iter_mut().filter(|it| it.1.0.is_writer_document()) {
+            document.is_partial |= self.flows_beyond(&document.children)?;
         }
         read.into_iter().for_each(|(element, (node, _))| self.mirror.store(element, Some(node)));
         Ok(())

@@ -14,7 +14,9 @@ use crate::keys::Key;
 use crate::platform::os::uinput::evdev_code;
 use crate::platform::os::wayland::{Link, groups_with};
 use crate::platform::os::x11::keysym;
-use crate::platform::{Code, Injector, InputError, InputResult, Need, Stroke, tapping};
+use crate::platform::{
+    Code, Injector, InputError, InputResult, Need, Stroke, check_no_input_method, tapping,
+};
 
 /// Codes from here on stand for `symbols`. Those below are key positions.
 const FIRST_SYMBOL: u16 = 1024;
@@ -78,9 +80,10 @@ impl Remote {
             Key::Named(named) => return Ok(Code::reaching(key, &[named.evdev])[0]),
             Key::Char(c) => c,
         };
-        if !self.layouts_with(c).contains(&true) {
+        let layouts = self.layouts_with(c);
+        if layouts.is_empty() || layouts.contains(&false) {
             return Err(InputError::Refused(format!(
-                "the portal cannot type {c:?}, which the keyboard layout lacks; `set_value` can put it in a field"
+                "the portal cannot type {c:?}, which a keyboard layout lacks that may be the active one; `set_value` can put it in a field"
             )));
         }
         let index = self.symbols.iter().position(|&known| known == c).unwrap_or_else(|| {
@@ -109,23 +112,19 @@ impl Injector for Remote {
         match need {
             Need::Keys(keys) => self.resolve(keys).map(drop),
             Need::Text(text) => {
-                self.typing(&String::from_iter(BTreeSet::from_iter(text.chars()))).map(drop)
+                self.typing(&String::from_iter(BTreeSet::from_iter(text.chars())))?;
+                check_no_input_method()
             }
             Need::KeysAtOnce(_) | Need::HeldButton | Need::Scroll(_) => Ok(()),
         }
     }
 
-    fn caveat(&self, text: &str) -> Option<&'static str> {
-        let may_be_dropped = BTreeSet::from_iter(text.chars())
-            .into_iter()
-            .any(|c| c > ' ' && self.layouts_with(c).contains(&false));
-        may_be_dropped.then_some("some of the person's layouts lack some of these characters, and the desktop drops those if one of them is active")
-    }
-
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
         let codes = |&key: &Key| match (key, key.us_positions()) {
             // Under Cyrillic or Greek, programs take a shortcut's letter from its position.
-            (Key::Char(c), Some(positions)) if self.layouts_with(c).contains(&false) => {
+            (Key::Char(c), Some(positions))
+                if Key::any_is_command(keys) && self.layouts_with(c).contains(&false) =>
+            {
                 Ok(Code::reaching(key, &positions))
             }
             _ => Ok(vec![self.code(key)?]),

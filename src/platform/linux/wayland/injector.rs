@@ -20,7 +20,7 @@ use crate::geometry::Point;
 use crate::keymap::Direction;
 use crate::keys::Key;
 use crate::platform::os::uinput::evdev_code;
-use crate::platform::{Code, Injector, InputResult, Stroke, tapping};
+use crate::platform::{Code, Injector, InputResult, Need, Stroke, check_no_input_method, tapping};
 
 /// How far libinput says that one notch of a wheel scrolls.
 const NOTCH: f64 = 15.0;
@@ -77,6 +77,10 @@ impl Virtual {
 impl Injector for Virtual {
     fn name(&self) -> &'static str {
         "wayland"
+    }
+
+    fn check(&mut self, need: &Need) -> InputResult {
+        if let Need::Text(_) = need { check_no_input_method() } else { Ok(()) }
     }
 
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {

@@ -64,6 +64,13 @@ pub fn groups_with(keymap: &str, c: char) -> Vec<bool> {
     groups.map(|group| keys.iter().any(|key| key[group % key.len()])).collect()
 }
 
+/// Of a keymap in XKB's text form.
+pub fn group_names(keymap: &str) -> Vec<String> {
+    let symbols = keymap.split_once("xkb_symbols").map_or("", |parts| parts.1);
+    let lines = symbols.lines().filter(|line| line.trim_start().starts_with("name["));
+    lines.filter_map(|line| Some(line.split('"').nth(1)?.to_owned())).collect()
+}
+
 impl Keymap {
     /// The positions to press, in order, and whether the keymap has changed for them.
     pub fn place(&mut self, key: Key) -> (Vec<u16>, bool) {
@@ -133,6 +140,12 @@ mod tests {
         assert!(!keymap.place(Key::Char('é')).1);
         assert_eq!(keymap.place(Key::Char('ß')), (vec![THIRD_LEVEL, 30], true));
         assert_eq!(['ß', 'é'].map(|c| groups_with(&keymap.text(), c)), [[true], [false]]);
+    }
+
+    #[test]
+    fn the_layouts_of_a_keymap_are_named() {
+        let keymap = "xkb_symbols {\n\tname[Group1]=\"English (US)\";\n\tname[2]=\"Russian\";\n};";
+        assert_eq!(group_names(keymap), ["English (US)", "Russian"]);
     }
 
     #[test]

@@ -11,5 +11,5 @@ mod toplevels;
 pub use injector::Virtual;
 pub use keymap::groups_with;
 pub use link::Link;
-pub use screen::WaylandScreen;
+pub use screen::{WaylandScreen, layout_names};
 pub use screencopy::Screencopy;

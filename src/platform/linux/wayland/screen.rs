@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use wayland_client::protocol::wl_seat::WlSeat;
 
+use super::keymap::group_names;
 use super::link::{Link, Quiet};
 use super::screencopy::Screencopy;
 use super::sway::Sway;
@@ -25,6 +26,18 @@ pub struct WaylandScreen {
     frames: Option<Frames>,
     /// As last listed.
     listed: Vec<Window>,
+}
+
+/// The names of the layouts that real keyboards have, such as `English (US)`.
+pub fn layout_names() -> InputResult<Vec<String>> {
+    let mut link = Link::connect()?;
+    // Sway shows apps the keymap of the keyboard that was used last, which may be ours.
+    if let Some(mut sway) = Sway::connect(link.compositor()) {
+        let real = sway.inputs()?.into_iter().filter(|input| !input.name.contains("virtual"));
+        return Ok(real.flat_map(|input| input.xkb_layout_names).flatten().collect());
+    }
+    link.follow_keymap()?;
+    Ok(group_names(link.told.keymap.as_deref().unwrap_or_default()))
 }
 
 impl WaylandScreen {
@@ -81,6 +94,11 @@ impl Screen for WaylandScreen {
 
     fn keyboard(&mut self, _product: &str) -> InputResult<Box<dyn Keyboard>> {
         Err(InputError::Refused("Wayland does not tell one keyboard's layout".to_owned()))
+    }
+
+    fn swaps_buttons(&mut self, product: &str) -> InputResult<bool> {
+        let inputs = self.sway.as_mut().map(Sway::inputs).transpose()?.unwrap_or_default();
+        Ok(inputs.iter().any(|input| input.name.contains(product) && input.is_left_handed()))
     }
 }
 

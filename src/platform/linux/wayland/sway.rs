@@ -14,6 +14,7 @@ use crate::platform::{InputResult, Kind, Window, WindowId};
 const MAGIC: &[u8] = b"i3-ipc";
 const RUN_COMMAND: u32 = 0;
 const GET_TREE: u32 = 4;
+const GET_INPUTS: u32 = 100;
 const MAX_ANSWER_BYTES: u64 = 32 << 20;
 /// The output that holds the windows that were put away.
 const SCRATCHPAD: &str = "__i3";
@@ -29,6 +30,8 @@ struct Node {
     pid: Option<u32>,
     app_id: Option<String>,
     window_properties: serde_json::Value,
+    /// Of an X11 app's window.
+    window_type: Option<String>,
     /// Without the title bar.
     rect: Rect,
     /// Counted from `rect`.
@@ -40,6 +43,26 @@ struct Node {
     nodes: Vec<Node>,
     /// The frontmost last.
     floating_nodes: Vec<Node>,
+}
+
+/// A keyboard or a mouse.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Input {
+    pub name: String,
+    pub xkb_layout_names: Vec<Option<String>>,
+    libinput: Libinput,
+}
+
+#[derive(Default, Deserialize)]
+struct Libinput {
+    left_handed: Option<String>,
+}
+
+impl Input {
+    pub fn is_left_handed(&self) -> bool {
+        self.libinput.left_handed.as_deref() == Some("enabled")
+    }
 }
 
 /// What a window takes over from the nodes around it. Those in front sort first.
@@ -76,7 +99,11 @@ impl Node {
         let class = || Some(self.window_properties["class"].as_str()?.to_owned());
         Window {
             id: self.id,
-            kind: if owner.is_some() { Kind::Dialog } else { Kind::Normal },
+            kind: match owner {
+                _ if self.window_type.as_deref() == Some("splash") => Kind::Splash,
+                Some(_) => Kind::Dialog,
+                None => Kind::Normal,
+            },
             title: self.name.clone().unwrap_or_default(),
             app: self.app_id.clone().or_else(class).unwrap_or_default(),
             pid: self.pid,
@@ -127,6 +154,10 @@ impl Sway {
         // A title need not be valid UTF-8.
         let tree = String::from_utf8_lossy(&self.ask(GET_TREE, "").map_err(lost)?).into_owned();
         Ok(serde_json::from_str::<Node>(&tree).map_err(lost)?.windows())
+    }
+
+    pub fn inputs(&mut self) -> InputResult<Vec<Input>> {
+        serde_json::from_slice(&self.ask(GET_INPUTS, "").map_err(lost)?).map_err(lost)
     }
 
     pub fn focus(&mut self, window: WindowId) -> InputResult {

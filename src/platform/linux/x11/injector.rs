@@ -5,72 +5,70 @@ use std::time::{Duration, Instant};
 
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
-use x11rb::protocol::xkb::{self, ConnectionExt as _, EventType};
+use x11rb::protocol::xkb::ConnectionExt as _;
 use x11rb::protocol::xproto::{self, ConnectionExt as _, ModMask, Window};
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
-use super::layout::{Layout, Locks, keysym};
-use super::loans::{Loans, RETURN_AFTER, REUSE_AFTER};
-use super::{CORE_KEYBOARD, find_keyboard, layout_parts, read_layout};
+use super::CORE_KEYBOARD;
+use super::buttons::ButtonMap;
+use super::keymap::{Keymap, RETURN_AFTER};
+use super::layout::{Way, keysym, unicode_keysym};
+use super::modifiers::{FIRST_GROUP, Modifiers, NUM_LOCK, set_key, set_lock};
 use crate::geometry::Point;
 use crate::keymap::Direction;
 use crate::keys::Key;
-use crate::platform::{Button, Code, Injector, InputError, InputResult, Stroke, tapping};
+use crate::platform::os::input_method;
+use crate::platform::{
+    Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
+};
+
+const SHARED_KEYS_LOOK_EVERY: Duration = Duration::from_millis(50);
+const UNDO_AT_EXIT_WITHIN: Duration = Duration::from_millis(500);
 
 pub struct Xtest {
     connection: RustConnection,
     root: Window,
-    /// The device that XTEST types on. Programs read our keys by its keymap, which need not be
-    /// the physical keyboard's.
-    keyboard: u16,
-    layout: Layout,
-    layout_changed: bool,
-    loans: Loans,
+    keymap: Keymap,
+    modifiers: Modifiers,
+    /// An input method is on, which leaves Unicode symbols on lent keycodes alone.
+    evades_input_method: bool,
+    /// A text has been checked, and none of it typed.
+    is_text_new: bool,
+}
+
+fn codes_of(key: Key, way: Way) -> Vec<Code> {
+    let group = way.group.map(|group| FIRST_GROUP + u16::from(group));
+    let locks = group.into_iter().chain(way.needs_num_lock.then_some(NUM_LOCK));
+    Code::reaching(key, &locks.chain(way.codes).collect::<Vec<_>>())
 }
 
 impl Xtest {
     pub fn connect() -> InputResult<Xtest> {
         let (connection, root) = super::connect()?;
         connection.xtest_get_version(2, 2)?.reply()?;
-        let keyboard = find_keyboard(&connection, |name| name.ends_with("XTEST keyboard"))?;
-        let (changes, parts) =
-            (EventType::NEW_KEYBOARD_NOTIFY | EventType::MAP_NOTIFY, layout_parts());
-        connection.xkb_select_events(
-            keyboard,
-            0u16.into(),
-            changes,
-            parts,
-            parts,
-            &<_>::default(),
-        )?;
-        let layout = read_layout(&connection, keyboard, |_| true)?;
         Ok(Xtest {
+            keymap: Keymap::open(&connection, root)?,
             connection,
             root,
-            keyboard,
-            layout,
-            layout_changed: false,
-            loans: Loans::default(),
+            modifiers: Modifiers::default(),
+            evades_input_method: false,
+            is_text_new: false,
         })
     }
 
-    /// The keyboard's state now. The round trip also brings in any news of the layout.
-    fn refresh(&mut self) -> InputResult<xkb::GetStateReply> {
-        let state = self.connection.xkb_get_state(CORE_KEYBOARD)?.reply()?;
+    /// Reads the keyboard's state. The round trip also brings in any news of the layout.
+    fn refresh(&mut self) -> InputResult {
+        self.modifiers.state = self.connection.xkb_get_state(CORE_KEYBOARD)?.reply()?;
         self.read_events()?;
-        if std::mem::take(&mut self.layout_changed) {
-            self.layout = read_layout(&self.connection, self.keyboard, |_| true)?;
-            self.loans.keep_standing(|code| self.layout.first_symbol(code));
-        }
-        Ok(state)
+        self.keymap.catch_up(&self.connection)
     }
 
     fn read_events(&mut self) -> InputResult {
         while let Some(event) = self.connection.poll_for_event()? {
             match event {
                 Event::XkbMapNotify(_) | Event::XkbNewKeyboardNotify(_) => {
-                    self.layout_changed = true
+                    self.keymap.has_changed = true
                 }
                 Event::Error(error) => {
                     let message =
@@ -83,65 +81,41 @@ impl Xtest {
         Ok(())
     }
 
-    /// Finds the leading `keys`, lending keycodes to those the layout lacks. Stops early, though
-    /// never before the first, when the keycodes run out.
-    fn place(&mut self, keys: &[Key], locks: Locks) -> InputResult<Vec<Vec<Code>>> {
-        let find = |layout: &Layout| {
-            let codes = |&key: &Key| Some(Code::reaching(key, &layout.find(key, locks)?));
-            keys.iter().map_while(codes).collect()
-        };
-        let found: Vec<Vec<Code>> = find(&self.layout);
-        if !found.is_empty() {
-            return Ok(found);
+    /// The keys that type `c`, or else the symbol that has to be lent a keycode.
+    fn own_way(&self, c: char) -> Result<Vec<Code>, u32> {
+        let key = Key::typing(c);
+        if self.evades_input_method && !c.is_control() {
+            return Err(unicode_keysym(c));
         }
-        // One change for many keys, since every program reloads its keymap after each.
-        let mut missing = Vec::new();
-        for &key in keys.iter().filter(|&&key| self.layout.find(key, locks).is_none()) {
-            if !missing.contains(&key) {
-                missing.push(key);
-            }
-        }
-        let unused = self.layout.unused().map(|code| (code, Instant::now()));
-        let free: Vec<_> = unused.chain(self.loans.reusable()).collect();
-        for (key, (code, from)) in missing.into_iter().zip(free) {
-            sleep(from.saturating_duration_since(Instant::now()));
-            self.connection.change_keyboard_mapping(1, code, 2, &[keysym(key); 2])?;
-            self.loans.lend(code, keysym(key), Instant::now());
-        }
-        self.layout_changed = true;
-        self.refresh()?;
-        Some(find(&self.layout)).filter(|found: &Vec<_>| !found.is_empty()).ok_or_else(|| {
-            InputError::Refused(format!(
-                "`{}` is not in the keyboard layout, which has no spare keycode to lend it",
-                keys[0]
-            ))
-        })
+        let groups = self.keymap.own_groups();
+        let way = self.keymap.layout.for_text(key, self.modifiers.locks(), groups);
+        way.map(|way| codes_of(key, way)).ok_or(keysym(key))
     }
 
-    fn type_keys(&mut self, mut keys: &[Key], locks: Locks) -> InputResult {
-        while !keys.is_empty() {
-            let placed = self.place(keys, locks)?;
-            placed.iter().try_for_each(|codes| self.send(&tapping(codes)))?;
-            self.confirm()?;
-            keys = &keys[placed.len()..];
-        }
-        Ok(())
+    fn typing(&self, c: char) -> Option<Vec<Code>> {
+        let lent = |keysym| Some(vec![Code::Key(self.keymap.loans.code_of(keysym)?.into())]);
+        self.own_way(c).map_or_else(lent, Some)
     }
 
-    fn set_caps_lock(&self, on: bool) -> InputResult {
-        let (caps, none) = (ModMask::LOCK, ModMask::default());
-        let (locks, group) = (if on { caps } else { none }, xkb::Group::M1);
-        self.connection.xkb_latch_lock_state(
-            CORE_KEYBOARD,
-            caps,
-            locks,
-            false,
-            group,
-            none,
-            false,
-            0,
-        )?;
-        Ok(())
+    /// Each once, in the order of their first use.
+    fn symbols_to_lend(&self, text: &str) -> Vec<u32> {
+        let mut seen = std::collections::HashSet::new();
+        let distinct = text.chars().filter(|&c| seen.insert(c));
+        distinct.filter_map(|c| self.own_way(c).err()).take(usize::from(u8::MAX)).collect()
+    }
+
+    fn resolve_one(&mut self, key: Key) -> InputResult<Vec<Code>> {
+        let locks = self.modifiers.locks();
+        if self.keymap.layout.needs_latin_group(key, locks) {
+            self.keymap.add_latin_group(&self.connection)?;
+        }
+        if let Some(way) = self.keymap.layout.for_chord(key, locks) {
+            return Ok(codes_of(key, way));
+        }
+        self.keymap.lend(&self.connection, &[keysym(key)])?;
+        let code = self.keymap.loans.code_of(keysym(key)).ok_or_else(|| no_spare_keycode(key))?;
+        self.keymap.check_known()?;
+        Ok(Code::reaching(key, &[code.into()]))
     }
 
     fn fake(&self, kind: u8, detail: u8, at: Point) -> InputResult {
@@ -150,24 +124,54 @@ impl Xtest {
         Ok(())
     }
 
-    fn set_button(&self, number: u8, down: bool) -> InputResult {
+    fn set_button(&self, physical: u8, down: bool) -> InputResult {
         let kind = if down { xproto::BUTTON_PRESS_EVENT } else { xproto::BUTTON_RELEASE_EVENT };
-        self.fake(kind, number, Point::ZERO)
+        self.fake(kind, physical, Point::ZERO)
     }
 
-    fn set_key(&mut self, code: u8, down: bool) -> InputResult {
-        self.loans.note_use(code, down, Instant::now());
-        let kind = if down { xproto::KEY_PRESS_EVENT } else { xproto::KEY_RELEASE_EVENT };
-        self.fake(kind, code, Point::ZERO)
+    /// The server allows no change of the map while the button is down.
+    fn physical_button(&self, number: u8) -> InputResult<u8> {
+        let map = ButtonMap::read(&self.connection, |name| name.ends_with("XTEST pointer"))?;
+        map.physical(number).ok_or_else(|| {
+            InputError::Refused(format!("the person's button map has no mouse button {number}"))
+        })
     }
 
-    fn return_loans(&mut self, unused_since: Instant) -> InputResult {
-        self.refresh()?;
-        for code in self.loans.take_unused_since(unused_since) {
-            self.connection.change_keyboard_mapping(1, code, 2, &[0; 2])?;
+    fn stroke(&mut self, (code, down): Stroke) -> InputResult {
+        let (x, layout) = (&self.connection, &self.keymap.layout);
+        let button = match code {
+            Code::Modifier(number) if down => {
+                if number >= FIRST_GROUP {
+                    self.keymap.make_current(x)?;
+                }
+                return self.modifiers.press(x, layout, number);
+            }
+            Code::Modifier(number) => return self.modifiers.release(x, layout, number),
+            Code::Key(number) => {
+                self.keymap.note_use(number as u8, down, self.modifiers.group())?;
+                return set_key(x, number as u8, down);
+            }
+            Code::Button(Button::Left) => 1,
+            Code::Button(Button::Middle) => 2,
+            Code::Button(Button::Right) => 3,
+        };
+        self.set_button(self.physical_button(button)?, down)
+    }
+
+    /// Whether anything is left to undo.
+    fn undo_keymap(&mut self, unused_for: Duration) -> InputResult<bool> {
+        if !self.keymap.has_additions() || self.modifiers.group().is_some() {
+            return Ok(self.keymap.has_additions());
         }
-        self.confirm()
+        self.refresh()?;
+        self.keymap.undo(&self.connection, unused_for)
     }
+}
+
+fn no_spare_keycode(key: Key) -> InputError {
+    InputError::Refused(format!(
+        "`{key}` is not in the keyboard layout, which has no spare keycode to lend it"
+    ))
 }
 
 impl Injector for Xtest {
@@ -175,50 +179,71 @@ impl Injector for Xtest {
         "x11"
     }
 
+    fn check(&mut self, need: &Need) -> InputResult {
+        let Need::Text(_) = need else { return Ok(()) };
+        let method = input_method::active()?;
+        if let Some(method) = method.as_ref().filter(|method| !method.passes_unicode_symbols) {
+            return Err(InputError::input_method(&method.name));
+        }
+        self.evades_input_method = method.is_some();
+        self.is_text_new = true;
+        self.keymap.begin_text();
+        Ok(())
+    }
+
+    fn check_modifiers(&mut self) -> InputResult {
+        self.refresh()?;
+        let is_held = self.modifiers.is_any_the_persons(&self.connection, &self.keymap.layout)?;
+        if is_held { Err(InputError::Busy(Wait::Modifier)) } else { Ok(()) }
+    }
+
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
-        let locks = Locks::without_caps(&self.refresh()?);
-        let codes = |&key: &Key| match self.layout.find_in_any_group(key, locks) {
-            Some(found) => Ok(Code::reaching(key, &found)),
-            None => Ok(self.place(&[key], locks)?.concat()),
-        };
-        keys.iter().map(codes).collect()
+        self.refresh()?;
+        keys.iter().map(|&key| self.resolve_one(key)).collect()
     }
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult {
-        strokes.iter().try_for_each(|&(code, down)| match code {
-            Code::Key(number) | Code::Modifier(number) => self.set_key(number as u8, down),
-            Code::Button(Button::Left) => self.set_button(1, down),
-            Code::Button(Button::Middle) => self.set_button(2, down),
-            Code::Button(Button::Right) => self.set_button(3, down),
-        })
+        strokes.iter().try_for_each(|&stroke| self.stroke(stroke))
+    }
+
+    fn prepare_text(&mut self, upcoming: &str, at_most: usize) -> InputResult<usize> {
+        self.check_modifiers()?;
+        let Some(first) = upcoming.chars().next() else { return Ok(0) };
+        if self.is_text_new || self.typing(first).is_none() {
+            let wanted = self.symbols_to_lend(upcoming);
+            self.keymap.lend(&self.connection, &wanted)?;
+            if !wanted.is_empty() && !self.keymap.has_additions() {
+                let lacking = upcoming.chars().find(|&c| self.typing(c).is_none());
+                return Err(no_spare_keycode(Key::typing(lacking.unwrap_or(first))));
+            }
+            self.is_text_new = false;
+        }
+        self.keymap.check_known()?;
+        let typable = upcoming.chars().take(at_most).take_while(|&c| self.typing(c).is_some());
+        Some(typable.count()).filter(|&count| count > 0).ok_or(no_spare_keycode(Key::typing(first)))
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
-        let state = self.refresh()?;
-        if u16::from(state.base_mods | state.latched_mods) != 0 {
-            return Err(InputError::modifier_held());
-        }
-        let caps_lock = state.locked_mods.contains(ModMask::LOCK);
+        let typing = |c| self.typing(c).ok_or_else(|| no_spare_keycode(Key::typing(c)));
+        let keys = text.chars().map(typing).collect::<InputResult<Vec<_>>>()?;
+        let caps_lock = self.modifiers.state.locked_mods.contains(ModMask::LOCK);
         if caps_lock {
-            self.set_caps_lock(false)?;
+            set_lock(&self.connection, ModMask::LOCK, false)?;
         }
-        let typed = self.type_keys(
-            &text.chars().map(Key::typing).collect::<Vec<_>>(),
-            Locks::without_caps(&state),
-        );
+        let typed = keys.iter().try_for_each(|codes| self.send(&tapping(codes)));
         if caps_lock {
-            self.set_caps_lock(true)?;
+            set_lock(&self.connection, ModMask::LOCK, true)?;
         }
         typed
     }
 
     fn scroll(&mut self, direction: Direction, lines: u16) -> InputResult {
-        let button = match direction {
+        let button = self.physical_button(match direction {
             Direction::Up => 4,
             Direction::Down => 5,
             Direction::Left => 6,
             Direction::Right => 7,
-        };
+        })?;
         (0..lines).flat_map(|_| [true, false]).try_for_each(|down| self.set_button(button, down))
     }
 
@@ -230,11 +255,8 @@ impl Injector for Xtest {
         self.fake(xproto::MOTION_NOTIFY_EVENT, 0, place)
     }
 
-    /// The server ignores the release of a key that is down on a real keyboard.
     fn release_everything(&mut self) -> InputResult {
-        let down = self.connection.query_keymap()?.reply()?.keys;
-        let is_down = |code: &u8| down[usize::from(code / 8)] & (1 << (code % 8)) != 0;
-        (0..=u8::MAX).filter(is_down).try_for_each(|code| self.set_key(code, false))?;
+        self.modifiers.release_everything(&self.connection)?;
         (1..=3).try_for_each(|button| self.set_button(button, false))
     }
 
@@ -248,19 +270,21 @@ impl Injector for Xtest {
     }
 
     fn tidy(&mut self) -> Option<Duration> {
-        if !self.loans.is_empty() {
-            self.return_loans(Instant::now().checked_sub(RETURN_AFTER)?).ok()?;
-        }
-        (!self.loans.is_empty()).then_some(RETURN_AFTER)
+        let shares_keys = self.modifiers.release_shared(&self.connection).ok()?;
+        self.connection.flush().ok()?;
+        let has_additions = self.undo_keymap(RETURN_AFTER).ok()?;
+        shares_keys.then_some(SHARED_KEYS_LOOK_EVERY).or(has_additions.then_some(RETURN_AFTER / 2))
     }
 }
 
 impl Drop for Xtest {
+    /// What an app has not read by then is left for the next daemon to undo.
     fn drop(&mut self) {
-        if !self.loans.is_empty() {
-            sleep(REUSE_AFTER);
-            // If the server is gone, so is its keymap.
-            _ = self.return_loans(Instant::now());
+        let began = Instant::now();
+        while self.undo_keymap(Duration::ZERO) == Ok(true) && began.elapsed() < UNDO_AT_EXIT_WITHIN
+        {
+            sleep(Duration::from_millis(10));
         }
+        _ = self.modifiers.end_shared(&self.connection).and_then(|()| self.confirm());
     }
 }

@@ -1,6 +1,8 @@
 //! Finds the key and modifiers that give a symbol in an XKB keymap. Pure.
 
-use x11rb::protocol::xkb::{GetMapReply, GetStateReply, KeySymMap, KeyType};
+use std::ops::RangeInclusive;
+
+use x11rb::protocol::xkb::{GetMapReply, GetStateReply, KeyModMap, KeySymMap, KeyType};
 use x11rb::protocol::xproto::ModMask;
 use xkeysym::{Keysym, key as sym};
 
@@ -8,8 +10,24 @@ use crate::keys::Key;
 
 /// Past this keycode come exotic twins of ordinary keys, such as the keypad's parentheses.
 const LAST_ORDINARY_KEYCODE: u8 = 94;
+/// X numbers keys as evdev does, plus this.
+pub const KEYCODE_OFFSET: u16 = 8;
+/// From `1` to `/` on a US keyboard.
+pub const CHARACTER_KEYS: RangeInclusive<u8> = 10..=61;
 
+/// How to make a key's symbol.
+#[derive(Debug, Default, PartialEq)]
+pub struct Way {
+    /// To be switched to, if the active one will not do.
+    pub group: Option<u8>,
+    pub needs_num_lock: bool,
+    /// The keycodes to press, in order.
+    pub codes: Vec<u16>,
+}
+
+#[derive(Default)]
 pub struct Layout {
+    modmap: Vec<KeyModMap>,
     types: Vec<KeyType>,
     keys: Vec<(u8, KeySymMap)>,
     /// Each way to reach a level: the modifier keys to hold, and the mask they make.
@@ -35,10 +53,55 @@ pub fn keysym(key: Key) -> u32 {
         Key::Named(named) => named.keysym,
         // `from_char` knows the older keysyms, which more programs understand.
         Key::Char(c) => match Keysym::from_char(c) {
-            Keysym::NoSymbol => 0x0100_0000 | u32::from(c),
+            Keysym::NoSymbol => unicode_keysym(c),
             known => known.raw(),
         },
     }
+}
+
+pub fn unicode_keysym(c: char) -> u32 {
+    0x0100_0000 | u32::from(c)
+}
+
+/// Layouts give F13 to F24 other meanings or none, and Num Lock changes the number pad's. Those
+/// who bind them go by the keycode.
+fn goes_by_position(key: Key) -> bool {
+    let Key::Named(named) = key else { return false };
+    (sym::F13..=sym::F24).contains(&named.keysym) || Keysym::new(named.keysym).is_keypad_key()
+}
+
+fn us_codes(key: Key) -> Option<Vec<u16>> {
+    Some(key.us_positions()?.iter().map(|position| position + KEYCODE_OFFSET).collect())
+}
+
+/// `CHARACTER_KEYS`, which have groups before `number`, with the US layout as that group.
+pub fn with_us_group(keys: &[KeySymMap], number: u8) -> Vec<KeySymMap> {
+    // The same in every keymap.
+    const TWO_LEVEL: u8 = 1;
+    const ALPHABETIC: u8 = 2;
+    let extend = |(code, key): (u8, &KeySymMap)| {
+        let is_here =
+            |c: &char| us_codes(Key::Char(*c)).and_then(|mut it| it.pop()) == Some(code.into());
+        let mut us: Vec<char> = ('!'..='~').filter(is_here).collect();
+        us.sort_by_key(|&c| us_codes(Key::Char(c)).map(|codes| codes.len()));
+        let (Some(&plain), 1..) = (us.first(), key.group_info & 0x0f) else { return key.clone() };
+        let (width, old_width) = (key.width.max(2), usize::from(key.width));
+        let mut new = KeySymMap { group_info: number + 1, width, ..KeySymMap::default() };
+        for group in 0..=number {
+            let old = usize::from(group_on_key(key.group_info, group).unwrap_or_default());
+            let (kind, mut syms) = match group == number {
+                true if plain.is_alphabetic() => (ALPHABETIC, Vec::new()),
+                true => (TWO_LEVEL, Vec::new()),
+                false => (key.kt_index[old], key.syms[old * old_width..][..old_width].to_vec()),
+            };
+            syms.extend(us.iter().map(|&c| u32::from(c)).filter(|_| group == number));
+            syms.resize(width.into(), 0);
+            new.kt_index[usize::from(group)] = kind;
+            new.syms.extend(syms);
+        }
+        new
+    };
+    CHARACTER_KEYS.zip(keys).map(extend).collect()
 }
 
 fn gives(found: u32, key: Key) -> bool {
@@ -72,7 +135,7 @@ impl Layout {
             }
         }
         keys.retain(|&(code, _)| can_press(code));
-        Layout { types: reply.map.types_rtrn.unwrap_or_default(), keys, levels }
+        Layout { types: reply.map.types_rtrn.unwrap_or_default(), keys, levels, modmap }
     }
 
     /// The keycodes to press, in order, by the way that needs the fewest.
@@ -88,10 +151,82 @@ impl Layout {
         Some(held.iter().chain([&code]).map(|&code| code.into()).collect())
     }
 
-    /// Under Cyrillic or Greek, programs take a shortcut's letter from the Latin group.
-    pub fn find_in_any_group(&self, key: Key, locks: Locks) -> Option<Vec<u16>> {
-        let mut groups = [locks.group].into_iter().chain(0..4);
-        groups.find_map(|group| self.find(key, Locks { group, ..locks }))
+    fn find_in(&self, key: Key, locks: Locks, groups: impl IntoIterator<Item = u8>) -> Option<Way> {
+        groups.into_iter().find_map(|group| {
+            let codes = self.find(key, Locks { group, ..locks })?;
+            let is_the_same = self.find(key, locks).as_ref() == Some(&codes);
+            Some(Way { group: (!is_the_same).then_some(group), codes, ..Way::default() })
+        })
+    }
+
+    /// In the active group, or else in one of the first `groups`.
+    pub fn for_text(&self, key: Key, locks: Locks, groups: u8) -> Option<Way> {
+        self.find_in(key, locks, [locks.group].into_iter().chain(0..groups))
+    }
+
+    /// Under Cyrillic or Greek, a chord's key is where a Latin layout has it.
+    pub fn for_chord(&self, key: Key, locks: Locks) -> Option<Way> {
+        if goes_by_position(key) {
+            let is_digit = matches!(keysym(key), sym::KP_0..=sym::KP_9 | sym::KP_Decimal);
+            let needs_num_lock = is_digit && locks.mods & self.num_lock() == 0;
+            return Some(Way { group: None, needs_num_lock, codes: us_codes(key)? });
+        }
+        let groups = [locks.group].into_iter().chain(0..self.groups());
+        let latin = groups.clone().filter(|&group| self.is_latin(group));
+        match (us_codes(key), key, latin.clone().next()) {
+            (Some(codes), Key::Char(_), None) => Some(Way { codes, ..Way::default() }),
+            _ => self.find_in(key, locks, latin.chain(groups)),
+        }
+    }
+
+    pub fn needs_latin_group(&self, key: Key, locks: Locks) -> bool {
+        matches!(key, Key::Char(c) if c.is_ascii())
+            && !(0..self.groups()).any(|group| self.is_latin(group))
+            && self.find(key, locks) != us_codes(key)
+    }
+
+    fn is_latin(&self, group: u8) -> bool {
+        self.keys.iter().any(|(_, key)| self.symbol(key, group, 0) == Some(sym::a))
+    }
+
+    pub fn groups(&self) -> u8 {
+        self.keys.iter().map(|(_, key)| key.group_info & 0x0f).max().unwrap_or(1)
+    }
+
+    /// The modifiers that the key holds.
+    pub fn mask_of(&self, code: u8) -> u16 {
+        self.modmap.iter().find(|it| it.keycode == code).map_or(0, |it| it.mods.into())
+    }
+
+    pub fn num_lock(&self) -> u16 {
+        let key = self.keys.iter().find(|(_, key)| key.syms.contains(&sym::Num_Lock));
+        key.map_or(0, |&(code, _)| self.mask_of(code))
+    }
+
+    /// Lock keys do not count.
+    pub fn is_modifier(&self, code: u8) -> bool {
+        self.first_symbol(code).is_some_and(|symbol| {
+            Keysym::new(symbol).is_modifier_key()
+                && ![sym::Caps_Lock, sym::Num_Lock].contains(&symbol)
+        })
+    }
+
+    /// As Shift does after Ctrl, where the person switches layouts with those two.
+    pub fn switches_group(&self, code: u8, held: u16) -> bool {
+        let symbol = self.key(code).and_then(|key| self.symbol(key, 0, held));
+        held != 0 && matches!(symbol, Some(sym::ISO_Group_Latch..=sym::ISO_Last_Group_Lock))
+    }
+
+    pub fn character_keys(&self) -> Vec<KeySymMap> {
+        CHARACTER_KEYS.map(|code| self.key(code).cloned().unwrap_or_default()).collect()
+    }
+
+    pub fn leave_out(&mut self, codes: &[u8]) {
+        self.keys.retain(|(code, _)| !codes.contains(code));
+    }
+
+    fn key(&self, code: u8) -> Option<&KeySymMap> {
+        self.keys.iter().find(|(each, _)| *each == code).map(|(_, key)| key)
     }
 
     fn symbol(&self, key: &KeySymMap, group: u8, mods: u16) -> Option<u32> {
@@ -103,15 +238,16 @@ impl Layout {
         key.syms.get(group * usize::from(key.width) + level).copied()
     }
 
-    /// Keycodes that give nothing.
+    /// Keycodes that give nothing, and that nobody binds, as they do F19 and F24.
     pub fn unused(&self) -> impl Iterator<Item = u8> {
         let blank = self.keys.iter().filter(|(_, key)| key.syms.iter().all(|&sym| sym == 0));
         // Keycode 8 is evdev's "reserved", which some programs drop.
-        blank.map(|&(code, _)| code).filter(|&code| code > 8)
+        let is_bindable = |code: u8| Key::all().any(|key| us_codes(key) == Some(vec![code.into()]));
+        blank.map(|&(code, _)| code).filter(move |&code| code > 8 && !is_bindable(code))
     }
 
     pub fn first_symbol(&self, code: u8) -> Option<u32> {
-        self.keys.iter().find(|(each, _)| *each == code)?.1.syms.first().copied()
+        self.key(code)?.syms.first().copied()
     }
 }
 

@@ -1,14 +1,6 @@
 //! Unused keycodes, lent to symbols that the layout lacks. Pure and told the time.
-//!
-//! A program looks a keycode up when it reads the event, not when we send it. So a loan stands
-//! for a while after its last use, or a busy program would see the next borrower's symbol.
 
-use std::time::{Duration, Instant};
-
-/// How long a loan stands when another symbol is waiting for the keycode.
-pub const REUSE_AFTER: Duration = Duration::from_millis(200);
-/// How long it stands otherwise.
-pub const RETURN_AFTER: Duration = Duration::from_secs(2);
+use std::time::Instant;
 
 #[derive(Default)]
 pub struct Loans(Vec<Loan>);
@@ -20,44 +12,77 @@ struct Loan {
     down: bool,
 }
 
+/// Keycodes and the symbols that they are to give.
+#[derive(Debug, Default, PartialEq)]
+pub struct Plan {
+    pub changes: Vec<(u8, u32)>,
+    /// A keycode has to change its symbol, now or later in the text.
+    pub reuses: bool,
+}
+
 impl Loans {
     pub fn lend(&mut self, code: u8, keysym: u32, now: Instant) {
         self.0.retain(|loan| loan.code != code);
         self.0.push(Loan { code, keysym, used: now, down: false });
     }
 
-    pub fn note_use(&mut self, code: u8, down: bool, now: Instant) {
-        if let Some(loan) = self.0.iter_mut().find(|loan| loan.code == code) {
-            (loan.used, loan.down) = (now, down);
+    pub fn code_of(&self, keysym: u32) -> Option<u8> {
+        self.0.iter().find(|loan| loan.keysym == keysym).map(|loan| loan.code)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (u8, u32)> {
+        self.0.iter().map(|loan| (loan.code, loan.keysym))
+    }
+
+    pub fn codes(&self) -> Vec<u8> {
+        self.all().map(|(code, _)| code).collect()
+    }
+
+    /// Whether that keycode is lent.
+    pub fn note_use(&mut self, code: u8, down: bool, now: Instant) -> bool {
+        let loan = self.0.iter_mut().find(|loan| loan.code == code);
+        loan.map(|loan| (loan.used, loan.down) = (now, down)).is_some()
+    }
+
+    pub fn last_use(&self) -> Option<Instant> {
+        self.0.iter().map(|loan| loan.used).max()
+    }
+
+    /// Finds keycodes for as long a start of `wanted` as there is room for.
+    pub fn plan(&self, wanted: impl Iterator<Item = u32>, unused: Vec<u8>) -> Plan {
+        let room = unused.len() + self.0.iter().filter(|loan| !loan.down).count();
+        let mut soonest = Vec::new();
+        for keysym in wanted {
+            if soonest.len() > room {
+                break;
+            } else if !soonest.contains(&keysym) {
+                soonest.push(keysym);
+            }
         }
+        let is_short = soonest.len() > room;
+        soonest.truncate(room);
+        let needless = self.0.iter().filter(|loan| !loan.down && !soonest.contains(&loan.keysym));
+        let free = unused.iter().copied().chain(needless.map(|loan| loan.code));
+        let missing = soonest.iter().copied().filter(|&keysym| self.code_of(keysym).is_none());
+        let changes: Vec<_> = free.zip(missing).collect();
+        Plan { reuses: is_short || changes.len() > unused.len(), changes }
     }
 
-    /// Keycodes that can be lent anew, each with the moment from which it can, soonest first.
-    pub fn reusable(&self) -> Vec<(u8, Instant)> {
-        let idle = self.0.iter().filter(|loan| !loan.down);
-        let mut reusable: Vec<_> = idle.map(|loan| (loan.code, loan.used + REUSE_AFTER)).collect();
-        reusable.sort_by_key(|&(_, from)| from);
-        reusable
-    }
-
-    /// Ends the loans that were last used before `cutoff`, and gives their keycodes.
-    pub fn take_unused_since(&mut self, cutoff: Instant) -> Vec<u8> {
-        let ended = self.0.extract_if(.., |loan| !loan.down && loan.used <= cutoff);
-        ended.map(|loan| loan.code).collect()
+    /// Ends the loans whose keys are up, and gives their keycodes.
+    pub fn take_idle(&mut self) -> Vec<u8> {
+        self.0.extract_if(.., |loan| !loan.down).map(|loan| loan.code).collect()
     }
 
     /// Forgets loans that a new layout has written over.
     pub fn keep_standing(&mut self, symbol_of: impl Fn(u8) -> Option<u32>) {
         self.0.retain(|loan| symbol_of(loan.code) == Some(loan.keysym));
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -66,8 +91,32 @@ mod tests {
         loans.lend(93, 1, now);
         loans.lend(97, 2, now);
         loans.note_use(93, true, now);
-        assert_eq!(loans.reusable(), [(97, now + REUSE_AFTER)]);
-        assert_eq!(loans.take_unused_since(now + RETURN_AFTER), [97]);
-        assert!(!loans.is_empty());
+        let plan = loans.plan([3, 4].into_iter(), Vec::new());
+        assert_eq!(plan, Plan { changes: vec![(97, 3)], reuses: true });
+        assert_eq!((loans.take_idle(), loans.codes()), (vec![97], vec![93]));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn every_text_gets_through_and_each_reuse_is_announced(
+            text in prop::collection::vec(0..12u32, 0..60),
+            spare in 1..8u8,
+        ) {
+            let (mut loans, mut announced) = (Loans::default(), None);
+            for (index, &keysym) in text.iter().enumerate() {
+                if loans.code_of(keysym).is_none() {
+                    let unused = (0..spare).filter(|code| !loans.codes().contains(code));
+                    let plan = loans.plan(text[index..].iter().copied(), unused.collect());
+                    let announced = *announced.get_or_insert(plan.reuses);
+                    for (code, keysym) in plan.changes {
+                        prop_assert!(!loans.codes().contains(&code) || (plan.reuses && announced));
+                        loans.lend(code, keysym, Instant::now());
+                    }
+                }
+                prop_assert!(loans.code_of(keysym).is_some());
+            }
+        }
     }
 }

@@ -1,10 +1,14 @@
 //! The X server: input through XTEST, and looking at the screen and the keyboard.
 
+mod buttons;
 mod covered;
 mod escape;
 mod injector;
+mod keymap;
 mod layout;
 mod loans;
+mod modifiers;
+mod readers;
 mod screen;
 mod stack;
 mod windows;
@@ -77,14 +81,21 @@ fn connect() -> InputResult<(RustConnection, Window)> {
     Ok((connection, root))
 }
 
+/// Those of a kind whose names fit.
+fn devices(
+    connection: &RustConnection,
+    kind: xinput::DeviceType,
+    fits: impl Fn(&str) -> bool,
+) -> InputResult<Vec<u16>> {
+    let mut all = connection.xinput_xi_query_device(xinput::Device::ALL)?.reply()?.infos;
+    all.retain(|device| device.type_ == kind && fits(&String::from_utf8_lossy(&device.name)));
+    Ok(all.iter().map(|device| device.deviceid).collect())
+}
+
 /// Each keyboard has a keymap of its own, by which programs read its keys.
 fn find_keyboard(connection: &RustConnection, is_it: impl Fn(&str) -> bool) -> InputResult<u16> {
-    let devices = connection.xinput_xi_query_device(xinput::Device::ALL)?.reply()?.infos;
-    let found = devices.iter().find(|device| {
-        device.type_ == xinput::DeviceType::SLAVE_KEYBOARD
-            && is_it(&String::from_utf8_lossy(&device.name))
-    });
-    Ok(found.map_or(CORE_KEYBOARD, |device| device.deviceid))
+    let found = devices(connection, xinput::DeviceType::SLAVE_KEYBOARD, is_it)?;
+    Ok(found.first().copied().unwrap_or(CORE_KEYBOARD))
 }
 
 fn layout_parts() -> MapPart {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use evdev::KeyCode;
 use x11rb::connection::Connection;
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::shm::ConnectionExt as _;
@@ -12,15 +11,13 @@ use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{ConnectionExt as _, ImageFormat, ModMask, Window};
 use x11rb::rust_connection::RustConnection;
 
-use super::layout::{Layout, Locks};
+use super::buttons::{ButtonMap, is_left_handed};
+use super::layout::{KEYCODE_OFFSET, Layout, Locks};
 use super::stack::Atoms;
 use super::{CORE_KEYBOARD, find_keyboard, read_layout, trouble};
 use crate::geometry::{Monitor, Point, Rect};
 use crate::keys::{Key, usb};
 use crate::platform::{InputError, InputResult, Keyboard, Purpose, Screen};
-
-/// X numbers keys as evdev does, plus this.
-const KEYCODE_OFFSET: u16 = 8;
 
 const MAX_STRIP_PIXELS: i32 = 250_000;
 
@@ -135,6 +132,12 @@ impl Screen for XScreen {
         let state = self.connection.xkb_get_state(CORE_KEYBOARD)?.reply()?;
         Ok(Box::new(XKeyboard { layout, state }))
     }
+
+    fn swaps_buttons(&mut self, product: &str) -> InputResult<bool> {
+        let is_it = |name: &str| name.contains(product);
+        let is_mapped = ButtonMap::read(&self.connection, is_it)?.physical(1) == Some(3);
+        Ok(is_mapped != is_left_handed(&self.connection, is_it)?)
+    }
 }
 
 struct XKeyboard {
@@ -154,14 +157,18 @@ impl Keyboard for XKeyboard {
         }
         let found = match purpose {
             Purpose::Text => self.layout.find(key, locks),
-            Purpose::Shortcut => self.layout.find_in_any_group(key, locks),
+            Purpose::Shortcut => self.layout.for_chord(key, locks).map(|way| way.codes),
         };
-        match (found, key) {
-            (Some(codes), _) => Some(codes.iter().map(|code| code - KEYCODE_OFFSET).collect()),
-            // Layouts give F13 and its kin other meanings, or none.
-            (None, Key::Named(named)) if named.evdev >= KeyCode::KEY_F13.0 => key.us_positions(),
-            (None, _) => None,
-        }
+        Some(found?.iter().map(|code| code - KEYCODE_OFFSET).collect())
+    }
+
+    fn switches_layout(&self, positions: &[u16]) -> bool {
+        let mut held = 0;
+        positions.iter().map(|position| (position + KEYCODE_OFFSET) as u8).any(|code| {
+            let switches = self.layout.switches_group(code, held);
+            held |= self.layout.mask_of(code);
+            switches
+        })
     }
 
     fn has_modifier_down(&self) -> bool {

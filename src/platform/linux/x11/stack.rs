@@ -18,7 +18,7 @@ use crate::platform::{InputResult, Kind, Window};
 
 /// `GetInputFocus` gives this when the keys go to whatever is under the pointer.
 const POINTER_ROOT: XWindow = 1;
-const MAX_NESTING: usize = 32;
+pub const MAX_NESTING: usize = 32;
 const MAX_PROPERTY_WORDS: u32 = 4096;
 
 x11rb::atom_manager! {
@@ -29,6 +29,8 @@ x11rb::atom_manager! {
         _NET_WM_WINDOW_TYPE_DESKTOP, _NET_WM_WINDOW_TYPE_DIALOG, _NET_WM_WINDOW_TYPE_DOCK,
         _NET_WM_WINDOW_TYPE_DROPDOWN_MENU, _NET_WM_WINDOW_TYPE_MENU,
         _NET_WM_WINDOW_TYPE_NOTIFICATION, _NET_WM_WINDOW_TYPE_POPUP_MENU, _PADHELM_TIME,
+        _NET_WM_WINDOW_TYPE_NORMAL, _NET_WM_WINDOW_TYPE_SPLASH, _NET_WM_DESKTOP, _NET_CURRENT_DESKTOP,
+        UTF8_STRING,
     }
 }
 
@@ -51,6 +53,15 @@ impl Property<'_> {
 
     fn text(self) -> String {
         self.0.reply().map(|it| String::from_utf8_lossy(&it.value).into_owned()).unwrap_or_default()
+    }
+
+    /// `WM_NAME` is Latin-1, with escapes into other character sets, unless its type says UTF-8.
+    fn legacy_text(self, utf8: Atom) -> String {
+        match self.0.reply() {
+            Ok(it) if it.type_ == utf8 => String::from_utf8_lossy(&it.value).into_owned(),
+            Ok(it) => xim_ctext::compound_text_to_utf8(&it.value).unwrap_or_default(),
+            Err(_) => String::new(),
+        }
     }
 }
 
@@ -133,6 +144,14 @@ impl XScreen {
         Ok(windows)
     }
 
+    /// The server's word, since a sandboxed app's own pid means nothing out here.
+    pub fn ask_pid(&self, window: XWindow) -> InputResult<impl FnOnce() -> Option<u32>> {
+        let client = [ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID }];
+        let can_ask = self.connection.extension_information(res::X11_EXTENSION_NAME)?.is_some();
+        let asked = can_ask.then(|| self.connection.res_query_client_ids(&client)).transpose()?;
+        Ok(move || asked?.reply().ok()?.ids.first()?.value.first().copied())
+    }
+
     /// Sends the requests. What it returns reads the replies.
     fn ask_about<'a>(
         &'a self,
@@ -149,10 +168,7 @@ impl XScreen {
         let (state, types) = (ask(atoms._NET_WM_STATE)?, ask(atoms._NET_WM_WINDOW_TYPE)?);
         let (shadow, claimed_pid) = (ask(atoms._GTK_FRAME_EXTENTS)?, ask(atoms._NET_WM_PID)?);
         let (size, place) = (x.get_geometry(id)?, x.translate_coordinates(id, self.root, 0, 0)?);
-        // The server's word, since a sandboxed app's own pid means nothing out here.
-        let client = [ClientIdSpec { client: id, mask: ClientIdMask::LOCAL_CLIENT_PID }];
-        let can_ask = x.extension_information(res::X11_EXTENSION_NAME)?.is_some();
-        let pid = can_ask.then(|| x.res_query_client_ids(&client)).transpose()?;
+        let pid = self.ask_pid(id)?;
         Ok(move || {
             let (size, place) = (size.reply().ok()?, place.reply().ok()?);
             let [start, size] =
@@ -163,8 +179,7 @@ impl XScreen {
                 let [left, right, up, down] = shadow.map(|side| i32::from(side as u16));
                 Rect::between(start + Point::new(left, up), outer.end() - Point::new(right, down))
             });
-            let pid = pid.and_then(|pid| pid.reply().ok()?.ids.first()?.value.first().copied());
-            let pid = pid.or(claimed_pid.numbers().first().copied());
+            let pid = pid().or(claimed_pid.numbers().first().copied());
             let (state, types, owner) = (state.numbers(), types.numbers(), owner.numbers());
             let furniture = [
                 atoms._NET_WM_WINDOW_TYPE_DESKTOP,
@@ -180,6 +195,14 @@ impl XScreen {
                 () if top.is_free && types.first().is_some_and(|kind| menus.contains(kind)) => {
                     Kind::Menu
                 }
+                // Qt's menus have no type of their own.
+                () if top.is_free
+                    && types == [atoms._NET_WM_WINDOW_TYPE_NORMAL]
+                    && !owner.is_empty() =>
+                {
+                    Kind::Menu
+                }
+                () if types.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH) => Kind::Splash,
                 () if types.iter().any(|kind| furniture.contains(kind)) => Kind::Furniture,
                 () if top.is_free && !is_managed => Kind::Popup,
                 () if types.contains(&atoms._NET_WM_WINDOW_TYPE_DIALOG) => Kind::Dialog,
@@ -189,12 +212,15 @@ impl XScreen {
             Some(Window {
                 id: id.into(),
                 kind,
-                title: Some(title.text()).filter(|it| !it.is_empty()).unwrap_or(old_title.text()),
+                title: Some(title.text())
+                    .filter(|it| !it.is_empty())
+                    .unwrap_or(old_title.legacy_text(atoms.UTF8_STRING)),
                 app: class.text().split('\0').nth(1).unwrap_or_default().to_owned(),
                 pid,
                 executable: pid.and_then(executable_of),
                 area: inner.unwrap_or(top.area),
                 content: inner.unwrap_or(outer),
+                surface: inner.map(|_| outer),
                 is_shown: top.is_shown && !state.contains(&atoms._NET_WM_STATE_HIDDEN),
                 is_minimized: state.contains(&atoms._NET_WM_STATE_HIDDEN),
                 is_modal: state.contains(&atoms._NET_WM_STATE_MODAL),

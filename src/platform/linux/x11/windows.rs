@@ -21,8 +21,22 @@ use crate::platform::{InputResult, Screen, Window, WindowId, Windows};
 const TIME_TOLD_WITHIN: Duration = Duration::from_secs(1);
 /// Window managers do what a pager asks, and may ignore an app.
 const AS_A_PAGER: u32 = 2;
+const ON_ALL_WORKSPACES: u32 = u32::MAX;
+
+/// GTK sends its answer with the one mask, and Qt with the other.
+pub fn ping_answers() -> EventMask {
+    EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY
+}
 
 impl XScreen {
+    /// The app sends the message back to the root window.
+    pub fn ping(&self, window: XWindow, serial: u32) -> InputResult {
+        let data = [self.atoms._NET_WM_PING, serial, window, 0, 0];
+        let event = ClientMessageEvent::new(32, window, self.atoms.WM_PROTOCOLS, data);
+        self.connection.send_event(false, window, EventMask::NO_EVENT, event)?;
+        Ok(())
+    }
+
     pub fn next_event(&self, until: Instant) -> InputResult<Option<Event>> {
         self.connection.flush()?;
         loop {
@@ -106,16 +120,14 @@ impl Windows for XScreen {
         let (protocols, ping) = (self.atoms.WM_PROTOCOLS, self.atoms._NET_WM_PING);
         let asked = all.iter().map(|window| self.property(window.id as XWindow, protocols));
         let asked = asked.collect::<InputResult<Vec<_>>>()?;
-        // GTK sends its answer with the one mask, and Qt with the other.
-        self.listening(EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY, || {
+        self.listening(ping_answers(), || {
             let (mut answers, mut awaited) = (vec![None; all.len()], Vec::new());
             for (index, (window, known)) in all.iter().zip(asked).enumerate() {
                 let id = window.id as XWindow;
                 if window.pid.is_some_and(is_stopped) {
                     answers[index] = Some(false);
                 } else if known.numbers().contains(&ping) {
-                    let event = ClientMessageEvent::new(32, id, protocols, [ping, 0, id, 0, 0]);
-                    self.connection.send_event(false, id, EventMask::NO_EVENT, event)?;
+                    self.ping(id, 0)?;
                     answers[index] = Some(false);
                     awaited.push((id, index));
                 }
@@ -144,10 +156,21 @@ impl Windows for XScreen {
     fn activate(&mut self, window: WindowId) -> InputResult {
         let (x, id, time) = (&self.connection, window as XWindow, self.server_time()?);
         if self.has_manager()? {
-            let data = [AS_A_PAGER, time, NONE, 0, 0];
-            let event = ClientMessageEvent::new(32, id, self.atoms._NET_ACTIVE_WINDOW, data);
-            let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
-            x.send_event(false, self.root, to_manager, event)?;
+            let tell = |window, message, data: [u32; 5]| {
+                let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
+                let event = ClientMessageEvent::new(32, window, message, data);
+                x.send_event(false, self.root, to_manager, event)
+            };
+            // Not every window manager goes to the window's workspace by itself.
+            let current = self.property(self.root, self.atoms._NET_CURRENT_DESKTOP)?;
+            let own = self.property(id, self.atoms._NET_WM_DESKTOP)?.numbers();
+            if let [own] = own[..]
+                && own != ON_ALL_WORKSPACES
+                && current.numbers() != [own]
+            {
+                tell(self.root, self.atoms._NET_CURRENT_DESKTOP, [own, time, 0, 0, 0])?;
+            }
+            tell(id, self.atoms._NET_ACTIVE_WINDOW, [AS_A_PAGER, time, NONE, 0, 0])?;
         } else {
             x.configure_window(id, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
             x.set_input_focus(InputFocus::POINTER_ROOT, id, time)?;

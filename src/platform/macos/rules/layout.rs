@@ -7,7 +7,7 @@ use crate::platform::{Code, InputError, InputResult, Keyboard, Purpose};
 
 pub const ESCAPE_KEY: u16 = 53;
 pub const CAPS_LOCK_KEY: u16 = 57;
-const SHIFT_KEY: u16 = 56;
+pub const SHIFT_KEY: u16 = 56;
 const OPTION_KEY: u16 = 58;
 const COMMAND_KEYS: [u16; 2] = [54, 55];
 /// The key that ISO keyboards have beyond the US ones, and its evdev code.
@@ -15,6 +15,8 @@ const ISO_KEY: (u16, u16) = (10, 86);
 /// Carries a character that no key types.
 const CARRIER_KEY: u16 = 0;
 
+/// Added to a key that has the wanted character only under Command. Its events carry it.
+pub const FOREIGN: u16 = 0x80;
 /// Media keys have no key codes, so we number them from here.
 pub const FIRST_MEDIA_KEY: u16 = 0x100;
 /// By evdev code, the number that each has in a system-defined event.
@@ -73,7 +75,12 @@ impl Layout {
         let codes = |&key: &Key| {
             let (found, lack) = match key {
                 Key::Named(named) => (code_of(named).map(|it| vec![it]), "macOS cannot be sent"),
-                Key::Char(c) => (self.find_shortcut(c, has_command), "the keyboard layout lacks"),
+                Key::Char(c) => {
+                    let is_foreign = !Key::any_is_command(keys) && self.find(c, 0).is_none();
+                    let mark =
+                        |codes: Vec<u16>| if is_foreign { vec![codes[0] + FOREIGN] } else { codes };
+                    (self.find_shortcut(c, has_command).map(mark), "the keyboard layout lacks")
+                }
             };
             let refused = || InputError::Refused(format!("{lack} the key `{key}`; use another"));
             Ok(Code::reaching(key, &found.ok_or_else(refused)?))
@@ -92,6 +99,11 @@ impl Layout {
         let found = self.find(c, 0).filter(|codes| !codes.contains(&OPTION_KEY));
         (Code::reaching(key, found.as_deref().unwrap_or(&[CARRIER_KEY])), Some(c))
     }
+}
+
+pub fn latin_character(code: u16, is_shifted: bool) -> Option<char> {
+    let Key::Char(c) = Key::from_mac_code(code)? else { return None };
+    Some(if is_shifted { c.to_ascii_uppercase() } else { c })
 }
 
 fn code_of(key: &NamedKey) -> Option<u16> {

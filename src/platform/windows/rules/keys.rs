@@ -7,6 +7,10 @@ pub const EXTENDED: u16 = 0x100;
 /// Windows has no keys for these.
 pub const BRIGHTER: u16 = 0x200;
 pub const DIMMER: u16 = 0x201;
+/// Added to a Latin letter's or digit's key, where the layout has another character on it.
+pub const FOREIGN: u16 = 0x400;
+/// Shift, Ctrl, Alt and Win, left and right.
+pub const MODIFIERS: [u16; 8] = [SHIFT, 0xa1, CONTROL, 0x1a3, 0xa4, RIGHT_ALT, 0x15b, 0x15c];
 
 const SHIFT: u16 = 0xa0;
 const CONTROL: u16 = 0xa2;
@@ -27,6 +31,16 @@ const NAMED: &[(u16, u16)] = &[
     (113, 0x1ad), (114, 0x1ae), (115, 0x1af), (163, 0x1b0), (165, 0x1b1), (166, 0x1b2), (164, 0x1b3), // media
     (225, BRIGHTER), (224, DIMMER),
 ];
+
+pub fn is_shift(key: u16) -> bool {
+    MODIFIERS[..2].contains(&key)
+}
+
+/// What a `FOREIGN` key is named for.
+pub fn latin_letter(key: u16, is_shifted: bool) -> u16 {
+    let capital = key as u8;
+    if is_shifted { capital } else { capital.to_ascii_lowercase() }.into()
+}
 
 pub fn virtual_key(named: &NamedKey) -> Option<u16> {
     match named.evdev {

@@ -106,6 +106,7 @@ pub fn node(ours: &Value, origin: Point) -> Value {
         "role": role,
         "name": Some(&ours["name"]).filter(|name| *name != ""),
         "value": ours["value"],
+        "valueLength": ours["value_chars"],
         "bounds": ours.get("area").map(|area| rect(area_of(area).counted_from(Point::ZERO - origin))),
         "enabled": !has("disabled"),
         "offscreen": has("offscreen"),

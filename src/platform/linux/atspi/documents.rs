@@ -1,0 +1,133 @@
+//! Reads a document's text, and waits for a browser to tell its pages.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use super::node::{ACCESSIBLE, Node, State, TEXT, related};
+use super::reading::READ_WITHIN;
+use super::text::{self, CHILD_MARK};
+use super::{App, Toolkit};
+use crate::platform::os::bus::{call, get};
+use crate::platform::{Handle, InputResult, MAX_TEXT, Role, Text};
+
+pub const FLOWS_TO: u32 = 10;
+pub const FLOWS_FROM: u32 = 11;
+const PAGE_TOLD_WITHIN: Duration = Duration::from_secs(3);
+const LOOK_EVERY: Duration = Duration::from_millis(40);
+/// For Firefox's values, whose arrival nothing shows.
+const VALUES_TOLD_WITHIN: Duration = Duration::from_millis(200);
+
+/// What a browser has been seen to tell.
+#[derive(Default)]
+pub struct Told {
+    pages: bool,
+    numbers: bool,
+}
+
+impl App {
+    /// Chromium builds a page's tree only once asked. Firefox fetches each kind of fact from its
+    /// pages when first asked for it, answers with blanks until then, and announces nothing.
+    /// Whether there was something to wait for, and so all has to be read again.
+    pub(super) fn await_browser(&mut self, roots: &[Handle]) -> InputResult<bool> {
+        let shown_page = |app: &App| {
+            let is_it = |node: &Node| node.is_web_page() && node.is(State::Showing);
+            app.mirror.nodes.iter().find(|(_, node)| is_it(node)).map(|(page, _)| page.clone())
+        };
+        let began = Instant::now();
+        let has_number =
+            |node: &Node| matches!(node.role(), Role::Spin | Role::Slider | Role::Progress);
+        match self.toolkit {
+            Toolkit::Chromium if !std::mem::replace(&mut self.told.pages, true) => {
+                let is_built = |app: &App| {
+                    let page = shown_page(app).and_then(|page| app.mirror.nodes.get(&page));
+                    page.is_some_and(|page| !page.children.is_empty())
+                };
+                while !is_built(self) && began.elapsed() < PAGE_TOLD_WITHIN / 2 {
+                    std::thread::sleep(LOOK_EVERY);
+                    self.read_under(roots, crate::platform::Reread::Shown)?;
+                }
+                Ok(false)
+            }
+            Toolkit::Gecko
+                if !self.told.pages
+                    && let Some(page) = shown_page(self) =>
+            {
+                // The facts come in the order asked for, and only a place shows that it has come.
+                let relations = call(&page, ACCESSIBLE, "GetRelationSet", &());
+                self.ask_all(&[relations, get(&page, TEXT, "CharacterCount")])?;
+                while !self.told.pages && began.elapsed() < PAGE_TOLD_WITHIN {
+                    self.told.pages = self.extents(std::slice::from_ref(&page))?[0].is_some();
+                    std::thread::sleep(LOOK_EVERY);
+                }
+                Ok(true)
+            }
+            Toolkit::Gecko if self.told.pages && !self.told.numbers => {
+                self.told.numbers = self.mirror.nodes.values().any(has_number);
+                if self.told.numbers {
+                    std::thread::sleep(VALUES_TOLD_WITHIN);
+                }
+                Ok(self.told.numbers)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// Whether pages were read that may still be blank.
+    pub(super) fn awaits_pages(&self) -> bool {
+        let is_page = |node: &Node| node.is_web_page() && node.is(State::Showing);
+        self.toolkit == Toolkit::Gecko
+            && !self.told.pages
+            && self.mirror.nodes.values().any(is_page)
+    }
+
+    pub(super) fn read_text(&mut self, element: &Handle) -> InputResult<Option<Text>> {
+        let Some(node) = self.mirror.nodes.get(element) else { return Ok(None) };
+        let is_paragraph =
+            |it: &&Handle| self.mirror.nodes.get(*it).is_some_and(Node::is_paragraph);
+        if node.is_writer_document() {
+            // Headers and frames have flows of their own, and a table's cells are in the body's.
+            let inside = |it: &Handle| self.mirror.nodes.get(it).map(|node| &node.children);
+            let tables = node
+                .children
+                .iter()
+                .filter(|it| self.mirror.nodes.get(*it).is_some_and(|it| it.role() == Role::Table));
+            let in_cells = tables.filter_map(inside).flatten().filter_map(inside).flatten();
+            if let Some(start) = node.children.iter().chain(in_cells).find(is_paragraph) {
+                return self.follow_flow(start.clone()).map(Some);
+            }
+        }
+        let content = match &node.value {
+            Some(plain) if !plain.contains(CHILD_MARK) && node.role().takes_text() => plain.clone(),
+            _ => text::whole(node, &self.mirror.nodes),
+        };
+        Ok(Some(Text { content, is_whole: None }))
+    }
+
+    /// Writer's tree holds only the paragraphs near the view, but each leads to the next.
+    fn follow_flow(&mut self, start: Handle) -> InputResult<Text> {
+        let (began, mut seen) = (Instant::now(), HashSet::new());
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        let (mut size, mut is_whole) = (0, true);
+        for (way, paragraphs) in [(FLOWS_FROM, &mut before), (FLOWS_TO, &mut after)] {
+            let mut next = Some(start.clone());
+            seen.remove(&start);
+            while let Some(paragraph) = next.filter(|it| seen.insert(it.clone())) {
+                let answers = self.ask_all(&[
+                    call(&paragraph, TEXT, "GetText", &(0, -1)),
+                    call(&paragraph, ACCESSIBLE, "GetRelationSet", &()),
+                ])?;
+                let own: Option<String> = answers[0].read();
+                is_whole &= own.is_some() && size < MAX_TEXT && began.elapsed() < READ_WITHIN;
+                let Some(own) = own.filter(|_| is_whole) else { break };
+                size += own.chars().count();
+                paragraphs.push(own.replace(CHILD_MARK, ""));
+                next = related(&answers[1], way);
+            }
+        }
+        // Both ways begin with `start`.
+        let skipped = usize::from(!before.is_empty());
+        let all: Vec<String> =
+            before.into_iter().rev().chain(after.into_iter().skip(skipped)).collect();
+        Ok(Text { content: all.join("\n"), is_whole: Some(is_whole) })
+    }
+}

@@ -1,0 +1,48 @@
+//! Finds a window's app on the accessibility bus.
+
+use super::node::{ACCESSIBLE, Object, handle_of};
+use super::{list_apps, pid_call};
+use crate::platform::Window;
+use crate::platform::os::apps::executable_of;
+use crate::platform::os::bus::{Bus, call, get};
+
+/// The bus knows each app's process, so no other app is asked, and none can keep this waiting.
+pub fn find(bus: &mut Bus, window: &Window) -> zbus::Result<Option<Object>> {
+    let apps = list_apps(bus)?;
+    let pids = bus.ask_all(&apps.iter().map(pid_call).collect::<Vec<_>>(), |_| {})?;
+    let apps: Vec<(Object, Option<u32>)> =
+        apps.into_iter().zip(pids.iter().map(|it| it.read())).collect();
+    if let Some((app, _)) = apps.iter().rfind(|(_, pid)| *pid == window.pid) {
+        return Ok(Some(app.clone()));
+    }
+    // Of a Flatpak, the bus sees only the proxy. Then the window's title has to tell.
+    let is_proxy = |pid: u32| executable_of(pid).is_some_and(|path| path.contains("dbus-proxy"));
+    let proxied = apps.into_iter().filter(|(_, pid)| pid.is_some_and(is_proxy));
+    let mut likeness: Vec<_> =
+        proxied.filter_map(|(app, _)| Some((likeness(bus, &app, window)?, app))).collect();
+    likeness.sort_by_key(|it| it.0);
+    let best = likeness.pop();
+    Ok(best.filter(|best| likeness.last().is_none_or(|second| second.0 < best.0)).map(|it| it.1))
+}
+
+/// Nothing unless it has a window of that title. Then whether that is in the same place, and
+/// whether the app has the same name.
+fn likeness(bus: &mut Bus, app: &Object, window: &Window) -> Option<[bool; 2]> {
+    let mut ask = |calls: &[_]| bus.ask_some(calls, super::frames::ANSWER_WITHIN, |_| {});
+    let root = handle_of(app);
+    let facts = ask(&[get(&root, ACCESSIBLE, "Name"), call(&root, ACCESSIBLE, "GetChildren", &())]);
+    let is_named =
+        facts[0].property::<String>().is_some_and(|it| it.eq_ignore_ascii_case(&window.app));
+    let about = |top: &Object| {
+        let top = handle_of(top);
+        [get(&top, ACCESSIBLE, "Name"), call(&top, super::node::COMPONENT, "GetExtents", &0_u32)]
+    };
+    let tops = ask(&facts[1].read::<Vec<Object>>()?.iter().flat_map(about).collect::<Vec<_>>());
+    let is_titled = |name: String| !window.title.is_empty() && name.starts_with(&window.title);
+    let titled = tops.chunks(2).filter(|top| top[0].property().is_some_and(is_titled));
+    let is_there = |(x, y, width, height): (i32, i32, i32, i32)| {
+        let centre = crate::geometry::Rect { x, y, width, height }.centre();
+        [window.area, window.content].iter().any(|area| (area.centre() - centre).reach() <= 8)
+    };
+    titled.map(|top| [top[1].read().is_some_and(is_there), is_named]).max()
+}

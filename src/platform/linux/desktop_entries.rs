@@ -1,0 +1,103 @@
+//! The app menu's entries, as the Desktop Entry specification has them.
+
+use std::collections::HashSet;
+
+use freedesktop_desktop_entry::{
+    DesktopEntry, Iter, current_desktop, default_paths, get_languages_from_env,
+};
+
+use crate::platform::{App, FileSlot};
+
+pub fn installed_apps() -> Vec<App> {
+    let (languages, mut seen) = (get_languages_from_env(), HashSet::new());
+    let desktops = current_desktop().unwrap_or_default();
+    // The user's own folder comes first, and an entry there hides the system's.
+    let entries = Iter::new(default_paths()).entries(Some(&languages));
+    let entries = entries.filter(|entry| seen.insert(entry.id().to_owned()));
+    entries.filter(|it| is_offered(it, &desktops)).filter_map(|it| app(&it, &languages)).collect()
+}
+
+fn is_offered(entry: &DesktopEntry, desktops: &[String]) -> bool {
+    let names_ours = |names: Vec<&str>| {
+        names.iter().any(|name| desktops.iter().any(|ours| ours.eq_ignore_ascii_case(name)))
+    };
+    entry.type_().is_none_or(|kind| kind.trim() == "Application")
+        && !(entry.hidden() || entry.no_display() || entry.terminal())
+        && entry.try_exec().is_none_or(|program| which::which(program.trim()).is_ok())
+        && (desktops.is_empty() || entry.only_show_in().is_none_or(names_ours))
+        && !entry.not_show_in().is_some_and(names_ours)
+}
+
+/// The library's own reading of `Exec` knows neither `%%`, `%i` nor a code inside a word.
+fn app(entry: &DesktopEntry, languages: &[String]) -> Option<App> {
+    let name = entry.name(languages)?.trim().to_owned();
+    let (mut command, mut file_slot) = (Vec::new(), None);
+    for word in shlex::split(entry.exec()?)? {
+        let (mut expanded, mut chars) = (String::new(), word.chars());
+        while let Some(c) = chars.next() {
+            match (c, (c == '%').then(|| chars.next()).flatten()) {
+                (_, None | Some('%')) => expanded.push(c),
+                (_, Some('c')) => expanded += &name,
+                (_, Some('k')) => expanded += &entry.path.to_string_lossy(),
+                (_, Some('i')) if let Some(icon) = entry.icon().filter(|it| !it.is_empty()) => {
+                    command.push("--icon".to_owned());
+                    expanded += icon;
+                }
+                (_, Some('f' | 'F' | 'u' | 'U')) => {
+                    let within = (word.len() > 2).then_some(expanded.len());
+                    file_slot = Some(FileSlot { word: command.len(), within });
+                }
+                // The specification has the deprecated codes removed.
+                (_, Some('i' | 'd' | 'D' | 'n' | 'N' | 'v' | 'm')) => {}
+                (_, Some(other)) => expanded.extend([c, other]),
+            }
+        }
+        command.extend((!expanded.is_empty() || word.is_empty()).then_some(expanded));
+    }
+    Some(App {
+        id: entry.id().to_owned(),
+        name,
+        command: Some(command).filter(|command| !command.is_empty())?,
+        window_class: entry.startup_wm_class().map(|class| class.trim().to_owned()),
+        folder: entry.path().map(str::trim).filter(|path| !path.is_empty()).map(Into::into),
+        file_slot,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn command(exec: &str, files: &[&str]) -> Vec<String> {
+        let text =
+            format!("[Desktop Entry]\nType=Application\nName=My App\nIcon=pen\nExec={exec}\n");
+        let entry = DesktopEntry::from_str("/apps/my.desktop", &text, None::<&[&str]>).unwrap();
+        let files = files.iter().map(|file| file.to_string()).collect();
+        app(&entry, &[]).unwrap().opening(files).command
+    }
+
+    #[test]
+    fn quotes_escapes_and_field_codes_are_read_as_specified() {
+        let exec = r#""/my apps/run" "a \\"b\\" \\$c \\\\" "" 100%% x\sy %i %c %k %d %U"#;
+        let expected = [
+            "/my apps/run",
+            r#"a "b" $c \"#,
+            "",
+            "100%",
+            "x",
+            "y",
+            "--icon",
+            "pen",
+            "My App",
+            "/apps/my.desktop",
+        ];
+        assert_eq!(command(exec, &[]), expected);
+    }
+
+    #[test]
+    fn files_go_where_the_entry_has_its_code() {
+        assert_eq!(command("run @@ %F @@", &["a b", "%c"]), ["run", "@@", "a b", "%c", "@@"]);
+        assert_eq!(command("run --url=%u -x", &["a", "b"]), ["run", "--url=a", "-x", "b"]);
+        assert_eq!(command("run -x", &["a"]), ["run", "-x", "a"]);
+    }
+}

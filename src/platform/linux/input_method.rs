@@ -1,0 +1,87 @@
+//! Whether IBus or Fcitx would turn typed keys into other text.
+
+use std::time::Duration;
+
+use zbus::zvariant::{Structure, Value};
+
+use super::bus::{Bus, call, get};
+use super::variable;
+use crate::platform::{InputError, InputResult};
+
+const ANSWER_WITHIN: Duration = Duration::from_secs(2);
+const IBUS: &str = "org.freedesktop.IBus";
+/// IBus engines that were seen to pass on a Unicode symbol from a keycode that no keyboard has.
+/// Those of ibus-table convert it.
+const PASSING: [&str; 5] = ["hangul", "libpinyin", "mozc", "m17n:", "Unikey"];
+const FCITX_IS_ON: i32 = 2;
+
+pub struct InputMethod {
+    pub name: String,
+    pub passes_unicode_symbols: bool,
+}
+
+pub fn active() -> InputResult<Option<InputMethod>> {
+    let Some(display) = display_name() else { return Ok(None) };
+    let unknown = |error| {
+        InputError::Refused(format!(
+            "the input method does not answer ({error}), and could change the text; restart it"
+        ))
+    };
+    let ibus = ibus_engine(&display).map_err(unknown)?.map(|name| InputMethod {
+        passes_unicode_symbols: PASSING.iter().any(|start| name.starts_with(start)),
+        name,
+    });
+    let fcitx = || InputMethod { name: "Fcitx".to_owned(), passes_unicode_symbols: false };
+    Ok(is_fcitx_on().map_err(unknown)?.then(fcitx).or(ibus))
+}
+
+/// For a back end that can only press a real keyboard's keys.
+pub fn check_no_input_method() -> InputResult {
+    active()?.map_or(Ok(()), |method| Err(InputError::input_method(&method.name)))
+}
+
+/// As IBus puts it at the end of its file's name.
+fn display_name() -> Option<String> {
+    variable("WAYLAND_DISPLAY")
+        .or_else(|| Some(variable("DISPLAY")?.rsplit(':').next()?.split('.').next()?.to_owned()))
+}
+
+fn ibus_addresses(display: &str) -> Vec<String> {
+    let folder = directories::BaseDirs::new().map(|it| it.config_dir().join("ibus/bus"));
+    let files = folder.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
+    let suffix = format!("-{display}");
+    let own = files.filter(|file| file.file_name().to_string_lossy().ends_with(&suffix));
+    let addresses = own.filter_map(|file| {
+        let text = std::fs::read_to_string(file.path()).ok()?;
+        text.lines().find_map(|line| line.strip_prefix("IBUS_ADDRESS=")).map(str::to_owned)
+    });
+    variable("IBUS_ADDRESS").into_iter().chain(addresses).collect()
+}
+
+/// Nothing if it is a plain layout.
+fn ibus_engine(display: &str) -> zbus::Result<Option<String>> {
+    for address in ibus_addresses(display) {
+        let mut bus = match Bus::connect(&address, ANSWER_WITHIN) {
+            // The file outlives the daemon that wrote it.
+            Err(zbus::Error::InputOutput(_) | zbus::Error::Connection(..)) => continue,
+            connected => connected?,
+        };
+        let answer = bus.ask(get(&format!("{IBUS}/org/freedesktop/IBus"), IBUS, "GlobalEngine"))?;
+        let engine = answer.read::<zbus::zvariant::OwnedValue>();
+        let name = engine.and_then(|engine| {
+            let Value::Value(inner) = Value::from(engine) else { return None };
+            String::try_from(Structure::try_from(*inner).ok()?.fields().get(2)?).ok()
+        });
+        return Ok(name.filter(|name| !name.starts_with("xkb:") && !name.starts_with("dummy")));
+    }
+    Ok(None)
+}
+
+fn is_fcitx_on() -> zbus::Result<bool> {
+    let Ok(mut bus) = Bus::session(ANSWER_WITHIN) else { return Ok(false) };
+    let asks = [
+        call("org.fcitx.Fcitx5/controller", "org.fcitx.Fcitx.Controller1", "State", &()),
+        call("org.fcitx.Fcitx/inputmethod", "org.fcitx.Fcitx.InputMethod", "GetCurrentState", &()),
+    ];
+    Ok(bus.ask_all(&asks, |_| {})?.iter().any(|state| state.read() == Some(FCITX_IS_ON)))
+}

@@ -1,0 +1,177 @@
+//! Presses modifiers beside the person's own, and switches locks for the length of a key press.
+//!
+//! The server keeps one state for all keyboards, in which the first release of a key ends it.
+
+use x11rb::protocol::xinput::{self, ConnectionExt as _, InputStateData};
+use x11rb::protocol::xkb::{ConnectionExt as _, GetStateReply};
+use x11rb::protocol::xproto::{self, ConnectionExt as _, ModMask};
+use x11rb::protocol::xtest::ConnectionExt as _;
+use x11rb::rust_connection::RustConnection;
+
+use super::layout::{Layout, Locks};
+use super::{CORE_KEYBOARD, devices};
+use crate::platform::InputResult;
+
+/// Beyond the keycodes, so that these are held and released as modifiers are. One for each group.
+pub const FIRST_GROUP: u16 = 0x100;
+pub const NUM_LOCK: u16 = 0x110;
+
+#[derive(Default)]
+pub struct Modifiers {
+    /// As last read, with what we have pressed since.
+    pub state: GetStateReply,
+    /// Down on XTEST's keyboard.
+    pressed: Vec<u8>,
+    /// Those of `pressed` that we are done with, and that the person holds too.
+    shared: Vec<u8>,
+    /// Masks that we have locked, each with the key or the number that asked for it.
+    locked: Vec<(u16, u16)>,
+    /// The groups that we have switched to, the current one last, and the person's.
+    groups: Vec<u8>,
+    persons_group: u8,
+}
+
+pub fn set_key(x: &RustConnection, code: u8, down: bool) -> InputResult {
+    let kind = if down { xproto::KEY_PRESS_EVENT } else { xproto::KEY_RELEASE_EVENT };
+    x.xtest_fake_input(kind, code, x11rb::CURRENT_TIME, x11rb::NONE, 0, 0, 0)?;
+    Ok(())
+}
+
+pub fn set_lock(x: &RustConnection, mask: ModMask, on: bool) -> InputResult {
+    let none = ModMask::default();
+    let locks = if on { mask } else { none };
+    x.xkb_latch_lock_state(CORE_KEYBOARD, mask, locks, false, 0.into(), none, false, 0)?;
+    Ok(())
+}
+
+fn set_group(x: &RustConnection, group: u8) -> InputResult {
+    let none = ModMask::default();
+    x.xkb_latch_lock_state(CORE_KEYBOARD, none, none, true, group.into(), none, false, 0)?;
+    Ok(())
+}
+
+fn codes_in(bits: [u8; 32]) -> impl Iterator<Item = u8> {
+    (0..=u8::MAX).filter(move |code| bits[usize::from(code / 8)] & (1 << (code % 8)) != 0)
+}
+
+pub fn keys_down(x: &RustConnection) -> InputResult<Vec<u8>> {
+    Ok(codes_in(x.query_keymap()?.reply()?.keys).collect())
+}
+
+fn keys_down_on_real_keyboards(x: &RustConnection) -> InputResult<Vec<u8>> {
+    let real = devices(x, xinput::DeviceType::SLAVE_KEYBOARD, |name| !name.contains("XTEST"))?;
+    let asked = real.into_iter().filter_map(|id| u8::try_from(id).ok());
+    let asked = asked.map(|id| x.xinput_query_device_state(id)).collect::<Result<Vec<_>, _>>()?;
+    // One may have been unplugged meanwhile.
+    let classes = asked.into_iter().filter_map(|it| it.reply().ok()).flat_map(|it| it.classes);
+    let keys = |class: xinput::InputState| match class.data {
+        InputStateData::Key(state) => Some(codes_in(state.keys)),
+        _ => None,
+    };
+    Ok(classes.filter_map(keys).flatten().collect())
+}
+
+impl Modifiers {
+    /// The group that we have switched to.
+    pub fn group(&self) -> Option<u8> {
+        self.groups.last().copied()
+    }
+
+    /// As the person has them, but for Caps Lock.
+    pub fn locks(&self) -> Locks {
+        let Locks { group, mods } = Locks::without_caps(&self.state);
+        let group = if self.groups.is_empty() { group } else { self.persons_group };
+        Locks { group, mods: mods & !self.own_locks() }
+    }
+
+    fn own_locks(&self) -> u16 {
+        self.locked.iter().fold(0, |all, lock| all | lock.1)
+    }
+
+    /// Sticky Keys holds them with no key down.
+    pub fn is_any_the_persons(&self, x: &RustConnection, layout: &Layout) -> InputResult<bool> {
+        let commands = u16::from(ModMask::CONTROL | ModMask::M1 | ModMask::M4);
+        let state = &self.state;
+        if u16::from(state.latched_mods) != 0 || self.locks().mods & commands != 0 {
+            return Ok(true);
+        } else if u16::from(state.base_mods) == 0 && state.base_group == 0 {
+            return Ok(false);
+        }
+        let is_ours = |code| self.pressed.contains(code) && !self.shared.contains(code);
+        Ok(keys_down(x)?.iter().any(|code| layout.is_modifier(*code) && !is_ours(code)))
+    }
+
+    pub fn press(&mut self, x: &RustConnection, layout: &Layout, number: u16) -> InputResult {
+        let Ok(code) = u8::try_from(number) else {
+            if number == NUM_LOCK {
+                return self.lock(x, number, layout.num_lock());
+            }
+            self.persons_group = self.locks().group;
+            return set_group(x, *self.groups.push_mut((number - FIRST_GROUP) as u8));
+        };
+        let held = u16::from(self.state.base_mods);
+        self.shared.retain(|&shared| shared != code);
+        if held & layout.mask_of(code) != 0 && keys_down(x)?.contains(&code) {
+            return Ok(());
+        } else if layout.switches_group(code, held) {
+            return self.lock(x, number, layout.mask_of(code));
+        } else if self.pressed.contains(&code) {
+            set_key(x, code, false)?;
+        } else {
+            self.pressed.push(code);
+        }
+        self.state.base_mods |= layout.mask_of(code);
+        set_key(x, code, true)
+    }
+
+    fn lock(&mut self, x: &RustConnection, number: u16, mask: u16) -> InputResult {
+        self.locked.push((number, mask));
+        set_lock(x, mask.into(), true)
+    }
+
+    pub fn release(&mut self, x: &RustConnection, layout: &Layout, number: u16) -> InputResult {
+        if let Some((_, mask)) = self.locked.extract_if(.., |lock| lock.0 == number).last() {
+            return set_lock(x, (mask & !self.own_locks()).into(), false);
+        }
+        match u8::try_from(number) {
+            Ok(code) if self.pressed.contains(&code) => {
+                self.shared.push(code);
+                self.state.base_mods = self.state.base_mods.remove(layout.mask_of(code));
+                self.release_shared(x).map(drop)
+            }
+            Err(_) if !self.groups.is_empty() => {
+                self.groups.retain(|&group| FIRST_GROUP + u16::from(group) != number);
+                set_group(x, self.group().unwrap_or(self.persons_group))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Lets go of those that the person no longer holds. Whether any is left.
+    pub fn release_shared(&mut self, x: &RustConnection) -> InputResult<bool> {
+        if !self.shared.is_empty() {
+            let held = keys_down_on_real_keyboards(x)?;
+            for code in self.shared.extract_if(.., |code| !held.contains(code)) {
+                self.pressed.retain(|&pressed| pressed != code);
+                set_key(x, code, false)?;
+            }
+        }
+        Ok(!self.shared.is_empty())
+    }
+
+    /// Also what a daemon that was killed has left. The person's keys stay down.
+    pub fn release_everything(&mut self, x: &RustConnection) -> InputResult {
+        let lockable = ModMask::SHIFT | ModMask::CONTROL | ModMask::M1 | ModMask::M4;
+        set_lock(x, lockable | self.own_locks(), false)?;
+        if !self.groups.is_empty() {
+            set_group(x, self.persons_group)?;
+        }
+        self.shared = [keys_down(x)?, std::mem::take(self).pressed].concat();
+        self.release_shared(x).map(drop)
+    }
+
+    /// At the daemon's end, when nobody could let go of them later.
+    pub fn end_shared(&mut self, x: &RustConnection) -> InputResult {
+        self.shared.drain(..).try_for_each(|code| set_key(x, code, false))
+    }
+}

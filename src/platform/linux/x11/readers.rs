@@ -1,0 +1,122 @@
+//! Tells when the apps that were sent keys have read them.
+//!
+//! An app looks a keycode up when it reads the event, in the keymap as it is then. So a change of
+//! the keymap has to stand until every app that got such a key has come that far.
+
+use std::time::{Duration, Instant};
+
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{
+    ChangeWindowAttributesAux, ConnectionExt as _, EventMask, Window as XWindow,
+};
+
+use super::XScreen;
+use super::stack::MAX_NESTING;
+use super::windows::ping_answers;
+use crate::platform::InputResult;
+use crate::platform::os::apps::is_idle;
+
+/// For an app that takes no pings, such as one on another machine. Longer than a text waits.
+const UNHEARD_FOR: Duration = Duration::from_secs(60);
+/// The server may write to the app a moment after it has answered us.
+const DELIVERED_WITHIN: Duration = Duration::from_millis(50);
+
+pub struct Readers {
+    /// A connection of its own, which gets the root window's events while a ping is out.
+    screen: XScreen,
+    behind: Vec<Reader>,
+    /// Tells the answer to one ping from that to an earlier one, or to another program's.
+    serial: u32,
+}
+
+struct Reader {
+    focus: XWindow,
+    /// The window around `focus` that answers pings, if there is one.
+    pinged: Option<XWindow>,
+    pid: Option<u32>,
+    since: Instant,
+    awaited: Option<u32>,
+}
+
+impl Readers {
+    pub fn connect() -> InputResult<Readers> {
+        let screen = XScreen::connect()?;
+        Ok(Readers { serial: screen.connection.generate_id()?, screen, behind: Vec::new() })
+    }
+
+    /// The app that has the focus counts as behind from now on. Whether it takes pings.
+    pub fn note_focus(&mut self) -> InputResult<bool> {
+        let focus = self.screen.focus()?;
+        if focus == x11rb::NONE {
+            return Ok(false);
+        }
+        let known = self.behind.extract_if(.., |reader| reader.focus == focus).next();
+        let (pinged, pid) = match known {
+            Some(reader) => (reader.pinged, reader.pid),
+            None => (self.pinged_around(focus)?, self.screen.ask_pid(focus)?()),
+        };
+        self.behind.push(Reader { focus, pinged, pid, since: Instant::now(), awaited: None });
+        Ok(pinged.is_some())
+    }
+
+    fn pinged_around(&self, focus: XWindow) -> InputResult<Option<XWindow>> {
+        let (screen, mut window) = (&self.screen, focus);
+        for _ in 0..MAX_NESTING {
+            let protocols = screen.property(window, screen.atoms.WM_PROTOCOLS)?.numbers();
+            if protocols.contains(&screen.atoms._NET_WM_PING) {
+                return Ok(Some(window));
+            }
+            match screen.connection.query_tree(window)?.reply() {
+                Ok(family) if family.parent != x11rb::NONE => window = family.parent,
+                _ => break,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Never waits, and so has to be asked again.
+    pub fn have_all_read(&mut self) -> InputResult<bool> {
+        self.poll().map(|()| self.behind.is_empty())
+    }
+
+    pub fn has_focus_read(&mut self) -> InputResult<bool> {
+        self.poll()?;
+        let focus = self.screen.focus()?;
+        Ok(self.behind.iter().all(|reader| reader.focus != focus))
+    }
+
+    /// An app answers a ping in turn, after the keys before it. One that takes none has read its
+    /// keys once it is waiting for more.
+    fn poll(&mut self) -> InputResult {
+        let screen = &self.screen;
+        let listen = |mask| {
+            let mask = ChangeWindowAttributesAux::new().event_mask(mask);
+            screen.connection.change_window_attributes(screen.root, &mask)
+        };
+        let exists = |window| screen.connection.get_geometry(window).map(|it| it.reply().is_ok());
+        self.behind.retain(|reader| exists(reader.focus).unwrap_or(false));
+        while let Some(event) = screen.connection.poll_for_event()? {
+            if let Event::ClientMessage(answer) = event
+                && let [protocol, serial, ..] = answer.data.as_data32()
+                && protocol == screen.atoms._NET_WM_PING
+            {
+                self.behind.retain(|reader| reader.awaited != Some(serial));
+            }
+        }
+        self.behind.retain(|reader| {
+            let age = reader.since.elapsed();
+            reader.pinged.is_some()
+                || age < DELIVERED_WITHIN
+                || (age < UNHEARD_FOR && !reader.pid.is_some_and(is_idle))
+        });
+        listen(if self.behind.is_empty() { EventMask::NO_EVENT } else { ping_answers() })?;
+        for reader in self.behind.iter_mut().filter(|reader| reader.awaited.is_none()) {
+            if let Some(window) = reader.pinged {
+                self.serial = self.serial.wrapping_add(1);
+                screen.ping(window, *reader.awaited.insert(self.serial))?;
+            }
+        }
+        Ok(screen.connection.flush()?)
+    }
+}

@@ -1,0 +1,123 @@
+//! Starts the real apps as an agent would, with a fresh profile and no first-run dialogs.
+
+use serde_json::{Value, json};
+
+use crate::client::Stage;
+use crate::common::desktop::Session;
+use crate::common::eventually;
+use crate::common::site::chromium_arguments;
+use crate::common::x11::Display;
+
+pub const NO_APPROVALS: &str = "approvals.enabled = false\n";
+
+const FIREFOX_SETTINGS: [(&str, bool); 5] = [
+    ("browser.aboutwelcome.enabled", false),
+    ("browser.preonboarding.enabled", false),
+    ("datareporting.policy.dataSubmissionEnabled", false),
+    ("browser.shell.checkDefaultBrowser", false),
+    ("termsofuse.bypassNotification", true),
+];
+const OFFICE_SETTINGS: [(&str, &str, &str); 4] = [
+    ("Office.Common/Misc", "ShowTipOfTheDay", "false"),
+    ("Office.Common/Misc", "FirstRun", "false"),
+    ("Office.Common/Save/Document", "WarnAlienFormat", "false"),
+    ("Setup/Product", "ooSetupLastVersion", "99.9"),
+];
+
+impl Stage {
+    /// On a screen that is large enough for 200 %.
+    pub fn with_variables(config: &str, variables: &[(&'static str, &str)]) -> Stage {
+        let mut session = Session::on(Display::start_with(&["-screen", "0", "1920x1400x24"]));
+        session.env.extend([("SAL_USE_VCLPLUGIN", "gtk3".into()), ("GTK_USE_PORTAL", "0".into())]);
+        session.env.extend(variables.iter().map(|&(name, value)| (name, value.to_owned())));
+        Stage::on(session, &format!("{NO_APPROVALS}{config}"))
+    }
+
+    pub fn usual() -> Stage {
+        Stage::with_variables("", &[])
+    }
+
+    /// Returns its window.
+    fn launch(&self, app: &str, args: Value, title: &str) -> Value {
+        let launched =
+            self.agent.did("launch_app", json!({"app": app, "args": args, "timeout_ms": 60_000}));
+        assert_eq!(launched["launch"], "started", "{launched}");
+        assert_eq!(self.agent.wait(json!({"window": title}))["window"], launched["window"]);
+        self.agent.until(title, |window| window["foreground"] == true);
+        launched["window"].clone()
+    }
+
+    pub fn firefox(&self, url: &str, scale: Option<&str>) -> Value {
+        let settings =
+            FIREFOX_SETTINGS.map(|(name, value)| format!("user_pref({name:?}, {value});\n"));
+        let scale = scale.map(|it| format!("user_pref(\"layout.css.devPixelsPerPx\", {it:?});\n"));
+        self.daemon
+            .home
+            .write("firefox/user.js", &(settings.concat() + &scale.unwrap_or_default()));
+        let args = json!(["--profile", self.daemon.home.path("firefox"), url]);
+        self.launch("firefox-esr", args, "Article — Mozilla")
+    }
+
+    pub fn chromium(&self, url: &str, scale: Option<&str>) -> Value {
+        let mut args = chromium_arguments(&self.daemon.home.path("chromium"));
+        args.extend(scale.map(|scale| format!("--force-device-scale-factor={scale}")));
+        args.push(url.to_owned());
+        self.launch("chromium", json!(args), "Article - Chromium")
+    }
+
+    pub fn mousepad(&self, text: &str) -> Value {
+        self.daemon.home.write("note.txt", text);
+        self.launch("mousepad", json!(["--disable-server", "~/note.txt"]), "note.txt")
+    }
+
+    pub fn writer(&self, paragraphs: &[String]) -> Value {
+        let settings = OFFICE_SETTINGS.map(|(path, name, value)| {
+            format!(r#"<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>"#)
+        });
+        let settings = format!(
+            r#"<oor:items xmlns:oor="http://openoffice.org/2001/registry">{}</oor:items>"#,
+            settings.concat()
+        );
+        self.daemon.home.write(".config/libreoffice/4/user/registrymodifications.xcu", &settings);
+        let body: String = paragraphs.iter().map(|it| format!("<text:p>{it}</text:p>")).collect();
+        let document = format!(
+            r#"<?xml version="1.0" encoding="UTF-8"?>
+            <office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
+            xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0" office:version="1.3"
+            office:mimetype="application/vnd.oasis.opendocument.text">
+            <office:body><office:text>{body}</office:text></office:body></office:document>"#
+        );
+        self.daemon.home.write("letter.fodt", &document);
+        let window = self.launch("libreoffice-writer", json!(["~/letter.fodt"]), "letter.fodt");
+        self.agent.wait(json!({"window": window, "roles": ["field"], "state": "focused"}));
+        window
+    }
+
+    /// Saves with the keys, and returns the file once it has changed and `is_whole`.
+    pub fn save(&self, window: &Value, name: &str, is_whole: impl Fn(&str) -> bool) -> String {
+        let before = self.daemon.home.read(name);
+        self.agent.did("press_key", json!({"window": window, "chord": "ctrl+s"}));
+        eventually("the file", || {
+            Some(self.daemon.home.read(name)).filter(|now| *now != before && is_whole(now))
+        })
+    }
+
+    pub fn save_letter(&self, window: &Value) -> String {
+        self.save(window, "letter.fodt", |xml| xml.trim_end().ends_with("</office:document>"))
+    }
+}
+
+/// The text of a flat OpenDocument file, a line for each paragraph.
+pub fn letter_text(xml: &str) -> String {
+    let document = roxmltree::Document::parse(xml).unwrap();
+    let body = document.descendants().find(|it| it.has_tag_name("body")).unwrap();
+    let piece = |node: roxmltree::Node| match node.tag_name().name() {
+        "s" => {
+            " ".repeat(node.attributes().next().map_or(1, |count| count.value().parse().unwrap()))
+        }
+        "tab" => "\t".to_owned(),
+        _ => node.text().filter(|_| node.is_text()).unwrap_or_default().to_owned(),
+    };
+    let paragraphs = body.descendants().filter(|it| it.has_tag_name("p"));
+    paragraphs.map(|it| it.descendants().map(piece).collect()).collect::<Vec<String>>().join("\n")
+}

@@ -1,0 +1,7 @@
+//! LibreOffice, Firefox, Chromium, Mousepad, GTK and Qt, under the settings that people have.
+
+mod apps;
+mod clicking;
+mod launching;
+mod reading;
+mod typing;

@@ -1,0 +1,232 @@
+//! Text arrives exactly, or the call fails before the first character.
+
+use std::thread::{scope, sleep};
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
+
+use super::apps::letter_text;
+use crate::client::{Stage, assert_has};
+use crate::common::site::Site;
+use crate::common::{Process, eventually, until};
+
+const GREEK: &str = "Ξεσκεπάζω την ψυχοφθόρα βδελυγμία, και φεύγω για το σπίτι";
+/// Writer's AutoCorrect has a rule for each of these.
+const TEMPTING: &str = r#"teh "quoted" 1/2 -- (c) it's... TWo"#;
+const LAYOUTS: [&str; 5] = ["us", "de", "fr", "ru", "us,ru"];
+/// With six apps, five layouts and an input method, that makes 1,008 strings.
+const STRINGS_EACH: usize = 28;
+const CONTROL_SHIFT: [u8; 2] = [37, 50];
+const SHIFT_SPACE: [u8; 2] = [50, 65];
+const UNDER_IBUS: [(&str, &str); 3] =
+    [("GTK_IM_MODULE", "ibus"), ("QT_IM_MODULE", "ibus"), ("XMODIFIERS", "@im=ibus")];
+
+struct Ibus<'a>(&'a Stage, #[expect(dead_code, reason = "it ends with the test")] Process);
+
+impl Ibus<'_> {
+    /// With the daemon's home, as on a real desktop.
+    fn start(stage: &Stage) -> Ibus<'_> {
+        let mut daemon =
+            stage.daemon.home.prepare("ibus-daemon", &["--panel=disable", "--config=disable"]);
+        let ibus = Ibus(stage, Process(daemon.spawn().unwrap()));
+        ibus.choose("xkb:us::eng");
+        ibus
+    }
+
+    fn choose(&self, engine: &str) {
+        let line = format!(
+            "gdbus call -a \"$(ibus address)\" -d org.freedesktop.IBus -o /org/freedesktop/IBus \
+             -m org.freedesktop.IBus.SetGlobalEngine {engine}"
+        );
+        let home = &self.0.daemon.home;
+        until("IBus", || home.prepare("sh", &["-c", &line]).output().unwrap().status.success());
+    }
+}
+
+fn stage() -> Stage {
+    let config = format!("keys.K3 = {{ text = {} }}", json!(format!("{GREEK} {TEMPTING}|")));
+    let mut stage = Stage::with_variables(&config, &UNDER_IBUS);
+    let config_home = stage.daemon.home.path(".config").display().to_string();
+    stage.session.env.push(("XDG_CONFIG_HOME", config_home));
+    stage
+}
+
+/// Types the seeded strings under each layout and under Hangul. Returns what was reported as typed,
+/// and the one letter that the person typed.
+fn type_all(stage: &Stage, ibus: &Ibus, window: &Value, seed: u8, end: &str) -> String {
+    let word = "[!-~]{1,8}|[a-zA-Z]{1,8}|[À-ÖØ-öø-ž]{1,6}|[Α-Ρά-ώ]{1,9}|[А-яё]{1,9}|[ぁ-ゖ一-龥]{1,5}|[가-힣]{1,4}|[א-ת]{1,5}|[€—“”…→😀👍]";
+    let strings = prop::collection::vec(word, 1..7).prop_map(|words| words.join(" ") + end);
+    let dice = proptest::test_runner::TestRng::from_seed(<_>::default(), &[seed; 32]);
+    let mut runner = TestRunner::new_with_rng(<_>::default(), dice);
+    let (display, mut typed) = (&stage.session.display, String::new());
+    for layout in LAYOUTS.into_iter().chain(["hangul"]) {
+        let keys = if layout == "hangul" { "us" } else { layout };
+        display.run("setxkbmap", &[keys, "-option", "", "-option", "grp:ctrl_shift_toggle"]);
+        if layout == "us,ru" {
+            display.person_taps(&CONTROL_SHIFT);
+        } else if layout == "hangul" {
+            ibus.choose("hangul");
+            sleep(Duration::from_secs(1));
+            display.person_taps(&SHIFT_SPACE);
+            // It shows that the input method is really on.
+            display.person_taps(&[43]);
+            typed.push('ㅗ');
+        }
+        for index in 0..STRINGS_EACH {
+            let text = strings.new_tree(&mut runner).unwrap().current();
+            // Naming the window takes another path, and longer.
+            let window = (index % 7 == 6).then_some(window);
+            stage.agent.did("type_text", json!({"text": text, "newlines": true, "window": window}));
+            typed += &text;
+        }
+    }
+    typed
+}
+
+#[track_caller]
+fn assert_same(arrived: &str, typed: &str) {
+    let pieces = |text: &str| text.split(['\n', '|']).map(str::to_owned).collect::<Vec<_>>();
+    for (arrived, typed) in pieces(arrived).iter().zip(pieces(typed)) {
+        assert_eq!(*arrived, typed);
+    }
+    assert_eq!(arrived, typed);
+}
+
+fn in_browser(open: fn(&Stage, &str, Option<&str>) -> Value, seed: u8) {
+    let (stage, site) = (stage(), Site::serve("article.html"));
+    let ibus = Ibus::start(&stage);
+    let window = open(&stage, &site.url, None);
+    stage.agent.did("type_text", json!({"window": window, "target": "Notes field", "text": "go "}));
+    let typed = type_all(&stage, &ibus, &window, seed, "\n");
+    stage.agent.did("press_key", json!({"chord": "f2"}));
+    assert_same(&site.next(), &format!("go {typed}"));
+}
+
+fn in_form(toolkit: &str, seed: u8) {
+    let stage = stage();
+    let ibus = Ibus::start(&stage);
+    let mut app = stage.form(toolkit, "Form");
+    let typed = type_all(&stage, &ibus, &json!("Form"), seed, "|");
+    assert_same(app.order("send")[0]["name"].as_str().unwrap(), &typed);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn seeded_strings_arrive_in_chromium() {
+    in_browser(Stage::chromium, 1);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn seeded_strings_arrive_in_firefox() {
+    in_browser(Stage::firefox, 2);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn seeded_strings_arrive_in_gtk() {
+    in_form("gtk3", 3);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn seeded_strings_arrive_in_qt() {
+    in_form("qt", 4);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn seeded_strings_arrive_in_mousepad() {
+    let stage = stage();
+    let ibus = Ibus::start(&stage);
+    let window = stage.mousepad("");
+    let typed = type_all(&stage, &ibus, &window, 5, "\n");
+    assert_same(&stage.save(&window, "note.txt", |text| text.ends_with('\n')), &typed);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn seeded_strings_arrive_in_writer() {
+    let stage = stage();
+    let ibus = Ibus::start(&stage);
+    let window = stage.writer(&[String::new()]);
+    let typed = type_all(&stage, &ibus, &window, 6, "\n");
+    assert_same(&letter_text(&stage.save_letter(&window)), &typed);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn the_pad_and_an_agent_write_one_letter_and_autocorrect_changes_nothing() {
+    let mut stage = stage();
+    let window = stage.writer(&["Old".to_owned(), "draft".to_owned()]);
+    stage.agent.did("press_key", json!({"window": window, "chord": "ctrl+a"}));
+    stage.daemon.tap(3);
+    stage.agent.wait(json!({"window": window, "containing": "TWo|"}));
+    let typed = stage.agent.did("type_text", json!({"window": window, "text": TEMPTING}));
+    assert_eq!(typed["verified"], true, "{typed}");
+    stage.agent.did("type_text", json!({"text": "\nnext\tline", "newlines": true, "tabs": true}));
+    let expected = format!("{GREEK} {TEMPTING}|{TEMPTING}\nnext\tline");
+    assert_eq!(letter_text(&stage.save_letter(&window)), expected);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn a_browser_that_lags_and_stalls_gets_every_foreign_letter() {
+    let config = format!("keys.K3 = {{ text = '{GREEK}' }}\nkeys.K4 = 'f2'");
+    let (mut stage, site) = (Stage::with_variables(&config, &[]), Site::serve("article.html"));
+    let window = stage.chromium(&format!("{}#busy", site.url), None);
+    stage.agent.did("type_text", json!({"window": window, "target": "Notes field", "text": GREEK}));
+    let pid = stage.agent.window("Article")["pid"].to_string();
+    scope(|threads| {
+        threads.spawn(|| {
+            for signal in ["-STOP", "-CONT"].repeat(8) {
+                std::process::Command::new("kill").args([signal, &pid]).status().unwrap();
+                sleep(Duration::from_millis(if signal == "-STOP" { 400 } else { 30 }));
+            }
+        });
+        [3, 3, 4].into_iter().for_each(|key| stage.daemon.tap(key));
+    });
+    assert_eq!(site.next(), GREEK.repeat(3));
+
+    let cut = json!({"window": window, "target": "Code field", "text": "abcdef"});
+    assert_has(&stage.agent.refused("not_taken", "type_text", cut)["message"], "='abc'");
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn an_input_method_is_passed_by_or_else_nothing_is_typed() {
+    let stage = stage();
+    let ibus = Ibus::start(&stage);
+    let (mut app, mut typed) = (stage.form("gtk3", "Form"), String::new());
+    let text = json!({"text": "haa nihao, 1 é."});
+    for engine in ["libpinyin", "m17n:hi:itrans", "Unikey"] {
+        ibus.choose(engine);
+        stage.agent.did("type_text", text.clone());
+        typed += text["text"].as_str().unwrap();
+        eventually(engine, || (app.order("send")[0]["name"] == typed).then_some(()));
+    }
+    ibus.choose("table:cangjie5");
+    assert_has(&stage.agent.refused("refused", "type_text", text.clone())["message"], "cangjie5");
+    drop(ibus);
+
+    let home = &stage.daemon.home;
+    let profile = "[Groups/0]\nName=G\nDefault Layout=us\nDefaultIM=hangul\n[Groups/0/Items/0]\nName=keyboard-us\n\
+                   [Groups/0/Items/1]\nName=hangul\n[GroupOrder]\n0=G\n";
+    home.write(".config/fcitx5/profile", profile);
+    let _fcitx =
+        Process(home.prepare("fcitx5", &[]).stderr(std::process::Stdio::null()).spawn().unwrap());
+    let remote = |flag: &[&str]| home.prepare("fcitx5-remote", flag).output().unwrap().stdout;
+    until("Fcitx", || !remote(&["--check"]).is_empty());
+    let mut stage = stage;
+    stage.session.env.push(("GTK_IM_MODULE", "fcitx".to_owned()));
+    let (mut other, home) = (stage.form("gtk3", "Other"), &stage.daemon.home);
+    until("Hangul", || home.shell("fcitx5-remote -o; fcitx5-remote") == "2");
+    assert_has(&stage.agent.refused("refused", "type_text", text)["message"], "Fcitx");
+    assert_eq!(
+        (&app.order("send")[0]["name"], &other.order("send")[0]["name"]),
+        (&json!(typed), &json!(""))
+    );
+}

@@ -135,7 +135,7 @@ impl Session {
 
     pub fn home(&self, config: &str) -> Home {
         let mut home = Home::with_config(config);
-        home.env.extend(self.env.clone());
+        home.env.extend(self.env.iter().filter(|(name, _)| *name != "HOME").cloned());
         home
     }
 

@@ -71,7 +71,7 @@ impl Stage {
     }
 
     pub fn place(&self, title: &str, [x, y]: [i32; 2]) {
-        self.session.manage(&["-r", title, "-e", &format!("0,{x},{y},-1,-1")]);
+        self.session.manage(&["-r", title, "-e", &format!("1,{x},{y},-1,-1")]);
         self.agent.until(title, |window| window["area"]["x"] == x && window["area"]["y"] == y);
     }
 }

@@ -161,10 +161,11 @@ fn an_app_that_is_stopped_reads_each_character_as_it_was_meant() {
 fn keycodes_that_a_killed_daemon_had_borrowed_are_returned_by_the_next() {
     let display = Display::start();
     let (window, daemon) = (display.window(), display.daemon("version = 1"));
-    daemon.agent().did("type_text", json!({"text": "a"}));
+    let agent = daemon.agent();
+    agent.did("type_text", json!({"text": "a"}));
     let before = display.keymap();
     window.process.signal(Signal::STOP);
-    daemon.agent().did("type_text", json!({"text": "αβγ"}));
+    agent.did("type_text", json!({"text": "αβγ"}));
     let home = daemon.end(Signal::KILL);
     window.process.signal(Signal::CONT);
     assert_eq!(window.text(4), "aαβγ");

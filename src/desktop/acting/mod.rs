@@ -106,8 +106,8 @@ impl Desk {
             let outcome = worker.carry_out(task, gestures).and_then(|()| hands.pause(pause));
             if outcome.is_ok() || worker.has_acted || step > 0 {
                 worker.report.steps.push(std::mem::take(&mut worker.progress));
-                effects.push(std::mem::take(&mut worker.effect));
             }
+            effects.push(std::mem::take(&mut worker.effect));
             if let Err(cause) = outcome {
                 worker.report.failure =
                     Some(Failure { cause, step: Some(step), released: worker.released });

@@ -1,7 +1,5 @@
 //! What apps need to be started with, and what `/proc` says of a process.
 
-use rustix::process::{Pid, getpgid};
-
 /// Without these, browsers, Electron and Qt show no controls unless a screen reader is running.
 pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 4] = [
     ("ACCESSIBILITY_ENABLED", "1"),
@@ -11,31 +9,38 @@ pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 4] = [
 ];
 
 pub fn is_in_group(pid: u32, leader: u32) -> bool {
-    let [pid, leader] = [pid, leader].map(|id| Pid::from_raw(id as i32));
-    pid.is_some() && getpgid(pid).ok() == leader
+    // `getpgid` has no answer for a group that began outside our container.
+    status_of(pid).is_some_and(|status| status.group == leader)
 }
 
 pub fn executable_of(pid: u32) -> Option<String> {
     Some(std::fs::read_link(format!("/proc/{pid}/exe")).ok()?.to_string_lossy().into_owned())
 }
 
-/// With the kernel's letter for its state.
-fn name_of(pid: u32) -> Option<(String, char)> {
+struct Status {
+    name: String,
+    /// The kernel's letter for it.
+    state: char,
+    group: u32,
+}
+
+fn status_of(pid: u32) -> Option<Status> {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-    Some((name.to_owned(), rest.chars().next()?))
+    let (state, group) = (rest.chars().next()?, rest.split(' ').nth(2)?.parse().ok()?);
+    Some(Status { name: name.to_owned(), state, group })
 }
 
 /// The kernel keeps the first 15 bytes of each, and lists one that has ended until it is reaped.
 pub fn program_names() -> std::io::Result<Vec<String>> {
     let entries = std::fs::read_dir("/proc")?.flatten();
-    let all = entries.filter_map(|it| name_of(it.file_name().to_str()?.parse().ok()?));
-    Ok(all.filter(|&(_, state)| state != 'Z').map(|(name, _)| name).collect())
+    let all = entries.filter_map(|it| status_of(it.file_name().to_str()?.parse().ok()?));
+    Ok(all.filter(|it| it.state != 'Z').map(|it| it.name).collect())
 }
 
 /// By a signal or a debugger.
 pub fn is_stopped(pid: u32) -> bool {
-    name_of(pid).is_some_and(|(_, state)| state == 'T')
+    status_of(pid).is_some_and(|status| status.state == 'T')
 }
 
 /// Whether it waits for input: a thread is in `poll`, and none runs, sleeps or is stopped.

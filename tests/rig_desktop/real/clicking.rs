@@ -110,7 +110,7 @@ fn a_window_on_another_workspace_is_brought_into_view_first() {
         stage.session.manage(&["-r", "Form", "-t", workspace]);
         stage.agent.until("Form", |window| window["visible_fraction"] == 0.0);
         assert_eq!(stage.agent.did(operation, params)["raised"], true);
-        assert_eq!(stage.agent.window("Form")["visible_fraction"], 1.0);
+        stage.agent.until("Form", |window| window["visible_fraction"] == 1.0);
     }
     assert_eq!(app.next()["name"], "Ada");
 }

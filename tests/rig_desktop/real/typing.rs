@@ -29,8 +29,11 @@ struct Ibus<'a>(&'a Stage, #[expect(dead_code, reason = "it ends with the test")
 impl Ibus<'_> {
     /// With the daemon's home, as on a real desktop.
     fn start(stage: &Stage) -> Ibus<'_> {
-        let mut daemon =
-            stage.daemon.home.prepare("ibus-daemon", &["--panel=disable", "--config=disable"]);
+        let mut daemon = stage
+            .daemon
+            .home
+            .prepare("ibus-daemon", &["--panel=disable", "--config=/usr/libexec/ibus-memconf"]);
+        daemon.stderr(std::process::Stdio::null());
         let ibus = Ibus(stage, Process(daemon.spawn().unwrap()));
         ibus.choose("xkb:us::eng");
         ibus

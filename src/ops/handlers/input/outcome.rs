@@ -120,11 +120,15 @@ pub fn conclude(
         StepDone::new(step, progress, cause.filter(|_| index == failed))
     };
     let mut done: Vec<StepDone> = steps.iter().zip(&progress).enumerate().map(done).collect();
-    done.iter_mut().zip(effects).for_each(|(step, effect)| step.effect = effect);
+    let mut effects = effects.into_iter();
+    done.iter_mut().zip(&mut effects).for_each(|(step, effect)| step.effect = effect);
 
     if let Some(failure) = failure {
         // A step that was never begun has surely sent nothing.
-        let untouched = |step| StepDone::new(step, &Progress::default(), Some(&Cause::Cancelled));
+        let untouched = |step| StepDone {
+            effect: effects.next().unwrap_or_default(),
+            ..StepDone::new(step, &Progress::default(), Some(&Cause::Cancelled))
+        };
         let last = done.pop().or_else(|| steps.get(failed).map(untouched));
         let mut details = to_json(last.unwrap_or_default());
         details["backend"] = to_json(backend);

@@ -52,12 +52,26 @@ impl Readers {
             return Ok(false);
         }
         let known = self.behind.extract_if(.., |reader| reader.focus == focus).next();
-        let (pinged, pid) = match known {
-            Some(reader) => (reader.pinged, reader.pid),
-            None => (self.pinged_around(focus)?, self.screen.ask_pid(focus)?()),
-        };
-        self.behind.push(Reader { focus, pinged, pid, since: Instant::now(), awaited: None });
-        Ok(pinged.is_some())
+        let reader = known.map_or_else(|| self.reader_of(focus), Ok)?;
+        let reader =
+            self.behind.push_mut(Reader { since: Instant::now(), awaited: None, ..reader });
+        Ok(reader.pinged.is_some())
+    }
+
+    fn reader_of(&self, focus: XWindow) -> InputResult<Reader> {
+        let (pinged, pid) = (self.pinged_around(focus)?, self.screen.ask_pid(focus)?());
+        Ok(Reader { focus, pinged, pid, since: Instant::now(), awaited: None })
+    }
+
+    /// The server gives a closed app's window numbers to the next app that connects.
+    fn follow_closings(&mut self) -> InputResult {
+        for reader in std::mem::take(&mut self.behind) {
+            if self.screen.connection.get_geometry(reader.focus)?.reply().is_ok() {
+                let is_same = self.screen.ask_pid(reader.focus)?() == reader.pid;
+                self.behind.push(if is_same { reader } else { self.reader_of(reader.focus)? });
+            }
+        }
+        Ok(())
     }
 
     fn pinged_around(&self, focus: XWindow) -> InputResult<Option<XWindow>> {
@@ -89,13 +103,12 @@ impl Readers {
     /// An app answers a ping in turn, after the keys before it. One that takes none has read its
     /// keys once it is waiting for more.
     fn poll(&mut self) -> InputResult {
+        self.follow_closings()?;
         let screen = &self.screen;
         let listen = |mask| {
             let mask = ChangeWindowAttributesAux::new().event_mask(mask);
             screen.connection.change_window_attributes(screen.root, &mask)
         };
-        let exists = |window| screen.connection.get_geometry(window).map(|it| it.reply().is_ok());
-        self.behind.retain(|reader| exists(reader.focus).unwrap_or(false));
         while let Some(event) = screen.connection.poll_for_event()? {
             if let Event::ClientMessage(answer) = event
                 && let [protocol, serial, ..] = answer.data.as_data32()

@@ -39,6 +39,21 @@ impl Control {
         choices.collect()
     }
 
+    /// Firefox opens a page's box as another one, outside the page.
+    fn opened(self) -> Control {
+        let is_other_box = |(place, _, it): &(usize, u32, &Element)| {
+            *place != self.place
+                && it.role == Role::Combo
+                && it.states.contains(States::EXPANDED)
+                && !it.states.contains(States::HIDDEN)
+        };
+        let other = self.view.listed().find(is_other_box).map(|it| (it.0, it.1));
+        match other {
+            Some((place, number)) => Control { place, number, ..self },
+            None => self,
+        }
+    }
+
     /// GTK 4 tells it only as a text on the box's button.
     pub fn shows_choice(&self, wanted: &str) -> bool {
         let mut on_button = self.inside().take_while(|(_, it)| it.role != Role::List);
@@ -73,8 +88,9 @@ impl Worker<'_> {
         }
         self.click_for_real(combo, Button::Left, 1)?;
         let opened = self.poll(OPEN_WITHIN, |worker| {
-            let now = worker.control(&combo.window, combo.number)?;
-            Ok((worker.has_popup(&combo.window)? && !now.choices().is_empty()).then_some(now))
+            let is_open = worker.has_popup(&combo.window)?;
+            let now = worker.control(&combo.window, combo.number)?.opened();
+            Ok((is_open && !now.choices().is_empty()).then_some(now))
         })?;
         let Some(open) = opened else {
             let closed = Err(combo.unfit("did not open its list; open it and click the choice"));
@@ -88,7 +104,7 @@ impl Worker<'_> {
     fn walk_to(&mut self, combo: &Control, index: usize) -> Outcome<()> {
         self.press(&combo.window, &[vec!["home"], vec!["down"; index]].concat())?;
         let is_there = |worker: &mut Self| {
-            let now = worker.control(&combo.window, combo.number)?;
+            let now = worker.control(&combo.window, combo.number)?.opened();
             Ok(now.choices().get(index).is_some_and(|choice| choice.1).then_some(()))
         };
         let astray = || combo.unfit("would not move to that choice; open it and click the choice");

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use zbus::Error;
 use zbus::zvariant::{Structure, Value};
 
 use super::bus::{Bus, call, get};
@@ -62,8 +63,8 @@ fn ibus_addresses(display: &str) -> Vec<String> {
 fn ibus_engine(display: &str) -> zbus::Result<Option<String>> {
     for address in ibus_addresses(display) {
         let mut bus = match Bus::connect(&address, ANSWER_WITHIN) {
-            // The file outlives the daemon that wrote it.
-            Err(zbus::Error::InputOutput(_) | zbus::Error::Connection(..)) => continue,
+            // The file outlives the daemon that wrote it, and Fcitx writes one that is no address.
+            Err(Error::InputOutput(_) | Error::Connection(..) | Error::Address(_)) => continue,
             connected => connected?,
         };
         let answer = bus.ask(get(&format!("{IBUS}/org/freedesktop/IBus"), IBUS, "GlobalEngine"))?;

@@ -51,16 +51,28 @@ fn a_long_file_is_read_changed_and_saved_whole() {
 #[ignore = "tools/rig apps"]
 fn writer_marks_its_document_as_partial_and_tells_all_of_its_text() {
     let stage = Stage::usual();
-    let paragraphs: Vec<String> = (0..400).map(|it| format!("Paragraph {it} of many.")).collect();
+    let paragraphs: Vec<String> = (0..200).map(|it| format!("Paragraph {it} of many.")).collect();
     let (agent, window) = (&stage.agent, stage.writer(&paragraphs));
     let state = agent.did("get_window_state", json!({"window": window}));
     assert_eq!(state["incomplete"], true);
     assert_has(&state["outline"], "='Paragraph 3 of many.'");
-    agent.did("press_key", json!({"window": window, "chord": "page_down"}));
-    agent.did("press_key", json!({"window": window, "chord": "page_down"}));
-    assert_eq!(whole_text(&stage, &window, 5000), paragraphs.join("\n"));
-    stays(&stage, &window, "Paragraph 399 of");
-    agent.wait(json!({"window": window, "containing": "Paragraph 400 of", "gone": true}));
+    for _ in 0..2 {
+        agent.did("press_key", json!({"window": window, "chord": "page_down"}));
+    }
+    assert_eq!(whole_text(&stage, &window, 3000), paragraphs.join("\n"));
+    stays(&stage, &window, "Paragraph 199 of");
+    agent.wait(json!({"window": window, "containing": "Paragraph 200 of", "gone": true}));
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn paragraphs_that_writer_tells_as_empty_are_not_called_absent() {
+    let stage = Stage::usual();
+    let paragraphs: Vec<String> = (0..400).map(|it| format!("Paragraph {it} of many.")).collect();
+    let window = stage.writer(&paragraphs);
+    let page = stage.agent.did("get_text", json!({"window": window}));
+    assert_ne!(page["text"] == paragraphs.join("\n"), page["incomplete"] == true, "{page}");
+    stays(&stage, &window, "Paragraph 120 of");
 }
 
 fn reads_the_article(open: fn(&Stage, &str, Option<&str>) -> Value) {
@@ -144,7 +156,7 @@ fn apps_behind_a_filtering_proxy_each_have_their_own_tree() {
     let _proxy = Process(home.prepare("xdg-dbus-proxy", &args).spawn().unwrap());
     until("the proxy", || home.path("proxy").exists());
     stage.session.env.push(("AT_SPI_BUS_ADDRESS", format!("unix:path={socket}")));
-    let apps = [("gtk3", "Mail"), ("qt", "Paint")]
+    let apps = [("gtk3", "Mail"), ("gtk4", "Paint")]
         .map(|(toolkit, title)| (stage.form(toolkit, title), title));
     for (app, title) in apps {
         let field = stage.agent.element(title, "field 'Name'");

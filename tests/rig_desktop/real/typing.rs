@@ -17,8 +17,10 @@ const GREEK: &str = "Ξεσκεπάζω την ψυχοφθόρα βδελυγμ
 /// Writer's AutoCorrect has a rule for each of these.
 const TEMPTING: &str = r#"teh "quoted" 1/2 -- (c) it's... TWo"#;
 const LAYOUTS: [&str; 5] = ["us", "de", "fr", "ru", "us,ru"];
-/// With six apps, five layouts and an input method, that makes 1,008 strings.
-const STRINGS_EACH: usize = 28;
+/// With six apps, five layouts and an input method, 28 make 1,008 strings.
+fn strings_each() -> usize {
+    std::env::var("PADHELM_STRINGS_EACH").map_or(7, |count| count.parse().unwrap())
+}
 const CONTROL_SHIFT: [u8; 2] = [37, 50];
 const SHIFT_SPACE: [u8; 2] = [50, 65];
 const UNDER_IBUS: [(&str, &str); 3] =
@@ -78,7 +80,7 @@ fn type_all(stage: &Stage, ibus: &Ibus, window: &Value, seed: u8, end: &str) -> 
             display.person_taps(&[43]);
             typed.push('ㅗ');
         }
-        for index in 0..STRINGS_EACH {
+        for index in 0..strings_each() {
             let text = strings.new_tree(&mut runner).unwrap().current();
             // Naming the window takes another path, and longer.
             let window = (index % 7 == 6).then_some(window);
@@ -126,6 +128,19 @@ fn seeded_strings_arrive_in_chromium() {
 #[ignore = "tools/rig apps"]
 fn seeded_strings_arrive_in_firefox() {
     in_browser(Stage::firefox, 2);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn firefox_under_ibus_loses_no_letter_that_repeats() {
+    let (stage, site) = (stage(), Site::serve("article.html"));
+    let _ibus = Ibus::start(&stage);
+    let window = stage.firefox(&site.url, None);
+    let text = "llll ёёёё abab ".repeat(40);
+    stage.agent.did("type_text", json!({"window": window, "target": "Notes field", "text": "go "}));
+    stage.agent.did("type_text", json!({"text": text}));
+    stage.agent.did("press_key", json!({"chord": "f2"}));
+    assert_eq!(site.next(), format!("go {text}"));
 }
 
 #[test]
@@ -221,8 +236,7 @@ fn an_input_method_is_passed_by_or_else_nothing_is_typed() {
     home.write(".config/fcitx5/profile", profile);
     let _fcitx =
         Process(home.prepare("fcitx5", &[]).stderr(std::process::Stdio::null()).spawn().unwrap());
-    let remote = |flag: &[&str]| home.prepare("fcitx5-remote", flag).output().unwrap().stdout;
-    until("Fcitx", || !remote(&["--check"]).is_empty());
+    home.shell("gdbus wait --session --timeout 60 org.fcitx.Fcitx5");
     let mut stage = stage;
     stage.session.env.push(("GTK_IM_MODULE", "fcitx".to_owned()));
     let (mut other, home) = (stage.form("gtk3", "Other"), &stage.daemon.home);

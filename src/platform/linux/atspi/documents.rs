@@ -8,7 +8,7 @@ use super::reading::READ_WITHIN;
 use super::text::{self, CHILD_MARK};
 use super::{App, Toolkit};
 use crate::platform::os::bus::{call, get};
-use crate::platform::{Handle, InputResult, MAX_TEXT, Role, Text};
+use crate::platform::{Handle, InputResult, MAX_TEXT, Reread, Role, Text};
 
 pub const FLOWS_TO: u32 = 10;
 pub const FLOWS_FROM: u32 = 11;
@@ -16,6 +16,10 @@ const PAGE_TOLD_WITHIN: Duration = Duration::from_secs(3);
 const LOOK_EVERY: Duration = Duration::from_millis(40);
 /// For Firefox's values, whose arrival nothing shows.
 const VALUES_TOLD_WITHIN: Duration = Duration::from_millis(200);
+/// Writer keeps the lines of 250 paragraphs, over all its documents, and tells the others as empty.
+const PARAGRAPHS_KEPT: usize = 240;
+/// As many empty paragraphs in a row suggest that other documents have taken the room.
+const SUSPECT_BLANKS: usize = 5;
 
 /// What a browser has been seen to tell.
 #[derive(Default)]
@@ -44,7 +48,7 @@ impl App {
                 };
                 while !is_built(self) && began.elapsed() < PAGE_TOLD_WITHIN / 2 {
                     std::thread::sleep(LOOK_EVERY);
-                    self.read_under(roots, crate::platform::Reread::Shown)?;
+                    self.read_under(roots, Reread::Shown, Instant::now() + READ_WITHIN)?;
                 }
                 Ok(false)
             }
@@ -128,6 +132,8 @@ impl App {
         let skipped = usize::from(!before.is_empty());
         let all: Vec<String> =
             before.into_iter().rev().chain(after.into_iter().skip(skipped)).collect();
+        let suspect = if all.len() > PARAGRAPHS_KEPT { 1 } else { SUSPECT_BLANKS };
+        is_whole &= !all.windows(suspect).any(|run| run.iter().all(String::is_empty));
         Ok(Text { content: all.join("\n"), is_whole: Some(is_whole) })
     }
 }

@@ -16,7 +16,7 @@ mod writer;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use frames::Frames;
 use mirror::Mirror;
@@ -172,19 +172,23 @@ impl App {
 
     /// AT-SPI does not say which of an app's top elements is which window.
     fn top_of(&mut self, window: &Window, tops: &[Handle]) -> InputResult<Handle> {
-        self.tops.retain(|_, top| tops.contains(top));
-        if let Some(known) = self.tops.get(&window.id) {
+        let known = self.tops.get(&window.id);
+        if let Some(known) = known.filter(|known| tops.contains(known)) {
             return Ok(known.clone());
         }
+        // A closing dialog outlasts its element, and the next dialog may open in the same place.
+        let required_name = if known.is_some() { window.title.as_str() } else { "" };
         let extents = self.extents(tops)?;
         let candidates = tops.iter().zip(extents).filter_map(|(top, area)| {
             let is_free = !self.tops.values().any(|taken| taken == top);
-            Some((top, self.mirror.nodes.get(top).filter(|_| is_free)?, area))
+            let node = self.mirror.nodes.get(top)?;
+            (is_free && node.name.starts_with(required_name)).then_some((top, node, area))
         });
         let top = assemble::top_for(window, candidates).cloned().ok_or_else(|| {
             let message = "the app offers no controls for this window, or none yet";
             InputError::Unavailable(message.to_owned())
         })?;
+        self.tops.retain(|_, top| tops.contains(top));
         self.tops.insert(window.id, top.clone());
         Ok(top)
     }
@@ -205,11 +209,12 @@ impl Elements for App {
         {
             return Ok(tree.clone());
         }
-        let mut is_whole = self.read_under(&roots, reread)?;
+        let deadline = Instant::now() + reading::READ_WITHIN;
+        let mut is_whole = self.read_under(&roots, reread, deadline)?;
         // Firefox may have to be waited for twice: for its pages, and for the numbers in them.
         for _ in 0..2 {
             if self.await_browser(&roots)? {
-                is_whole = self.read_under(&roots, Reread::Shown)?;
+                is_whole = self.read_under(&roots, Reread::Shown, deadline)?;
             }
         }
         let mut tree = assemble::tree(&self.mirror.nodes, &roots, self.toolkit);

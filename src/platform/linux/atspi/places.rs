@@ -131,6 +131,9 @@ impl App {
         let Some((_, units)) = self.measure(window, std::slice::from_ref(page))?.remove(0) else {
             return Ok(None);
         };
+        // Firefox tells places in scaled units, and takes a point in pixels.
+        let units =
+            if self.toolkit == Toolkit::Gecko { Units { scale: 1.0, ..units } } else { units };
         let point = units.from_desktop(point);
         let ask = |within: &Handle| {
             call(within, COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, 0_u32))

@@ -9,7 +9,9 @@ use super::{App, Toolkit};
 use crate::platform::os::bus::{Answer, Call, call, get};
 use crate::platform::{Handle, InputError, InputResult, MAX_ELEMENTS, MAX_TEXT, Reread, Role};
 
-pub const READ_WITHIN: Duration = Duration::from_secs(12);
+pub const READ_WITHIN: Duration = Duration::from_secs(8);
+/// Of a level, so that a long one does not overrun the time.
+const READ_AT_ONCE: usize = 512;
 /// A table makes each cell only when asked for it, and may have millions.
 const MAX_CELLS: i32 = 1000;
 const MAX_CLIMB: usize = 16;
@@ -205,22 +207,31 @@ impl App {
     }
 
     /// Whether all of it was read.
-    pub(super) fn read_under(&mut self, roots: &[Handle], reread: Reread) -> InputResult<bool> {
+    pub(super) fn read_under(
+        &mut self,
+        roots: &[Handle],
+        reread: Reread,
+        deadline: Instant,
+    ) -> InputResult<bool> {
         let is_worth_bulk = match reread {
             Reread::Announced => self.assembled.is_none(),
             Reread::Shown => true,
             Reread::All => false,
         };
         let mut cached = if is_worth_bulk { self.read_cache()? } else { Cached::new() };
-        let began = Instant::now();
         // Each with whether it may be on show.
         let mut level: Vec<(Handle, bool)> = roots.iter().map(|it| (it.clone(), true)).collect();
         let mut seen: HashSet<Handle> = roots.iter().cloned().collect();
-        while !level.is_empty() && began.elapsed() < READ_WITHIN {
-            let doubted = level.iter().filter(|it| it.1 && reread == Reread::Shown);
-            doubted.for_each(|(element, _)| self.mirror.mark_stale(element));
-            let handles: Vec<Handle> = level.iter().map(|it| it.0.clone()).collect();
-            self.read_level(&handles, &mut cached)?;
+        'levels: while !level.is_empty() {
+            for part in level.chunks(READ_AT_ONCE) {
+                if Instant::now() >= deadline {
+                    break 'levels;
+                }
+                let doubted = part.iter().filter(|it| it.1 && reread == Reread::Shown);
+                doubted.for_each(|(element, _)| self.mirror.mark_stale(element));
+                let handles: Vec<Handle> = part.iter().map(|it| it.0.clone()).collect();
+                self.read_level(&handles, &mut cached)?;
+            }
             let read = level
                 .iter()
                 .filter_map(|(it, is_open)| Some((self.mirror.nodes.get(it)?, *is_open)));

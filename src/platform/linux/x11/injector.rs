@@ -35,6 +35,8 @@ pub struct Xtest {
     evades_input_method: bool,
     /// A text has been checked, and none of it typed.
     is_text_new: bool,
+    /// The keys pressed since the server's clock was last made to move on.
+    pressed_just_now: Vec<u16>,
 }
 
 fn codes_of(key: Key, way: Way) -> Vec<Code> {
@@ -54,6 +56,7 @@ impl Xtest {
             modifiers: Modifiers::default(),
             evades_input_method: false,
             is_text_new: false,
+            pressed_just_now: Vec::new(),
         })
     }
 
@@ -137,6 +140,22 @@ impl Xtest {
         })
     }
 
+    /// Under IBus, Firefox drops a press that has the same key and millisecond as an earlier one.
+    fn set_key_apart(&mut self, code: u16, down: bool) -> InputResult {
+        const DELAY_MS: u32 = 1;
+        let is_repeat = down && self.pressed_just_now.contains(&code);
+        if is_repeat {
+            self.pressed_just_now.clear();
+        }
+        self.pressed_just_now.extend(down.then_some(code));
+        if !is_repeat {
+            return set_key(&self.connection, code as u8, down);
+        }
+        let press = xproto::KEY_PRESS_EVENT;
+        self.connection.xtest_fake_input(press, code as u8, DELAY_MS, x11rb::NONE, 0, 0, 0)?;
+        Ok(())
+    }
+
     fn stroke(&mut self, (code, down): Stroke) -> InputResult {
         let (x, layout) = (&self.connection, &self.keymap.layout);
         let button = match code {
@@ -149,7 +168,7 @@ impl Xtest {
             Code::Modifier(number) => return self.modifiers.release(x, layout, number),
             Code::Key(number) => {
                 self.keymap.note_use(number as u8, down, self.modifiers.group())?;
-                return set_key(x, number as u8, down);
+                return self.set_key_apart(number, down);
             }
             Code::Button(Button::Left) => 1,
             Code::Button(Button::Middle) => 2,

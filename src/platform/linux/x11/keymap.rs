@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{self, ConnectionExt as _, EventType, KeySymMap};
 use x11rb::protocol::xproto::{Atom, AtomEnum, ConnectionExt as _, PropMode, Window};
 use x11rb::rust_connection::RustConnection;
@@ -12,6 +11,7 @@ use super::layout::{CHARACTER_KEYS, Layout, with_us_group};
 use super::loans::Loans;
 use super::modifiers::set_key;
 use super::readers::Readers;
+use super::symbols::{set_keys, set_on_all_keyboards};
 use super::{find_keyboard, layout_parts, read_layout};
 use crate::platform::{InputError, InputResult, Wait};
 
@@ -106,8 +106,9 @@ impl Keymap {
             }
         }
         self.is_focus_asked = false;
+        let changes: Vec<_> = plan.changes.iter().map(|it| (it.0, Some(it.1))).collect();
+        set_on_all_keyboards(x, &changes)?;
         for &(code, keysym) in &plan.changes {
-            x.change_keyboard_mapping(1, code, 2, &[keysym; 2])?;
             self.loans.lend(code, keysym, Instant::now());
         }
         if plan.changes.is_empty() { Ok(()) } else { self.announce(x) }
@@ -132,17 +133,7 @@ impl Keymap {
 
     /// On XTEST's device alone, so that the person's own keyboard gains no layout.
     fn set_character_keys(&self, x: &RustConnection, keys: Vec<KeySymMap>) -> InputResult {
-        let setup = x.setup();
-        let (flags, first) = (xkb::SetMapFlags::RECOMPUTE_ACTIONS, *CHARACTER_KEYS.start());
-        let (count, symbols) = (keys.len() as u8, keys.iter().map(|it| it.syms.len() as u16).sum());
-        let keys = xkb::SetMapAux::new().syms(keys);
-        // The zeros leave the types, actions, behaviours and modifier maps as they are.
-        #[rustfmt::skip]
-        x.xkb_set_map(
-            self.device, flags, setup.min_keycode, setup.max_keycode, 0, 0, first, count, symbols,
-            0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0u16.into(), &keys,
-        )?;
-        Ok(())
+        set_keys(x, self.device, xkb::SetMapFlags::RECOMPUTE_ACTIONS, *CHARACTER_KEYS.start(), keys)
     }
 
     /// The server shows apps the keymap of the device that was used last, and lets only that
@@ -200,9 +191,8 @@ impl Keymap {
         if let Some(added) = self.latin.take() {
             self.set_character_keys(x, added.keys_before)?;
         }
-        for code in self.loans.take_idle() {
-            x.change_keyboard_mapping(1, code, 2, &[0; 2])?;
-        }
+        let returned: Vec<_> = self.loans.take_idle().into_iter().map(|it| (it, None)).collect();
+        set_on_all_keyboards(x, &returned)?;
         self.save(x)?;
         Ok(self.loans.last_use().is_some())
     }

@@ -11,6 +11,7 @@ mod modifiers;
 mod readers;
 mod screen;
 mod stack;
+mod symbols;
 mod windows;
 
 use std::fmt::Display;

@@ -47,21 +47,34 @@ fn display_name() -> Option<String> {
         .or_else(|| Some(variable("DISPLAY")?.rsplit(':').next()?.split('.').next()?.to_owned()))
 }
 
-fn ibus_addresses(display: &str) -> Vec<String> {
+/// From the files that IBus writes for this display.
+fn ibus_setting(display: &str, name: &str) -> Vec<String> {
     let folder = directories::BaseDirs::new().map(|it| it.config_dir().join("ibus/bus"));
     let files = folder.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
     let suffix = format!("-{display}");
     let own = files.filter(|file| file.file_name().to_string_lossy().ends_with(&suffix));
-    let addresses = own.filter_map(|file| {
+    let values = own.filter_map(|file| {
         let text = std::fs::read_to_string(file.path()).ok()?;
-        text.lines().find_map(|line| line.strip_prefix("IBUS_ADDRESS=")).map(str::to_owned)
+        text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')).map(str::to_owned)
     });
-    variable("IBUS_ADDRESS").into_iter().chain(addresses).collect()
+    variable(name).into_iter().chain(values).collect()
+}
+
+/// Its daemon and its engines, if it runs.
+pub fn ibus_processes() -> Vec<u32> {
+    let read = |path: String| std::fs::read_to_string(path).unwrap_or_default();
+    let is_named = |pid: &str, name| read(format!("/proc/{pid}/comm")).starts_with(name);
+    let mut daemons = ibus_setting(&display_name().unwrap_or_default(), "IBUS_DAEMON_PID");
+    daemons.retain(|pid| is_named(pid, "ibus-daemon"));
+    let children: String =
+        daemons.iter().map(|pid| read(format!("/proc/{pid}/task/{pid}/children"))).collect();
+    let engines = children.split_whitespace().filter(|pid| is_named(pid, "ibus-engine"));
+    daemons.iter().map(String::as_str).chain(engines).filter_map(|pid| pid.parse().ok()).collect()
 }
 
 /// Nothing if it is a plain layout.
 fn ibus_engine(display: &str) -> zbus::Result<Option<String>> {
-    for address in ibus_addresses(display) {
+    for address in ibus_setting(display, "IBUS_ADDRESS") {
         let mut bus = match Bus::connect(&address, ANSWER_WITHIN) {
             // The file outlives the daemon that wrote it, and Fcitx writes one that is no address.
             Err(Error::InputOutput(_) | Error::Connection(..) | Error::Address(_)) => continue,

@@ -15,6 +15,7 @@ use super::buttons::ButtonMap;
 use super::keymap::{Keymap, RETURN_AFTER};
 use super::layout::{Way, keysym, unicode_keysym};
 use super::modifiers::{FIRST_GROUP, Modifiers, NUM_LOCK, set_key, set_lock};
+use super::repeats::RepeatGuard;
 use crate::geometry::Point;
 use crate::keymap::Direction;
 use crate::keys::Key;
@@ -35,8 +36,8 @@ pub struct Xtest {
     evades_input_method: bool,
     /// A text has been checked, and none of it typed.
     is_text_new: bool,
-    /// The keys pressed since the server's clock was last made to move on.
-    pressed_just_now: Vec<u16>,
+    /// Present while text goes to an app that needs it.
+    repeat_guard: Option<RepeatGuard>,
 }
 
 fn codes_of(key: Key, way: Way) -> Vec<Code> {
@@ -56,7 +57,7 @@ impl Xtest {
             modifiers: Modifiers::default(),
             evades_input_method: false,
             is_text_new: false,
-            pressed_just_now: Vec::new(),
+            repeat_guard: None,
         })
     }
 
@@ -140,22 +141,6 @@ impl Xtest {
         })
     }
 
-    /// Under IBus, Firefox drops a press that has the same key and millisecond as an earlier one.
-    fn set_key_apart(&mut self, code: u16, down: bool) -> InputResult {
-        const DELAY_MS: u32 = 1;
-        let is_repeat = down && self.pressed_just_now.contains(&code);
-        if is_repeat {
-            self.pressed_just_now.clear();
-        }
-        self.pressed_just_now.extend(down.then_some(code));
-        if !is_repeat {
-            return set_key(&self.connection, code as u8, down);
-        }
-        let press = xproto::KEY_PRESS_EVENT;
-        self.connection.xtest_fake_input(press, code as u8, DELAY_MS, x11rb::NONE, 0, 0, 0)?;
-        Ok(())
-    }
-
     fn stroke(&mut self, (code, down): Stroke) -> InputResult {
         let (x, layout) = (&self.connection, &self.keymap.layout);
         let button = match code {
@@ -168,7 +153,7 @@ impl Xtest {
             Code::Modifier(number) => return self.modifiers.release(x, layout, number),
             Code::Key(number) => {
                 self.keymap.note_use(number as u8, down, self.modifiers.group())?;
-                return self.set_key_apart(number, down);
+                return set_key(x, number as u8, down);
             }
             Code::Button(Button::Left) => 1,
             Code::Button(Button::Middle) => 2,
@@ -207,6 +192,7 @@ impl Injector for Xtest {
         self.evades_input_method = method.is_some();
         self.is_text_new = true;
         self.keymap.begin_text();
+        self.repeat_guard = RepeatGuard::for_app(self.keymap.readers.focused_pid()?);
         Ok(())
     }
 
@@ -238,6 +224,10 @@ impl Injector for Xtest {
             self.is_text_new = false;
         }
         self.keymap.check_known()?;
+        let key = self.typing(first).and_then(|codes| codes.last().copied());
+        if let Some((guard, key)) = self.repeat_guard.as_mut().zip(key) {
+            return guard.admit(key, &mut self.keymap.readers).map(|()| 1);
+        }
         let typable = upcoming.chars().take(at_most).take_while(|&c| self.typing(c).is_some());
         Some(typable.count()).filter(|&count| count > 0).ok_or(no_spare_keycode(Key::typing(first)))
     }

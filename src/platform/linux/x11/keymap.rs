@@ -32,7 +32,7 @@ pub struct Keymap {
     pub has_changed: bool,
     pub loans: Loans,
     latin: Option<AddedGroup>,
-    readers: Readers,
+    pub readers: Readers,
     /// The app in front has yet to show that it knows of the last change.
     is_news_out: bool,
     is_focus_asked: bool,

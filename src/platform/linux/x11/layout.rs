@@ -1,5 +1,6 @@
 //! Finds the key and modifiers that give a symbol in an XKB keymap. Pure.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use x11rb::protocol::xkb::{GetMapReply, GetStateReply, KeyModMap, KeySymMap, KeyType};
@@ -32,6 +33,8 @@ pub struct Layout {
     keys: Vec<(u8, KeySymMap)>,
     /// Each way to reach a level: the modifier keys to hold, and the mask they make.
     levels: Vec<(Vec<u8>, u16)>,
+    /// Those on any key, which spares a search for the others.
+    characters: HashSet<char>,
 }
 
 /// The part of the keyboard's state that decides what a key gives.
@@ -135,11 +138,16 @@ impl Layout {
             }
         }
         keys.retain(|&(code, _)| can_press(code));
-        Layout { types: reply.map.types_rtrn.unwrap_or_default(), keys, levels, modmap }
+        let symbols = keys.iter().flat_map(|(_, key)| &key.syms);
+        let characters = symbols.filter_map(|&symbol| Keysym::new(symbol).key_char()).collect();
+        Layout { types: reply.map.types_rtrn.unwrap_or_default(), keys, levels, modmap, characters }
     }
 
     /// The keycodes to press, in order, by the way that needs the fewest.
     pub fn find(&self, key: Key, locks: Locks) -> Option<Vec<u16>> {
+        if matches!(key, Key::Char(c) if !self.characters.contains(&c)) {
+            return None;
+        }
         let ways = self.keys.iter().filter_map(|(code, map)| {
             let (held, _) = self.levels.iter().find(|(_, mask)| {
                 self.symbol(map, locks.group, locks.mods | mask).is_some_and(|sym| gives(sym, key))

@@ -9,6 +9,7 @@ mod layout;
 mod loans;
 mod modifiers;
 mod readers;
+mod repeats;
 mod screen;
 mod stack;
 mod symbols;

@@ -58,6 +58,11 @@ impl Readers {
         Ok(reader.pinged.is_some())
     }
 
+    pub fn focused_pid(&self) -> InputResult<Option<u32>> {
+        let focus = self.screen.focus()?;
+        Ok(if focus == x11rb::NONE { None } else { self.screen.ask_pid(focus)?() })
+    }
+
     fn reader_of(&self, focus: XWindow) -> InputResult<Reader> {
         let (pinged, pid) = (self.pinged_around(focus)?, self.screen.ask_pid(focus)?());
         Ok(Reader { focus, pinged, pid, since: Instant::now(), awaited: None })

@@ -1,6 +1,7 @@
 // Wiring. Events flow one way: daemon/ -> state/ -> the views. The person's input goes back as operations.
 
 import { mountApproval } from "./agents/approval.js";
+import { mountAgentChanges } from "./agents/changes.js";
 import { mountQuestion } from "./agents/question.js";
 import { mountRoster } from "./agents/roster.js";
 import { mountTraces } from "./agents/traces.js";
@@ -30,7 +31,7 @@ import { mountLog } from "./ui/log.js";
 
 const PARTS = [
   mountNavigation, mountConnection, mountStatus, mountHelm, mountApproval, mountQuestion,
-  mountPads, mountLayers, mountVoice, mountNotices, mountAnnotation, mountLog("log"),
+  mountPads, mountLayers, mountVoice, mountNotices, mountAgentChanges, mountAnnotation, mountLog("log"),
   mountEditor, mountHistory,
   mountRoster, mountLog("actions"), mountTraces,
   mountChecklist, mountCheckup, mountPower,

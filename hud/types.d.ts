@@ -15,7 +15,7 @@ type PadView = {
 
 /** A table of the config. Only the daemon judges what it may hold. */
 type Table = Record<string, any>;
-type Keymap = Table & { layers: Table[]; apps: Table[]; wheels: Table; pads: { pad: string; keys: string[] }[] };
+type Keymap = Table & { layers: Table[]; layer_ids: number[]; apps: Table[]; wheels: Table; pads: { pad: string; keys: string[] }[] };
 type Change = { id: number; at: number; origin: string; agent?: string; summary: string; diff: string; undoes?: number; undone: boolean };
 
 type Device = { pad: string; first: boolean; state: string; message: string; replay: boolean };
@@ -24,11 +24,12 @@ type InputBackend = { backend?: string; ready: boolean; message: string };
 type Helm = { holder: string | null; holder_id?: string; halted: boolean; armed: boolean; halt_key: string };
 type Board = { state: string; message: string; port?: string; firmware?: string };
 type Config = { path: string; problems: { line?: number; column?: number; message: string; hint?: string }[] };
-type Prompt = { id: string; caller: string; expires_at: number };
+type Prompt = { id: string; caller: string; shown_at: number; expires_at: number };
 type Approval = Prompt & { summary: string; content: string[]; approve_key: string; deny_key: string };
 type Question = Prompt & { question: string; choices: string[]; keys: string[]; dismiss_key: string };
 type Agent = { id: string; name: string; scopes: string[]; token?: string; connected_at: number; revoked: boolean };
 type AgentAction = { ts: number; agent: string; summary: string; ok: boolean; error?: string };
+type SetWheel = { ts: number; binding: unknown; agent?: string; previous?: unknown };
 type Finding = { part: string; status: "ok" | "off" | "failed"; detail: string };
 
 type VoiceCommand = { id: number; text: string };
@@ -45,7 +46,7 @@ type DaemonEvent = { ts: number; source?: string } & (
   | { kind: "battery" } & Battery
   | { kind: "layer_change"; layer: number }
   | { kind: "wheel_state"; value: number }
-  | { kind: "wheel_binding_change"; binding: unknown }
+  | { kind: "wheel_binding_change" } & SetWheel
   | { kind: "annotation"; payload: unknown }
   | { kind: "command_request" | "hud_focus" }
   | { kind: "device_state" } & Device
@@ -95,6 +96,7 @@ type State = {
   preview: number | null;
   front: { apps: string[]; locked: boolean } | null;
   wheelValue: number | null;
+  setWheel: SetWheel | null;
   input: InputBackend | null;
   helm: Helm | null;
   board: Board | null;
@@ -129,14 +131,18 @@ type Commands = ReturnType<typeof import("./daemon/commands.js").createCommands>
 type Context = {
   call: Api["call"]; commands: Commands; dispatch: Dispatch; set: (values: Partial<State>) => void;
   /** Resolves once a reading of the keymap that began after this call is over. */
-  refresh: () => Promise<void>;
+  refresh: () => Promise<Keymap | void>;
 };
 type Render = (state: State) => void;
 type Mount = (context: Context) => Render;
 type Child = Node | string | false | null | undefined;
 
 /** Where bindings are: on every layer, on one, or in an app's profile. `at` names it to an operation. */
-type Place = { id: string; name: string; table: Table; at: { layer?: string | number; app?: string }; parent?: Place };
+type Place = {
+  id: string; name: string; table: Table; at: { layer?: string | number; app?: string; profile?: number }; parent?: Place;
+  /** Unlike `id`, it stays the same when the place moves. */
+  identity: string;
+};
 /** What a panel of the editor works with. */
 type Desk = {
   call: Api["call"]; keymap: Keymap; place: Place;

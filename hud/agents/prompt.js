@@ -35,7 +35,7 @@ export function promptSlot(slot, title, createBody) {
     }
 
     const leftMs = () => Math.max(0, prompt.expires_at - Date.now());
-    const totalMs = Math.max(1, leftMs());
+    const totalMs = prompt.expires_at - prompt.shown_at;
     const tick = () => {
       setText(clock, `${Math.ceil(leftMs() / 1000)} s`);
       element.style.setProperty("--time-left", String(leftMs() / totalMs));

@@ -1,7 +1,7 @@
-// Who is connected, and what each may do.
+// Who is connected or revoked, and what each may do.
 
 import { el, find, keyedList, setText, watch } from "../ui/dom.js";
-import { askFirst, dateTime, light } from "../ui/widgets.js";
+import { askFirst, button, dateTime, light } from "../ui/widgets.js";
 
 /** @type {Record<string, string>} */
 const SCOPES = {
@@ -22,10 +22,12 @@ export function mountRoster({ commands }) {
         el("h3", {}, el("bdi", {}, name), el("span", "lamp")),
         el("p", "hint", `Since ${dateTime(connected_at)}`, token && ` · token “${token}”`),
         el("ul", { className: "chips", ariaLabel: "Scopes" }, ...scopes.map((scope) => el("li", { className: "tag", title: SCOPES[scope] ?? "" }, scope)))),
-      askFirst(["Revoke", "Cut it off", "Keep"], () => commands.run("revoke the agent", "revoke_agent", { id }))),
+      askFirst(["Revoke", "Cut it off", "Keep"], () => commands.run("revoke the agent", "revoke_agent", { id })),
+      button("Let back in", () => commands.run("let the agent back in", "restore_agent", { id }), "button restore")),
     (row, { revoked, hasHelm }) => {
       light(find(".lamp", row), revoked ? { text: "Revoked", tone: "error" } : hasHelm && { text: "Has the helm", tone: "info" });
       find(".buttons", row).hidden = revoked;
+      find(".restore", row).hidden = !revoked;
     },
   );
   return watch((state) => [state.agents, state.helm], ({ agents, agentsOmitted, helm }) => {

@@ -2,7 +2,7 @@
 
 import { capital } from "../state/selectors.js";
 import { el, find, keyedList, mark, put, setText, watch } from "../ui/dom.js";
-import { button, clock, dateTime, reportTo } from "../ui/widgets.js";
+import { askFirst, button, clock, dateTime, reportTo } from "../ui/widgets.js";
 
 /** A busy agent must not cause a listing for each action. */
 const SETTLE_MS = 500;
@@ -40,7 +40,8 @@ export function mountTraces({ call }) {
     // An action that was still running gets a new row when it ends.
     const draw = keyedList(rows, (/** @type {Table} */ { id, duration_ms }) => `${id} ${duration_ms}`, (action) => actionRow({ session, turn }, action));
     const title = [el("strong", {}, dateTime(started_at)), el("bdi", "hint grow", session), el("span", "hint tally")];
-    return drawer(title, el("div", "turn", rows, rest), async () => {
+    const remove = askFirst(["Delete", "Delete this turn", "Keep"], () => reportTo(error, () => call("delete_trace", { session, turn }).then(list)));
+    return drawer(title, el("div", "turn", rows, rest, remove), async () => {
       const { actions, omitted } = await call("get_trace", { session, turn });
       draw(actions);
       setText(rest, omitted ? `${omitted} more are in the trace's folder.` : "");

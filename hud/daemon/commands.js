@@ -26,7 +26,14 @@ export function createCommands({ call, request }, dispatch) {
 
   return {
     /** @type {(goal: string, operation: string, params?: object) => Promise<any>} */
-    run: (goal, operation, params) => attempt(goal, call(operation, params)),
+    async run(goal, operation, params) {
+      const answer = await attempt(goal, call(operation, params));
+      // The daemon tells of a failed approval and an unsaved halt by itself.
+      if (answer?.warning && !["approve_request", "halt_agents"].includes(operation)) {
+        dispatch({ type: "failure", title: `Could not fully ${goal}`, message: answer.warning });
+      }
+      return answer;
+    },
 
     /** @param {"press" | "release"} verb @param {{pad: string, key: string}} which */
     play: (verb, which) => inOrder(`${verb} ${which.key}`, () => call(`${verb}_pad_key`, which)),

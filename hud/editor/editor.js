@@ -9,6 +9,7 @@ import { keyPanel } from "./key-panel.js";
 import { enablePicking } from "./picker.js";
 import { appPanel, layerPanel, placePanel } from "./place-panel.js";
 import { inLowerCase, placesOf } from "./places.js";
+import { onRevision } from "./revision.js";
 import { modePanel, wheelPanel } from "./wheel-panel.js";
 
 /** A subject is one of these, and for a control a colon and its name. @type {Record<string, (desk: Desk, name: string) => Panel>} */
@@ -25,14 +26,21 @@ export function mountEditor({ call, refresh, set }) {
   let subject = "place";
   let chosenPlace = "";
   let shownPlace = "";
+  /** The identity of the chosen place, which is followed if it moves. */
+  let followed = "";
+  /** @type {Keymap} */
+  let latest;
+  /** @type {Keymap | undefined} */
+  let read;
   let built = "";
   let wantsFocus = false;
   let changesOut = 0;
   let hasMovedOn = false;
 
-  /** @param {string} next */
-  function open(next, placeId = shownPlace) {
-    [subject, chosenPlace, wantsFocus, hasMovedOn] = [next, placeId, true, changesOut > 0];
+  /** @param {string} next @param {string} [placeId] */
+  function open(next, placeId) {
+    if (placeId) followed = "";
+    [subject, chosenPlace, wantsFocus, hasMovedOn] = [next, placeId ?? shownPlace, true, changesOut > 0];
     setText(news);
     set({});
   }
@@ -46,7 +54,7 @@ export function mountEditor({ call, refresh, set }) {
     mark(view, "aria-busy", true);
     try {
       const answer = await call(operation, params);
-      await refresh();
+      latest = inLowerCase((await refresh()) ?? latest);
       return answer;
     } finally {
       changesOut -= 1;
@@ -65,7 +73,7 @@ export function mountEditor({ call, refresh, set }) {
       setProse(news, text);
       set({});
     }
-    const { title, note, body } = PANELS[sort]({ call, change, keymap, place, open, done }, name);
+    const { title, note, body } = PANELS[sort]({ call, change: onRevision(change, () => latest, subject, keymap, place), keymap, place, open, done }, name);
     const discard = button("Discard changes", () => [(built = ""), done("")], "link discard");
     const head = el("div", "card-head", el("h2", { tabIndex: -1 }, title), el("span", "soft grow", (sort === "key" || sort === "wheel") && `on ${place.name}`), discard);
     const form = el("form", { className: "stack", noValidate: true }, head, el("p", "soft", note), ...body);
@@ -81,8 +89,7 @@ export function mountEditor({ call, refresh, set }) {
 
   /** @param {Keymap} keymap @param {Place} place */
   function showPanel(keymap, place) {
-    // By name as well, so that a draft is never saved to a layer that has moved into its position.
-    const id = `${place.id} ${place.name} ${subject}`;
+    const id = `${place.identity} ${subject}`;
     const version = `${id} ${keymap.revision}`;
     const old = slot.firstElementChild;
     const form = unsaved.get(id) ?? (built === version ? old : createForm(keymap, place, id));
@@ -107,11 +114,12 @@ export function mountEditor({ call, refresh, set }) {
   enablePicking(call, (control) => open(`${/(^|\.)wheel\d*$/.test(control) ? "wheel" : "key"}:${control}`));
 
   const draw = watch((state) => [state.padViews, state.layer, subject, chosenPlace, unsaved.size, built, wantsFocus], (state) => {
-    /** @type {Keymap} */
-    const keymap = inLowerCase(state.keymap);
+    const keymap = latest;
     const places = placesOf(keymap);
-    const place = places.find(({ id }) => id === (chosenPlace || `layer:${state.layer}`)) ?? places[1];
+    const place = places.find(({ identity }) => identity === followed)
+      ?? places.find(({ id }) => id === (chosenPlace || `layer:${state.layer}`)) ?? places[1];
     shownPlace = place.id;
+    if (chosenPlace) followed = place.identity;
     lists.forEach((drawList, isApps) => drawList(places.filter(({ at }) => Boolean(at.app) === Boolean(isApps))));
     board.label(state, keymap, place, subject);
     showPanel(keymap, place);
@@ -122,6 +130,7 @@ export function mountEditor({ call, refresh, set }) {
     if (changesOut === 0) {
       hasMovedOn = false;
       mark(view, "aria-busy", false);
+      if (read !== state.keymap) latest = inLowerCase((read = state.keymap));
       draw(state);
     }
     board.move(state);

@@ -49,13 +49,12 @@ export function appPanel({ change, keymap, place, done }, profile) {
   async function save() {
     const { match } = draft;
     const at = profile ? place.at : { app: match[0] ?? "", layer: Number(layer) || undefined };
-    await change("set_app_profile", { ...at, settings: { match: match.length > 1 ? match : match[0] } });
+    await change(profile ? "set_app_profile" : "create_app_profile", { ...at, settings: { match: match.length > 1 ? match : match[0] } });
     done("The profile is saved.", "place", profile ? place.id : `app:${keymap.apps.length}`);
   }
 
   async function remove() {
-    // Each name leaves by itself, and the profile goes with the last.
-    for (const app of [profile?.match].flat()) await change("delete_app_profile", { ...place.at, app });
+    await change("delete_app_profile", { ...place.at, whole: true });
     done(`“${place.name}” is deleted.`, "place", "all");
   }
 

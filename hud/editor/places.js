@@ -12,15 +12,20 @@ const sameName = (one, other) => String(one).trim().toLowerCase() === String(oth
 
 /** @param {Keymap} keymap @returns {Place[]} */
 export function placesOf(keymap) {
-  const all = { id: "all", name: "Every layer", table: keymap, at: {} };
+  const all = { id: "all", identity: "all", name: "Every layer", table: keymap, at: {} };
   const layers = keymap.layers.map((table, index) => ({
-    id: `layer:${index + 1}`, name: table.name ?? `Layer ${index + 1}`, table, at: { layer: index + 1 }, parent: all,
+    id: `layer:${index + 1}`, identity: `layer ${keymap.layer_ids[index]}`, name: table.name ?? `Layer ${index + 1}`, table, at: { layer: index + 1 }, parent: all,
   }));
+  /** @type {string[]} */
+  const kinds = [];
   const apps = keymap.apps.map((table, index) => {
     const names = [table.match].flat();
     const parent = layers.find(({ name, at }) => sameName(name, table.layer) || sameName(at.layer, table.layer));
     const name = names.join(", ") + (parent ? ` on ${parent.name}` : "");
-    return { id: `app:${index}`, name, table, at: { app: names[0], layer: table.layer }, parent };
+    // Two profiles may be for the same apps.
+    kinds.push(JSON.stringify([names, parent?.identity]));
+    const identity = `app ${kinds[index]} ${kinds.filter((kind) => kind === kinds[index]).length}`;
+    return { id: `app:${index}`, identity, name, table, at: { app: names[0], layer: table.layer, profile: index + 1 }, parent };
   });
   return [all, ...layers, ...apps];
 }

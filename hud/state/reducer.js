@@ -8,7 +8,7 @@ const FAILURE_LIMIT = 3;
 
 /** What is known only while connected. The next snapshot restates it. */
 const UNKNOWN = {
-  pads: {}, front: null, wheelValue: null, input: null, helm: null, board: null, voice: null, heard: null,
+  pads: {}, front: null, wheelValue: null, setWheel: null, input: null, helm: null, board: null, voice: null, heard: null,
   config: null, annotation: null, approval: null, approvalsWaiting: 0, question: null, agents: [], agentsOmitted: 0,
 };
 
@@ -78,6 +78,7 @@ function changeBy(event, state) {
     case "layer_change": return { layer: event.layer, preview: null };
     case "keymap_state": return { front: event };
     case "wheel_state": return { wheelValue: event.value };
+    case "wheel_binding_change": return { setWheel: event };
     case "annotation": return { annotation: event.payload ?? null };
     case "hud_focus": return { focusRequests: state.focusRequests + 1 };
     case "input_state": return { input: event };

@@ -67,6 +67,12 @@ impl Actions {
             Action::Mouse(button, clicks) => Input::Tap(vec![Grip::Button(button)], clicks),
             Action::Text(text) => Input::Text(text),
             Action::Scroll(direction, lines) => Input::Scroll(direction, lines),
+            Action::Run(_) | Action::AppleScript(_)
+                if self.helm.is_dry_run() && unsupported(action).is_none() =>
+            {
+                self.helm.tell_simulated(action.to_string());
+                return done(Ok(()));
+            }
             Action::Run(program) => return self.run(program, done),
             Action::AppleScript(script) => return self.run_applescript(script, done),
             Action::Verb(_)
@@ -117,7 +123,9 @@ impl Actions {
 
     /// Does nothing while the last sound still plays, so sounds never pile up.
     pub fn play(&self, player: Program, done: impl FnOnce(Outcome) + Send + 'static) {
-        if let Ok(playing) = self.sound.clone().try_acquire_owned() {
+        if !self.helm.is_dry_run()
+            && let Ok(playing) = self.sound.clone().try_acquire_owned()
+        {
             self.run(player, move |outcome| {
                 drop(playing);
                 done(outcome);

@@ -12,7 +12,7 @@ use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use crate::platform::{self, Group};
+use crate::platform::{self, Group, Lifeline};
 use crate::words::shorten;
 
 pub const TAIL_BYTES: usize = 128 << 10;
@@ -25,6 +25,7 @@ pub struct Running {
     pub child: Child,
     name: String,
     group: Option<Group>,
+    lifeline: Option<Lifeline>,
     complaints: Tail,
 }
 
@@ -67,9 +68,13 @@ impl Tail {
 }
 
 impl Running {
+    /// It also ends with the daemon, even one that is killed.
     pub fn start(mut command: Command) -> anyhow::Result<Running> {
         command.stderr(Stdio::piped());
-        Running::spawn(command)
+        let mut running = Running::spawn(command)?;
+        // A program that has ended already needs none.
+        running.lifeline = running.child.id().and_then(|it| Lifeline::for_group(it).ok());
+        Ok(running)
     }
 
     pub(super) fn spawn(mut command: Command) -> anyhow::Result<Running> {
@@ -82,7 +87,13 @@ impl Running {
             _ => anyhow!("`{name}` cannot be started: {error}"),
         })?;
         let group = child.id().and_then(Group::led_by);
-        Ok(Running { name, group, complaints: Tail::of(child.stderr.take()), child })
+        Ok(Running {
+            name,
+            group,
+            lifeline: None,
+            complaints: Tail::of(child.stderr.take()),
+            child,
+        })
     }
 
     /// After this, dropping it kills nothing.

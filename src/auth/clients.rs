@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Caller, Scope, secret, sha256};
-use crate::home::{Shelf, Stored};
+use crate::home::{Save, Shelf, Stored};
 
 pub const MAX_CLIENTS: usize = 256;
 
@@ -82,11 +82,19 @@ impl Clients {
     }
 
     pub fn revoke(&self, chosen: impl Fn(&Client) -> bool) -> Vec<Client> {
+        if !self.list().iter().any(&chosen) {
+            return Vec::new();
+        }
         let revoked: Vec<Minted> = self
             .saved
-            .update(|saved| saved.clients.extract_if(.., |it| chosen(&it.client)).collect());
+            .update_stop(|saved| saved.clients.extract_if(.., |it| chosen(&it.client)).collect());
         revoked.iter().for_each(|minted| expel(&self.admitted, &minted.sha256));
         revoked.into_iter().map(|minted| minted.client).collect()
+    }
+
+    /// This waits for the disk.
+    pub fn save(&self) -> std::io::Result<()> {
+        self.saved.save()
     }
 
     pub fn lend_to_voice_agent(&self) -> Lease {

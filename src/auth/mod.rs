@@ -95,6 +95,10 @@ impl Caller {
         self.id == Self::OWNER
     }
 
+    pub fn is_hud(&self) -> bool {
+        self.role == Role::Person && !self.is_owner()
+    }
+
     fn token_name(&self) -> Option<&str> {
         self.id.strip_prefix("token:")?.split('/').next()
     }

@@ -1,14 +1,17 @@
-//! The agents that are connected, and what they did last.
+//! The agents that are connected or revoked, and what they did last.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use super::Caller;
 use crate::events::{AgentAction, AgentInfo, Event, Events, Stamped, now_ms};
+use crate::home::{Save, Shelf, Stored};
 
 const MAX_LISTED: usize = 4096;
 /// The newest. Every event client keeps a buffer as large as the largest event.
@@ -19,12 +22,41 @@ const GONE_AFTER: Duration = Duration::from_secs(600);
 /// Many that come at once make one event, which lists them all.
 const TELL_EVERY: Duration = Duration::from_millis(250);
 
-#[derive(Default)]
+/// The id of the entry that stands for all agents, when the file cannot tell which were revoked.
+const EVERYONE: &str = "everyone";
+
 pub struct Roster {
+    revoked: Arc<Stored<Revoked>>,
     entries: Mutex<HashMap<String, Entry>>,
     actions: Mutex<VecDeque<Stamped>>,
     changed: Notify,
     events: Events,
+}
+
+/// Clients of the owner's token, which have nothing that lasts but their name.
+#[derive(Default, Serialize, Deserialize)]
+struct Revoked {
+    agents: Vec<AgentInfo>,
+}
+
+impl Revoked {
+    fn everyone() -> Revoked {
+        let everyone = AgentInfo {
+            id: EVERYONE.to_owned(),
+            name: "Every agent, since the list of revoked ones was damaged".to_owned(),
+            scopes: Vec::new(),
+            token: None,
+            connected_at: now_ms(),
+            revoked: true,
+        };
+        Revoked { agents: vec![everyone] }
+    }
+
+    fn covers(&self, caller: &Caller) -> bool {
+        let is_it =
+            |it: &AgentInfo| it.id == EVERYONE || it.id == caller.id || it.name == caller.name;
+        caller.token_name().is_none() && self.agents.iter().any(is_it)
+    }
 }
 
 struct Entry {
@@ -38,16 +70,19 @@ struct Entry {
 }
 
 impl Entry {
-    /// One that was revoked stays, or it would get in again by waiting.
     fn is_gone(&self) -> bool {
         let is_silent = self.heard.is_some_and(|heard| heard.elapsed() > GONE_AFTER);
-        self.token_ended.is_cancelled() || (is_silent && !self.info.revoked)
+        self.token_ended.is_cancelled() || is_silent
     }
 }
 
 impl Roster {
-    pub fn new(events: Events) -> Roster {
-        Roster { events, ..Roster::default() }
+    pub fn new(shelf: &Shelf, events: Events) -> Roster {
+        let revoked = shelf.open_stop("revoked.json", Revoked::everyone());
+        let (entries, actions, changed) = Default::default();
+        let roster = Roster { revoked, entries, actions, changed, events };
+        roster.changed.notify_one();
+        roster
     }
 
     /// The same caller, whose calls now also end when it alone is revoked.
@@ -60,8 +95,12 @@ impl Roster {
             entry.heard = heard;
             return Caller { revoked: entry.revoked.clone(), ..caller };
         }
-        if entries.len() >= MAX_LISTED {
-            let quiet = entries.values().filter(|it| it.heard.is_some() && !it.info.revoked);
+        if self.revoked.read(|revoked| revoked.covers(&caller)) {
+            let revoked = CancellationToken::new();
+            revoked.cancel();
+            return Caller { revoked, ..caller };
+        } else if entries.len() >= MAX_LISTED {
+            let quiet = entries.values().filter(|it| it.heard.is_some());
             let quiet = quiet.min_by_key(|it| it.heard);
             quiet.map(|it| it.info.id.clone()).and_then(|id| entries.remove(&id));
         }
@@ -88,11 +127,41 @@ impl Roster {
 
     pub fn revoke(&self, id: &str) -> Option<AgentInfo> {
         let mut entries = self.entries.lock();
-        let entry = entries.get_mut(id)?;
+        let Some(entry) = entries.remove(id) else {
+            return self.revoked().into_iter().find(|it| it.id == id);
+        };
+        let info = AgentInfo { revoked: true, ..entry.info };
+        // A minted token is ended instead.
+        if info.token.is_none() {
+            self.revoked.update_stop(|revoked| revoked.agents.push(info.clone()));
+        }
         entry.revoked.cancel();
-        entry.info.revoked = true;
         self.changed.notify_one();
-        Some(entry.info.clone())
+        Some(info)
+    }
+
+    /// Lifts the revoke of every agent of that one's name.
+    pub fn restore(&self, id: &str) -> Option<AgentInfo> {
+        let agent = self.revoked().into_iter().find(|it| it.id == id)?;
+        self.revoked.update(|revoked| revoked.agents.retain(|it| it.name != agent.name));
+        self.changed.notify_one();
+        Some(AgentInfo { revoked: false, ..agent })
+    }
+
+    pub fn revoked(&self) -> Vec<AgentInfo> {
+        self.revoked.read(|revoked| revoked.agents.clone())
+    }
+
+    /// Another window of the same client goes on for as long as it stays connected.
+    pub fn is_revoked(&self, caller: &Caller) -> bool {
+        let is_connected = self.entries.lock().contains_key(&caller.id);
+        caller.revoked.is_cancelled()
+            || (!is_connected && self.revoked.read(|it| it.covers(caller)))
+    }
+
+    /// This waits for the disk.
+    pub fn save(&self) -> std::io::Result<()> {
+        self.revoked.save()
     }
 
     pub fn with_ended_tokens(&self) -> Vec<String> {
@@ -116,11 +185,13 @@ impl Roster {
         self.actions.lock().iter().cloned().collect()
     }
 
-    fn present(&self) -> Vec<AgentInfo> {
+    /// The revoked ones last.
+    pub fn present(&self) -> Vec<AgentInfo> {
         let mut entries = self.entries.lock();
         entries.retain(|_, it| !it.is_gone());
         let mut agents: Vec<AgentInfo> = entries.values().map(|it| it.info.clone()).collect();
         agents.sort_by(|a, b| (a.connected_at, &a.id).cmp(&(b.connected_at, &b.id)));
+        agents.extend(self.revoked());
         agents
     }
 

@@ -102,6 +102,12 @@ impl Tokens {
         Ok(Tokens { clients, owner, codes: Mutex::default(), hud: saved })
     }
 
+    pub fn restore_owner_token(&self, home: &Home) -> io::Result<()> {
+        let path = home.state_file("token");
+        let line = format!("{}\n", self.owner);
+        if path.exists() { Ok(()) } else { platform::write_private(&path, line.as_bytes()) }
+    }
+
     pub fn authenticate(&self, token: &str, now_ms: u64) -> Option<Caller> {
         if sha256(token) == sha256(&self.owner) {
             return Some(Caller::owner());

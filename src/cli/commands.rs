@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, ensure};
 use serde_json::{Value, json};
 
-use super::client::Client;
+use super::client::{Client, poll};
 use super::say;
 use crate::actions::{run_program, unsupported};
 use crate::connect;
@@ -43,6 +43,10 @@ pub fn status(home: &Home) -> anyhow::Result<()> {
         (_, Some(holder)) => row("helm", &format_args!("{holder} has it")),
         (_, None) => row("helm", &"free"),
     }
+    for agent in items(&status["revoked"]) {
+        let lift = format!("padhelm call restore_agent '{}'", json!({"id": agent["id"]}));
+        row("revoked", &format_args!("{}; `{lift}` lets it back in", text(&agent["name"])));
+    }
     row(
         "layer",
         &format_args!("{} ({})", status["current_layer"], text(&status["current_layer_name"])),
@@ -69,19 +73,25 @@ fn request(request: &Value) -> String {
 pub fn answer(home: &Home, operation: &str) -> anyhow::Result<()> {
     let decision = Client::connect(home)?.operation(operation, &json!({}))?;
     say(format_args!("{}: {}", text(&decision["verdict"]), request(&decision)));
-    Ok(())
+    fail_on_warning(&decision)
 }
 
 pub fn halt(home: &Home) -> anyhow::Result<()> {
+    // A daemon whose state folder has just been deleted is about to put it back.
+    poll(Duration::from_secs(1), || home.address());
     let halt = Client::connect(home)?.operation("halt_agents", &json!({}))?;
     say("agents are halted; `padhelm resume` lets them go on");
-    halt["warning"].as_str().map_or(Ok(()), |warning| Err(anyhow!("{warning}")))
+    fail_on_warning(&halt)
+}
+
+pub fn fail_on_warning(result: &Value) -> anyhow::Result<()> {
+    result["warning"].as_str().map_or(Ok(()), |warning| Err(anyhow!("{warning}")))
 }
 
 pub fn resume(home: &Home) -> anyhow::Result<()> {
-    Client::connect(home)?.operation("resume_agents", &json!({}))?;
+    let resumed = Client::connect(home)?.operation("resume_agents", &json!({}))?;
     say("agents may send input again");
-    Ok(())
+    fail_on_warning(&resumed)
 }
 
 pub async fn hud(home: &Home, print: bool) -> anyhow::Result<()> {
@@ -145,6 +155,7 @@ pub fn check(home: &Home, path: &Path) -> anyhow::Result<ExitCode> {
         .faults
         .iter()
         .for_each(|fault| say(format_args!("warning: a profile is left out: {fault}")));
+    keymap.names().clashes().for_each(|clash| say(format_args!("warning: {clash}")));
     // A warning alone, since one config may serve several machines.
     for binding in keymap.bindings() {
         if let Some(reason) = unsupported(&binding.action) {

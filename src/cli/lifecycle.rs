@@ -47,6 +47,8 @@ pub async fn stop(home: &Home) -> anyhow::Result<()> {
         poll(QUIT_WITHIN, || (home.address() != running || !home.is_occupied()).then_some(()))
             .is_some()
     };
+    // Here too, since a daemon that hangs cannot.
+    let marked = home.mark_stopped();
     let asked = Client::connect(home).and_then(|client| client.control("stop"));
     if asked.is_err() || !is_gone() {
         match Service::installed(home) {
@@ -68,7 +70,7 @@ pub async fn stop(home: &Home) -> anyhow::Result<()> {
         true => "padhelm hung and was killed; a key that it held stays down until it starts again",
         false => "padhelm has stopped",
     });
-    Ok(())
+    marked.context("the stop could not be saved, so an agent could start padhelm again")
 }
 
 async fn install(home: &Home, options: &daemon::Options) -> anyhow::Result<()> {

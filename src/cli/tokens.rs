@@ -53,6 +53,7 @@ pub fn run(home: &Home, command: Option<TokenCommand>) -> anyhow::Result<()> {
         TokenCommand::Revoke { name } => {
             let revoked = client.operation("revoke_token", &json!({"name": name}))?;
             say(format_args!("{} is revoked", revoked["name"].as_str().unwrap_or_default()));
+            super::commands::fail_on_warning(&revoked)?;
         }
     }
     Ok(())

@@ -95,13 +95,13 @@ impl<'p> Reader<'p> {
             .iter()
             .map(|node| self.note(self.scope(node, &["name", "wheel", "keys"])))
             .collect();
-        for (layer, number) in layers.iter().zip(1..) {
+        for (layer, index) in layers.iter().zip(0..) {
             let name = self.part(layer.as_ref().and_then(|it| it.table.get("name")), |it| {
                 Ok(shorten(it.text()?, 40))
             });
-            self.names.layers.push(if name.is_empty() { format!("Layer {number}") } else { name });
+            self.names.layers.push(if name.is_empty() { Layer::usual_name(index) } else { name });
         }
-        self.names.layers.extend(layers.is_empty().then(|| "Layer 1".to_owned()));
+        self.names.layers.extend(layers.is_empty().then(|| Layer::usual_name(0)));
         let wheels =
             file.table.get("wheels").and_then(|node| self.note(node.entries())).unwrap_or_default();
         self.names.wheels = wheels.iter().map(|(name, _)| name.to_lowercase()).collect();
@@ -116,7 +116,11 @@ impl<'p> Reader<'p> {
         let wheels = wheels.collect();
         let layers = self.names.layers.clone().into_iter().enumerate().map(|(index, name)| {
             let scope = layers.get(index).and_then(Option::as_ref);
-            Layer { name, bindings: scope.map(|scope| self.bindings(scope)).unwrap_or_default() }
+            Layer {
+                id: index as u64 + 1,
+                name,
+                bindings: scope.map(|scope| self.bindings(scope)).unwrap_or_default(),
+            }
         });
         let layers = layers.collect();
         let apps = list(file.table.get("apps"), "apps", MAX_APPS)?;
@@ -127,6 +131,7 @@ impl<'p> Reader<'p> {
         Ok(Keymap {
             apps: apps.collect(),
             everywhere: self.bindings(file),
+            last_layer_id: self.names.layers.len() as u64,
             layers,
             wheels,
             timing: timing(file.table.get("timing"))?,

@@ -11,6 +11,8 @@ type Fields = Map<String, Value>;
 pub struct Draft<'a> {
     file: Fields,
     config: &'a Config,
+    /// The old index of each layer, once layers have been added, moved or deleted.
+    pub(super) layer_origins: Option<Vec<Option<usize>>>,
 }
 
 /// Where bindings are. With neither, those for every layer.
@@ -18,6 +20,8 @@ pub struct Draft<'a> {
 pub struct Place {
     pub layer: Option<Value>,
     pub app: Option<String>,
+    /// Which of the `apps`, from 1, where several are for that app.
+    pub profile: Option<usize>,
 }
 
 fn spelling(fields: &Fields, name: &str) -> String {
@@ -67,7 +71,11 @@ fn set_control(
 
 impl<'a> Draft<'a> {
     pub fn of(config: &'a Config) -> Draft<'a> {
-        Draft { file: config.file.as_object().cloned().unwrap_or_default(), config }
+        Draft {
+            file: config.file.as_object().cloned().unwrap_or_default(),
+            config,
+            layer_origins: None,
+        }
     }
 
     pub fn finish(self) -> Value {
@@ -85,7 +93,16 @@ impl<'a> Draft<'a> {
     }
 
     pub fn layer_index(&self, layer: &Value) -> Result<usize, Misnomer> {
-        self.config.keymap.names().layer(&Node::root(layer)).map_err(|it| (it.message, it.hint))
+        let (names, given) = (self.config.keymap.names(), Node::root(layer));
+        let word = given.word().trim().to_lowercase();
+        let named = names.layers.iter().filter(|name| name.to_lowercase() == word);
+        if named.count() > 1 && word.parse::<usize>().is_err() {
+            return Err((
+                format!("several layers are named `{word}`"),
+                "give its number".to_owned(),
+            ));
+        }
+        names.layer(&given).map_err(|it| (it.message, it.hint))
     }
 
     pub fn section(&mut self, name: &str) -> &mut Value {
@@ -103,15 +120,32 @@ impl<'a> Draft<'a> {
         layers
     }
 
-    fn app_index(&self, app: &str, layer: Option<&Value>) -> Result<Option<usize>, Misnomer> {
+    fn profiles_for(&self, app: &str, layer: Option<&Value>) -> Result<Vec<usize>, Misnomer> {
         let (app, layer) =
             (app.trim().to_lowercase(), layer.map(|it| self.layer_index(it)).transpose()?);
-        Ok(self
-            .config
-            .keymap
-            .apps
-            .iter()
-            .position(|it| it.matches.contains(&app) && it.layer == layer))
+        let all = self.config.keymap.apps.iter().enumerate();
+        Ok(all
+            .filter(|(_, it)| it.matches.contains(&app) && it.layer == layer)
+            .map(|it| it.0)
+            .collect())
+    }
+
+    fn app_index(&self, app: &str, place: &Place) -> Result<Option<usize>, Misnomer> {
+        let fitting = self.profiles_for(app, place.layer.as_ref())?;
+        match (place.profile, &fitting[..]) {
+            (None, [] | [_]) => Ok(fitting.first().copied()),
+            (Some(number), _) if fitting.contains(&(number - 1)) => Ok(Some(number - 1)),
+            (Some(number), _) => Err((
+                format!("profile {number} is not for `{app}`"),
+                "`get_keymap` lists them".to_owned(),
+            )),
+            (None, _) => {
+                let numbers: Vec<String> =
+                    fitting.iter().map(|index| (index + 1).to_string()).collect();
+                let hint = format!("add `profile`, which is {}", numbers.join(" or "));
+                Err((format!("several profiles are for `{app}`"), hint))
+            }
+        }
     }
 
     /// An app's is made if there is none.
@@ -123,7 +157,7 @@ impl<'a> Draft<'a> {
                 table(&mut self.layers()[index])
             }
             (Some(app), layer) => {
-                let known = self.app_index(app, layer.as_ref())?;
+                let known = self.app_index(app, place)?;
                 let apps = list(self.section("apps"));
                 let new = json!({"match": app.trim(), "layer": layer});
                 let index = known.or(apps
@@ -139,7 +173,7 @@ impl<'a> Draft<'a> {
     pub fn set_key(&mut self, place: &Place, key: &str, binding: Value) -> Result<(), Misnomer> {
         let pads = &self.config.pads;
         if let Some(app) = place.app.as_ref().filter(|_| binding.is_null()) {
-            self.known_app(app, place.layer.as_ref())?;
+            self.known_app(app, place)?;
         }
         let keys = entry(self.scope(place)?, "keys");
         if binding.is_null() && keys.is_null() {
@@ -163,18 +197,24 @@ impl<'a> Draft<'a> {
         })
     }
 
-    fn known_app(&self, app: &str, layer: Option<&Value>) -> Result<usize, Misnomer> {
+    fn known_app(&self, app: &str, place: &Place) -> Result<usize, Misnomer> {
         let none =
             || (format!("there is no profile for `{app}`"), "`get_keymap` lists them".to_owned());
-        self.app_index(app, layer)?.ok_or_else(none)
+        self.app_index(app, place)?.ok_or_else(none)
     }
 
-    /// Other apps that share its profile keep it.
-    pub fn remove_app(&mut self, app: &str, layer: Option<&Value>) -> Result<(), Misnomer> {
-        let index = self.known_app(app, layer)?;
+    pub fn check_has_no_profile(&self, app: &str, layer: Option<&Value>) -> Result<(), Misnomer> {
+        let taken =
+            || (format!("there is a profile for `{app}` already"), "change that one".to_owned());
+        self.profiles_for(app, layer)?.is_empty().then_some(()).ok_or_else(taken)
+    }
+
+    /// Other apps that share its profile keep it, unless it goes `whole`.
+    pub fn remove_app(&mut self, app: &str, place: &Place, whole: bool) -> Result<(), Misnomer> {
+        let index = self.known_app(app, place)?;
         let mut others = self.config.keymap.apps[index].matches.clone();
         others.retain(|other| *other != app.trim().to_lowercase());
-        if !others.is_empty() {
+        if !whole && !others.is_empty() {
             *entry(table(&mut list(self.section("apps"))[index]), "match") = others.into();
             return Ok(());
         }
@@ -214,15 +254,21 @@ impl<'a> Draft<'a> {
                 _ => {}
             }
         }
+        self.layer_origins = Some(order.to_vec());
         let names: Vec<Value> =
             self.layers().iter_mut().map(|it| entry(table(it), "name").clone()).collect();
         let old = self.config.keymap.names();
+        let is_own_name = |name: &Value| {
+            let word = |it: &Value| Node::root(it).word().to_lowercase();
+            let is_unique = names.iter().filter(|it| word(it) == word(name)).count() == 1;
+            name.is_string() && is_unique && word(name).parse::<usize>().is_err()
+        };
         let rename = |given: &Value| {
             let (word, index) = (Node::root(given).word(), old.layer(&Node::root(given)).ok()?);
             match (order.iter().position(|it| *it == Some(index)), word.parse::<usize>()) {
                 // Its number is another layer's now, so it must be refused by name.
                 (None, _) => Some(format!("{} (deleted)", old.layers[index]).into()),
-                (Some(now), Err(_)) if names[now].is_string() => {
+                (Some(now), Err(_)) if is_own_name(&names[now]) => {
                     (Node::root(&names[now]).word().to_lowercase() != word.to_lowercase())
                         .then(|| names[now].clone())
                 }

@@ -4,10 +4,14 @@ use std::collections::VecDeque;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
+/// Of the texts that the person wrote or replaced, and again of the others. So no run of an agent's
+/// edits can push out what the person wrote.
 const MAX_CHANGES: usize = 100;
-const MAX_BYTES: usize = 2 << 20;
+const MAX_PERSONS_BYTES: usize = 16 << 20;
+const MAX_OTHER_BYTES: usize = 4 << 20;
 const MAX_DIFF_CHARS: usize = 4000;
 
 /// Where a change came from.
@@ -39,8 +43,6 @@ pub struct Change {
     pub undone: bool,
     /// It touched more than the keymap.
     pub has_settings: bool,
-    /// The token of the approval that it waited for.
-    pub approval: Option<String>,
 }
 
 /// The oldest first, each with the whole text that it replaced.
@@ -57,6 +59,48 @@ pub fn diff(before: &str, after: &str) -> String {
     changed.map(|it| format!("{} {}\n", it.tag(), it.value().trim_end())).collect()
 }
 
+/// `current` without what made `after` of `before`, where nothing inside is a value that is absent.
+/// Nothing if that place has changed again since.
+pub fn revert(
+    before: Option<&Value>,
+    after: Option<&Value>,
+    current: Option<&Value>,
+) -> Option<Option<Value>> {
+    if before == after {
+        return Some(current.cloned());
+    } else if current == after {
+        return Some(before.cloned());
+    }
+    match (before, after?, current?) {
+        (None | Some(Value::Object(_)), Value::Object(later), Value::Object(now)) => {
+            let earlier = before.and_then(Value::as_object);
+            let mut reverted = now.clone();
+            for name in earlier.into_iter().flat_map(Map::keys).chain(later.keys()) {
+                match revert(earlier.and_then(|it| it.get(name)), later.get(name), now.get(name))? {
+                    Some(value) => reverted.insert(name.clone(), value),
+                    None => reverted.shift_remove(name),
+                };
+            }
+            Some(Some(reverted.into()))
+        }
+        // Of layers or apps, as long as each is still in its place.
+        (Some(Value::Array(earlier)), Value::Array(later), Value::Array(now))
+            if earlier.len() == later.len()
+                && later.len() <= now.len()
+                && later.iter().zip(now).all(|(later, now)| {
+                    ["name", "match"].iter().all(|it| later[it] == now[it])
+                }) =>
+        {
+            let each = now
+                .iter()
+                .enumerate()
+                .map(|(at, now)| revert(earlier.get(at), later.get(at), Some(now))?);
+            each.collect::<Option<Value>>().map(Some)
+        }
+        _ => None,
+    }
+}
+
 impl History {
     pub fn record(&mut self, change: Change, before: String, after: &str) -> Change {
         let id = self.changes.back().map_or(1, |last| last.0.id + 1);
@@ -69,12 +113,34 @@ impl History {
             .filter(|it| Some(it.0.id) == change.undoes)
             .for_each(|it| it.0.undone = true);
         self.changes.push_back((change.clone(), before));
-        while self.changes.len() > MAX_CHANGES
-            || self.changes.iter().map(|it| it.1.len()).sum::<usize>() > MAX_BYTES
-        {
-            self.changes.pop_front();
-        }
+        self.drop_oldest(false, MAX_OTHER_BYTES);
+        self.drop_oldest(true, MAX_PERSONS_BYTES);
         change
+    }
+
+    /// Whether the person made this change, or the text that it replaced.
+    fn is_persons(&self, index: usize) -> bool {
+        let made = |it: &(Change, String)| !matches!(it.0.origin, Origin::Agent | Origin::Voice);
+        index == 0 || self.changes.range(index - 1..=index).any(made)
+    }
+
+    fn drop_oldest(&mut self, persons: bool, max_bytes: usize) {
+        let kind = (0..self.changes.len()).rev().filter(|&index| self.is_persons(index) == persons);
+        let (mut count, mut bytes) = (0, 0);
+        let over = kind.filter(|&index| {
+            count += 1;
+            bytes += self.changes[index].1.len();
+            count > MAX_CHANGES || bytes > max_bytes
+        });
+        for index in over.collect::<Vec<_>>() {
+            self.changes.remove(index);
+        }
+    }
+
+    /// Nothing if the next change has been dropped.
+    pub fn text_after(&self, id: u64, current: &str) -> Option<String> {
+        let next = self.changes.iter().find(|it| it.0.id > id);
+        next.map_or(Some(current.to_owned()), |next| (next.0.id == id + 1).then(|| next.1.clone()))
     }
 
     pub fn newest_first(&self) -> impl Iterator<Item = &Change> {

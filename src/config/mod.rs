@@ -1,6 +1,7 @@
 //! `config.toml`: what it holds, how it is checked, reloading it on save, and editing it.
 
 mod bindings;
+mod comments;
 mod desktop;
 mod draft;
 mod history;
@@ -10,6 +11,7 @@ mod report;
 mod rewrite;
 pub mod saving;
 pub mod schema;
+mod settling;
 mod source;
 mod values;
 mod voice;
@@ -95,12 +97,41 @@ impl Config {
     ) -> Result<Config, String> {
         let mut draft = Draft::of(self);
         edit(&mut draft).map_err(|(message, hint)| format!("{message}; {hint}"))?;
+        let origins = draft.layer_origins.take();
         let text = rewrite::rewrite(&self.text, &self.file, &draft.finish());
-        self.with_text(&text.map_err(|error| error.to_string())?)
+        let text = text.map_err(|error| error.to_string())?;
+        let new = parse::parse(&text, self.pads.catalogue.clone()).map_err(|it| it.summary())?;
+        let known: Vec<String> = self.keymap.names().clashes().collect();
+        let clash = new.keymap.names().clashes().find(|clash| !known.contains(clash));
+        clash.map_or_else(|| Ok(new.following(self, origins)), Err)
     }
 
     pub fn with_text(&self, text: &str) -> Result<Config, String> {
-        parse::parse(text, self.pads.catalogue.clone()).map_err(|rejected| rejected.summary())
+        let new = parse::parse(text, self.pads.catalogue.clone()).map_err(|it| it.summary())?;
+        Ok(new.following(self, None))
+    }
+
+    /// Takes back what made `after` of `before`, and keeps all that has changed since.
+    pub fn without_change(&self, before: &str, after: &str) -> Result<Config, String> {
+        if self.text == after {
+            return self.with_text(before);
+        }
+        let [before, after] = [before, after].map(|text| self.with_text(text).map(|it| it.file));
+        let reverted = history::revert(Some(&before?), Some(&after?), Some(&self.file));
+        let conflict = "a later change touched the same place; take that one back first";
+        let reverted = reverted.flatten().ok_or(conflict)?;
+        self.with_text(
+            &rewrite::rewrite(&self.text, &self.file, &reverted).map_err(|it| it.to_string())?,
+        )
+    }
+
+    /// With the ids that its layers had in `old`. `origins` has each one's index there, if known.
+    fn following(mut self, old: &Config, origins: Option<Vec<Option<usize>>>) -> Config {
+        if let Some(keymap) = Arc::get_mut(&mut self.keymap) {
+            let origins = origins.unwrap_or_else(|| keymap.guess_origins(&old.keymap));
+            keymap.inherit_ids(&old.keymap, &origins);
+        }
+        self
     }
 }
 

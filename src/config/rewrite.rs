@@ -5,6 +5,11 @@ use toml_edit::{
     Array, ArrayOfTables, DocumentMut, InlineTable, Item, RawString, Table, TableLike, TomlError,
 };
 
+use super::comments;
+
+/// The comments that were inside what has been removed.
+type Removed = Vec<String>;
+
 /// Sections get a header of their own, and so do the tables in them but for bindings.
 #[derive(Clone, Copy, PartialEq)]
 enum Holder {
@@ -24,12 +29,14 @@ impl Holder {
 /// `old` is what `text` means now.
 pub fn rewrite(text: &str, old: &Value, new: &Value) -> Result<String, TomlError> {
     let body = text.trim_start_matches('\u{feff}');
-    let mut document: DocumentMut = body.replace("\r\n", "\n").parse()?;
+    let before = body.replace("\r\n", "\n");
+    let mut document: DocumentMut = before.parse()?;
+    let mut removed = Vec::new();
     let empty = Map::new();
     let [old, new] = [old, new].map(|it| it.as_object().unwrap_or(&empty));
-    reconcile(document.as_table_mut(), old, new, Holder::File);
+    reconcile(document.as_table_mut(), old, new, Holder::File, &mut removed);
     renumber(document.as_table_mut());
-    let written = document.to_string();
+    let written = comments::restore(&before, &document.to_string(), &removed);
     let written = if body.contains("\r\n") { written.replace('\n', "\r\n") } else { written };
     Ok([&text[..text.len() - body.len()], &written].concat())
 }
@@ -77,13 +84,15 @@ fn reconcile(
     old: &Map<String, Value>,
     new: &Map<String, Value>,
     holder: Holder,
+    removed: &mut Removed,
 ) {
     for name in old.keys().filter(|name| !new.contains_key(*name)) {
+        removed.extend(table.get(name).cloned().map(comments::inside).unwrap_or_default());
         remove(table, name);
     }
     for (name, value) in new.iter().filter(|(name, value)| old.get(*name) != Some(value)) {
         match (table.get_mut(name), old.get(name)) {
-            (Some(there), Some(was)) => change(there, name, was, value, holder),
+            (Some(there), Some(was)) => change(there, name, was, value, holder, removed),
             _ => _ = table.insert(name, item(name, value, holder)),
         }
     }
@@ -110,11 +119,18 @@ fn remove(table: &mut dyn TableLike, name: &str) {
     }
 }
 
-fn change(there: &mut Item, name: &str, was: &Value, value: &Value, holder: Holder) {
+fn change(
+    there: &mut Item,
+    name: &str,
+    was: &Value,
+    value: &Value,
+    holder: Holder,
+    removed: &mut Removed,
+) {
     let inside = holder.inside(name, there);
     match (there, was, value) {
         (Item::Table(table), Value::Object(was), Value::Object(value)) => {
-            reconcile(table, was, value, inside);
+            reconcile(table, was, value, inside, removed);
             // One that was only implied by its children would vanish with them.
             if table.is_empty() {
                 table.set_implicit(false);
@@ -124,30 +140,38 @@ fn change(there: &mut Item, name: &str, was: &Value, value: &Value, holder: Hold
         (Item::ArrayOfTables(tables), Value::Array(was), Value::Array(value))
             if !value.is_empty() =>
         {
-            rearrange(tables, was, value);
+            rearrange(tables, was, value, removed);
         }
         (
             Item::Value(toml_edit::Value::InlineTable(table)),
             Value::Object(was),
             Value::Object(value),
         ) => {
-            reconcile(table, was, value, Holder::Inline);
+            reconcile(table, was, value, Holder::Inline, removed);
             if !was.keys().eq(value.keys()) && !table.to_string().trim().contains('\n') {
                 let decor = table.decor().clone();
                 table.fmt();
                 *table.decor_mut() = decor;
             }
         }
-        (Item::Value(toml_edit::Value::Array(items)), Value::Array(was), Value::Array(value))
-            if was.len() == value.len() =>
-        {
-            for (there, (was, value)) in
-                items.iter_mut().zip(was.iter().zip(value)).filter(|(_, it)| it.0 != it.1)
-            {
-                let mut item = Item::Value(there.clone());
-                change(&mut item, name, was, value, Holder::Inline);
-                *there = item.into_value().unwrap_or_else(|_| inline(value));
-            }
+        (Item::Value(toml_edit::Value::Array(items)), Value::Array(was), Value::Array(value)) => {
+            let [old, new] =
+                [was, value].map(|all| Vec::from_iter(all.iter().map(Value::to_string)));
+            let origins = comments::origins(&old, &new);
+            let item_for = |(value, origin): (&Value, &Option<usize>)| {
+                let mut item = Item::Value(items.get((*origin)?)?.clone());
+                let was = &was[(*origin)?];
+                if was != value {
+                    change(&mut item, name, was, value, Holder::Inline, &mut Vec::new());
+                }
+                item.into_value().ok()
+            };
+            let each = value.iter().zip(&origins);
+            let mut new =
+                Array::from_iter(each.map(|it| item_for(it).unwrap_or_else(|| inline(it.0))));
+            comments::lay_out_like(items, &mut new, &origins);
+            *new.decor_mut() = items.decor().clone();
+            *items = new;
         }
         (Item::Value(old), ..) => {
             let decor = old.decor().clone();
@@ -159,7 +183,7 @@ fn change(there: &mut Item, name: &str, was: &Value, value: &Value, holder: Hold
 }
 
 /// Each table goes, with its comments, to the place of the new one that is most like it.
-fn rearrange(tables: &mut ArrayOfTables, was: &[Value], value: &[Value]) {
+fn rearrange(tables: &mut ArrayOfTables, was: &[Value], value: &[Value], removed: &mut Removed) {
     let [was, value] =
         [was, value].map(|all| Vec::from_iter(all.iter().filter_map(Value::as_object)));
     let likeness = |&(old, new): &(usize, usize)| {
@@ -177,10 +201,11 @@ fn rearrange(tables: &mut ArrayOfTables, was: &[Value], value: &[Value]) {
     let mut placed: Vec<Option<Table>> = vec![None; value.len()];
     for (old, new) in pairs {
         if let Some(mut table) = spare[old].take_if(|_| placed[new].is_none()) {
-            reconcile(&mut table, was[old], value[new], Holder::Section);
+            reconcile(&mut table, was[old], value[new], Holder::Section, removed);
             placed[new] = Some(table);
         }
     }
+    removed.extend(spare.into_iter().flatten().flat_map(|table| comments::inside(table.into())));
     tables.extend(
         placed
             .into_iter()
@@ -275,8 +300,77 @@ mod tests {
         assert_eq!(written, "\u{feff}[keys]\r\nK1 = 'a' # mine\r\nK2 = \"b\"\r\n");
     }
 
+    #[test]
+    fn a_macros_steps_keep_their_own_comments() {
+        let text = "[keys]\nK1.steps = [ # all\n  # first\n  'a', # on a\n  'b', # on b\n]\n";
+        assert_eq!(
+            edited(text, |it| it["keys"]["K1"]["steps"] = json!(["x", "a", "y", "b"])),
+            "[keys]\nK1.steps = [ # all\n  \"x\",\n  # first\n  'a', # on a\n  \"y\",\n  'b', # on b\n]\n"
+        );
+    }
+
+    /// Each `#` gets a comment that names the part it is inside, if any.
+    fn commented(parts: &[(&str, &str)]) -> String {
+        let mut count = 0..;
+        let lines =
+            parts.iter().flat_map(|(owner, text)| text.lines().map(move |line| (owner, line)));
+        lines
+            .map(|(owner, line)| {
+                line.replace('#', &format!("# {} <{owner}>", count.next().unwrap())) + "\n"
+            })
+            .collect()
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn every_comment_outside_a_removed_item_stays(
+            edits in prop::collection::vec((0..8u8, 0..3usize, prop::collection::vec("[a-d]", 0..4)), 1..5),
+        ) {
+            let mut text = commented(&[
+                ("", "#\nversion = 1 #\n#\n[keys] #\n#"),
+                ("K1", "K1 = { steps = [ #\n #\n 'a', #\n 'b' #\n] } #"),
+                ("", "#\nK2.text = \"\"\"\nx\n\"\"\" \n#"),
+                ("A", "[[layers]] #\nname = 'A' #\n#\n[layers.keys] #\nK1 = 'a' #"),
+                ("", "#\n\n#"),
+                ("B", "[[layers]] #\n#\nname = 'B'\nkeys.K1 = 'b' #"),
+                ("", "#"),
+                ("C", "[[layers]]\nname = 'C' #\n#\n[layers.keys.K1] #\n#\nchord = 'c' #"),
+                ("", "#"),
+                ("krita", "[[apps]] #\nmatch = 'krita' #"),
+                ("", "#"),
+                ("gimp", "[[apps]]\nmatch = [\n 'gimp', #\n]"),
+                ("", "#"),
+            ]);
+            for (kind, at, words) in edits {
+                let mut gone = "nothing".to_owned();
+                let written = edited(&text, |file| {
+                    let count = file["layers"].as_array().unwrap().len();
+                    let at = at % count;
+                    match kind {
+                        0 => file["keys"]["K1"] = json!({"steps": words}),
+                        1 => file["keys"]["K1"] = json!("a"),
+                        2 => file["keys"].as_object_mut().unwrap().remove("K1").into_iter().for_each(|_| gone = "K1".into()),
+                        3 if count > 1 => gone = file["layers"].as_array_mut().unwrap().remove(at)["name"].as_str().unwrap().into(),
+                        4 => file["layers"].as_array_mut().unwrap().rotate_left(at),
+                        5 => file["layers"][at]["keys"]["K1"] = json!(words.concat()),
+                        6 if let Some(apps) = file.get_mut("apps").and_then(Value::as_array_mut) => {
+                            gone = apps.remove(at % apps.len())["match"].to_string().replace(['[', ']', '"'], "");
+                            if apps.is_empty() {
+                                file.as_object_mut().unwrap().remove("apps");
+                            }
+                        }
+                        _ => file["keys"]["K2"] = json!(words),
+                    }
+                });
+                let comments = text.lines().filter_map(|line| Some(&line[line.find('#')?..]));
+                for comment in comments.filter(|it| !it.ends_with(&format!("<{gone}>"))) {
+                    prop_assert_eq!(written.matches(comment).count(), 1, "{} in\n{}", comment, written);
+                }
+                text = written;
+            }
+        }
 
         #[test]
         fn any_run_of_edits_means_what_was_asked(

@@ -11,9 +11,10 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::history::{Change, History, Origin};
+use super::settling::read_settled;
 use super::{Config, DEFAULT, Rejected, parse_beside, profiles_folder, read, saving, schema};
 use crate::events::{ConfigState, Event, Events, now_ms, to_json};
-use crate::home::{Shelf, Stored, Watch};
+use crate::home::{Save, Shelf, Stored, Watch};
 use crate::rescue;
 
 /// An editor saves in several steps; the file is read once they have stopped for this long.
@@ -60,7 +61,7 @@ impl LastGood {
 
 impl Change {
     pub fn new(origin: Origin, agent: Option<String>, summary: String) -> Change {
-        let (diff, undoes, approval) = Default::default();
+        let (diff, undoes) = Default::default();
         Change {
             id: 0,
             at: now_ms(),
@@ -71,7 +72,6 @@ impl Change {
             undoes,
             undone: false,
             has_settings: false,
-            approval,
         }
     }
 
@@ -142,11 +142,11 @@ impl ConfigFile {
 
     /// Unless `is_news`, a file that says what is in use already changes nothing.
     fn reload(&self, state: &mut State, is_news: bool) {
-        let text = read(&self.path);
-        if !is_news && state.rejected.is_none() && text.as_ref() == Ok(&self.current().text) {
+        let current = self.current();
+        if !is_news && state.rejected.is_none() && read(&self.path).as_ref() == Ok(&current.text) {
             return;
         }
-        match text.and_then(|text| parse_beside(&self.path, &text)) {
+        match read_settled(&self.path, &current).map(|config| config.following(&current, None)) {
             Ok(config) => {
                 config
                     .pads
@@ -178,9 +178,14 @@ impl ConfigFile {
         let change =
             Change { has_settings: replaced.sections().1 != config.sections().1, ..change };
         self.apply.get().inspect(|apply| apply(&config));
-        self.last_good.read(|last| last.text.as_ref() != Some(&config.text)).then_some(())?;
-        let before = self.last_good.update(|last| last.text.replace(config.text.clone()))?;
-        let change = self.history.update(|history| history.record(change, before, &config.text));
+        let before = self.last_good.read(|last| last.text.clone());
+        (before.as_ref() != Some(&config.text)).then_some(())?;
+        let change =
+            before.map(|before| self.history.update(|it| it.record(change, before, &config.text)));
+        // First, so that a crash cannot lose the old text from both. A failure is tried again.
+        _ = self.history.save();
+        self.last_good.update(|last| last.text = Some(config.text.clone()));
+        let change = change?;
         let Change { id, origin, agent, summary, .. } = change.clone();
         self.events.publish(Event::ConfigChange { id, origin: to_json(origin), agent, summary });
         Some(change)
@@ -208,6 +213,13 @@ impl ConfigFile {
         let change = self.adopt(new, change);
         self.announce(&state);
         Ok((self.current(), change))
+    }
+
+    /// This waits for the disk.
+    pub fn clear_history(&self) -> io::Result<()> {
+        self.history.update(|history| *history = History::default());
+        self.announce(&self.state.lock());
+        self.history.save()
     }
 
     fn announce(&self, state: &State) {

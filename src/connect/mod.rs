@@ -33,6 +33,10 @@ pub struct Request {
     #[arg(long)]
     #[serde(default)]
     dry_run: bool,
+    /// Have the client always use the PADHELM_HOME that is set now
+    #[arg(long)]
+    #[serde(default)]
+    keep_home: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum, Deserialize, JsonSchema)]
@@ -112,16 +116,19 @@ fn write(path: &Path, text: Option<&str>) -> std::io::Result<()> {
     file.commit()
 }
 
-fn entry() -> anyhow::Result<Entry> {
+fn own_home() -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os("PADHELM_HOME")?).ok()
+}
+
+fn entry(keep_home: bool) -> anyhow::Result<Entry> {
     let binary = std::env::current_exe().context("cannot find padhelm's own binary")?;
     // A link on the PATH outlives the versioned folder that a package manager points it to.
     let on_path = which::which("padhelm")
         .ok()
         .filter(|it| it.is_absolute() && it.canonicalize().is_ok_and(|it| it == binary));
-    let home = std::env::var_os("PADHELM_HOME").and_then(|home| std::path::absolute(home).ok());
     Ok(Entry {
         command: on_path.unwrap_or(binary).display().to_string(),
-        home: home.map(|it| it.display().to_string()),
+        home: own_home().filter(|_| keep_home).map(|it| it.display().to_string()),
     })
 }
 
@@ -169,18 +176,19 @@ fn changed(
     format: Format,
     before: Option<&str>,
     receipt: Option<&Receipt>,
-    undo: bool,
+    request: &Request,
 ) -> anyhow::Result<Option<String>> {
     let text = before.unwrap_or_default();
     match receipt {
-        _ if !undo => format.connect(text, &entry()?).map(Some),
+        _ if !request.undo => format.connect(text, &entry(request.keep_home)?).map(Some),
         Some(receipt) if receipt.is_exact_for(text) => Ok(receipt.before.clone()),
         _ if format.entry_in(text)?.is_null() => Ok(before.map(str::to_owned)),
         _ => format.replace(text, receipt.map_or(&Value::Null, |it| &it.entry_before)).map(Some),
     }
 }
 
-pub fn apply(home: &Home, Request { client, undo, dry_run }: Request) -> anyhow::Result<Connected> {
+pub fn apply(home: &Home, request: Request) -> anyhow::Result<Connected> {
+    let Request { client, undo, dry_run, keep_home } = request;
     let ((path, format), name) = (client.file()?, client.name());
     let untouched = || format!("{} was left as it is; mend it, and try again", path.display());
     ensure!(!path.is_symlink(), "{}: it is a link that leads nowhere", untouched());
@@ -188,7 +196,7 @@ pub fn apply(home: &Home, Request { client, undo, dry_run }: Request) -> anyhow:
     let receipt = read(&receipt_file).ok().flatten().and_then(|it| serde_json::from_str(&it).ok());
     let before = read(&path).with_context(untouched)?;
     let after =
-        changed(format, before.as_deref(), receipt.as_ref(), undo).with_context(untouched)?;
+        changed(format, before.as_deref(), receipt.as_ref(), &request).with_context(untouched)?;
     let outcome =
         |changed, diff, note| Connected { changed, file: path.display().to_string(), diff, note };
     if after == before {
@@ -217,8 +225,12 @@ pub fn apply(home: &Home, Request { client, undo, dry_run }: Request) -> anyhow:
         _ = std::fs::remove_file(receipt_file);
         format!("Undone. Restart {name} for it to notice.")
     } else {
+        let home = own_home().filter(|_| !keep_home).map(
+            |_| " The PADHELM_HOME that is set now was not written down; `--keep-home` does that.",
+        );
         format!(
-            "Connected. Restart {name} for it to notice; `padhelm connect {name} --undo` takes this back."
+            "Connected. Restart {name} for it to notice; `padhelm connect {name} --undo` takes this back.{}",
+            home.unwrap_or_default()
         )
     };
     Ok(outcome(true, diff, note))

@@ -1,6 +1,8 @@
 //! The daemon's life: moving in, serving, and stopping or restarting.
 
+mod notifying;
 mod options;
+mod restoring;
 mod voice_host;
 mod wiring;
 
@@ -57,7 +59,7 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
     let (wanted_port, mode) = (options.port()?, Mode::from_env()?.unwrap_or_default());
     let mut signals = Signals::listen()?;
     home.create()?;
-    let tenancy = move_in(home).await?;
+    let mut tenancy = move_in(home).await?;
     let listener = match wanted_port {
         Some(port) => Some(bind(port).await?),
         None => None,
@@ -90,6 +92,9 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
             () = signals.quit() => Exit::Stop,
             () = input_closed(), if options.supervised => Exit::Stop,
             Some(exit) = exit_requests.recv() => exit,
+            () = restoring::keep_state_folder(
+                home, &mut tenancy, port.unwrap_or(0), &shelf, &ops.parts.tokens,
+            ) => Exit::Stop,
         }
     } else {
         Exit::Stop

@@ -30,7 +30,7 @@ pub struct Options {
     /// What sends agents' input
     #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
     input: Preference,
-    /// Simulate keystrokes instead of sending them; commands still run
+    /// Press nothing and run no key's program; only tell of them
     #[arg(long)]
     dry_run: bool,
     /// Serve the HUD from this folder instead of from the binary

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::auth::{Caller, Lease};
-use crate::ops::{Door, Operation, Ops};
+use crate::ops::{Door, Operation, Ops, offered_to};
 use crate::voice::Host;
 
 pub struct VoiceHost(pub Arc<Ops>);
@@ -36,8 +36,7 @@ impl Host for VoiceHost {
 
     fn operations(&self) -> Vec<String> {
         let caller = Caller::voice_agent();
-        self.0
-            .offered_to(caller.role)
+        offered_to(caller.role)
             .filter(|operation| operation.is_open_to(&caller))
             .map(describe)
             .collect()

@@ -7,20 +7,21 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use super::Options;
+use super::notifying::{notify, notify_of_changes, notify_of_prompt};
 use super::voice_host::VoiceHost;
 use crate::actions::Actions;
 use crate::auth::{Roster, Tokens};
 use crate::config::ConfigFile;
-use crate::desktop::{Desktop, follow_front};
+use crate::desktop::Desktop;
 use crate::engine::Engine;
-use crate::events::{Approval, Event, Events, Question, Trouble, now_ms};
+use crate::events::{Event, Events, Trouble, now_ms};
 use crate::helm::Helm;
 use crate::home::{Home, Shelf};
 use crate::keymap::Control;
 use crate::keypad::Keypads;
-use crate::ops::{Ops, Parts, hud_link};
+use crate::ops::{Ops, Parts, hud_link, not_saved};
 use crate::platform;
-use crate::prompts::{Prompt, Prompts};
+use crate::prompts::Prompts;
 use crate::rescue::{in_background, panics};
 use crate::trace::Trace;
 use crate::voice::Voice;
@@ -38,7 +39,7 @@ pub async fn assemble(
     let events = Events::default();
     let config_file = ConfigFile::open(home.config_file(), shelf, events.clone());
     let config = config_file.current();
-    let prompts = Arc::new(Prompts::new(&config, shelf, events.clone()));
+    let prompts = Arc::new(Prompts::new(&config, events.clone()));
     let settings = options.helm_settings(home);
     let helm = Helm::start(settings, &config, shelf, events.clone(), prompts.clone())?;
     let actions = Actions::new(helm.clone(), Handle::current());
@@ -68,7 +69,7 @@ pub async fn assemble(
         desktop,
         voice,
         trace,
-        roster: Roster::new(events.clone()),
+        roster: Roster::new(shelf, events.clone()),
         home: home.clone(),
         service_arguments: options.service_arguments().unwrap_or_default(),
         events,
@@ -94,27 +95,46 @@ pub async fn assemble(
         parts.voice.set_config(config.clone());
     })?;
     let engine = ops.parts.engine.clone();
-    follow_front(move |front| engine.lock().handle_front(front, Instant::now()))?;
+    ops.parts
+        .desktop
+        .follow_front(move |front| engine.lock().handle_front(front, Instant::now()))?;
     tokio::spawn(attend(ops.clone(), actions, requests.hud));
     Ok(ops)
 }
 
 async fn attend(ops: Arc<Ops>, actions: Actions, mut hud_requests: mpsc::Receiver<Control>) {
-    let Parts { helm, engine, roster, prompts, .. } = &ops.parts;
-    let end_macros = || _ = engine.lock().machine.end_macros();
+    let Parts { helm, roster, prompts, .. } = &ops.parts;
     tokio::join!(
-        async { while panics("halting", helm.follow_halts(end_macros)).await {} },
+        async {
+            while panics("halting", helm.follow_halts(|| follow_halt(&ops.parts, &actions))).await {
+            }
+        },
         async {
             while panics("the HUD key", open_hud_on_request(&mut hud_requests, &ops, &actions))
                 .await
             {}
         },
         tidy_after_use(&ops),
+        notify_of_changes(&ops, &actions),
         async { while panics("the roster", roster.announce()).await {} },
         async {
-            while panics("prompting", prompts.attend(|prompt| notify(&actions, prompt))).await {}
+            while panics("prompting", prompts.attend(|prompt| notify_of_prompt(&actions, prompt)))
+                .await
+            {}
         },
     );
+}
+
+async fn follow_halt(parts: &Parts, actions: &Actions) {
+    parts.engine.lock().machine.end_macros();
+    let mut body = format!("Hold {} to let them go on.", parts.helm.state().halt_key);
+    if let Err(error) = parts.helm.save_halt().await {
+        let message = not_saved(&error);
+        body += &format!("\nBut {message}.");
+        let trouble = Trouble { control: "saving".to_owned(), label: "Halt".to_owned(), message };
+        parts.events.publish(Event::ActionFailed(trouble));
+    }
+    notify(actions, "Agents are halted", &body);
 }
 
 /// Not at once, since the next call would only have to fetch the memory again.
@@ -143,36 +163,5 @@ async fn open_hud_on_request(requests: &mut mpsc::Receiver<Control>, ops: &Ops, 
         }
         // Presses made while the browser was starting would each open another tab.
         _ = requests.try_recv();
-    }
-}
-
-fn notify(actions: &Actions, prompt: &Prompt) {
-    let (title, body) = match prompt {
-        Prompt::Approval(Approval { caller, summary, content, approve_key, deny_key, .. }) => {
-            let keys = format!("Hold {approve_key} to approve; {deny_key} denies.");
-            (
-                "padhelm needs your approval",
-                format!("{caller} asks to {summary}:\n{}\n{keys}", content.join("\n")),
-            )
-        }
-        Prompt::Question(Question { caller, question, choices, keys, dismiss_key, .. }) => {
-            let keys = keys.iter().map(String::as_str).chain(std::iter::repeat("In the HUD"));
-            let choices: String =
-                keys.zip(choices).map(|(key, choice)| format!("{key}: {choice}\n")).collect();
-            (
-                "An agent has a question",
-                format!("{caller} asks: {question}\n{choices}{dismiss_key} dismisses it."),
-            )
-        }
-    };
-    if let Some(program) = platform::notification(title, &body) {
-        actions.run(program, |outcome| {
-            if let Err(failure) = outcome {
-                tracing::warn!(
-                    "a prompt waits in the HUD, with no notification: {}",
-                    failure.message
-                );
-            }
-        });
     }
 }

@@ -9,37 +9,31 @@ use super::{Outcome, Shared};
 use crate::config::DesktopConfig;
 use crate::geometry::Point;
 use crate::helm::Snag;
-use crate::platform::{Elements, InputError, InputResult, Reread, Screen, ScreenLock, Sight};
+use crate::platform::{Elements, InputError, InputResult, Reread, Screen, Sight};
 
-const MAX_SPARE_SENSES: usize = 2;
+const MAX_SPARE_SIGHTS: usize = 2;
 const AWAKE_WITHIN: Duration = Duration::from_secs(2);
-
-#[derive(Default)]
-pub struct Senses {
-    sight: Sight,
-    lock: ScreenLock,
-}
 
 pub struct Desk {
     pub(super) shared: Arc<Shared>,
-    senses: Senses,
+    sight: Sight,
     /// Where this work last sent the pointer.
     pub(super) aim: Option<Point>,
 }
 
 impl Drop for Desk {
     fn drop(&mut self) {
-        let mut spare = self.shared.spare_senses.lock();
-        if spare.len() < MAX_SPARE_SENSES {
-            spare.push(std::mem::take(&mut self.senses));
+        let mut spare = self.shared.spare_sights.lock();
+        if spare.len() < MAX_SPARE_SIGHTS {
+            spare.push(std::mem::take(&mut self.sight));
         }
     }
 }
 
 impl Desk {
     pub(super) fn new(shared: Arc<Shared>) -> Desk {
-        let senses = shared.spare_senses.lock().pop().unwrap_or_default();
-        Desk { shared, senses, aim: None }
+        let sight = shared.spare_sights.lock().pop().unwrap_or_default();
+        Desk { shared, sight, aim: None }
     }
 
     pub(super) fn config(&self) -> Arc<DesktopConfig> {
@@ -47,14 +41,19 @@ impl Desk {
     }
 
     pub fn screen<T>(&mut self, ask: impl Fn(&mut dyn Screen) -> InputResult<T>) -> Outcome<T> {
-        Ok(self.senses.sight.look(ask)?)
+        Ok(self.sight.look(ask)?)
     }
 
     /// Where windows cannot be seen, only the desktop's own word counts.
     pub(super) fn check_unlocked(&mut self) -> Outcome<()> {
-        let is_locked =
-            self.senses.lock.is_reported() || self.screen(|it| it.shows_lock()) == Ok(true);
-        let locked = || Snag::Locked.because("the screen is locked; wait for the person");
+        let is_reported = self.shared.lock.lock().is_reported();
+        let is_locked = is_reported
+            || match self.sight.look(|it| it.shows_lock()) {
+                Err(InputError::Unavailable(_)) => false,
+                shown => shown?,
+            };
+        let message = "the screen is locked, or its locker does not answer; wait for the person";
+        let locked = || Snag::Locked.because(message);
         if is_locked { Err(locked()) } else { Ok(()) }
     }
 

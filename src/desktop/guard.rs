@@ -66,6 +66,10 @@ impl<D: BorrowMut<Desk> + Send> Guard<D> {
 }
 
 impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
+    fn may_reach_hud(&self) -> bool {
+        self.meant.as_ref().is_none_or(Seen::may_show_hud)
+    }
+
     fn allow(&mut self, touch: Touch) -> Outcome<()> {
         let desk = self.desk.borrow_mut();
         let config = desk.config();
@@ -118,6 +122,13 @@ impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
                 self.check_point(&survey, point, true)
             }
         }
+    }
+}
+
+impl Seen {
+    /// Each title that the HUD gives its page has the name in it.
+    pub(super) fn may_show_hud(&self) -> bool {
+        self.title.is_empty() || self.title.contains("padhelm")
     }
 }
 

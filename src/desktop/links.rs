@@ -44,6 +44,10 @@ impl Links {
         answer
     }
 
+    pub fn forget(&self, window: &Window) {
+        self.0.lock().by_pid.retain(|pid, _| Some(*pid) != window.pid);
+    }
+
     fn take(&self, pid: u32) -> Link {
         let mut kept = self.0.lock();
         let (link, _) = kept.by_pid.remove(&pid).unzip();

@@ -27,10 +27,8 @@ use std::time::Duration;
 pub use acting::{Effect, Job, Launch, Overwrite, Pick, Picking, Target, Task};
 pub use apps::AppInfo;
 pub use desk::Desk;
-use desk::Senses;
 pub use finding::Found;
 pub use framing::{Limits, Subject};
-pub use front::follow_front;
 pub use guard::Guard;
 use links::Links;
 pub use markers::Marker;
@@ -48,6 +46,7 @@ pub use waiting::{Awaited, Sighting, WholeLooks};
 use crate::config::DesktopConfig;
 use crate::helm::{Cause, Snag};
 use crate::home::Shelf;
+use crate::platform::{ScreenLock, Sight};
 use crate::rescue::in_background;
 
 const MAX_LOOKS: usize = 16;
@@ -61,19 +60,21 @@ pub struct Desktop(Arc<Shared>);
 
 struct Shared {
     config: Mutex<Arc<DesktopConfig>>,
-    spare_senses: Mutex<Vec<Senses>>,
+    spare_sights: Mutex<Vec<Sight>>,
     room: Arc<Semaphore>,
     /// Held while a picture is made, which bounds the memory that pictures take.
     darkroom: Mutex<()>,
     numbers: Mutex<Numbers>,
     links: Links,
+    /// One for all, since it remembers whether this desktop has a locker.
+    lock: Mutex<ScreenLock>,
 }
 
 impl Default for Shared {
     fn default() -> Shared {
-        let (config, spare_senses, darkroom, numbers, links) = Default::default();
+        let (config, spare_sights, darkroom, numbers, links, lock) = Default::default();
         let room = Arc::new(Semaphore::new(MAX_LOOKS));
-        Shared { config, spare_senses, room, darkroom, numbers, links }
+        Shared { config, spare_sights, room, darkroom, numbers, links, lock }
     }
 }
 

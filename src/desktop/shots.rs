@@ -38,7 +38,9 @@ impl Desk {
         Ok(Shot { degraded, ..develop(picture, area, finish)? })
     }
 
+    /// Under a lock that is everything, and the look fails.
     fn parts_off_limits(&mut self) -> Outcome<Vec<Rect>> {
+        self.check_unlocked()?;
         if self.config().off_limits.is_empty() {
             return Ok(Vec::new());
         }
@@ -82,6 +84,7 @@ impl Desk {
             () if is_hung => Err(Snag::Hung.because("its app is hung and cannot draw it")),
             () => self.screen(|screen| screen.capture_covered(window, &hidden)),
         };
+        self.check_unlocked()?;
         let mut picture = Picture { size: area.size(), pixels: Vec::new() };
         let degraded = whole.map(|pixels| picture.pixels = pixels).err();
         if degraded.is_some() {

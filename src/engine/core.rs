@@ -6,6 +6,7 @@ use std::time::Instant;
 use serde_json::Value;
 use tokio::sync::{broadcast, mpsc, oneshot};
 
+use super::clock::Clock;
 use super::dials::Dials;
 use super::halt_key::HaltKey;
 use super::pad::{Pad, Surface};
@@ -32,6 +33,8 @@ pub struct Core {
     pub(super) prompt_keys: PromptKeys,
     pub(super) helm: Helm,
     pub(super) halt_key: HaltKey,
+    /// Gestures and long presses go by its time. Methods that say `real` take the real time.
+    pub(super) clock: Clock,
     pub(super) screen_release_due: Option<Instant>,
     /// The keymap's deadline, as the engine's thread was last told it.
     pub(super) keymap_due: Option<Instant>,
@@ -39,6 +42,7 @@ pub struct Core {
     pub(super) picker: Option<oneshot::Sender<String>>,
     pub(super) notes: std::sync::mpsc::Sender<Note>,
     pub(super) waiters: broadcast::Sender<Waking>,
+    pub(super) release_watchers: Vec<(Option<String>, oneshot::Sender<()>)>,
     /// Opening the HUD is the server's business, so the request travels up.
     pub(super) hud_requests: mpsc::Sender<Control>,
     pub(super) voice_presses: mpsc::Sender<String>,
@@ -52,7 +56,9 @@ impl Core {
     pub(super) fn apply(&mut self, now: Instant) {
         for effect in self.machine.take_effects() {
             match effect {
-                Effect::Layer(control, layer) => self.dials.set_layer(layer, &control.to_string()),
+                Effect::Layer(control, layer) => {
+                    self.dials.set_layer(layer, self.machine.keymap(), &control.to_string())
+                }
                 Effect::Mode => self.announce_situation(),
                 Effect::End(control) => self.runner.end(control),
                 Effect::Start(control, binding, manner) => match binding.action {
@@ -62,7 +68,8 @@ impl Core {
                 },
             }
         }
-        let due = self.machine.deadline();
+        let due = self.press_deadline();
+        self.clock.is_timing = due.is_some();
         if std::mem::replace(&mut self.keymap_due, due) != due && due.is_some() {
             _ = self.notes.send(Note::NewDeadline);
         }
@@ -90,7 +97,8 @@ impl Core {
         _ = self.waiters.send(Waking::AgentKey(Arc::new(Stamped { ts, event })));
     }
 
-    pub fn handle_front(&mut self, front: Front, now: Instant) {
+    pub fn handle_front(&mut self, front: Front, real: Instant) {
+        let now = self.clock.read(real);
         let before = self.standing();
         self.machine.handle_front(front);
         self.apply(now);
@@ -105,8 +113,9 @@ impl Core {
         binding: &Binding,
         manner: Manner,
         outcome: Outcome,
-        now: Instant,
+        real: Instant,
     ) {
+        let now = self.clock.read(real);
         if let Manner::Step(id) = manner {
             self.machine.handle_step_done(id, outcome.is_ok(), now);
         }
@@ -132,25 +141,28 @@ impl Core {
         }
     }
 
-    pub(super) fn deadline(&self) -> Option<Instant> {
-        let deadlines = [
-            self.prompt_keys.deadline(),
-            self.halt_key.deadline(),
-            self.screen_release_due,
-            self.machine.deadline(),
-        ];
+    fn press_deadline(&self) -> Option<Instant> {
+        let deadlines =
+            [self.prompt_keys.deadline(), self.halt_key.deadline(), self.machine.deadline()];
         deadlines.into_iter().flatten().min()
     }
 
-    pub(super) fn handle_time(&mut self, now: Instant) {
+    /// In real time.
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        let reading = self.press_deadline().map(|due| self.clock.next_reading(due));
+        reading.into_iter().chain(self.screen_release_due).min()
+    }
+
+    pub(super) fn handle_time(&mut self, real: Instant) {
+        let now = self.clock.read(real);
         if let Some(id) = self.prompt_keys.poll_approved(now) {
             _ = self.notes.send(Note::Answer(id, Verdict::Approved, None));
         }
         if self.halt_key.poll_resumed(now) {
             self.helm.resume();
         }
-        if self.screen_release_due.take_if(|due| *due <= now).is_some() {
-            self.let_go_of_all(Surface::Screen, now);
+        if self.screen_release_due.take_if(|due| *due <= real).is_some() {
+            self.let_go_of_all(Surface::Screen, real);
         }
         self.machine.handle_time(now);
         self.apply(now);
@@ -158,7 +170,7 @@ impl Core {
 
     /// Takes up where the last run left off.
     pub(super) fn restore(&mut self) {
-        self.machine.set_layer(self.dials.layer());
+        self.machine.set_layer(self.dials.saved_layer(&self.machine.keymap().names()));
         let saved = Some(self.dials.wheel_binding()).filter(|saved| !saved.is_null());
         match saved
             .as_ref()
@@ -167,7 +179,7 @@ impl Core {
         {
             Ok(wheel) => self.machine.set_wheel(wheel),
             Err(mistake) => {
-                let saved = self.dials.set_wheel_binding(Value::Null, "restore");
+                let saved = self.dials.set_wheel_binding(Value::Null, "restore", None);
                 tracing::warn!(
                     "the saved wheel binding was dropped ({}): {saved}",
                     mistake.message
@@ -196,22 +208,32 @@ impl Core {
             self.announce_situation();
         }
         self.runner.set_config(config.tick_sound.clone());
-        self.dials.set_layer(self.machine.layer(), "config");
+        self.note_layer("config");
     }
 
     /// The previous layer, or nothing if there is no such layer as `layer`.
     pub fn set_layer(&mut self, layer: usize, source: &str) -> Option<usize> {
         let previous = self.machine.layer();
         self.machine.set_layer(layer).then_some(())?;
-        self.dials.set_layer(self.machine.layer(), source);
+        self.note_layer(source);
         Some(previous)
     }
 
+    fn note_layer(&self, source: &str) {
+        self.dials.set_layer(self.machine.layer(), self.machine.keymap(), source);
+    }
+
     /// `wheel` is what `given` reads as. Returns the previous binding.
-    pub fn set_wheel_binding(&mut self, given: Value, wheel: Option<Wheel>, source: &str) -> Value {
+    pub fn set_wheel_binding(
+        &mut self,
+        given: Value,
+        wheel: Option<Wheel>,
+        source: &str,
+        agent: Option<String>,
+    ) -> Value {
         self.machine.set_wheel(wheel);
         self.runner.forgive_wheel();
-        self.dials.set_wheel_binding(given, source)
+        self.dials.set_wheel_binding(given, source, agent)
     }
 
     pub fn wait_for_press(&self) -> broadcast::Receiver<Waking> {
@@ -229,8 +251,19 @@ impl Core {
         self.waiters.receiver_count()
     }
 
-    /// Returns how many were waiting.
-    pub fn abort_waiters(&self) -> usize {
-        self.waiters.send(Waking::Aborted).unwrap_or(0)
+    /// Tells when that pad is released, or without one when the last is.
+    pub fn watch_release(&mut self, pad: Option<String>) -> oneshot::Receiver<()> {
+        let (released, watched) = oneshot::channel();
+        self.release_watchers.retain(|(_, watcher)| !watcher.is_closed());
+        self.release_watchers.push((pad, released));
+        watched
+    }
+
+    /// Returns how many were waiting for that pad.
+    pub fn abort_waiters(&mut self, pad: &str, is_last: bool) -> usize {
+        let is_over =
+            |(wanted, _): &mut (Option<String>, _)| wanted.as_ref().map_or(is_last, |it| it == pad);
+        let over = self.release_watchers.extract_if(.., is_over);
+        over.filter_map(|(_, watcher)| watcher.send(()).ok()).count()
     }
 }

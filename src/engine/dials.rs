@@ -7,11 +7,14 @@ use serde_json::Value;
 
 use crate::events::{Event, Events, WheelValue};
 use crate::home::{Shelf, Stored};
+use crate::keymap::{Keymap, Names};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Saved {
     pub layer: usize,
+    /// For finding it again if the layers were moved while the daemon was off.
+    pub layer_name: Option<String>,
     pub wheel_value: WheelValue,
     /// Exactly as it was given.
     pub wheel_binding: Value,
@@ -19,7 +22,12 @@ pub struct Saved {
 
 impl Default for Saved {
     fn default() -> Saved {
-        Saved { layer: 1, wheel_value: WheelValue(0.0), wheel_binding: Value::Null }
+        Saved {
+            layer: 1,
+            layer_name: None,
+            wheel_value: WheelValue(0.0),
+            wheel_binding: Value::Null,
+        }
     }
 }
 
@@ -31,10 +39,15 @@ pub struct Dials {
 impl Dials {
     pub fn open(shelf: &Shelf, events: Events) -> Dials {
         let saved = shelf.open("state.json");
-        let Saved { layer, wheel_value, wheel_binding } = saved.read(Saved::clone);
+        let Saved { layer, wheel_value, wheel_binding, .. } = saved.read(Saved::clone);
         events.seed(Event::LayerChange { layer, source: String::new() });
         events.seed(Event::WheelState { value: wheel_value, source: String::new() });
-        events.seed(Event::WheelBindingChange { binding: wheel_binding, source: String::new() });
+        events.seed(Event::WheelBindingChange {
+            binding: wheel_binding,
+            source: String::new(),
+            agent: None,
+            previous: None,
+        });
         Dials { saved, events }
     }
 
@@ -46,14 +59,24 @@ impl Dials {
         self.saved.read(|saved| saved.wheel_binding.clone())
     }
 
-    pub fn layer(&self) -> usize {
-        self.saved.read(|saved| saved.layer)
+    pub fn saved_layer(&self, names: &Names) -> usize {
+        let Saved { layer, layer_name, .. } = self.saved.read(Saved::clone);
+        let named = (1..).zip(&names.layers).filter(|(_, name)| Some(*name) == layer_name.as_ref());
+        named
+            .map(|(number, _)| number)
+            .min_by_key(|number| layer.abs_diff(*number))
+            .unwrap_or(layer)
     }
 
     /// Says nothing if the layer is the same.
-    pub fn set_layer(&self, layer: usize, source: &str) {
-        if self.layer() != layer {
-            self.saved.update(|saved| saved.layer = layer);
+    pub fn set_layer(&self, layer: usize, keymap: &Keymap, source: &str) {
+        let name = keymap.layers.get(layer - 1).map(|layer| layer.name.clone());
+        let (is_other, is_renamed) =
+            self.saved.read(|saved| (saved.layer != layer, saved.layer_name != name));
+        if is_other || is_renamed {
+            self.saved.update(|saved| (saved.layer, saved.layer_name) = (layer, name));
+        }
+        if is_other {
             self.events.publish(Event::LayerChange { layer, source: source.to_owned() });
         }
     }
@@ -65,9 +88,14 @@ impl Dials {
     }
 
     /// Returns the previous binding.
-    pub fn set_wheel_binding(&self, binding: Value, source: &str) -> Value {
-        let event =
-            Event::WheelBindingChange { binding: binding.clone(), source: source.to_owned() };
+    pub fn set_wheel_binding(&self, binding: Value, source: &str, agent: Option<String>) -> Value {
+        let previous = agent.as_ref().map(|_| self.wheel_binding());
+        let event = Event::WheelBindingChange {
+            binding: binding.clone(),
+            source: source.to_owned(),
+            agent,
+            previous,
+        };
         self.events.publish(event);
         self.saved.update(|saved| std::mem::replace(&mut saved.wheel_binding, binding))
     }

@@ -1,14 +1,17 @@
 //! The key that halts agents, taken before the keymap sees it. Pure and told the time.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::prompt_keys::LONG_PRESS;
 use crate::events::HelmState;
+
+const AGAIN_WITHIN: Duration = Duration::from_millis(600);
 
 #[derive(Default)]
 pub struct HaltKey {
     /// Only a press that began while halted, so holding the key down in fright resumes nothing.
     resuming: Option<(String, Instant)>,
+    last_press: Option<Instant>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -29,6 +32,11 @@ impl HaltKey {
             HelmState { armed: true, .. } => Meaning::Halt,
             _ => Meaning::Other,
         }
+    }
+
+    /// Notes a press. Whether it follows the last too soon for a new request to have been read.
+    pub fn is_pressed_again(&mut self, now: Instant) -> bool {
+        self.last_press.replace(now).is_some_and(|last| now - last < AGAIN_WITHIN)
     }
 
     pub fn handle_release(&mut self, key: &str) {

@@ -1,4 +1,4 @@
-//! The order in which a report is acted on: events, then the halt and prompt keys, then the keymap.
+//! The order in which a report is acted on: events, the prompt keys, the halt key, then the keymap.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -75,8 +75,9 @@ impl Core {
         pad: usize,
         change: Change,
         surface: Option<Surface>,
-        now: Instant,
+        real: Instant,
     ) {
+        let now = self.clock.read(real);
         self.events.seed(self.pads[pad].held_event());
         if let Some(event) = change.release_event {
             self.events.publish(event);
@@ -101,8 +102,9 @@ impl Core {
         }
         if !change.pressed.is_empty() {
             let mut keys = change.pressed;
-            // One press of a key that does both halts the agent and denies its request.
-            keys.retain(|key| !(self.commands_helm(key, now) | self.answers_prompt(key, now)));
+            keys.retain(|key| {
+                !(self.answers_prompt(key, real, now) || self.commands_helm(key, now))
+            });
             keys.retain(|key| !self.is_picked(key, surface));
             self.machine.handle_presses(&keys, now);
             self.apply(now);
@@ -135,13 +137,13 @@ impl Core {
         self.machine.situation().front.is_locked
     }
 
-    fn answers_prompt(&mut self, key: &str, now: Instant) -> bool {
-        let shown = self.prompts.shown().filter(|_| !self.is_locked());
-        let note = match self.prompt_keys.handle_press(
-            key,
-            shown.as_ref().map(|it| (&it.prompt, it.since)),
-            now,
-        ) {
+    fn answers_prompt(&mut self, key: &str, real: Instant, now: Instant) -> bool {
+        let helm = self.helm.state();
+        // Or an agent could keep the halt key busy with one request after another.
+        let means_halt = key == helm.halt_key && self.halt_key.is_pressed_again(now) && helm.armed;
+        let shown = self.prompts.shown().filter(|_| !self.is_locked() && !means_halt);
+        let shown = shown.as_ref().map(|it| (&it.prompt, real.saturating_duration_since(it.since)));
+        let note = match self.prompt_keys.handle_press(key, shown, now) {
             Taken::No => return false,
             Taken::Yes => Note::NewDeadline,
             Taken::Answer(id, verdict, choice) => Note::Answer(id, verdict, choice),

@@ -3,6 +3,7 @@
 //! A report is acted on by the thread that read it, under a lock that nobody holds across I/O.
 //! The engine's own thread only sees to deadlines and to actions that have ended.
 
+mod clock;
 mod core;
 mod dials;
 mod halt_key;
@@ -47,7 +48,6 @@ pub struct Requests {
 pub enum Waking {
     Press(Arc<Stamped>),
     AgentKey(Arc<Stamped>),
-    Aborted,
 }
 
 /// Work for the engine's thread. Each note follows from one press or one started action.
@@ -80,6 +80,8 @@ impl Engine {
             prompt_keys: Default::default(),
             helm,
             halt_key: Default::default(),
+            clock: clock::Clock::new(Instant::now()),
+            release_watchers: Vec::new(),
             screen_release_due: None,
             keymap_due: None,
             picker: None,

@@ -30,11 +30,11 @@ pub enum Taken {
 }
 
 impl PromptKeys {
-    /// `shown` comes with the moment at which it appeared.
+    /// `shown` comes with how long it has been on show.
     pub fn handle_press(
         &mut self,
         key: &str,
-        shown: Option<(&Prompt, Instant)>,
+        shown: Option<(&Prompt, Duration)>,
         now: Instant,
     ) -> Taken {
         match shown {
@@ -46,7 +46,7 @@ impl PromptKeys {
                 self.approving = Some(Approving { key, id, due: now + LONG_PRESS });
                 Taken::Yes
             }
-            Some((Prompt::Question(shown), since)) if now >= since + READING_TIME => {
+            Some((Prompt::Question(shown), age)) if age >= READING_TIME => {
                 match shown.keys.iter().position(|it| it == key) {
                     None if shown.dismiss_key == key => {
                         Taken::Answer(shown.id.clone(), Verdict::Denied, None)
@@ -87,6 +87,7 @@ mod tests {
             caller,
             summary,
             content: vec![],
+            shown_at: 0,
             expires_at: 0,
             approve_key,
             deny_key,
@@ -99,11 +100,11 @@ mod tests {
         assert_eq!(keys.handle_press("K7", None, now), Taken::No);
         assert_eq!(keys.poll_approved(now + LONG_PRESS), None);
 
-        assert_eq!(keys.handle_press("K7", Some((&shown(), now)), now), Taken::Yes);
+        assert_eq!(keys.handle_press("K7", Some((&shown(), Duration::ZERO)), now), Taken::Yes);
         keys.handle_release("K7");
         assert_eq!(keys.poll_approved(now + LONG_PRESS), None);
 
-        keys.handle_press("K7", Some((&shown(), now)), now);
+        keys.handle_press("K7", Some((&shown(), Duration::ZERO)), now);
         assert_eq!(keys.poll_approved(now + LONG_PRESS / 2), None);
         assert_eq!(keys.poll_approved(now + LONG_PRESS).as_deref(), Some("one"));
     }
@@ -113,7 +114,7 @@ mod tests {
         let press = |key| {
             PromptKeys::default().handle_press(
                 key,
-                Some((&shown(), Instant::now())),
+                Some((&shown(), Duration::ZERO)),
                 Instant::now(),
             )
         };
@@ -133,12 +134,13 @@ mod tests {
                 choices,
                 keys,
                 dismiss_key,
+                shown_at: 0,
                 expires_at,
             }),
             Instant::now(),
         );
         let press =
-            |after| PromptKeys::default().handle_press("K4", Some((&asked, since)), since + after);
+            |after| PromptKeys::default().handle_press("K4", Some((&asked, after)), since + after);
         assert_eq!(press(READING_TIME / 2), Taken::No);
         assert_eq!(press(READING_TIME), Taken::Answer(String::new(), Verdict::Approved, Some(1)));
     }

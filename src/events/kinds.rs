@@ -29,6 +29,11 @@ pub enum Event {
     WheelBindingChange {
         binding: Value,
         source: String,
+        /// The agent that set it, and the binding before.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        agent: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        previous: Option<Value>,
     },
     Annotation {
         payload: Value,
@@ -306,6 +311,7 @@ pub struct Approval {
     pub caller: String,
     pub summary: String,
     pub content: Vec<String>,
+    pub shown_at: u64,
     pub expires_at: u64,
     pub approve_key: String,
     pub deny_key: String,
@@ -321,6 +327,7 @@ pub struct Question {
     /// The key for each choice, as far as there are keys.
     pub keys: Vec<String>,
     pub dismiss_key: String,
+    pub shown_at: u64,
     pub expires_at: u64,
 }
 

@@ -189,6 +189,9 @@ pub enum Touch<'a> {
 /// Asked just before each piece of an action goes out.
 pub trait Lookout: Send {
     fn allow(&mut self, touch: Touch) -> Result<(), Cause>;
+
+    /// False if the input is known to go to another window than the HUD's.
+    fn may_reach_hud(&self) -> bool;
 }
 
 /// Worded for an agent, so none says how the person lifts a block.

@@ -44,9 +44,8 @@ impl OwnEscapes {
 /// Sends one Escape that is not to count as the person's.
 pub fn excusing<T>(keeper: &Keeper, send: impl FnOnce() -> T) -> T {
     keeper.state.lock().escapes.note_sending(Instant::now());
-    let sent = send();
-    keeper.state.lock().escapes.note_sent(Instant::now());
-    sent
+    scopeguard::defer!(keeper.state.lock().escapes.note_sent(Instant::now()));
+    send()
 }
 
 /// Begun by an agent's input, so that no key is listened to on a desktop without agents.

@@ -70,6 +70,16 @@ impl Hands {
         self.visit.as_ref().map_or(Ok(()), wait)
     }
 
+    /// To be called right before a request goes to an app. A halt waits until the result is dropped.
+    pub fn begin_request(&self, may_reach_hud: bool) -> Result<impl Drop + use<'_>, Cause> {
+        let in_flight = self.keeper.request_in_flight.lock();
+        let check = |visit: &Visit| self.keeper.state.lock().gate.check(visit.ticket);
+        self.visit.as_ref().map_or(Ok(()), check)?;
+        let note_touch = move || _ = may_reach_hud.then(|| self.keeper.note_touch());
+        note_touch();
+        Ok(scopeguard::guard(in_flight, move |_| note_touch()))
+    }
+
     pub fn pause(&self, time: Duration) -> Result<(), Cause> {
         let pause = |visit: &Visit| pause_until(&self.keeper, visit.ticket, Instant::now() + time);
         self.visit.as_ref().map_or(Ok(()), pause)

@@ -32,6 +32,10 @@ pub struct Keeper {
     pub state: Mutex<State>,
     pub changed: Condvar,
     pub halts: Notify,
+    /// Held while an app is asked to act through accessibility, so that a halt can wait for it.
+    pub request_in_flight: Mutex<()>,
+    /// When an agent last sent input that may have reached the HUD's window.
+    pub last_touch: Mutex<Option<Instant>>,
     pub events: Events,
     pub saved: Arc<Stored<Saved>>,
 }
@@ -88,6 +92,9 @@ impl Keeper {
     /// Input is posted under the same lock, so none of a cut action can come after the release.
     pub fn follow_up(&self, state: &mut State) {
         if let Some(routes) = state.gate.take_release_due() {
+            if !routes.is_empty() {
+                self.note_touch();
+            }
             state.lingering.retain(|route| !routes.contains(route));
             state.lingering.extend(routes);
             self.release_agents();
@@ -96,14 +103,20 @@ impl Keeper {
         match state.announced.replace(now.clone()) {
             Some(before) if before == now => {}
             Some(before) => {
-                if before.halted != now.halted {
-                    self.saved.update(|saved| saved.halted = now.halted);
+                match (before.halted, now.halted) {
+                    (false, true) => self.saved.update_stop(|saved| saved.halted = true),
+                    (true, false) => self.saved.update(|saved| saved.halted = false),
+                    _ => {}
                 }
                 self.events.publish(Event::HelmState(now));
             }
             None => self.events.seed(Event::HelmState(now)),
         }
         self.changed.notify_all();
+    }
+
+    pub fn note_touch(&self) {
+        *self.last_touch.lock() = Some(Instant::now());
     }
 
     pub fn release_agents(&self) {

@@ -38,7 +38,7 @@ use tokio::sync::Semaphore;
 
 use crate::board::{Dock, Watch};
 use crate::config::Config;
-use crate::events::{BoardState, Events, HelmState};
+use crate::events::{BoardState, Event, Events, HelmState};
 use crate::geometry::Point;
 use crate::home::Save;
 use crate::home::Shelf;
@@ -48,6 +48,8 @@ use crate::prompts::Prompts;
 use crate::rescue::{self, in_background};
 
 const CLOSE_WITHIN: Duration = Duration::from_secs(3);
+/// How long a browser may take to turn an agent's input into a request of the HUD's.
+const TOUCH_LASTS: Duration = Duration::from_secs(2);
 const MAX_REHEARSALS: usize = 64;
 
 /// Which back end acts for agents.
@@ -101,8 +103,8 @@ impl Helm {
         let wants_board = !settings.dry_run && settings.preference != Preference::Software;
         let board = wants_board.then(|| Lane::start("board", || Driver::new(dock))).transpose()?;
 
-        let saved = shelf.open::<Saved>("halt.json");
-        let (gains, state, changed, halts) = Default::default();
+        let saved = shelf.open_stop("halt.json", Saved { halted: true });
+        let (gains, state, changed, halts, request_in_flight, last_touch) = Default::default();
         let keeper = Keeper {
             settings,
             software,
@@ -113,6 +115,8 @@ impl Helm {
             state,
             changed,
             halts,
+            request_in_flight,
+            last_touch,
             events,
             saved,
         };
@@ -165,6 +169,12 @@ impl Helm {
         self.keeper.settings.dry_run
     }
 
+    /// On the back end's thread, so that it keeps its place among the simulated keys.
+    pub fn tell_simulated(&self, input: String) {
+        let events = self.keeper.events.clone();
+        self.keeper.software.post(move |_| _ = events.publish(Event::SimulatedInput { input }));
+    }
+
     /// Never waits: the releases follow at the back ends' next events.
     pub fn halt(&self) {
         self.keeper.change(|state| state.gate.halt());
@@ -172,12 +182,12 @@ impl Helm {
     }
 
     /// Calls `react` at each halt. Never returns.
-    pub async fn follow_halts(&self, react: impl Fn()) {
+    pub async fn follow_halts<F: Future>(&self, react: impl Fn() -> F) {
         let mut halt = Box::pin(self.keeper.halts.notified());
         loop {
             halt.await;
             halt = Box::pin(self.keeper.halts.notified());
-            react();
+            react().await;
         }
     }
 
@@ -205,13 +215,25 @@ impl Helm {
         let keeper = self.keeper.clone();
         let board = keeper.board.as_ref().map(|board| board.ask(Driver::release_everything));
         in_background(move || {
-            // Or a crash just after the halt would lift it.
-            keeper.saved.save();
+            drop(keeper.request_in_flight.try_lock_for(CLOSE_WITHIN));
             // Without software input there is nothing that it could hold.
             _ = keeper.confirm_releases(&[Route::Software]);
             board.map_or(Ok(()), |board| board.wait())
         })
         .await
+    }
+
+    /// Returns once the halt is on the disk. It holds until the daemon ends either way.
+    pub async fn save_halt(&self) -> io::Result<()> {
+        let saved = self.keeper.saved.clone();
+        in_background(move || saved.save()).await
+    }
+
+    /// Whether a click or key that the HUD has just had may be an agent's.
+    pub fn may_have_touched_hud(&self) -> bool {
+        let is_holding = self.keeper.state.lock().gate.is_anything_held();
+        let is_recent = self.keeper.last_touch.lock().is_some_and(|it| it.elapsed() < TOUCH_LASTS);
+        (is_holding || is_recent) && !self.is_dry_run()
     }
 
     /// The board's state once it has been sent a move by nothing, which it answers.

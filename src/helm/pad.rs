@@ -60,9 +60,13 @@ impl Helm {
             state.pad.holding_modifiers.push(control.clone());
         }
         let (helm, board) = (self.clone(), self.clear_the_way(&mut state));
+        let done = scopeguard::guard(done, |done| {
+            done(Err(InputError::Lost("the back end failed, and starts again".to_owned())));
+        });
         self.queue(&mut state.pad, move |driver| {
             _ = board.map(|piece| piece.wait_for(BOARD_PIECE_WITHIN));
-            done(driver.attempt(|open| helm.perform(open, &Owner::Pad(control), input)));
+            let outcome = driver.attempt(|open| helm.perform(open, &Owner::Pad(control), input));
+            scopeguard::ScopeGuard::into_inner(done)(outcome);
         });
     }
 
@@ -89,13 +93,17 @@ impl Helm {
     fn queue(&self, pad: &mut PadUse, job: impl FnOnce(&mut Driver) + Send + 'static) {
         pad.queued += 1;
         let keeper = self.keeper.clone();
-        self.keeper.software.post(move |driver| {
-            job(driver);
+        // Also after a panic, or agents would wait for the pad for good.
+        let counted = scopeguard::guard(keeper, |keeper| {
             let mut state = keeper.state.lock();
             state.pad.queued -= 1;
             if state.gate.has_line() {
                 keeper.changed.notify_all();
             }
+        });
+        self.keeper.software.post(move |driver| {
+            job(driver);
+            drop(counted);
         });
     }
 

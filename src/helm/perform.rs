@@ -18,7 +18,7 @@ use crate::keymap::Direction;
 use crate::platform::{InputError, InputResult, Wait};
 
 const ACTION_LIMIT: Duration = Duration::from_secs(600);
-/// How long an action waits for the person to finish with the pad or a prompt.
+/// How long an action waits for the person to finish with the pad or an approval.
 const YIELD_LIMIT: Duration = Duration::from_secs(30);
 /// Prompts do not say when they close.
 const LOOK_EVERY: Duration = Duration::from_millis(25);
@@ -47,7 +47,7 @@ pub fn await_person(
         state.gate.check(ticket)?;
         if began.elapsed() > ACTION_LIMIT {
             return Err(Cause::TooLong);
-        } else if !state.pad.is_busy() && keeper.prompts.shown().is_none() {
+        } else if !state.pad.is_busy() && !keeper.prompts.awaits_approval() {
             return Ok(state);
         } else if asked.elapsed() > YIELD_LIMIT {
             return Err(Cause::PersonBusy);
@@ -72,6 +72,10 @@ impl Performance<'_> {
         job: impl FnOnce(&mut Driver) -> InputResult<T> + Send + 'static,
     ) -> Result<T, Cause> {
         let state = await_person(self.keeper, self.ticket, self.began)?;
+        let counts = !self.plan.simulated && self.lookout.borrow().may_reach_hud();
+        let note_touch = || _ = counts.then(|| self.keeper.note_touch());
+        note_touch();
+        scopeguard::defer!(note_touch());
         let pending = self.keeper.lane(self.plan.route).ask(job);
         drop(state);
         Ok(pending.wait()?)

@@ -105,6 +105,7 @@ impl Performance<'_> {
 pub fn let_go(keeper: &Keeper, agent: &str, grips: &[Grip]) -> InputResult<Option<Route>> {
     let (routes, mut acted) = (keeper.state.lock().gate.routes_held_by(agent), None);
     for route in routes {
+        keeper.note_touch();
         let named = grips.to_vec();
         let freed = keeper.lane(route).ask(move |driver: &mut Driver| driver.let_go(&named)).wait();
         let freed = freed.inspect_err(|_| keeper.change(|state| state.gate.loosen(agent)))?;

@@ -6,6 +6,7 @@ mod watch;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,9 @@ pub use shelf::{Save, Shelf, Stored};
 pub use watch::Watch;
 
 use crate::platform;
+
+const ADDRESS_MARK: &str = "daemon-at-";
+const STOPPED: &str = "stopped";
 
 #[derive(Clone)]
 pub struct Home {
@@ -30,7 +34,7 @@ pub struct Address {
 /// Being the home's one daemon. The OS ends it with the process, however that ends.
 pub struct Tenancy {
     _lock: File,
-    address_file: PathBuf,
+    home: Home,
 }
 
 impl Home {
@@ -77,13 +81,13 @@ impl Home {
         lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Nothing if another daemon lives here.
+    /// Nothing if another daemon runs in this home.
     pub fn move_in(&self) -> anyhow::Result<Option<Tenancy>> {
         let path = self.state_file("daemon.lock");
         let failed = || format!("cannot lock {}; check its permissions", path.display());
         let lock = File::create(&path).with_context(failed)?;
         match lock.try_lock() {
-            Ok(()) => Ok(Some(Tenancy { _lock: lock, address_file: self.address_file() })),
+            Ok(()) => Ok(Some(Tenancy { _lock: lock, home: self.clone() })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).with_context(failed),
         }
@@ -91,10 +95,40 @@ impl Home {
 
     /// The last address announced. A killed daemon leaves its own behind.
     pub fn address(&self) -> Option<Address> {
-        serde_json::from_str(&read_text(&self.address_file(), 1024).ok()?).ok()
+        let written = read_text(&self.address_file(), 1024).ok();
+        let written = written.and_then(|text| serde_json::from_str(&text).ok());
+        written.or_else(|| self.address_marks().next().map(|mark| mark.0))
     }
 
-    fn address_file(&self) -> PathBuf {
+    /// Empty files with the address in their names, for which a full disk still has room.
+    fn address_marks(&self) -> impl Iterator<Item = (Address, PathBuf)> {
+        self.state_dir.read_dir().into_iter().flatten().flatten().filter_map(|file| {
+            let name = file.file_name().into_string().ok()?;
+            let (pid, port) = name.strip_prefix(ADDRESS_MARK)?.split_once('-')?;
+            Some((Address { pid: pid.parse().ok()?, port: port.parse().ok()? }, file.path()))
+        })
+    }
+
+    /// A stale address is harmless: commands make the daemon prove itself.
+    fn remove_address(&self) {
+        _ = fs::remove_file(self.address_file());
+        self.address_marks().for_each(|(_, mark)| _ = fs::remove_file(mark));
+    }
+
+    /// From now until the daemon starts, or the person logs in again, no bridge starts it.
+    pub fn mark_stopped(&self) -> io::Result<()> {
+        platform::create_private_dir(&self.state_dir)?;
+        File::create(self.state_file(STOPPED))?.set_modified(SystemTime::now())
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        match self.state_file(STOPPED).metadata().and_then(|mark| mark.modified()) {
+            Ok(stopped) => platform::login_time().is_none_or(|login| login < stopped),
+            Err(error) => error.kind() != io::ErrorKind::NotFound,
+        }
+    }
+
+    pub fn address_file(&self) -> PathBuf {
         self.state_file("daemon.json")
     }
 }
@@ -102,14 +136,17 @@ impl Home {
 impl Tenancy {
     pub fn announce(&self, port: u16) -> io::Result<()> {
         let address = Address { pid: std::process::id(), port };
-        fs::write(&self.address_file, serde_json::to_vec(&address)?)
+        self.home.remove_address();
+        _ = fs::remove_file(self.home.state_file(STOPPED));
+        let mark = self.home.state_file(&format!("{ADDRESS_MARK}{}-{port}", address.pid));
+        fs::write(self.home.address_file(), serde_json::to_vec(&address)?)
+            .or_else(|_| File::create(mark).map(drop))
     }
 }
 
 impl Drop for Tenancy {
     fn drop(&mut self) {
-        // A stale address is harmless: commands make the daemon prove itself.
-        _ = fs::remove_file(&self.address_file);
+        self.home.remove_address();
     }
 }
 

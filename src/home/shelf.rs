@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -18,12 +18,14 @@ use crate::platform;
 use crate::rescue;
 
 const FORMAT_VERSION: u32 = 1;
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 64 << 20;
 /// A spinning wheel changes the state far more often than a disk should be written.
 const SAVE_INTERVAL: Duration = Duration::from_millis(200);
+const RETRY_EVERY: Duration = Duration::from_secs(1);
 
 type Files = Arc<Mutex<Vec<Arc<dyn Save>>>>;
 
+#[derive(Clone)]
 pub struct Shelf {
     home: Home,
     files: Files,
@@ -35,7 +37,10 @@ pub struct Stored<T> {
     path: PathBuf,
     value: Mutex<T>,
     unsaved: AtomicBool,
-    saving: Mutex<()>,
+    /// The unsaved change takes something from agents, and the old file would give it back.
+    has_stop: AtomicBool,
+    /// Whether the last save failed, so that a full disk is logged once.
+    saving: Mutex<bool>,
     wake: SyncSender<()>,
 }
 
@@ -48,7 +53,9 @@ struct Versioned<T> {
 
 pub trait Save: Send + Sync {
     /// Now, if it has changed. This waits for the disk.
-    fn save(&self);
+    fn save(&self) -> io::Result<()>;
+
+    fn mark_unsaved(&self);
 }
 
 impl Shelf {
@@ -57,9 +64,12 @@ impl Shelf {
         let files = Files::default();
         let watched = files.clone();
         rescue::spawn("shelf", move |has_panicked| {
-            for () in has_panicked.then_some(()).into_iter().chain(&woken) {
+            let mut is_saved = !has_panicked;
+            while woken.recv_timeout(if is_saved { Duration::MAX } else { RETRY_EVERY })
+                != Err(RecvTimeoutError::Disconnected)
+            {
                 rescue::trip("shelf");
-                save_all(&watched);
+                is_saved = save_all(&watched);
                 thread::sleep(SAVE_INTERVAL);
             }
         })?;
@@ -83,12 +93,36 @@ impl Shelf {
             }
             T::default()
         });
-        let (value, unsaved) = (Mutex::new(value), AtomicBool::new(false));
+        self.keep(path, value)
+    }
+
+    /// For a file that holds a stop. One that cannot be read counts as `strictest`, and stays where
+    /// it is until it has been replaced.
+    pub fn open_stop<T>(&self, name: &str, strictest: T) -> Arc<Stored<T>>
+    where
+        T: Serialize + DeserializeOwned + Default + Send + 'static,
+    {
+        let path = self.home.state_file(name);
+        match load(&path) {
+            Ok(value) => self.keep(path, value),
+            Err(error) if error.kind() == ErrorKind::NotFound => self.keep(path, T::default()),
+            Err(error) => {
+                tracing::warn!(
+                    "{name} cannot be read ({error}), so its stop holds until you lift it"
+                );
+                _ = fs::copy(&path, path.with_extension("unreadable"));
+                self.keep(path, strictest)
+            }
+        }
+    }
+
+    fn keep<T: Serialize + Send + 'static>(&self, path: PathBuf, value: T) -> Arc<Stored<T>> {
         let stored = Arc::new(Stored {
             saving: Mutex::default(),
             path,
-            value,
-            unsaved,
+            value: Mutex::new(value),
+            unsaved: false.into(),
+            has_stop: false.into(),
             wake: self.wake.clone(),
         });
         self.files.lock().push(stored.clone());
@@ -98,11 +132,16 @@ impl Shelf {
     pub fn save_now(&self) {
         save_all(&self.files);
     }
+
+    /// For when the files have been deleted.
+    pub fn save_again(&self) {
+        self.files.lock().iter().for_each(|file| file.mark_unsaved());
+    }
 }
 
 /// Holding the list throughout keeps two savers from writing one file out of order.
-fn save_all(files: &Files) {
-    files.lock().iter().for_each(|file| file.save());
+fn save_all(files: &Files) -> bool {
+    files.lock().iter().filter(|file| file.save().is_err()).count() == 0
 }
 
 fn load<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
@@ -120,26 +159,57 @@ impl<T> Stored<T> {
 
     pub fn update<R>(&self, update: impl FnOnce(&mut T) -> R) -> R {
         let result = update(&mut self.value.lock());
+        self.note_change();
+        result
+    }
+
+    /// For a change that stops agents. If there is no room for a new file, the old one is written
+    /// over. That may leave it damaged, which the next start must read as a stop too.
+    pub fn update_stop<R>(&self, update: impl FnOnce(&mut T) -> R) -> R {
+        self.has_stop.store(true, SeqCst);
+        self.update(update)
+    }
+
+    fn note_change(&self) {
         self.unsaved.store(true, SeqCst);
         // A full channel means that a save is already due.
         _ = self.wake.try_send(());
-        result
+    }
+
+    fn write(&self, json: &[u8]) -> io::Result<()> {
+        platform::create_private_dir(&self.path.with_file_name(""))?;
+        let has_stop = self.has_stop.swap(false, SeqCst);
+        match platform::write_private(&self.path, json) {
+            Err(_) if has_stop => {
+                fs::write(&self.path, json).inspect_err(|_| self.has_stop.store(true, SeqCst))
+            }
+            written => written,
+        }
     }
 }
 
 impl<T: Serialize + Send> Save for Stored<T> {
-    fn save(&self) {
+    fn save(&self) -> io::Result<()> {
         // Or an older value could be written after a newer one.
-        let _alone = self.saving.lock();
+        let mut has_failed = self.saving.lock();
         if !self.unsaved.swap(false, SeqCst) {
-            return;
+            return Ok(());
         }
         let json =
             self.read(|value| serde_json::to_vec(&Versioned { version: FORMAT_VERSION, value }));
-        let saved = json.map_err(io::Error::from);
-        if let Err(error) = saved.and_then(|json| platform::write_private(&self.path, &json)) {
+        let saved = self.write(&json?);
+        let is_news = !std::mem::replace(&mut *has_failed, saved.is_err());
+        if let Err(error) = &saved {
             self.unsaved.store(true, SeqCst);
-            tracing::warn!("cannot save {}: {error}", self.path.display());
+            if is_news {
+                tracing::warn!("cannot save {} ({error}); trying again", self.path.display());
+                _ = self.wake.try_send(());
+            }
         }
+        saved
+    }
+
+    fn mark_unsaved(&self) {
+        self.note_change();
     }
 }

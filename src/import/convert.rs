@@ -8,7 +8,8 @@ use super::{Layer, Section, Vendor, entries};
 use crate::config::{Config, Draft};
 use crate::keymap::layer_label;
 
-pub const ADAPTERS_OWN_KEYS: [u8; 5] = [1, 2, 7, 8, 11];
+/// The adapter gives these fixed jobs, whatever its file says of them.
+const ADAPTERS_OWN_KEYS: [u8; 5] = [1, 2, 7, 8, 11];
 
 pub struct Imported {
     pub system: System,
@@ -45,12 +46,18 @@ impl Imported {
         let mut keys = Map::new();
         for (number, entry) in &layer.keys {
             let binding = match entry.default {
+                _ if is_adapters && ADAPTERS_OWN_KEYS.contains(number) => {
+                    self.note(
+                        "K1, K2, K7, K8 and K11 keep their jobs, as they do under the adapter.",
+                    );
+                    continue;
+                }
                 _ if !entry.text.is_empty() => entries::key(&entry.text, self.system),
-                Some(action) if !(is_adapters && ADAPTERS_OWN_KEYS.contains(number)) => {
+                Some(action) => {
                     self.note("Keys that were never customised get the driver's defaults, as far as those are published.");
                     entries::default(action, self.system)
                 }
-                _ => continue,
+                None => continue,
             };
             // Left unbound, it would do whatever lies beneath it.
             let binding = binding.unwrap_or_else(|why| {

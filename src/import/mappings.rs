@@ -4,7 +4,6 @@ use anyhow::Context;
 use serde_json::{Map, Value, json};
 
 use super::codes::qt_code;
-use super::convert::ADAPTERS_OWN_KEYS;
 use super::{Entry, Layer, Section, Vendor};
 use crate::keymap::{Action, Binding, KeyBinding, Situation, WHEEL, layer_label};
 use crate::keys::Key;
@@ -29,12 +28,7 @@ fn word(value: &Value) -> String {
 fn entry(key: &Value) -> Entry {
     let fields = ["action_type", "label", "human_shortcut", "encoded_keys"]
         .map(|name| word(&key[name]).replace('|', "/"));
-    // In a file of our own, the fixed keys hold actions that [keys] has anyway.
-    let is_fixed =
-        key["k_index"].as_u64().is_some_and(|it| ADAPTERS_OWN_KEYS.contains(&(it as u8)))
-            && fields[0] == "3";
-    let text =
-        if key["customized"] == true && !is_fixed { fields.join("|") } else { String::new() };
+    let text = if key["customized"] == true { fields.join("|") } else { String::new() };
     Entry { text, default: word(&key["actid"]).parse().ok() }
 }
 

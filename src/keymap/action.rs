@@ -154,9 +154,13 @@ impl fmt::Display for Direction {
 }
 
 impl Action {
-    /// Whether an agent needs the person's approval to bind this.
+    /// Whether an agent needs the person's approval to bind this. A new kind does, unless listed.
     pub fn needs_approval(&self) -> bool {
-        matches!(self, Action::Text(_) | Action::Run(_) | Action::AppleScript(_) | Action::Macro(_))
+        use Action::*;
+        !matches!(
+            self,
+            Chord(_) | Scroll(..) | Mouse(..) | Verb(_) | Layer(..) | Wheel(_) | Agent(_)
+        )
     }
 
     /// It does nothing but change what other controls do, for as long as its key is down.
@@ -168,8 +172,7 @@ impl Action {
     }
 }
 
-/// The whole content, with hidden characters escaped. The person approves this very text and
-/// its hash is stored, so a change of wording would ask about everything again.
+/// The whole content, with hidden characters escaped. The person approves this very text.
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {

@@ -1,8 +1,10 @@
 //! What each key and the wheel do. Everything here is pure and is told the time.
 
 mod action;
+mod changes;
 mod failures;
 mod gestures;
+mod identity;
 mod kinds;
 mod machine;
 mod macros;
@@ -18,6 +20,7 @@ use std::fmt;
 use std::time::Duration;
 
 pub use action::{Action, Binding, Button, Direction, Program, Switch, Verb};
+pub use changes::Change;
 pub use failures::Failures;
 pub use machine::{Effect, Machine, Manner};
 pub use names::Names;
@@ -35,6 +38,7 @@ pub struct Keymap {
     /// Unless the layer or the app binds the control.
     pub everywhere: Bindings,
     pub layers: Vec<Layer>,
+    pub last_layer_id: u64,
     pub apps: Vec<App>,
     /// By lower-case name.
     pub wheels: BTreeMap<String, Wheel>,
@@ -52,6 +56,8 @@ pub struct Bindings {
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Layer {
+    /// It stays with the layer through moves and new names, while the daemon runs.
+    pub id: u64,
     pub name: String,
     pub bindings: Bindings,
 }
@@ -148,6 +154,12 @@ impl Keymap {
     pub fn controls(&self) -> impl Iterator<Item = &str> {
         let names = self.tables().flat_map(|table| table.keys.keys().chain(table.wheels.keys()));
         names.flat_map(|name| name.split('+'))
+    }
+}
+
+impl Layer {
+    pub fn usual_name(index: usize) -> String {
+        format!("Layer {}", index + 1)
     }
 }
 

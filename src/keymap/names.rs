@@ -19,6 +19,20 @@ impl Names {
         numbered.map(|number: usize| number - 1).or_else(named)
     }
 
+    /// The names that stand for two layers, or pass for a number.
+    pub fn clashes(&self) -> impl Iterator<Item = String> {
+        self.layers.iter().enumerate().filter_map(|(index, name)| {
+            let is_same =
+                |other: &String| other.trim().to_lowercase() == name.trim().to_lowercase();
+            let why = match name.trim().parse::<usize>() {
+                Ok(_) => "would pass for a layer's number",
+                Err(_) if self.layers[..index].iter().any(is_same) => "is another layer's too",
+                Err(_) => return None,
+            };
+            Some(format!("the layer name `{name}` {why}; choose another"))
+        })
+    }
+
     pub fn layer(&self, node: &Node) -> Result<usize, Mistake> {
         let given = node.word();
         self.layer_index(&given).ok_or_else(|| {

@@ -48,15 +48,16 @@ impl Situation {
         }
     }
 
+    /// Each layer stays what it was to the person, wherever it is now. A deleted one gives way to the first.
     pub fn set_keymap(&mut self, keymap: Arc<Keymap>) {
-        let count = keymap.layers.len();
-        for layer in
-            [&mut self.base, &mut self.before_toggle].into_iter().filter(|it| **it >= count)
-        {
-            *layer = 0;
-        }
-        self.held_layers.retain(|held| held.1 < count);
-        self.keymap = keymap;
+        let old = std::mem::replace(&mut self.keymap, keymap.clone());
+        let follow = |was: usize| keymap.layers.iter().position(|it| it.id == old.layers[was].id);
+        self.base = follow(self.base).unwrap_or(0);
+        self.before_toggle = follow(self.before_toggle).unwrap_or(0);
+        self.held_layers.retain_mut(|held| follow(held.1).map(|now| held.1 = now).is_some());
+        let modes = std::mem::take(&mut self.modes).into_iter();
+        self.modes =
+            modes.filter_map(|((was, pad), mode)| Some(((follow(was)?, pad), mode))).collect();
     }
 
     pub fn layer(&self) -> usize {

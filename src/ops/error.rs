@@ -25,7 +25,7 @@ pub enum Code {
     InternalError,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct OpError {
     pub code: Code,
     pub message: String,
@@ -86,4 +86,12 @@ pub fn envelope(result: OpResult) -> Value {
         Ok(data) => json!({"success": true, "data": data}),
         Err(error) => json!({"success": false, "error": error}),
     }
+}
+
+/// For the person, of a stop or its lifting.
+pub fn not_saved(error: &std::io::Error) -> String {
+    format!(
+        "this holds now, but could not be saved for a restart ({error}); make room in padhelm's \
+         state folder, and it is saved by itself"
+    )
 }

@@ -11,15 +11,16 @@ mod table;
 mod telling;
 mod traced;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-pub use error::{Code, OpError, OpResult, envelope};
+pub use error::{Code, OpError, OpResult, envelope, not_saved};
+use handlers::approvals;
 pub use handlers::status::hud_link;
 pub use operation::{Category, Operation};
 pub use params::{Params, unquote};
 use select::Selection;
-use serde_json::json;
+use serde_json::{Value, json};
 use telling::Telling;
 
 use crate::auth::{Caller, Role, Roster, Scope, Tokens};
@@ -37,6 +38,9 @@ use crate::voice::Voice;
 use crate::words::{did_you_mean, shorten};
 
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
+const DRY_RUN_NOTE: &str = "this was a dry run, and nothing was changed";
+
+static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(table::operations);
 
 /// The parts of the daemon that operations act on.
 pub struct Parts {
@@ -61,7 +65,9 @@ pub struct Parts {
 
 pub struct Ops {
     pub parts: Parts,
-    table: Vec<Operation>,
+    requests: approvals::Requests,
+    /// The last change that an agent made to the keymap, in words.
+    pub agent_changes: tokio::sync::watch::Sender<String>,
     /// Told of every call.
     pub called: tokio::sync::Notify,
 }
@@ -93,6 +99,9 @@ pub struct Call {
     ops: Arc<Ops>,
     caller: Caller,
     door: Door,
+    operation: &'static str,
+    /// Kept if the call may have to wait for an approval.
+    params: Option<Arc<Params>>,
     patch: bool,
 }
 
@@ -109,9 +118,11 @@ impl Drop for Told<'_> {
 }
 
 impl Call {
-    /// Agents whose token has ended let go of what they hold, and are no longer listed.
-    fn dismiss_ended(&self) {
-        self.roster.with_ended_tokens().iter().for_each(|id| self.ops.handle_disconnect(id));
+    /// Has the person told of a change that an agent has made to the keymap.
+    fn tell_of_change(&self, summary: &str) {
+        if self.caller.role == Role::Agent && !self.caller.is_voice_agent {
+            self.ops.agent_changes.send_replace(format!("{}: {summary}", self.caller.name));
+        }
     }
 
     fn agent(&self) -> Agent {
@@ -150,14 +161,19 @@ impl Mode {
     }
 }
 
+/// Agents are not told of the operations that only the person may call.
+pub fn offered_to(role: Role) -> impl Iterator<Item = &'static Operation> {
+    TABLE.iter().filter(move |operation| role == Role::Person || !operation.person_only)
+}
+
+fn find(name: &str) -> Option<&'static Operation> {
+    TABLE.iter().find(|operation| operation.name == name)
+}
+
 impl Ops {
     pub fn new(parts: Parts) -> Arc<Ops> {
-        Arc::new(Ops { parts, called: Default::default(), table: table::operations() })
-    }
-
-    /// Agents are not told of the operations that only the person may call.
-    pub fn offered_to(&self, role: Role) -> impl Iterator<Item = &Operation> {
-        self.table.iter().filter(move |operation| role == Role::Person || !operation.person_only)
+        let (requests, agent_changes, called) = Default::default();
+        Arc::new(Ops { parts, requests, agent_changes, called })
     }
 
     pub async fn call(
@@ -185,12 +201,26 @@ impl Ops {
                 error: Some("cancelled".to_owned()),
             },
         });
-        let is_rehearsal = operation.heeds_dry_run()
-            && (door.dry_run || params.get("dry_run") == Some(&true.into()));
-        let call = Call { ops: self.clone(), caller: caller.clone(), door, patch };
+        let is_dry = door.dry_run || params.get("dry_run") == Some(&true.into());
+        let is_rehearsal = is_dry && operation.category != Category::Read;
+        let kept = operation.takes("confirmation_token").then(|| Arc::new(params.clone()));
+        let call = Call {
+            ops: self.clone(),
+            caller: caller.clone(),
+            door,
+            operation: operation.name,
+            params: kept,
+            patch,
+        };
         let running = rescue::attempt(operation.name, async {
             rescue::trip(operation.name);
-            traced::run(operation, call, params).await
+            if let Some(token) = params.get("confirmation_token").and_then(Value::as_str) {
+                approvals::inquire(&call, token, &params).await
+            } else if is_rehearsal && !operation.heeds_dry_run() {
+                Ok(json!({"outcome": "simulated", "note": DRY_RUN_NOTE}))
+            } else {
+                traced::run(operation, call, params).await
+            }
         });
         let result = caller.revoked.run_until_cancelled(running).await;
         let result = match result {
@@ -211,19 +241,27 @@ impl Ops {
         result.map(|result| selection.apply(result))
     }
 
+    /// An agent that clicks or types in the HUD's window is not the person.
+    pub fn check_is_persons_own(&self, caller: &Caller) -> OpResult<()> {
+        if caller.is_hud() && self.parts.helm.may_have_touched_hud() {
+            let message = "an agent is sending input, so this may not have come from the person; \
+                           nothing was done";
+            return Err(Code::PermissionDenied
+                .because(message)
+                .with(json!({"reason": "agent_input"})));
+        }
+        Ok(())
+    }
+
     pub fn handle_disconnect(&self, agent: &str) {
         self.parts.helm.handle_disconnect(agent);
         self.parts.roster.handle_disconnect(agent);
     }
 
-    fn find(&self, name: &str) -> Option<&Operation> {
-        self.table.iter().find(|operation| operation.name == name)
-    }
-
     fn admit(&self, caller: &Caller, door: Door, name: &str) -> OpResult<&Operation> {
-        let Some(operation) = self.find(name) else {
+        let Some(operation) = find(name) else {
             let name = shorten(name, 64);
-            let hint = did_you_mean(&name, self.offered_to(caller.role).map(|known| known.name));
+            let hint = did_you_mean(&name, offered_to(caller.role).map(|known| known.name));
             let hint = hint.unwrap_or_else(|| "`introspect` lists them".to_owned());
             let error =
                 Code::NotFoundOperation.because(format!("there is no operation `{name}`; {hint}"));
@@ -255,6 +293,9 @@ impl Ops {
             return Err(
                 Code::PermissionDenied.because(format!("a voice command cannot call {name}"))
             );
+        }
+        if operation.category != Category::Read && !operation.only_restrains {
+            self.check_is_persons_own(caller)?;
         }
         Ok(operation)
     }

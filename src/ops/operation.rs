@@ -41,6 +41,8 @@ pub struct Operation {
     pub scope: Scope,
     pub summary: &'static str,
     pub person_only: bool,
+    /// It can only hold agents back or let go of a key, so it is never refused in doubt.
+    pub only_restrains: bool,
     pub params: Vec<Field>,
     /// The result's type, then those inside it.
     pub types: fn() -> Vec<TypeInfo>,
@@ -69,13 +71,27 @@ impl Head {
             Box::pin(async { running?.await.map(to_json) })
         });
         let (params, types) = (schema::parameters::<P>(), schema::result_types::<R>);
-        Operation { name, category, scope, summary, person_only: false, params, types, handler }
+        Operation {
+            name,
+            category,
+            scope,
+            summary,
+            person_only: false,
+            only_restrains: false,
+            params,
+            types,
+            handler,
+        }
     }
 }
 
 impl Operation {
     pub(super) fn for_the_person(self) -> Operation {
         Operation { person_only: true, ..self }
+    }
+
+    pub(super) fn restraining(self) -> Operation {
+        Operation { only_restrains: true, ..self.for_the_person() }
     }
 
     /// A misheard word must delete nothing, and no command may start another.
@@ -85,9 +101,13 @@ impl Operation {
             && (!caller.is_voice_agent || (is_mild && self.name != "submit_voice_command"))
     }
 
-    /// `release_board` has no such parameter, but heeds its connection's.
+    pub fn takes(&self, param: &str) -> bool {
+        self.params.iter().any(|it| it.name == param)
+    }
+
+    /// In a dry run, the handler of any other operation that changes something is not called.
     pub fn heeds_dry_run(&self) -> bool {
-        self.name == "release_board" || self.params.iter().any(|param| param.name == "dry_run")
+        self.takes("dry_run") || ["release_board", "end_turn"].contains(&self.name)
     }
 
     pub fn is_traceable(&self) -> bool {

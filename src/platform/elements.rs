@@ -123,6 +123,12 @@ pub trait Elements: Send {
     /// In lower case.
     fn actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>>;
 
+    /// Returns once the app is answering, and all that `deed` needs has been looked up. So the
+    /// next `perform` goes out at once, and a halt in the meantime can still stop it.
+    fn prepare(&mut self, _element: &Handle, _deed: &Deed) -> InputResult {
+        Ok(())
+    }
+
     /// Whether the app accepted it, which does not mean that it had any effect.
     fn perform(&mut self, element: &Handle, deed: &Deed) -> InputResult<bool>;
 }

@@ -50,13 +50,14 @@ pub use input::{
 };
 pub use memory::{give_memory_back, use_one_heap};
 pub use os::{
-    ACCESSIBLE_ENVIRONMENT, APPLESCRIPT_RUNNER, Group, HID_DENIED_REMEDY, SERIAL_DENIED_REMEDY,
-    ScreenLock, Signals, allow_many_clients, ask_for_permissions, await_next_writer,
-    can_list_serial_ports, check_no_input_method, claim_hid, count_accessible_apps,
-    create_private_dir, end_process, give_way, hid_api, hid_error_kind, hid_is_taken,
-    installed_apps, is_in_group, may_prompt, notification, open_elements, open_injector, open_url,
-    own_group, permissions, private_file, program_names, replace_process, self_test_editor,
-    serial_interface_name, watch_escape, with_main_loop,
+    ACCESSIBLE_ENVIRONMENT, APPLESCRIPT_RUNNER, Group, HID_DENIED_REMEDY, Lifeline,
+    SERIAL_DENIED_REMEDY, ScreenLock, Signals, allow_many_clients, ask_for_permissions,
+    await_next_writer, can_list_serial_ports, check_no_input_method, claim_hid,
+    count_accessible_apps, create_private_dir, end_process, give_way, hid_api, hid_error_kind,
+    hid_is_taken, installed_apps, is_being_written, is_in_group, login_time, may_prompt,
+    notification, open_elements, open_injector, open_url, own_group, permissions, private_file,
+    program_names, replace_process, self_test_editor, serial_interface_name, watch_escape,
+    with_main_loop,
 };
 pub use screen::{Keyboard, Presumed, Purpose, Screen, Sight};
 pub use search::Search;

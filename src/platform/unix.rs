@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, OpenOptionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags};
@@ -95,5 +95,20 @@ impl Signals {
 
     pub async fn quit(&mut self) {
         futures_util::future::select_all(self.0.iter_mut().map(|each| Box::pin(each.recv()))).await;
+    }
+}
+
+/// Kills a process group when the daemon ends, however it ends.
+pub struct Lifeline(
+    #[expect(dead_code, reason = "its input closes with it")] tokio::process::Child,
+);
+
+impl Lifeline {
+    /// A member of the group waits for the end of a pipe that only the daemon writes to.
+    pub fn for_group(leader: u32) -> io::Result<Lifeline> {
+        let mut watcher = tokio::process::Command::new("/bin/sh");
+        watcher.args(["-c", "read -r _; kill -KILL 0"]).process_group(leader as i32);
+        watcher.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        watcher.spawn().map(Lifeline)
     }
 }

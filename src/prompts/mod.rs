@@ -2,27 +2,18 @@
 
 mod queue;
 
-use std::collections::{HashSet, VecDeque};
-use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
 use queue::Queue;
 pub use queue::{MAX_WAITING, Request, SHOWN_FOR};
-use serde::{Deserialize, Serialize};
 use tokio::sync::{oneshot, watch};
 
-use crate::auth::sha256;
 use crate::config::{Approvals, Config};
 use crate::events::{Approval, ApprovalState, Event, Events, Question, Verdict, now_ms};
-use crate::home::{Shelf, Stored};
-use crate::keymap::Action;
-
-const MAX_REMEMBERED: usize = 4096;
 
 pub struct Prompts {
     state: Mutex<State>,
-    approved: Arc<Stored<Approved>>,
     events: Events,
     shown: watch::Sender<Option<Shown>>,
 }
@@ -47,14 +38,6 @@ pub type Reply = (Verdict, Option<usize>);
 struct State {
     queue: Queue<oneshot::Sender<Reply>>,
     settings: Approvals,
-    /// What the person has in the config, and so has already allowed.
-    in_config: HashSet<Action>,
-}
-
-/// Hashes of the content that was approved, oldest first.
-#[derive(Default, Serialize, Deserialize)]
-struct Approved {
-    sha256: VecDeque<String>,
 }
 
 pub struct Ticket {
@@ -70,11 +53,10 @@ fn unix_ms(moment: Instant) -> u64 {
 }
 
 impl Prompts {
-    pub fn new(config: &Config, shelf: &Shelf, events: Events) -> Prompts {
+    pub fn new(config: &Config, events: Events) -> Prompts {
         let settings = config.approvals.clone();
         let prompts = Prompts {
-            state: Mutex::new(State { queue: Queue::new(), settings, in_config: HashSet::new() }),
-            approved: shelf.open("approved.json"),
+            state: Mutex::new(State { queue: Queue::new(), settings }),
             events,
             shown: watch::Sender::new(None),
         };
@@ -85,20 +67,11 @@ impl Prompts {
     pub fn set_config(&self, config: &Config) {
         let mut state = self.state.lock();
         state.settings = config.approvals.clone();
-        state.in_config = config.keymap.bindings().map(|binding| binding.action.clone()).collect();
         self.announce(&state);
     }
 
-    /// The content of those `actions` that the person has yet to allow.
-    pub fn unapproved<'a>(&self, actions: impl Iterator<Item = &'a Action>) -> Vec<String> {
-        let state = self.state.lock();
-        let asked = actions.filter(|action| action.needs_approval() && state.settings.enabled);
-        let new = asked.filter(|action| !state.in_config.contains(action));
-        let mut content: Vec<String> = new.map(Action::to_string).collect();
-        content
-            .retain(|line| !self.approved.read(|approved| approved.sha256.contains(&sha256(line))));
-        content.dedup();
-        content
+    pub fn are_approvals_on(&self) -> bool {
+        self.state.lock().settings.enabled
     }
 
     /// Nothing if too many requests are waiting.
@@ -116,10 +89,12 @@ impl Prompts {
         Some(Ticket { id: request.id.clone(), expires_at: unix_ms(expiry), reply })
     }
 
-    /// The change that a request was for, and its verdict if it has one yet.
-    pub fn lookup(&self, id: &str) -> Option<(String, Option<Verdict>)> {
-        let state = self.state.lock();
-        state.queue.lookup(id).map(|(request, verdict)| (request.change.clone(), verdict))
+    pub fn is_waiting(&self, id: &str) -> bool {
+        self.state.lock().queue.has(id)
+    }
+
+    pub fn awaits_approval(&self) -> bool {
+        matches!(*self.shown.borrow(), Some(Shown { prompt: Prompt::Approval(_), .. }))
     }
 
     pub fn shown(&self) -> Option<Shown> {
@@ -147,18 +122,8 @@ impl Prompts {
         Some((request, verdict))
     }
 
-    fn note_verdict(
-        &self,
-        Request { id, caller, summary, content, change, .. }: &Request,
-        verdict: Verdict,
-    ) {
-        if verdict == Verdict::Approved {
-            self.approved.update(|approved| {
-                approved.sha256.extend(content.iter().map(|line| sha256(line)));
-                approved.sha256.drain(..approved.sha256.len().saturating_sub(MAX_REMEMBERED));
-            });
-        }
-        tracing::info!("{verdict:?}: {caller} asked to {summary} ({change})");
+    fn note_verdict(&self, Request { id, caller, summary, .. }: &Request, verdict: Verdict) {
+        tracing::info!("{verdict:?}: {} asked to {summary}", caller.name);
         self.events.publish(Event::ApprovalResult {
             id: id.clone(),
             verdict,
@@ -166,9 +131,11 @@ impl Prompts {
         });
     }
 
-    pub fn withdraw(&self, id: &str) {
+    pub fn withdraw(&self, chosen: impl Fn(&Request) -> bool) {
         let mut state = self.state.lock();
-        state.queue.withdraw(id, Instant::now()).inspect(|()| self.announce(&state));
+        if state.queue.withdraw(chosen, Instant::now()) {
+            self.announce(&state);
+        }
     }
 
     /// Calls `notify` for each prompt as it comes on show, and expires it in time. Never returns.
@@ -210,7 +177,9 @@ impl Prompts {
 }
 
 fn describe(request: Request, settings: Approvals, expires_at: u64) -> Prompt {
-    let Request { id, caller, summary, content, choices, .. } = request;
+    let Request { id, caller, summary, content, choices, shown_for, .. } = request;
+    let caller = caller.name;
+    let shown_at = expires_at - shown_for.as_millis() as u64;
     let Approvals { approve_key, deny_key, answer_keys: mut keys, .. } = settings;
     if choices.is_empty() {
         return Prompt::Approval(Approval {
@@ -218,6 +187,7 @@ fn describe(request: Request, settings: Approvals, expires_at: u64) -> Prompt {
             caller,
             summary,
             content,
+            shown_at,
             expires_at,
             approve_key,
             deny_key,
@@ -231,6 +201,7 @@ fn describe(request: Request, settings: Approvals, expires_at: u64) -> Prompt {
         choices,
         keys,
         dismiss_key: deny_key,
+        shown_at,
         expires_at,
     })
 }

@@ -3,21 +3,20 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use crate::auth::Caller;
 use crate::events::Verdict;
 
 pub const SHOWN_FOR: Duration = Duration::from_secs(60);
 pub const MAX_WAITING: usize = 8;
-/// Verdicts kept for agents that ask how their request ended.
-const MAX_VERDICTS: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Request {
     pub id: String,
-    pub caller: String,
+    pub caller: Caller,
     pub summary: String,
     /// The exact things to be allowed, one to a line.
     pub content: Vec<String>,
-    /// A hash of the whole change, which the id is bound to.
+    /// The same when the same agent asks for the same change again.
     pub change: String,
     /// Those of a question. An approval has none.
     pub choices: Vec<String>,
@@ -27,12 +26,11 @@ pub struct Request {
 pub struct Queue<T> {
     waiting: VecDeque<(Request, T)>,
     shown_since: Option<Instant>,
-    verdicts: VecDeque<(Request, Verdict)>,
 }
 
 impl<T> Queue<T> {
     pub fn new() -> Queue<T> {
-        Queue { waiting: VecDeque::new(), shown_since: None, verdicts: VecDeque::new() }
+        Queue { waiting: VecDeque::new(), shown_since: None }
     }
 
     pub fn len(&self) -> usize {
@@ -55,11 +53,8 @@ impl<T> Queue<T> {
         ))
     }
 
-    /// The request with this id, and its verdict if it has one yet.
-    pub fn lookup(&self, id: &str) -> Option<(&Request, Option<Verdict>)> {
-        let waiting = self.waiting.iter().map(|(request, _)| (request, None));
-        let ended = self.verdicts.iter().map(|(request, verdict)| (request, Some(*verdict)));
-        waiting.chain(ended).find(|(request, _)| request.id == id)
+    pub fn has(&self, id: &str) -> bool {
+        self.waiting.iter().any(|(request, _)| request.id == id)
     }
 
     /// False if the queue is full.
@@ -72,14 +67,15 @@ impl<T> Queue<T> {
         has_room
     }
 
-    /// Takes it out with no verdict, on show or not.
-    pub fn withdraw(&mut self, id: &str, now: Instant) -> Option<()> {
-        let place = self.waiting.iter().position(|(request, _)| request.id == id)?;
-        self.waiting.remove(place);
-        if place == 0 {
+    /// Takes those out with no verdict, on show or not. Whether there were any.
+    pub fn withdraw(&mut self, chosen: impl Fn(&Request) -> bool, now: Instant) -> bool {
+        let count = self.waiting.len();
+        let was_shown = self.waiting.front().is_some_and(|(request, _)| chosen(request));
+        self.waiting.retain(|(request, _)| !chosen(request));
+        if was_shown {
             self.shown_since = self.waiting.front().map(|_| now);
         }
-        Some(())
+        self.waiting.len() < count
     }
 
     /// Ends the request on show, if it has this id. A late answer counts as none.
@@ -93,8 +89,6 @@ impl<T> Queue<T> {
         let verdict = if now < expiry { verdict } else { Verdict::Expired };
         let (request, payload) = self.waiting.pop_front()?;
         self.shown_since = self.waiting.front().map(|_| now);
-        self.verdicts.truncate(MAX_VERDICTS - 1);
-        self.verdicts.push_front((request.clone(), verdict));
         Some((request, verdict, payload))
     }
 }
@@ -106,7 +100,8 @@ mod tests {
     fn queue_of(count: usize, now: Instant) -> Queue<()> {
         let mut queue = Queue::new();
         for id in (0..count).map(|n| n.to_string()) {
-            let (caller, summary, change) = (String::new(), String::new(), format!("change {id}"));
+            let (caller, summary, change) =
+                (Caller::voice_agent(), String::new(), format!("change {id}"));
             queue.push(
                 Request {
                     id,
@@ -139,8 +134,8 @@ mod tests {
     fn an_approval_after_the_minute_is_an_expiry() {
         let now = Instant::now();
         let mut queue = queue_of(1, now);
-        queue.decide("0", Verdict::Approved, now + Duration::from_secs(60));
-        assert_eq!(queue.lookup("0").unwrap().1, Some(Verdict::Expired));
+        let decided = queue.decide("0", Verdict::Approved, now + Duration::from_secs(60));
+        assert_eq!(decided.unwrap().1, Verdict::Expired);
     }
 
     #[test]

@@ -7,9 +7,10 @@ use axum::{Extension, Json};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::guard::lacking;
+use super::guard::{lacking, through_hud};
 use super::{Server, Shared};
 use crate::auth::{Caller, Scope};
+use crate::events::to_json;
 use crate::ops::{Code, Door, Params};
 use crate::platform::SessionVariables;
 use crate::service::{LABEL, Service, managers_session};
@@ -42,6 +43,7 @@ pub async fn status(State(server): Shared, Extension(caller): Extension<Caller>)
     }
     match server.ops.call(&caller, Door::default(), "get_status", Params::new()).await {
         Ok(mut status) => {
+            status["revoked"] = to_json(server.ops.parts.roster.revoked());
             status["label"] = LABEL.into();
             status["service"] = Service::installed(&server.settings.home).is_some().into();
             status["open_sessions"] = server.mcp.open_sessions().await.into();
@@ -57,6 +59,9 @@ pub async fn restart(
     Extension(caller): Extension<Caller>,
     Query(variables): Query<Vec<(String, String)>>,
 ) -> Response {
+    if let Some(refusal) = through_hud(&server, &caller) {
+        return refusal;
+    }
     let session = match SessionVariables::among(variables) {
         None if caller.has(Scope::Control) => managers_session(&server.settings.home).await,
         given => given,
@@ -73,7 +78,9 @@ pub async fn stop(State(server): Shared, Extension(caller): Extension<Caller>) -
 }
 
 pub async fn disable(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
-    if let Some(refusal) = lacking(&caller, Scope::Control) {
+    if let Some(refusal) =
+        lacking(&caller, Scope::Control).or_else(|| through_hud(&server, &caller))
+    {
         return refusal;
     }
     let note = match Service::installed(&server.settings.home) {
@@ -100,8 +107,13 @@ pub async fn disable(State(server): Shared, Extension(caller): Extension<Caller>
 }
 
 /// The answer still goes out: the server finishes its requests before it ends.
-fn exit(server: &Server, caller: &Caller, exit: Exit, answer: Value) -> Response {
+fn exit(server: &Server, caller: &Caller, exit: Exit, mut answer: Value) -> Response {
     lacking(caller, Scope::Control).unwrap_or_else(|| {
+        if exit == Exit::Stop
+            && let Err(error) = server.settings.home.mark_stopped()
+        {
+            answer["warning"] = format!("an agent could start padhelm again: {error}").into();
+        }
         // A full channel means that the daemon is on its way out already.
         _ = server.settings.exits.try_send(exit);
         Json(answer).into_response()

@@ -105,6 +105,12 @@ pub fn unauthorized() -> Response {
     response
 }
 
+/// The refusal for a request that comes from an agent's input in the HUD's window.
+pub fn through_hud(server: &Server, caller: &Caller) -> Option<Response> {
+    let error = server.ops.check_is_persons_own(caller).err()?;
+    Some(refuse(StatusCode::FORBIDDEN, error.code, error.message))
+}
+
 /// The refusal for a caller that lacks `scope`.
 pub fn lacking(caller: &Caller, scope: Scope) -> Option<Response> {
     let message = format!("this route needs the `{scope}` scope, which this token lacks");

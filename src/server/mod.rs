@@ -21,7 +21,7 @@ use axum::serve::ListenerExt;
 use axum::{Extension, Json, Router, middleware};
 pub use control::Exit;
 pub use mcp::{
-    Options as McpOptions, clawtouch::Options as ClawtouchOptions,
+    Options as McpOptions, answer_without_daemon, clawtouch::Options as ClawtouchOptions,
     computer_use::Options as ComputerUseOptions,
 };
 use room::Room;

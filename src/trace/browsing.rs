@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::shelving::{action_folders, folder_name, folders_in};
+use super::shelving::{MARK, action_folders, folder_name, folders_in, remove_action};
 use super::summary::read_json;
 
 const MAX_TURNS: usize = 50;
@@ -93,6 +93,14 @@ pub fn actions(root: &Path, session: &str, turn: &str) -> (Vec<Action>, usize) {
     };
     let omitted = folders.len().saturating_sub(MAX_ACTIONS);
     (folders.iter().take(MAX_ACTIONS).filter_map(read).collect(), omitted)
+}
+
+/// Returns how many actions there were.
+pub fn delete(root: &Path, session: &str, turn: Option<&str>) -> std::io::Result<usize> {
+    let chosen = under(root, &Vec::from_iter([session].into_iter().chain(turn)));
+    let mut actions = action_folders(root);
+    actions.retain(|action| action.starts_with(&chosen) && action.join(MARK).exists());
+    actions.iter().try_for_each(|action| remove_action(action)).map(|()| actions.len())
 }
 
 impl Action {

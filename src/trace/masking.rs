@@ -1,15 +1,27 @@
 //! Keeps what was typed, and what fields hold, out of a trace's JSON. Pure.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::keys::{Chord, Key};
 
-/// A shorter text would match all over, and tell more by where it is blanked than it hides.
-const MIN_ECHO: usize = 3;
+/// A word is blanked if it shares a run of this many characters with what was typed.
+const RUN: usize = 4;
+/// A shorter word would match all over, and tell more by where it is blanked than it hides.
+const MIN_WORD: usize = 2;
+const MAX_RUNS: usize = 100_000;
+/// padhelm's own words, never the screen's.
+const OWN_WORDS: [&str; 9] =
+    ["operation", "outcome", "backend", "via", "code", "reason", "role", "mime_type", "chord"];
 pub const BLANK: &str = "•••";
 
+/// What has been typed so far, since an app may show it again in any later call.
+#[derive(Default)]
 pub struct Mask {
-    typed: Vec<String>,
+    runs: HashSet<String>,
+    /// The last characters that were pressed one by one.
+    spelt: String,
 }
 
 /// Whether a run of such chords could be read as a word or a number.
@@ -23,13 +35,17 @@ pub fn spells(chord: &str) -> bool {
 }
 
 fn is_typed(name: &str, text: &str) -> bool {
-    matches!(name, "text" | "value") || (name == "chord" && spells(text))
+    matches!(name, "text" | "value" | "args") || (name == "chord" && spells(text))
 }
 
 fn visit(name: &str, value: &mut Value, each: &mut impl FnMut(&str, &mut String)) {
     match value {
         Value::String(text) => each(name, text),
-        Value::Number(_) if name == "value" => *value = BLANK.into(),
+        Value::Number(number) if matches!(name, "value" | "text") => {
+            let mut text = number.to_string();
+            each(name, &mut text);
+            *value = text.into();
+        }
         Value::Array(items) => items.iter_mut().for_each(|item| visit(name, item, each)),
         Value::Object(fields) => fields.iter_mut().for_each(|(name, it)| visit(name, it, each)),
         _ => {}
@@ -52,30 +68,50 @@ fn blank_quotes(text: &str, opening: &str) -> String {
     masked + rest
 }
 
+fn runs_of(word: &str) -> Vec<String> {
+    let letters: Vec<char> = word.to_lowercase().chars().collect();
+    let length = RUN.min(letters.len()).max(MIN_WORD);
+    letters.windows(length).map(String::from_iter).collect()
+}
+
+fn is_gap(c: char) -> bool {
+    !c.is_alphanumeric()
+}
+
 impl Mask {
-    pub fn for_request(params: &Value) -> Mask {
-        let mut typed = Vec::new();
+    pub fn note_request(&mut self, params: &Value) {
         visit("", &mut params.clone(), &mut |name, text| {
-            typed.extend(is_typed(name, text).then(|| text.clone()))
+            if !is_typed(name, text) || self.runs.len() > MAX_RUNS {
+                return;
+            } else if name == "chord" {
+                let kept = self.spelt.chars().count().saturating_sub(RUN - 1);
+                self.spelt = self.spelt.chars().skip(kept).chain(text.chars().last()).collect();
+                text.clone_from(&self.spelt);
+            }
+            self.runs.extend(text.split(is_gap).flat_map(runs_of));
         });
-        Mask { typed }
+    }
+
+    /// Once too much has been typed to remember, every word may be.
+    fn blank_echoes(&self, text: &str) -> String {
+        let blank = |piece: &str| {
+            let word = piece.trim_end_matches(is_gap);
+            let is_echo = |run: &String| self.runs.len() > MAX_RUNS || self.runs.contains(run);
+            [if runs_of(word).iter().any(is_echo) { BLANK } else { word }, &piece[word.len()..]]
+                .concat()
+        };
+        text.split_inclusive(is_gap).map(blank).collect()
     }
 
     pub fn apply(&self, value: &mut Value) {
         visit("", value, &mut |name, text| {
             if is_typed(name, text) {
-                return *text = BLANK.to_owned();
-            }
-            // A refusal may quote single characters of the text, and a changed label any part.
-            let opening = if matches!(name, "message" | "changes") && !self.typed.is_empty() {
-                " '"
-            } else {
-                " ='"
-            };
-            *text = blank_quotes(&blank_quotes(text, " ='"), opening);
-            // An app may repeat it in a title or a label.
-            for echo in self.typed.iter().filter(|typed| typed.chars().count() >= MIN_ECHO) {
-                *text = text.replace(echo, BLANK);
+                *text = BLANK.to_owned();
+            } else if !OWN_WORDS.contains(&name) {
+                // A refusal may quote single characters of the text, and a changed label any part.
+                let quotes_any = matches!(name, "message" | "changes") && !self.runs.is_empty();
+                let opening = if quotes_any { " '" } else { " ='" };
+                *text = self.blank_echoes(&blank_quotes(&blank_quotes(text, " ='"), opening));
             }
         });
     }
@@ -89,15 +125,23 @@ mod tests {
 
     #[test]
     fn typed_text_is_found_wherever_it_turns_up() {
-        let request = json!({"steps": [{"text": "hunter2"}, {"chord": "Shift+A"}, {"chord": "ctrl+a"}, {"value": 7}]});
+        let request = json!({"steps": [{"text": "hunter2 ok"}, {"chord": "Shift+A"}, {"chord": "ctrl+a"}, {"value": 7}]});
+        let mut mask = Mask::default();
+        mask.note_request(&request);
+        "4711".chars().for_each(|digit| mask.note_request(&json!({"chord": digit})));
         let mut all = json!([request, {
             "changes": "~ 4 field 'Name' ='it\\'s\\\\' focused\n+ 5 text 'Hi hunter2'",
             "message": "cannot type 'é', 'ß'",
+            "title": "HUNTE… - Notes, PIN 4711",
         }]);
-        Mask::for_request(&request).apply(&mut all);
+        mask.apply(&mut all);
         let expected = json!([
             {"steps": [{"text": "•••"}, {"chord": "•••"}, {"chord": "ctrl+a"}, {"value": "•••"}]},
-            {"changes": "~ 4 field '•••' ='•••' focused\n+ 5 text '•••'", "message": "cannot type '•••', '•••'"},
+            {
+                "changes": "~ 4 field '•••' ='•••' focused\n+ 5 text '•••'",
+                "message": "cannot type '•••', '•••'",
+                "title": "•••… - Notes, PIN •••",
+            },
         ]);
         assert_eq!(all, expected);
     }

@@ -19,7 +19,7 @@ use serde_json::{Map, Value};
 use shelving::Retention;
 pub use summary::summarize;
 
-use crate::auth::{Caller, sha256};
+use crate::auth::{Caller, Role, sha256};
 use crate::config::TraceConfig;
 use crate::events::now_ms;
 use crate::home::Home;
@@ -45,6 +45,7 @@ pub struct Trace {
     /// Each caller's open turn.
     turns: Mutex<VecDeque<(String, u64)>>,
     pruned: Arc<Mutex<Option<(PathBuf, Instant)>>>,
+    mask: Arc<Mutex<masking::Mask>>,
     pub order: tokio::sync::Mutex<()>,
 }
 
@@ -75,8 +76,8 @@ impl Trace {
         if folder.is_dir() {
             std::thread::spawn(move || shelving::prune(&folder, retention));
         }
-        let (turns, pruned, order) = Default::default();
-        Trace { home: home.clone(), config: Mutex::new(config.clone()), turns, pruned, order }
+        let (turns, pruned, mask, order) = Default::default();
+        Trace { home: home.clone(), config: Mutex::new(config.clone()), turns, pruned, mask, order }
     }
 
     pub fn set_config(&self, config: &TraceConfig) {
@@ -100,10 +101,19 @@ impl Trace {
         wish: Wish,
     ) -> Option<Record> {
         let config = self.config.lock().clone();
+        // While the person has it on, no agent can turn it off or send it elsewhere.
+        let is_imposed = self.is_enabled() && caller.role == Role::Agent;
+        let wish = match is_imposed {
+            true => Wish { enabled: wish.enabled.filter(|&is_on| is_on), folder: None, ..wish },
+            false => wish,
+        };
         let switches =
             [("request", wish.enabled), ("config", config.enabled), ("env", from_environment().0)];
         let (source, _) =
             switches.into_iter().find(|it| it.1.is_some()).filter(|it| it.1 == Some(true))?;
+        let params = params.clone().into();
+        self.mask.lock().note_request(&params);
+        let mask = (!config.keeps_text).then(|| self.mask.clone());
         let own_session = || format!("{}-{}", caller.name, &sha256(&caller.id)[..8]);
         let place = record::Place {
             root: wish.folder.unwrap_or_else(|| usual_folder(&self.home, &config)),
@@ -123,7 +133,7 @@ impl Trace {
                 *last = Some((root, Instant::now()));
             }
         };
-        Some(Record::new(place, source, operation, params.clone().into(), !config.keeps_text, tidy))
+        Some(Record::new(place, source, operation, params, mask, tidy))
     }
 
     /// Named by the time at which it began.

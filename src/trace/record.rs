@@ -2,9 +2,11 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::masking::Mask;
@@ -28,7 +30,7 @@ struct Entry {
     switched_by: &'static str,
     operation: String,
     params: Value,
-    is_masked: bool,
+    mask: Option<Arc<Mutex<Mask>>>,
     began: (SystemTime, Instant),
     outcome: Option<(Result<Value, Value>, Duration)>,
     pictures: Vec<(String, Vec<u8>)>,
@@ -41,7 +43,7 @@ impl Record {
         switched_by: &'static str,
         operation: &str,
         params: Value,
-        is_masked: bool,
+        mask: Option<Arc<Mutex<Mask>>>,
         tidy: impl FnOnce() + Send + 'static,
     ) -> Record {
         let (operation, began, tidy) =
@@ -52,7 +54,7 @@ impl Record {
             switched_by,
             operation,
             params,
-            is_masked,
+            mask,
             began,
             outcome,
             pictures,
@@ -120,8 +122,7 @@ impl Entry {
         let (Ok(mut answer) | Err(mut answer)) = outcome;
         pictures.extend(lift_picture(&mut answer));
         let metrics = json!({"requestParams": measure(&params), "responseBody": measure(&answer)});
-        if self.is_masked {
-            let mask = Mask::for_request(&params);
+        if let Some(mask) = self.mask.as_ref().map(|mask| mask.lock()) {
             [&mut params, &mut answer].into_iter().for_each(|value| mask.apply(value));
         }
 
@@ -146,7 +147,7 @@ impl Entry {
             "durationMs": took.as_millis() as u64,
             "status": status,
             "simulated": answer["outcome"] == "simulated",
-            "trace": {"enabledSource": self.switched_by, "outputDir": place.root, "masked": self.is_masked},
+            "trace": {"enabledSource": self.switched_by, "outputDir": place.root, "masked": self.mask.is_some()},
             "payloadMetrics": metrics,
             "inputParams": params,
             "screenshots": {"before": pictured("before"), "after": pictured("after"), "taken": pictured("screenshot")},

@@ -46,6 +46,13 @@ pub fn action_folders(root: &Path) -> Vec<PathBuf> {
     folders_in(root.to_owned()).flat_map(folders_in).flat_map(folders_in).collect()
 }
 
+pub fn remove_action(folder: &Path) -> std::io::Result<()> {
+    fs::remove_dir_all(folder)?;
+    // The turn's and the session's folders go only if that leaves them empty.
+    _ = folder.ancestors().skip(1).take(2).try_for_each(fs::remove_dir);
+    Ok(())
+}
+
 pub fn prune(root: &Path, retention: Retention) {
     let dated =
         |folder: PathBuf| Some((fs::metadata(folder.join(MARK)).ok()?.modified().ok()?, folder));
@@ -57,9 +64,7 @@ pub fn prune(root: &Path, retention: Retention) {
         let files = fs::read_dir(&folder).into_iter().flatten().flatten();
         kept += files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum::<u64>();
         if is_full || made.elapsed().is_ok_and(|age| age > retention.age) {
-            // The turn's and the session's folders go only if that leaves them empty.
-            _ = fs::remove_dir_all(&folder);
-            _ = folder.ancestors().skip(1).take(2).try_for_each(fs::remove_dir);
+            _ = remove_action(&folder);
         }
     }
 }

@@ -142,7 +142,13 @@ impl Briefing<'_> {
         });
         let features = ["shell_tool", "unified_exec", "view_image", "multi_agent"];
         let mut settings = Vec::from(features.map(|feature| format!("features.{feature}=false")));
-        settings.push(r#"web_search="disabled""#.to_owned());
+        // Codex's own tools, `apply_patch` among them, are in the namespace `functions`.
+        let others = [
+            r#"web_search="disabled""#,
+            "agents.enabled=false",
+            r#"features.code_mode.excluded_tool_namespaces=["functions"]"#,
+        ];
+        settings.extend(others.map(str::to_owned));
         for (name, mut server) in [("padhelm", ours)].into_iter().chain(theirs) {
             server["default_tools_approval_mode"] = "approve".into();
             let fields = server.as_object().into_iter().flatten();

@@ -65,7 +65,7 @@ class Form:
             self.add_old_parts(left, page)
         else:
             self.size = field(left, "Size", Gtk.DropDown.new_from_strings(SIZES))
-            field(left, "PIN", Gtk.Entry(visibility=False, text="4711"))
+            field(left, "CVV", Gtk.Entry(visibility=False, text="4711"))
         self.window.present()
 
     def add_old_parts(self, left, page):

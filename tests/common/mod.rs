@@ -162,6 +162,11 @@ impl Home {
         self.start_with(&["--dry-run", "--replay", "pad"])
     }
 
+    /// Runs the keys' programs, which a dry run does not. Its config must bind no keystroke.
+    pub fn start_for_programs(self) -> Daemon {
+        self.start_with(&["--input", "software", "--replay", "pad"])
+    }
+
     pub fn start_with(self, args: &[&str]) -> Daemon {
         let command = self.command(&[&["serve", "--port", "0"], args].concat());
         self.start_as(command)

@@ -15,13 +15,19 @@ fn bind(agent: &Agent, binding: Value) -> Value {
 
 #[test]
 fn a_command_is_inert_until_approved_and_then_works_by_itself() {
-    let mut daemon = Home::new().start();
+    let mut daemon = Home::new().start_for_programs();
     let (agent, mut events) = (daemon.agent(), daemon.events());
     let answer = bind(&agent, touch("ran"));
     assert_eq!(answer["error"]["code"], "CONFIRMATION_REQUIRED");
     assert!(!answer.to_string().contains("padhelm approve"));
     let shown = &events.next("approval_state")["pending"];
-    assert_eq!(shown["content"], json!([r#"run "touch" "ran""#]));
+    assert_eq!(
+        shown["content"],
+        json!([
+            "the wheel on every layer, before: nothing",
+            r#"the wheel on every layer, after: cw: run "touch" "ran""#
+        ])
+    );
     assert_eq!(shown["caller"], "test agent");
 
     // Sending the token back is no approval.
@@ -42,10 +48,42 @@ fn a_command_is_inert_until_approved_and_then_works_by_itself() {
     daemon.turn(1);
     until("the command", || daemon.home.path("ran").exists());
 
-    daemon.restart();
     assert_eq!(bind(&agent, Value::Null)["success"], true);
-    assert_eq!(bind(&agent, touch("ran"))["success"], true);
-    assert_eq!(bind(&agent, touch("other"))["success"], false);
+    assert_eq!(bind(&agent, touch("ran"))["success"], false);
+}
+
+#[test]
+fn an_approval_is_for_one_edit_by_one_agent_as_it_was_shown() {
+    let daemon = Home::with_config("layers = [{}, { name = 'Draw', keys.K5 = 'e' }]").start();
+    let (agent, other) = (daemon.agent(), daemon.agent());
+    let edit = |key| json!({"key": key, "layer": 2, "action": {"text": "hi", "label": "Greet"}});
+    let ask =
+        |agent: &Agent, params| agent.call("update", "set_key_binding", params)["error"].take();
+    let token = ask(&agent, edit("K5"))["details"]["confirmation_token"].take();
+    assert_ne!(ask(&other, edit("K5"))["details"]["confirmation_token"], token);
+    let shown = [
+        r#"K5 on layer "Draw", before: e"#,
+        r#"K5 on layer "Draw", after: type "hi", labelled "Greet""#,
+    ];
+    assert_eq!(daemon.get("approve_request")["content"], json!(shown));
+    daemon.get("deny_request");
+
+    let with_token = |key| json!({"key": key, "confirmation_token": token});
+    assert_eq!(ask(&agent, with_token("K5")), Value::Null);
+    for (who, key) in [(&agent, "K6"), (&other, "K5")] {
+        assert_eq!(ask(who, with_token(key))["code"], "TOKEN_SCOPE_MISMATCH");
+    }
+    assert_eq!(ask(&agent, edit("K6"))["code"], "CONFIRMATION_REQUIRED");
+    daemon.call("set_key_binding", json!({"key": "K6", "layer": 2, "action": "mute"}));
+    assert!(daemon.get("approve_request")["warning"].to_string().contains("no longer the edit"));
+    assert_eq!(daemon.get("get_keymap")["layers"][1]["keys"]["K6"], "mute");
+    // The key that was approved needs no approval to move with its layer.
+    let moved = json!({"layer": 2, "position": 1, "settings": {"name": "Paint"}});
+    assert_eq!(agent.call("update", "update_layer", moved)["success"], true);
+    until("the notice", || {
+        cfg!(not(target_os = "linux"))
+            || daemon.home.read("notify-send").contains("changed your keymap")
+    });
 }
 
 #[test]
@@ -102,8 +140,8 @@ fn no_agent_can_approve_press_a_key_or_mint_a_link() {
 }
 
 #[test]
-fn chords_the_configs_own_content_and_switched_off_approvals_ask_nothing() {
-    let daemon = Home::with_config("keys.K3 = { run = ['touch', 'mine'] }").start();
+fn chords_the_configs_own_wheels_and_switched_off_approvals_ask_nothing() {
+    let daemon = Home::with_config("wheels.mine.cw.run = ['touch', 'mine']").start();
     let (agent, mut events) = (daemon.agent(), daemon.events());
     assert_eq!(bind(&agent, json!({"cw": "volume_up"}))["success"], true);
     assert_eq!(bind(&agent, touch("mine"))["success"], true);
@@ -136,6 +174,7 @@ fn a_confirmation_token_tells_the_outcome_and_never_changes_the_binding() {
     daemon.get("approve_request");
     events.next("wheel_binding_change");
     daemon.call("set_wheel_binding", json!({"binding": {"cw": "x"}}));
-    assert_eq!(ask(&token)["data"]["binding"], json!({"cw": "x"}));
+    assert_eq!(ask(&token)["data"]["binding"], touch("one"));
+    assert_eq!(daemon.get("get_wheel_binding")["binding"], json!({"cw": "x"}));
     assert_eq!(ask(&json!("made-up"))["error"]["code"], "TOKEN_INVALID");
 }

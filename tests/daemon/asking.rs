@@ -96,3 +96,25 @@ fn a_handed_key_only_raises_its_event() {
     );
     assert_eq!(events.inputs(1), ["press b"]);
 }
+
+#[test]
+fn a_questions_time_starts_when_it_is_shown_and_it_stalls_no_other_agent() {
+    let daemon = Home::new().start();
+    let (mut events, first, second) = (daemon.events(), daemon.agent(), daemon.agent());
+    std::thread::scope(|threads| {
+        threads.spawn(|| first.call("create", "ask_user", json!({"question": "First?"})));
+        events.next("question_state");
+        let queued = threads.spawn(|| {
+            second.call("create", "ask_user", json!({"question": "Second?", "timeout_ms": 500}))
+        });
+        events.through(|event| event["waiting"] == 1);
+        daemon.agent().did("hold_key", json!({"chord": "a", "duration_ms": 700}));
+        daemon.get("answer_question");
+        let shown =
+            events.through(|event| event["pending"]["question"] == "Second?").pop().unwrap();
+        let [from, until] =
+            ["shown_at", "expires_at"].map(|name| shown["pending"][name].as_u64().unwrap());
+        assert_eq!(until - from, 500);
+        assert_eq!(queued.join().unwrap()["data"]["outcome"], "timed_out");
+    });
+}

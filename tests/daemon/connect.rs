@@ -62,10 +62,11 @@ fn each_client_gets_a_working_entry_and_keeps_every_other_line() {
         assert!(connect("").out.contains("already") && home.read(&file) == connected);
 
         let entry = &parse(client, &connected)[key]["padhelm"];
+        assert!(!connected.contains("PADHELM_HOME") && shown.contains("--keep-home"));
+        assert!(connect("--keep-home").ok);
+        let kept = &parse(client, &home.read(&file))[key]["padhelm"]["env"]["PADHELM_HOME"];
         let mut command = std::process::Command::new(entry["command"].as_str().unwrap());
-        command
-            .arg(entry["args"][0].as_str().unwrap())
-            .env("PADHELM_HOME", entry["env"]["PADHELM_HOME"].as_str().unwrap());
+        command.arg(entry["args"][0].as_str().unwrap()).env("PADHELM_HOME", kept.as_str().unwrap());
         let status = Bridge::spawn(command)
             .initialized()
             .tool("mcpaql_read", json!({"operation": "get_status"}));

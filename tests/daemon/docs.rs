@@ -62,7 +62,9 @@ fn reference() -> String {
             .unwrap()
             .iter()
             .any(|it| it["name"] == *name);
-        let scope = cell(&details["scope"]) + if is_open { "" } else { ", the person" };
+        let description = cell(&details["description"]);
+        let scope = description.trim_end_matches('.').rsplit("Scope: ").next().unwrap().to_owned()
+            + if is_open { "" } else { ", the person" };
         let (tool, parameters) =
             (cell(&operation["endpoint"]), own.map(shown).collect::<Vec<_>>().join(" "));
         format!(

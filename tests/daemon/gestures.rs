@@ -34,18 +34,16 @@ fn a_macro_plays_in_order_and_a_halt_or_the_halt_key_ends_it() {
     let mut daemon = Home::with_config(config).start();
     let mut events = daemon.events();
     daemon.tap(3);
-    assert_eq!(
-        (events.inputs(1), daemon.home.path("first").exists()),
-        (vec![r#"type "hi""#.to_owned()], true)
-    );
+    let steps = [r#"run "touch" "first""#, r#"type "hi""#];
+    assert_eq!(events.inputs(2), steps);
     // Each later press starts it afresh, which it would not if it were still playing.
     daemon.tap(8);
     daemon.tap(3);
-    assert_eq!(events.inputs(1), [r#"type "hi""#]);
+    assert_eq!(events.inputs(2), steps);
     daemon.get("halt_agents");
     daemon.get("resume_agents");
     daemon.tap(3);
-    assert_eq!(events.inputs(1), [r#"type "hi""#]);
+    assert_eq!(events.inputs(2), steps);
 }
 
 #[test]
@@ -54,7 +52,7 @@ fn a_slow_command_is_told_every_tick() {
     let mut daemon = Home::with_config(&format!(
         "wheel = 'w'\nwheels.w.cw.run = ['sh', '-c', '{script}', '{{ticks}}']"
     ))
-    .start();
+    .start_for_programs();
     daemon.turn(40);
     until("the ticks", || daemon.get("get_wheel_value")["value"] == 40);
     daemon.home.write("go", "");

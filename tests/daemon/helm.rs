@@ -149,7 +149,7 @@ fn an_agent_waits_while_the_person_holds_a_modifier_on_the_pad() {
 }
 
 #[test]
-fn an_agent_waits_while_a_prompt_is_open_and_k8_both_denies_and_halts() {
+fn an_agent_waits_while_an_approval_is_open_and_k8_only_denies_it() {
     let mut daemon = Home::new().start();
     let (mut events, agent) = (daemon.events(), daemon.agent());
     let binding = json!({"binding": {"cw": {"run": ["true"]}}});
@@ -158,13 +158,15 @@ fn an_agent_waits_while_a_prompt_is_open_and_k8_both_denies_and_halts() {
         "CONFIRMATION_REQUIRED"
     );
     scope(|threads| {
-        threads.spawn(|| {
-            assert_eq!(agent.refusal("press_key", chord("a"))["details"]["reason"], "halted")
-        });
+        threads.spawn(|| agent.did("press_key", chord("a")));
         await_helm(&daemon, "armed", true);
         daemon.tap(8);
     });
     assert_eq!(events.next("approval_result")["verdict"], "denied");
+    assert_eq!(events.inputs(1), ["press a"]);
+
+    assert_eq!(agent.http("DELETE", "").status, 204);
+    assert_eq!(daemon.get("get_status")["helm"]["armed"], false);
 }
 
 #[test]

@@ -106,5 +106,19 @@ fn the_served_mappings_have_the_adapters_shape_and_can_be_imported() {
     );
 
     let refusal = other.agent().call("create", "import_keymap", json!({"text": SAMPLE}));
-    assert_eq!(refusal["error"]["details"]["reasons"], json!(["play a, then b"]));
+    assert_eq!(
+        refusal["error"]["details"]["reasons"][1],
+        r#"K5 on layer "I", after: play a, then b, labelled "Twice""#
+    );
+
+    let mut mappings = other.get("get_xppen_mappings")["mappings"].take();
+    for key in ["K1", "K2", "K11"] {
+        mappings["layers"]["I"]["keys"][key] = mappings["layers"]["I"]["keys"]["K3"].clone();
+    }
+    other.call("import_keymap", json!({"text": mappings.to_string()}));
+    let keys = other.get("get_keymap")["layers"][0]["keys"].take();
+    assert_eq!(
+        ["K1", "K2", "K11", "K3"].map(|key| keys.get(key).is_some()),
+        [false, false, false, true]
+    );
 }

@@ -64,6 +64,7 @@ fn the_agent_is_signed_installed_disabled_and_removed() {
 
     let note = home.control("disable")["note"].to_string();
     until("the stop", || !home.path("daemon.json").exists());
+    std::fs::remove_file(home.path("stopped")).unwrap();
     assert!(home.run(&["mcp"]).err.contains("the service is disabled"));
     assert!(home.run(&["service", "status"]).err.contains("disabled"));
     home.shell(note.trim_matches('"').split_once("run: ").unwrap().1);

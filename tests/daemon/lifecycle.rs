@@ -110,7 +110,7 @@ fn port_zero_in_the_adapters_variable_turns_the_listener_off() {
     let mut home = Home::with_config("keys.K3 = { run = ['touch', 'pressed'] }");
     home.env.push(("SHORTCUT_REMOTE_HUD_PORT", "0".into()));
     home.write("capture", &json!({"bytes": crate::common::report(&[3], 0)}).to_string());
-    let mut serve = home.command(&["--dry-run", "--replay", "capture"]);
+    let mut serve = home.command(&["--input", "software", "--replay", "capture"]);
     let quiet = std::process::Stdio::null;
     let _daemon = crate::common::Process(serve.stdout(quiet()).stderr(quiet()).spawn().unwrap());
     until("the press", || home.path("pressed").exists());

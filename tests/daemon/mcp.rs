@@ -268,3 +268,19 @@ fn objects_and_arrays_are_taken_as_strings_of_json_and_text_stays_text() {
     let reply = daemon.clawtouch("mock=true").tool("hid.batch", json!({"ops": ops}));
     assert!(reply.to_string().contains(r#""ok":true"#), "{reply}");
 }
+
+#[test]
+fn an_operations_details_have_only_the_fields_that_the_specification_allows() {
+    let daemon = Home::new().start();
+    let agent = daemon.agent();
+    let introspect = |params| agent.call("read", "introspect", params)["data"].take();
+    for listed in introspect(json!({"query": "operations"}))["operations"].as_array().unwrap() {
+        let details =
+            introspect(json!({"query": "operations", "name": listed["name"]}))["operation"].take();
+        let fields: Vec<&str> = details.as_object().unwrap().keys().map(String::as_str).collect();
+        assert_eq!(
+            fields.join(" "),
+            "name semantic_category endpoint description mcpTool permissions parameters returns"
+        );
+    }
+}

@@ -47,11 +47,13 @@ fn a_revoked_agent_lets_go_and_stays_out_and_the_others_go_on() {
     let daemon = Home::new().start();
     let (mut events, agent) = (daemon.events(), daemon.agent());
     let id = agents(&mut events, 1)[0]["id"].clone();
+    let other_window = daemon.agent();
+    agents(&mut events, 2);
     agent.did("key_down", json!({"chord": "shift"}));
     daemon.call("revoke_agent", json!({"id": id}));
     assert_eq!(events.inputs(2), ["press shift", "release shift"]);
     assert_eq!(agent.refusal("press_key", json!({"chord": "a"}))["code"], "TOKEN_INVALID");
-    daemon.agent().did("press_key", json!({"chord": "b"}));
+    other_window.did("press_key", json!({"chord": "b"}));
     assert_eq!(agent.call("delete", "revoke_agent", json!({"id": id}))["success"], false);
 }
 

@@ -33,6 +33,7 @@ fn a_key_that_was_held_is_released_and_the_next_one_works() {
         daemon.hold(&[]);
         daemon.tap(5);
         while events.inputs(1) != ["press c"] {}
+        daemon.agent().did("press_key", json!({"chord": "x"}));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::common::{Home, Process, binary, until};
+use crate::common::{Home, Process, binary, repository, until};
 
 #[test]
 fn version_1_files_open_whole() {
@@ -26,7 +26,7 @@ fn version_1_files_open_whole() {
     home.program("open", r#"echo "$2" >"$HOME/opened""#);
     // Its token is `a-client-token`.
     home.write("clients.json", r#"{"version":1,"clients":[{"sha256":"2ca640bb3c4f65c590a079a6944190c92aa8c95679388b1802ce5a29348e0df3","name":"old","scopes":["observe"],"created_at":1}]}"#);
-    // The hashes are of `type "hi"` and of `a-hud-token`.
+    // The second hash is of `a-hud-token`.
     home.write("approved.json", r#"{"version":1,"sha256":["5a5397a16546ba635556bfae8e8df0416c575b73744a845476b28b7d816ac6b7"]}"#);
     home.write("tokens.json", r#"{"version":1,"hud":[{"sha256":"eb30eb1fa08017a1f3bc38ca28156414267ed4235c3624483a1d5222e9e125b5","expires_at":9000000000000}]}"#);
 
@@ -42,9 +42,37 @@ fn version_1_files_open_whole() {
     daemon.token = "a-hud-token".into();
     let mut agent = daemon.agent();
     agent.session = Some("s1".into());
-    let answer =
-        agent.call("update", "set_wheel_binding", json!({"binding": {"cw": {"text": "hi"}}}));
+    let answer = agent.call("update", "set_wheel_binding", json!({"binding": {"cw": "y"}}));
     assert_eq!(answer["data"]["previous"], json!({"cw": "x"}));
+}
+
+#[test]
+fn the_home_that_version_1_wrote_opens_whole() {
+    let home = Home::new();
+    home.shell(&format!("cp -R '{}/.' .", repository().join("tests/samples/home-v1").display()));
+    let config = home.read("config.toml");
+    let mut daemon = home.start();
+    let status = daemon.get("get_status");
+    assert_eq!(
+        [&status["current_layer_name"], &status["wheel_value"], &status["helm"]["halted"]],
+        [&json!("Draw"), &json!(7), &json!(true)]
+    );
+    assert_eq!(
+        (daemon.home.read("config.toml"), &status["config"]["problems"]),
+        (config, &json!([]))
+    );
+    assert_eq!(daemon.get("get_wheel_binding")["binding"], json!({"cw": "right", "ccw": "left"}));
+    let changes = daemon.get("get_config_history")["changes"].take();
+    assert_eq!([&changes[0]["agent"], &changes[1]["origin"]], ["laptop", "cli"]);
+    daemon.call("undo_config_change", json!({"change": 1}));
+    assert!(!daemon.home.read("config.toml").contains("Grüße\", label"));
+    let turn = daemon.get("list_traces")["turns"][0].take();
+    let actions =
+        daemon.call("get_trace", json!({"session": turn["session"], "turn": turn["turn"]}));
+    assert_eq!(actions["actions"][0]["operation"], "press_key");
+    daemon.token = daemon.home.read("minted-token").trim().to_owned();
+    daemon.get("get_status");
+    assert!(!daemon.home.read("log").contains("WARN"), "{}", daemon.home.read("log"));
 }
 
 #[test]

@@ -11,13 +11,13 @@ fn folder_of(result: &Value) -> Option<PathBuf> {
 }
 
 #[test]
-fn the_request_outranks_the_config_which_outranks_the_environment() {
+fn an_agent_can_turn_it_on_but_not_off_and_the_config_outranks_the_environment() {
     for (variable, config, request, expected) in [
         ("", "version = 1", None, false),
         ("On", "version = 1", None, true),
         ("1", "trace.enabled = false", None, false),
         ("0", "trace.enabled = false", Some(true), true),
-        ("", "trace.enabled = true", Some(false), false),
+        ("", "trace.enabled = true", Some(false), true),
     ] {
         let mut home = Home::with_config(config);
         home.env.push(("COMPUTER_USE_TRACE", variable.into()));
@@ -55,4 +55,15 @@ fn each_call_leaves_masked_evidence_inside_the_folder_and_the_summary_counts_it(
         json!([summary["totalActions"], keys["count"], keys["errorRate"]]),
         json!([4, 2, 0.5])
     );
+}
+
+#[test]
+fn the_person_deletes_a_trace() {
+    let daemon = Home::with_config("trace.enabled = true").start();
+    let elsewhere = json!({"folder": daemon.home.path("elsewhere")});
+    let done = daemon.agent().did("press_key", json!({"chord": "f5", "trace": elsewhere}));
+    let turn = daemon.get("list_traces")["turns"][0].take();
+    let which = json!({"session": turn["session"], "turn": turn["turn"]});
+    assert_eq!(daemon.call("delete_trace", which)["actions"], 1);
+    assert!(!folder_of(&done).unwrap().exists());
 }

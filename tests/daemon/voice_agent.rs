@@ -190,3 +190,12 @@ fn a_daemon_that_stops_takes_its_agent_with_it() {
     assert!(events.next("voice_command_done")["response"].to_string().contains("stopped"));
     until("the agent's end", || !is_alive(&child));
 }
+
+#[test]
+fn it_ends_with_a_daemon_that_is_killed() {
+    let daemon = start("claude", "version = 1");
+    submit(&daemon, "tidy up my keymap");
+    let child = await_run(&daemon);
+    let _home = daemon.end(rustix::process::Signal::KILL);
+    until("the agent's child to end", || !is_alive(&child));
+}

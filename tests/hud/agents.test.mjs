@@ -12,7 +12,8 @@ async function askToBind(update, label, command, ...args) {
 
 const wheelBinding = async (daemon) => (await daemon.call("get_wheel_binding")).data.binding;
 
-hudTest("one command binding is approved and another denied", async ({ daemon, page, connectAgent }) => {
+hudTest("one command binding is approved and another denied", async ({ daemon, page, connectAgent, goLive }) => {
+  await goLive(page, ["--input", "software"]);
   const update = await connectAgent("test-agent");
   const [wanted, unwanted] = ["wanted", "unwanted"].map((name) => join(daemon.home, name));
 

@@ -17,7 +17,8 @@ hudTest("a broken config is shown with its place, while the last good one runs",
 
 hudTest(
   "a failing command is shown, and then its suspension",
-  async ({ daemon, page }) => {
+  async ({ daemon, page, goLive }) => {
+    await goLive(page, ["--input", "software"]);
     await daemon.call("set_current_layer", { layer: 2 });
     for (const shown of ["out of paper", "×2", "×3"]) {
       daemon.play(report(6), report());

@@ -63,7 +63,7 @@ fn in_gtk_4() {
     let stage = Stage::new("");
     let (app, agent) = (send(&stage, "gtk4", "Zoë O'Neill").0, &stage.agent);
     let outline = agent.outline("Form");
-    assert!(outline.contains("password 'PIN' filled") && !outline.contains("4711"), "{outline}");
+    assert!(outline.contains("password 'CVV' filled") && !outline.contains("4711"), "{outline}");
     // A popup's elements count from the popup.
     agent.did("click_element", json!({"element": agent.element("Form", "combo")}));
     agent.wait(json!({"window": "Form", "roles": ["item"]}));

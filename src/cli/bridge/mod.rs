@@ -91,6 +91,12 @@ impl Bridge {
         }
         if let Err(error) = self.ledger.handle_client(&message) {
             self.reply(&error.to_string());
+        } else if self.socket.is_none()
+            && let Some(result) = self.uplink.answer_alone(&message)
+        {
+            let answer = json!({"jsonrpc": "2.0", "id": message["id"], "result": result});
+            self.ledger.handle_daemon(&answer);
+            self.reply(&answer.to_string());
         } else if let Err(reason) = self.send(message).await {
             self.hang_up(&reason);
         }

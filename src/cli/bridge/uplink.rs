@@ -4,6 +4,7 @@ use std::fs::File;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
@@ -13,10 +14,13 @@ use crate::cli::client::{Client, poll};
 use crate::home::Home;
 use crate::ops::Mode;
 use crate::platform;
+use crate::server::answer_without_daemon;
 use crate::service::Service;
 
 /// Long enough for a start or a restart.
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
+const STOPPED: &str = "the person has stopped padhelm, so it is not running and nothing was done; \
+                       ask the person to start it";
 
 pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
@@ -26,9 +30,10 @@ pub struct Uplink {
 }
 
 impl Uplink {
-    /// Only here is a daemon started. One that the person stops later stays stopped.
+    /// Only here is a daemon started, and not one that the person has stopped.
     pub fn start(home: &Home, route: String) -> Uplink {
-        if Client::connect(home).is_err()
+        if !home.is_stopped()
+            && Client::connect(home).is_err()
             && let Err(error) = start_daemon(home)
         {
             tracing::error!("cannot start the daemon: {error:#}");
@@ -36,8 +41,17 @@ impl Uplink {
         Uplink { home: home.clone(), route }
     }
 
+    /// While the daemon is stopped, the result for a request that a client needs to get going.
+    /// Without those it would drop the server, and its agent never hear why.
+    pub fn answer_alone(&self, request: &Value) -> Option<Value> {
+        self.home.is_stopped().then(|| answer_without_daemon(&self.route, request))?
+    }
+
     /// The error is for an agent to read.
     pub async fn connect(&self) -> Result<Socket, String> {
+        if self.home.is_stopped() {
+            return Err(STOPPED.to_owned());
+        }
         let (home, route) = (self.home.clone(), self.route.clone());
         let runtime = tokio::runtime::Handle::current();
         let attempt = move || {
@@ -71,7 +85,7 @@ fn start_daemon(home: &Home) -> anyhow::Result<()> {
         return crate::cli::block_on(service.start())?;
     }
     home.create()?;
-    let log = File::create(home.log_file())?;
+    let log = File::create(home.log_file()).map_or(Stdio::null(), Stdio::from);
     let mut command = Command::new(std::env::current_exe()?);
     // This client's options are not the daemon's.
     command.arg("serve").env_remove(Mode::VARIABLE);

@@ -176,6 +176,7 @@ impl Worker<'_> {
         }
         self.hands.await_leave()?;
         if !self.click_title_bar(&now)? {
+            let _in_flight = self.hands.begin_request(false)?;
             self.desk.screen(|screen| screen.activate(window.id))?;
         }
         let focused =
@@ -243,12 +244,19 @@ impl Worker<'_> {
         if !control.window.is_shown && !control.window.is_minimized {
             self.raise(&control.window, None)?;
         }
-        let accepted =
-            self.desk.elements(&control.window, |app| app.perform(&control.handle, deed));
+        let sent = self.desk.elements(&control.window, |app| {
+            app.prepare(&control.handle, deed)?;
+            let request = self.hands.begin_request(control.window.may_show_hud());
+            Ok(request.map(|_in_flight| app.perform(&control.handle, deed)))
+        });
+        let accepted = sent??;
         if accepted != Ok(false) {
             (self.has_acted, self.effect.via) = (true, self.effect.via.or(Some("accessibility")));
         }
-        accepted
+        if let Err(InputError::Lost(_)) = accepted {
+            self.desk.shared.links.forget(&control.window);
+        }
+        Ok(accepted?)
     }
 
     /// Raises the window first. Points count from its corner as it is then, in the result too.

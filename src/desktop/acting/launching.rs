@@ -47,7 +47,8 @@ impl Worker<'_> {
         command.current_dir(folder);
         platform::own_group(command.as_std_mut());
         let failed = |error| Snag::Unfit.because(format!("`{name}` cannot be started: {error}"));
-        let mut child = command.spawn().map_err(failed)?;
+        let mut child =
+            self.hands.begin_request(false).map(|_in_flight| command.spawn())?.map_err(failed)?;
         (self.has_acted, self.effect.pid) = (true, child.id());
 
         let leader = child.id().unwrap_or_default();

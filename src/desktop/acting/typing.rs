@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Worker;
 use super::aiming::Control;
 use crate::desktop::Outcome;
-use crate::desktop::outline::describe;
+use crate::desktop::outline::{describe, quoted};
 use crate::desktop::survey::Seen;
 use crate::helm::{Gesture, Snag};
 use crate::platform::{Element, Reread, Role, States};
@@ -58,8 +58,10 @@ impl Worker<'_> {
         if arrived.is_some() || last.value == before.value {
             return Ok(());
         }
-        let now = describe(last.number, &last);
-        Err(Snag::NotTaken
-            .because(format!("the app changed the text as it was typed: it is now {now}")))
+        let [was, is] = [before, &last].map(|it| it.value.as_deref().unwrap_or_default().chars());
+        let kept = was.zip(is.clone()).take_while(|(was, is)| was == is).count();
+        let (came, now) =
+            (quoted(&String::from_iter(is.skip(kept)), 80), describe(last.number, &last));
+        Err(Snag::NotTaken.because(format!("the app took the text as {came}: it is now {now}")))
     }
 }

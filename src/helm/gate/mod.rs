@@ -81,6 +81,10 @@ impl Gate {
         self.holder().is_some_and(|holder| holder.id == id)
     }
 
+    pub fn is_anything_held(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| !turn.grips.is_empty())
+    }
+
     pub fn has_line(&self) -> bool {
         !self.line.is_empty()
     }
@@ -168,7 +172,8 @@ impl Gate {
                 self.turn = None;
             }
         }
-        if place.running && !self.halted {
+        // Not if the agent has left meanwhile.
+        if place.running && self.armed.iter().any(|armed| armed.id == place.agent.id) {
             self.arm(&place.agent, now);
         }
     }
@@ -237,12 +242,9 @@ impl Gate {
         }
     }
 
-    /// The halt key stays armed, since a client that restarts goes on where it was.
     pub fn handle_disconnect(&mut self, id: &str) {
         self.cut(&Cause::Cancelled, |place| place.agent.id == id);
-        if self.is_holder(id) {
-            self.end_current_turn();
-        }
+        self.end_turn(id);
     }
 
     /// Whether the agent had the helm.

@@ -1,24 +1,61 @@
 //! Holding an agent's change until the person allows it, and the person's two answers.
 
+use std::collections::VecDeque;
 use std::time::{Duration, UNIX_EPOCH};
 
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use serde_with::skip_serializing_none;
 
 use crate::auth::{Role, secret, sha256};
-use crate::events::Verdict;
-use crate::keymap::Action;
-use crate::ops::{Call, Code, OpError, OpResult};
+use crate::events::{Event, Trouble, Verdict, to_json};
+use crate::ops::{Call, Code, OpError, OpResult, Params};
 use crate::prompts::{MAX_WAITING, Prompt, Request, SHOWN_FOR};
 
+const MAX_REMEMBERED: usize = 64;
+/// How long the person's yes waits to tell whether the change then failed.
+const FAILS_WITHIN: Duration = Duration::from_secs(1);
+/// They do not say what is to be changed.
+const INCIDENTAL: [&str; 4] = ["confirmation_token", "source", "revision", "timeout_ms"];
+
 pub struct Asked {
-    pub operation: &'static str,
     /// Completes "the agent asks to".
     pub summary: String,
-    pub actions: Vec<Action>,
-    /// The same for the same change, and for no other.
-    pub identity: String,
+    /// All that a yes allows, as the person is shown it.
+    pub content: Vec<String>,
+    /// The content may be something that the person has taken out of the config.
+    pub is_private: bool,
+}
+
+/// A parameter of each operation that may wait for an approval. `inquire` answers a call with it.
+#[derive(Clone, Deserialize, JsonSchema)]
+pub struct Inquiry {
+    /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended. Nothing is changed then.
+    #[serde(rename = "confirmation_token")]
+    _token: Option<String>,
+}
+
+/// The newest requests, for agents that ask how theirs ended.
+#[derive(Default)]
+pub struct Requests(Mutex<VecDeque<Remembered>>);
+
+#[derive(Clone)]
+struct Remembered {
+    token: String,
+    agent: String,
+    operation: &'static str,
+    params: Params,
+    outcome: Shared<BoxFuture<'static, OpResult>>,
+}
+
+impl Requests {
+    fn find(&self, token: &str) -> Option<Remembered> {
+        self.0.lock().iter().find(|request| request.token == token).cloned()
+    }
 }
 
 pub fn crowded() -> OpError {
@@ -26,84 +63,81 @@ pub fn crowded() -> OpError {
         .because(format!("{MAX_WAITING} requests are waiting for the person; try again later"))
 }
 
-pub fn is_needed(call: &Call, actions: &[Action]) -> bool {
-    call.caller.role != Role::Person && !call.prompts.unapproved(actions.iter()).is_empty()
+pub fn apply_to(call: &Call) -> bool {
+    call.caller.role != Role::Person && call.prompts.are_approvals_on()
 }
 
-/// Applies the change now if it needs no approval. Otherwise it is applied on approval, with no
-/// further call, and this one answers `CONFIRMATION_REQUIRED`.
-pub fn once_allowed<T>(
+/// `apply` runs on approval, with no further call. Returns what the agent is told now.
+pub fn ask<T: Serialize>(
     call: &Call,
-    change: Asked,
-    apply: impl FnOnce() -> T + Send + 'static,
-) -> OpResult<T> {
-    if is_needed(call, &change.actions) {
-        Err(ask(call, change, |_| drop(apply())))
-    } else {
-        Ok(apply())
-    }
-}
-
-/// Returns what the agent is told. `apply` is given the request's token.
-pub fn ask(call: &Call, change: Asked, apply: impl FnOnce(String) + Send + 'static) -> OpError {
-    let content = call.prompts.unapproved(change.actions.iter());
+    Asked { summary, content, is_private }: Asked,
+    apply: impl Future<Output = OpResult<T>> + Send + 'static,
+) -> OpError {
+    let (agent, operation) = (call.caller.id.clone(), call.operation);
     let request = Request {
         id: format!("conf_{}", secret::<16>()),
-        caller: call.caller.name.clone(),
-        summary: change.summary.clone(),
+        caller: call.caller.clone(),
+        summary: summary.clone(),
         content: content.clone(),
-        change: change_hash(change.operation, &change.identity),
+        change: sha256(&json!([agent, operation, summary, content]).to_string()),
         choices: Vec::new(),
         shown_for: SHOWN_FOR,
     };
     let Some(ticket) = call.prompts.ask(request) else { return crowded() };
-    if let Some((reply, token)) = ticket.reply.zip(Some(ticket.id.clone())) {
-        tokio::spawn(async {
-            reply.await.is_ok_and(|it| it.0 == Verdict::Approved).then(|| apply(token))
-        });
+    if let Some(reply) = ticket.reply {
+        let (events, label) = (call.events.clone(), summary.clone());
+        let report = move |error: &OpError| {
+            let (control, message) = ("approved request".to_owned(), error.message.clone());
+            events.publish(Event::ActionFailed(Trouble { control, label, message }));
+        };
+        let outcome = async move {
+            match reply.await.map(|reply| reply.0) {
+                Ok(Verdict::Approved) => apply.await.map(to_json).inspect_err(report),
+                Ok(Verdict::Expired) => Err(Code::TokenExpired
+                    .because("the person did not answer in time; call again without the token")),
+                Ok(Verdict::Denied) | Err(_) => {
+                    Err(Code::PermissionDenied.because("the person denied this change"))
+                }
+            }
+        };
+        let outcome = outcome.boxed().shared();
+        tokio::spawn(outcome.clone());
+        let (token, params) =
+            (ticket.id.clone(), call.params.as_deref().cloned().unwrap_or_default());
+        let mut all = call.ops.requests.0.lock();
+        all.truncate(MAX_REMEMBERED - 1);
+        all.push_front(Remembered { token, agent, operation, params, outcome });
     }
     let message = "nothing has changed yet: ask the person to approve this, and it then takes effect by itself";
     let expires_at =
         humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(ticket.expires_at));
     Code::ConfirmationRequired.because(message).with(json!({
-        "operation": change.operation,
+        "operation": operation,
         "danger_level": "dangerous",
-        "reasons": content,
-        "confirmation_message": format!("{} asks to {}", call.caller.name, change.summary),
+        "reasons": if is_private { vec![summary.clone()] } else { content },
+        "confirmation_message": format!("{} asks to {summary}", call.caller.name),
         "confirmation_token": ticket.id,
         "expires_at": expires_at.to_string(),
     }))
 }
 
-fn change_hash(operation: &str, identity: &str) -> String {
-    sha256(&format!("{operation} {identity}"))
-}
-
-/// Succeeds if the request was approved, and changes nothing. The token proves nothing, since the
-/// agent was handed it: it only names a request.
-pub fn inquire(
-    call: &Call,
-    operation: &str,
-    token: &str,
-    identity: Option<String>,
-) -> OpResult<()> {
-    let expected = identity.map(|identity| change_hash(operation, &identity));
-    Err(match call.prompts.lookup(token) {
-        None => Code::TokenInvalid.because("no request has this token; call again without it"),
-        Some((change, _)) if expected.is_some_and(|expected| expected != change) => {
-            Code::TokenScopeMismatch
-                .because("this token is for another change; call again without it")
-        }
-        Some((_, Some(Verdict::Denied))) => {
-            Code::PermissionDenied.because("the person denied this change")
-        }
-        Some((_, Some(Verdict::Expired))) => Code::TokenExpired
-            .because("the person did not answer in time; call again without the token"),
-        Some((_, None)) => Code::ConfirmationRequired
+/// What came of a request. This changes nothing: the token only names it.
+pub async fn inquire(call: &Call, token: &str, params: &Params) -> OpResult {
+    let unknown = || Code::TokenInvalid.because("no request has this token; call again without it");
+    let request = call.ops.requests.find(token).ok_or_else(unknown)?;
+    let mut given = params.iter().filter(|(name, _)| !INCIDENTAL.contains(&name.as_str()));
+    if request.operation != call.operation
+        || (request.agent != call.caller.id && call.caller.role != Role::Person)
+        || given.any(|(name, value)| request.params.get(name) != Some(value))
+    {
+        return Err(Code::TokenScopeMismatch
+            .because("this token is for another change or agent; call again without it"));
+    } else if call.prompts.is_waiting(token) {
+        return Err(Code::ConfirmationRequired
             .because("nothing has changed yet: the person has still to approve this")
-            .with(json!({"operation": operation, "confirmation_token": token})),
-        Some((_, Some(Verdict::Approved))) => return Ok(()),
-    })
+            .with(json!({"operation": call.operation, "confirmation_token": token})));
+    }
+    request.outcome.await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -113,6 +147,7 @@ pub struct Which {
 }
 
 /// The request that was answered.
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct Decision {
     verdict: Verdict,
@@ -120,10 +155,18 @@ pub struct Decision {
     caller: String,
     summary: String,
     content: Vec<String>,
+    /// Present if it was approved, and then failed.
+    warning: Option<String>,
 }
 
 pub async fn approve_request(call: Call, which: Which) -> OpResult<Decision> {
-    decide(&call, which, Verdict::Approved)
+    let mut decision = decide(&call, which, Verdict::Approved)?;
+    if let Some(request) = call.ops.requests.find(&decision.id)
+        && let Ok(Err(error)) = tokio::time::timeout(FAILS_WITHIN, request.outcome).await
+    {
+        decision.warning = Some(format!("it was not carried out: {}", error.message));
+    }
+    Ok(decision)
 }
 
 pub async fn deny_request(call: Call, which: Which) -> OpResult<Decision> {
@@ -135,7 +178,7 @@ fn decide(call: &Call, which: Which, verdict: Verdict) -> OpResult<Decision> {
     match shown.and_then(|shown| call.prompts.decide(&which.id.unwrap_or(shown.id), verdict, None))
     {
         Some((Request { id, caller, summary, content, .. }, given)) if given == verdict => {
-            Ok(Decision { verdict, id, caller, summary, content })
+            Ok(Decision { verdict, id, caller: caller.name, summary, content, warning: None })
         }
         _ => {
             Err(Code::NotFoundResource

@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::approvals::{Asked, inquire, once_allowed};
+use super::approvals::{self, Asked, Inquiry};
 use super::input::{self, Done, Rehearsal};
 use crate::actions::expand_home;
 use crate::desktop::{AppInfo, Launch, Task};
@@ -76,8 +76,8 @@ pub struct Start {
     #[serde(default = "usual_patience")]
     #[schemars(range(max = 60_000))]
     timeout_ms: u16,
-    /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended. Nothing is started then.
-    confirmation_token: Option<String>,
+    #[serde(flatten)]
+    _inquiry: Inquiry,
     #[serde(flatten)]
     how: Rehearsal,
 }
@@ -99,9 +99,6 @@ fn bare_program(name: &str) -> OpResult<App> {
 }
 
 pub async fn launch_app(call: Call, start: Start) -> OpResult<Done> {
-    if let Some(token) = &start.confirmation_token {
-        return inquire(&call, "launch_app", token, None).map(|()| Done::approved());
-    }
     let (name, args) = (start.app.trim().to_owned(), start.args.unwrap_or_default());
     let asked = name.clone();
     let installed = call.desktop.look(move |desk| desk.installed_app(&asked)).await?;
@@ -118,17 +115,9 @@ pub async fn launch_app(call: Call, start: Start) -> OpResult<Done> {
         Task::Launch(Launch { app, reuse: start.reuse, patience }),
         start.how,
     );
-    if is_from_menu || is_simulated {
+    if is_from_menu || is_simulated || !approvals::apply_to(&call) {
         return launching.await;
     }
-    let identity = action.to_string();
-    let change = Asked {
-        operation: "launch_app",
-        summary: "start a program".to_owned(),
-        actions: vec![action],
-        identity,
-    };
-    let launched = once_allowed(&call, change, || tokio::spawn(launching))?.await;
-    launched
-        .map_err(|error| Code::InternalError.because(format!("the launch broke off: {error}")))?
+    let (summary, content) = ("start a program".to_owned(), vec![action.to_string()]);
+    Err(approvals::ask(&call, Asked { summary, content, is_private: false }, launching))
 }

@@ -33,7 +33,7 @@ pub struct Question {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Patience {
-    /// How long to wait. Many clients give up on a call after 60 s.
+    /// How long to wait, for a question from when it is shown. Many clients give up on a call after 60 s.
     #[serde(default = "usual_patience")]
     #[schemars(range(min = 100, max = 600_000))]
     timeout_ms: u64,
@@ -59,7 +59,7 @@ struct Asking(Arc<Prompts>, String);
 
 impl Drop for Asking {
     fn drop(&mut self) {
-        self.0.withdraw(&self.1);
+        self.0.withdraw(|request| request.id == self.1);
     }
 }
 
@@ -81,16 +81,16 @@ pub async fn ask_user(
     let request = Request {
         change: id.clone(),
         id,
-        caller: call.caller.name.clone(),
+        caller: call.caller.clone(),
         summary: shorten(&question, 400),
         content: Vec::new(),
         choices: choices.iter().map(|choice| shorten(choice, MAX_CHOICE_CHARS)).collect(),
         shown_for: limit,
     };
     let reply = call.prompts.ask(request).and_then(|ticket| ticket.reply).ok_or_else(crowded)?;
-    let (outcome, index) = match tokio::time::timeout(limit, reply).await {
-        Ok(Ok((Verdict::Approved, index))) => ("answered", index),
-        Ok(Ok((Verdict::Denied, _))) => ("dismissed", None),
+    let (outcome, index) = match reply.await {
+        Ok((Verdict::Approved, index)) => ("answered", index),
+        Ok((Verdict::Denied, _)) => ("dismissed", None),
         _ => ("timed_out", None),
     };
     Ok(Answer { outcome, choice: index.map(|index| choices[index].clone()), index })

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::rust::double_option;
 
-use super::approvals::{self, Asked};
+use super::approvals::{self, Asked, Inquiry};
 use super::screen::{WheelView, wheel_view};
 use super::{NoParams, Sourced, check_size};
 use crate::actions::unsupported;
-use crate::keymap::{Action, Binding, Names, Node, Step, Verb, WHEEL, Wheel};
-use crate::ops::{Call, Code, OpError, OpResult};
+use crate::keymap::{Action, Binding, Change, Names, Node, Step, Verb, WHEEL, Wheel};
+use crate::ops::{Call, Code, DRY_RUN_NOTE, OpError, OpResult};
 
 /// The binding that was set, and what the wheel does now.
 #[derive(Serialize, JsonSchema)]
@@ -38,8 +38,11 @@ pub struct NewBinding {
     #[serde(default, deserialize_with = "double_option::deserialize")]
     #[schemars(with = "Option<Map<String, Value>>")]
     binding: Option<Option<Map<String, Value>>>,
-    /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended. Nothing is changed then.
-    confirmation_token: Option<String>,
+    /// Checks it, and changes nothing.
+    #[serde(default)]
+    dry_run: bool,
+    #[serde(flatten)]
+    _inquiry: Inquiry,
     #[serde(flatten)]
     from: Sourced,
 }
@@ -49,19 +52,15 @@ pub struct NewBinding {
 pub struct BindingChange {
     binding: Value,
     previous: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
 }
 
 pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingChange> {
     let current = call.engine.lock().dials.wheel_binding();
-    if let Some(token) = &new.confirmation_token {
-        let named =
-            new.binding.flatten().filter(|_| !call.patch).map(|it| Value::from(it).to_string());
-        approvals::inquire(&call, "set_wheel_binding", token, named)?;
-        return Ok(BindingChange { binding: current.clone(), previous: current });
-    }
     let binding = match new.binding {
-        Some(Some(patch)) if call.patch => merge(current, patch.into()),
-        None if call.patch => current,
+        Some(Some(patch)) if call.patch => merge(current.clone(), patch.into()),
+        None if call.patch => current.clone(),
         given => given.flatten().into(),
     };
     let wheel = read(&binding, &call.config.current().keymap.names())?;
@@ -77,15 +76,38 @@ pub async fn set_wheel_binding(call: Call, new: NewBinding) -> OpResult<BindingC
         return Err(Code::PermissionDenied
             .because("only the person can let a binding work on a locked screen; ask the person"));
     }
-    let change = Asked {
-        operation: "set_wheel_binding",
-        summary: "bind the wheel".to_owned(),
-        actions: wheel.iter().flat_map(Wheel::sides).map(|side| side.action.clone()).collect(),
-        identity: binding.to_string(),
+    if new.dry_run || call.door.dry_run {
+        return Ok(BindingChange {
+            binding: current.clone(),
+            previous: current,
+            note: Some(DRY_RUN_NOTE),
+        });
+    }
+    let change = {
+        let core = call.engine.lock();
+        let situation = core.machine.situation();
+        let before = situation.wheel_on(situation.layer(), WHEEL);
+        let is_configured =
+            |new: &Wheel| situation.keymap.wheels.values().any(|it| it.sides().eq(new.sides()));
+        let change =
+            Change::of_wheel("the wheel on every layer".to_owned(), before, wheel.as_ref());
+        Some(change).filter(|it| it.needs_approval && !wheel.as_ref().is_some_and(is_configured))
     };
-    let (engine, given) = (call.engine.clone(), binding.clone());
-    let apply = move || engine.lock().set_wheel_binding(given, wheel, &new.from.source);
-    Ok(BindingChange { binding, previous: approvals::once_allowed(&call, change, apply)? })
+    let asker = call.clone();
+    let apply = async move {
+        let agent = (!call.agent().is_person).then(|| call.caller.name.clone());
+        let previous =
+            call.engine.lock().set_wheel_binding(binding.clone(), wheel, &new.from.source, agent);
+        call.tell_of_change("bind the wheel");
+        Ok(BindingChange { binding, previous, note: None })
+    };
+    match change.filter(|_| approvals::apply_to(&asker)) {
+        None => apply.await,
+        Some(change) => {
+            let (summary, content) = ("bind the wheel".to_owned(), change.lines().into());
+            Err(approvals::ask(&asker, Asked { summary, content, is_private: false }, apply))
+        }
+    }
 }
 
 /// The config's own wheels can be bound as they are.

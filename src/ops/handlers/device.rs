@@ -47,7 +47,7 @@ pub struct DeviceInfo {
 }
 
 pub async fn get_device_info(call: Call, which: WhichPad) -> OpResult<DeviceInfo> {
-    let keypad::Status { device, record } = which.keypad(&call)?.acquire().await;
+    let keypad::Status { device, record } = which.acquire(&call).await?;
     let Some(record) = record else {
         let code = if device.state == Link::Denied {
             Code::PermissionDenied
@@ -107,7 +107,7 @@ pub struct BatteryStatus {
 }
 
 pub async fn get_battery_status(call: Call, which: WhichPad) -> OpResult<BatteryStatus> {
-    let DeviceState { pad, state, message, .. } = which.keypad(&call)?.acquire().await.device;
+    let DeviceState { pad, state, message, .. } = which.acquire(&call).await?.device;
     for stamped in call.events.snapshot() {
         if let Event::Battery(battery) = stamped.event
             && battery.pad == pad
@@ -149,7 +149,7 @@ pub struct ButtonState {
 }
 
 pub async fn get_button_state(call: Call, which: WhichPad) -> OpResult<ButtonState> {
-    let device = which.keypad(&call)?.acquire().await.device;
+    let device = which.acquire(&call).await?.device;
     let (core, pad) = which.in_engine(&call)?;
     let pad = &core.pads[pad];
     let latest_report = pad.latest_report.as_ref().map(|report| {
@@ -215,19 +215,25 @@ pub fn listen(call: &Call) -> OpResult<broadcast::Receiver<Waking>> {
 }
 
 pub async fn wait_for_button_press(call: Call, patience: Patience) -> OpResult<PressWait> {
-    let (mut presses, which) = (listen(&call)?, WhichPad { pad: patience.pad });
-    let pad = which.keypad(&call)?.acquire().await.device.pad;
+    let which = WhichPad { pad: patience.pad };
+    let name = which.keypad(&call)?.spec.name.clone();
+    let released = call.engine.lock().watch_release(which.pad.as_ref().map(|_| name));
+    let mut presses = listen(&call)?;
+    let pad = which.acquire(&call).await?.device.pad;
     let is_on_it = |press: Value| which.pad.is_none() || press["pad"] == pad;
     let waking = async {
         loop {
             // An error only says that a burst of presses overtook us.
             match presses.recv().await {
                 Ok(Waking::Press(press)) if is_on_it(to_json(&*press)) => return to_json(&*press),
-                Ok(Waking::Aborted) => {
-                    return json!({"ts": now_ms(), "aborted": true, "reason": "device released"});
-                }
                 _ => {}
             }
+        }
+    };
+    let waking = async {
+        tokio::select! {
+            press = waking => press,
+            _ = released => json!({"ts": now_ms(), "aborted": true, "reason": "device released"}),
         }
     };
     let timeout_ms = patience.timeout_ms.clamp(100, 600_000) as u64;
@@ -271,9 +277,10 @@ pub async fn release_device(call: Call, which: WhichPad) -> OpResult<DeviceRelea
     }
     let released = before.state.is_open();
     let reason = (!released).then(|| format!("the pad was not open: {}", before.message));
+    let is_last = !call.keypads.all().iter().any(|pad| pad.status().device.state.is_open());
     Ok(DeviceRelease {
         released,
-        aborted_waiters: call.engine.lock().abort_waiters(),
+        aborted_waiters: call.engine.lock().abort_waiters(&before.pad, is_last),
         reason,
         pad: before.pad,
     })

@@ -1,22 +1,21 @@
 //! What every edit of the config goes through: its revision, who may make it, and the history.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::approvals::{self, Asked};
+use super::approvals::{self, Asked, Inquiry};
 use crate::actions::unsupported;
 use crate::auth::Role;
 use crate::config::{Change, Config, Origin, Unsaved, diff};
-use crate::events::{Event, Trouble};
 use crate::keymap::{Action, Binding, Verb};
-use crate::ops::{Call, Code, OpError, OpResult};
+use crate::ops::{Call, Code, DRY_RUN_NOTE, OpError, OpResult};
 use crate::rescue::in_background;
 
-const APPLIED_WITHIN: Duration = Duration::from_secs(2);
+/// In place of lines that may hold a secret.
+pub const WITHHELD: &str = "(shown only to the person)";
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Terms {
@@ -25,8 +24,8 @@ pub struct Terms {
     /// Checks it and gives the diff, and changes nothing.
     #[serde(default)]
     pub dry_run: bool,
-    /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended. Nothing is changed then.
-    confirmation_token: Option<String>,
+    #[serde(flatten)]
+    _inquiry: Inquiry,
 }
 
 /// What became of an edit.
@@ -50,10 +49,11 @@ impl Edited {
 }
 
 pub struct Edit<F> {
-    pub operation: &'static str,
     /// Completes "the agent asks to".
     pub summary: String,
     pub undoes: Option<u64>,
+    /// It may bring back what the person took out, which the caller must not see beforehand.
+    pub is_private: bool,
     /// Called again after an approval, on the config as it is then.
     pub propose: F,
 }
@@ -78,13 +78,12 @@ fn origin(call: &Call) -> (Origin, Option<String>) {
     }
 }
 
-/// Returns the actions that `new` brings in.
 fn check(
     call: &Call,
     terms: &Terms,
     old: &Config,
     new: impl FnOnce() -> Result<Config, String>,
-) -> OpResult<(Config, Vec<Action>)> {
+) -> OpResult<Config> {
     if terms.revision.as_ref().is_some_and(|given| *given != old.revision()) {
         let error = OpError::invalid(
             "revision",
@@ -118,48 +117,16 @@ fn check(
             "bind the microphone"
         }
         Role::Agent if spreads(|it| it.when_locked) => "let a binding work on a locked screen",
-        _ => return Ok((new, added)),
+        _ => return Ok(new),
     };
     Err(Code::PermissionDenied.because(format!("only the person can {forbidden}; ask the person")))
-}
-
-/// With `summary`, the token must be that of this very edit.
-async fn inquire(
-    call: &Call,
-    operation: &str,
-    summary: Option<&str>,
-    token: &str,
-) -> OpResult<Edited> {
-    approvals::inquire(call, operation, token, None)?;
-    for _ in 0..20 {
-        let is_it = |change: &&Change| change.approval.as_deref() == Some(token);
-        if let Some(Change { id, diff, summary: made, .. }) =
-            call.config.history.read(|all| all.newest_first().find(is_it).cloned())
-        {
-            if summary.is_some_and(|summary| summary != made) {
-                return Err(Code::TokenScopeMismatch
-                    .because("this token is for another change; call again without it"));
-            }
-            return Ok(Edited {
-                changed: true,
-                revision: call.config.current().revision(),
-                change: Some(id),
-                diff,
-                note: None,
-            });
-        }
-        tokio::time::sleep(APPLIED_WITHIN / 20).await;
-    }
-    Err(Code::ValidationInvalidValue.because(
-        "the person approved, but the config no longer allowed the edit; read it and try again",
-    ))
 }
 
 /// Stops an edit short of the disk.
 enum Held {
     Refused(OpError),
     Rehearsed(Edited),
-    ForApproval(Vec<Action>, String),
+    ForApproval(Vec<String>),
 }
 
 impl From<Unsaved> for Held {
@@ -169,38 +136,46 @@ impl From<Unsaved> for Held {
 }
 
 impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> {
+    pub fn new(summary: String, propose: F) -> Edit<F> {
+        Edit { summary, undoes: None, is_private: false, propose }
+    }
+
+    /// `approved` is what the person was shown and said yes to.
     fn attempt(
         &self,
         call: &Call,
         terms: &Terms,
-        approval: Option<String>,
+        approved: Option<&[String]>,
     ) -> Result<Edited, Held> {
         let (config, change) = call.config.edit(|old| {
-            let (new, added) =
-                check(call, terms, old, || (self.propose)(old)).map_err(Held::Refused)?;
-            let diff = || diff(&old.text, &new.text);
+            let new = check(call, terms, old, || (self.propose)(old)).map_err(Held::Refused)?;
             if terms.dry_run || call.door.dry_run {
-                let note = Some("this was a dry run, and nothing was changed".to_owned());
                 return Err(Held::Rehearsed(Edited {
                     changed: false,
                     revision: old.revision(),
                     change: None,
-                    diff: diff(),
-                    note,
+                    diff: if self.is_private {
+                        WITHHELD.to_owned()
+                    } else {
+                        diff(&old.text, &new.text)
+                    },
+                    note: Some(DRY_RUN_NOTE.to_owned()),
                 }));
-            } else if approvals::is_needed(call, &added) {
-                return Err(Held::ForApproval(added, format!("{}\n{}", self.summary, diff())));
+            } else if approvals::apply_to(call) {
+                let changes = old.keymap.changes_to(&new.keymap);
+                let content: Vec<String> = changes.iter().flat_map(|it| it.lines()).collect();
+                let is_needed = changes.iter().any(|it| it.needs_approval);
+                if approved.map_or(is_needed, |approved| approved != content) {
+                    return Err(Held::ForApproval(content));
+                }
             }
             let (origin, agent) = origin(call);
             Ok((
                 new,
-                Change {
-                    undoes: self.undoes,
-                    approval,
-                    ..Change::new(origin, agent, self.summary.clone())
-                },
+                Change { undoes: self.undoes, ..Change::new(origin, agent, self.summary.clone()) },
             ))
         })?;
+        change.as_ref().inspect(|change| call.tell_of_change(&change.summary));
         let (change, diff) = change.map(|it| (it.id, it.diff)).unzip();
         Ok(Edited {
             changed: change.is_some(),
@@ -212,34 +187,26 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
     }
 
     pub async fn make(self, call: Call, terms: Terms) -> OpResult<Edited> {
-        if let Some(token) = &terms.confirmation_token {
-            let summary = Some(self.summary.as_str()).filter(|_| self.undoes.is_none());
-            return inquire(&call, self.operation, summary, token).await;
-        }
         let (outcome, edit, call, terms) =
             in_background(move || (self.attempt(&call, &terms, None), self, call, terms)).await;
-        let (actions, identity) = match outcome {
+        let content = match outcome {
             Ok(edited) | Err(Held::Rehearsed(edited)) => return Ok(edited),
             Err(Held::Refused(error)) => return Err(error),
-            Err(Held::ForApproval(actions, identity)) => (actions, identity),
+            Err(Held::ForApproval(content)) => content,
         };
-        let asked =
-            Asked { operation: edit.operation, summary: edit.summary.clone(), actions, identity };
-        Err(approvals::ask(&call.clone(), asked, move |token| {
-            tokio::task::spawn_blocking(move || {
-                let message = match edit.attempt(&call, &terms, Some(token)) {
-                    Err(Held::Refused(error)) => error.message,
-                    Err(Held::ForApproval(..)) => {
-                        "the config has changed, and this would now bring in more".to_owned()
-                    }
-                    Ok(_) | Err(Held::Rehearsed(_)) => return,
-                };
-                call.events.publish(Event::ActionFailed(Trouble {
-                    control: "config".to_owned(),
-                    label: edit.summary,
-                    message,
-                }));
-            });
-        }))
+        let asked = Asked {
+            summary: edit.summary.clone(),
+            content: content.clone(),
+            is_private: edit.is_private,
+        };
+        let asker = call.clone();
+        let apply = in_background(move || match edit.attempt(&call, &terms, Some(&content)) {
+            Ok(edited) | Err(Held::Rehearsed(edited)) => Ok(edited),
+            Err(Held::Refused(error)) => Err(error),
+            Err(Held::ForApproval(_)) => Err(Code::ValidationInvalidValue.because(
+                "the config has changed since, so this is no longer the edit that was approved",
+            )),
+        });
+        Err(approvals::ask(&asker, asked, apply))
     }
 }

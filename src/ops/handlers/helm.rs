@@ -8,7 +8,7 @@ use super::NoParams;
 use crate::board::{self, Port};
 use crate::events::BoardState;
 use crate::helm::Cause;
-use crate::ops::{Call, Code, OpResult};
+use crate::ops::{Call, Code, OpResult, not_saved};
 
 /// The end of a turn.
 #[derive(Serialize, JsonSchema)]
@@ -26,22 +26,21 @@ pub async fn end_turn(call: Call, _: NoParams) -> OpResult<TurnEnded> {
 #[derive(Serialize, JsonSchema)]
 pub struct Halt {
     halted: bool,
-    /// Present if a key or button may still be down.
+    /// Present if it could not be saved, or a key or button may still be down.
     warning: Option<String>,
 }
 
 pub async fn halt_agents(call: Call, _: NoParams) -> OpResult<Halt> {
     call.helm.halt();
-    let warning = call.helm.confirm_halt().await.err();
-    Ok(Halt {
-        halted: true,
-        warning: warning.map(|error| format!("a key may still be down: {error}")),
-    })
+    let (saved, released) = tokio::join!(call.helm.save_halt(), call.helm.confirm_halt());
+    let stuck = released.err().map(|error| format!("a key may still be down: {error}"));
+    let warnings = Vec::from_iter(saved.err().map(|it| not_saved(&it)).into_iter().chain(stuck));
+    Ok(Halt { halted: true, warning: (!warnings.is_empty()).then(|| warnings.join("; ")) })
 }
 
 pub async fn resume_agents(call: Call, _: NoParams) -> OpResult<Halt> {
     call.helm.resume();
-    Ok(Halt { halted: false, warning: None })
+    Ok(Halt { halted: false, warning: call.helm.save_halt().await.err().map(|it| not_saved(&it)) })
 }
 
 /// The serial ports.

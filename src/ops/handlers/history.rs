@@ -1,5 +1,6 @@
 //! The config as a whole: its past, going back to it, and taking over another program's.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -9,8 +10,8 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::NoParams;
-use super::editing::{Edit, Edited, Terms};
-use crate::auth::Role;
+use super::editing::{Edit, Edited, Terms, WITHHELD};
+use crate::auth::{Role, Scope};
 use crate::config::{Change, Config, saving};
 use crate::home::read_text;
 use crate::import::{self, System};
@@ -21,7 +22,7 @@ use crate::rescue::in_background;
 pub struct Count {
     /// How many at most.
     #[serde(default = "usual_limit")]
-    #[schemars(range(min = 1, max = 100))]
+    #[schemars(range(min = 1, max = 200))]
     limit: usize,
 }
 
@@ -37,14 +38,39 @@ pub struct History {
     revision: String,
 }
 
-/// The file may hold keys for other services, so only the person sees what else changed in it.
+/// The file may hold secrets, so others than the person see only added lines that still stand in
+/// the keymap, and only if they may edit it.
+fn redact(call: &Call, change: &Change, config: &Config) -> String {
+    if change.has_settings || !call.caller.has(Scope::Configure) {
+        return WITHHELD.to_owned();
+    }
+    let current: HashSet<&str> = config.text.lines().map(str::trim).collect();
+    let stands = |line: &&str| {
+        let added = line.strip_prefix("+ ").map(str::trim);
+        added.is_some_and(|added| current.contains(added) && !added.contains('#'))
+    };
+    let mut lines: Vec<&str> =
+        change.diff.lines().map(|it| if stands(&it) { it } else { WITHHELD }).collect();
+    lines.dedup();
+    lines.iter().flat_map(|line| [line, "\n"]).collect()
+}
+
 pub async fn get_config_history(call: Call, Count { limit }: Count) -> OpResult<History> {
+    let config = call.config.current();
     let mut changes: Vec<Change> =
         call.config.history.read(|all| all.newest_first().take(limit).cloned().collect());
-    for change in changes.iter_mut().filter(|it| it.has_settings && !call.agent().is_person) {
-        change.diff = "(shown only to the person, since it is not all keymap)".to_owned();
+    for change in changes.iter_mut().filter(|_| !call.agent().is_person) {
+        change.diff = redact(&call, change, &config);
     }
-    Ok(History { changes, revision: call.config.current().revision() })
+    Ok(History { changes, revision: config.revision() })
+}
+
+pub async fn clear_config_history(call: Call, _: NoParams) -> OpResult<History> {
+    let file = call.config.clone();
+    in_background(move || file.clear_history()).await.map_err(|error| {
+        Code::InternalError.because(format!("history.json still holds them: {error}"))
+    })?;
+    Ok(History { changes: Vec::new(), revision: call.config.current().revision() })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,13 +78,16 @@ pub struct Undo {
     /// Goes back to just before the change with this id, and so takes back all later ones too.
     /// Without it, takes back the newest change that stands.
     change: Option<u64>,
+    /// Takes back `change` alone, and keeps the later ones.
+    #[serde(default)]
+    alone: bool,
     #[serde(flatten)]
     terms: Terms,
 }
 
 pub async fn undo_config_change(
     call: Call,
-    Undo { change: named, mut terms }: Undo,
+    Undo { change: named, alone, mut terms }: Undo,
 ) -> OpResult<Edited> {
     if named.is_some() && call.caller.is_voice_agent {
         return Err(
@@ -66,19 +95,24 @@ pub async fn undo_config_change(
         );
     }
     let file = call.config.clone();
-    let revision = in_background(move || file.catch_up().revision()).await;
+    let current = in_background(move || file.catch_up()).await;
     // What is restored was chosen for the config as it is now.
-    terms.revision.get_or_insert(revision);
+    terms.revision.get_or_insert(current.revision());
     let found = call.config.history.read(|all| all.to_undo(named));
-    let (change, text) = found.ok_or_else(|| {
-        Code::NotFoundResource.because("the history has no such change to take back")
-    })?;
-    let (summary, undoes) = match named {
+    let unknown = || Code::NotFoundResource.because("the history has no such change to take back");
+    let (change, before) = found.ok_or_else(unknown)?;
+    let after = call.config.history.read(|all| all.text_after(change.id, &current.text));
+    let after = alone.then(|| after.ok_or_else(unknown)).transpose()?;
+    let (summary, undoes) = match named.filter(|_| !alone) {
         Some(id) => (format!("go back to before change {id}"), None),
         None => (format!("undo: {}", change.summary), Some(change.id)),
     };
-    let propose = move |config: &Config| config.with_text(&text);
-    Edit { operation: "undo_config_change", summary, undoes, propose }.make(call, terms).await
+    let propose = move |config: &Config| match &after {
+        Some(after) => config.without_change(&before, after),
+        None => config.with_text(&before),
+    };
+    let is_private = call.caller.role != Role::Person;
+    Edit { summary, undoes, is_private, propose }.make(call, terms).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -118,9 +152,7 @@ pub async fn import_keymap(
     let (file, source) = (call.config.clone(), imported.clone());
     let (before, summary) = (file.current(), "import a keymap".to_owned());
     let propose = move |config: &Config| source.apply_to(config);
-    let edited = Edit { operation: "import_keymap", summary, undoes: None, propose }
-        .make(call, terms)
-        .await?;
+    let edited = Edit::new(summary, propose).make(call, terms).await?;
     // The history has it too, so a copy that cannot be made loses nothing.
     let backup = edited
         .changed

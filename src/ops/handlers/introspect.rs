@@ -9,7 +9,7 @@ use crate::events::to_json;
 use crate::ops::params::{MAX_ARRAY_ITEMS, MAX_DEPTH};
 use crate::ops::request::MAX_BATCH;
 use crate::ops::schema::{Field, TypeInfo};
-use crate::ops::{Call, Category, MAX_REQUEST_BYTES, Mode, OpResult, Operation};
+use crate::ops::{Call, Category, MAX_REQUEST_BYTES, Mode, OpResult, Operation, offered_to};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Question {
@@ -38,7 +38,7 @@ pub struct Introspection {
 }
 
 pub async fn introspect(call: Call, question: Question) -> OpResult<Introspection> {
-    let mut operations = call.ops.offered_to(call.caller.role);
+    let mut operations = offered_to(call.caller.role);
     let mut answer = Introspection::default();
     match (question.query, question.name) {
         (Query::Operations, None) => {
@@ -75,7 +75,8 @@ fn details(operation: &Operation, mode: Mode) -> Value {
     let category = operation.category;
     let mut details = outline(operation);
     details["mcpTool"] = mode.tool_for(category).into();
-    details["scope"] = operation.scope.to_string().into();
+    // The specification allows no field of our own here.
+    details["description"] = format!("{} Scope: {}.", operation.summary, operation.scope).into();
     details["permissions"] =
         json!({"readOnly": category == Category::Read, "destructive": category.is_destructive()});
     details["parameters"] = to_json(operation.accepted());

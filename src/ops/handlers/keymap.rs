@@ -24,6 +24,8 @@ pub struct Keymap {
     /// For every layer.
     keys: Value,
     layers: Value,
+    /// One for each layer. It follows the layer through moves and new names, until a restart.
+    layer_ids: Vec<u64>,
     wheels: Value,
     apps: Value,
     /// The wheel's modes, for a layer that names none.
@@ -53,6 +55,7 @@ pub async fn get_keymap(call: Call, _: NoParams) -> OpResult<Keymap> {
         pads: pads.collect(),
         keys: sections.remove("keys").unwrap_or(json!({})),
         layers: sections.remove("layers").unwrap_or(json!([{}])),
+        layer_ids: config.keymap.layers.iter().map(|layer| layer.id).collect(),
         wheels: sections.remove("wheels").unwrap_or(json!({})),
         apps: sections.remove("apps").unwrap_or(json!([])),
         wheel: sections.remove("wheel"),
@@ -63,20 +66,19 @@ pub async fn get_keymap(call: Call, _: NoParams) -> OpResult<Keymap> {
 async fn edit(
     call: Call,
     terms: Terms,
-    (operation, summary): (&'static str, String),
+    summary: String,
     change: impl Fn(&mut Draft) -> Result<(), Misnomer> + Clone + Send + 'static,
 ) -> OpResult<Edited> {
+    let deletes = call.operation.starts_with("delete");
     let propose = move |config: &Config| {
         // With the change itself sound, what fails is whatever still refers to the deleted thing.
-        let is_used = operation.starts_with("delete") && change(&mut Draft::of(config)).is_ok();
+        let is_used = deletes && change(&mut Draft::of(config)).is_ok();
         config.edited(&change).map_err(|why| match is_used {
             true => "a key, layer or app still refers to it; change that first".to_owned(),
             false => why,
         })
     };
-    Edit { operation, summary: shorten(&summary, 120), undoes: None, propose }
-        .make(call, terms)
-        .await
+    Edit::new(shorten(&summary, 120), propose).make(call, terms).await
 }
 
 fn sharing(config: &Config, place: &Place) -> Option<String> {
@@ -86,8 +88,9 @@ fn sharing(config: &Config, place: &Place) -> Option<String> {
     Some(format!("one profile serves all of: {}", shared.matches.join(", ")))
 }
 
-fn word(value: &Value) -> String {
-    Node::root(value).word()
+fn name_of(call: &Call, layer: &Value) -> String {
+    let (names, word) = (call.config.current().keymap.names(), Node::root(layer).word());
+    names.layer_index(&word).map_or(word, |index| names.layers[index].clone())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -105,6 +108,9 @@ pub struct NewKey {
     layer: Option<Value>,
     /// Only while the app with this in its name is in front.
     app: Option<String>,
+    /// Which of `get_keymap`'s `apps`, from 1, if several are for that app.
+    #[schemars(range(min = 1))]
+    profile: Option<usize>,
     /// In place of the pad's name in front of `key`.
     pad: Option<String>,
     #[serde(flatten)]
@@ -112,12 +118,12 @@ pub struct NewKey {
 }
 
 pub async fn set_key_binding(call: Call, new: NewKey) -> OpResult<Edited> {
-    let NewKey { key, action, layer, app, pad, terms } = new;
+    let NewKey { key, action, layer, app, profile, pad, terms } = new;
     let action = action.ok_or_else(|| OpError::missing("action", "set_key_binding"))?;
     let key =
         pad.map_or(key.clone(), |pad| format!("{pad}.{}", key.replace('+', &format!("+{pad}."))));
     let verb = if action.is_null() { "unbind" } else { "bind" };
-    let on = layer.as_ref().map_or(String::new(), |layer| format!(" on layer {}", word(layer)));
+    let on = layer.as_ref().map_or(String::new(), |it| format!(" on layer {}", name_of(&call, it)));
     let summary = format!(
         "{verb} {key}{on}{}",
         app.as_ref().map_or(String::new(), |app| format!(" for {app}"))
@@ -134,12 +140,11 @@ pub async fn set_key_binding(call: Call, new: NewKey) -> OpResult<Edited> {
         format!("these layers bind {key} themselves, and there it is as before: {}", own.join(", "))
     });
 
-    let place = Place { layer, app };
+    let place = Place { layer, app, profile };
     let note = note.or_else(|| sharing(&config, &place));
-    let edited = edit(call, terms, ("set_key_binding", summary), move |draft| {
-        draft.set_key(&place, &key, action.clone())
-    })
-    .await?;
+    let edited =
+        edit(call, terms, summary, move |draft| draft.set_key(&place, &key, action.clone()))
+            .await?;
     Ok(edited.noting(note))
 }
 
@@ -178,7 +183,7 @@ pub async fn create_layer(
         draft.layers()[index] = settings.clone().unwrap_or_default().into();
         Ok(())
     };
-    edit(call, terms, ("create_layer", "add a layer".to_owned()), change).await
+    edit(call, terms, "add a layer".to_owned(), change).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -194,11 +199,11 @@ pub async fn update_layer(
     OfLayer { layer, rest }: OfLayer<LayerSettings>,
 ) -> OpResult<Edited> {
     let (summary, LayerSettings { settings, position, terms }) =
-        (format!("change layer {}", word(&layer)), rest);
+        (format!("change layer {}", name_of(&call, &layer)), rest);
     let change = move |draft: &mut Draft| {
         let index = draft.layer_index(&layer)?;
         draft.adjust(
-            &Place { layer: Some(layer.clone()), app: None },
+            &Place { layer: Some(layer.clone()), ..Place::default() },
             &settings.clone().unwrap_or_default(),
         )?;
         move_layer(draft, Some(index), Some(position.map_or(index, |position| position - 1)));
@@ -207,11 +212,11 @@ pub async fn update_layer(
     let is_outranked = !call.engine.lock().dials.wheel_binding().is_null();
     let note = is_outranked
         .then(|| "the binding from `set_wheel_binding` outranks this layer's wheel".to_owned());
-    edit(call, terms, ("update_layer", summary), change).await.map(|edited| edited.noting(note))
+    edit(call, terms, summary, change).await.map(|edited| edited.noting(note))
 }
 
 pub async fn delete_layer(call: Call, OfLayer { layer, rest }: OfLayer<Terms>) -> OpResult<Edited> {
-    let summary = format!("delete layer {}", word(&layer));
+    let summary = format!("delete layer {}", name_of(&call, &layer));
     let change = move |draft: &mut Draft| {
         let index = draft.layer_index(&layer)?;
         if draft.layers().len() == 1 {
@@ -220,7 +225,7 @@ pub async fn delete_layer(call: Call, OfLayer { layer, rest }: OfLayer<Terms>) -
         move_layer(draft, Some(index), None);
         Ok(())
     };
-    edit(call, rest, ("delete_layer", summary), change).await
+    edit(call, rest, summary, change).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -246,12 +251,12 @@ pub async fn set_wheel(call: Call, NewWheel { which, wheel }: NewWheel) -> OpRes
         draft.set_wheel(&name, wheel.clone().into());
         Ok(())
     };
-    edit(call, which.terms, ("set_wheel", summary), change).await
+    edit(call, which.terms, summary, change).await
 }
 
 pub async fn delete_wheel(call: Call, OfWheel { name, terms }: OfWheel) -> OpResult<Edited> {
     let summary = format!("delete the wheel {name}");
-    edit(call, terms, ("delete_wheel", summary), move |draft| draft.remove_wheel(&name)).await
+    edit(call, terms, summary, move |draft| draft.remove_wheel(&name)).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -261,6 +266,9 @@ pub struct OfApp {
     app: String,
     /// For a profile that is for one layer alone.
     layer: Option<Value>,
+    /// Which of `get_keymap`'s `apps`, from 1, if several are for that app.
+    #[schemars(range(min = 1))]
+    profile: Option<usize>,
     #[serde(flatten)]
     terms: Terms,
 }
@@ -273,29 +281,53 @@ pub struct AppSettings {
     settings: Settings,
 }
 
+pub async fn create_app_profile(
+    call: Call,
+    AppSettings { which, settings }: AppSettings,
+) -> OpResult<Edited> {
+    let OfApp { app, layer, terms, .. } = which;
+    let summary = format!("add a profile for {app}");
+    let others = settings
+        .get("match")
+        .map(|it| Node::root(it).one_or_more().iter().map(Node::word).collect());
+    let apps: Vec<String> = [vec![app.clone()], others.unwrap_or_default()].concat();
+    let place = Place { layer, app: Some(app), profile: None };
+    let change = move |draft: &mut Draft| {
+        apps.iter().try_for_each(|app| draft.check_has_no_profile(app, place.layer.as_ref()))?;
+        draft.adjust(&place, &settings)
+    };
+    edit(call, terms, summary, change).await
+}
+
 pub async fn set_app_profile(
     call: Call,
     AppSettings { which, settings }: AppSettings,
 ) -> OpResult<Edited> {
     let (summary, place) = (
         format!("set the profile for {}", which.app),
-        Place { layer: which.layer, app: Some(which.app) },
+        Place { layer: which.layer, app: Some(which.app), profile: which.profile },
     );
     let (note, change) = (sharing(&call.config.current(), &place), move |draft: &mut Draft| {
         draft.adjust(&place, &settings)
     });
-    edit(call, which.terms, ("set_app_profile", summary), change)
-        .await
-        .map(|edited| edited.noting(note))
+    edit(call, which.terms, summary, change).await.map(|edited| edited.noting(note))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct AppRemoval {
+    #[serde(flatten)]
+    which: OfApp,
+    /// Also for the other apps that share the profile.
+    #[serde(default)]
+    whole: bool,
 }
 
 pub async fn delete_app_profile(
     call: Call,
-    OfApp { app, layer, terms }: OfApp,
+    AppRemoval { which, whole }: AppRemoval,
 ) -> OpResult<Edited> {
+    let OfApp { app, layer, profile, terms } = which;
     let summary = format!("delete the profile for {app}");
-    edit(call, terms, ("delete_app_profile", summary), move |draft| {
-        draft.remove_app(&app, layer.as_ref())
-    })
-    .await
+    let place = Place { layer, app: None, profile };
+    edit(call, terms, summary, move |draft| draft.remove_app(&app, &place, whole)).await
 }

@@ -32,7 +32,7 @@ use serde_json::Value;
 
 use super::{Call, OpError, OpResult};
 use crate::engine::Core;
-use crate::keypad::Keypad;
+use crate::keypad::{Keypad, Status};
 use crate::words::choose_from;
 
 #[derive(Deserialize, JsonSchema)]
@@ -63,6 +63,12 @@ impl WhichPad {
                 format!("the config uses no such pad; {}", choose_from(wanted, &names)),
             )
         })
+    }
+
+    /// Opens the pad if it is closed, but not in a dry run.
+    async fn acquire(&self, call: &Call) -> OpResult<Status> {
+        let keypad = self.keypad(call)?;
+        Ok(if call.door.dry_run { keypad.status() } else { keypad.acquire().await })
     }
 
     /// The engine, and the pad's index there.

@@ -11,7 +11,7 @@ use super::editing::{Edit, Edited, Terms};
 use crate::config::Config;
 use crate::events::{AgentInfo, to_json};
 use crate::ops::telling::Telling;
-use crate::ops::{Call, Code, OpResult};
+use crate::ops::{Call, Code, OpResult, find, not_saved};
 use crate::rescue::in_background;
 use crate::trace::browsing::{self, Turn};
 
@@ -26,19 +26,60 @@ pub async fn list_agent_actions(call: Call, _: NoParams) -> OpResult<AgentAction
     Ok(AgentActions { actions: call.roster.actions().iter().map(to_json).collect() })
 }
 
+/// The agents.
+#[derive(Serialize, JsonSchema)]
+pub struct Agents {
+    /// The connected ones, then the revoked ones.
+    agents: Vec<AgentInfo>,
+}
+
+pub async fn list_agents(call: Call, _: NoParams) -> OpResult<Agents> {
+    Ok(Agents { agents: call.roster.present() })
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub struct WhichAgent {
-    /// From the `agents_state` event.
+    /// From `list_agents` or the `agents_state` event.
     id: String,
 }
 
-pub async fn revoke_agent(call: Call, WhichAgent { id }: WhichAgent) -> OpResult<AgentInfo> {
+/// An agent or token whose access has changed.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct AccessChange<T> {
+    #[serde(flatten)]
+    subject: T,
+    /// Present if it could not be saved.
+    warning: Option<String>,
+}
+
+/// Ends all that revoked agents hold or have asked for, and saves who they are.
+pub async fn enforce<T>(call: Call, subject: T) -> OpResult<AccessChange<T>> {
+    call.roster.with_ended_tokens().iter().for_each(|id| call.ops.handle_disconnect(id));
+    call.prompts.withdraw(|request| call.roster.is_revoked(&request.caller));
+    let saved = in_background(move || call.roster.save().and(call.tokens.clients.save())).await;
+    Ok(AccessChange { subject, warning: saved.err().map(|error| not_saved(&error)) })
+}
+
+pub async fn revoke_agent(
+    call: Call,
+    WhichAgent { id }: WhichAgent,
+) -> OpResult<AccessChange<AgentInfo>> {
     let gone = || Code::NotFoundResource.because("no such agent is connected; it may have left");
     let agent = call.roster.revoke(&id).ok_or_else(gone)?;
     call.tokens.clients.revoke(|client| Some(&client.name) == agent.token.as_ref());
     call.helm.handle_disconnect(&id);
-    call.dismiss_ended();
-    Ok(agent)
+    enforce(call, agent).await
+}
+
+pub async fn restore_agent(
+    call: Call,
+    WhichAgent { id }: WhichAgent,
+) -> OpResult<AccessChange<AgentInfo>> {
+    let unknown =
+        || Code::NotFoundResource.because("no revoked agent has that id; `list_agents` has them");
+    let agent = call.roster.restore(&id).ok_or_else(unknown)?;
+    enforce(call, agent).await
 }
 
 /// The traced turns.
@@ -61,6 +102,35 @@ pub struct WhichTurn {
     session: String,
     /// From `list_traces`.
     turn: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct WhichTraces {
+    /// From `list_traces`.
+    session: String,
+    /// From `list_traces`. Without it, all of the session's.
+    turn: Option<String>,
+}
+
+/// What was deleted.
+#[derive(Serialize, JsonSchema)]
+pub struct DeletedTraces {
+    actions: usize,
+}
+
+pub async fn delete_trace(call: Call, which: WhichTraces) -> OpResult<DeletedTraces> {
+    let root = call.trace.folder();
+    match in_background(move || browsing::delete(&root, &which.session, which.turn.as_deref()))
+        .await
+    {
+        Ok(0) => {
+            Err(Code::NotFoundResource.because("there is no such trace; list the traces again"))
+        }
+        Ok(actions) => Ok(DeletedTraces { actions }),
+        Err(error) => {
+            Err(Code::InternalError.because(format!("the trace cannot be deleted: {error}")))
+        }
+    }
 }
 
 /// One turn's actions.
@@ -90,7 +160,7 @@ pub async fn get_trace(call: Call, which: WhichTurn) -> OpResult<TracedTurn> {
     let read = move || browsing::actions(&root, &which.session, &which.turn);
     let (actions, omitted) = in_background(read).await;
     let tell = |action: browsing::Action| {
-        let operation = call.ops.find(action.request["operation"].as_str()?)?.name;
+        let operation = find(action.request["operation"].as_str()?)?.name;
         let (params, ok) =
             (action.request["params"].as_object()?, action.evidence["status"] == "success");
         let is_rehearsal =
@@ -156,5 +226,5 @@ pub async fn set_tracing(call: Call, Tracing { enabled, terms }: Tracing) -> OpR
         })
     };
     let summary = format!("turn tracing {}", if enabled { "on" } else { "off" });
-    Edit { operation: "set_tracing", summary, undoes: None, propose }.make(call, terms).await
+    Edit::new(summary, propose).make(call, terms).await
 }

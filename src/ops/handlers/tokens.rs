@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::NoParams;
+use super::overseeing::{AccessChange, enforce};
 use crate::auth::{Client, MAX_CLIENTS, Scope};
 use crate::events::now_ms;
 use crate::ops::{Call, Code, OpError, OpResult};
@@ -75,12 +76,10 @@ pub struct Named {
     name: String,
 }
 
-pub async fn revoke_token(call: Call, Named { name }: Named) -> OpResult<Client> {
+pub async fn revoke_token(call: Call, Named { name }: Named) -> OpResult<AccessChange<Client>> {
     need_owner(&call)?;
     let revoked =
         call.tokens.clients.revoke(|client| client.name.eq_ignore_ascii_case(name.trim())).pop();
-    call.dismiss_ended();
-    revoked.ok_or_else(|| {
-        Code::NotFoundResource.because("no token has that name; `padhelm token list` shows them")
-    })
+    let unknown = "no token has that name; `padhelm token list` shows them";
+    enforce(call, revoked.ok_or_else(|| Code::NotFoundResource.because(unknown))?).await
 }

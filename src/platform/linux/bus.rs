@@ -28,7 +28,7 @@ pub struct Bus {
 /// Nothing if the names in it are not valid, which counts as a call that failed.
 pub type Call = Option<Message>;
 
-/// Nothing if the call failed.
+/// Nothing if none came.
 #[derive(Default)]
 pub struct Answer(Option<Message>);
 
@@ -52,11 +52,15 @@ pub fn get(object: &str, interface: &str, property: &str) -> Call {
 
 impl Answer {
     pub fn is_error(&self) -> bool {
-        self.0.is_none()
+        self.0.as_ref().is_none_or(|answer| answer.message_type() == MessageType::Error)
+    }
+
+    pub fn error_name(&self) -> Option<String> {
+        Some(self.0.as_ref()?.header().error_name()?.to_string())
     }
 
     pub fn read<T: DeserializeOwned + Type>(&self) -> Option<T> {
-        self.0.as_ref()?.body().deserialize().ok()
+        self.0.as_ref().filter(|_| !self.is_error())?.body().deserialize().ok()
     }
 
     pub fn property<T: TryFrom<OwnedValue>>(&self) -> Option<T> {
@@ -166,7 +170,7 @@ impl Bus {
                     } else if let Some(index) =
                         message.header().reply_serial().and_then(|serial| open.remove(&serial))
                     {
-                        answers[index] = Answer((kind != MessageType::Error).then_some(message));
+                        answers[index] = Answer(Some(message));
                         due = Instant::now() + patience;
                     }
                 }

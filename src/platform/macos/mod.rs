@@ -77,3 +77,14 @@ pub fn may_prompt() -> bool {
 
 /// The system already favours a thread that has been waiting for input.
 pub fn give_way() {}
+
+/// macOS has no way to ask.
+pub fn is_being_written(_path: &std::path::Path) -> bool {
+    false
+}
+
+/// The console is given to each user who logs in.
+pub fn login_time() -> Option<std::time::SystemTime> {
+    let changed = std::os::unix::fs::MetadataExt::ctime(&std::fs::metadata("/dev/console").ok()?);
+    Some(std::time::UNIX_EPOCH + std::time::Duration::from_secs(changed.try_into().ok()?))
+}

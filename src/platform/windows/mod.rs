@@ -1,8 +1,10 @@
 mod apps;
 mod covered;
+mod files;
 mod hooks;
 mod injector;
 mod layout;
+mod lifeline;
 mod process;
 mod rules;
 mod screen;
@@ -17,8 +19,10 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 pub use apps::installed_apps;
+pub use files::{is_being_written, login_time};
 pub use hooks::watch_escape;
 pub use layout::check_no_input_method;
+pub use lifeline::Lifeline;
 pub use process::{Group, end_process, is_in_group, own_group, program_names};
 use windows::Win32::Foundation::E_ACCESSDENIED;
 use windows::Win32::System::StationsAndDesktops::{

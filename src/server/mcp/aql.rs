@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::tools::lift_image;
 use crate::auth::{Caller, Role};
-use crate::ops::{Category, Door, Mode, Ops, Params};
+use crate::ops::{Category, Door, Mode, Ops, Params, offered_to};
 use crate::words::shorten;
 
 pub const INSTRUCTIONS: &str = "padhelm gives you the person's apps, keyboard, mouse and screen, \
@@ -18,9 +18,9 @@ pub const INSTRUCTIONS: &str = "padhelm gives you the person's apps, keyboard, m
     and add `name` for one operation's parameters. One agent sends input at a time: call `end_turn` \
     when you are done. If the person halts or interrupts you, stop and ask them.";
 
-fn tool(ops: &Ops, name: String, only: Option<Category>) -> Tool {
+fn tool(name: String, only: Option<Category>) -> Tool {
     let offered =
-        ops.offered_to(Role::Agent).filter(|each| only.is_none_or(|only| each.category == only));
+        offered_to(Role::Agent).filter(|each| only.is_none_or(|only| each.category == only));
     let names: Vec<&str> = offered.map(|operation| operation.name).collect();
     let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
     let kind = only.map_or("all".to_owned(), Category::endpoint);
@@ -55,8 +55,8 @@ fn tool_names(mode: Mode) -> Vec<(String, Option<Category>)> {
     semantic.chain((mode != Mode::Semantic).then_some(single)).collect()
 }
 
-pub fn tools(ops: &Ops, mode: Mode) -> Vec<Tool> {
-    tool_names(mode).into_iter().map(|(name, only)| tool(ops, name, only)).collect()
+pub fn tools(mode: Mode) -> Vec<Tool> {
+    tool_names(mode).into_iter().map(|(name, only)| tool(name, only)).collect()
 }
 
 /// The envelope as text, then any pictures, and whether it counts as an error.

@@ -14,15 +14,18 @@ use axum::Extension;
 use axum::extract::{Request, State, WebSocketUpgrade};
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
+use rmcp::model::ListToolsResult;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use tokio::sync::Semaphore;
 use tools::{Connection, Tools, Toolset};
 
 use super::{Settings, Shared, guard, refuse};
 use crate::auth::{Caller, secret};
+use crate::events::to_json;
 use crate::home::Shelf;
 use crate::ops::{Code, Door, MAX_REQUEST_BYTES, Mode, Ops};
 
@@ -130,8 +133,14 @@ fn too_many() -> Response {
 
 /// A connection as its URL describes it.
 fn connection(uri: &Uri, holder: Caller, settings: &Settings) -> anyhow::Result<Connection> {
+    let (toolset, client) = toolset(uri, settings.mode)?;
+    Ok(Connection { holder, id: client.map(|client| format!("client={client}")), toolset })
+}
+
+/// With the name that the client has in the URL.
+fn toolset(uri: &Uri, usual_mode: Mode) -> anyhow::Result<(Toolset, Option<String>)> {
     let query = uri.query().unwrap_or_default();
-    let (toolset, client) = if uri.path().starts_with("/mcp/clawtouch") {
+    Ok(if uri.path().starts_with("/mcp/clawtouch") {
         let mut options: clawtouch::Options = serde_urlencoded::from_str(query)?;
         options.check().map_err(anyhow::Error::msg)?;
         let client = options.client.take();
@@ -142,9 +151,23 @@ fn connection(uri: &Uri, holder: Caller, settings: &Settings) -> anyhow::Result<
         (Toolset::ComputerUse(options), client)
     } else {
         let Options { mode, dry_run, client } = serde_urlencoded::from_str(query)?;
-        (Toolset::Aql(Door { mode: mode.unwrap_or(settings.mode), only: None, dry_run }), client)
-    };
-    Ok(Connection { holder, id: client.map(|client| format!("client={client}")), toolset })
+        (Toolset::Aql(Door { mode: mode.unwrap_or(usual_mode), only: None, dry_run }), client)
+    })
+}
+
+/// The result of a request whose answer does not depend on the daemon's state.
+pub fn answer_without_daemon(route: &str, request: &Value) -> Option<Value> {
+    let (toolset, _) = toolset(&route.parse().ok()?, Mode::default()).ok()?;
+    let mut info = to_json(tools::server_info(toolset.instructions()));
+    match request["method"].as_str()? {
+        "initialize" => {
+            info["protocolVersion"] = request["params"]["protocolVersion"].clone();
+            Some(info)
+        }
+        "tools/list" => Some(to_json(ListToolsResult::with_all_items(toolset.tools()))),
+        "ping" => Some(Value::Object(<_>::default())),
+        _ => None,
+    }
 }
 
 fn bad_query(error: &anyhow::Error) -> Response {

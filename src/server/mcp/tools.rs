@@ -46,6 +46,30 @@ pub struct Connection {
     pub toolset: Toolset,
 }
 
+impl Toolset {
+    pub fn instructions(&self) -> &'static str {
+        match self {
+            Toolset::Aql(_) => aql::INSTRUCTIONS,
+            Toolset::Clawtouch(_) => clawtouch::INSTRUCTIONS,
+            Toolset::ComputerUse(_) => computer_use::INSTRUCTIONS,
+        }
+    }
+
+    pub fn tools(&self) -> Vec<rmcp::model::Tool> {
+        match self {
+            Toolset::Aql(door) => aql::tools(door.mode),
+            Toolset::Clawtouch(options) => clawtouch::tools(options),
+            Toolset::ComputerUse(_) => computer_use::tools(),
+        }
+    }
+}
+
+pub fn server_info(instructions: &str) -> ServerConfig {
+    ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        .with_server_info(Implementation::new("padhelm", env!("CARGO_PKG_VERSION")))
+        .with_instructions(instructions)
+}
+
 impl Connection {
     pub fn agent(&self, name: &str) -> Caller {
         self.holder.as_agent(&shorten(self.id.as_deref().unwrap_or(name), 64), name)
@@ -58,22 +82,14 @@ impl Tools {
         self.ops.parts.roster.admit(connection.agent(&name), self.connection.is_some())
     }
 
-    fn listed(&self, toolset: &Toolset) -> Vec<rmcp::model::Tool> {
-        match toolset {
-            Toolset::Aql(door) => aql::tools(&self.ops, door.mode),
-            Toolset::Clawtouch(options) => clawtouch::tools(options),
-            Toolset::ComputerUse(_) => computer_use::tools(),
-        }
-    }
-
     /// Those that the tool's schema has as objects or arrays.
     fn unquote_arguments(&self, toolset: &Toolset, tool: &str, given: &mut crate::ops::Params) {
         let is_quoted = |value: &Value| {
             value.as_str().is_some_and(|it| it.trim_start().starts_with(['{', '[']))
         };
         for (name, value) in given.iter_mut().filter(|(_, value)| is_quoted(value)) {
-            let own = self
-                .listed(toolset)
+            let own = toolset
+                .tools()
                 .into_iter()
                 .find(|it| it.name.replace('.', "_") == tool.replace('.', "_"));
             let kind = own
@@ -101,9 +117,7 @@ pub fn lift_image(result: &mut Value) -> Option<ContentBlock> {
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("padhelm", env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.instructions)
+        server_info(self.instructions)
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
@@ -119,7 +133,7 @@ impl ServerHandler for Tools {
     ) -> Result<ListToolsResult, ErrorData> {
         let connection = self.connection(&context.extensions)?;
         self.admit(connection, context.client_info());
-        Ok(ListToolsResult::with_all_items(self.listed(&connection.toolset)))
+        Ok(ListToolsResult::with_all_items(connection.toolset.tools()))
     }
 
     async fn call_tool(

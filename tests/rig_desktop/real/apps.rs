@@ -38,7 +38,7 @@ impl Stage {
     }
 
     /// Returns its window.
-    fn launch(&self, app: &str, args: Value, title: &str) -> Value {
+    pub fn launch(&self, app: &str, args: Value, title: &str) -> Value {
         let launched =
             self.agent.did("launch_app", json!({"app": app, "args": args, "timeout_ms": 60_000}));
         assert_eq!(launched["launch"], "started", "{launched}");

@@ -2,6 +2,7 @@
 
 mod apps;
 mod clicking;
+mod hud;
 mod launching;
 mod reading;
 mod typing;

@@ -75,9 +75,11 @@ fn type_all(stage: &Stage, ibus: &Ibus, window: &Value, seed: u8, end: &str) -> 
         } else if layout == "hangul" {
             ibus.choose("hangul");
             sleep(Duration::from_secs(1));
-            display.person_taps(&SHIFT_SPACE);
-            // It shows that the input method is really on.
-            display.person_taps(&[43]);
+            // The letter shows that the input method is really on, and the arrow ends its syllable.
+            for keys in [&SHIFT_SPACE[..], &[43], &[114]] {
+                display.person_taps(keys);
+                sleep(Duration::from_millis(300));
+            }
             typed.push('ㅗ');
         }
         for index in 0..strings_each() {

@@ -23,7 +23,7 @@ use crate::auth::Scope;
 use crate::desktop::{Effect, Guard, Job, Task};
 use crate::helm::{Action, Gesture, Report, Route};
 use crate::ops::params::{self, Params};
-use crate::ops::{Call, Code, OpError, OpResult};
+use crate::ops::{Call, Code, OpError, OpResult, find};
 use crate::words::{choose_from, shorten};
 
 const MAX_STEPS: usize = 100;
@@ -144,7 +144,7 @@ pub async fn run_sequence(call: Call, asked: Asked<Sequence>) -> OpResult<Done> 
         return Err(OpError::invalid("steps", format!("there must be 1 to {MAX_STEPS}")));
     }
     let read = |(index, step): (usize, Params)| {
-        read_step(&call, step).map_err(|mut error| {
+        read_step(step).map_err(|mut error| {
             error.details["failed_step"] = index.into();
             OpError {
                 message: format!("step {index}: {}. Nothing was sent", error.message),
@@ -161,7 +161,7 @@ fn read<T: IntoStep + DeserializeOwned>(params: Params) -> OpResult<Step> {
     read.map_err(|error| Code::ValidationInvalidValue.because(error.to_string()))?.into_step()
 }
 
-fn read_step(call: &Call, mut given: Params) -> OpResult<Step> {
+fn read_step(mut given: Params) -> OpResult<Step> {
     // As in a batch, the parameters may also be nested.
     given.get_mut("params").into_iter().for_each(params::unquote);
     if let Some(Value::Object(nested)) = given.get("params").cloned() {
@@ -171,7 +171,7 @@ fn read_step(call: &Call, mut given: Params) -> OpResult<Step> {
     let name = given.remove("operation").ok_or_else(|| OpError::missing("operation", "a step"))?;
     let name = name.as_str().unwrap_or_default();
     let reader = STEPS.iter().find(|step| step.0 == name).map(|step| step.1);
-    let (read, operation) = reader.zip(call.ops.find(name)).ok_or_else(|| {
+    let (read, operation) = reader.zip(find(name)).ok_or_else(|| {
         let hint = choose_from(name, &STEPS.map(|step| step.0));
         OpError::invalid("operation", format!("`{}` cannot be a step; {hint}", shorten(name, 40)))
     })?;

@@ -57,11 +57,6 @@ pub struct StepDone {
 }
 
 impl Done {
-    pub fn approved() -> Done {
-        let note = "the person approved, and the launch followed; look for its window".to_owned();
-        Done { note: Some(note), ..Done::released(false) }
-    }
-
     pub fn released(simulated: bool) -> Done {
         let outcome = if simulated { Outcome::Simulated } else { Outcome::Sent };
         let note = simulated.then(|| SIMULATED.to_owned());

@@ -8,12 +8,6 @@ use super::text::{self, CHILD_MARK};
 use crate::geometry::Rect;
 use crate::platform::{Element, Handle, MAX_ELEMENTS, Role, States, Tree, Window};
 
-#[rustfmt::skip]
-const SECRET_WORDS: [&str; 17] = [
-    "pass", "secret", "token", "key", "confirm", "repeat", "kennwort", "wachtwoord", "contraseña",
-    "senha", "hasło", "lösenord", "пароль", "密码", "密碼", "パスワード", "비밀번호",
-];
-
 pub type Nodes = HashMap<Handle, Node>;
 
 /// The one candidate that fits `window` better than any other, if it fits at all.
@@ -91,35 +85,14 @@ pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
             is_in_field: around.is_in_field || role == Role::Field,
         };
         due.extend(node.children.iter().rev().map(|child| (child, inside)));
-        let (name, mut value) = name_and_value(node, role, nodes, toolkit);
+        let (name, value) = name_and_value(node, role, nodes, toolkit);
         if role == Role::Group && node.name.is_empty() && !name.is_empty() {
             role = Role::Text;
-        }
-        if toolkit == Toolkit::Gtk4 && role == Role::Field && may_be_secret(node, &name, &tree) {
-            states.set(States::FILLED, value.take().is_some_and(|it| !it.is_empty()));
-            role = Role::Password;
         }
         let (handle, depth) = (handle.clone(), around.depth);
         tree.elements.push(Element { handle, depth, role, name, value, states });
     }
     tree
-}
-
-/// GTK 4 gives out the text of a field that shows only dots, and no sign that it is such a field.
-/// So its words have to tell, or those just before it. With none at all, it counts as one.
-fn may_be_secret(field: &Node, name: &str, before: &Tree) -> bool {
-    let nearest = before
-        .elements
-        .iter()
-        .rev()
-        .take(4)
-        .find(|it| it.role == Role::Text && !it.name.is_empty());
-    let words = [name, nearest.map_or("", |text| &text.name)].into_iter().find(|it| !it.is_empty());
-    let is_secret = |words: String| {
-        SECRET_WORDS.iter().any(|word| words.contains(word))
-            || words.split(|c: char| !c.is_alphabetic()).any(|it| it == "pin")
-    };
-    !field.is(State::MultiLine) && words.map(str::to_lowercase).is_none_or(is_secret)
 }
 
 /// `role` is what it counts as.

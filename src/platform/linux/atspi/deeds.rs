@@ -4,7 +4,7 @@ use zbus::zvariant::Value;
 
 use super::node::{ACCESSIBLE, COMPONENT, Object, handle_of};
 use super::{App, Toolkit};
-use crate::platform::os::bus::{call, get};
+use crate::platform::os::bus::{Call, call, get};
 use crate::platform::{Deed, Handle, InputResult};
 
 const ACTION: &str = "org.a11y.atspi.Action";
@@ -40,8 +40,9 @@ impl App {
         Ok(actions)
     }
 
-    pub(super) fn carry_out(&mut self, element: &Handle, deed: &Deed) -> InputResult<bool> {
-        let request = match deed {
+    pub(super) fn request_for(&mut self, element: &Handle, deed: &Deed) -> InputResult<Call> {
+        self.ask(call(element, ACCESSIBLE, "GetRole", &()))?;
+        Ok(match deed {
             Deed::Action(name) => {
                 let own = self.name_actions(std::slice::from_ref(element))?.remove(0);
                 let index = own.iter().position(|it| it == name);
@@ -64,8 +65,6 @@ impl App {
                     call(&handle_of(&parent), "org.a11y.atspi.Selection", "SelectChild", &index)
                 })
             }
-        };
-        let answer = self.ask(request)?;
-        Ok(answer.read().unwrap_or(!answer.is_error()))
+        })
     }
 }

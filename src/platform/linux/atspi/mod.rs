@@ -71,6 +71,7 @@ struct App {
     /// Open menus that the app does not list.
     popups: Vec<Handle>,
     told: documents::Told,
+    prepared: Option<Call>,
     /// The last tree, with the mirror's revision and the elements that it was made from.
     assembled: Option<(u64, Vec<Handle>, Arc<Tree>)>,
 }
@@ -153,6 +154,7 @@ fn open_app(window: &Window) -> InputResult<App> {
         tops: HashMap::new(),
         popups: Vec::new(),
         told: <_>::default(),
+        prepared: None,
         assembled: None,
     })
 }
@@ -254,8 +256,15 @@ impl Elements for App {
         self.read_actions(all)
     }
 
+    fn prepare(&mut self, element: &Handle, deed: &Deed) -> InputResult {
+        self.prepared = Some(self.request_for(element, deed)?);
+        Ok(())
+    }
+
     fn perform(&mut self, element: &Handle, deed: &Deed) -> InputResult<bool> {
         self.mirror.doubt(element);
-        self.carry_out(element, deed)
+        let request = self.prepared.take().map_or_else(|| self.request_for(element, deed), Ok)?;
+        let answer = self.ask(request)?;
+        Ok(answer.read().unwrap_or(!answer.is_error()))
     }
 }

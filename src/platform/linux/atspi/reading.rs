@@ -16,6 +16,8 @@ const READ_AT_ONCE: usize = 512;
 const MAX_CELLS: i32 = 1000;
 const MAX_CLIMB: usize = 16;
 const LABELLED_BY: u32 = 2;
+const PASSWORD: u32 = 40;
+const MASKS: [char; 5] = ['•', '●', '✱', '✳', '∙'];
 
 /// Itself, its app, its parent, its place there, its number of children, its interfaces, its
 /// name, role, description and states.
@@ -35,6 +37,7 @@ enum Detail {
     Number,
     Length,
     Text(i32, i32),
+    FirstShown,
     Height,
 }
 
@@ -82,12 +85,13 @@ impl Detail {
             Detail::Number => get(element, "org.a11y.atspi.Value", "CurrentValue"),
             Detail::Length => get(element, TEXT, "CharacterCount"),
             Detail::Text(start, end) => call(element, TEXT, "GetText", &(start, end)),
+            Detail::FirstShown => call(element, TEXT, "GetStringAtOffset", &(0, 0_u32)),
             Detail::Height => call(element, COMPONENT, "GetExtents", &0_u32),
         }
     }
 
     /// Returns what the answer gives cause to ask next.
-    fn note(self, answer: &Answer, node: &mut Node) -> Option<Vec<Detail>> {
+    fn note(self, answer: &Answer, node: &mut Node, toolkit: Toolkit) -> Option<Vec<Detail>> {
         match self {
             Detail::Children => {
                 node.children = answer.read::<Vec<Object>>()?.iter().map(handle_of).collect()
@@ -131,7 +135,22 @@ impl Detail {
                         .filter(|it: &String| it.is_empty() || it.parse::<f64>().is_ok())?,
                 )
             }
-            Detail::Text(..) => node.value = answer.read(),
+            Detail::Text(..) => {
+                node.value = answer.read();
+                let is_line = node.role() == Role::Field && !node.is(State::MultiLine);
+                let may_be_masked = toolkit == Toolkit::Gtk4 && is_line && node.has_text;
+                return may_be_masked.then(|| vec![Detail::FirstShown]);
+            }
+            // GTK 4 gives out the text of a field that shows only dots. This call alone tells the dots.
+            Detail::FirstShown => {
+                let shown = answer.read::<(String, i32, i32)>().map(|shown| shown.0);
+                let is_plain = shown.zip(node.value.as_ref()).is_some_and(|(shown, text)| {
+                    !shown.is_empty() && text.starts_with(&shown) && !shown.starts_with(MASKS)
+                });
+                if !is_plain {
+                    (node.role_number, node.value) = (PASSWORD, None);
+                }
+            }
         }
         None
     }
@@ -310,7 +329,8 @@ impl App {
         while !due.is_empty() {
             let answers = self.ask_each(&due, |(index, detail)| detail.call(&read[*index].0))?;
             for ((index, detail), answer) in std::mem::take(&mut due).into_iter().zip(answers) {
-                let next = detail.note(&answer, &mut read[index].1.0).unwrap_or_default();
+                let next =
+                    detail.note(&answer, &mut read[index].1.0, self.toolkit).unwrap_or_default();
                 due.extend(next.into_iter().map(|detail| (index, detail)));
             }
         }

@@ -12,10 +12,10 @@ use x11rb::rust_connection::RustConnection;
 
 use super::CORE_KEYBOARD;
 use super::buttons::ButtonMap;
+use super::ibus_pacing::IbusPacing;
 use super::keymap::{Keymap, RETURN_AFTER};
 use super::layout::{Way, keysym, unicode_keysym};
 use super::modifiers::{FIRST_GROUP, Modifiers, NUM_LOCK, set_key, set_lock};
-use super::repeats::RepeatGuard;
 use crate::geometry::Point;
 use crate::keymap::Direction;
 use crate::keys::Key;
@@ -37,7 +37,7 @@ pub struct Xtest {
     /// A text has been checked, and none of it typed.
     is_text_new: bool,
     /// Present while text goes to an app that needs it.
-    repeat_guard: Option<RepeatGuard>,
+    ibus_pacing: Option<IbusPacing>,
 }
 
 fn codes_of(key: Key, way: Way) -> Vec<Code> {
@@ -57,7 +57,7 @@ impl Xtest {
             modifiers: Modifiers::default(),
             evades_input_method: false,
             is_text_new: false,
-            repeat_guard: None,
+            ibus_pacing: None,
         })
     }
 
@@ -192,7 +192,7 @@ impl Injector for Xtest {
         self.evades_input_method = method.is_some();
         self.is_text_new = true;
         self.keymap.begin_text();
-        self.repeat_guard = RepeatGuard::for_app(self.keymap.readers.focused_pid()?);
+        self.ibus_pacing = IbusPacing::for_app(self.keymap.readers.focused_pid()?);
         Ok(())
     }
 
@@ -225,7 +225,7 @@ impl Injector for Xtest {
         }
         self.keymap.check_known()?;
         let key = self.typing(first).and_then(|codes| codes.last().copied());
-        if let Some((guard, key)) = self.repeat_guard.as_mut().zip(key) {
+        if let Some((guard, key)) = self.ibus_pacing.as_mut().zip(key) {
             return guard.admit(key, &mut self.keymap.readers).map(|()| 1);
         }
         let typable = upcoming.chars().take(at_most).take_while(|&c| self.typing(c).is_some());

@@ -3,13 +3,13 @@
 mod buttons;
 mod covered;
 mod escape;
+mod ibus_pacing;
 mod injector;
 mod keymap;
 mod layout;
 mod loans;
 mod modifiers;
 mod readers;
-mod repeats;
 mod screen;
 mod stack;
 mod symbols;

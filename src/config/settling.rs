@@ -1,0 +1,40 @@
+//! Reads the config only once its writer is done. The first half of a config is often sound TOML.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::{Config, Rejected, parse_beside, read};
+use crate::platform::is_being_written;
+
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+/// How long a file must stay as it is, if it looks cut short and if a program still has it open.
+const QUIET_IF_SHORT: Duration = Duration::from_secs(3);
+const QUIET_IF_OPEN: Duration = Duration::from_secs(30);
+const MAX_WAIT: Duration = Duration::from_secs(60);
+
+fn looks_cut_short(new: &Config, current: &Config) -> bool {
+    let guarded = &new.desktop.off_limits;
+    (current.text.starts_with(&new.text) && current.file != new.file)
+        || current.desktop.off_limits.iter().any(|app| !guarded.contains(app))
+}
+
+/// This waits for the writer.
+pub fn read_settled(path: &Path, current: &Config) -> Result<Config, Rejected> {
+    let began = Instant::now();
+    loop {
+        let was_open = is_being_written(path);
+        let config = parse_beside(path, &read(path)?);
+        let needed = match &config {
+            Ok(config) if config.text == current.text => Duration::ZERO,
+            _ if was_open || is_being_written(path) => QUIET_IF_OPEN,
+            Ok(config) if looks_cut_short(config, current) => QUIET_IF_SHORT,
+            _ => Duration::ZERO,
+        };
+        let age =
+            path.metadata().and_then(|file| file.modified()).ok().and_then(|it| it.elapsed().ok());
+        if age.unwrap_or(began.elapsed()) >= needed || began.elapsed() > MAX_WAIT {
+            return config;
+        }
+        std::thread::sleep(LOOK_EVERY);
+    }
+}

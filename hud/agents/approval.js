@@ -1,6 +1,6 @@
 // An agent's request, with the exact content that a yes would allow.
 
-import { el, fill, find } from "../ui/dom.js";
+import { el, fill, find, put } from "../ui/dom.js";
 import { button } from "../ui/widgets.js";
 import { promptSlot } from "./prompt.js";
 
@@ -8,15 +8,28 @@ import { promptSlot } from "./prompt.js";
 const INVISIBLE = /([\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u;
 
 /** @type {Mount} */
-export function mountApproval({ commands }) {
+export function mountApproval({ call, commands }) {
   const slot = find("#approval");
-  const show = promptSlot(slot, "Approval needed", (/** @type {Approval} */ { id, summary, content, approve_key, deny_key }) => [
-    el("p", "approval-summary", summary),
-    el("ol", { className: "approval-content", ariaLabel: "Exact content" }, ...content.map(exactLine)),
+
+  /** Events leave out what only the person may read. @param {Approval} approval */
+  function contentList({ id, content, private: isPrivate }) {
+    const list = el("ol", { className: "approval-content", ariaLabel: "Exact content" }, ...content.map(exactLine));
+    if (isPrivate) {
+      call("get_status").then(
+        ({ approval: { pending } }) => pending?.id === id && put(list, ...pending.content.map(exactLine)),
+        () => put(list, el("li", {}, "It could not be read. Deny it.")),
+      );
+    }
+    return list;
+  }
+
+  const show = promptSlot(slot, "Approval needed", (/** @type {Approval} */ approval) => [
+    el("p", "approval-summary", approval.summary),
+    contentList(approval),
     el("div", "buttons",
-      button("Deny", () => commands.run("deny", "deny_request", { id })),
-      button("Approve", () => commands.run("approve", "approve_request", { id }), "button primary approve arms")),
-    el("p", "hint", "Or hold ", el("kbd", {}, approve_key), " to approve, press ", el("kbd", {}, deny_key), " to deny."),
+      button("Deny", () => commands.run("deny", "deny_request", { id: approval.id })),
+      button("Approve", () => commands.run("approve", "approve_request", { id: approval.id }), "button primary approve arms")),
+    el("p", "hint", "Or hold ", el("kbd", {}, approval.approve_key), " to approve, press ", el("kbd", {}, approval.deny_key), " to deny."),
   ]);
 
   return ({ approval, approvalsWaiting }) => {

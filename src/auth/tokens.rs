@@ -24,7 +24,7 @@ const MIN_TOKEN_CHARS: usize = 16;
 
 pub struct Tokens {
     pub clients: Clients,
-    owner: String,
+    owner: Mutex<String>,
     codes: Mutex<Passes>,
     hud: Arc<Stored<HudTokens>>,
 }
@@ -83,33 +83,35 @@ pub fn proof(token: &str, port: u16, nonce: &str) -> String {
 
 impl Tokens {
     pub fn open(home: &Home, shelf: &Shelf) -> anyhow::Result<Tokens> {
-        let path = home.state_file("token");
-        let saved: Arc<Stored<HudTokens>> = shelf.open("tokens.json");
-        let clients = Clients::open(shelf);
-        let owner = match read_owner_token(home) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                // Whoever had the old token could have made these.
-                saved.update(|tokens| *tokens = HudTokens::default());
-                clients.revoke(|_| true);
-                let token = secret::<32>();
-                platform::write_private(&path, format!("{token}\n").as_bytes()).map(|()| token)
+        let (hud, clients) = (shelf.open("tokens.json"), Clients::open(shelf));
+        let tokens = Tokens { clients, owner: Mutex::default(), codes: Mutex::default(), hud };
+        let path = home.state_file("token").display().to_string();
+        match read_owner_token(home) {
+            Err(error) if error.kind() == ErrorKind::NotFound => tokens
+                .write_owner_token(home, true)
+                .with_context(|| format!("cannot write {path}"))?,
+            found => {
+                let remedy = || format!("cannot use {path}; delete it to get a new token");
+                *tokens.owner.lock() = found.with_context(remedy)?;
             }
-            found => found,
-        };
-        let owner = owner.with_context(|| {
-            format!("cannot use {}; delete it to get a new token", path.display())
-        })?;
-        Ok(Tokens { clients, owner, codes: Mutex::default(), hud: saved })
+        }
+        Ok(tokens)
     }
 
-    pub fn restore_owner_token(&self, home: &Home) -> io::Result<()> {
-        let path = home.state_file("token");
-        let line = format!("{}\n", self.owner);
-        if path.exists() { Ok(()) } else { platform::write_private(&path, line.as_bytes()) }
+    /// A new one ends all other tokens, since whoever had the old one could have made those.
+    pub fn write_owner_token(&self, home: &Home, is_new: bool) -> io::Result<()> {
+        let token = if is_new { secret::<32>() } else { self.owner.lock().clone() };
+        platform::write_private(&home.state_file("token"), format!("{token}\n").as_bytes())?;
+        if is_new {
+            self.hud.update(|tokens| *tokens = HudTokens::default());
+            self.clients.revoke(|_| true);
+            *self.owner.lock() = token;
+        }
+        Ok(())
     }
 
     pub fn authenticate(&self, token: &str, now_ms: u64) -> Option<Caller> {
-        if sha256(token) == sha256(&self.owner) {
+        if sha256(token) == sha256(&self.owner.lock()) {
             return Some(Caller::owner());
         }
         let hud = self.hud.read(|tokens| tokens.hud.find(token, now_ms)).map(|_| Caller::hud());
@@ -117,7 +119,7 @@ impl Tokens {
     }
 
     pub fn prove(&self, port: u16, nonce: &str) -> String {
-        proof(&self.owner, port, nonce)
+        proof(&self.owner.lock(), port, nonce)
     }
 
     pub fn issue_code(&self, life: Duration, now_ms: u64) -> String {

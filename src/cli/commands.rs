@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::client::{Client, poll};
 use super::say;
 use crate::actions::{run_program, unsupported};
+use crate::auth::read_owner_token;
 use crate::connect;
 use crate::home::Home;
 use crate::ops::{MAX_REQUEST_BYTES, Params};
@@ -77,8 +78,8 @@ pub fn answer(home: &Home, operation: &str) -> anyhow::Result<()> {
 }
 
 pub fn halt(home: &Home) -> anyhow::Result<()> {
-    // A daemon whose state folder has just been deleted is about to put it back.
-    poll(Duration::from_secs(1), || home.address());
+    // A daemon whose files have just been deleted is about to put them back.
+    poll(Duration::from_secs(1), || home.address().zip(read_owner_token(home).ok()));
     let halt = Client::connect(home)?.operation("halt_agents", &json!({}))?;
     say("agents are halted; `padhelm resume` lets them go on");
     fail_on_warning(&halt)

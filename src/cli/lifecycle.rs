@@ -40,6 +40,8 @@ pub fn restart(home: &Home) -> anyhow::Result<()> {
 
 /// Asks, then signals, then kills.
 pub async fn stop(home: &Home) -> anyhow::Result<()> {
+    // Here too, since a daemon that hangs or has crashed cannot.
+    let marked = home.mark_stopped();
     // The lock shows that the process is still the daemon, and not another with its number.
     let running = home.address().filter(|_| home.is_occupied());
     let pid = running.context("padhelm is not running; start it with `padhelm`")?.pid;
@@ -47,8 +49,6 @@ pub async fn stop(home: &Home) -> anyhow::Result<()> {
         poll(QUIT_WITHIN, || (home.address() != running || !home.is_occupied()).then_some(()))
             .is_some()
     };
-    // Here too, since a daemon that hangs cannot.
-    let marked = home.mark_stopped();
     let asked = Client::connect(home).and_then(|client| client.control("stop"));
     if asked.is_err() || !is_gone() {
         match Service::installed(home) {

@@ -49,6 +49,7 @@ pub fn run(home: &Home, command: Option<TokenCommand>) -> anyhow::Result<()> {
             say(minted["token"].as_str().unwrap_or_default());
             let url = format!("http://127.0.0.1:{}/mcp", client.port);
             _ = writeln!(std::io::stderr(), "Send it to {url} as `Authorization: Bearer TOKEN`.");
+            super::commands::fail_on_warning(&minted)?;
         }
         TokenCommand::Revoke { name } => {
             let revoked = client.operation("revoke_token", &json!({"name": name}))?;

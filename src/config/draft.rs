@@ -185,16 +185,24 @@ impl<'a> Draft<'a> {
     /// Each field replaces the one there, but `keys` is merged key by key. Null removes.
     pub fn adjust(&mut self, place: &Place, settings: &Fields) -> Result<(), Misnomer> {
         let pads = &self.config.pads;
-        self.scope(place)?;
-        settings.iter().try_for_each(|(name, value)| match value.as_object() {
-            Some(keys) if name.eq_ignore_ascii_case("keys") => {
-                keys.iter().try_for_each(|(key, binding)| self.set_key(place, key, binding.clone()))
+        // These last, since the profile is found by its `match` and its `layer`.
+        let mut others = Vec::new();
+        for (name, value) in settings {
+            match value.as_object() {
+                Some(keys) if name.eq_ignore_ascii_case("keys") => {
+                    self.scope(place)?;
+                    keys.iter()
+                        .try_for_each(|(key, binding)| self.set_key(place, key, binding.clone()))?
+                }
+                _ if is_wheel_field(name) => {
+                    set_control(self.scope(place)?, name, value.clone(), |it| pads.wheel(it))?
+                }
+                _ => others.push((name, value)),
             }
-            _ if is_wheel_field(name) => {
-                set_control(self.scope(place)?, name, value.clone(), |it| pads.wheel(it))
-            }
-            _ => self.scope(place).map(|scope| *entry(scope, name) = value.clone()),
-        })
+        }
+        let scope = self.scope(place)?;
+        others.into_iter().for_each(|(name, value)| *entry(scope, name) = value.clone());
+        Ok(())
     }
 
     fn known_app(&self, app: &str, place: &Place) -> Result<usize, Misnomer> {

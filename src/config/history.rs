@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 /// Of the texts that the person wrote or replaced, and again of the others. So no run of an agent's
@@ -59,45 +58,9 @@ pub fn diff(before: &str, after: &str) -> String {
     changed.map(|it| format!("{} {}\n", it.tag(), it.value().trim_end())).collect()
 }
 
-/// `current` without what made `after` of `before`, where nothing inside is a value that is absent.
-/// Nothing if that place has changed again since.
-pub fn revert(
-    before: Option<&Value>,
-    after: Option<&Value>,
-    current: Option<&Value>,
-) -> Option<Option<Value>> {
-    if before == after {
-        return Some(current.cloned());
-    } else if current == after {
-        return Some(before.cloned());
-    }
-    match (before, after?, current?) {
-        (None | Some(Value::Object(_)), Value::Object(later), Value::Object(now)) => {
-            let earlier = before.and_then(Value::as_object);
-            let mut reverted = now.clone();
-            for name in earlier.into_iter().flat_map(Map::keys).chain(later.keys()) {
-                match revert(earlier.and_then(|it| it.get(name)), later.get(name), now.get(name))? {
-                    Some(value) => reverted.insert(name.clone(), value),
-                    None => reverted.shift_remove(name),
-                };
-            }
-            Some(Some(reverted.into()))
-        }
-        // Of layers or apps, as long as each is still in its place.
-        (Some(Value::Array(earlier)), Value::Array(later), Value::Array(now))
-            if earlier.len() == later.len()
-                && later.len() <= now.len()
-                && later.iter().zip(now).all(|(later, now)| {
-                    ["name", "match"].iter().all(|it| later[it] == now[it])
-                }) =>
-        {
-            let each = now
-                .iter()
-                .enumerate()
-                .map(|(at, now)| revert(earlier.get(at), later.get(at), Some(now))?);
-            each.collect::<Option<Value>>().map(Some)
-        }
-        _ => None,
+impl Change {
+    pub fn is_persons(&self) -> bool {
+        !matches!(self.origin, Origin::Agent | Origin::Voice)
     }
 }
 
@@ -120,8 +83,7 @@ impl History {
 
     /// Whether the person made this change, or the text that it replaced.
     fn is_persons(&self, index: usize) -> bool {
-        let made = |it: &(Change, String)| !matches!(it.0.origin, Origin::Agent | Origin::Voice);
-        index == 0 || self.changes.range(index - 1..=index).any(made)
+        index == 0 || self.changes.range(index - 1..=index).any(|it| it.0.is_persons())
     }
 
     fn drop_oldest(&mut self, persons: bool, max_bytes: usize) {

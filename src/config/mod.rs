@@ -8,6 +8,7 @@ mod history;
 mod pads;
 mod parse;
 mod report;
+mod revert;
 mod rewrite;
 pub mod saving;
 pub mod schema;
@@ -116,13 +117,17 @@ impl Config {
         if self.text == after {
             return self.with_text(before);
         }
-        let [before, after] = [before, after].map(|text| self.with_text(text).map(|it| it.file));
-        let reverted = history::revert(Some(&before?), Some(&after?), Some(&self.file));
+        let [earlier, later] = [before, after].map(|text| self.with_text(text).map(|it| it.file));
+        let reverted = revert::in_meaning(Some(&earlier?), Some(&later?), Some(&self.file));
         let conflict = "a later change touched the same place; take that one back first";
         let reverted = reverted.flatten().ok_or(conflict)?;
-        self.with_text(
-            &rewrite::rewrite(&self.text, &self.file, &reverted).map_err(|it| it.to_string())?,
-        )
+        match self.with_text(&revert::in_text(before, after, &self.text)) {
+            Ok(config) if config.file == reverted => Ok(config),
+            _ => self.with_text(
+                &rewrite::rewrite(&self.text, &self.file, &reverted)
+                    .map_err(|it| it.to_string())?,
+            ),
+        }
     }
 
     /// With the ids that its layers had in `old`. `origins` has each one's index there, if known.

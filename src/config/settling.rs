@@ -4,10 +4,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::{Config, Rejected, parse_beside, read};
+use crate::keymap::Keymap;
 use crate::platform::is_being_written;
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
-/// How long a file must stay as it is, if it looks cut short and if a program still has it open.
+/// How long a file must stay as it is: if it has lost parts, if it looks cut short, and if a program
+/// still has it open.
+const QUIET_IF_SMALLER: Duration = Duration::from_secs(1);
 const QUIET_IF_SHORT: Duration = Duration::from_secs(3);
 const QUIET_IF_OPEN: Duration = Duration::from_secs(30);
 const MAX_WAIT: Duration = Duration::from_secs(60);
@@ -16,6 +19,11 @@ fn looks_cut_short(new: &Config, current: &Config) -> bool {
     let guarded = &new.desktop.off_limits;
     (current.text.starts_with(&new.text) && current.file != new.file)
         || current.desktop.off_limits.iter().any(|app| !guarded.contains(app))
+}
+
+fn parts(config: &Config) -> usize {
+    let Keymap { layers, apps, wheels, .. } = &*config.keymap;
+    config.sections().1.len() + layers.len() + apps.len() + wheels.len()
 }
 
 /// This waits for the writer.
@@ -28,6 +36,7 @@ pub fn read_settled(path: &Path, current: &Config) -> Result<Config, Rejected> {
             Ok(config) if config.text == current.text => Duration::ZERO,
             _ if was_open || is_being_written(path) => QUIET_IF_OPEN,
             Ok(config) if looks_cut_short(config, current) => QUIET_IF_SHORT,
+            Ok(config) if parts(config) < parts(current) => QUIET_IF_SMALLER,
             _ => Duration::ZERO,
         };
         let age =

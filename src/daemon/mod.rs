@@ -89,7 +89,12 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
     let exit = if announced.is_ok() {
         greet(hud_link(&ops.parts, Some(FIRST_LINK_LIFE)), home);
         tokio::select! {
-            () = signals.quit() => Exit::Stop,
+            is_by_hand = signals.quit() => {
+                if is_by_hand && let Err(error) = home.mark_stopped() {
+                    tracing::warn!("an agent could start padhelm again: {error}");
+                }
+                Exit::Stop
+            }
             () = input_closed(), if options.supervised => Exit::Stop,
             Some(exit) = exit_requests.recv() => exit,
             () = restoring::keep_state_folder(
@@ -113,6 +118,7 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
         // A client that will not hang up is cut off.
         _ = timeout(FINISH_REQUESTS_WITHIN, serving).await;
     }
+    shelf.save_missing();
     shelf.save_now();
     tracing::info!("{}", if exit == Exit::Stop { "stopped" } else { "restarting" });
     announced.map(|()| (exit, port))

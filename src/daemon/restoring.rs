@@ -1,14 +1,16 @@
-//! Puts the state folder back if it is deleted, since commands find the daemon through it.
+//! Puts deleted state files back, since they hold the stops and lead commands to the daemon.
 
 use std::time::Duration;
 
 use tokio::sync::mpsc;
+use tokio::time::sleep;
 
-use crate::auth::Tokens;
+use crate::auth::{Tokens, read_owner_token};
 use crate::home::{Home, Shelf, Tenancy, Watch};
 
 /// Whoever deletes the folder gets to finish first.
 const QUIET: Duration = Duration::from_millis(250);
+const RETRY_EVERY: Duration = Duration::from_secs(2);
 
 /// Never returns.
 pub async fn keep_state_folder(
@@ -26,30 +28,37 @@ pub async fn keep_state_folder(
             return std::future::pending().await;
         }
     };
+    let files = ["halt.json", "revoked.json", "token"].map(|name| home.state_file(name));
+    let files = [&files[..], &[home.address_file()]].concat();
     loop {
-        watch.aim(&[home.address_file()]);
-        if home.address().is_none() {
-            let restored = restore(home, tenancy, port, tokens);
-            shelf.save_again();
-            let Err(error) = restored else {
-                tracing::warn!("the state folder was deleted, and has been put back");
-                continue;
-            };
-            tracing::error!("commands cannot find the daemon: {error:#}");
-            // What the attempt itself changed must not set off another.
-            tokio::time::sleep(QUIET).await;
-            _ = changes.try_recv();
+        watch.aim(&files);
+        sleep(QUIET).await;
+        shelf.save_missing();
+        if let Err(error) = restore(home, tenancy, port, tokens) {
+            tracing::error!("commands cannot reach the daemon: {error:#}");
+            sleep(RETRY_EVERY).await;
+        } else {
+            watch.aim(&files);
+            changes.recv().await;
         }
-        changes.recv().await;
-        tokio::time::sleep(QUIET).await;
     }
 }
 
 fn restore(home: &Home, tenancy: &mut Tenancy, port: u16, tokens: &Tokens) -> anyhow::Result<()> {
-    home.create()?;
-    if let Some(new) = home.move_in()? {
-        *tenancy = new;
+    let is_all_gone = home.address().is_none();
+    if is_all_gone {
+        home.create()?;
+        if let Some(new) = home.move_in()? {
+            *tenancy = new;
+        }
     }
-    tokens.restore_owner_token(home)?;
-    Ok(tenancy.announce(port)?)
+    if read_owner_token(home).is_err() {
+        // Deleting the token alone is how the person asks for a new one.
+        tokens.write_owner_token(home, !is_all_gone)?;
+    }
+    if is_all_gone {
+        tenancy.announce(port)?;
+        tracing::warn!("the state folder was deleted, and has been put back");
+    }
+    Ok(())
 }

@@ -87,6 +87,7 @@ mod tests {
             caller,
             summary,
             content: vec![],
+            private: false,
             shown_at: 0,
             expires_at: 0,
             approve_key,

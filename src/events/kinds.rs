@@ -311,6 +311,8 @@ pub struct Approval {
     pub caller: String,
     pub summary: String,
     pub content: Vec<String>,
+    /// `content` is then empty, but in the person's own `get_status`.
+    pub private: bool,
     pub shown_at: u64,
     pub expires_at: u64,
     pub approve_key: String,

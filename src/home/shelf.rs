@@ -37,6 +37,7 @@ pub struct Stored<T> {
     path: PathBuf,
     value: Mutex<T>,
     unsaved: AtomicBool,
+    has_file: AtomicBool,
     /// The unsaved change takes something from agents, and the old file would give it back.
     has_stop: AtomicBool,
     /// Whether the last save failed, so that a full disk is logged once.
@@ -55,7 +56,7 @@ pub trait Save: Send + Sync {
     /// Now, if it has changed. This waits for the disk.
     fn save(&self) -> io::Result<()>;
 
-    fn mark_unsaved(&self);
+    fn note_if_missing(&self);
 }
 
 impl Shelf {
@@ -119,6 +120,7 @@ impl Shelf {
     fn keep<T: Serialize + Send + 'static>(&self, path: PathBuf, value: T) -> Arc<Stored<T>> {
         let stored = Arc::new(Stored {
             saving: Mutex::default(),
+            has_file: path.exists().into(),
             path,
             value: Mutex::new(value),
             unsaved: false.into(),
@@ -133,9 +135,9 @@ impl Shelf {
         save_all(&self.files);
     }
 
-    /// For when the files have been deleted.
-    pub fn save_again(&self) {
-        self.files.lock().iter().for_each(|file| file.mark_unsaved());
+    /// Writes again the files that have been deleted.
+    pub fn save_missing(&self) {
+        self.files.lock().iter().for_each(|file| file.note_if_missing());
     }
 }
 
@@ -198,6 +200,7 @@ impl<T: Serialize + Send> Save for Stored<T> {
         let json =
             self.read(|value| serde_json::to_vec(&Versioned { version: FORMAT_VERSION, value }));
         let saved = self.write(&json?);
+        self.has_file.fetch_or(saved.is_ok(), SeqCst);
         let is_news = !std::mem::replace(&mut *has_failed, saved.is_err());
         if let Err(error) = &saved {
             self.unsaved.store(true, SeqCst);
@@ -209,7 +212,9 @@ impl<T: Serialize + Send> Save for Stored<T> {
         saved
     }
 
-    fn mark_unsaved(&self) {
-        self.note_change();
+    fn note_if_missing(&self) {
+        if self.has_file.load(SeqCst) && !self.path.exists() {
+            self.note_change();
+        }
     }
 }

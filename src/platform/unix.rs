@@ -90,11 +90,13 @@ impl Signals {
     pub fn listen() -> io::Result<Signals> {
         let [term, interrupt, hangup] =
             [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
-        Ok(Signals([term?, interrupt?, hangup?]))
+        Ok(Signals([interrupt?, term?, hangup?]))
     }
 
-    pub async fn quit(&mut self) {
-        futures_util::future::select_all(self.0.iter_mut().map(|each| Box::pin(each.recv()))).await;
+    /// Whether it was Ctrl-C.
+    pub async fn quit(&mut self) -> bool {
+        let waits = self.0.iter_mut().map(|each| Box::pin(each.recv()));
+        futures_util::future::select_all(waits).await.1 == 0
     }
 }
 

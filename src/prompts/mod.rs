@@ -9,6 +9,7 @@ use queue::Queue;
 pub use queue::{MAX_WAITING, Request, SHOWN_FOR};
 use tokio::sync::{oneshot, watch};
 
+use crate::auth::Caller;
 use crate::config::{Approvals, Config};
 use crate::events::{Approval, ApprovalState, Event, Events, Question, Verdict, now_ms};
 
@@ -90,7 +91,12 @@ impl Prompts {
     }
 
     pub fn is_waiting(&self, id: &str) -> bool {
-        self.state.lock().queue.has(id)
+        self.state.lock().queue.requests().any(|request| request.id == id)
+    }
+
+    /// The agent with this id, if a request of its is waiting.
+    pub fn asker(&self, id: &str) -> Option<Caller> {
+        self.state.lock().queue.requests().find(|it| it.caller.id == id).map(|it| it.caller.clone())
     }
 
     pub fn awaits_approval(&self) -> bool {
@@ -163,6 +169,9 @@ impl Prompts {
             expiry,
         });
         let (pending, question) = match shown.as_ref().map(|shown| shown.prompt.clone()) {
+            Some(Prompt::Approval(approval)) if approval.private => {
+                (Some(Approval { content: Vec::new(), ..approval }), None)
+            }
             Some(Prompt::Approval(approval)) => (Some(approval), None),
             Some(Prompt::Question(question)) => (None, Some(question)),
             None => (None, None),
@@ -177,7 +186,7 @@ impl Prompts {
 }
 
 fn describe(request: Request, settings: Approvals, expires_at: u64) -> Prompt {
-    let Request { id, caller, summary, content, choices, shown_for, .. } = request;
+    let Request { id, caller, summary, content, choices, shown_for, is_private, .. } = request;
     let caller = caller.name;
     let shown_at = expires_at - shown_for.as_millis() as u64;
     let Approvals { approve_key, deny_key, answer_keys: mut keys, .. } = settings;
@@ -187,6 +196,7 @@ fn describe(request: Request, settings: Approvals, expires_at: u64) -> Prompt {
             caller,
             summary,
             content,
+            private: is_private,
             shown_at,
             expires_at,
             approve_key,

@@ -21,6 +21,8 @@ pub struct Request {
     /// Those of a question. An approval has none.
     pub choices: Vec<String>,
     pub shown_for: Duration,
+    /// Its content is for the person alone, and stays out of events.
+    pub is_private: bool,
 }
 
 pub struct Queue<T> {
@@ -53,8 +55,8 @@ impl<T> Queue<T> {
         ))
     }
 
-    pub fn has(&self, id: &str) -> bool {
-        self.waiting.iter().any(|(request, _)| request.id == id)
+    pub fn requests(&self) -> impl Iterator<Item = &Request> {
+        self.waiting.iter().map(|(request, _)| request)
     }
 
     /// False if the queue is full.
@@ -111,6 +113,7 @@ mod tests {
                     change,
                     choices: vec![],
                     shown_for: SHOWN_FOR,
+                    is_private: false,
                 },
                 (),
                 now,

@@ -29,13 +29,17 @@ pub fn spells(chord: &str) -> bool {
     chord.parse::<Chord>().is_ok_and(|chord| match chord.keys() {
         [Key::Char(_)] => true,
         [only] => only.to_string().starts_with("kp_"),
-        [modifier, Key::Char(_)] => modifier.to_string().ends_with("shift"),
+        [modifier, Key::Char(_)] => {
+            ["shift", "right_alt"].iter().any(|it| modifier.to_string().ends_with(it))
+        }
         _ => false,
     })
 }
 
 fn is_typed(name: &str, text: &str) -> bool {
-    matches!(name, "text" | "value" | "args") || (name == "chord" && spells(text))
+    // What is no chord may be a text in the wrong place.
+    let is_spelt = || spells(text) || text.parse::<Chord>().is_err();
+    matches!(name, "text" | "value" | "args") || (name == "chord" && is_spelt())
 }
 
 fn visit(name: &str, value: &mut Value, each: &mut impl FnMut(&str, &mut String)) {
@@ -83,7 +87,7 @@ impl Mask {
         visit("", &mut params.clone(), &mut |name, text| {
             if !is_typed(name, text) || self.runs.len() > MAX_RUNS {
                 return;
-            } else if name == "chord" {
+            } else if name == "chord" && spells(text) {
                 let kept = self.spelt.chars().count().saturating_sub(RUN - 1);
                 self.spelt = self.spelt.chars().skip(kept).chain(text.chars().last()).collect();
                 text.clone_from(&self.spelt);

@@ -43,6 +43,16 @@ fn one_change_is_taken_back_alone_unless_a_later_one_built_on_it() {
 }
 
 #[test]
+fn a_deleted_layer_comes_back_alone_with_its_comments() {
+    let original = "[[layers]]\nname = 'A'\nkeys.K1 = 'a'\n\n[[layers]]\nname = 'B' # mine\n\n[[layers]]\nname = 'C'\n";
+    let daemon = Home::with_config(original).start();
+    daemon.call("delete_layer", json!({"layer": "B"}));
+    daemon.call("set_key_binding", json!({"key": "K1", "layer": "A", "action": "x"}));
+    daemon.call("undo_config_change", json!({"change": 1, "alone": true}));
+    assert_eq!(daemon.home.read("config.toml"), original.replace("'a'", "\"x\""));
+}
+
+#[test]
 fn a_config_that_is_half_written_does_not_go_live() {
     let (head, tail) = ("[keys]\nK3 = 'b'\n", "[desktop]\noff_limits = ['vault']\n");
     let daemon = Home::with_config(&format!("[keys]\nK3 = 'a'\n{tail}")).start();
@@ -103,11 +113,13 @@ fn of_two_profiles_for_one_app_only_the_named_one_is_edited() {
     assert!(refusal(&daemon, "set_key_binding", edit.clone()).contains("1 or 2"));
     edit["profile"] = 2.into();
     daemon.call("set_key_binding", edit);
+    let shared = json!({"match": ["one", "two"], "keys": {"K3": "x"}});
+    daemon.call("create_app_profile", json!({"app": "one", "settings": shared}));
     let new = json!({"app": "inkscape", "settings": {"match": ["inkscape", "GIMP"]}});
     assert!(refusal(&daemon, "create_app_profile", new).contains("already"));
     assert_eq!(
         daemon.get("get_keymap")["apps"],
-        json!([{"match": ["krita", "gimp"]}, {"match": "krita", "keys": {"K3": "e"}}])
+        json!([{"match": ["krita", "gimp"]}, {"match": "krita", "keys": {"K3": "e"}}, shared])
     );
 }
 
@@ -127,12 +139,14 @@ fn a_secret_that_was_taken_out_is_shown_to_no_agent_and_can_be_forgotten() {
         agent.call("read", "get_config_history", json!({})),
         agent.call("update", "undo_config_change", json!({"dry_run": true})),
         agent.call("update", "undo_config_change", json!({})),
+        observer.call("read", "get_status", json!({})),
     ]);
     assert!(
         answers.to_string().contains("unbind K3") && !answers.to_string().contains("hunter2"),
         "{answers}"
     );
     assert!(daemon.get("get_config_history").to_string().contains("hunter2"));
+    assert!(daemon.get("get_status")["approval"].to_string().contains("hunter2"));
     daemon.get("clear_config_history");
     assert!(!daemon.home.read("history.json").contains("hunter2"));
 }

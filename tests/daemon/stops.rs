@@ -108,6 +108,11 @@ fn halt_works_after_the_state_folder_is_deleted() {
     until("the deletion", || std::fs::remove_dir_all(daemon.home.path("state")).is_ok());
     until("the halt", || daemon.home.run(&["halt"]).ok);
     assert!(is_halted(&daemon) && daemon.home.read("state/halt.json").contains("true"));
+    daemon.home.shell("rm state/halt.json; echo >state/token");
+    until("the file", || daemon.home.read("state/halt.json").contains("true"));
+    assert!(
+        daemon.home.run(&["halt"]).ok && daemon.home.read("state/token").trim() != daemon.token
+    );
 }
 
 #[test]

@@ -93,7 +93,8 @@ impl Client {
     }
 
     pub fn envelope(&self, operation: &str, params: Value) -> Value {
-        let reads = ["list_", "get_", "find_", "wait_"].iter().any(|it| operation.starts_with(it));
+        let reads =
+            ["list_", "get_", "find_", "wait_", "take_"].iter().any(|it| operation.starts_with(it));
         let tool = if reads { "mcpaql_read" } else { "mcpaql_execute" };
         envelope_of(&self.tool(tool, json!({"operation": operation, "params": params})))
     }

@@ -122,5 +122,5 @@ fn a_bare_program_starts_only_once_the_person_has_approved() {
     assert!(home.run(&["approve"]).ok);
     until("the program", || home.path("ran").exists());
     agent.wait(json!({"window": "widget-factory"}));
-    assert_eq!(agent.did("launch_app", start)["launch"], "started");
+    assert_eq!(agent.envelope("launch_app", start)["error"]["code"], "CONFIRMATION_REQUIRED");
 }

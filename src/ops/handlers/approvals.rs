@@ -82,6 +82,7 @@ pub fn ask<T: Serialize>(
         change: sha256(&json!([agent, operation, summary, content]).to_string()),
         choices: Vec::new(),
         shown_for: SHOWN_FOR,
+        is_private,
     };
     let Some(ticket) = call.prompts.ask(request) else { return crowded() };
     if let Some(reply) = ticket.reply {

@@ -86,6 +86,7 @@ pub async fn ask_user(
         content: Vec::new(),
         choices: choices.iter().map(|choice| shorten(choice, MAX_CHOICE_CHARS)).collect(),
         shown_for: limit,
+        is_private: false,
     };
     let reply = call.prompts.ask(request).and_then(|ticket| ticket.reply).ok_or_else(crowded)?;
     let (outcome, index) = match reply.await {

@@ -52,7 +52,7 @@ pub struct Edit<F> {
     /// Completes "the agent asks to".
     pub summary: String,
     pub undoes: Option<u64>,
-    /// It may bring back what the person took out, which the caller must not see beforehand.
+    /// It may bring back what the person took out, which the caller must not see.
     pub is_private: bool,
     /// Called again after an approval, on the config as it is then.
     pub propose: F,
@@ -181,7 +181,9 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
             changed: change.is_some(),
             revision: config.revision(),
             change,
-            diff: diff.unwrap_or_default(),
+            diff: diff
+                .map(|it| if self.is_private { WITHHELD.to_owned() } else { it })
+                .unwrap_or_default(),
             note: None,
         })
     }

@@ -102,7 +102,15 @@ pub async fn undo_config_change(
     let unknown = || Code::NotFoundResource.because("the history has no such change to take back");
     let (change, before) = found.ok_or_else(unknown)?;
     let after = call.config.history.read(|all| all.text_after(change.id, &current.text));
-    let after = alone.then(|| after.ok_or_else(unknown)).transpose()?;
+    let too_old = || {
+        OpError::invalid("alone", "that change is too old for this; go back to before it instead")
+    };
+    let after = alone.then(|| after.ok_or_else(too_old)).transpose()?;
+    let is_undone = |it: &&Change| it.id == change.id || (it.id > change.id && !alone);
+    let is_persons = call
+        .config
+        .history
+        .read(|all| all.newest_first().filter(is_undone).any(Change::is_persons));
     let (summary, undoes) = match named.filter(|_| !alone) {
         Some(id) => (format!("go back to before change {id}"), None),
         None => (format!("undo: {}", change.summary), Some(change.id)),
@@ -111,7 +119,7 @@ pub async fn undo_config_change(
         Some(after) => config.without_change(&before, after),
         None => config.with_text(&before),
     };
-    let is_private = call.caller.role != Role::Person;
+    let is_private = is_persons && call.caller.role != Role::Person;
     Edit { summary, undoes, is_private, propose }.make(call, terms).await
 }
 

@@ -291,7 +291,11 @@ pub async fn create_app_profile(
         .get("match")
         .map(|it| Node::root(it).one_or_more().iter().map(Node::word).collect());
     let apps: Vec<String> = [vec![app.clone()], others.unwrap_or_default()].concat();
-    let place = Place { layer, app: Some(app), profile: None };
+    let place = Place {
+        layer: settings.get("layer").cloned().filter(|it| !it.is_null()).or(layer),
+        app: Some(app),
+        profile: None,
+    };
     let change = move |draft: &mut Draft| {
         apps.iter().try_for_each(|app| draft.check_has_no_profile(app, place.layer.as_ref()))?;
         draft.adjust(&place, &settings)

@@ -66,6 +66,8 @@ pub async fn revoke_agent(
     WhichAgent { id }: WhichAgent,
 ) -> OpResult<AccessChange<AgentInfo>> {
     let gone = || Code::NotFoundResource.because("no such agent is connected; it may have left");
+    // One that has left may still have a request waiting.
+    _ = call.prompts.asker(&id).map(|asker| call.roster.admit(asker, true));
     let agent = call.roster.revoke(&id).ok_or_else(gone)?;
     call.tokens.clients.revoke(|client| Some(&client.name) == agent.token.as_ref());
     call.helm.handle_disconnect(&id);

@@ -14,6 +14,7 @@ use crate::events::{
 };
 use crate::keymap::layer_label;
 use crate::ops::{Call, Code, OpResult, Parts};
+use crate::prompts::Prompt;
 
 const LINK_LIFE: Duration = Duration::from_secs(30);
 
@@ -62,6 +63,11 @@ pub async fn get_status(call: Call, _: NoParams) -> OpResult<Status> {
             Event::ApprovalState(state) => approval = Some(state),
             _ => {}
         }
+    }
+    if let Some((state, shown)) = approval.as_mut().zip(call.prompts.shown())
+        && let (Prompt::Approval(whole), true) = (shown.prompt, call.agent().is_person)
+    {
+        state.pending = Some(whole);
     }
     let pads: Vec<DeviceState> = call.keypads.all().iter().map(|it| it.status().device).collect();
     let device = pads[0].clone();

@@ -45,7 +45,7 @@ pub struct MintedToken {
 pub async fn create_token(
     call: Call,
     NewToken { name, scopes }: NewToken,
-) -> OpResult<MintedToken> {
+) -> OpResult<AccessChange<MintedToken>> {
     need_owner(&call)?;
     let (name, known) = (name.trim().to_owned(), call.tokens.clients.list());
     let mut scopes =
@@ -67,7 +67,8 @@ pub async fn create_token(
         );
     }
     let client = Client { name, scopes, created_at: now_ms() };
-    Ok(MintedToken { token: call.tokens.clients.mint(client.clone()), client })
+    let token = call.tokens.clients.mint(client.clone());
+    enforce(call, MintedToken { token, client }).await
 }
 
 #[derive(Deserialize, JsonSchema)]

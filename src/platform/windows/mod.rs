@@ -184,10 +184,11 @@ impl Signals {
         Ok(Signals(tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?))
     }
 
-    pub async fn quit(&mut self) {
+    /// Whether it was Ctrl-C.
+    pub async fn quit(&mut self) -> bool {
         tokio::select! {
-            _ = self.0.recv() => {}
-            _ = self.1.recv() => {}
+            _ = self.0.recv() => true,
+            _ = self.1.recv() => false,
         }
     }
 }

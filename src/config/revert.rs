@@ -1,0 +1,81 @@
+//! Takes one change out of a config that has been changed again since. Pure.
+
+use serde_json::{Map, Value};
+use similar::{DiffTag, TextDiff};
+
+use super::comments::origins;
+
+/// `current` without what made `after` of `before`, where nothing inside is a value that is absent.
+/// Nothing if that place has changed again since.
+pub fn in_meaning(
+    before: Option<&Value>,
+    after: Option<&Value>,
+    current: Option<&Value>,
+) -> Option<Option<Value>> {
+    if before == after {
+        return Some(current.cloned());
+    } else if current == after {
+        return Some(before.cloned());
+    }
+    match (before, after?, current?) {
+        (None | Some(Value::Object(_)), Value::Object(later), Value::Object(now)) => {
+            let earlier = before.and_then(Value::as_object);
+            let mut reverted = now.clone();
+            for name in earlier.into_iter().flat_map(Map::keys).chain(later.keys()) {
+                match in_meaning(
+                    earlier.and_then(|it| it.get(name)),
+                    later.get(name),
+                    now.get(name),
+                )? {
+                    Some(value) => reverted.insert(name.clone(), value),
+                    None => reverted.shift_remove(name),
+                };
+            }
+            Some(Some(reverted.into()))
+        }
+        (Some(Value::Array(earlier)), Value::Array(later), Value::Array(now))
+            if now.iter().all(Value::is_object) =>
+        {
+            Some(Some(in_list(earlier, later, now)?.into()))
+        }
+        _ => None,
+    }
+}
+
+/// Of layers or apps. A move is taken back only while nothing else in the list has changed.
+fn in_list(before: &[Value], after: &[Value], current: &[Value]) -> Option<Vec<Value>> {
+    let [old, new, now] =
+        [before, after, current].map(|all| Vec::from_iter(all.iter().map(Value::to_string)));
+    let (in_before, in_after) = (origins(&old, &new), origins(&new, &now));
+    let is_followed = |index: usize| {
+        in_after.contains(&Some(index)) || in_before[index].is_some_and(|it| old[it] == new[index])
+    };
+    (in_before.iter().flatten().is_sorted() && (0..after.len()).all(is_followed)).then_some(())?;
+    let mut reverted = Vec::new();
+    for (item, origin) in current.iter().zip(&in_after) {
+        let earlier = origin.and_then(|index| Some(&before[in_before[index]?]));
+        reverted.extend(in_meaning(earlier, origin.map(|index| &after[index]), Some(item))?);
+    }
+    for deleted in (0..before.len()).filter(|&index| !in_before.contains(&Some(index))) {
+        reverted.insert(deleted.min(reverted.len()), before[deleted].clone());
+    }
+    Some(reverted)
+}
+
+/// The same line by line, which brings comments back too. It may be wrong where changes are close.
+pub fn in_text(before: &str, after: &str, current: &str) -> String {
+    let [old, mut lines] = [before, current].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let since = TextDiff::from_lines(after, current);
+    // Where the line with that number in `after` begins now.
+    let moved = |line: usize| {
+        let step = since.ops().iter().find(|step| step.old_range().contains(&line));
+        step.map_or(usize::MAX, |step| step.new_range().start + line - step.old_range().start)
+    };
+    let change = TextDiff::from_lines(before, after);
+    for step in change.ops().iter().rev().filter(|step| step.tag() != DiffTag::Equal) {
+        let start = moved(step.new_range().start).min(lines.len());
+        let end = (start + step.new_range().len()).min(lines.len());
+        lines.splice(start..end, old[step.old_range()].iter().copied());
+    }
+    lines.concat()
+}

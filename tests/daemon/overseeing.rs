@@ -86,7 +86,7 @@ fn a_traced_turn_is_read_back_and_no_name_leads_out_of_the_traces() {
     let actions = daemon.call("get_trace", which.clone())["actions"].take();
     assert_eq!(
         [&actions[0]["summary"], &actions[1]["summary"]],
-        ["checked that it could type text", "tried to press nope"]
+        ["checked that it could type text", "tried to press •••"]
     );
 
     std::fs::write(format!("{}/before.jpg", folder.as_str().unwrap()), "abc").unwrap();

@@ -75,12 +75,12 @@ fn type_all(stage: &Stage, ibus: &Ibus, window: &Value, seed: u8, end: &str) -> 
         } else if layout == "hangul" {
             ibus.choose("hangul");
             sleep(Duration::from_secs(1));
-            // The letter shows that the input method is really on, and the arrow ends its syllable.
-            for keys in [&SHIFT_SPACE[..], &[43], &[114]] {
+            // The letter shows that the input method is really on, and the space ends its syllable.
+            for keys in [&SHIFT_SPACE[..], &[43], &[65]] {
                 display.person_taps(keys);
                 sleep(Duration::from_millis(300));
             }
-            typed.push('ㅗ');
+            typed += "ㅗ ";
         }
         for index in 0..strings_each() {
             let text = strings.new_tree(&mut runner).unwrap().current();

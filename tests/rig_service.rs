@@ -40,7 +40,7 @@ fn install_kill_restart_stop_disable_uninstall() {
     let by_hand = home.start_with(&["--dry-run"]);
     let home = &by_hand.home;
 
-    let installed = home.run(&["service", "install", "--dry-run", "--replay", odd]);
+    let installed = home.run(&["service", "install", "--input", "software", "--replay", odd]);
     assert!(installed.ok && installed.out.matches("sudo ").count() == 1, "{installed:?}");
     let first = await_daemon(home, &by_hand.process.0.id().to_string());
     assert_eq!(show(home, "UnitFileState"), "enabled");
@@ -58,8 +58,10 @@ fn install_kill_restart_stop_disable_uninstall() {
     await_daemon(home, &second);
     assert!(is_alive(&app));
 
-    assert!(home.run(&["stop"]).ok);
+    assert!(home.run(&["stop"]).ok && home.run(&["mcp"]).ok);
     expect_to_stay_down(home);
+    let log_in_again = || home.shell("touch -t 200001010000 stopped");
+    log_in_again();
     let status = Bridge::ready(home, &[]).tool("mcpaql_read", json!({"operation": "get_status"}));
     let hung = await_daemon(home, "");
     assert_eq!(status["data"]["pid"].to_string(), hung);
@@ -67,11 +69,13 @@ fn install_kill_restart_stop_disable_uninstall() {
     assert!(home.run(&["stop"]).ok);
     expect_to_stay_down(home);
 
+    log_in_again();
     home.run(&["mcp"]);
     await_daemon(home, "");
     let note = home.control("disable")["note"].take();
     assert!(home.run(&["mcp"]).ok);
     expect_to_stay_down(home);
+    log_in_again();
     assert!(home.run(&["mcp"]).err.contains("the service is disabled"));
     assert!(show(home, "UnitFileState") == "disabled" && !home.run(&["status"]).ok);
     home.shell(note.as_str().unwrap().split_once("run: ").unwrap().1);

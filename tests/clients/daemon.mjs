@@ -58,7 +58,9 @@ export class Daemon {
     const inherited = Object.entries(process.env).filter(([name]) => !WITHHELD.test(name));
     /** The environment for any command that should reach this daemon. */
     this.env = { ...Object.fromEntries(inherited), HOME: home, PADHELM_HOME: home };
-    this.#args = ["--dry-run", "--replay", this.fifo, ...args];
+    this.#args = ["--replay", this.fifo, ...args];
+    /** Turn it off only for a config that binds no keystroke. */
+    this.isDryRun = true;
   }
 
   get url() {
@@ -71,7 +73,7 @@ export class Daemon {
 
   /** Starts the process. After a `stop`, it comes back with the same home and port. */
   async start() {
-    const args = ["serve", "--port", String(this.port), ...this.#args];
+    const args = ["serve", "--port", String(this.port), ...(this.isDryRun ? ["--dry-run"] : ["--input", "software"]), ...this.#args];
     const child = spawn(this.binary, args, { env: this.env, stdio: ["ignore", "pipe", "pipe"] });
     this.#child = child;
     let printed = "";

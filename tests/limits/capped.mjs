@@ -34,13 +34,14 @@ export async function inWaves(count, make) {
  * A test with a daemon of its own, which must have lived through it and still answer.
  * @param {string} name
  * @param {(daemon: Capped) => Promise<void>} body
- * @param {{config?: string, openFiles?: number}} [options] `openFiles` is the soft limit
+ * @param {{config?: string, openFiles?: number, runsPrograms?: boolean}} [options] `openFiles` is the soft limit
  */
-export function cappedTest(name, body, { config, openFiles = 4096 } = {}) {
+export function cappedTest(name, body, { config, openFiles = 4096, runsPrograms = false } = {}) {
   test(name, async (t) => {
     const daemon = new Capped(openFiles);
     try {
       if (config !== undefined) daemon.writeConfig(config);
+      daemon.isDryRun = !runsPrograms;
       await daemon.start();
       await body(daemon);
       const { pid, device_open } = await daemon.status();

@@ -32,11 +32,12 @@ cappedTest("1,024 event clients are served, under the usual limit of 1,024 files
 cappedTest("a bridge gives up on a stopped daemon, and finds it again", async (daemon) => {
   const bridge = await startBridge(daemon);
   await daemon.stop();
-  bridge.send(rpc(1, "ping"));
+  const call = (id) => ({ ...rpc(id, "tools/call"), params: { name: "mcpaql_read", arguments: { operation: "get_status" } } });
+  bridge.send(call(1));
   assert.match((await bridge.next()).error.message, /not running|went away/);
   await daemon.start();
-  bridge.send(rpc(2, "ping"));
-  assert.deepEqual((await bridge.next()).result, {});
+  bridge.send(call(2));
+  assert.match((await bridge.next()).result.content[0].text, /"success":true/);
 });
 
 cappedTest("1,024 sessions and 1,024 bridges may be open, and 2,048 are remembered", async (daemon) => {

@@ -1,7 +1,5 @@
 // Whatever waits, or is remembered, in the daemon.
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { until } from "../clients/wait.mjs";
 import { CROWDED, INVALID, KIB, MIB } from "./capped.mjs";
 import { annotation, cappedTest, fillRing, inWaves, times } from "./capped.mjs";
@@ -49,7 +47,7 @@ cappedTest("32 commands may run at once", async (daemon) => {
   });
   assert.equal(failed.length, 1);
   assert.match(failed[0].message, /32 commands are running/);
-}, { config: `keys.K3 = { run = ${LINGER}, timeout_ms = 3600000 }\nkeys.K4 = { agent = "Last" }` });
+}, { config: `keys.K3 = { run = ${LINGER}, timeout_ms = 3600000 }\nkeys.K4 = { agent = "Last" }`, runsPrograms: true });
 
 cappedTest("64 actions may run or wait, and one release too many ends them", async (daemon) => {
   const token = await mint(daemon);
@@ -95,24 +93,16 @@ cappedTest("8 prompts may wait, questions among them", async (daemon) => {
   assert.ok((await Promise.all(asked)).every(({ choice }) => choice === "Yes"));
 });
 
-cappedTest("4,096 approvals are remembered", async (daemon) => {
+cappedTest("the outcomes of 64 requests are remembered", async (daemon) => {
   const token = await mint(daemon);
-  const approve = async (word) => {
-    await daemon.refused("CONFIRMATION_REQUIRED", "set_wheel_binding", bindProgram(word), token);
+  const asked = [];
+  for (let n = 0; n < 65; n++) {
+    const { details } = await daemon.refused("CONFIRMATION_REQUIRED", "set_wheel_binding", bindProgram(`${n}`), token);
+    asked.push({ confirmation_token: details.confirmation_token });
     await daemon.did("approve_request");
-  };
-  await approve("oldest");
-  await daemon.stop();
-  const saved = JSON.parse(readFileSync(`${daemon.home}/approved.json`, "utf8"));
-  saved.sha256.push(...times(4094, (n) => createHash("sha256").update(`${n}`).digest("hex")));
-  daemon.write("approved.json", JSON.stringify(saved));
-  await daemon.start();
-
-  await approve("fits");
-  await daemon.did("set_wheel_binding", bindProgram("oldest"), token);
-  await approve("one too many");
-  await daemon.did("set_wheel_binding", bindProgram("fits"), token);
-  await daemon.refused("CONFIRMATION_REQUIRED", "set_wheel_binding", bindProgram("oldest"), token);
+  }
+  await daemon.did("set_wheel_binding", asked[1], token);
+  await daemon.refused("TOKEN_INVALID", "set_wheel_binding", asked[0], token);
 });
 
 cappedTest("a voice command may have 4,096 characters, and 4 may wait", async (daemon) => {

@@ -86,13 +86,13 @@ function largestConfig() {
   return `${text.padEnd(MIB - KIB, "x")}\n`;
 }
 
-cappedTest("the largest config is edited, and 2 MiB of its history outlive a restart", async (daemon) => {
+cappedTest("the largest config is edited, and its history outlives a restart", async (daemon) => {
   assert.equal((await daemon.status()).pads.length, 16);
   for (const action of ["a", "b", "c"]) await daemon.did("set_key_binding", { key: "K3", action });
   const { error } = await daemon.call("set_key_binding", { key: "K3", action: { text: "x".repeat(KIB) } });
   assert.match(error.message, /larger/);
   await daemon.restart();
   const { changes } = await daemon.did("get_config_history");
-  assert.deepEqual(changes.map(({ id }) => id), [3, 2]);
+  assert.deepEqual(changes.map(({ id }) => id), [3, 2, 1]);
   assert.match((await daemon.did("undo_config_change")).diff, /\+ K3 = "b"/);
 }, { config: largestConfig() });

@@ -134,7 +134,7 @@ impl App {
         // Firefox tells places in scaled units, and takes a point in pixels.
         let units =
             if self.toolkit == Toolkit::Gecko { Units { scale: 1.0, ..units } } else { units };
-        let point = units.from_desktop(point);
+        let point = units.in_own_units(point);
         let ask = |within: &Handle| {
             call(within, COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, 0_u32))
         };

@@ -103,9 +103,11 @@ pub fn chosen<'a>(combo: &Node, nodes: &'a Nodes) -> Option<&'a Node> {
 mod tests {
     use super::*;
 
-    /// Each with its role's number, its name, its own text and its children's places in the list.
-    fn nodes(all: &[(u32, &str, Option<&str>, &[usize])]) -> Nodes {
-        let node = |(index, it): (usize, &(u32, &str, Option<&str>, &[usize]))| {
+    /// Its role's number, its name, its own text and its children's places in the list.
+    type Sample<'a> = (u32, &'a str, Option<&'a str>, &'a [usize]);
+
+    fn nodes(all: &[Sample]) -> Nodes {
+        let node = |(index, it): (usize, &Sample)| {
             let node = Node {
                 role_number: it.0,
                 state_words: vec![1 << State::Visible as u32],

@@ -59,7 +59,7 @@ impl Units {
         Rect::at(self.origin + area.start().scaled(self.scale), area.size().scaled(self.scale))
     }
 
-    pub fn from_desktop(self, point: Point) -> Point {
+    pub fn in_own_units(self, point: Point) -> Point {
         (point - self.origin).scaled(self.scale.recip())
     }
 }

@@ -151,6 +151,8 @@ fn first_tool_list(display: &Display) {
     let rounds = (0..WARM_UP + 20).map(|_| {
         let ours = time(home.command(&[&["mcp", "clawtouch"], &FLAGS[..]].concat()));
         assert!(home.run(&["stop"]).ok);
+        // Or the next bridge would leave it stopped.
+        std::fs::remove_file(home.path("stopped")).unwrap();
         (ours, time(peer(display, &["--mock"])))
     });
     let (ours, theirs): (Vec<_>, Vec<_>) = rounds.skip(WARM_UP).unzip();

@@ -20,7 +20,6 @@ pub enum Key {
 
 impl Key {
     pub const ESCAPE: Key = Key::Named(&table::ESCAPE);
-    pub const DELETE: Key = Key::Named(&table::DELETE);
     const ENTER: Key = Key::Named(&table::ENTER);
     const TAB: Key = Key::Named(&table::TAB);
     const SPACE: Key = Key::Named(&table::SPACE);

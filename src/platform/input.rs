@@ -64,6 +64,7 @@ pub enum Wait {
         "an app has not read the keys that it was sent, and characters that the layout lacks \
          cannot be typed until it has; it may be hung"
     )]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux tells of it"))]
     App,
 }
 

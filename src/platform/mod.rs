@@ -43,7 +43,7 @@ mod os;
 use std::io;
 
 pub use elements::{
-    Deed, Element, Elements, Handle, MAX_ELEMENTS, MAX_TEXT, Reread, Role, States, Text, Tree,
+    Deed, Element, Elements, Handle, MAX_ELEMENTS, MAX_TEXT, Reread, Role, States, Tree,
 };
 pub use input::{
     BackEnd, Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
@@ -62,9 +62,9 @@ pub use os::{
 pub use screen::{Keyboard, Presumed, Purpose, Screen, Sight};
 pub use search::Search;
 pub use session::SessionVariables;
+pub use windowing::{App, Kind, Window, WindowId, Windows};
 #[cfg(target_os = "linux")]
-use windowing::id_from;
-pub use windowing::{App, FileSlot, Kind, Window, WindowId, Windows};
+use {elements::Text, windowing::FileSlot, windowing::id_from};
 
 /// Blocks until Escape is pressed on any keyboard.
 pub type NextEscape = Box<dyn FnMut() -> InputResult + Send>;

@@ -18,6 +18,7 @@ pub enum Kind {
     /// A list of choices or a tooltip.
     Popup,
     /// What an app shows while it starts.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux tells of it"))]
     Splash,
     /// A panel, a notification or the desktop itself.
     Furniture,

@@ -74,7 +74,7 @@ impl AroundWriter {
             return Ok(Some(paragraph));
         } else if !std::mem::replace(&mut self.has_deleted, true) {
             // Typing would replace the selection, which may run over many paragraphs.
-            let delete = self.inner.resolve(&[Key::DELETE])?.concat();
+            let delete = self.inner.resolve(Key::from_name("delete").as_slice())?.concat();
             self.inner.send(&tapping(&delete))?;
         }
         Err(InputError::Busy(Wait::App))

@@ -48,8 +48,32 @@ hudTest("a new profile leaves one for the same app alone", async ({ daemon, page
   await visit(page, "Editor");
   await shows(page, "#app-places", "gimp");
   await openForm(page.locator("#new-app"), "New app profile");
-  await field(panel(page), "App").fill("krita");
+  await panel(page).locator("textarea").fill("krita");
   await submit(page);
   await shows(page, "#panel .submit .error", "already");
   assert.deepEqual((await daemon.call("get_keymap")).data.apps, [settings]);
+});
+
+hudTest("an undo of the person's change shows its content, which no event carries", async ({ daemon, page, connectAgent }) => {
+  for (const action of [{ text: "hunter2" }, null]) await daemon.call("set_key_binding", { key: "K10", action });
+  const update = await connectAgent("helper");
+  await update("undo_config_change", {});
+  await shows(page, ".approval-content", "hunter2");
+});
+
+hudTest("a revoked agent is let back in, and its traced turn deleted", async ({ page, connectAgent }) => {
+  const act = await connectAgent("helper", "mcpaql_execute");
+  const press = async () => (await act("press_key", { chord: "f5", trace: true })).success;
+  await press();
+  await visit(page, "Agents");
+  await page.locator("#turns summary").first().click();
+  for (const name of ["Delete", "Delete this turn"]) await button(page, name).click();
+  await page.locator("#turns details").first().waitFor({ state: "detached" });
+
+  for (const name of ["Revoke", "Cut it off"]) await button(page, name).click();
+  await button(page, "Let back in").waitFor();
+  assert.equal(await press(), false);
+  await button(page, "Let back in").click();
+  await button(page, "Let back in").waitFor({ state: "detached" });
+  assert.equal(await press(), true);
 });

@@ -113,12 +113,8 @@ fn uinput_types_and_scrolls_and_refuses_whole_what_it_cannot_type() {
     let mut daemon = Home::with_config(CONFIG).start_with(&["--replay", "pad"]);
     let (mut keyboard, mut events) = (Keyboard::find(), daemon.events());
     [6, 5, 9].into_iter().for_each(|key| daemon.tap(key));
-    assert!(
-        events.next("action_failed")["message"]
-            .as_str()
-            .unwrap()
-            .contains("'ü': a US keyboard has no key")
-    );
+    let message = events.next("action_failed")["message"].to_string();
+    assert!(message.contains("`ü`: a US keyboard has no key"), "{message}");
     assert_eq!(keyboard.strokes(7), "+30 -30 +42 +53 -53 -42 REL_WHEEL-2");
 }
 

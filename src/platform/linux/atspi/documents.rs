@@ -29,23 +29,21 @@ pub struct Told {
 }
 
 impl App {
+    fn shown_page(&self) -> Option<(&Handle, &Node)> {
+        self.mirror.nodes.iter().find(|(_, node)| node.is_web_page() && node.is(State::Showing))
+    }
+
     /// Chromium builds a page's tree only once asked. Firefox fetches each kind of fact from its
     /// pages when first asked for it, answers with blanks until then, and announces nothing.
     /// Whether there was something to wait for, and so all has to be read again.
     pub(super) fn await_browser(&mut self, roots: &[Handle]) -> InputResult<bool> {
-        let shown_page = |app: &App| {
-            let is_it = |node: &Node| node.is_web_page() && node.is(State::Showing);
-            app.mirror.nodes.iter().find(|(_, node)| is_it(node)).map(|(page, _)| page.clone())
-        };
         let began = Instant::now();
         let has_number =
             |node: &Node| matches!(node.role(), Role::Spin | Role::Slider | Role::Progress);
         match self.toolkit {
             Toolkit::Chromium if !std::mem::replace(&mut self.told.pages, true) => {
-                let is_built = |app: &App| {
-                    let page = shown_page(app).and_then(|page| app.mirror.nodes.get(&page));
-                    page.is_some_and(|page| !page.children.is_empty())
-                };
+                let is_built =
+                    |app: &App| app.shown_page().is_some_and(|(_, page)| !page.children.is_empty());
                 while !is_built(self) && began.elapsed() < PAGE_TOLD_WITHIN / 2 {
                     std::thread::sleep(LOOK_EVERY);
                     self.read_under(roots, Reread::Shown, Instant::now() + READ_WITHIN)?;
@@ -54,7 +52,7 @@ impl App {
             }
             Toolkit::Gecko
                 if !self.told.pages
-                    && let Some(page) = shown_page(self) =>
+                    && let Some(page) = self.shown_page().map(|(page, _)| page.clone()) =>
             {
                 // The facts come in the order asked for, and only a place shows that it has come.
                 let relations = call(&page, ACCESSIBLE, "GetRelationSet", &());
@@ -78,10 +76,7 @@ impl App {
 
     /// Whether pages were read that may still be blank.
     pub(super) fn awaits_pages(&self) -> bool {
-        let is_page = |node: &Node| node.is_web_page() && node.is(State::Showing);
-        self.toolkit == Toolkit::Gecko
-            && !self.told.pages
-            && self.mirror.nodes.values().any(is_page)
+        self.toolkit == Toolkit::Gecko && !self.told.pages && self.shown_page().is_some()
     }
 
     pub(super) fn read_text(&mut self, element: &Handle) -> InputResult<Option<Text>> {

@@ -225,8 +225,8 @@ impl Injector for Xtest {
         }
         self.keymap.check_known()?;
         let key = self.typing(first).and_then(|codes| codes.last().copied());
-        if let Some((guard, key)) = self.ibus_pacing.as_mut().zip(key) {
-            return guard.admit(key, &mut self.keymap.readers).map(|()| 1);
+        if let Some((pacing, key)) = self.ibus_pacing.as_mut().zip(key) {
+            return pacing.admit(key, &mut self.keymap.readers).map(|()| 1);
         }
         let typable = upcoming.chars().take(at_most).take_while(|&c| self.typing(c).is_some());
         Some(typable.count()).filter(|&count| count > 0).ok_or(no_spare_keycode(Key::typing(first)))

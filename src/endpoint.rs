@@ -1,4 +1,4 @@
-//! Requests to an OpenAI-compatible endpoint that the person has configured.
+//! Requests to an OpenAI-compatible endpoint that the user has configured.
 
 use std::path::Path;
 use std::time::Duration;
@@ -17,7 +17,7 @@ pub fn post(
     key_file: Option<&Path>,
     limit: Duration,
 ) -> anyhow::Result<ureq::RequestBuilder<WithBody>> {
-    // A redirect would carry what is sent somewhere that the person did not name.
+    // A redirect would send the data to a host that the user did not configure.
     let settings = ureq::Agent::config_builder().max_redirects(0).http_status_as_error(false);
     let request = ureq::Agent::from(settings.timeout_global(Some(limit)).build()).post(url);
     let Some(path) = key_file else { return Ok(request) };
@@ -27,7 +27,7 @@ pub fn post(
         .header("authorization", format!("Bearer {}", key.trim_start_matches('\u{feff}').trim())))
 }
 
-/// The text that a JSON pointer names in a successful answer.
+/// Returns the string at the JSON `pointer` in a successful response.
 pub fn text_at(
     mut response: ureq::http::Response<ureq::Body>,
     pointer: &str,

@@ -6,7 +6,7 @@ use std::ops::{Add, Sub};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A place, or the way from one place to another.
+/// A position or an offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Point {
     pub x: i32,
@@ -76,7 +76,7 @@ impl fmt::Display for Point {
 }
 
 impl Rect {
-    /// From `start` up to, and without, `end`. Nothing if that leaves no pixel.
+    /// From `start` (inclusive) to `end` (exclusive). Returns `None` if that is empty.
     pub fn between(start: Point, end: Point) -> Option<Rect> {
         let Point { x: width, y: height } = end - start;
         (width > 0 && height > 0).then_some(Rect { x: start.x, y: start.y, width, height })
@@ -108,7 +108,7 @@ impl Rect {
         Rect::between(start, end)
     }
 
-    /// The smallest area that holds both.
+    /// The bounding box of both.
     pub fn span(self, other: Rect) -> Rect {
         let start = Point::new(self.x.min(other.x), self.y.min(other.y));
         let end = Point::new(self.end().x.max(other.end().x), self.end().y.max(other.end().y));
@@ -119,7 +119,6 @@ impl Rect {
         Rect { x: start.x, y: start.y, width: size.x, height: size.y }
     }
 
-    /// The same area, counted from `origin`.
     pub fn counted_from(self, origin: Point) -> Rect {
         Rect::at(self.start() - origin, self.size())
     }
@@ -128,7 +127,7 @@ impl Rect {
         i64::from(self.width) * i64::from(self.height)
     }
 
-    /// What `holes` leave of it, in pieces that do not overlap.
+    /// Subtracts `holes`, and returns the rest as rectangles that do not overlap.
     pub fn without(self, holes: impl IntoIterator<Item = Rect>) -> Vec<Rect> {
         let around = |piece: Rect, hole: Rect| {
             let Some(hole) = piece.overlap(hole) else { return vec![piece] };
@@ -160,12 +159,12 @@ pub fn monitor_at(monitors: &[Monitor], point: Point) -> Option<&Monitor> {
     monitors.iter().find(|monitor| monitor.area.contains(point))
 }
 
-/// The smallest area that holds them all.
+/// The bounding box of all monitors.
 pub fn whole(monitors: &[Monitor]) -> Option<Rect> {
     monitors.iter().map(|monitor| monitor.area).reduce(Rect::span)
 }
 
-/// The monitors in words, for a message about a place that none of them shows.
+/// Lists the monitors' areas, for an error about a point that is off screen.
 pub fn describe(monitors: &[Monitor]) -> String {
     monitors.iter().map(|monitor| monitor.area.to_string()).collect::<Vec<_>>().join("; ")
 }

@@ -1,4 +1,4 @@
-//! A panic in one part is logged, and that part starts again. No lock here is poisoned by one.
+//! Logs a panic in a thread or task and restarts it. The crate's locks are not poisoned by panics.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 
-/// A part that fails at once must not take a whole core.
+/// Keeps a part that panics immediately from using a whole core.
 const PAUSE: Duration = Duration::from_millis(250);
 
-/// The panic's own message and place are in the log already.
+/// The panic's own message and location are already in the log.
 fn report(part: &str) {
     tracing::error!("{part} panicked, and starts again; this is a bug, so please report it");
 }
 
-/// Runs `work` until it returns. It is told whether it follows a panic, and so has to tidy up.
+/// Runs `work` until it returns. Its argument is true after a panic, so that it can clean up.
 pub fn keep_running(part: &str, mut work: impl FnMut(bool)) {
     let mut has_panicked = false;
     while catch_unwind(AssertUnwindSafe(|| work(has_panicked))).is_err() {
@@ -24,27 +24,27 @@ pub fn keep_running(part: &str, mut work: impl FnMut(bool)) {
     }
 }
 
-/// The same, on a thread of that name.
+/// Runs `keep_running` on a new thread named `part`.
 pub fn spawn(part: &'static str, work: impl FnMut(bool) + Send + 'static) -> io::Result<()> {
     std::thread::Builder::new().name(part.into()).spawn(move || keep_running(part, work)).map(drop)
 }
 
-/// Goes on to its end even if nobody waits for it. Its panic becomes the caller's.
+/// Runs `work` on the blocking pool, to its end even if the future is dropped. Propagates a panic.
 pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
         Ok(result) => result,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and takes this task with it.
+        // The runtime is shutting down and will drop this task.
         Err(Err(_)) => std::future::pending().await,
     }
 }
 
-/// Nothing if it panicked.
+/// Returns `None` if `work` panicked.
 pub async fn attempt<T>(part: &str, work: impl Future<Output = T>) -> Option<T> {
     AssertUnwindSafe(work).catch_unwind().await.inspect_err(|_| report(part)).ok()
 }
 
-/// For `while panics(…).await {}` around a task.
+/// Runs `work`; if it panicked, pauses and returns true. Use as `while panics(…).await {}`.
 pub async fn panics(part: &str, work: impl Future<Output = ()>) -> bool {
     let has_panicked = attempt(part, work).await.is_none();
     if has_panicked {
@@ -53,7 +53,7 @@ pub async fn panics(part: &str, work: impl Future<Output = ()>) -> bool {
     has_panicked
 }
 
-/// In a debug build, panics once if a test has put a file of the part's name in that folder.
+/// Test hook: a debug build panics once if `$PADHELM_PANIC_FOLDER` has a file named `part`.
 pub fn trip(part: &str) {
     if cfg!(debug_assertions)
         && let Some(folder) = std::env::var_os("PADHELM_PANIC_FOLDER")

@@ -29,7 +29,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
     short
 }
 
-/// `text` as one word of a command that the person is to paste into a shell.
+/// Quotes `text` as one argument of a shell command for the user to paste.
 pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).unwrap_or_default().into_owned()
 }

@@ -1,4 +1,4 @@
-//! Reads the keymap's sections, and carries on after a mistake so as to find the others. Pure.
+//! Parses the keymap's sections, continuing after a mistake to report the others too. Pure.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -26,7 +26,7 @@ pub struct Reader<'a> {
     pub mistakes: Vec<Mistake>,
 }
 
-/// A table that may bind wheels, with those fields apart from its others.
+/// A table that may bind wheels, with the wheel fields split from the other fields.
 pub struct Scope<'a> {
     pub table: Table<'a>,
     wheels: Vec<(String, Node<'a>)>,
@@ -65,7 +65,7 @@ impl<'p> Reader<'p> {
         result.map_err(|mistake| self.mistakes.push(mistake)).ok()
     }
 
-    /// Reads a part that may be left out, and carries on without it after a mistake.
+    /// Reads an optional section. On a mistake, records it and returns the default.
     pub fn part<T: Default>(
         &mut self,
         node: Option<&Node>,

@@ -1,4 +1,4 @@
-//! Keeps the person's comments through an edit. Pure.
+//! Preserves the user's comments when the config is edited. Pure.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,7 @@ use toml_edit::{Array, DocumentMut, Item, RawString};
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind;
 
-/// The comments of a text, and the lines above which one may be put. Lines count from 0.
+/// Returns each comment with its line, and the lines where one can be inserted. Lines count from 0.
 fn scan(text: &str) -> (Vec<(usize, &str)>, Vec<usize>) {
     let (mut comments, mut starts, mut line) = (Vec::new(), vec![0], 0);
     for token in Source::new(text).lex() {
@@ -22,7 +22,7 @@ fn scan(text: &str) -> (Vec<(usize, &str)>, Vec<usize>) {
     (comments, starts)
 }
 
-/// Those that go when the item does. One above its header may be about more than it.
+/// The comments deleted along with `item`. Excludes those above its header, which may be general.
 pub fn inside(mut item: Item) -> Vec<String> {
     match &mut item {
         Item::Table(table) => table.decor_mut().set_prefix(""),
@@ -34,7 +34,7 @@ pub fn inside(mut item: Item) -> Vec<String> {
     scan(&alone.to_string()).0.into_iter().map(|(_, comment)| comment.to_owned()).collect()
 }
 
-/// `new`, with each comment of `old` that it lacks put back near its place, but for the `removed`.
+/// Reinserts into `new` each comment lost from `old`, near its old line, except those in `removed`.
 pub fn restore(old: &str, new: &str, removed: &[String]) -> String {
     let (kept, starts) = scan(new);
     let mut spare = HashMap::<&str, usize>::new();
@@ -44,7 +44,7 @@ pub fn restore(old: &str, new: &str, removed: &[String]) -> String {
     let diff = TextDiff::from_lines(old, new);
     let step_at = |line: usize| diff.ops().iter().find(|step| step.old_range().contains(&line));
     let mut comments = scan(old).0;
-    // Of two with the same words, the one on a changed line is the one that went.
+    // Of two identical comments, the one on a changed line is the one that was lost.
     comments.sort_by_key(|it| step_at(it.0).is_some_and(|step| step.tag() != DiffTag::Equal));
     comments.retain(|it| {
         spare.get_mut(it.1).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
@@ -63,7 +63,7 @@ fn text(raw: Option<&RawString>) -> &str {
     raw.and_then(RawString::as_str).unwrap_or_default()
 }
 
-/// For each of `new`, the index of the one in `old` that it is or that it replaces.
+/// For each item of `new`, the index of the item in `old` that it equals or replaces.
 pub fn origins(old: &[String], new: &[String]) -> Vec<Option<usize>> {
     let mut origins: Vec<Option<usize>> = vec![None; new.len()];
     let steps = capture_diff_slices(Algorithm::Myers, old, new);
@@ -84,13 +84,13 @@ pub fn origins(old: &[String], new: &[String]) -> Vec<Option<usize>> {
     origins
 }
 
-/// Lays `new` out as `old` is, if that has a line for each item. An item keeps the comments above
-/// and beside its origin. The library counts one beside an item as the next item's.
+/// Copies `old`'s layout to `new`, if `old` has one item per line. Each item keeps the comments
+/// above and beside its origin. `toml_edit` stores a trailing comment in the next item's prefix.
 pub fn lay_out_like(old: &Array, new: &mut Array, origins: &[Option<usize>]) {
     let last_suffix = old.iter().last().map_or("", |last| text(last.decor().suffix()));
     let end = [last_suffix, text(Some(old.trailing()))].concat();
     let gaps = old.iter().map(|item| text(item.decor().prefix())).chain([end.as_str()]);
-    // Each as the rest of the line before, and what comes above the next item.
+    // Split each gap into the end of the previous line and the text above the next item.
     let gaps: Option<Vec<(&str, &str)>> = gaps.map(|gap| gap.split_once('\n')).collect();
     let Some(gaps) = gaps.filter(|_| !old.is_empty()) else { return new.fmt() };
     let indent = gaps[0].1.rsplit('\n').next().unwrap_or_default();

@@ -20,7 +20,7 @@ pub struct DesktopConfig {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Guard {
     Refuse,
-    /// In an action that names its window.
+    /// Refuse only in actions that target a specific window.
     #[default]
     RefuseInWindows,
     Allow,
@@ -34,7 +34,7 @@ pub struct Vision {
     pub time_limit: Duration,
 }
 
-/// What is left out is settled by `trace`, which also knows the environment.
+/// The `trace` module fills in unset values, since it also reads the environment.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TraceConfig {
     pub enabled: Option<bool>,

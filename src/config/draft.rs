@@ -1,4 +1,4 @@
-//! Edits to what the config means. Each finds the user's own spelling of a name. Pure.
+//! Edits the parsed config, matching names however the user spelled them. Pure.
 
 use serde_json::{Map, Value, json};
 
@@ -15,12 +15,12 @@ pub struct Draft<'a> {
     pub(super) layer_origins: Option<Vec<Option<usize>>>,
 }
 
-/// Where bindings are. With neither, those for every layer.
+/// Selects a set of bindings. With no layer and no app, the global ones.
 #[derive(Clone, Default)]
 pub struct Place {
     pub layer: Option<Value>,
     pub app: Option<String>,
-    /// Which of the `apps`, from 1, where several are for that app.
+    /// The 1-based position in `apps`, needed when several profiles match the app.
     pub profile: Option<usize>,
 }
 
@@ -47,7 +47,7 @@ fn list(value: &mut Value) -> &mut Vec<Value> {
     value.as_array_mut().expect("just made one")
 }
 
-/// Null removes it, however it is written: in any case, and with its pad in front or around it.
+/// Sets a control, however it is written: in any case, as `pad.K1` or nested. Null removes it.
 fn set_control(
     fields: &mut Fields,
     name: &str,
@@ -88,7 +88,7 @@ impl<'a> Draft<'a> {
         }
         let mut file = self.file.into();
         drop_nulls(&mut file);
-        // An empty file would be taken for one that is half saved.
+        // An empty file would be rejected as half saved.
         if file == json!({}) { json!({"version": 1}) } else { file }
     }
 
@@ -113,7 +113,7 @@ impl<'a> Draft<'a> {
         *entry(table(self.section(section)), name) = value;
     }
 
-    /// A file that has none stands for one.
+    /// The `layers` list. Adds the implicit first layer if the file has none.
     pub fn layers(&mut self) -> &mut Vec<Value> {
         let layers = list(self.section("layers"));
         layers.extend(layers.is_empty().then(|| json!({})));
@@ -148,7 +148,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// An app's is made if there is none.
+    /// The table that `place` selects. Creates an app's profile if it is missing.
     fn scope(&mut self, place: &Place) -> Result<&mut Fields, Misnomer> {
         Ok(match (&place.app, &place.layer) {
             (None, None) => &mut self.file,
@@ -185,7 +185,7 @@ impl<'a> Draft<'a> {
     /// Each field replaces the one there, but `keys` is merged key by key. Null removes.
     pub fn adjust(&mut self, place: &Place, settings: &Fields) -> Result<(), Misnomer> {
         let pads = &self.config.pads;
-        // These last, since the profile is found by its `match` and its `layer`.
+        // Set the other fields last, since the profile is looked up by its `match` and `layer`.
         let mut others = Vec::new();
         for (name, value) in settings {
             match value.as_object() {
@@ -217,7 +217,7 @@ impl<'a> Draft<'a> {
         self.profiles_for(app, layer)?.is_empty().then_some(()).ok_or_else(taken)
     }
 
-    /// Other apps that share its profile keep it, unless it goes `whole`.
+    /// Removes `app` from its profile. Other apps in that profile keep it, unless `whole` is set.
     pub fn remove_app(&mut self, app: &str, place: &Place, whole: bool) -> Result<(), Misnomer> {
         let index = self.known_app(app, place)?;
         let mut others = self.config.keymap.apps[index].matches.clone();
@@ -246,7 +246,7 @@ impl<'a> Draft<'a> {
         *entry(table(self.section("wheels")), name) = wheel;
     }
 
-    /// Has all that refers to a layer follow it. `order` has the old index of each layer now.
+    /// Updates all references to layers. `order` holds the old index of each current layer.
     pub fn follow_layers(&mut self, order: &[Option<usize>]) {
         fn visit(value: &mut Value, rename: &impl Fn(&Value) -> Option<Value>) {
             match value {
@@ -274,7 +274,7 @@ impl<'a> Draft<'a> {
         let rename = |given: &Value| {
             let (word, index) = (Node::root(given).word(), old.layer(&Node::root(given)).ok()?);
             match (order.iter().position(|it| *it == Some(index)), word.parse::<usize>()) {
-                // Its number is another layer's now, so it must be refused by name.
+                // Another layer has its number now, so use a name that fails validation.
                 (None, _) => Some(format!("{} (deleted)", old.layers[index]).into()),
                 (Some(now), Err(_)) if is_own_name(&names[now]) => {
                     (Node::root(&names[now]).word().to_lowercase() != word.to_lowercase())

@@ -1,4 +1,4 @@
-//! Who changed the config, and what it was before. Pure.
+//! The config's change log: who made each change, and the text that it replaced. Pure.
 
 use std::collections::VecDeque;
 
@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-/// Of the texts that the person wrote or replaced, and again of the others. So no run of an agent's
-/// edits can push out what the person wrote.
+/// Applies separately to changes that involve the user's text and to all others, so that an agent's
+/// edits can never evict what the user wrote.
 const MAX_CHANGES: usize = 100;
 const MAX_PERSONS_BYTES: usize = 16 << 20;
 const MAX_OTHER_BYTES: usize = 4 << 20;
@@ -35,16 +35,16 @@ pub struct Change {
     /// The name that the agent gave itself.
     pub agent: Option<String>,
     pub summary: String,
-    /// The lines that went (-) and came (+).
+    /// The lines removed (-) and added (+).
     pub diff: String,
-    /// The change that this one took back.
+    /// The change that this one undid.
     pub undoes: Option<u64>,
     pub undone: bool,
     /// It touched more than the keymap.
     pub has_settings: bool,
 }
 
-/// The oldest first, each with the whole text that it replaced.
+/// Changes, oldest first, each with the full text that it replaced.
 #[derive(Default, Serialize, Deserialize)]
 pub struct History {
     changes: VecDeque<(Change, String)>,
@@ -81,13 +81,13 @@ impl History {
         change
     }
 
-    /// Whether the person made this change, or the text that it replaced.
+    /// Whether the user made this change, or wrote the text that it replaced.
     fn is_persons(&self, index: usize) -> bool {
         index == 0 || self.changes.range(index - 1..=index).any(|it| it.0.is_persons())
     }
 
-    fn drop_oldest(&mut self, persons: bool, max_bytes: usize) {
-        let kind = (0..self.changes.len()).rev().filter(|&index| self.is_persons(index) == persons);
+    fn drop_oldest(&mut self, of_user: bool, max_bytes: usize) {
+        let kind = (0..self.changes.len()).rev().filter(|&index| self.is_persons(index) == of_user);
         let (mut count, mut bytes) = (0, 0);
         let over = kind.filter(|&index| {
             count += 1;
@@ -99,7 +99,7 @@ impl History {
         }
     }
 
-    /// Nothing if the next change has been dropped.
+    /// The config's text right after change `id`, or `None` if the next change has been evicted.
     pub fn text_after(&self, id: u64, current: &str) -> Option<String> {
         let next = self.changes.iter().find(|it| it.0.id > id);
         next.map_or(Some(current.to_owned()), |next| (next.0.id == id + 1).then(|| next.1.clone()))
@@ -109,7 +109,7 @@ impl History {
         self.changes.iter().rev().map(|it| &it.0)
     }
 
-    /// The change with this id, or else the newest that stands, and the text from before it.
+    /// The change with `id`, or by default the newest one still in effect, and the text before it.
     pub fn to_undo(&self, id: Option<u64>) -> Option<(Change, String)> {
         let is_it = |change: &Change| {
             id.map_or(!change.undone && change.undoes.is_none(), |id| id == change.id)

@@ -41,9 +41,9 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, PartialEq)]
 pub struct Config {
-    /// As it is in the file.
+    /// The file's exact text.
     pub text: String,
-    /// What that text says, under the names that it uses.
+    /// The parsed text, with names spelled as in the file.
     file: Value,
     pub pads: pads::Pads,
     pub keymap: Arc<Keymap>,
@@ -76,14 +76,14 @@ impl Config {
         hex::encode(&<sha2::Sha256 as sha2::Digest>::digest(&self.text)[..6])
     }
 
-    /// The first pad first. No other is opened unless the config mentions it.
+    /// The pads to open: the first pad, then any others that the config mentions.
     pub fn pads_in_use(&self) -> Vec<PadSpec> {
         let Approvals { approve_key, deny_key, answer_keys, .. } = &self.approvals;
         let special = [&self.halt_key, approve_key, deny_key].into_iter().chain(answer_keys);
         self.pads.in_use(self.keymap.controls().chain(special.map(String::as_str)))
     }
 
-    /// The keymap's sections, and then those that only the person may change, by lower-case name.
+    /// Returns the keymap sections and the user-only settings sections, keyed by lower-case name.
     pub fn sections(&self) -> (Map<String, Value>, Map<String, Value>) {
         let all = self.file.as_object().into_iter().flatten();
         let all = all.map(|(name, value)| (name.trim().to_lowercase(), value.clone()));
@@ -91,7 +91,7 @@ impl Config {
             .partition(|(name, _)| !parse::SETTINGS.contains(&name.as_str()))
     }
 
-    /// The config that `edit` makes of this one, in a text that differs as little as it can.
+    /// Applies `edit` and returns the new config, changing as little of the text as possible.
     pub fn edited(
         &self,
         edit: impl FnOnce(&mut Draft) -> Result<(), Misnomer>,
@@ -112,7 +112,7 @@ impl Config {
         Ok(new.following(self, None))
     }
 
-    /// Takes back what made `after` of `before`, and keeps all that has changed since.
+    /// Reverts the change from `before` to `after`, and keeps all later changes.
     pub fn without_change(&self, before: &str, after: &str) -> Result<Config, String> {
         if self.text == after {
             return self.with_text(before);
@@ -130,7 +130,7 @@ impl Config {
         }
     }
 
-    /// With the ids that its layers had in `old`. `origins` has each one's index there, if known.
+    /// Carries layer ids over from `old`. `origins` holds each layer's index there, if known.
     fn following(mut self, old: &Config, origins: Option<Vec<Option<usize>>>) -> Config {
         if let Some(keymap) = Arc::get_mut(&mut self.keymap) {
             let origins = origins.unwrap_or_else(|| keymap.guess_origins(&old.keymap));
@@ -144,7 +144,7 @@ pub fn profiles_folder(config: &Path) -> PathBuf {
     config.with_file_name("profiles")
 }
 
-/// Reads and checks a config, with the profiles that lie beside `home_config`.
+/// Reads and checks the config at `path`, using the pad profiles next to `home_config`.
 pub fn check(path: &Path, home_config: &Path) -> Result<Config, Rejected> {
     parse_beside(home_config, &read(path)?)
 }

@@ -1,4 +1,4 @@
-//! The `[pads]` section, and what a control's name means.
+//! The `[pads]` section, and resolving the names of keys and wheels.
 
 use super::values::{required, word};
 use crate::keymap::{Mistake, Node, WHEEL, pair};
@@ -15,7 +15,7 @@ pub struct Pads {
     pub catalogue: Catalogue,
 }
 
-/// What is wrong with a name, and what to do about it.
+/// An error message about a name, and a hint.
 pub type Misnomer = (String, String);
 
 fn no_profile(catalogue: &Catalogue, name: &str) -> Misnomer {
@@ -73,7 +73,7 @@ impl Pads {
         Ok(pads)
     }
 
-    /// A profile's name, or its family's, is a pad without further ado.
+    /// Finds a pad. A profile or family name works without being declared in `[pads]`.
     pub fn named(&self, name: &str) -> Result<PadSpec, Misnomer> {
         let name = name.trim().to_lowercase();
         let declared = self.declared.iter().find(|pad| pad.name == name).cloned();
@@ -131,7 +131,7 @@ impl Pads {
         self.control(name, "wheel", Profile::wheel_names)
     }
 
-    /// A table's fields. Without quotes, `deck.K3` is a table `deck` that holds `K3`.
+    /// A table's fields, with pad tables flattened: TOML parses an unquoted `deck.K3` as nested.
     pub fn fields<'a>(&self, table: &Node<'a>) -> Result<Vec<(String, Node<'a>)>, Mistake> {
         let mut fields = Vec::new();
         for (name, node) in table.entries()? {

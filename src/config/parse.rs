@@ -94,7 +94,7 @@ fn pad_key(node: &Node, pads: &Pads) -> Result<String, Mistake> {
     pads.key(node.text()?).map_err(|(message, hint)| node.mistake(message, hint))
 }
 
-/// The person must not be left without one because the first pad is a small one.
+/// Reads the halt, approve or deny key. Fails if it is unset and the first pad lacks the default.
 fn special_key(
     table: &Table,
     field: &str,

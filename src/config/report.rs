@@ -1,4 +1,4 @@
-//! Says what is wrong with a config, and where.
+//! Config errors, with their positions and hints.
 
 use std::ops::Range;
 use std::path::Path;
@@ -46,7 +46,7 @@ impl Rejected {
         } else if line.contains('\\') {
             "a backslash in double quotes begins an escape; use single quotes, or double it"
         } else if error.message().contains("duplicate") {
-            "each name can stand only once in a section; remove or rename one"
+            "each name can appear only once in a section; remove or rename one"
         } else {
             "this is not valid TOML; text needs quotes, and each quote and bracket its partner"
         };

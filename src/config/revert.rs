@@ -1,12 +1,12 @@
-//! Takes one change out of a config that has been changed again since. Pure.
+//! Reverts one change in a config that has been edited again since. Pure.
 
 use serde_json::{Map, Value};
 use similar::{DiffTag, TextDiff};
 
 use super::comments::origins;
 
-/// `current` without what made `after` of `before`, where nothing inside is a value that is absent.
-/// Nothing if that place has changed again since.
+/// Reverts the change from `before` to `after` in `current`. Returns `Some(None)` if the value
+/// should be absent, and `None` if a later change conflicts.
 pub fn in_meaning(
     before: Option<&Value>,
     after: Option<&Value>,
@@ -42,7 +42,7 @@ pub fn in_meaning(
     }
 }
 
-/// Of layers or apps. A move is taken back only while nothing else in the list has changed.
+/// Reverts within the layers or apps. A move is reverted only if the list is otherwise unchanged.
 fn in_list(before: &[Value], after: &[Value], current: &[Value]) -> Option<Vec<Value>> {
     let [old, new, now] =
         [before, after, current].map(|all| Vec::from_iter(all.iter().map(Value::to_string)));
@@ -62,11 +62,11 @@ fn in_list(before: &[Value], after: &[Value], current: &[Value]) -> Option<Vec<V
     Some(reverted)
 }
 
-/// The same line by line, which brings comments back too. It may be wrong where changes are close.
+/// Reverts line by line, which also restores comments. May be wrong where changes are adjacent.
 pub fn in_text(before: &str, after: &str, current: &str) -> String {
     let [old, mut lines] = [before, current].map(|text| Vec::from_iter(text.split_inclusive('\n')));
     let since = TextDiff::from_lines(after, current);
-    // Where the line with that number in `after` begins now.
+    // Maps a line number in `after` to its position in `current`.
     let moved = |line: usize| {
         let step = since.ops().iter().find(|step| step.old_range().contains(&line));
         step.map_or(usize::MAX, |step| step.new_range().start + line - step.old_range().start)

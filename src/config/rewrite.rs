@@ -1,4 +1,4 @@
-//! Brings a TOML text to a new meaning, touching as little of it as will do. Pure.
+//! Rewrites a TOML text to match new values, changing as little of it as possible. Pure.
 
 use serde_json::{Map, Value};
 use toml_edit::{
@@ -10,7 +10,7 @@ use super::comments;
 /// The comments that were inside what has been removed.
 type Removed = Vec<String>;
 
-/// Sections get a header of their own, and so do the tables in them but for bindings.
+/// Where a table is nested. Sections and their tables get a `[header]`; bindings are inline.
 #[derive(Clone, Copy, PartialEq)]
 enum Holder {
     File,
@@ -26,7 +26,7 @@ impl Holder {
     }
 }
 
-/// `old` is what `text` means now.
+/// `old` must be the parsed form of `text`.
 pub fn rewrite(text: &str, old: &Value, new: &Value) -> Result<String, TomlError> {
     let body = text.trim_start_matches('\u{feff}');
     let before = body.replace("\r\n", "\n");
@@ -98,7 +98,7 @@ fn reconcile(
     }
 }
 
-/// Comment lines above it may be about more than it, so they stay: above the next, or below the last.
+/// Removes a field. Comments above it may be general, so they move to a neighbouring field.
 fn remove(table: &mut dyn TableLike, name: &str) {
     let text =
         |raw: Option<&RawString>| raw.and_then(RawString::as_str).unwrap_or_default().to_owned();
@@ -131,7 +131,7 @@ fn change(
     match (there, was, value) {
         (Item::Table(table), Value::Object(was), Value::Object(value)) => {
             reconcile(table, was, value, inside, removed);
-            // One that was only implied by its children would vanish with them.
+            // An implicit table would vanish along with its last child.
             if table.is_empty() {
                 table.set_implicit(false);
                 table.set_dotted(false);
@@ -182,7 +182,7 @@ fn change(
     }
 }
 
-/// Each table goes, with its comments, to the place of the new one that is most like it.
+/// Reuses each old table, with its comments, for the most similar new one.
 fn rearrange(tables: &mut ArrayOfTables, was: &[Value], value: &[Value], removed: &mut Removed) {
     let [was, value] =
         [was, value].map(|all| Vec::from_iter(all.iter().filter_map(Value::as_object)));
@@ -214,8 +214,8 @@ fn rearrange(tables: &mut ArrayOfTables, was: &[Value], value: &[Value], removed
     );
 }
 
-/// Headers are written in the order of their positions, so a list's tables must have theirs in its
-/// own order. One without a position follows whichever comes before it.
+/// `toml_edit` writes headers in order of position, so the positions of a list's tables must match
+/// the list's order. A table without a position follows its predecessor.
 fn renumber(table: &mut Table) {
     fn forget(table: &mut Table) {
         table.set_position(None);

@@ -1,4 +1,4 @@
-//! Replaces the config file whole, or not at all.
+//! Replaces the config file atomically.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use super::MAX_FILE_BYTES;
 use crate::events::now_ms;
 use crate::home::read_text;
 
-/// Writes through any link, and only if the file still holds `expected`.
+/// Follows symlinks, and writes only if the file still contains `expected`.
 pub fn replace(path: &Path, expected: &str, text: &str) -> io::Result<()> {
     let target = path.canonicalize()?;
     if target.metadata()?.permissions().readonly() {
@@ -20,7 +20,7 @@ pub fn replace(path: &Path, expected: &str, text: &str) -> io::Result<()> {
     }
     let mut file = atomic_write_file::AtomicWriteFile::open(&target)?;
     file.write_all(text.as_bytes())?;
-    // Here, so that as little time as can be is left between the look and the rename.
+    // Sync first, to keep the window between the check and the rename as short as possible.
     file.sync_all()?;
     if read_text(&target, MAX_FILE_BYTES)? != expected {
         return Err(io::Error::other("another program saved it meanwhile"));
@@ -28,7 +28,7 @@ pub fn replace(path: &Path, expected: &str, text: &str) -> io::Result<()> {
     file.commit()
 }
 
-/// A copy of `text` beside the config, with `why` in its name.
+/// Writes `text` to a backup file next to the config, with `why` in its name.
 pub fn keep_copy(config: &Path, why: &str, text: &str) -> io::Result<PathBuf> {
     let copy = config.with_extension(format!("{why}-{}.toml", now_ms()));
     crate::platform::write_private(&copy, text.as_bytes()).map(|()| copy)

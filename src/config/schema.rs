@@ -1,4 +1,4 @@
-//! The config's JSON Schema, from which editors complete it. `padhelm check` is stricter.
+//! The config's JSON Schema, for completion in editors. `padhelm check` is stricter.
 
 use std::path::Path;
 
@@ -80,7 +80,7 @@ fn binding_fields() -> Value {
     })
 }
 
-/// A table that binds keys and wheels. Other pads' wheels are `"deck.wheel"`, with or without quotes.
+/// A table that binds keys and wheels. Another pad's wheel is `deck.wheel`, quoted or not.
 fn scope(mut fields: Value) -> Value {
     let wheel = one_or_more("A wheel from [wheels], or several for `next_wheel` to go through.");
     let wheels = json!({"(^|\\.)wheel[0-9]*$": wheel});
@@ -151,11 +151,11 @@ pub fn schema() -> Value {
     file
 }
 
-/// Where the default config's first line says that it is.
+/// Writes the schema next to the config, where the default config's `#:schema` line points.
 pub fn write_beside(config: &Path) {
     let (path, text) = (config.with_file_name("config.schema.json"), format!("{:#}\n", schema()));
     if !std::fs::read(&path).is_ok_and(|there| there == text.as_bytes()) {
-        // Only an editor's hints depend on it.
+        // Ignore failure: only completion in editors depends on this file.
         _ = crate::platform::write_private(&path, text.as_bytes());
     }
 }

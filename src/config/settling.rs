@@ -1,4 +1,4 @@
-//! Reads the config only once its writer is done. The first half of a config is often sound TOML.
+//! Reads the config only once it is fully written, since half a config is often valid TOML.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -8,8 +8,8 @@ use crate::keymap::Keymap;
 use crate::platform::is_being_written;
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
-/// How long a file must stay as it is: if it has lost parts, if it looks cut short, and if a program
-/// still has it open.
+/// How long the file must stay unmodified if it has lost sections, looks truncated, or is still
+/// open for writing.
 const QUIET_IF_SMALLER: Duration = Duration::from_secs(1);
 const QUIET_IF_SHORT: Duration = Duration::from_secs(3);
 const QUIET_IF_OPEN: Duration = Duration::from_secs(30);
@@ -26,7 +26,7 @@ fn parts(config: &Config) -> usize {
     config.sections().1.len() + layers.len() + apps.len() + wheels.len()
 }
 
-/// This waits for the writer.
+/// Blocks until the file seems fully written, for up to `MAX_WAIT`.
 pub fn read_settled(path: &Path, current: &Config) -> Result<Config, Rejected> {
     let began = Instant::now();
     loop {

@@ -1,4 +1,4 @@
-//! The daemon's config: the file while it is sound, and the last good one while it is not.
+//! The daemon's live config: the file while it is valid, otherwise the last valid version.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
@@ -17,7 +17,7 @@ use crate::events::{ConfigState, Event, Events, now_ms, to_json};
 use crate::home::{Save, Shelf, Stored, Watch};
 use crate::rescue;
 
-/// An editor saves in several steps; the file is read once they have stopped for this long.
+/// Editors save in several steps, so the file is read only after this long without an event.
 const QUIET: Duration = Duration::from_millis(60);
 const MAX_SETTLING_ROUNDS: usize = 30;
 
@@ -29,16 +29,16 @@ pub struct ConfigFile {
     events: Events,
     last_good: Arc<Stored<LastGood>>,
     current: Mutex<Arc<Config>>,
-    /// Held from reading the file until what was read or written is in use.
+    /// Locked from reading the file until the resulting config is in use.
     state: Mutex<State>,
     apply: OnceLock<Apply>,
 }
 
 #[derive(Default)]
 struct State {
-    /// So that a fault is logged once, however often the file is touched.
+    /// The current error, so that it is logged once however often the file is touched.
     rejected: Option<Rejected>,
-    /// The watch is about to report our own save.
+    /// The watcher's next event comes from our own save.
     has_written: bool,
     watch: Option<(Watch, Receiver<()>)>,
 }
@@ -49,12 +49,12 @@ struct LastGood {
 }
 
 impl LastGood {
-    /// The config has gone, and the default is about to replace this last copy of it.
+    /// Backs up this last copy of a deleted config, before the default overwrites it.
     fn keep_beside(&self, config: &Path) {
         let Some(text) = self.text.as_ref().filter(|text| *text != DEFAULT) else { return };
         match saving::keep_copy(config, "previous", text) {
-            Ok(copy) => tracing::info!("the config before it is kept as {}", copy.display()),
-            Err(error) => tracing::warn!("the config before it cannot be kept: {error}"),
+            Ok(copy) => tracing::info!("the previous config is kept as {}", copy.display()),
+            Err(error) => tracing::warn!("the previous config cannot be kept: {error}"),
         }
     }
 }
@@ -82,8 +82,8 @@ impl Change {
 
 impl ConfigFile {
     /// Writes the default config if there is none.
-    pub fn open(path: PathBuf, shelf: &Shelf, events: Events) -> Arc<ConfigFile> {
-        let last_good: Arc<Stored<LastGood>> = shelf.open("last-good-config.json");
+    pub fn open(path: PathBuf, store: &Shelf, events: Events) -> Arc<ConfigFile> {
+        let last_good: Arc<Stored<LastGood>> = store.open("last-good-config.json");
         match write_default(&path) {
             Ok(()) => {
                 tracing::info!("wrote the default config to {}", path.display());
@@ -93,13 +93,13 @@ impl ConfigFile {
             Err(error) => tracing::warn!("cannot write {}: {error}", path.display()),
         }
         schema::write_beside(&path);
-        // Before the first read, so that no save falls between the two.
+        // Start watching before the first read, so that no save is missed.
         let watch = watch(&path)
             .inspect_err(|error| tracing::warn!("config changes will need a restart: {error}"));
         let fallback = last_good.read(|last| parse_beside(&path, last.text.as_ref()?).ok());
         let current = Mutex::new(Arc::new(fallback.unwrap_or_else(Config::built_in)));
         let (state, history) =
-            (State { watch: watch.ok(), ..State::default() }.into(), shelf.open("history.json"));
+            (State { watch: watch.ok(), ..State::default() }.into(), store.open("history.json"));
         let file =
             ConfigFile { path, history, events, last_good, current, state, apply: OnceLock::new() };
         file.reload(&mut file.state.lock(), true);
@@ -110,13 +110,13 @@ impl ConfigFile {
         self.current.lock().clone()
     }
 
-    /// With any save that the watch has yet to report. This waits for the disk.
+    /// Returns the config, first loading any save that the watcher has not reported yet. Blocks.
     pub fn catch_up(&self) -> Arc<Config> {
         self.reload(&mut self.state.lock(), false);
         self.current()
     }
 
-    /// Hands `apply` every sound save of the file, and every edit.
+    /// Calls `apply` after every valid save of the file and every edit.
     pub fn follow(
         self: &Arc<Self>,
         apply: impl Fn(&Arc<Config>) + Send + Sync + 'static,
@@ -134,16 +134,16 @@ impl ConfigFile {
                 rescue::trip("config");
                 watch.aim(&watched(&file.path));
                 let mut state = file.state.lock();
-                let is_news = !std::mem::take(&mut state.has_written);
-                file.reload(&mut state, is_news);
+                let force = !std::mem::take(&mut state.has_written);
+                file.reload(&mut state, force);
             }
         })
     }
 
-    /// Unless `is_news`, a file that says what is in use already changes nothing.
-    fn reload(&self, state: &mut State, is_news: bool) {
+    /// Reloads the file. Unless `force` is set, skips a file whose text is already in use.
+    fn reload(&self, state: &mut State, force: bool) {
         let current = self.current();
-        if !is_news && state.rejected.is_none() && read(&self.path).as_ref() == Ok(&current.text) {
+        if !force && state.rejected.is_none() && read(&self.path).as_ref() == Ok(&current.text) {
             return;
         }
         match read_settled(&self.path, &current).map(|config| config.following(&current, None)) {
@@ -171,7 +171,7 @@ impl ConfigFile {
         self.announce(state);
     }
 
-    /// Nothing if the text is as it was.
+    /// Puts `config` in use and records the change. Returns `None` if the text is unchanged.
     fn adopt(&self, config: Config, change: Change) -> Option<Change> {
         let config = Arc::new(config);
         let replaced = std::mem::replace(&mut *self.current.lock(), config.clone());
@@ -182,7 +182,7 @@ impl ConfigFile {
         (before.as_ref() != Some(&config.text)).then_some(())?;
         let change =
             before.map(|before| self.history.update(|it| it.record(change, before, &config.text)));
-        // First, so that a crash cannot lose the old text from both. A failure is tried again.
+        // Save the history first, so that a crash cannot lose the old text. A failure is retried.
         _ = self.history.save();
         self.last_good.update(|last| last.text = Some(config.text.clone()));
         let change = change?;
@@ -191,8 +191,7 @@ impl ConfigFile {
         Some(change)
     }
 
-    /// Saves and puts to work the config that `propose` makes of the one in the file just now.
-    /// This waits for the disk.
+    /// Passes the file's current config to `propose`, then saves and applies the result. Blocks.
     pub fn edit<E: From<Unsaved>>(
         &self,
         propose: impl FnOnce(&Config) -> Result<(Config, Change), E>,
@@ -215,7 +214,7 @@ impl ConfigFile {
         Ok((self.current(), change))
     }
 
-    /// This waits for the disk.
+    /// Blocks on disk I/O.
     pub fn clear_history(&self) -> io::Result<()> {
         self.history.update(|history| *history = History::default());
         self.announce(&self.state.lock());
@@ -232,7 +231,7 @@ impl ConfigFile {
 #[derive(Debug, thiserror::Error)]
 pub enum Unsaved {
     #[error(
-        "the config file has a mistake, which an edit would write over; the person has to mend it first: {0}"
+        "the config file has a mistake, which an edit would write over; the person has to fix it first: {0}"
     )]
     Broken(String),
     #[error("{} cannot be saved, and is as it was: {}", .0.display(), .1)]
@@ -251,7 +250,7 @@ fn watch(path: &Path) -> notify::Result<(Watch, Receiver<()>)> {
     Ok((watch, changes))
 }
 
-/// Fails on anything that is already there, a dangling link included.
+/// Fails if anything exists at `path`, even a dangling symlink.
 pub fn write_default(path: &Path) -> io::Result<()> {
     let written = File::create_new(path)?.write_all(DEFAULT.as_bytes());
     written.inspect_err(|_| _ = std::fs::remove_file(path))

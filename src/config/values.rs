@@ -1,4 +1,4 @@
-//! Kinds of value that several sections hold.
+//! Parsers for values that several sections use.
 
 use std::path::PathBuf;
 
@@ -13,7 +13,7 @@ pub fn path(node: &Node) -> Result<PathBuf, Mistake> {
     whole_path(&word(node)?, node)
 }
 
-/// A relative path would depend on where the daemon was started.
+/// Expands `~/`. Rejects a relative path, which would depend on where the daemon was started.
 pub fn whole_path(text: &str, node: &Node) -> Result<PathBuf, Mistake> {
     let in_home = |rest| Some(std::env::home_dir()?.join(rest));
     let path = text.strip_prefix("~/").map_or(Some(PathBuf::from(text)), in_home);
@@ -24,10 +24,10 @@ pub fn whole_path(text: &str, node: &Node) -> Result<PathBuf, Mistake> {
 pub fn url(node: &Node) -> Result<String, Mistake> {
     let url = word(node)?;
     let is_web = |uri: ureq::http::Uri| matches!(uri.scheme_str(), Some("http" | "https"));
-    let is_sound = url.parse().is_ok_and(is_web);
-    is_sound
+    let is_valid = url.parse().is_ok_and(is_web);
+    is_valid
         .then_some(url)
-        .ok_or_else(|| node.mistake("this is no URL", "begin it with https:// or http://"))
+        .ok_or_else(|| node.mistake("this is not a URL", "begin it with https:// or http://"))
 }
 
 pub fn required<'a, T>(

@@ -1,4 +1,4 @@
-//! The `[voice]` section. What is left out here is settled by `voice`, which knows the system.
+//! The `[voice]` section. The `voice` module fills in unset values, which depend on the system.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -21,7 +21,7 @@ pub struct VoiceConfig {
     pub superwhisper: SuperWhisper,
 }
 
-/// One more server for the voice agent, and those of its tools that it may use.
+/// An extra MCP server for the voice agent, and the tools that it may call there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct McpServer {
     pub name: String,
@@ -49,11 +49,11 @@ pub struct SuperWhisper {
     pub mode_name: Option<String>,
 }
 
-/// It ends up in other programs' flags and keys.
+/// Restricts the characters, since the name goes into other programs' flags and config keys.
 fn plain_name(name: &str, node: &Node) -> Result<String, Mistake> {
     let is_plain =
         !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    let mistake = || node.mistake("this is no plain name", "use letters, digits, `_` and `-`");
+    let mistake = || node.mistake("this name is not valid", "use letters, digits, `_` and `-`");
     is_plain.then(|| name.to_owned()).ok_or_else(mistake)
 }
 

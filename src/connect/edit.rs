@@ -1,4 +1,4 @@
-//! Puts padhelm into a client's file, or takes it out, and leaves every other byte as it is. Pure.
+//! Adds or removes padhelm's entry in a client's config, leaving every other byte unchanged. Pure.
 
 use anyhow::{Context, ensure};
 use jsonc_parser::ParseOptions;
@@ -8,7 +8,7 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 const NAME: &str = "padhelm";
 const TOML_KEY: &str = "mcp_servers";
-/// What an entry for the HTTP route has, which would contradict a command.
+/// Fields of an HTTP entry, which would conflict with `command`.
 const HTTP_FIELDS: [&str; 6] = [
     "url",
     "headers",
@@ -20,7 +20,7 @@ const HTTP_FIELDS: [&str; 6] = [
 
 #[derive(Clone, Copy)]
 pub enum Format {
-    /// With the key that holds the servers, and whether an entry names its `type`.
+    /// The key that holds the servers, and whether an entry needs a `type`.
     Json(&'static str, bool),
     Toml,
 }
@@ -46,11 +46,11 @@ impl Format {
             Format::Json(key, typed) => connect_json(body, key, typed, entry),
             Format::Toml => connect_toml(body, entry),
         })?;
-        ensure!(self.entry_in(&edited)?["command"] == entry.command, "a name stands in it twice");
+        ensure!(self.entry_in(&edited)?["command"] == entry.command, "it has a duplicate key");
         Ok(edited)
     }
 
-    /// With null, takes the entry out.
+    /// Replaces padhelm's entry, or removes it if `entry` is null.
     pub fn replace(self, text: &str, entry: &Value) -> anyhow::Result<String> {
         self.edit(text, |body| match self {
             Format::Json(key, _) => replace_json(body, key, entry),
@@ -102,7 +102,7 @@ fn replace_json(text: &str, key: &str, entry: &Value) -> anyhow::Result<String> 
 fn replace_toml(text: &str, entry: &Value) -> anyhow::Result<String> {
     let mut document: DocumentMut = text.parse().context("it is not valid TOML")?;
     let servers = inside(document.as_table_mut(), TOML_KEY)?;
-    // The library counts the comments above a table as its own, whatever they are about.
+    // `toml_edit` removes the comments above a table with it, even unrelated ones, so save them.
     let above = servers
         .remove(NAME)
         .and_then(|ours| Some(ours.as_table()?.decor().prefix()?.as_str()?.to_owned()));
@@ -138,7 +138,7 @@ fn connect_json(text: &str, key: &str, typed: bool, entry: &Entry) -> anyhow::Re
         set_json(&ours, "type", "stdio".into());
     }
     set_json(&ours, "command", entry.command.as_str().into());
-    // Arguments that the person has added to the bridge stay.
+    // Keep any arguments that the user added after `mcp`.
     if ours.get("args").and_then(|args| args.to_serde_value()).is_none_or(|args| args[0] != "mcp") {
         set_json(&ours, "args", ["mcp"].into());
     }

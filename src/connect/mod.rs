@@ -49,23 +49,23 @@ enum McpClient {
     Vscode,
 }
 
-/// What became of the client's settings.
+/// The change to the client's settings.
 #[derive(Serialize, JsonSchema)]
 pub struct Connected {
     changed: bool,
     pub file: String,
-    /// The lines of padhelm's entry that went (-) and came (+).
+    /// The lines removed (-) and added (+) in padhelm's entry.
     pub diff: String,
     pub note: String,
 }
 
-/// What it takes to put a file back exactly, for as long as nobody else has changed it.
+/// The data to restore a client's file exactly, provided nothing else has changed it since.
 #[derive(Serialize, Deserialize)]
 struct Receipt {
     version: u32,
     before: Option<String>,
     after_sha256: String,
-    /// For after that: padhelm's entry as it was, or null.
+    /// The fallback if the file has changed since: padhelm's previous entry, or null.
     entry_before: Value,
 }
 
@@ -74,7 +74,7 @@ impl McpClient {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 
-    /// Behind any link, so that a file in a dotfiles repository is changed where it is.
+    /// The client's config file. Resolves symlinks, so a file in a dotfiles repo is edited there.
     fn file(self) -> anyhow::Result<(PathBuf, Format)> {
         let dirs = directories::BaseDirs::new().context("this user has no home folder")?;
         let (home, config) = (dirs.home_dir(), dirs.config_dir());
@@ -107,7 +107,7 @@ fn read(path: &Path) -> anyhow::Result<Option<String>> {
     }
 }
 
-/// Whole or not at all, and with the permissions that it had.
+/// Writes atomically and keeps the permissions. `None` deletes the file.
 fn write(path: &Path, text: Option<&str>) -> std::io::Result<()> {
     let Some(text) = text else { return std::fs::remove_file(path) };
     std::fs::create_dir_all(path.with_file_name(""))?;
@@ -122,7 +122,7 @@ fn own_home() -> Option<PathBuf> {
 
 fn entry(keep_home: bool) -> anyhow::Result<Entry> {
     let binary = std::env::current_exe().context("cannot find padhelm's own binary")?;
-    // A link on the PATH outlives the versioned folder that a package manager points it to.
+    // Prefer a symlink on the PATH: it survives upgrades, unlike the versioned folder it points to.
     let on_path = which::which("padhelm")
         .ok()
         .filter(|it| it.is_absolute() && it.canonicalize().is_ok_and(|it| it == binary));
@@ -132,7 +132,7 @@ fn entry(keep_home: bool) -> anyhow::Result<Entry> {
     })
 }
 
-/// Only padhelm's own entry, and none of the keys in it.
+/// Diffs only padhelm's entry, and hides nested values, which may be secrets.
 fn diff(entries: [&Value; 2]) -> String {
     let [before, after] = entries.map(|entry| {
         let mut entry = entry.clone();
@@ -153,7 +153,7 @@ impl Receipt {
         self.after_sha256 == sha256(text)
     }
 
-    /// However often it is connected, an undo goes back to before the first time.
+    /// Updates the record so that, after repeated connects, undo restores the original file.
     fn renewed(
         earlier: Option<Receipt>,
         before: Option<String>,
@@ -171,7 +171,7 @@ impl Receipt {
     }
 }
 
-/// The file's new text, or nothing if it is to go.
+/// The file's new text, or `None` if the file should not exist.
 fn changed(
     format: Format,
     before: Option<&str>,
@@ -190,8 +190,8 @@ fn changed(
 pub fn apply(home: &Home, request: Request) -> anyhow::Result<Connected> {
     let Request { client, undo, dry_run, keep_home } = request;
     let ((path, format), name) = (client.file()?, client.name());
-    let untouched = || format!("{} was left as it is; mend it, and try again", path.display());
-    ensure!(!path.is_symlink(), "{}: it is a link that leads nowhere", untouched());
+    let untouched = || format!("{} was left as it is; fix it, and try again", path.display());
+    ensure!(!path.is_symlink(), "{}: it is a broken symlink", untouched());
     let receipt_file = home.state_file(&format!("connected-{name}.json"));
     let receipt = read(&receipt_file).ok().flatten().and_then(|it| serde_json::from_str(&it).ok());
     let before = read(&path).with_context(untouched)?;
@@ -221,12 +221,12 @@ pub fn apply(home: &Home, request: Request) -> anyhow::Result<Connected> {
     }
     write(&path, after.as_deref()).with_context(|| format!("cannot write {}", path.display()))?;
     let note = if undo {
-        // There is none if padhelm was registered by hand.
+        // The file is missing if padhelm was registered by hand.
         _ = std::fs::remove_file(receipt_file);
         format!("Undone. Restart {name} for it to notice.")
     } else {
         let home = own_home().filter(|_| !keep_home).map(
-            |_| " The PADHELM_HOME that is set now was not written down; `--keep-home` does that.",
+            |_| " The PADHELM_HOME that is set now was not recorded; `--keep-home` does that.",
         );
         format!(
             "Connected. Restart {name} for it to notice; `padhelm connect {name} --undo` takes this back.{}",
@@ -236,7 +236,7 @@ pub fn apply(home: &Home, request: Request) -> anyhow::Result<Connected> {
     Ok(outcome(true, diff, note))
 }
 
-/// Starts the program that each client would start. Gives those that work, and the faults.
+/// Runs each client's registered command. Returns the clients that work, and the errors.
 pub async fn try_all() -> (Vec<String>, Vec<String>) {
     let (mut working, mut faults) = (Vec::new(), Vec::new());
     for &client in McpClient::value_variants() {
@@ -250,12 +250,12 @@ pub async fn try_all() -> (Vec<String>, Vec<String>) {
                 match ask(entry["command"].as_str().unwrap_or_default(), &["--version"]).await {
                     Ok(_) => working.push(name),
                     Err(error) => {
-                        faults.push(format!("{name}: {error:#}; `padhelm connect {name}` mends it"))
+                        faults.push(format!("{name}: {error:#}; `padhelm connect {name}` fixes it"))
                     }
                 }
             }
             Err(error) => {
-                faults.push(format!("{name}: {}: {error:#}; mend that file", path.display()))
+                faults.push(format!("{name}: {}: {error:#}; fix that file", path.display()))
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Where files live, and the rule of one daemon per home.
+//! Paths of the config and state files, and the lock that allows one daemon per home.
 
 mod shelf;
 mod watch;
@@ -31,7 +31,7 @@ pub struct Address {
     pub port: u16,
 }
 
-/// Being the home's one daemon. The OS ends it with the process, however that ends.
+/// The single-daemon lock. The OS releases it when the process exits, even on a crash.
 pub struct Tenancy {
     _lock: File,
     home: Home,
@@ -45,7 +45,7 @@ impl Home {
         }
         let dirs = directories::ProjectDirs::from("", "", "padhelm")
             .context("this user has no home folder; set PADHELM_HOME")?;
-        // Apart from the config, so that tokens stay out of a dotfiles repository.
+        // Separate from the config, so that tokens stay out of a dotfiles repository.
         let state_dir = dirs.state_dir().unwrap_or(dirs.data_local_dir()).to_owned();
         Ok(Home { config_dir: dirs.config_dir().to_owned(), state_dir })
     }
@@ -66,12 +66,12 @@ impl Home {
         self.state_dir.join(name)
     }
 
-    /// What the desktop portal gave when the person allowed input.
+    /// Holds the token that the desktop portal issued when the user allowed input.
     pub fn grant_file(&self) -> PathBuf {
         self.state_file("portal-token")
     }
 
-    /// Where a daemon logs that has no terminal or journal.
+    /// The log of a daemon that has no terminal or journal.
     pub fn log_file(&self) -> PathBuf {
         self.state_file("daemon.log")
     }
@@ -81,7 +81,7 @@ impl Home {
         lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Nothing if another daemon runs in this home.
+    /// Takes the single-daemon lock. Returns `None` if another daemon holds it.
     pub fn move_in(&self) -> anyhow::Result<Option<Tenancy>> {
         let path = self.state_file("daemon.lock");
         let failed = || format!("cannot lock {}; check its permissions", path.display());
@@ -93,14 +93,14 @@ impl Home {
         }
     }
 
-    /// The last address announced. A killed daemon leaves its own behind.
+    /// The last published address. It is stale if the daemon was killed.
     pub fn address(&self) -> Option<Address> {
         let written = read_text(&self.address_file(), 1024).ok();
         let written = written.and_then(|text| serde_json::from_str(&text).ok());
         written.or_else(|| self.address_marks().next().map(|mark| mark.0))
     }
 
-    /// Empty files with the address in their names, for which a full disk still has room.
+    /// The fallback for a full disk: empty files with the address in their names.
     fn address_marks(&self) -> impl Iterator<Item = (Address, PathBuf)> {
         self.state_dir.read_dir().into_iter().flatten().flatten().filter_map(|file| {
             let name = file.file_name().into_string().ok()?;
@@ -109,13 +109,13 @@ impl Home {
         })
     }
 
-    /// A stale address is harmless: commands make the daemon prove itself.
+    /// Ignores errors: a stale address is harmless, since commands authenticate the daemon.
     fn remove_address(&self) {
         _ = fs::remove_file(self.address_file());
         self.address_marks().for_each(|(_, mark)| _ = fs::remove_file(mark));
     }
 
-    /// From now until the daemon starts, or the person logs in again, no bridge starts it.
+    /// Stops bridges from starting the daemon, until it is started or the user logs in again.
     pub fn mark_stopped(&self) -> io::Result<()> {
         platform::create_private_dir(&self.state_dir)?;
         File::create(self.state_file(STOPPED))?.set_modified(SystemTime::now())
@@ -150,7 +150,7 @@ impl Drop for Tenancy {
     }
 }
 
-/// A UTF-8 file of up to `limit` bytes.
+/// Reads a UTF-8 file of up to `limit` bytes.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;

@@ -1,4 +1,4 @@
-//! State that outlives the daemon: small JSON files, saved in the background.
+//! Persistent state: small JSON files, saved in the background.
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -32,15 +32,15 @@ pub struct Shelf {
     wake: SyncSender<()>,
 }
 
-/// A value that is written to its file soon after each change. Changing it never waits for the disk.
+/// A value that is saved to its file soon after each change. Updates never block on the disk.
 pub struct Stored<T> {
     path: PathBuf,
     value: Mutex<T>,
     unsaved: AtomicBool,
     has_file: AtomicBool,
-    /// The unsaved change takes something from agents, and the old file would give it back.
+    /// The unsaved change restricts agents, so keeping the old file would undo the restriction.
     has_stop: AtomicBool,
-    /// Whether the last save failed, so that a full disk is logged once.
+    /// Locked during a save. Holds whether the last one failed, so that a full disk is logged once.
     saving: Mutex<bool>,
     wake: SyncSender<()>,
 }
@@ -53,7 +53,7 @@ struct Versioned<T> {
 }
 
 pub trait Save: Send + Sync {
-    /// Now, if it has changed. This waits for the disk.
+    /// Saves now if there are unsaved changes. Blocks on disk I/O.
     fn save(&self) -> io::Result<()>;
 
     fn note_if_missing(&self);
@@ -77,7 +77,7 @@ impl Shelf {
         Ok(Shelf { home: home.clone(), files, wake })
     }
 
-    /// A file that cannot be understood is set aside, never written over.
+    /// Loads a state file. An unreadable one is renamed, never overwritten, and counts as empty.
     pub fn open<T>(&self, name: &str) -> Arc<Stored<T>>
     where
         T: Serialize + DeserializeOwned + Default + Send + 'static,
@@ -97,8 +97,8 @@ impl Shelf {
         self.keep(path, value)
     }
 
-    /// For a file that holds a stop. One that cannot be read counts as `strictest`, and stays where
-    /// it is until it has been replaced.
+    /// Loads a file that restricts agents (a halt or revocations). An unreadable one counts as
+    /// `strictest`, and stays in place until the next save replaces it.
     pub fn open_stop<T>(&self, name: &str, strictest: T) -> Arc<Stored<T>>
     where
         T: Serialize + DeserializeOwned + Default + Send + 'static,
@@ -109,7 +109,7 @@ impl Shelf {
             Err(error) if error.kind() == ErrorKind::NotFound => self.keep(path, T::default()),
             Err(error) => {
                 tracing::warn!(
-                    "{name} cannot be read ({error}), so its stop holds until you lift it"
+                    "{name} cannot be read ({error}), so agents stay blocked until you allow them"
                 );
                 _ = fs::copy(&path, path.with_extension("unreadable"));
                 self.keep(path, strictest)
@@ -135,13 +135,13 @@ impl Shelf {
         save_all(&self.files);
     }
 
-    /// Writes again the files that have been deleted.
+    /// Schedules a save of each file that has been deleted.
     pub fn save_missing(&self) {
         self.files.lock().iter().for_each(|file| file.note_if_missing());
     }
 }
 
-/// Holding the list throughout keeps two savers from writing one file out of order.
+/// Returns whether all were saved. Holds the list's lock, so two callers cannot write out of order.
 fn save_all(files: &Files) -> bool {
     files.lock().iter().filter(|file| file.save().is_err()).count() == 0
 }
@@ -165,8 +165,8 @@ impl<T> Stored<T> {
         result
     }
 
-    /// For a change that stops agents. If there is no room for a new file, the old one is written
-    /// over. That may leave it damaged, which the next start must read as a stop too.
+    /// Like `update`, for a change that restricts agents. If the atomic write fails, as on a full
+    /// disk, writes in place. That may corrupt the file, so the next start must fail closed.
     pub fn update_stop<R>(&self, update: impl FnOnce(&mut T) -> R) -> R {
         self.has_stop.store(true, SeqCst);
         self.update(update)
@@ -192,7 +192,7 @@ impl<T> Stored<T> {
 
 impl<T: Serialize + Send> Save for Stored<T> {
     fn save(&self) -> io::Result<()> {
-        // Or an older value could be written after a newer one.
+        // Hold the lock throughout, or an older value could be written after a newer one.
         let mut has_failed = self.saving.lock();
         if !self.unsaved.swap(false, SeqCst) {
             return Ok(());
@@ -201,10 +201,10 @@ impl<T: Serialize + Send> Save for Stored<T> {
             self.read(|value| serde_json::to_vec(&Versioned { version: FORMAT_VERSION, value }));
         let saved = self.write(&json?);
         self.has_file.fetch_or(saved.is_ok(), SeqCst);
-        let is_news = !std::mem::replace(&mut *has_failed, saved.is_err());
+        let has_changed = !std::mem::replace(&mut *has_failed, saved.is_err());
         if let Err(error) = &saved {
             self.unsaved.store(true, SeqCst);
-            if is_news {
+            if has_changed {
                 tracing::warn!("cannot save {} ({error}); trying again", self.path.display());
                 _ = self.wake.try_send(());
             }

@@ -1,5 +1,5 @@
-//! Notices a change, however it is made: in place, by rename, or through links that may be swapped.
-//! What is watched need not exist yet.
+//! Watches paths for changes made in place, by rename, or by swapping a symlink. The paths need not
+//! exist yet.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
@@ -31,7 +31,7 @@ impl Watch {
                 on_change();
             }
         };
-        // Without reads, since ours would set off the next look.
+        // Ignore read events, or our own reads would trigger another reload.
         let settings = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         Ok(Watch {
             watcher: RecommendedWatcher::new(on_event, settings)?,
@@ -40,9 +40,9 @@ impl Watch {
         })
     }
 
-    /// At files, or at folders and what is directly in them. To be repeated after each change.
+    /// Watches these files, or folders and their direct children. Call it again after each change.
     pub fn aim(&mut self, paths: &[PathBuf]) {
-        // A part that is made before its parent is watched would otherwise be missed.
+        // Repeat until stable, or a path created before its parent is watched would be missed.
         loop {
             let entries =
                 || -> Vec<_> { paths.iter().flat_map(|path| deciding_entries(path)).collect() };
@@ -72,7 +72,7 @@ impl Watch {
     }
 }
 
-/// Every link on the way to `path`, then the file itself or the first part that is missing.
+/// Every symlink on the way to `path`, then the file itself or the first missing component.
 fn deciding_entries(path: &Path) -> Vec<PathBuf> {
     let parts = |path: &Path| -> Vec<PathBuf> { path.iter().rev().map(PathBuf::from).collect() };
     let (mut entries, mut reached, mut ahead) = (Vec::new(), PathBuf::new(), parts(path));

@@ -1,4 +1,4 @@
-//! The pair of numbers by which the driver names a key, which differs on each system. Pure.
+//! Decodes the pair of numbers that XP-Pen's driver stores for a key, which differs by OS. Pure.
 
 use std::fmt;
 
@@ -36,7 +36,7 @@ pub type Pair = (u32, u16);
 const QT_SPECIAL: u32 = 1 << 24;
 const X_KEYCODE_OFFSET: u32 = 8;
 
-/// Each run of names has consecutive virtual keys, from the number before it. `_` is a gap.
+/// Windows virtual-key codes. Each list of names counts up from its number; `_` is a gap.
 #[rustfmt::skip]
 const VIRTUAL_KEYS: [(u32, &str); 12] = [
     (8, "backspace tab _ _ _ enter _ _ shift ctrl alt pause caps_lock"),
@@ -53,7 +53,7 @@ const VIRTUAL_KEYS: [(u32, &str); 12] = [
     (226, "<"),
 ];
 
-/// Qt's numbers for the keys that type nothing, counted from `QT_SPECIAL`, with the adapter's names.
+/// Qt's codes for non-printing keys, as offsets from `QT_SPECIAL`, with the adapter's names.
 #[rustfmt::skip]
 const QT_KEYS: [(u32, &str); 4] = [
     (0, "escape tab _ backspace enter kp_enter insert delete"),
@@ -76,7 +76,7 @@ fn at_position(evdev: u32) -> Option<Key> {
 impl System {
     pub fn key(self, (first, second): Pair) -> Option<Key> {
         match self {
-            // The letter is right under any layout. A mark may be the shifted one of its key.
+            // Qt's code for a letter holds on any layout; punctuation may be in shifted form.
             System::Macos if (65..=90).contains(&first) => {
                 Key::from_name(&char::from_u32(first)?.to_string())
             }
@@ -86,7 +86,7 @@ impl System {
         }
     }
 
-    /// Whether both numbers name the same key there.
+    /// Whether both numbers name the same key on this system.
     fn is_likely(self, pair: Pair) -> bool {
         match self {
             System::Macos => {
@@ -99,7 +99,7 @@ impl System {
         }
     }
 
-    /// Nothing if there are pairs, and they leave it in doubt.
+    /// Guesses which system wrote `pairs`: `None` on a tie, and the current one if there are none.
     pub fn of(pairs: &[Pair]) -> Option<System> {
         let mut scores = [System::Macos, System::Windows, System::Linux]
             .map(|it| (pairs.iter().filter(|pair| it.is_likely(**pair)).count(), it));

@@ -1,4 +1,4 @@
-//! The vendor's keymap as sections of our config, and a list of what has no place there. Pure.
+//! Converts the vendor's keymap to config sections, and lists what cannot be converted. Pure.
 
 use anyhow::{Context, ensure};
 use serde_json::{Map, Value, json};
@@ -8,7 +8,7 @@ use super::{Layer, Section, Vendor, entries};
 use crate::config::{Config, Draft};
 use crate::keymap::layer_label;
 
-/// The adapter gives these fixed jobs, whatever its file says of them.
+/// The adapter gives these keys fixed functions, whatever its file says.
 const ADAPTERS_OWN_KEYS: [u8; 5] = [1, 2, 7, 8, 11];
 
 pub struct Imported {
@@ -16,7 +16,7 @@ pub struct Imported {
     layers: Vec<Value>,
     apps: Vec<Value>,
     wheels: Map<String, Value>,
-    /// What could not be carried over, each with why.
+    /// What could not be converted, each with the reason.
     pub left_out: Vec<String>,
     /// What had to be guessed.
     pub notes: Vec<String>,
@@ -59,7 +59,7 @@ impl Imported {
                 }
                 None => continue,
             };
-            // Left unbound, it would do whatever lies beneath it.
+            // If left unbound, the key would fall through to the layer's or the global binding.
             let binding = binding.unwrap_or_else(|why| {
                 self.left_out.push(format!("{whose}, K{number}: {why}"));
                 json!({"do": "nothing"})
@@ -74,7 +74,7 @@ impl Imported {
         keys
     }
 
-    /// The names of its wheel's modes. A function that several layers share is one wheel.
+    /// Returns the layer's wheel mode names. Layers that share a function share one wheel.
     fn modes(&mut self, section: &Section, layer: usize, whose: &str) -> Vec<String> {
         let functions = section.rings.get(&layer).or(section.rings.get(&0)).into_iter().flatten();
         let mut modes = Vec::new();
@@ -124,7 +124,7 @@ impl Imported {
         tables
     }
 
-    /// Its layers and apps take the place of the config's. All else there stays.
+    /// Replaces the config's layers and apps, adds the imported wheels, and keeps the rest.
     pub fn apply_to(&self, config: &Config) -> Result<Config, String> {
         config.edited(|draft: &mut Draft| {
             *draft.section("layers") = self.layers.clone().into();

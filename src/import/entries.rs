@@ -1,4 +1,4 @@
-//! One of the driver's entries as a binding in the config's terms. Pure.
+//! Converts one entry of XP-Pen's driver to a config binding. Pure.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,7 @@ use super::codes::{Pair, System};
 use crate::keys::{Chord, Key};
 use crate::words::shorten;
 
-/// The error says why it cannot be carried over.
+/// The error says why the entry cannot be converted.
 type Read<T = Value> = Result<T, String>;
 
 const SYMBOLS: [(char, &str); 13] = [
@@ -34,7 +34,7 @@ pub fn pairs(entry: &str) -> impl Iterator<Item = Pair> {
     entry.split('|').skip(3).flat_map(|field| field.split(['+', ','])).filter_map(pair)
 }
 
-/// That system's main modifier becomes `primary`, so that a shortcut keeps its meaning on another.
+/// Formats a chord with the system's main modifier as `primary`, so that it works on any system.
 fn written(chord: &Chord, system: System) -> String {
     let primary = if system == System::Macos { "super" } else { "ctrl" };
     let names = chord
@@ -126,7 +126,7 @@ pub fn wheel(entry: &str, system: System) -> Read {
     let ["4", label, shown_first, shown_second, first, second] =
         entry.split('|').map(str::trim).collect::<Vec<_>>()[..]
     else {
-        return Err(format!("`{}` is no pair of shortcuts", shorten(entry, 60)));
+        return Err(format!("`{}` is not a pair of shortcuts", shorten(entry, 60)));
     };
     let side = |shown: &str, keys: &str| {
         (!(shown.is_empty() && keys.is_empty()))

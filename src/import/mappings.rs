@@ -1,4 +1,4 @@
-//! The adapter's `xppen-mappings.json`, read and written. Pure.
+//! Reads and writes the adapter's `xppen-mappings.json`. Pure.
 
 use anyhow::Context;
 use serde_json::{Map, Value, json};
@@ -33,7 +33,7 @@ fn entry(key: &Value) -> Entry {
 }
 
 pub fn read(text: &str) -> anyhow::Result<Vendor> {
-    let file: Value = serde_json::from_str(text).context("it is not sound JSON")?;
+    let file: Value = serde_json::from_str(text).context("it is not valid JSON")?;
     file["layers"]
         .as_object()
         .context("it has no `layers`; give the adapter's xppen-mappings.json")?;
@@ -53,7 +53,7 @@ pub fn read(text: &str) -> anyhow::Result<Vendor> {
     Ok(Vendor { common, apps: Vec::new(), is_adapters: true })
 }
 
-/// As the driver has it on a Mac, where `primary` is Command. Nothing for any other action.
+/// A chord in the Mac driver's encoding, where `primary` is Command. `None` for other actions.
 fn keystrokes(binding: &Binding) -> Option<Vec<Value>> {
     let Action::Chord(chord) = &binding.action else { return None };
     let stroke = |&key: &Key| {
@@ -93,7 +93,7 @@ fn key(number: u8, binding: Option<&KeyBinding>) -> Value {
     key
 }
 
-/// The first pad's first four layers, with no app in front.
+/// Exports the first pad's first four layers, without app profiles.
 pub fn export(keymap: &std::sync::Arc<crate::keymap::Keymap>, now: &str) -> Value {
     let (situation, mut layers, mut rings) =
         (Situation::new(keymap.clone()), Map::new(), Map::new());

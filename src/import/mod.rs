@@ -1,4 +1,4 @@
-//! Keymaps from XP-Pen's driver and from the shortcut-remote adapter, and ours in the adapter's shape.
+//! Imports keymaps from XP-Pen's driver and the shortcut-remote adapter, and exports to the latter.
 
 mod codes;
 mod convert;
@@ -20,9 +20,9 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 #[derive(Default)]
 struct Vendor {
     common: Section,
-    /// Each with its program's path.
+    /// Each app's program path and section.
     apps: Vec<(String, Section)>,
-    /// The adapter gave five keys fixed jobs, whatever the driver's defaults for them were.
+    /// Read from the adapter's file. It gives five keys fixed functions, whatever their defaults.
     is_adapters: bool,
 }
 
@@ -36,7 +36,7 @@ struct Section {
 #[derive(Default)]
 struct Layer {
     is_enabled: bool,
-    /// By number.
+    /// By key number.
     keys: BTreeMap<u8, Entry>,
 }
 
@@ -46,7 +46,7 @@ struct Entry {
     default: Option<u16>,
 }
 
-/// Without `system`, the key codes tell which one wrote the file.
+/// Parses either format. Without `system`, guesses it from the key codes.
 pub fn read(text: &str, system: Option<System>) -> anyhow::Result<Imported> {
     let text = text.trim_start_matches('\u{feff}').trim_start();
     let vendor = if text.starts_with('{') { mappings::read(text)? } else { xml::read(text)? };

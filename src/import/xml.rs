@@ -13,7 +13,7 @@ fn attribute<'a>(node: Node<'a, 'a>, name: &str) -> Option<&'a str> {
     node.attributes().find(|it| it.name().eq_ignore_ascii_case(name)).map(|it| it.value().trim())
 }
 
-/// The driver leaves an old text behind when a control is reset.
+/// A control's text, or empty if it was reset (`id="0"`), since the driver leaves the old text.
 fn text(node: Node) -> String {
     node.text().filter(|_| attribute(node, "id") != Some("0")).unwrap_or_default().trim().to_owned()
 }

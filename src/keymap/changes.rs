@@ -1,4 +1,4 @@
-//! What differs between two keymaps, key by key, in the words that the person approves.
+//! Diffs two keymaps key by key, producing the text that the user is asked to approve.
 
 use std::collections::BTreeMap;
 
@@ -78,7 +78,7 @@ impl Change {
 }
 
 impl Keymap {
-    /// Under keys that stay the same when a layer is moved or renamed.
+    /// All bindings, under map keys that stay the same when a layer is moved or renamed.
     fn entries(&self) -> BTreeMap<String, Entry> {
         let mut all = BTreeMap::new();
         let mut add = |scope: String, place: String, bindings: &Bindings| {
@@ -121,7 +121,7 @@ impl Keymap {
         all
     }
 
-    /// Those that need approval first, so that none is buried among the rest.
+    /// Lists the differences, with those that need approval first so that none is overlooked.
     pub fn changes_to(&self, new: &Keymap) -> Vec<Change> {
         let (before, after) = (self.entries(), new.entries());
         let gone = before.keys().filter(|key| !after.contains_key(*key));

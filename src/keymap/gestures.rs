@@ -1,7 +1,7 @@
-//! Tells taps from holds, double taps and keys pressed together.
+//! Recognises taps, holds, double taps and keys pressed together.
 //!
 //! At most one gesture is undecided, since the next press or tick decides it. That also keeps
-//! actions in the order of the fingers.
+//! actions in the order of the presses.
 
 use std::time::Instant;
 
@@ -16,13 +16,13 @@ pub enum Decision {
 #[derive(Default)]
 pub struct Gestures {
     undecided: Option<Undecided>,
-    /// Those that are down as one.
+    /// The key pairs that are currently down.
     pairs: Vec<String>,
 }
 
 struct Undecided {
     key: String,
-    /// As it was at the press.
+    /// The key's binding at the time of the press.
     binding: KeyBinding,
     stage: Stage,
     due: Instant,
@@ -30,7 +30,7 @@ struct Undecided {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
-    /// Pressed then, and its partner may follow.
+    /// Pressed at that time; the other key of a pair may still follow.
     Alone(Instant),
     Down,
     /// Tapped once.
@@ -50,7 +50,7 @@ impl Gestures {
         self.undecided.as_ref().map(|undecided| undecided.due)
     }
 
-    /// A press that completes the undecided gesture. Any other is for `interrupt`, then `press`.
+    /// Completes a double tap or pair with this press. On `None`, call `interrupt`, then `press`.
     pub fn complete(
         &mut self,
         key: &str,
@@ -73,7 +73,7 @@ impl Gestures {
         }
     }
 
-    /// Another control is used. A key that is down and would shift it is meant to.
+    /// Decides the gesture as another control is used. A `hold` that acts as a modifier applies.
     pub fn interrupt(&mut self) -> Vec<Decision> {
         let Some(Undecided { key, binding, stage, .. }) = self.undecided.take() else {
             return Vec::new();
@@ -111,7 +111,7 @@ impl Gestures {
         Vec::new()
     }
 
-    /// A key that `is_lost` came up because its pad went away, which is no tap.
+    /// `is_lost` means that the pad disconnected, so the release does not count as a tap.
     pub fn release(
         &mut self,
         key: &str,

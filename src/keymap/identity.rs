@@ -1,15 +1,15 @@
-//! Tells which layer of a new keymap is which of the old one, since the file gives them no ids.
+//! Matches a new keymap's layers to the old one's, since the file gives them no ids.
 
 use std::cmp::Reverse;
 
 use super::{Keymap, Layer};
 
 impl Keymap {
-    /// For each layer, the index of the one in `old` that is most like it, if one is left.
+    /// For each layer, the index of the most similar unmatched layer in `old`, if any.
     pub fn guess_origins(&self, old: &Keymap) -> Vec<Option<usize>> {
         let likeness = |&(now, was): &(usize, usize)| {
             let (new, old): (&Layer, &Layer) = (&self.layers[now], &old.layers[was]);
-            // A name that goes with the position says nothing.
+            // A default name such as "Layer 2" does not identify a layer.
             let is_named = new.name == old.name && new.name != Layer::usual_name(now);
             let keys = new.bindings.keys.iter();
             let shared = keys.filter(|(key, it)| old.bindings.keys.get(*key) == Some(it)).count();

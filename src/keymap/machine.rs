@@ -1,5 +1,5 @@
-//! The keymap's state machine. After any `handle_*`, `take_effects` says what is to happen and
-//! `deadline` says when `handle_time` is due.
+//! The keymap's state machine. After any `handle_*` call, carry out `take_effects`, and call
+//! `handle_time` at `deadline`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::{Action, Binding, Control, Keymap, Layer, Switch, Turn, Verb, Wheel};
 #[derive(Debug, PartialEq)]
 pub enum Effect {
     Start(Control, Binding, Manner),
-    /// Let go of whatever that control put down.
+    /// Release the keys or buttons that this control pressed.
     End(Control),
     /// The layer changed to this one, counted from 1.
     Layer(Control, usize),
@@ -37,9 +37,9 @@ pub struct Machine {
     gestures: Gestures,
     macros: Macros,
     spins: BTreeMap<String, Spin>,
-    /// What each key has begun, and when it next repeats.
+    /// Each held key's active binding, and when it next repeats.
     down: BTreeMap<String, (Binding, Option<Instant>)>,
-    /// The keys that have just ended their macro, and until when the rest of that gesture may come.
+    /// The keys that just cancelled their macro. The rest of that gesture is ignored until then.
     ending: Option<(String, Instant)>,
     effects: Vec<Effect>,
 }
@@ -71,7 +71,7 @@ impl Machine {
         self.situation.set_keymap(keymap);
     }
 
-    /// Counted from 1.
+    /// The active layer, counted from 1.
     pub fn layer(&self) -> usize {
         self.situation.layer() + 1
     }
@@ -80,7 +80,7 @@ impl Machine {
         &self.keymap().layers[self.situation.layer()]
     }
 
-    /// False, and no change, if there is no such layer.
+    /// Returns false, and changes nothing, if there is no such layer.
     pub fn set_layer(&mut self, layer: usize) -> bool {
         let exists = (1..=self.keymap().layers.len()).contains(&layer);
         if exists {
@@ -103,8 +103,8 @@ impl Machine {
         self.situation.front = front;
     }
 
-    /// Of keys that go down together, the layer keys act before the ordinary ones, which so get
-    /// the new layer wherever they sit on the pad.
+    /// Handles simultaneous presses. Layer keys go before ordinary keys, so that those use the new
+    /// layer whatever their order in the report.
     pub fn handle_presses(&mut self, keys: &[String], now: Instant) {
         self.handle_time(now);
         let mut keys: Vec<&String> = keys.iter().collect();
@@ -145,7 +145,7 @@ impl Machine {
         self.follow(decisions, now);
     }
 
-    /// A key that `is_lost` came up because its pad went away.
+    /// `is_lost` means that the key was released because its pad disconnected.
     pub fn handle_release(&mut self, key: &str, is_lost: bool, now: Instant) {
         self.handle_time(now);
         let decisions = self.gestures.release(key, is_lost, now, &self.situation);
@@ -169,7 +169,7 @@ impl Machine {
         self.handle_time(now);
     }
 
-    /// Whether any was playing.
+    /// Returns whether any macro was playing.
     pub fn end_macros(&mut self) -> bool {
         self.macros.end(|_, _| true).is_some()
     }
@@ -217,7 +217,7 @@ impl Machine {
         }
     }
 
-    /// False if the lock forbids it.
+    /// Returns false if the screen is locked and the binding lacks `when_locked`.
     fn start(&mut self, control: Control, binding: Binding, manner: Manner, now: Instant) -> bool {
         if self.situation.front.is_locked && !binding.when_locked {
             return false;
@@ -227,7 +227,7 @@ impl Machine {
             Action::Verb(Verb::NextLayer) => self.situation.step_layer(true),
             Action::Verb(Verb::PreviousLayer) => self.situation.step_layer(false),
             Action::Layer(switch, layer) => {
-                // One that a reload has taken away is no longer there to go to.
+                // A reload may have removed the layer.
                 let layer = self.keymap().names().layer_index(layer);
                 layer.into_iter().for_each(|layer| self.situation.switch(*switch, layer, &name));
             }

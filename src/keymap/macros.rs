@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{Action, Binding, Control};
 
-/// A text is typed in pieces of this many characters, between which the macro can be ended.
+/// Text is typed in chunks of this many characters, so that a macro can be stopped between them.
 const TEXT_PIECE: usize = 32;
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ struct Playing {
     control: Control,
     binding: Binding,
     steps: VecDeque<(Duration, Action)>,
-    /// Nothing while a step is under way.
+    /// When the next step is due. `None` while a step is running.
     due: Option<Instant>,
 }
 
@@ -33,7 +33,7 @@ fn in_pieces((pause, action): &(Duration, Action)) -> Vec<(Duration, Action)> {
 }
 
 impl Macros {
-    /// Does nothing if that control has one playing.
+    /// Does nothing if that control's macro is already playing.
     pub fn start(
         &mut self,
         control: Control,
@@ -55,7 +55,7 @@ impl Macros {
         }
     }
 
-    /// The control of one that it ended.
+    /// Stops the macros that `ends` selects, and returns the control of the last one.
     pub fn end(&mut self, ends: impl Fn(&Control, &Binding) -> bool) -> Option<Control> {
         self.playing.extract_if(.., |it| ends(&it.control, &it.binding)).last().map(|it| it.control)
     }
@@ -71,7 +71,7 @@ impl Macros {
         self.playing.iter().filter_map(|playing| playing.due).min()
     }
 
-    /// A step that is due, under its macro's label, and the id to report its end with.
+    /// Takes a step that is due, labelled as its macro, with the id for `handle_step_done`.
     pub fn poll_step(&mut self, now: Instant) -> Option<(Control, Binding, u64)> {
         let playing = self.playing.iter_mut().find(|it| it.due.is_some_and(|due| due <= now))?;
         playing.due = None;

@@ -1,4 +1,4 @@
-//! What each key and the wheel do. Everything here is pure and is told the time.
+//! What each key and the wheel do. Everything here is pure: callers pass in the time.
 
 mod action;
 mod changes;
@@ -35,7 +35,7 @@ pub const WHEEL: &str = "wheel";
 /// Has one layer or more.
 #[derive(Debug, PartialEq)]
 pub struct Keymap {
-    /// Unless the layer or the app binds the control.
+    /// The bindings that apply unless the layer or the app binds the control.
     pub everywhere: Bindings,
     pub layers: Vec<Layer>,
     pub last_layer_id: u64,
@@ -45,7 +45,7 @@ pub struct Keymap {
     pub timing: Timing,
 }
 
-/// A control of any pad but the first has its pad's name in front: `deck.K3`.
+/// Keyed by control name, which has a pad prefix (`deck.K3`) except on the first pad.
 #[derive(Debug, Default, PartialEq)]
 pub struct Bindings {
     /// Two keys pressed together are `K10+K9`, as `pair` names them.
@@ -56,7 +56,7 @@ pub struct Bindings {
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Layer {
-    /// It stays with the layer through moves and new names, while the daemon runs.
+    /// Stable across moves and renames, for as long as the daemon runs.
     pub id: u64,
     pub name: String,
     pub bindings: Bindings,
@@ -64,9 +64,9 @@ pub struct Layer {
 
 #[derive(Debug, Default, PartialEq)]
 pub struct App {
-    /// Parts of its name, in lower case, of which one is enough.
+    /// Lower-case substrings of the app's name. Any one of them is a match.
     pub matches: Vec<String>,
-    /// The index of the one layer that it is for.
+    /// The index of the layer that the profile is limited to.
     pub layer: Option<usize>,
     pub bindings: Bindings,
 }
@@ -96,7 +96,7 @@ pub struct Wheel {
     pub ccw: Option<Binding>,
     /// Ticks for each step.
     pub divisor: u32,
-    /// What a tick counts for at full speed.
+    /// How many ticks one tick counts as at full speed.
     pub acceleration: u32,
 }
 
@@ -107,14 +107,14 @@ pub enum Turn {
     Ccw,
 }
 
-/// The part of the pad that set off an action.
+/// The key or wheel that triggered an action.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Control {
     Key(String),
     Wheel(String),
 }
 
-/// The pad's name, and what follows it. Nothing for a control of the first pad.
+/// Splits `deck.K3` into pad and control. Returns `None` for a control of the first pad.
 pub fn split_pad(control: &str) -> Option<(&str, &str)> {
     control.split_once('.').filter(|(pad, _)| !pad.contains('+'))
 }
@@ -139,7 +139,7 @@ impl Keymap {
         self.by_control().map(|(_, binding)| binding)
     }
 
-    /// Each with its key's name, or its wheel's in the config.
+    /// Every binding, with the name of its key or of its `[wheels]` section.
     pub fn by_control(&self) -> impl Iterator<Item = (&str, &Binding)> {
         let keys = self.tables().flat_map(|table| &table.keys);
         let keys = keys.flat_map(|(name, key)| key.gestures().map(|it| (name.as_str(), it.1)));

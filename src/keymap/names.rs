@@ -19,14 +19,14 @@ impl Names {
         numbered.map(|number: usize| number - 1).or_else(named)
     }
 
-    /// The names that stand for two layers, or pass for a number.
+    /// An error message for each layer name that is a duplicate or a number.
     pub fn clashes(&self) -> impl Iterator<Item = String> {
         self.layers.iter().enumerate().filter_map(|(index, name)| {
             let is_same =
                 |other: &String| other.trim().to_lowercase() == name.trim().to_lowercase();
             let why = match name.trim().parse::<usize>() {
-                Ok(_) => "would pass for a layer's number",
-                Err(_) if self.layers[..index].iter().any(is_same) => "is another layer's too",
+                Ok(_) => "looks like a layer's number",
+                Err(_) if self.layers[..index].iter().any(is_same) => "is already in use",
                 Err(_) => return None,
             };
             Some(format!("the layer name `{name}` {why}; choose another"))

@@ -1,5 +1,5 @@
-//! Reads values that people and agents wrote, in TOML or JSON, and remembers where each was,
-//! so that a mistake can point to its place. Names ignore letter case and outer spaces.
+//! Reads TOML or JSON values and tracks the path to each, so that a mistake can be located. Names
+//! ignore letter case and surrounding spaces.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -17,7 +17,7 @@ pub enum Step {
 #[derive(Debug, PartialEq)]
 pub struct Mistake {
     pub path: Vec<Step>,
-    /// The name is wrong, not the value that it holds.
+    /// The mistake is in the field's name, not its value.
     pub in_name: bool,
     pub message: String,
     pub hint: String,
@@ -148,7 +148,7 @@ impl<'a> Table<'a> {
         self.fields().find(|(known, _)| *known == name).map(|(_, node)| node)
     }
 
-    /// Reads a field that may be left out.
+    /// Reads an optional field.
     pub fn read<T>(
         &self,
         name: &str,

@@ -1,16 +1,16 @@
-//! Runs slow wheel actions one at a time, and leaves no tail after the hand stops.
+//! Runs slow wheel actions one at a time, and drops the backlog once the wheel stops.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-/// A tick that has waited this long is no longer what the hand is doing.
+/// A tick that has been queued this long is dropped.
 const STALE_AFTER: Duration = Duration::from_millis(100);
 const MAX_WAITING: usize = 64;
 
 pub struct Pacer<T> {
     busy: bool,
     waiting: VecDeque<(Instant, T)>,
-    /// For work that can be told how many ticks it stands for. None of those is lost.
+    /// Pending work that takes a tick count, and that count. These ticks never go stale.
     sum: Option<(T, u32)>,
 }
 
@@ -21,12 +21,12 @@ impl<T> Default for Pacer<T> {
 }
 
 impl<T: PartialEq> Pacer<T> {
-    /// Gives the work back if it may start now.
+    /// Returns the work if it can start now; otherwise queues it.
     pub fn handle_tick(&mut self, work: T, can_sum: bool, now: Instant) -> Option<T> {
         if !std::mem::replace(&mut self.busy, true) {
             return Some(work);
         }
-        // The hand reversed, or the binding changed.
+        // Drop queued ticks if the wheel reversed or the binding changed.
         self.waiting.retain(|(_, earlier)| *earlier == work);
         match self.sum.take() {
             Some((earlier, ticks)) if earlier == work => self.sum = Some((work, ticks + 1)),
@@ -42,7 +42,7 @@ impl<T: PartialEq> Pacer<T> {
         None
     }
 
-    /// The running work has ended; gives the next to start, and its ticks.
+    /// Call when the running work ends. Returns the next work to start, and its tick count.
     pub fn handle_done(&mut self, now: Instant) -> Option<(T, u32)> {
         self.waiting.retain(|(ticked, _)| now.duration_since(*ticked) < STALE_AFTER);
         let next = self.sum.take().or_else(|| self.waiting.pop_front().map(|(_, work)| (work, 1)));

@@ -45,7 +45,7 @@ impl Binding {
         Ok(binding)
     }
 
-    /// For a tick, a tap or a step, none of which has a key that stays down.
+    /// Reads a binding for a wheel tick, a tap or a macro step, where no key stays down.
     pub(super) fn read_brief(node: &Node, names: &Names) -> Result<Binding, Mistake> {
         let binding = Binding::read(node, names)?;
         if binding.repeats

@@ -1,27 +1,27 @@
-//! Which binding a control has just now: by layer, by app, and by the keys that shift it.
+//! Resolves a control's current binding from the layer, the focused app and the held keys.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{App, Bindings, KeyBinding, Keymap, Switch, WHEEL, Wheel, split_pad};
 
-/// What the person has before them.
+/// The focused app, and whether the screen is locked.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Front {
-    /// What the focused app is called, in lower case. Empty if that is not known.
+    /// The focused app's names, in lower case. Empty if unknown.
     pub app_names: Vec<String>,
     pub is_locked: bool,
 }
 
-/// Layers are indexes here.
+/// The state that decides which binding applies. Layers are 0-based indexes here.
 pub struct Situation {
     pub keymap: Arc<Keymap>,
     pub front: Front,
-    /// Set through an operation. It outranks the config for the first wheel.
+    /// Set through an operation. Overrides the config for the first wheel.
     pub set_wheel: Option<Wheel>,
     base: usize,
     before_toggle: usize,
-    /// Each with the key that holds it. The latest counts.
+    /// Each held layer, with the key that holds it. The last one is active.
     held_layers: Vec<(String, usize)>,
     held_wheels: Vec<(String, String)>,
     /// How often each pad's wheel was switched on each layer.
@@ -48,7 +48,7 @@ impl Situation {
         }
     }
 
-    /// Each layer stays what it was to the person, wherever it is now. A deleted one gives way to the first.
+    /// Follows layers by id, so a moved layer stays active. A deleted one falls back to the first.
     pub fn set_keymap(&mut self, keymap: Arc<Keymap>) {
         let old = std::mem::replace(&mut self.keymap, keymap.clone());
         let follow = |was: usize| keymap.layers.iter().position(|it| it.id == old.layers[was].id);
@@ -99,14 +99,14 @@ impl Situation {
         self.keymap.apps.iter().filter(move |app| app.matches.iter().any(is_in_front))
     }
 
-    /// Those for this layer alone come first.
+    /// The focused app's profiles on `layer`, with the layer-specific ones first.
     fn apps_on(&self, layer: usize) -> impl Iterator<Item = &App> {
         [Some(layer), None]
             .into_iter()
             .flat_map(|layer| self.apps().filter(move |app| app.layer == layer))
     }
 
-    /// The first that binds a control has it. A held layer lets the one below show through.
+    /// Binding tables in order of priority. A held layer falls through to the base layer.
     fn tables(&self, layer: usize) -> impl Iterator<Item = &Bindings> {
         let below = (layer == self.layer() && layer != self.base).then_some(self.base);
         let layers = [layer].into_iter().chain(below).flat_map(|layer| {

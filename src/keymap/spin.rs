@@ -1,10 +1,10 @@
-//! Gathers a wheel's ticks into steps.
+//! Converts a wheel's ticks to steps, applying its divisor and acceleration.
 
 use std::time::{Duration, Instant};
 
 use super::{Turn, Wheel};
 
-/// Ticks this far apart count once each, and this close together count in full.
+/// Ticks `SLOW` apart count as one each; ticks `FAST` apart get the full acceleration.
 const SLOW: Duration = Duration::from_millis(80);
 const FAST: Duration = Duration::from_millis(15);
 
@@ -15,7 +15,7 @@ pub struct Spin {
 }
 
 impl Spin {
-    /// How many steps this tick completes. A reversal starts afresh.
+    /// Returns how many steps this tick completes. A reversal resets the count.
     pub fn handle_tick(&mut self, wheel: &Wheel, turn: Turn, now: Instant) -> u32 {
         let last = self.last.replace((turn, now)).filter(|last| last.0 == turn);
         let gap = last.map_or(SLOW, |last| now.duration_since(last.1).clamp(FAST, SLOW));

@@ -1,4 +1,4 @@
-//! The one key vocabulary: names, chords and each system's codes for them.
+//! Key names, chords, and each system's codes for them.
 
 mod chord;
 mod table;
@@ -61,12 +61,12 @@ impl Key {
         matches!(self, Key::Named(key) if key.modifier)
     }
 
-    /// Whether a modifier other than Shift is among them, so that they type no character.
+    /// Whether `keys` include a modifier other than Shift, and so type no character.
     pub fn any_is_command(keys: &[Key]) -> bool {
         keys.iter().any(|key| key.is_modifier() && !key.to_string().ends_with("shift"))
     }
 
-    /// The evdev codes to press on a US keyboard: Shift if it takes that, then the key.
+    /// The evdev codes to press on a US keyboard: Shift if needed, then the key.
     pub fn us_positions(self) -> Option<Vec<u16>> {
         match self {
             Key::Named(key) => Some(vec![key.evdev]),
@@ -78,7 +78,7 @@ impl Key {
         }
     }
 
-    /// Every key that has a place on a US keyboard.
+    /// Every key on a US keyboard.
     pub fn all() -> impl Iterator<Item = Key> {
         NAMED.iter().map(Key::Named).chain(US_KEYS.iter().map(|key| Key::Char(key.plain)))
     }

@@ -1,4 +1,4 @@
-//! The usages of USB's keyboard page, by which a USB keyboard names key positions.
+//! Maps evdev codes to USB HID keyboard usages, which identify key positions.
 
 const FIRST_KEY: u8 = 0x04;
 pub const FIRST_MODIFIER: u8 = 0xe0;
@@ -22,7 +22,7 @@ const MODIFIERS: &[u16] = &[29, 42, 56, 125, 97, 54, 100, 126];
 /// The extra keys of Japanese and Brazilian keyboards.
 const INTERNATIONAL: [(u8, u16); 2] = [(0x87, 89), (0x89, 124)];
 
-/// Nothing for a key that a plain USB keyboard lacks, such as a media key.
+/// Returns `None` for a key that a plain USB keyboard lacks, such as a media key.
 pub fn usage(evdev: u16) -> Option<u8> {
     let run = |codes: &'static [u16], first: u8| {
         codes.iter().enumerate().map(move |(index, &code)| (first + index as u8, code))

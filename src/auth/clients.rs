@@ -1,4 +1,4 @@
-//! Tokens for agents: those that the person mints, and those lent for one voice command.
+//! Agent tokens: those the user creates, and temporary ones for a single voice command.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::home::{Save, Shelf, Stored};
 
 pub const MAX_CLIENTS: usize = 256;
 
-/// By the hash of their token.
+/// The callers with a valid token, keyed by the token's hash.
 type Admitted = Arc<Mutex<HashMap<String, Caller>>>;
 
 pub struct Clients {
@@ -32,7 +32,7 @@ struct Minted {
     client: Client,
 }
 
-/// A token that the person has minted.
+/// A token that the person has created.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Client {
     pub name: String,
@@ -41,13 +41,13 @@ pub struct Client {
     pub created_at: u64,
 }
 
-/// A token that dies when this is dropped.
+/// A token that is revoked when this is dropped.
 pub struct Lease {
     token: String,
     admitted: Admitted,
 }
 
-/// Also ends its calls and sockets.
+/// Invalidates a token, which also cancels its calls and closes its sockets.
 fn expel(admitted: &Admitted, hash: &str) {
     admitted.lock().remove(hash).inspect(|caller| caller.revoked.cancel());
 }
@@ -92,7 +92,7 @@ impl Clients {
         revoked.into_iter().map(|minted| minted.client).collect()
     }
 
-    /// This waits for the disk.
+    /// Blocks until the file is written.
     pub fn save(&self) -> std::io::Result<()> {
         self.saved.save()
     }

@@ -46,12 +46,12 @@ pub enum Role {
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub role: Role,
-    /// Ours, so it can be trusted.
+    /// Assigned by the daemon, so it can be trusted.
     pub id: String,
-    /// An agent's name is its own claim.
+    /// An agent supplies its own name, so it cannot be trusted.
     pub name: String,
     scopes: Vec<Scope>,
-    /// Acts on words that may have been misheard, so it only reads and updates.
+    /// The voice agent may have misheard, so it is limited to read and update operations.
     pub is_voice_agent: bool,
     pub revoked: CancellationToken,
 }
@@ -107,7 +107,7 @@ impl Caller {
         self.scopes.contains(&scope)
     }
 
-    /// An agent of its own, on one connection made with this caller's token.
+    /// Derives a separate agent identity for one connection made with this caller's token.
     pub fn as_agent(&self, connection: &str, name: &str) -> Caller {
         let id = format!("{}/{connection}", self.id);
         let name = if self.is_voice_agent { self.name.clone() } else { shorten(name, 48) };

@@ -1,4 +1,4 @@
-//! The agents that are connected or revoked, and what they did last.
+//! Tracks connected and revoked agents, and their recent actions.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -14,15 +14,15 @@ use crate::events::{AgentAction, AgentInfo, Event, Events, Stamped, now_ms};
 use crate::home::{Save, Shelf, Stored};
 
 const MAX_LISTED: usize = 4096;
-/// The newest. Every event client keeps a buffer as large as the largest event.
+/// An event lists only the newest agents: each client keeps a buffer as large as the largest event.
 const MAX_TOLD: usize = 100;
 const MAX_ACTIONS: usize = 100;
-/// A client over HTTP need not say goodbye.
+/// An HTTP client may leave without notice, so it is dropped after this much silence.
 const GONE_AFTER: Duration = Duration::from_secs(600);
-/// Many that come at once make one event, which lists them all.
+/// Changes within this interval are merged into one event.
 const TELL_EVERY: Duration = Duration::from_millis(250);
 
-/// The id of the entry that stands for all agents, when the file cannot tell which were revoked.
+/// The id of an entry that revokes all agents, used when the revocation file is unreadable.
 const EVERYONE: &str = "everyone";
 
 pub struct Roster {
@@ -33,7 +33,7 @@ pub struct Roster {
     events: Events,
 }
 
-/// Clients of the owner's token, which have nothing that lasts but their name.
+/// Revoked agents that use the owner's token. Only their name identifies them across connections.
 #[derive(Default, Serialize, Deserialize)]
 struct Revoked {
     agents: Vec<AgentInfo>,
@@ -61,11 +61,11 @@ impl Revoked {
 
 struct Entry {
     info: AgentInfo,
-    /// Of the token that it came with.
+    /// Cancelled when the agent's token is revoked.
     token_ended: CancellationToken,
-    /// Of this agent alone.
+    /// Cancelled when this agent is revoked, alone or through its token.
     revoked: CancellationToken,
-    /// Nothing for one whose leaving is noticed.
+    /// The time of its last request. `None` if it has a socket, whose closing is noticed.
     heard: Option<Instant>,
 }
 
@@ -85,12 +85,12 @@ impl Roster {
         roster
     }
 
-    /// The same caller, whose calls now also end when it alone is revoked.
+    /// Registers an agent. Returns the caller with a `revoked` token that is specific to it.
     pub fn admit(&self, caller: Caller, has_socket: bool) -> Caller {
         let mut entries = self.entries.lock();
         let heard = (!has_socket).then(Instant::now);
         let known = entries.get_mut(&caller.id);
-        // A token that is minted again under its old name brings the same ids.
+        // A token that is recreated under its old name produces the same ids.
         if let Some(entry) = known.filter(|it| !it.token_ended.is_cancelled()) {
             entry.heard = heard;
             return Caller { revoked: entry.revoked.clone(), ..caller };
@@ -131,7 +131,7 @@ impl Roster {
             return self.revoked().into_iter().find(|it| it.id == id);
         };
         let info = AgentInfo { revoked: true, ..entry.info };
-        // A minted token is ended instead.
+        // An agent with its own token needs no record here: the token is revoked instead.
         if info.token.is_none() {
             self.revoked.update_stop(|revoked| revoked.agents.push(info.clone()));
         }
@@ -140,7 +140,7 @@ impl Roster {
         Some(info)
     }
 
-    /// Lifts the revoke of every agent of that one's name.
+    /// Restores this agent and every other revoked agent with the same name.
     pub fn restore(&self, id: &str) -> Option<AgentInfo> {
         let agent = self.revoked().into_iter().find(|it| it.id == id)?;
         self.revoked.update(|revoked| revoked.agents.retain(|it| it.name != agent.name));
@@ -152,14 +152,14 @@ impl Roster {
         self.revoked.read(|revoked| revoked.agents.clone())
     }
 
-    /// Another window of the same client goes on for as long as it stays connected.
+    /// Other connections with a revoked agent's name keep working until they disconnect.
     pub fn is_revoked(&self, caller: &Caller) -> bool {
         let is_connected = self.entries.lock().contains_key(&caller.id);
         caller.revoked.is_cancelled()
             || (!is_connected && self.revoked.read(|it| it.covers(caller)))
     }
 
-    /// This waits for the disk.
+    /// Blocks until the file is written.
     pub fn save(&self) -> std::io::Result<()> {
         self.revoked.save()
     }
@@ -185,7 +185,7 @@ impl Roster {
         self.actions.lock().iter().cloned().collect()
     }
 
-    /// The revoked ones last.
+    /// Lists the connected agents, oldest first, and then the revoked ones.
     pub fn present(&self) -> Vec<AgentInfo> {
         let mut entries = self.entries.lock();
         entries.retain(|_, it| !it.is_gone());
@@ -195,14 +195,14 @@ impl Roster {
         agents
     }
 
-    /// Tells of each change, for as long as the daemon runs.
+    /// Publishes an event whenever the list of agents changes. Never returns.
     pub async fn announce(&self) {
-        let mut told = Vec::new();
+        let mut published = Vec::new();
         loop {
             _ = tokio::time::timeout(GONE_AFTER / 4, self.changed.notified()).await;
             let mut agents = self.present();
-            if agents != told {
-                told.clone_from(&agents);
+            if agents != published {
+                published.clone_from(&agents);
                 let omitted = agents.drain(..agents.len().saturating_sub(MAX_TOLD)).count();
                 self.events.publish(Event::AgentsState { agents, omitted });
                 tokio::time::sleep(TELL_EVERY).await;

@@ -1,6 +1,6 @@
 //! The owner's token, and the one-time codes that a browser trades for a HUD token.
 //!
-//! Secrets are kept and compared as hashes, so timing tells nothing about them.
+//! Secrets are stored and compared as hashes, so timing reveals nothing about them.
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
@@ -18,7 +18,7 @@ use crate::home::{Home, Shelf, Stored, read_text};
 use crate::platform;
 
 const HUD_TOKEN_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
-/// Of codes and of HUD tokens; past it the oldest goes.
+/// The limit on codes, and separately on HUD tokens. Beyond it the oldest is dropped.
 const MAX_PASSES: usize = 64;
 const MIN_TOKEN_CHARS: usize = 16;
 
@@ -74,8 +74,8 @@ pub fn read_owner_token(home: &Home) -> io::Result<String> {
     Ok(token.to_owned())
 }
 
-/// Shows knowledge of the token without giving it away. The port is part of it, so that a
-/// stranger on the daemon's old port cannot pass the question on to the new one.
+/// Proves knowledge of the token without revealing it. The port is included so that an impostor on
+/// the daemon's old port cannot relay the challenge to the new port.
 pub fn proof(token: &str, port: u16, nonce: &str) -> String {
     let mac = Hmac::<sha2::Sha256>::new_from_slice(token.as_bytes()).expect("HMAC takes any key");
     hex::encode(mac.chain_update(format!("{port}:{nonce}")).finalize().into_bytes())
@@ -98,7 +98,7 @@ impl Tokens {
         Ok(tokens)
     }
 
-    /// A new one ends all other tokens, since whoever had the old one could have made those.
+    /// A new token revokes all others, since whoever had the old one could have created them.
     pub fn write_owner_token(&self, home: &Home, is_new: bool) -> io::Result<()> {
         let token = if is_new { secret::<32>() } else { self.owner.lock().clone() };
         platform::write_private(&home.state_file("token"), format!("{token}\n").as_bytes())?;
@@ -126,7 +126,7 @@ impl Tokens {
         self.codes.lock().issue(life, now_ms).0
     }
 
-    /// A HUD token and its expiry, once for each code.
+    /// Exchanges a one-time code for a HUD token and its expiry time.
     pub fn redeem_code(&self, code: &str, now_ms: u64) -> Option<(String, u64)> {
         let spent = self.codes.lock().spend(code, now_ms);
         spent.then(|| self.hud.update(|tokens| tokens.hud.issue(HUD_TOKEN_LIFE, now_ms)))

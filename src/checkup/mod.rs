@@ -1,5 +1,5 @@
-//! Tries each part that depends on the surroundings. The daemon does so itself if it runs, since its
-//! display and PATH are not the terminal's.
+//! Checks each part that depends on the environment. A running daemon does this itself, since its
+//! display and PATH differ from the terminal's.
 
 pub mod setup;
 
@@ -27,12 +27,12 @@ pub enum Health {
     Failed,
 }
 
-/// What trying one part showed.
+/// The result of checking one part.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub part: String,
     pub status: Health,
-    /// With the remedy, unless all is well.
+    /// Includes the remedy, if there is a problem.
     pub detail: String,
 }
 
@@ -58,13 +58,13 @@ impl Finding {
     }
 }
 
-/// `tried` is else the reason why it is not.
-async fn input(tried: Result<impl Future<Output = InputResult<&'static str>>, &str>) -> Finding {
-    let tried = match tried {
-        Ok(tried) => tried,
+/// `probe` is either the input test to run, or the reason for skipping it.
+async fn input(probe: Result<impl Future<Output = InputResult<&'static str>>, &str>) -> Finding {
+    let probe = match probe {
+        Ok(probe) => probe,
         Err(why_not) => return Finding::new("input", Health::Off, why_not),
     };
-    match tokio::time::timeout(TRY_WITHIN, tried).await {
+    match tokio::time::timeout(TRY_WITHIN, probe).await {
         Ok(result) => Finding::of("input", result.map(|name| format!("{name} takes input"))),
         Err(_) => Finding::new(
             "input",
@@ -97,7 +97,7 @@ async fn capture(desktop: &Desktop) -> Finding {
     Finding::of("capture", shot.map(|shot| format!("a screenshot of {} was taken", shot.area)))
 }
 
-/// Without it agents still have pictures and points.
+/// Missing accessibility is not a failure: agents can still use screenshots and coordinates.
 async fn controls(desktop: &Desktop) -> Finding {
     match desktop.look(|_| Ok(platform::count_accessible_apps()?)).await {
         Ok(count) => {
@@ -116,7 +116,7 @@ async fn agent(config: &VoiceConfig) -> Finding {
 pub async fn try_surroundings(
     config: &VoiceConfig,
     desktop: &Desktop,
-    input_tried: Result<impl Future<Output = InputResult<&'static str>>, &str>,
+    input_probe: Result<impl Future<Output = InputResult<&'static str>>, &str>,
 ) -> Vec<Finding> {
     let dictation = async {
         match voice::check_dictation(config).await {
@@ -125,7 +125,7 @@ pub async fn try_surroundings(
         }
     };
     let parts = tokio::join!(
-        input(input_tried),
+        input(input_probe),
         capture(desktop),
         controls(desktop),
         dictation,

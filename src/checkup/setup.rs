@@ -1,4 +1,4 @@
-//! Checks what surrounds the daemon: its config, its service, its clients and its rivals.
+//! Checks the daemon's setup: config, service, MCP clients and conflicting drivers.
 
 use super::{Finding, Health};
 use crate::config::{self, Config};
@@ -6,7 +6,7 @@ use crate::home::Home;
 use crate::service::{Service, udev};
 use crate::{connect, platform};
 
-/// Parts of the names of programs that hold the pad or the board, in lower case.
+/// Lower-case name fragments of other programs that claim the pad or the board.
 const RIVALS: [&str; 6] =
     ["pentablet", "xppen", "xp-pen", "opentabletdri", "ack05d", "clawtouch-mcp"];
 
@@ -81,7 +81,7 @@ fn rivals() -> Finding {
     }
 }
 
-/// Starts the program that each client would start.
+/// Tests each registered MCP client by starting the command it is configured with.
 async fn clients() -> Finding {
     match connect::try_all().await {
         (_, faults) if !faults.is_empty() => {
@@ -98,7 +98,7 @@ async fn clients() -> Finding {
     }
 }
 
-/// Adds these findings to those of the parts, and the line that installs the udev rules.
+/// Appends the setup findings to `parts`, and the install command to any that needs the udev rules.
 pub async fn complete(home: &Home, parts: &mut Vec<Finding>) {
     let needs_rules = |finding: &&mut Finding| finding.detail.contains(platform::UDEV_RULES);
     for finding in parts.iter_mut().filter(needs_rules) {

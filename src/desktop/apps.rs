@@ -1,4 +1,4 @@
-//! The apps that are installed or running, and which windows are theirs.
+//! Lists installed and running apps, and matches windows to them.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,7 +24,7 @@ pub struct AppInfo {
     pub titles: Vec<String>,
 }
 
-/// Entries that start with one of these have no program of their own to be known by.
+/// Generic launchers. An app that is started through one cannot be identified by its executable.
 const RUNNERS: [&str; 10] =
     ["open", "rundll32.exe", "env", "sh", "bash", "flatpak", "snap", "python3", "java", "wine"];
 
@@ -45,12 +45,12 @@ pub fn owns(app: &App, window: &Seen) -> bool {
 }
 
 impl Desk {
-    /// Those with windows first.
+    /// Lists the apps that are not off limits, those with windows first.
     pub fn apps(&mut self) -> Outcome<Vec<AppInfo>> {
         let (survey, installed) = (self.survey_unlocked()?, installed_apps());
         let allowed: Vec<App> =
             installed.into_iter().filter(|app| self.check_allowed(app).is_ok()).collect();
-        // One program may have several entries. The plainest is the app itself.
+        // A program may have several menu entries. The shortest command is the app itself.
         let owner = |window: &Seen| {
             let owners = allowed.iter().filter(|app| owns(app, window));
             owners.min_by_key(|app| (app.command.len(), &app.id))
@@ -100,9 +100,9 @@ impl Desk {
         if is_among(&self.config().off_limits, &all) { Err(off_limits()) } else { Ok(()) }
     }
 
-    /// By its id, or else by any name that is its alone.
+    /// Finds an app by its id, or else by any other name that is unambiguous.
     pub fn installed_app(&self, name: &str) -> Outcome<Option<App>> {
-        // A window names its app by the program's path.
+        // A window identifies its app by the executable's path.
         let is_on_path =
             which::which(file_name(name)).is_ok_and(|path| path == std::path::Path::new(name));
         let name = if is_on_path { file_name(name) } else { name };

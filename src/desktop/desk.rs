@@ -1,4 +1,4 @@
-//! One piece of work's hold on the desktop, with connections of its own.
+//! Blocking access to the desktop for one operation, with its own display connection.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +17,7 @@ const AWAKE_WITHIN: Duration = Duration::from_secs(2);
 pub struct Desk {
     pub(super) shared: Arc<Shared>,
     sight: Sight,
-    /// Where this work last sent the pointer.
+    /// Where this session last moved the pointer.
     pub(super) aim: Option<Point>,
 }
 
@@ -44,7 +44,7 @@ impl Desk {
         Ok(self.sight.look(ask)?)
     }
 
-    /// Where windows cannot be seen, only the desktop's own word counts.
+    /// Fails if the screen is locked. Without window access, only the reported lock state counts.
     pub(super) fn check_unlocked(&mut self) -> Outcome<()> {
         let is_reported = self.shared.lock.lock().is_reported();
         let is_locked = is_reported
@@ -58,7 +58,7 @@ impl Desk {
     }
 
     pub(super) fn survey(&mut self) -> Outcome<Survey> {
-        // Under one lock, or an older list could make a newer window's number be forgotten.
+        // List and number under one lock, or a stale list could drop a newer window's number.
         let (shared, config) = (self.shared.clone(), self.config());
         let mut numbers = shared.numbers.lock();
         let (windows, monitors) = self.screen(|it| Ok((it.windows()?, it.monitors()?)))?;
@@ -69,7 +69,7 @@ impl Desk {
         self.screen(|screen| screen.knows_places().then_some(()).ok_or_else(InputError::no_places))
     }
 
-    /// With apps off limits, what cannot be told apart from them is off limits too.
+    /// Fails if some apps are off limits and the desktop does not report window positions.
     pub(super) fn check_none_hidden(&mut self) -> Outcome<()> {
         let message = "some apps are off limits, and this desktop does not tell where they are";
         let is_safe =
@@ -77,7 +77,7 @@ impl Desk {
         if is_safe { Ok(()) } else { Err(Snag::OffLimits.because(message)) }
     }
 
-    /// A lock hides the windows from whoever is at the screen, and so from agents.
+    /// Fails while the screen is locked: the lock hides windows from agents as it does from people.
     pub(super) fn survey_unlocked(&mut self) -> Outcome<Survey> {
         self.check_unlocked()?;
         self.survey()

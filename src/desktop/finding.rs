@@ -1,4 +1,4 @@
-//! Finds what a description means: in the tree if that leaves no doubt, else by vision.
+//! Finds a described control: by name in the accessibility tree, or else with the vision model.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,7 +13,7 @@ use crate::platform::{Element, Reread, Role, States};
 
 const MAX_CANDIDATES: usize = 8;
 
-/// What people call each kind of control. A longer name comes before its own last word.
+/// Common names for each kind of control. "radio button" must precede "button", and so on.
 #[rustfmt::skip]
 const KINDS: &[(&[&str], &[Role])] = &[
     (&["check box", "checkbox"], &[Role::Checkbox, Role::Toggle, Role::MenuItem]),
@@ -59,7 +59,7 @@ fn plain(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-/// Only a whole name counts: "Send" must not mean "Send later".
+/// Finds elements by their full name only: "Send" must not match "Send later".
 fn matches<'a>(view: &'a View, description: &str, hidden: bool) -> Vec<(usize, u32, &'a Element)> {
     let whole = plain(description);
     let bare = ["the ", "a ", "an "].iter().find_map(|it| whole.strip_prefix(it)).unwrap_or(&whole);
@@ -94,13 +94,13 @@ fn matches<'a>(view: &'a View, description: &str, hidden: bool) -> Vec<(usize, u
     found
 }
 
-/// Such as `'Format' > 'Text'`.
+/// Returns the path of the closed menu that has the described item, such as `'Format' > 'Text'`.
 fn closed_menu_with(view: &View, description: &str) -> Option<String> {
-    let &(place, ..) =
+    let &(index, ..) =
         matches(view, description, true).iter().find(|it| it.2.role == Role::MenuItem)?;
     let menus = view
         .tree
-        .around(place)
+        .around(index)
         .filter(|it| matches!(it.role, Role::Menu | Role::MenuItem) && !it.name.is_empty());
     let mut path: Vec<String> = menus.map(|menu| quoted(&menu.name, 60)).collect();
     path.dedup();
@@ -170,13 +170,13 @@ impl Desk {
                 Found::missing(target, seeing::INCOMPLETE.to_owned())
             }
             [] => Found::missing(target, "no control has that name".to_owned()),
-            [(place, number, element)] => Found {
+            [(index, number, element)] => Found {
                 found: true,
                 target: target.to_owned(),
                 by: Some("tree"),
                 element: Some(number),
                 point: self
-                    .area_in_view(window, view, place)?
+                    .area_in_view(window, view, index)?
                     .map(|it| it.centre() - window.area.start()),
                 label: Some(describe(number, element)),
                 ..Found::default()

@@ -1,19 +1,19 @@
-//! Which part of the desktop a screenshot shows, and how large it comes out. Pure.
+//! Computes a screenshot's area and output size. Pure.
 
 use crate::geometry::{Monitor, Point, Rect, describe, whole};
 use crate::platform::{InputError, InputResult};
 use crate::words::{choose_from, shorten};
 
 const MAX_PIXELS: f64 = 4_000_000.0;
-/// Models shrink anything longer, which would put their coordinates off.
+/// Models downscale anything longer, which would skew the coordinates they return.
 const DEFAULT_LONG_EDGE: i32 = 1568;
-/// In base64 these stay under the 1 MB that the strictest clients take, and the 5 MB of the rest.
+/// In base64, these fit the strictest clients' 1 MB limit and the other clients' 5 MB.
 const DEFAULT_BYTES: usize = 700_000;
 const MAX_BYTES: usize = 3_600_000;
 
 pub enum Subject {
     Screen,
-    /// By its name, or `primary`.
+    /// A monitor's name, or `primary`.
     Monitor(String),
     Region(Rect),
 }
@@ -61,12 +61,12 @@ fn shrunk(size: Point, factor: f64) -> Point {
 }
 
 impl Limits {
-    /// Whoever names a size has the client's limits in hand.
+    /// A caller that gives a size is assumed to know its client's limits.
     fn is_chosen(self) -> bool {
         self.max_width.or(self.max_height).is_some()
     }
 
-    /// Never larger than `size`, and of its shape.
+    /// Scales `size` down to the limits, keeping its aspect ratio.
     pub fn fit(self, size: Point) -> Point {
         let otherwise = if self.is_chosen() { i32::MAX } else { DEFAULT_LONG_EDGE };
         let share =
@@ -76,7 +76,7 @@ impl Limits {
         shrunk(size, shares.into_iter().fold(1.0, f64::min))
     }
 
-    /// The size to try next, if a picture of `size` came to too many bytes.
+    /// Returns a smaller size to try if the encoded `bytes` exceed the limit.
     pub fn retry_at(self, size: Point, bytes: usize) -> Option<Point> {
         let limit =
             self.max_bytes.unwrap_or(if self.is_chosen() { MAX_BYTES } else { DEFAULT_BYTES });

@@ -1,4 +1,4 @@
-//! Follows which app is in front and whether the screen is locked, so that no key press has to ask.
+//! Tracks the foreground app and the screen lock, so that key presses need not query them.
 
 use std::time::Duration;
 
@@ -8,9 +8,9 @@ use crate::keymap::Front;
 use crate::platform::{InputResult, Screen, Sight};
 use crate::rescue;
 
-/// For what makes no event: a lock that the desktop draws itself, or focus with no window manager.
+/// Polls for changes with no event: a lock drawn by the desktop, or focus with no window manager.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
-/// A locker shows its window a moment before it takes the keyboard.
+/// A screen locker shows its window shortly before it grabs the keyboard.
 const SECOND_LOOK_AFTER: Duration = Duration::from_millis(150);
 
 fn look(screen: &mut dyn Screen) -> InputResult<Front> {
@@ -22,18 +22,18 @@ fn look(screen: &mut dyn Screen) -> InputResult<Front> {
 }
 
 impl Desktop {
-    /// Calls `changed` from a thread of its own.
+    /// Spawns a thread that calls `changed` on each change.
     pub fn follow_front(&self, changed: impl Fn(Front) + Send + 'static) -> std::io::Result<()> {
-        let mut told = Front::default();
+        let mut reported = Front::default();
         let shared = self.0.clone();
         rescue::spawn("front", move |_| {
             let mut sight = Sight::default();
             let (mut seen, mut focus) = (Front::default(), None);
-            let (mut is_stirring, mut was_stirring) = (true, false);
+            let (mut has_event, mut had_event) = (true, false);
             loop {
                 let mark = sight.look(|screen| screen.focus_mark()).ok();
-                if is_stirring || was_stirring || seen.is_locked || mark != focus {
-                    // A look that fails does not end a lock.
+                if has_event || had_event || seen.is_locked || mark != focus {
+                    // A failed read must not count as an unlock.
                     let unknown = Front { is_locked: seen.is_locked, ..Front::default() };
                     seen = mark.and_then(|_| sight.look(look).ok()).unwrap_or(unknown);
                 }
@@ -41,14 +41,13 @@ impl Desktop {
                     is_locked: seen.is_locked || shared.lock.lock().is_reported(),
                     ..seen.clone()
                 };
-                if front != told {
+                if front != reported {
                     changed(front.clone());
                 }
-                (told, focus, was_stirring) = (front, mark, is_stirring);
-                let wait = if is_stirring { SECOND_LOOK_AFTER } else { LOOK_EVERY };
-                let stirred =
-                    mark.and_then(|_| sight.look(|screen| screen.await_change(wait)).ok());
-                is_stirring = stirred.unwrap_or_else(|| {
+                (reported, focus, had_event) = (front, mark, has_event);
+                let wait = if has_event { SECOND_LOOK_AFTER } else { LOOK_EVERY };
+                let event = mark.and_then(|_| sight.look(|screen| screen.await_change(wait)).ok());
+                has_event = event.unwrap_or_else(|| {
                     std::thread::sleep(LOOK_EVERY);
                     false
                 });

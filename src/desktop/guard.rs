@@ -1,4 +1,4 @@
-//! Looks at the desktop just before each piece of an agent's input, and stops what must not land.
+//! Checks the desktop just before each piece of agent input, and blocks input that is not allowed.
 
 use std::borrow::BorrowMut;
 use std::time::{Duration, Instant};
@@ -10,12 +10,12 @@ use crate::geometry::Point;
 use crate::helm::{Lookout, Snag, Touch};
 use crate::keys::Key;
 
-/// While the focus stays where it is, a text's characters are not each worth a full look.
+/// While text is typed and the focus is unchanged, the full check runs only this often.
 const TEXT_LOOK_EVERY: Duration = Duration::from_millis(30);
 
 pub struct Guard<D> {
     desk: D,
-    /// The window that the input is for, as it was when the points were worked out.
+    /// The target window, as it was when the coordinates were computed.
     meant: Option<Seen>,
     has_pressed: bool,
     last_look: Option<(Instant, Option<u64>)>,
@@ -76,10 +76,10 @@ impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
         if let Touch::Keys(keys) = touch {
             check_chord(keys, &config, self.meant.is_some())?;
         }
-        let minds_windows = self.meant.is_some() || !config.off_limits.is_empty();
+        let checks_windows = self.meant.is_some() || !config.off_limits.is_empty();
         if let Touch::Text = touch {
             let focus =
-                minds_windows.then(|| desk.screen(|screen| screen.focus_mark()).ok()).flatten();
+                checks_windows.then(|| desk.screen(|screen| screen.focus_mark()).ok()).flatten();
             if self
                 .last_look
                 .is_some_and(|last| last.1 == focus && last.0.elapsed() < TEXT_LOOK_EVERY)
@@ -89,7 +89,7 @@ impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
             self.last_look = Some((Instant::now(), focus));
         }
         desk.check_unlocked()?;
-        if !minds_windows {
+        if !checks_windows {
             return Ok(());
         }
         let survey = desk.survey().map_err(|cause| match self.meant {
@@ -98,7 +98,7 @@ impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
         })?;
         match touch {
             Touch::Keys(_) | Touch::Text => {
-                // An open menu has the keyboard, wherever the focus is.
+                // An open menu grabs the keyboard, whichever window has the focus.
                 let mut menus = survey.all.iter().filter(|it| it.kind.is_popup());
                 if menus.any(|menu| menu.is_off_limits) {
                     return Err(off_limits());
@@ -126,7 +126,7 @@ impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
 }
 
 impl Seen {
-    /// Each title that the HUD gives its page has the name in it.
+    /// Every title of the HUD's page contains "padhelm".
     pub(super) fn may_show_hud(&self) -> bool {
         self.title.is_empty() || self.title.contains("padhelm")
     }
@@ -154,7 +154,7 @@ const ELSEWHERE: [&[&str]; 2] = [
     &["alt+tab", "alt+escape", "ctrl+escape", "ctrl+alt+delete", "super"],
 ];
 
-/// More modifiers make no chord harmless: Ctrl+Shift+W closes even more.
+/// Refuses quit and switch chords as configured, also with extra modifiers, as in Ctrl+Shift+W.
 pub fn check_chord(keys: &[Key], config: &DesktopConfig, names_window: bool) -> Outcome<()> {
     let names: Vec<String> = keys.iter().map(|key| key.to_string().replace("right_", "")).collect();
     let is_pressed = |chord: &&&str| chord.split('+').all(|key| names.iter().any(|it| it == key));

@@ -1,24 +1,24 @@
-//! A JPEG, encoded in bands on several cores at once.
+//! Encodes a JPEG in horizontal bands, in parallel.
 //!
-//! After a restart marker a decoder forgets all that came before. So bands that were encoded apart,
-//! with the same tables, can be joined by such markers under the first one's header.
+//! A restart marker resets the decoder's state. So bands that are encoded separately with the same
+//! tables can be joined with restart markers, under the first band's header.
 
 use anyhow::Context;
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 
 use crate::geometry::Point;
 
-/// The side of a block when colour is halved. A band is a whole number of them high.
+/// The block size with chroma subsampling. A band's height is a multiple of it.
 const BLOCK: usize = 16;
 const MAX_BANDS: usize = 4;
-/// A thread costs more than it saves on less.
+/// For smaller bands, a thread costs more than it saves.
 const LEAST_BAND_PIXELS: usize = 200_000;
 const FULL_COLOUR_FROM: u8 = 90;
 const FRAME_MARKER: u8 = 0xc0;
 const SCAN_MARKER: u8 = 0xda;
 const FIRST_RESTART_MARKER: u8 = 0xd0;
 
-/// Where the header's segment of that kind begins and ends.
+/// Returns the start and end offsets of the header segment with this marker.
 fn segment(file: &[u8], marker: u8) -> Option<(usize, usize)> {
     let end_of = |at: usize| {
         Some(at + 2 + usize::from(u16::from_be_bytes(*file.get(at + 2..)?.first_chunk()?)))
@@ -33,7 +33,7 @@ fn join(bands: &[Vec<u8>], height: u16) -> Option<Vec<u8>> {
     let (frame, _) = segment(&file, FRAME_MARKER)?;
     file[frame + 5..][..2].copy_from_slice(&height.to_be_bytes());
     bands.try_for_each(|(band, number)| {
-        // In place of the marker that ended the file.
+        // Overwrite the end-of-image marker.
         *file.last_mut()? = FIRST_RESTART_MARKER + number;
         segment(band, SCAN_MARKER).map(|(_, data)| file.extend(&band[data..]))
     })?;

@@ -1,4 +1,4 @@
-//! Keeps the link to each app whose controls are in use, and lets go of it when they no longer are.
+//! Caches an accessibility connection for each app, and closes it when idle.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::platform::{Elements, InputError, InputResult, Window, open_elements};
 use crate::rescue;
 
-/// A watched app sends events for as long as the link lasts, and its tree takes memory.
+/// Idle connections are closed because the app keeps sending events and its tree uses memory.
 const KEPT_FOR: Duration = Duration::from_secs(30);
 const MAX_LINKS: usize = 16;
 const FREE_WITHIN: Duration = Duration::from_secs(15);
@@ -26,7 +26,7 @@ struct Kept {
 pub struct Links(Arc<Mutex<Kept>>);
 
 impl Links {
-    /// Each app has its own, so a hung one keeps nobody from the others.
+    /// Runs `ask` on the app's own connection, so that a hung app does not block the others.
     pub fn with<T>(
         &self,
         window: &Window,
@@ -39,7 +39,7 @@ impl Links {
         let mut slot = link.try_lock_for(FREE_WITHIN).ok_or_else(busy)?;
         let mut elements = slot.take().map_or_else(|| open_elements(window, pid), Ok)?;
         let answer = ask(elements.as_mut());
-        // The bus may have restarted, or events been missed.
+        // Drop a lost connection: the bus may have restarted, or events may have been missed.
         *slot = (!matches!(answer, Err(InputError::Lost(_)))).then_some(elements);
         answer
     }

@@ -1,4 +1,4 @@
-//! Two squares at known places, by which a vision model's coordinates can be calibrated.
+//! Draws two squares at known positions, to calibrate a vision model's coordinates.
 
 use schemars::JsonSchema;
 use serde::Serialize;

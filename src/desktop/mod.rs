@@ -1,4 +1,4 @@
-//! What agents see of the desktop, and what they do in its windows. It knows no system.
+//! Lets agents read the desktop and act in its windows. Contains no OS-specific code.
 
 mod acting;
 mod apps;
@@ -50,7 +50,7 @@ use crate::platform::{ScreenLock, Sight};
 use crate::rescue::in_background;
 
 const MAX_LOOKS: usize = 16;
-/// Includes the wait behind other callers.
+/// Includes time spent queued behind other callers.
 const LOOK_WITHIN: Duration = Duration::from_secs(20);
 
 pub type Outcome<T> = Result<T, Cause>;
@@ -62,11 +62,11 @@ struct Shared {
     config: Mutex<Arc<DesktopConfig>>,
     spare_sights: Mutex<Vec<Sight>>,
     room: Arc<Semaphore>,
-    /// Held while a picture is made, which bounds the memory that pictures take.
+    /// Held while a screenshot is made, to bound memory use.
     darkroom: Mutex<()>,
     numbers: Mutex<Numbers>,
     links: Links,
-    /// One for all, since it remembers whether this desktop has a locker.
+    /// Shared by all sessions, since it remembers whether this desktop has a screen locker.
     lock: Mutex<ScreenLock>,
 }
 
@@ -90,7 +90,7 @@ impl Desktop {
         *self.0.config.lock() = Arc::new(config.clone());
     }
 
-    /// Whoever uses it waits, so it belongs on a thread of its own.
+    /// The session's methods block, so use it on a dedicated thread.
     pub fn desk(&self) -> Desk {
         Desk::new(self.0.clone())
     }
@@ -102,7 +102,7 @@ impl Desktop {
         self.look_within(LOOK_WITHIN, work).await
     }
 
-    /// For work that may ask the vision endpoint.
+    /// Like `read`, but adds the vision endpoint's time limit to the timeout.
     pub async fn look_long<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
@@ -117,8 +117,8 @@ impl Desktop {
         work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
     ) -> Outcome<T> {
         let looking = async {
-            let (place, mut desk) = (self.0.room.clone().acquire_owned().await, self.desk());
-            in_background(move || (work(&mut desk), place).0).await
+            let (permit, mut desk) = (self.0.room.clone().acquire_owned().await, self.desk());
+            in_background(move || (work(&mut desk), permit).0).await
         };
         tokio::time::timeout(limit, looking).await.unwrap_or_else(|_| {
             let message =

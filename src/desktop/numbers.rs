@@ -1,5 +1,5 @@
-//! The numbers by which agents name windows and elements. One is never given to a second thing,
-//! so a stale number can only be refused.
+//! Assigns the numbers that agents use for windows and elements. A number is not reused, so a stale
+//! one is refused instead of reaching the wrong target.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Weak};
@@ -11,9 +11,9 @@ use super::view::{Identity, View};
 use crate::home::{Shelf, Stored};
 use crate::platform::{MAX_ELEMENTS, Tree, Window, WindowId};
 
-/// Passed over at each start, in case the last daemon was killed before it could save.
+/// Numbers skipped at startup, in case the previous daemon was killed before it saved.
 const MARGIN: u32 = 500;
-/// Longer numbers would cost every agent tokens, to guard against references that are weeks old.
+/// Startup resets a counter above this: long numbers cost tokens, and clashes would be weeks old.
 const WRAP_AT_START_ABOVE: u32 = 900_000;
 const MAX_LOOKS_PER_WINDOW: usize = 16;
 
@@ -21,7 +21,7 @@ const MAX_LOOKS_PER_WINDOW: usize = 16;
 pub struct Numbers {
     last: u32,
     saved: Option<Arc<Stored<Saved>>>,
-    /// With the process, since a system may give a closed window's id to a new one.
+    /// The key includes the pid, since the OS may reuse a closed window's id.
     books: HashMap<(WindowId, Option<u32>), Book>,
 }
 
@@ -34,9 +34,9 @@ struct Saved {
 struct Book {
     number: u32,
     elements: HashMap<Identity, u32>,
-    /// Those of the last tree, which lives only as long as the link to its app.
+    /// The last tree and its numbers. The tree lives only as long as the connection to its app.
     numbered: (Weak<Tree>, Arc<[Option<u32>]>),
-    /// What each caller was last shown.
+    /// The outline last sent to each caller, for computing changes.
     looks: VecDeque<(String, Outline)>,
 }
 
@@ -55,7 +55,7 @@ impl Numbers {
         behind.for_each(|saved| saved.update(|saved| saved.last = self.last));
     }
 
-    /// Forgets every window that is not among them.
+    /// Numbers `windows`, and forgets all other windows.
     pub fn number_windows(&mut self, windows: Vec<Window>) -> Vec<(u32, Window)> {
         let mut before = std::mem::take(&mut self.books);
         let number = |window: Window| {
@@ -97,7 +97,7 @@ impl Numbers {
         self.books.values().find(has_it).map(|book| book.number)
     }
 
-    /// Returns the one that it replaces.
+    /// Stores the outline sent to a caller, and returns the previous one.
     pub fn note_look(&mut self, window: u32, looker: String, shown: Outline) -> Option<Outline> {
         let looks = &mut self.books.values_mut().find(|book| book.number == window)?.looks;
         let before = looks.iter().position(|look| look.0 == looker).and_then(|at| looks.remove(at));

@@ -1,4 +1,4 @@
-//! A view as the few lines that an agent reads, and the difference between two of those. Pure.
+//! Renders a numbered tree as the text outline that agents read, and diffs two outlines. Pure.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
@@ -8,15 +8,15 @@ use super::view::View;
 use crate::platform::{Element, Role, States};
 
 const NAME_CHARS: usize = 160;
-/// For one element that was asked for. `get_text` gives the rest.
+/// The text limit when a specific element is requested. `get_text` returns the rest.
 pub const VALUE_CHARS: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
-    /// This element and those inside it, with more of their texts.
+    /// Limits the outline to this element's subtree, and shows longer texts.
     pub root: Option<u32>,
     pub roles: Vec<Role>,
-    /// In lower case.
+    /// Text to search for, in lower case.
     pub containing: Option<String>,
     pub with_hidden: bool,
 }
@@ -27,20 +27,20 @@ pub struct Line {
     pub place: usize,
     pub depth: usize,
     text: String,
-    /// Of the whole name and value, which can change beyond what the line shows.
+    /// A hash of the full name and value, to detect changes beyond the truncated text.
     digest: u64,
 }
 
 #[derive(Clone, Default)]
 pub struct Outline {
     pub lines: Vec<Line>,
-    /// How many more would match if hidden ones did.
+    /// The number of matching elements left out because they are hidden.
     pub hidden: usize,
-    /// The part of the window that was asked for holds more than was read.
+    /// The requested subtree was only partly read.
     pub is_incomplete: bool,
 }
 
-/// Quoted, so that nothing on the screen can pass for a state or another line.
+/// Quotes, escapes and truncates screen text, so that it cannot forge a state or another line.
 pub fn quoted(text: &str, limit: usize) -> String {
     let mut quoted = String::from("'");
     for c in text.chars().take(limit) {
@@ -62,7 +62,7 @@ fn describe_within(number: u32, element: &Element, limit: usize) -> String {
     let name = Some(&element.name).filter(|name| !name.is_empty());
     let shown = |text: &str| match text.chars().count() {
         length if length <= limit => quoted(text, limit),
-        // What is new in a terminal is at its end.
+        // Show the end of a terminal, where the newest output is.
         length if element.role == Role::Terminal => {
             let end: String = ['…'].into_iter().chain(text.chars().skip(length - limit)).collect();
             format!("{} ({length} chars)", quoted(&end, limit + 1))
@@ -91,7 +91,7 @@ impl Filter {
 }
 
 impl Outline {
-    /// Nothing if the root is not in the view.
+    /// Returns `None` if the filter's root is not in the tree.
     pub fn of(view: &View, filter: &Filter) -> Option<Outline> {
         let (range, limit) = match filter.root {
             Some(root) => {
@@ -102,11 +102,11 @@ impl Outline {
         let mut outline =
             Outline { is_incomplete: !view.tree.is_whole(range.clone()), ..<_>::default() };
         let mut open = Vec::new();
-        for (place, element) in
+        for (index, element) in
             view.tree.elements.iter().enumerate().take(range.end).skip(range.start)
         {
             open.retain(|&depth| depth < element.depth);
-            let Some(number) = view.numbers[place].filter(|_| filter.matches(element)) else {
+            let Some(number) = view.numbers[index].filter(|_| filter.matches(element)) else {
                 continue;
             };
             if element.states.contains(States::HIDDEN) && !filter.with_hidden {
@@ -116,7 +116,7 @@ impl Outline {
             let text = describe_within(number, element, limit);
             let digest = BuildHasherDefault::<DefaultHasher>::new()
                 .hash_one((&element.name, &element.value));
-            outline.lines.push(Line { number, place, depth: open.len(), text, digest });
+            outline.lines.push(Line { number, place: index, depth: open.len(), text, digest });
             open.push(element.depth);
         }
         Some(outline)
@@ -127,7 +127,7 @@ impl Outline {
         lines.collect::<Vec<_>>().join("\n")
     }
 
-    /// `+` for a new line, `~` for one that reads differently, `-` for one that has gone.
+    /// Lists the differences: `+` for an added line, `~` for a changed one, `-` for a removed one.
     pub fn changes_since(&self, before: &Outline) -> Vec<String> {
         let old: HashMap<u32, &Line> =
             before.lines.iter().map(|line| (line.number, line)).collect();

@@ -1,4 +1,4 @@
-//! Pixels: shrinking them, drawing on them and encoding them.
+//! A pixel buffer that can be resized, drawn on and encoded.
 
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{PixelType, ResizeOptions, Resizer};
@@ -59,7 +59,7 @@ impl Picture {
         }
     }
 
-    /// The smallest area that holds every pixel in which two pictures of one size differ.
+    /// Returns the bounding box of the pixels that differ between two pictures of equal size.
     pub fn difference(&self, other: &Picture) -> Option<Rect> {
         let rows = self.rows().zip(other.rows()).zip(0..).filter(|((one, other), _)| one != other);
         let spans = rows.filter_map(|((one, other), y)| {

@@ -1,4 +1,4 @@
-//! What an agent is told of windows and of the controls in them.
+//! Describes windows and their controls to agents.
 
 use std::time::Duration;
 
@@ -46,7 +46,7 @@ pub struct WindowInfo {
     elevated: Option<bool>,
 }
 
-/// Which of a window's controls are wanted, and in what form.
+/// Selects which of a window's controls to return, and in what form.
 pub struct Reading {
     pub looker: String,
     pub filter: Filter,
@@ -143,7 +143,7 @@ impl Desk {
         Ok(listed.iter().zip(health).map(|(it, health)| self.info(&survey, it, health)).collect())
     }
 
-    /// A browser has tabs in its title bar, and on some systems can say so.
+    /// Omits `raise_point` if the OS says it is not bare title bar, such as a browser's tab.
     fn info(&mut self, survey: &Survey, window: &Seen, responding: Option<bool>) -> WindowInfo {
         let mut info = WindowInfo::new(survey, window, responding);
         info.raise_point.take_if(|point| {
@@ -186,7 +186,7 @@ impl Desk {
             incomplete: outline.is_incomplete.then_some(true),
             ..Controls::default()
         };
-        // Another filter shows other lines, which is no change.
+        // Keep a separate baseline for each filter and limit, since they select different lines.
         let looker = format!("{looker} {filter:?} {limit}");
         let before = self.shared.numbers.lock().note_look(window.number, looker, outline.clone());
         match before.filter(|_| changes_only) {
@@ -223,24 +223,24 @@ impl Desk {
         Ok(details.collect())
     }
 
-    /// The part of an element that its scrolled surroundings let be seen, on the desktop.
+    /// Returns an element's area on the desktop, clipped to its scrolling ancestors.
     pub(super) fn area_in_view(
         &self,
         window: &Seen,
         view: &View,
-        place: usize,
+        index: usize,
     ) -> Outcome<Option<Rect>> {
         let around = view
             .tree
-            .around(place)
+            .around(index)
             .take_while(|it| !matches!(it.role, Role::Menu | Role::MenuBar | Role::Combo));
         let frames =
             around.filter(|it| matches!(it.role, Role::Scroller | Role::Document | Role::Window));
-        let all = [&view.tree.elements[place]].into_iter().chain(frames);
+        let all = [&view.tree.elements[index]].into_iter().chain(frames);
         let handles: Vec<_> = all.map(|element| element.handle.clone()).collect();
         let areas = self.elements(window, |app| app.areas(window, &handles))?;
-        // A popup may reach beyond the window that it belongs to.
-        let is_in_popup = view.tree.around(place).any(|it| it.role == Role::Window && it.depth > 0);
+        // A popup may extend beyond its window, so do not clip it to the window.
+        let is_in_popup = view.tree.around(index).any(|it| it.role == Role::Window && it.depth > 0);
         let frames =
             areas[1..areas.len() - usize::from(is_in_popup && areas.len() > 1)].iter().flatten();
         Ok(frames.fold(areas[0], |area, frame| area?.overlap(*frame)))

@@ -1,4 +1,4 @@
-//! Pictures of the screen and of one window, with nothing in them that is off limits.
+//! Takes screenshots of the screen or one window, with off-limits apps greyed out.
 
 use super::framing::{Limits, Subject};
 use super::markers::{self, Marker};
@@ -11,7 +11,7 @@ use crate::platform::{InputError, InputResult, give_way};
 
 const BLANK: [u8; 3] = [128; 3];
 
-/// How a picture is to come out.
+/// A screenshot's size limits, encoding and markers.
 #[derive(Clone, Copy, Default)]
 pub struct Finish {
     pub limits: Limits,
@@ -25,7 +25,7 @@ pub struct Shot {
     pub size: Point,
     pub area: Rect,
     pub markers: Vec<Marker>,
-    /// Why a part of it is grey.
+    /// Why part of the image is greyed out, if it is.
     pub degraded: Option<String>,
 }
 
@@ -33,24 +33,24 @@ impl Desk {
     pub fn screenshot(&mut self, subject: &Subject, finish: Finish) -> Outcome<Shot> {
         let area = subject.area(&self.screen(|screen| screen.monitors())?)?;
         let shared = self.shared.clone();
-        let _alone = shared.darkroom.lock();
+        let _guard = shared.darkroom.lock();
         let (picture, degraded) = self.capture(area)?;
         Ok(Shot { degraded, ..develop(picture, area, finish)? })
     }
 
-    /// Under a lock that is everything, and the look fails.
+    /// Returns the areas to grey out. Fails if the screen is locked.
     fn parts_off_limits(&mut self) -> Outcome<Vec<Rect>> {
         self.check_unlocked()?;
         if self.config().off_limits.is_empty() {
             return Ok(Vec::new());
         }
         self.check_none_hidden()?;
-        // Whole, since what lies on top of one may be translucent.
+        // Include covered parts too, since a window on top may be translucent.
         let windows = self.survey()?.all.into_iter();
         Ok(windows.filter(|it| it.is_off_limits && it.is_shown).map(|it| it.area).collect())
     }
 
-    /// Windows are listed before and after, since one may come or go meanwhile.
+    /// Lists windows before and after the capture, since one may open or close during it.
     pub(super) fn capture(&mut self, area: Rect) -> Outcome<(Picture, Option<String>)> {
         let before = self.parts_off_limits()?;
         let mut picture =
@@ -74,7 +74,7 @@ impl Desk {
         let mut hidden = survey.hidden_parts(window);
         let is_hung = !hidden.is_empty() && self.is_responding(window)? == Some(false);
         let shared = self.shared.clone();
-        let _alone = shared.darkroom.lock();
+        let _guard = shared.darkroom.lock();
         let (area, behind) =
             (window.area, survey.all.iter().filter(|it| it.is_off_limits && it.is_shown));
         let is_clear =
@@ -101,25 +101,25 @@ impl Desk {
     }
 }
 
-/// Whether any of `parts` was in the picture.
+/// Fills `parts` with grey. Returns whether any of them overlapped the picture.
 fn blank(picture: &mut Picture, area: Rect, parts: &[Rect]) -> bool {
     let parts = parts.iter().filter_map(|part| part.overlap(area));
     parts.map(|part| picture.fill(part.counted_from(area.start()), BLANK)).count() > 0
 }
 
-/// On a thread that gives way, so that a key press does not wait for a core.
+/// Encodes on a low-priority thread, so that key presses do not wait for a core.
 fn develop(captured: Picture, area: Rect, finish: Finish) -> InputResult<Shot> {
-    let developing = std::thread::Builder::new().name("darkroom".into()).spawn(move || {
+    let encoding = std::thread::Builder::new().name("darkroom".into()).spawn(move || {
         give_way();
         fit_and_encode(captured, area, finish)
     });
-    let shot = developing.ok().and_then(|thread| thread.join().ok());
+    let shot = encoding.ok().and_then(|thread| thread.join().ok());
     shot.unwrap_or_else(|| {
         Err(InputError::Refused("the picture cannot be made; the log says why".to_owned()))
     })
 }
 
-/// How large a file comes out is known only afterwards, so one too large is made again, smaller.
+/// The file size is known only after encoding, so this retries at smaller sizes until it fits.
 fn fit_and_encode(mut captured: Picture, area: Rect, finish: Finish) -> InputResult<Shot> {
     let failed = |error| InputError::Refused(format!("the picture cannot be made: {error}"));
     let mut size = finish.limits.fit(captured.size);

@@ -1,4 +1,4 @@
-//! The windows at one moment: which is meant, what covers it and what blocks it. Pure.
+//! A snapshot of all windows: selects one, and computes what covers or blocks it. Pure.
 
 use super::outline::quoted;
 use super::{Outcome, gone};
@@ -12,7 +12,7 @@ const MIN_TITLE_BAR: i32 = 12;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Which {
     Number(u32),
-    /// A part of its title or of its app's name.
+    /// A substring of the window's title or app name.
     Words(String),
     Front,
 }
@@ -25,7 +25,7 @@ pub struct Seen {
 }
 
 pub struct Survey {
-    /// The frontmost first.
+    /// In stacking order, frontmost first.
     pub all: Vec<Seen>,
     pub monitors: Vec<Monitor>,
 }
@@ -62,7 +62,7 @@ pub fn off_limits() -> Cause {
 }
 
 impl Seen {
-    /// Its own menus count as part of it.
+    /// Whether `other` is this window, or a menu or popup of the same process.
     pub fn holds(&self, other: &Seen) -> bool {
         other.id == self.id || (other.kind.is_popup() && other.pid == self.pid)
     }
@@ -80,7 +80,7 @@ impl Survey {
                 &[&window.app, file_name(window.executable.as_deref().unwrap_or_default())],
             )
         };
-        // An app's popups need not carry its name.
+        // Also match by pid, since an app's popups may not carry its name.
         let named = windows.iter().map(|it| &it.1).filter(|it| is_named(it) && !it.is_hosted);
         let pids: Vec<u32> = named.filter_map(|it| it.pid).collect();
         let seen = |(number, window): (u32, Window)| {
@@ -91,7 +91,7 @@ impl Survey {
         Survey { all: windows.into_iter().map(seen).collect(), monitors }
     }
 
-    /// Those that an agent may know of.
+    /// The windows that agents may see.
     pub fn listed(&self) -> impl Iterator<Item = &Seen> {
         self.all
             .iter()
@@ -106,7 +106,7 @@ impl Survey {
         self.all.iter().find(|window| window.has_focus)
     }
 
-    /// The likeliest first: the whole title before a part, and among those the one in front.
+    /// Searches titles and app names. Exact titles come first, and on a tie the focused window.
     pub fn matching(&self, words: &str) -> Vec<&Seen> {
         let words = words.trim().to_lowercase();
         let has = |text: &String| text.to_lowercase().contains(&words);
@@ -152,12 +152,12 @@ impl Survey {
         }
     }
 
-    /// The parts of it that the screen does not show.
+    /// The parts of `window` that are not visible on any screen.
     pub fn hidden_parts(&self, window: &Seen) -> Vec<Rect> {
         window.area.without(self.shown_parts(window))
     }
 
-    /// The parts of it that other windows lie on.
+    /// The parts of `window` that other windows cover.
     pub fn covered_parts(&self, window: &Seen) -> Vec<Rect> {
         let above = self.all.iter().take_while(|other| other.id != window.id);
         let covers = above.filter(|other| other.is_shown && !window.holds(other));
@@ -170,7 +170,7 @@ impl Survey {
         if window.is_shown { window.area.without(covers.chain(off_screen)) } else { Vec::new() }
     }
 
-    /// The modal dialog that has to be answered before it takes input again.
+    /// Returns the modal dialog that blocks input to `window`, if any.
     pub fn blocker(&self, window: &Seen) -> Option<&Seen> {
         self.all.iter().filter(|it| it.is_modal && it.id != window.id).find(|dialog| {
             let owners = std::iter::successors(dialog.owner, |&owner| self.by_id(owner)?.owner);
@@ -180,7 +180,7 @@ impl Survey {
         })
     }
 
-    /// A place on its title bar, clear of the buttons at either end, that nothing covers.
+    /// Returns an uncovered point on the title bar, away from the buttons at either end.
     pub fn raise_point(&self, window: &Seen) -> Option<Point> {
         let (area, height) = (window.area, window.content.y - window.area.y);
         let middle = Rect { x: area.x + area.width / 4, width: area.width * 2 / 5, height, ..area };

@@ -1,4 +1,4 @@
-//! A document's or a field's whole text, a page at a time.
+//! Reads the full text of a document or field, in pages.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -28,17 +28,17 @@ pub struct Page {
     element: u32,
 }
 
-/// For a system that tells no more than its tree.
-fn from_tree(view: &View, place: usize) -> String {
+/// Builds the text from the tree, for platforms with no separate way to read it.
+fn from_tree(view: &View, index: usize) -> String {
     let all = &view.tree.elements;
-    if all[place].role.takes_text() {
-        return all[place].value.clone().unwrap_or_default();
+    if all[index].role.takes_text() {
+        return all[index].value.clone().unwrap_or_default();
     }
-    let inside = view.listed().filter(|(at, ..)| view.tree.inside(place).contains(at));
+    let inside = view.listed().filter(|(at, ..)| view.tree.inside(index).contains(at));
     let shown = inside.map(|it| it.2).filter(|it| !it.states.contains(States::HIDDEN));
     let lines = shown.map(|it| it.value.as_deref().unwrap_or(&it.name)).filter(|it| !it.is_empty());
     let lines: Vec<&str> = lines.collect();
-    if lines.is_empty() { all[place].name.clone() } else { lines.join("\n") }
+    if lines.is_empty() { all[index].name.clone() } else { lines.join("\n") }
 }
 
 fn holds_text(element: &Element) -> bool {
@@ -64,12 +64,12 @@ impl Desk {
         }
         let view = self.view(&window, Reread::Shown)?;
         let element = element.map_or_else(|| self.main_text(&window, &view), Ok)?;
-        let place = view.place_of(element).ok_or_else(|| stale(element))?;
-        if view.tree.elements[place].role == Role::Password {
-            let line = describe(element, &view.tree.elements[place]);
+        let index = view.place_of(element).ok_or_else(|| stale(element))?;
+        if view.tree.elements[index].role == Role::Password {
+            let line = describe(element, &view.tree.elements[index]);
             return Err(Snag::Unfit.because(format!("{line} is never read")));
         }
-        let (whole, is_whole) = self.whole_text(&window, &view, place)?;
+        let (whole, is_whole) = self.whole_text(&window, &view, index)?;
         let total_chars = whole.chars().count();
         if offset > total_chars {
             let message = format!("`offset` is past the text's end, which is at {total_chars}");
@@ -85,27 +85,27 @@ impl Desk {
         })
     }
 
-    /// With whether that is all of it.
+    /// Returns an element's text, and whether it is complete.
     pub(super) fn whole_text(
         &self,
         window: &Seen,
         view: &View,
-        place: usize,
+        index: usize,
     ) -> Outcome<(String, bool)> {
-        let element = &view.tree.elements[place];
-        let is_whole = match element.role.takes_text() && view.tree.inside(place).is_empty() {
+        let element = &view.tree.elements[index];
+        let is_whole = match element.role.takes_text() && view.tree.inside(index).is_empty() {
             true => !element.states.contains(States::PARTIAL),
-            false => view.tree.is_whole(place..view.tree.inside(place).end),
+            false => view.tree.is_whole(index..view.tree.inside(index).end),
         };
         Ok(match self.elements(window, |app| app.text(&element.handle))? {
             Some(text) => (text.content, text.is_whole.unwrap_or(is_whole)),
-            None => (from_tree(view, place), is_whole),
+            None => (from_tree(view, index), is_whole),
         })
     }
 
-    /// The one that takes the most room, or else the one with the most text.
+    /// Picks the main text element: documents first, then by visible area, then by text length.
     fn main_text(&self, window: &Seen, view: &View) -> Outcome<u32> {
-        let is_outermost = |place| !view.tree.around(place).any(holds_text);
+        let is_outermost = |index| !view.tree.around(index).any(holds_text);
         let all: Vec<_> =
             view.listed().filter(|it| holds_text(it.2) && is_outermost(it.0)).collect();
         let handles: Vec<_> = all.iter().map(|it| it.2.handle.clone()).collect();

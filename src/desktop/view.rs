@@ -1,4 +1,4 @@
-//! A window's tree with a number for each element that is worth naming. Pure.
+//! A window's accessibility tree, with a number for each element that agents can refer to. Pure.
 
 use std::sync::Arc;
 
@@ -9,17 +9,17 @@ pub struct View {
     pub numbers: Arc<[Option<u32>]>,
 }
 
-/// What has to stay the same for an element to be the same one.
+/// Identifies an element across reads. If any part changes, the element gets a new number.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Identity {
     handle: Handle,
     role: Role,
-    /// The text of the row that it is in, since a list may use the row again for another entry.
+    /// The text of the enclosing row, since a list may recycle a row for another entry.
     entry: String,
 }
 
 impl View {
-    /// Nothing for what only serves the layout, or repeats a control's name.
+    /// Returns each element's identity, or `None` if it is only layout or repeats a control's name.
     pub fn identities(tree: &Tree) -> Vec<Option<Identity>> {
         let (all, mut path) = (&tree.elements, Vec::<(&Element, &str)>::new());
         let identity = |(index, element): (usize, &'_ Element)| {
@@ -47,10 +47,10 @@ impl View {
         self.numbers.iter().position(|each| *each == Some(number))
     }
 
-    /// Each with its place in the tree and its number.
+    /// Yields the index, number and element of each numbered element.
     pub fn listed(&self) -> impl Iterator<Item = (usize, u32, &Element)> {
         let all = self.tree.elements.iter().zip(self.numbers.iter()).enumerate();
-        all.filter_map(|(place, (element, number))| Some((place, (*number)?, element)))
+        all.filter_map(|(index, (element, number))| Some((index, (*number)?, element)))
     }
 }
 
@@ -60,7 +60,7 @@ fn is_worth_listing(element: &Element, holder: Option<&Element>, next: Option<&E
         || next.is_some_and(|next| next.role.is_control() && is_named_alike(next));
     match element.role {
         _ if element.depth == 0 => false,
-        // It is in the field's value.
+        // This text is already part of the field's value.
         Role::Text if holder.is_some_and(|holder| holder.role == Role::Field) => false,
         Role::Text | Role::Image | Role::Group => !element.name.is_empty() && !is_repeat,
         _ => true,
@@ -72,7 +72,7 @@ pub mod tests {
     use super::*;
     use crate::platform::States;
 
-    /// One element a line: its depth in spaces, its role, then its name with STATES after it.
+    /// Parses one element per line: indentation as depth, then role, name and upper-case states.
     pub fn tree(text: &str) -> Arc<Tree> {
         let element = |(index, line): (usize, &str)| {
             let mut words = line.split_whitespace();
@@ -91,7 +91,7 @@ pub mod tests {
         Arc::new(Tree { elements: text.lines().enumerate().map(element).collect(), is_cut: false })
     }
 
-    /// Numbered by line.
+    /// Like `tree`, with line indexes as element numbers.
     pub fn view(text: &str) -> View {
         let tree = tree(text);
         let identities = View::identities(&tree).into_iter().zip(0..);

@@ -1,4 +1,4 @@
-//! Whether the window or element that an agent waits for is there.
+//! Checks whether the window or element that an agent waits for has appeared or gone.
 
 use std::time::{Duration, Instant};
 
@@ -16,7 +16,7 @@ use crate::platform::{InputError, Reread, Role, States};
 #[derive(Clone)]
 pub struct Awaited {
     pub window: Which,
-    /// Without it, the window itself is awaited.
+    /// If `None`, the wait is for the window itself.
     pub filter: Option<Filter>,
     pub with: States,
     pub without: States,
@@ -34,10 +34,10 @@ pub struct Sighting {
     pub line: Option<String>,
 }
 
-/// The error says why it cannot be told whether the element is there.
+/// `Err` explains why it is unknown whether the element exists.
 type Sighted = Result<Option<Sighting>, Cause>;
 
-/// Spaces out a wait's whole looks, which keep the app busy.
+/// Limits how often a wait rereads the full tree, which keeps the app busy.
 #[derive(Default)]
 pub struct WholeLooks(Option<Instant>);
 
@@ -53,20 +53,20 @@ impl WholeLooks {
 impl Awaited {
     pub const LOOK_EVERY: Duration = Duration::from_millis(40);
 
-    pub fn timed_out(&self, last_trouble: Option<Cause>) -> Cause {
+    pub fn timed_out(&self, last_error: Option<Cause>) -> Cause {
         let what = if self.filter.is_some() { "element" } else { "window" };
         let how = if self.to_go { "was still there" } else { "had not come" };
-        let why = last_trouble.map_or(String::new(), |cause| format!(": {cause}"));
+        let why = last_error.map_or(String::new(), |cause| format!(": {cause}"));
         Snag::TimedOut.because(format!("after {} ms the {what} {how}{why}", self.limit.as_millis()))
     }
 }
 
 impl Desk {
-    /// The inner error is a reason to go on waiting. `whole` does not rely on the app's events.
+    /// Checks once. An inner `Err` means keep waiting. `full_read` does not rely on app events.
     pub fn sight(
         &mut self,
         awaited: &Awaited,
-        whole: bool,
+        full_read: bool,
     ) -> Outcome<Result<Sighting, Option<Cause>>> {
         let window = match self.survey_unlocked()?.choose(&awaited.window) {
             Err(Cause::Desktop(Snag::NoWindow, _)) if awaited.to_go => {
@@ -78,14 +78,14 @@ impl Desk {
         };
         let mut sighting = Some(Sighting { window: Some(window.number), ..Sighting::default() });
         if let Some(filter) = &awaited.filter {
-            // Events are quick to follow, and only a whole look can be trusted.
+            // An event-based read is fast but unreliable, so a full read confirms its result.
             let look = |reread| self.look_for(&window, awaited, filter, reread);
             let is_over =
                 |seen: &Sighted| seen.as_ref().is_ok_and(|it| it.is_some() != awaited.to_go);
-            let quick = if whole { None } else { Some(look(Reread::Announced)?) };
+            let quick = if full_read { None } else { Some(look(Reread::Announced)?) };
             match quick.filter(|seen| !is_over(seen)).map_or_else(|| look(Reread::Shown), Ok)? {
                 Ok(seen) => sighting = seen,
-                Err(trouble) => return Ok(Err(Some(trouble))),
+                Err(cause) => return Ok(Err(Some(cause))),
             }
         }
         Ok(match awaited.to_go {
@@ -102,16 +102,16 @@ impl Desk {
         reread: Reread,
     ) -> Outcome<Sighted> {
         let view = match self.view(window, reread) {
-            // It may be starting, or busy with what is awaited.
+            // The app may be starting, or busy with the very thing that is awaited.
             Err(cause @ Cause::BackEnd(InputError::Unavailable(_) | InputError::Lost(_))) => {
                 return Ok(Err(cause));
             }
             view => view?,
         };
-        let sighting = |(place, number): (usize, u32)| Sighting {
+        let sighting = |(index, number): (usize, u32)| Sighting {
             window: Some(window.number),
             element: Some(number),
-            line: Some(describe(number, &view.tree.elements[place])),
+            line: Some(describe(number, &view.tree.elements[index])),
         };
         let outline = Outline::of(&view, filter).unwrap_or_default();
         let is_alone = filter.roles.is_empty() && filter.containing.is_none();
@@ -129,7 +129,7 @@ impl Desk {
             return Ok(Ok(Some(sighting((line.place, line.number)))));
         }
         let mut is_complete = is_root_seen || !(outline.is_incomplete || view.tree.is_cut);
-        // A phrase may run over several elements, or lie beyond the paragraphs that are listed.
+        // A phrase may span several elements, or lie beyond the listed paragraphs.
         let is_plain = filter.roles.is_empty()
             && filter.root.is_none()
             && (awaited.with | awaited.without).is_empty();
@@ -137,13 +137,13 @@ impl Desk {
             filter.containing.as_ref().filter(|_| is_plain && reread != Reread::Announced)
         {
             is_complete = !view.tree.is_cut;
-            for (place, number, element) in
+            for (index, number, element) in
                 view.listed().filter(|it| !it.2.states.contains(States::HIDDEN))
             {
                 if element.role == Role::Document {
-                    let (text, is_whole) = self.whole_text(window, &view, place)?;
+                    let (text, is_whole) = self.whole_text(window, &view, index)?;
                     if text.to_lowercase().contains(phrase) {
-                        return Ok(Ok(Some(sighting((place, number)))));
+                        return Ok(Ok(Some(sighting((index, number)))));
                     }
                     is_complete &= is_whole;
                 } else {

@@ -1,4 +1,4 @@
-//! Reads traces back, for the person to look through.
+//! Reads and deletes stored traces, for the user to browse.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ use super::summary::read_json;
 const MAX_TURNS: usize = 50;
 const MAX_ACTIONS: usize = 500;
 const MAX_PICTURE_BYTES: u64 = 32 << 20;
-/// Each with its name in the evidence.
+/// Pairs of a picture's file stem and its key in `evidence.json`.
 const PICTURES: [(&str, &str); 3] =
     [("before", "before"), ("after", "after"), ("screenshot", "taken")];
 
@@ -40,12 +40,12 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// An action's folder is named `what-time-secret`.
+/// Parses the time from an action's folder name, which is `action-time-random`.
 fn time_of(action: &Path) -> Option<u64> {
     name_of(action).rsplit('-').nth(1)?.parse().ok()
 }
 
-/// Names come from the caller, and must not lead out of `root`.
+/// Joins caller-supplied `names` to `root`, sanitized so that they cannot escape it.
 fn under(root: &Path, names: &[&str]) -> PathBuf {
     let is_plain = |name: &str| {
         !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
@@ -54,7 +54,7 @@ fn under(root: &Path, names: &[&str]) -> PathBuf {
     root.join(names.iter().map(safe).collect::<PathBuf>())
 }
 
-/// The newest first.
+/// Lists the traced turns, newest first.
 pub fn turns(root: &Path) -> Vec<Turn> {
     let mut all = BTreeMap::<PathBuf, Turn>::new();
     for action in action_folders(root) {
@@ -76,7 +76,7 @@ pub fn turns(root: &Path) -> Vec<Turn> {
     turns
 }
 
-/// The oldest first, and how many more there are.
+/// Returns a turn's actions, oldest first, and the number omitted.
 pub fn actions(root: &Path, session: &str, turn: &str) -> (Vec<Action>, usize) {
     let folders = folders_in(under(root, &[session, turn]));
     let mut folders: Vec<_> = folders.filter_map(|it| Some((time_of(&it)?, it))).collect();
@@ -95,7 +95,7 @@ pub fn actions(root: &Path, session: &str, turn: &str) -> (Vec<Action>, usize) {
     (folders.iter().take(MAX_ACTIONS).filter_map(read).collect(), omitted)
 }
 
-/// Returns how many actions there were.
+/// Deletes a session or one of its turns. Returns the number of actions deleted.
 pub fn delete(root: &Path, session: &str, turn: Option<&str>) -> std::io::Result<usize> {
     let chosen = under(root, &Vec::from_iter([session].into_iter().chain(turn)));
     let mut actions = action_folders(root);
@@ -110,10 +110,10 @@ impl Action {
     }
 }
 
-/// Its media type and its bytes. `place` is the session, the turn, the action and the picture.
-pub fn picture(root: &Path, place: [&str; 4]) -> Option<(&'static str, Vec<u8>)> {
+/// Returns the media type and bytes. `names` are the session, turn, action and picture.
+pub fn picture(root: &Path, names: [&str; 4]) -> Option<(&'static str, Vec<u8>)> {
     [("jpg", "image/jpeg"), ("png", "image/png")].into_iter().find_map(|(extension, kind)| {
-        let file = under(root, &place).with_extension(extension);
+        let file = under(root, &names).with_extension(extension);
         file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_PICTURE_BYTES)?;
         Some((kind, std::fs::read(file).ok()?))
     })

@@ -1,4 +1,4 @@
-//! Keeps what was typed, and what fields hold, out of a trace's JSON. Pure.
+//! Removes typed text and field values from a trace's JSON. Pure.
 
 use std::collections::HashSet;
 
@@ -6,25 +6,25 @@ use serde_json::Value;
 
 use crate::keys::{Chord, Key};
 
-/// A word is blanked if it shares a run of this many characters with what was typed.
+/// A word is masked if it shares this many consecutive characters with typed text.
 const RUN: usize = 4;
-/// A shorter word would match all over, and tell more by where it is blanked than it hides.
+/// Shorter words would match everywhere, and the pattern of masks would reveal more than it hides.
 const MIN_WORD: usize = 2;
 const MAX_RUNS: usize = 100_000;
-/// padhelm's own words, never the screen's.
+/// JSON fields whose values come from padhelm, never from the screen.
 const OWN_WORDS: [&str; 9] =
     ["operation", "outcome", "backend", "via", "code", "reason", "role", "mime_type", "chord"];
 pub const BLANK: &str = "•••";
 
-/// What has been typed so far, since an app may show it again in any later call.
+/// Remembers the text typed so far, since an app may display it again in any later call.
 #[derive(Default)]
 pub struct Mask {
     runs: HashSet<String>,
-    /// The last characters that were pressed one by one.
+    /// The last few characters that were entered as single key presses.
     spelt: String,
 }
 
-/// Whether a run of such chords could be read as a word or a number.
+/// Whether the chord types a character, so that a series of them could spell a word or number.
 pub fn spells(chord: &str) -> bool {
     chord.parse::<Chord>().is_ok_and(|chord| match chord.keys() {
         [Key::Char(_)] => true,
@@ -37,7 +37,7 @@ pub fn spells(chord: &str) -> bool {
 }
 
 fn is_typed(name: &str, text: &str) -> bool {
-    // What is no chord may be a text in the wrong place.
+    // An invalid chord may be text that was passed in the wrong parameter.
     let is_spelt = || spells(text) || text.parse::<Chord>().is_err();
     matches!(name, "text" | "value" | "args") || (name == "chord" && is_spelt())
 }
@@ -56,7 +56,7 @@ fn visit(name: &str, value: &mut Value, each: &mut impl FnMut(&str, &mut String)
     }
 }
 
-/// Empties each quotation that follows `opening`.
+/// Masks the contents of each quoted string that starts with `opening`.
 fn blank_quotes(text: &str, opening: &str) -> String {
     let (mut masked, mut rest) = (String::new(), text);
     while let Some((before, quote)) = rest.split_once(opening) {
@@ -96,7 +96,7 @@ impl Mask {
         });
     }
 
-    /// Once too much has been typed to remember, every word may be.
+    /// Masks words that resemble typed text, or all words once `MAX_NGRAMS` is exceeded.
     fn blank_echoes(&self, text: &str) -> String {
         let blank = |piece: &str| {
             let word = piece.trim_end_matches(is_gap);
@@ -112,7 +112,7 @@ impl Mask {
             if is_typed(name, text) {
                 *text = BLANK.to_owned();
             } else if !OWN_WORDS.contains(&name) {
-                // A refusal may quote single characters of the text, and a changed label any part.
+                // An error may quote single typed characters, and a changed label any fragment.
                 let quotes_any = matches!(name, "message" | "changes") && !self.runs.is_empty();
                 let opening = if quotes_any { " '" } else { " ='" };
                 *text = self.blank_echoes(&blank_quotes(&blank_quotes(text, " ='"), opening));

@@ -1,4 +1,4 @@
-//! Evidence of what each operation did, in `session/turn/action/` folders. Off unless asked for.
+//! Records what each operation did, in `session/turn/action/` folders. Off by default.
 
 pub mod browsing;
 mod masking;
@@ -27,7 +27,7 @@ use crate::home::Home;
 const MAX_OPEN_TURNS: usize = 256;
 const PRUNE_EVERY: Duration = Duration::from_secs(60);
 
-/// What one request says of its own trace.
+/// The trace settings given in one request.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Wish {
@@ -35,14 +35,14 @@ pub struct Wish {
     pub folder: Option<PathBuf>,
     pub session: Option<String>,
     pub turn: Option<String>,
-    /// In place of the operation's name.
+    /// Replaces the operation's name in the trace.
     pub action: Option<String>,
 }
 
 pub struct Trace {
     home: Home,
     config: Mutex<TraceConfig>,
-    /// Each caller's open turn.
+    /// Caller ids, each with the start time of its current turn.
     turns: Mutex<VecDeque<(String, u64)>>,
     pruned: Arc<Mutex<Option<(PathBuf, Instant)>>>,
     mask: Arc<Mutex<masking::Mask>>,
@@ -55,7 +55,7 @@ fn variable(suffix: &str) -> Option<String> {
     ["PADHELM", "COMPUTER_USE"].into_iter().find_map(read)
 }
 
-/// Whether tracing is on, and where to, as far as this process's environment says.
+/// Returns the on/off switch and the folder, if this process's environment sets them.
 pub fn from_environment() -> (Option<bool>, Option<PathBuf>) {
     let enabled = variable("").and_then(|word| match word.trim().to_lowercase().as_str() {
         "1" | "true" | "yes" | "on" => Some(true),
@@ -71,7 +71,7 @@ pub fn usual_folder(home: &Home, config: &TraceConfig) -> PathBuf {
 
 impl Trace {
     pub fn new(home: &Home, config: &TraceConfig) -> Trace {
-        // What was traced once must age out even if nothing is traced again.
+        // Old traces must expire even if nothing is ever traced again.
         let (folder, retention) = (usual_folder(home, config), Retention::of(config));
         if folder.is_dir() {
             std::thread::spawn(move || shelving::prune(&folder, retention));
@@ -92,23 +92,28 @@ impl Trace {
         self.config.lock().enabled.or(from_environment().0) == Some(true)
     }
 
-    /// Nothing if this call is not to be traced.
+    /// Starts recording a call. Returns `None` if it is not to be traced.
     pub fn begin(
         &self,
         caller: &Caller,
         operation: &str,
         params: &Map<String, Value>,
-        wish: Wish,
+        options: Wish,
     ) -> Option<Record> {
         let config = self.config.lock().clone();
-        // While the person has it on, no agent can turn it off or send it elsewhere.
-        let is_imposed = self.is_enabled() && caller.role == Role::Agent;
-        let wish = match is_imposed {
-            true => Wish { enabled: wish.enabled.filter(|&is_on| is_on), folder: None, ..wish },
-            false => wish,
+        // While the user has tracing on, an agent can neither disable nor redirect it.
+        let is_enforced = self.is_enabled() && caller.role == Role::Agent;
+        let options = match is_enforced {
+            true => {
+                Wish { enabled: options.enabled.filter(|&is_on| is_on), folder: None, ..options }
+            }
+            false => options,
         };
-        let switches =
-            [("request", wish.enabled), ("config", config.enabled), ("env", from_environment().0)];
+        let switches = [
+            ("request", options.enabled),
+            ("config", config.enabled),
+            ("env", from_environment().0),
+        ];
         let (source, _) =
             switches.into_iter().find(|it| it.1.is_some()).filter(|it| it.1 == Some(true))?;
         let params = params.clone().into();
@@ -116,10 +121,10 @@ impl Trace {
         let mask = (!config.keeps_text).then(|| self.mask.clone());
         let own_session = || format!("{}-{}", caller.name, &sha256(&caller.id)[..8]);
         let place = record::Place {
-            root: wish.folder.unwrap_or_else(|| usual_folder(&self.home, &config)),
-            session: wish.session.unwrap_or_else(own_session),
-            turn: wish.turn.unwrap_or_else(|| format!("turn-{}", self.turn_of(caller))),
-            action: wish.action.unwrap_or_else(|| operation.to_owned()),
+            root: options.folder.unwrap_or_else(|| usual_folder(&self.home, &config)),
+            session: options.session.unwrap_or_else(own_session),
+            turn: options.turn.unwrap_or_else(|| format!("turn-{}", self.turn_of(caller))),
+            action: options.action.unwrap_or_else(|| operation.to_owned()),
         };
         let (pruned, root, retention) =
             (self.pruned.clone(), place.root.clone(), Retention::of(&config));
@@ -136,7 +141,7 @@ impl Trace {
         Some(Record::new(place, source, operation, params, mask, tidy))
     }
 
-    /// Named by the time at which it began.
+    /// Returns the id of the caller's turn, which is its start time. Starts one if needed.
     fn turn_of(&self, caller: &Caller) -> u64 {
         let mut turns = self.turns.lock();
         let open = turns.iter().find(|turn| turn.0 == caller.id).map(|turn| turn.1);

@@ -1,4 +1,4 @@
-//! One call's files.
+//! Collects and writes the trace files of one call.
 
 use std::io;
 use std::path::PathBuf;
@@ -22,7 +22,7 @@ pub struct Place {
     pub action: String,
 }
 
-/// If it is dropped unwritten, it is written as a call that was given up.
+/// One call's trace. If dropped before `write`, it is still written, by default as abandoned.
 pub struct Record(Option<Entry>);
 
 struct Entry {
@@ -93,7 +93,7 @@ impl Drop for Record {
     }
 }
 
-/// A rough count: a word of ASCII is a token for every four letters, and the rest cost more.
+/// Estimates size and tokens: four ASCII letters make a token, and other characters cost more.
 fn measure(value: &Value) -> Value {
     let text = value.to_string();
     let quarters = |word: &str| word.chars().map(|c| [1, 2, 4, 4][c.len_utf8() - 1]).sum::<usize>();
@@ -102,7 +102,7 @@ fn measure(value: &Value) -> Value {
     json!({"charCount": text.chars().count(), "utf8Bytes": text.len(), "estimatedTokens": words.sum::<usize>() + marks})
 }
 
-/// Takes a result's picture out of its JSON.
+/// Removes the image data from a result, and returns its file name and bytes.
 fn lift_picture(result: &mut Value) -> Option<(String, Vec<u8>)> {
     let image = result.get_mut("image")?.as_object_mut()?;
     let kind = if image.get("mime_type")? == "image/png" { "png" } else { "jpg" };
@@ -153,7 +153,7 @@ impl Entry {
             "screenshots": {"before": pictured("before"), "after": pictured("after"), "taken": pictured("screenshot")},
         });
         let request = json!({"operation": self.operation, "params": params});
-        // The evidence comes last, so a folder that has it is whole.
+        // `evidence.json` is written last, so its presence marks a complete folder.
         let texts = [("request.json", request), (file, answer), ("evidence.json", evidence)];
         let texts =
             texts.map(|(name, value)| (name.to_owned(), format!("{value:#}\n").into_bytes()));

@@ -1,4 +1,4 @@
-//! Where traces lie, and for how long.
+//! The folder layout of traces, and their pruning by age and size.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::config::TraceConfig;
 
-/// The folder may be one that holds other things too. Only what has this file is ever deleted.
+/// Only folders with this file are ever deleted, since the root may hold other data too.
 pub const MARK: &str = ".padhelm";
 const MAX_NAME: usize = 80;
 
@@ -23,7 +23,7 @@ impl Retention {
     }
 }
 
-/// An id as one harmless name, on every system.
+/// Converts an id to a single path component that is safe on every OS.
 pub fn folder_name(id: &str) -> String {
     let plain = id
         .chars()
@@ -36,7 +36,7 @@ pub fn folder_name(id: &str) -> String {
     if is_reserved { name + "-" } else { name }
 }
 
-/// Links are not followed.
+/// Lists the subfolders, without following symlinks.
 pub fn folders_in(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir())).map(|it| it.path())
@@ -48,7 +48,7 @@ pub fn action_folders(root: &Path) -> Vec<PathBuf> {
 
 pub fn remove_action(folder: &Path) -> std::io::Result<()> {
     fs::remove_dir_all(folder)?;
-    // The turn's and the session's folders go only if that leaves them empty.
+    // Also remove the turn and session folders, if they are now empty.
     _ = folder.ancestors().skip(1).take(2).try_for_each(fs::remove_dir);
     Ok(())
 }

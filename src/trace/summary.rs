@@ -1,4 +1,4 @@
-//! Counts, times and sizes over a folder of traces.
+//! Summarizes counts, durations and sizes over a folder of traces.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,12 +10,12 @@ use crate::home::read_text;
 
 const MAX_EVIDENCE_BYTES: u64 = 16 << 20;
 
-/// All that is kept of one action's evidence.
+/// The values that the summary needs from one `evidence.json`.
 #[derive(Clone)]
 struct Figures {
     failed: bool,
     milliseconds: f64,
-    /// Of the request, then of the response.
+    /// For the request and the response, as is `bytes`.
     tokens: [f64; 2],
     bytes: [f64; 2],
 }
@@ -44,7 +44,7 @@ fn bucket(mut all: Vec<Figures>) -> Value {
     all.sort_by(|one, other| one.milliseconds.total_cmp(&other.milliseconds));
     let (count, errors) = (all.len(), all.iter().filter(|it| it.failed).count());
     let total = |figure: fn(&Figures) -> f64| all.iter().fold(0.0, |sum, it| sum + figure(it));
-    // Of no actions it is not a number, which JSON writes as null.
+    // With no actions the mean is NaN, which is serialized as null.
     let mean = |figure| (total(figure) / count as f64 * 100.0).round() / 100.0;
     json!({
         "count": count,

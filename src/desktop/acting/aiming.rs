@@ -1,4 +1,4 @@
-//! Gets a window ready for input, and sends input that is meant for it.
+//! Resolves the target window and element, raises the window, and sends input to it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,11 +14,11 @@ use crate::helm::{Cause, Gesture, Grip, Landing, Progress, Snag};
 use crate::platform::{Button, Deed, Element, InputError, Reread, States};
 
 const RAISED_WITHIN: Duration = Duration::from_secs(2);
-/// A window that has the focus and is still covered by then lies under one that is always on top.
+/// A focused window that is still covered after this is under an always-on-top window.
 const UNCOVERED_WITHIN: Duration = Duration::from_millis(150);
 const SCROLLED_WITHIN: Duration = Duration::from_secs(1);
 
-/// An element as it is just now.
+/// A freshly read element, with its window and tree.
 #[derive(Clone)]
 pub struct Control {
     pub window: Seen,
@@ -27,11 +27,11 @@ pub struct Control {
     pub number: u32,
 }
 
-/// What a description has turned out to mean.
+/// The element or point that a target resolved to.
 #[derive(Clone, Copy)]
 pub enum Mark {
     Element(u32),
-    /// In the window.
+    /// Relative to the window.
     Point(Point),
 }
 
@@ -50,7 +50,7 @@ impl Control {
 }
 
 impl Worker<'_> {
-    /// The window, if it can take input now.
+    /// Selects a window. Fails if it cannot take input now.
     pub(super) fn ready(&mut self, which: &Which) -> Outcome<Seen> {
         let survey = self.desk.survey_unlocked()?;
         let window = survey.choose(which)?;
@@ -90,7 +90,7 @@ impl Worker<'_> {
         self.desk.survey()?.choose(&Which::Number(window.number))
     }
 
-    /// Read from the app again, whatever it has announced.
+    /// Rereads one element from the app, even if the app reported no change.
     pub(super) fn control(&mut self, window: &Seen, number: u32) -> Outcome<Control> {
         let known = self.desk.view(window, Reread::Announced)?;
         let handle =
@@ -100,8 +100,8 @@ impl Worker<'_> {
             Ok(())
         })?;
         let view = self.desk.view(window, Reread::Announced)?;
-        let place = view.place_of(number).ok_or_else(|| stale(number))?;
-        Ok(Control { window: window.clone(), view, place, number })
+        let index = view.place_of(number).ok_or_else(|| stale(number))?;
+        Ok(Control { window: window.clone(), view, place: index, number })
     }
 
     pub(super) fn usable(&mut self, window: &Seen, number: u32) -> Outcome<Control> {
@@ -113,7 +113,7 @@ impl Worker<'_> {
         }
     }
 
-    /// Fails unless every one is found.
+    /// Resolves each target to an element or a point. Fails unless all are found.
     pub(super) fn marks(&mut self, window: &Seen, targets: &[Target]) -> Outcome<Vec<Mark>> {
         let described = targets.iter().filter_map(|target| match target {
             Target::Described(words) => Some(words.clone()),
@@ -146,7 +146,7 @@ impl Worker<'_> {
 
     pub(super) fn activate(&mut self, window: &Seen) -> Outcome<()> {
         self.effect.seen.window = Some(window.number);
-        // A window manager gives the focus to the dialog instead.
+        // If a modal dialog blocks the window, the window manager focuses the dialog instead.
         let front = self.desk.survey()?.blocker(window).cloned().unwrap_or(window.clone());
         if front.is_off_limits {
             return Err(crate::desktop::survey::off_limits());
@@ -159,7 +159,7 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Brings it to the front, unless it has the focus and shows `point`, or else all of itself.
+    /// Raises the window, unless it has the focus and `point` (by default all of it) is uncovered.
     pub(super) fn raise(&mut self, window: &Seen, point: Option<Point>) -> Outcome<Seen> {
         let look = |worker: &mut Self| {
             let survey = worker.desk.survey()?;
@@ -189,8 +189,8 @@ impl Worker<'_> {
         Ok(clear.unwrap_or(focused))
     }
 
-    /// Windows grants the foreground to a real click and may refuse it to a program. This is done
-    /// only where the app says that there is nothing but title bar.
+    /// Raises a window by a click, since Windows may refuse the foreground to a program. Clicks
+    /// only where the app confirms bare title bar. Returns whether it clicked.
     fn click_title_bar(&mut self, window: &Seen) -> Outcome<bool> {
         let Some(point) = self.desk.survey()?.raise_point(window) else { return Ok(false) };
         let is_bare =
@@ -207,10 +207,10 @@ impl Worker<'_> {
         Ok(true)
     }
 
-    /// Where to click it, in its window, once it has been scrolled into view.
+    /// Scrolls the control into view, and returns its centre relative to the window.
     pub(super) fn spot(&mut self, control: &Control) -> Outcome<Point> {
         if control.states.contains(States::HIDDEN) {
-            return Err(control.unfit("is not on show; open the menu or page that holds it"));
+            return Err(control.unfit("is hidden; open the menu or page that holds it"));
         }
         self.desk.check_places()?;
         let area = |worker: &mut Self| {
@@ -220,7 +220,7 @@ impl Worker<'_> {
         };
         let mut found = area(self)?;
         if found.is_none() && self.ask(control, &Deed::ScrollIntoView)? {
-            // It may glide there.
+            // Scrolling may be animated, so wait until the area stops moving.
             let mut last = None;
             let at_rest =
                 |it: &mut Self| Ok(area(it)?.filter(|&now| last.replace(now) == Some(now)));
@@ -233,14 +233,14 @@ impl Worker<'_> {
         found.map(Rect::centre).ok_or_else(|| control.unfit("is out of view; scroll to it"))
     }
 
-    /// Through accessibility. Whether the app accepted.
+    /// Requests an action through accessibility. Returns whether the app accepted it.
     pub(super) fn ask(&mut self, control: &Control, deed: &Deed) -> Outcome<bool> {
         self.hands.await_leave()?;
         if self.hands.is_simulated() {
             return Ok(true);
         }
         self.desk.check_unlocked()?;
-        // The person should see what is done, and a window on another workspace hides it.
+        // The user should see the action, so raise a window that is on another workspace.
         if !control.window.is_shown && !control.window.is_minimized {
             self.raise(&control.window, None)?;
         }
@@ -259,7 +259,7 @@ impl Worker<'_> {
         Ok(accepted?)
     }
 
-    /// Raises the window first. Points count from its corner as it is then, in the result too.
+    /// Optionally raises the window, then sends. All points, reported ones too, are relative to it.
     pub(super) fn send_in(
         &mut self,
         window: &Seen,

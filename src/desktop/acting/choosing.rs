@@ -1,4 +1,4 @@
-//! Chooses in a combo box, by opening its list and walking to the choice with the keys.
+//! Selects a combo box option by opening the list and moving to it with the arrow keys.
 
 use std::time::Duration;
 
@@ -18,16 +18,16 @@ fn is_same(one: &str, other: &str) -> bool {
 
 impl Control {
     fn inside(&self) -> impl Iterator<Item = (usize, &Element)> {
-        self.view.tree.inside(self.place).map(|place| (place, &self.view.tree.elements[place]))
+        self.view.tree.inside(self.place).map(|index| (index, &self.view.tree.elements[index]))
     }
 
-    /// Those that the arrow keys stop at, each with whether they are on it now.
+    /// Returns the options that the arrow keys stop at, and whether each is highlighted.
     fn choices(&self) -> Vec<(&str, bool)> {
         let all = &self.view.tree.elements;
         let rows = self.inside().filter(|(_, it)| it.role == Role::MenuItem || it.role.is_entry());
         let choices = rows.filter(|(_, it)| !it.states.contains(States::DISABLED)).filter_map(
-            |(place, row)| {
-                let named = all[place..self.view.tree.inside(place).end]
+            |(index, row)| {
+                let named = all[index..self.view.tree.inside(index).end]
                     .iter()
                     .find(|it| !it.name.is_empty())?;
                 Some((
@@ -39,22 +39,22 @@ impl Control {
         choices.collect()
     }
 
-    /// Firefox opens a page's box as another one, outside the page.
+    /// Returns the open combo box. Firefox opens a page's box as a second one outside the page.
     fn opened(self) -> Control {
-        let is_other_box = |(place, _, it): &(usize, u32, &Element)| {
-            *place != self.place
+        let is_other_box = |(index, _, it): &(usize, u32, &Element)| {
+            *index != self.place
                 && it.role == Role::Combo
                 && it.states.contains(States::EXPANDED)
                 && !it.states.contains(States::HIDDEN)
         };
         let other = self.view.listed().find(is_other_box).map(|it| (it.0, it.1));
         match other {
-            Some((place, number)) => Control { place, number, ..self },
+            Some((index, number)) => Control { place: index, number, ..self },
             None => self,
         }
     }
 
-    /// GTK 4 tells it only as a text on the box's button.
+    /// Whether `wanted` is selected. GTK 4 exposes that only as text on the box's button.
     pub fn shows_choice(&self, wanted: &str) -> bool {
         let mut on_button = self.inside().take_while(|(_, it)| it.role != Role::List);
         is_same(self.value.as_ref().unwrap_or(&self.name), wanted)
@@ -62,10 +62,10 @@ impl Control {
     }
 
     pub fn inner_field(&self) -> Option<Control> {
-        let (place, _) = self
+        let (index, _) = self
             .inside()
             .find(|(_, it)| it.role == Role::Field && !it.states.contains(States::HIDDEN))?;
-        Some(Control { place, number: self.view.numbers[place]?, ..self.clone() })
+        Some(Control { place: index, number: self.view.numbers[index]?, ..self.clone() })
     }
 }
 
@@ -82,7 +82,7 @@ impl Worker<'_> {
                 combo.unfit(&format!("has no such choice; {}", choose_from(value, &names)))
             })
         };
-        // Some make their choices only once they are open.
+        // Some combo boxes create their options only when opened.
         if !combo.choices().is_empty() {
             index_in(combo)?;
         }

@@ -1,5 +1,5 @@
-//! Clicks elements and has them do their other actions: by asking the app where that works, and
-//! with the mouse where it does not.
+//! Clicks elements and runs their secondary actions: through accessibility where that works, and
+//! otherwise with the mouse.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::keymap::Direction;
 use crate::platform::{Button, Deed, Element, Reread, Role, States};
 use crate::words::choose_from;
 
-/// What each toolkit calls the action that a click stands for.
+/// The toolkits' names for the action that is equivalent to a click.
 const CLICKS: [&str; 9] =
     ["click", "press", "toggle", "check", "uncheck", "jump", "open", "activate", "dodefault"];
 const UNFOLDS: [&str; 4] = ["expand or contract", "expand", "collapse", "showmenu"];
@@ -49,14 +49,14 @@ impl Worker<'_> {
         button: Button,
         count: usize,
     ) -> Outcome<()> {
-        // A minimized window's elements have no place.
+        // A minimized window's elements have no position.
         if !control.window.is_shown {
             self.raise(&control.window, None)?;
         }
         let point = self.spot(control)?;
         self.check_uncovered(control, point)?;
         self.click_at(&control.window, point, button, count)?;
-        // The caller named no point, and has no use for one.
+        // The caller gave no coordinates, so report none.
         self.progress.landings.clear();
         Ok(())
     }
@@ -66,7 +66,7 @@ impl Worker<'_> {
         Ok(self.desk.elements(&control.window, |app| app.actions(handle))?.remove(0))
     }
 
-    /// The first of `names` that it has. Whether the app accepted.
+    /// Runs the first of `names` that the control supports. Returns whether the app accepted it.
     fn try_action(&mut self, control: &Control, names: &[&str]) -> Outcome<bool> {
         let own = self.actions(control)?;
         let name = names.iter().find_map(|name| own.iter().find(|it| it == name));
@@ -81,16 +81,16 @@ impl Worker<'_> {
             matches!(control.role, Button | Toggle | Checkbox | Radio | Link | MenuItem);
         let is_hidden = control.states.contains(States::HIDDEN);
         if is_hidden && control.role != MenuItem {
-            return Err(control.unfit("is not on show; open the page that holds it"));
+            return Err(control.unfit("is hidden; open the page that holds it"));
         }
-        // Asked to act, an item of an open menu leaves the menu open.
+        // Activating an open menu's item through accessibility would leave the menu open.
         let is_in_open_menu = control.role == MenuItem && !is_hidden;
         let is_left_click = (button, count) == (crate::platform::Button::Left, 1);
         let is_plain = is_left_click && !self.hands.insist_on_input();
         if is_plain && has_own_click && !is_in_open_menu && self.try_action(control, &CLICKS)? {
             return Ok(());
         }
-        // With no place to click at, the keyboard does the same to these.
+        // Without a window position there is nowhere to click, but Space activates these roles.
         if control.window.is_unplaced
             && is_left_click
             && matches!(control.role, Button | Toggle | Checkbox | Radio)
@@ -111,7 +111,7 @@ impl Worker<'_> {
         let marks = self.marks(&window, targets)?;
         let before =
             self.look_before(&window, marks.iter().any(|it| matches!(it, Mark::Point(_))))?;
-        let mut switch = None;
+        let mut toggle = None;
         for (index, mark) in marks.iter().enumerate() {
             if index > 0 {
                 window = self.ready(&Which::Number(window.number))?;
@@ -120,18 +120,18 @@ impl Worker<'_> {
                 Mark::Point(point) => self.click_at(&window, point, button, count)?,
                 Mark::Element(number) => {
                     let control = self.usable(&window, number)?;
-                    let is_switch =
+                    let is_toggle =
                         matches!(control.role, Role::Checkbox | Role::Radio | Role::Toggle);
-                    switch = (is_switch && marks.len() == 1).then_some(number);
+                    toggle = (is_toggle && marks.len() == 1).then_some(number);
                     self.click(&control, button, count)?;
                 }
             }
             self.effect.clicked = (marks.len() > 1).then_some(index + 1);
         }
-        self.observe(before, switch)
+        self.observe(before, toggle)
     }
 
-    /// Keys go to it after this.
+    /// Gives the control the keyboard focus.
     pub(super) fn focus(&mut self, control: &Control) -> Outcome<()> {
         let window = self.raise(&control.window, None)?;
         let is_in_menu = control
@@ -165,7 +165,7 @@ impl Worker<'_> {
         {
             return Ok(());
         }
-        // A click would press a button, or tick a box.
+        // Do not click to focus these: that would press a button or tick a box.
         if control.role.is_control() && !control.role.is_entry() && !control.role.takes_text() {
             let refused = Err(control.unfit("would not take the focus"));
             return if self.hands.is_simulated() { Ok(()) } else { refused };
@@ -174,7 +174,7 @@ impl Worker<'_> {
         if self.poll(FOCUSED_WITHIN, has_it)?.is_some() || self.hands.is_simulated() {
             return Ok(());
         }
-        // Not every canvas says that it has the focus, but another control that keeps it does.
+        // A canvas may not report its focus, so fail only if a control still reports having it.
         let has_kept_it =
             |it: &Element| it.role.is_control() && it.states.contains(States::FOCUSED);
         match self.desk.view(&window, Reread::Announced)?.tree.elements.iter().any(has_kept_it) {
@@ -234,7 +234,7 @@ impl Worker<'_> {
             () if is_menu => self.click(control, Button::Left, 1).map(|()| true),
             () if control.states.contains(start) => Ok(self.try_action(control, &UNFOLDS)?
                 || self.click(control, Button::Left, 1).map(|()| true)?),
-            () => Err(control.unfit("does not fold")),
+            () => Err(control.unfit("cannot be expanded or collapsed")),
         }
     }
 }

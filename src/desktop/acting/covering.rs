@@ -1,4 +1,4 @@
-//! Checks that a click at an element's place would reach that element.
+//! Checks that no other element would intercept a click on an element.
 
 use super::Worker;
 use super::aiming::Control;
@@ -9,7 +9,7 @@ use crate::helm::Snag;
 use crate::platform::{Element, Role, States};
 
 impl Worker<'_> {
-    /// `point` is in the window.
+    /// `point` is relative to the window.
     pub(super) fn check_uncovered(&mut self, control: &Control, point: Point) -> Outcome<()> {
         let tree = &control.view.tree;
         let Some(cover) = self.cover_at(control, point)? else { return Ok(()) };
@@ -23,7 +23,7 @@ impl Worker<'_> {
             .because(format!("the {role} {name} lies over element {}", control.number)))
     }
 
-    /// The place in the tree of another element that the click would go to.
+    /// Returns the tree index of another element that would receive the click.
     fn cover_at(&mut self, control: &Control, point: Point) -> Outcome<Option<usize>> {
         let (window, tree) = (self.reread(&control.window)?, &control.view.tree);
         let point = window.area.start() + point;
@@ -38,7 +38,7 @@ impl Worker<'_> {
         if let Some(hit) = hit.transpose()?.flatten() {
             let is_other = |&hit: &usize| {
                 let (inner, outer) = (hit.max(control.place), hit.min(control.place));
-                // A click on its label is a click on it.
+                // Clicking a control's label counts as clicking the control.
                 let is_label = !control.name.is_empty()
                     && tree.elements[hit].role == Role::Text
                     && tree.elements[hit].name == control.name;
@@ -46,25 +46,25 @@ impl Worker<'_> {
             };
             return Ok(tree.elements.iter().position(|it| it.handle == hit).filter(is_other));
         }
-        // Toolkits' own hit tests ignore which widget is on top. They draw the later one there.
-        let later = (tree.inside(control.place).end..tree.elements.len()).filter(|&place| {
-            let it = &tree.elements[place];
+        // Toolkit hit tests ignore stacking order. Widgets later in the tree are drawn on top.
+        let later = (tree.inside(control.place).end..tree.elements.len()).filter(|&index| {
+            let it = &tree.elements[index];
             it.role.is_control()
                 && !(it.role.is_entry() || matches!(it.role, Role::Header | Role::Scrollbar))
                 && !it.states.intersects(States::HIDDEN | States::OFFSCREEN)
         });
         let later: Vec<usize> = later.collect();
         let handles: Vec<_> =
-            later.iter().map(|&place| tree.elements[place].handle.clone()).collect();
+            later.iter().map(|&index| tree.elements[index].handle.clone()).collect();
         let areas = self.desk.elements(&window, |app| app.areas(&window, &handles))?;
-        for (place, area) in later.into_iter().zip(areas) {
+        for (index, area) in later.into_iter().zip(areas) {
             if area.is_some_and(|area| area.contains(point))
                 && self
                     .desk
-                    .area_in_view(&window, &control.view, place)?
+                    .area_in_view(&window, &control.view, index)?
                     .is_some_and(|it| it.contains(point))
             {
-                return Ok(Some(place));
+                return Ok(Some(index));
             }
         }
         Ok(None)

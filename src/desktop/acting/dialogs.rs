@@ -1,4 +1,4 @@
-//! Gives a file dialog a path, and sees whether it took it.
+//! Enters a path in a file dialog, and checks whether the dialog accepted it.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -16,7 +16,7 @@ use crate::helm::Snag;
 use crate::platform::{Button, Element, Kind, Reread, Role, States};
 
 const FIELD_WITHIN: Duration = Duration::from_secs(2);
-/// GTK ignores Enter while it is still looking at the folder that was named.
+/// GTK ignores Enter while it is still loading the folder that was entered.
 const SETTLE: Duration = Duration::from_millis(250);
 const CLOSED_WITHIN: Duration = Duration::from_secs(3);
 
@@ -44,10 +44,10 @@ pub struct Picking {
 }
 
 fn check_path(path: &Path, pick: Pick) -> Outcome<()> {
-    let lack = match pick {
+    let problem = match pick {
         _ if !path.is_absolute() => "is relative; give the whole path",
-        Pick::File if !path.is_file() => "is no file",
-        Pick::Folder if !path.is_dir() => "is no folder",
+        Pick::File if !path.is_file() => "is not a file",
+        Pick::Folder if !path.is_dir() => "is not a folder",
         Pick::Save(_) if path.is_dir() => "is a folder; add the file's name",
         Pick::Save(_) if !path.parent().is_some_and(Path::is_dir) => {
             "is in a folder that does not exist"
@@ -57,7 +57,7 @@ fn check_path(path: &Path, pick: Pick) -> Outcome<()> {
         }
         _ => return Ok(()),
     };
-    Err(Snag::Unfit.because(format!("{} {lack}", quoted(&path.to_string_lossy(), 300))))
+    Err(Snag::Unfit.because(format!("{} {problem}", quoted(&path.to_string_lossy(), 300))))
 }
 
 fn shown(view: &View) -> impl Iterator<Item = (u32, &Element)> {
@@ -72,7 +72,7 @@ fn is_called(element: &Element, names: &[&str]) -> bool {
     names.contains(&element.name.to_lowercase().replace(['&', '_', ':'], "").trim())
 }
 
-/// Only GTK 3 says so itself. The others are known by their English words.
+/// Only GTK 3 reports a file dialog role. Others are recognized by their English labels.
 fn is_file_dialog(window: &Seen, view: &View) -> bool {
     let has = |fits: &dyn Fn(&Element) -> bool| view.tree.elements.iter().any(fits);
     has(&|it| it.role == Role::FileDialog)
@@ -132,7 +132,7 @@ impl Worker<'_> {
         let look =
             |worker: &mut Self| Ok(path_field(&*worker.desk.view(dialog, Reread::Announced)?));
         if look(self)?.is_none() {
-            // Not Ctrl+L, after which GTK still takes its answer from the list of recent files.
+            // Not Ctrl+L: after that, GTK still returns the selection from its recent files list.
             self.press(dialog, &["/"])?;
         }
         let none = || Snag::Unfit.because(format!("{dialog} offers no field for a path"));
@@ -140,7 +140,7 @@ impl Worker<'_> {
         self.control(dialog, field)
     }
 
-    /// Until the dialog closes or asks something new. Returns the window in which it asks.
+    /// Waits until the dialog closes or opens a new prompt, and returns that prompt's window.
     fn await_answer(&mut self, dialog: &Seen, answered: Option<u32>) -> Outcome<Option<Seen>> {
         let look = |worker: &mut Self| {
             let survey = worker.desk.survey()?;

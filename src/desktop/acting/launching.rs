@@ -1,4 +1,4 @@
-//! Starts an app, or brings up the one that runs, and waits for its window.
+//! Starts an app, or activates a running instance, and waits for its window.
 
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -11,8 +11,8 @@ use crate::helm::Snag;
 use crate::platform::{self, ACCESSIBLE_ENVIRONMENT, App, Reread, Role, is_in_group};
 use crate::words::shorten;
 
-/// An app shows its window a while before it offers its controls. And a window that has none may be
-/// a splash screen that does not say so.
+/// How long to wait for a new window's controls. They appear after the window does, and a window
+/// without any may be an unmarked splash screen.
 const CONTROLS_WITHIN: Duration = Duration::from_secs(4);
 
 #[derive(Clone)]
@@ -40,9 +40,8 @@ impl Worker<'_> {
         let folder = app.folder.clone().or(home).unwrap_or(".".into());
         if !folder.is_dir() {
             let folder = shorten(&folder.to_string_lossy(), 200);
-            return Err(
-                Snag::Unfit.because(format!("`{name}` is to run in {folder}, which is no folder"))
-            );
+            return Err(Snag::Unfit
+                .because(format!("`{name}` is to run in {folder}, which is not a folder")));
         }
         command.current_dir(folder);
         platform::own_group(command.as_std_mut());
@@ -52,7 +51,7 @@ impl Worker<'_> {
         (self.has_acted, self.effect.pid) = (true, child.id());
 
         let leader = child.id().unwrap_or_default();
-        // An app that runs already may open the window, and the new process leave at once.
+        // A running instance may open the window, while the new process exits immediately.
         let is_its = |window: &&Seen| {
             before.by_id(window.id).is_none_or(|old| old.number != window.number)
                 && (window.pid.is_some_and(|pid| is_in_group(pid, leader)) || owns(app, window))

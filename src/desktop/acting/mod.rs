@@ -1,5 +1,5 @@
-//! Work in windows. Each task reads the desktop again, acts through the helm, and looks at what
-//! came of it.
+//! Runs tasks in windows. Each task rereads the desktop, sends input through the helm, and observes
+//! the result.
 
 mod aiming;
 mod choosing;
@@ -33,13 +33,13 @@ pub enum Target {
     Described(String),
 }
 
-/// A window is optional beside an element, which has its own. If one is named, it must be that one.
+/// An element implies its window, so `window` is optional. If both are given, they must agree.
 #[derive(Clone, Default)]
 pub enum Task {
-    /// For whatever is there, in the desktop's pixels.
+    /// Input with no target window, in desktop coordinates.
     #[default]
     Plain,
-    /// The step's gestures, with their points counted from the window's corner.
+    /// Sends the step's gestures, with points relative to the window's top left corner.
     Input {
         window: Option<Which>,
         target: Option<Target>,
@@ -76,13 +76,13 @@ struct Worker<'a> {
     report: Report,
     progress: Progress,
     effect: Effect,
-    /// Something has reached an app, so a failure cannot say that nothing was sent.
+    /// Input has reached an app, so a failure must not report that nothing was sent.
     has_acted: bool,
     released: Option<bool>,
 }
 
 impl Desk {
-    /// Refuses a guarded chord in any step before the first is begun.
+    /// Checks all steps for guarded chords before the first step runs.
     pub fn check_chords(&self, jobs: &[Job]) -> Result<(), Failure> {
         let config = self.config();
         jobs.iter().enumerate().try_for_each(|(step, (task, gestures, _))| {
@@ -157,21 +157,21 @@ impl Worker<'_> {
         failure.map_or(Ok(()), |failure| Err(failure.cause))
     }
 
-    /// `chords` are our own, so each is known to parse.
+    /// Presses `chords`, which are hard-coded and so always parse.
     fn press(&mut self, window: &Seen, chords: &[&str]) -> Outcome<()> {
         let chords = chords.iter().filter_map(|chord| chord.parse::<Chord>().ok());
         self.send(Some(window), chords.map(|chord| Gesture::Tap(Grip::all_of(&chord))).collect())
     }
 
-    /// A simulation changes nothing, and so has nothing to wait for.
+    /// Calls `check` until it returns `Some` or `limit` passes. A simulation checks only once.
     fn poll<T>(
         &mut self,
         limit: Duration,
-        mut look: impl FnMut(&mut Self) -> Outcome<Option<T>>,
+        mut check: impl FnMut(&mut Self) -> Outcome<Option<T>>,
     ) -> Outcome<Option<T>> {
         let began = Instant::now();
         loop {
-            let found = look(self)?;
+            let found = check(self)?;
             if found.is_some() || began.elapsed() >= limit || self.hands.is_simulated() {
                 return Ok(found);
             }
@@ -180,16 +180,17 @@ impl Worker<'_> {
     }
 
     fn wait(&mut self, awaited: &Awaited) -> Outcome<()> {
-        let mut trouble = None;
-        let (began, mut looks) = (Instant::now(), WholeLooks::default());
-        let look = |worker: &mut Self| {
-            let whole = looks.is_due(Instant::now(), awaited.limit.saturating_sub(began.elapsed()));
-            Ok(worker.desk.sight(awaited, whole)?.map_err(|it| trouble = it).ok())
+        let mut last_error = None;
+        let (began, mut throttle) = (Instant::now(), WholeLooks::default());
+        let check = |worker: &mut Self| {
+            let full_read =
+                throttle.is_due(Instant::now(), awaited.limit.saturating_sub(began.elapsed()));
+            Ok(worker.desk.sight(awaited, full_read)?.map_err(|it| last_error = it).ok())
         };
-        match self.poll(awaited.limit, look)? {
+        match self.poll(awaited.limit, check)? {
             Some(sighting) => self.effect.seen = sighting,
             None if self.hands.is_simulated() => {}
-            None => return Err(awaited.timed_out(trouble)),
+            None => return Err(awaited.timed_out(last_error)),
         }
         Ok(())
     }

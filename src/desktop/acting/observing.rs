@@ -1,4 +1,4 @@
-//! Looks before and after an action, to say what it was seen to change.
+//! Compares the desktop before and after an action, to report what changed.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,10 +19,10 @@ use crate::platform::{Reread, Role, States};
 
 /// GTK 4 shows a button as pressed for 250 ms before it acts.
 const CHANGE_WITHIN: Duration = Duration::from_millis(500);
-/// One change often brings others.
+/// How long to keep watching after a change, since more often follow.
 const QUIET_FOR: Duration = Duration::from_millis(80);
 const MAX_WATCH: Duration = Duration::from_secs(2);
-/// It blinks by itself.
+/// Repaints up to this width are ignored, since the caret blinks by itself.
 const CARET_WIDTH: i32 = 4;
 const MAX_LINES: usize = 40;
 
@@ -44,9 +44,9 @@ pub struct Effect {
     title: Option<String>,
     /// Its new place on the desktop.
     area: Option<Rect>,
-    /// The window that is in front now, if that is news.
+    /// The window that is in front now, if that changed.
     pub foreground: Option<u32>,
-    /// Whether a menu is open now, if that is news. Its items may show only in a picture.
+    /// Whether a menu is open now, if that changed. Its items may show only in a picture.
     menu_open: Option<bool>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub opened: Vec<Opened>,
@@ -86,7 +86,7 @@ pub struct Before {
 }
 
 impl Before {
-    /// Not every app says what has scrolled into view.
+    /// Forces a full read afterwards, since not every app reports what scrolled into view.
     pub fn afresh(self, afresh: bool) -> Before {
         Before { afresh, ..self }
     }
@@ -96,14 +96,14 @@ impl Before {
     }
 }
 
-/// Progress bars move by themselves.
+/// The outline without progress bars, which change by themselves.
 fn still_outline(view: &View) -> Outline {
     let mut outline = Outline::of(view, &Filter::default()).unwrap_or_default();
     outline.lines.retain(|line| view.tree.elements[line.place].role != Role::Progress);
     outline
 }
 
-/// Without the focus, which moves as a button goes down, well before the click has its effect.
+/// The element state to compare. Omits the focus, which moves well before a click takes effect.
 fn substance(view: &View) -> impl Iterator<Item = (u32, &str, Option<&str>, States)> {
     let still = view.listed().filter(|(.., element)| element.role != Role::Progress);
     still.map(|(_, number, it)| {
@@ -142,15 +142,15 @@ impl Worker<'_> {
             .map(|captured| captured.0)
     }
 
-    /// `switch` is an element whose change is all that the action is for.
-    pub(super) fn observe(&mut self, before: Before, switch: Option<u32>) -> Outcome<()> {
+    /// Records what changed since `before`. Stops watching once the `toggle` element changes state.
+    pub(super) fn observe(&mut self, before: Before, toggle: Option<u32>) -> Outcome<()> {
         if self.hands.is_simulated() {
             return Ok(());
         }
         let (mut view, mut survey) = (before.view.clone(), None::<Survey>);
         let (mut due, mut repainted) = (None, None);
         let states = |view: &Outcome<Arc<View>>| {
-            substance(view.as_ref().ok()?).find(|it| Some(it.0) == switch).map(|it| it.3)
+            substance(view.as_ref().ok()?).find(|it| Some(it.0) == toggle).map(|it| it.3)
         };
         self.poll(MAX_WATCH, |worker| {
             let now = worker.desk.survey()?;
@@ -159,18 +159,18 @@ impl Worker<'_> {
                 (Some(window), Ok(_)) => worker.desk.view(window, Reread::Announced),
                 _ => view.clone(),
             };
-            let is_news = windows(&now) != windows(survey.as_ref().unwrap_or(&before.survey))
+            let has_changed = windows(&now) != windows(survey.as_ref().unwrap_or(&before.survey))
                 || matches!((&seen, &view), (Ok(one), Ok(other)) if !substance(one).eq(substance(other)));
-            // From the app's first answer, since it may have been busy with the action until then.
-            let wait = if is_news { QUIET_FOR.min(before.patience) } else { before.patience };
-            let due = due.insert(due.filter(|_| !is_news).unwrap_or(Instant::now() + wait));
+            // Time from the app's first reply, since the action may have kept it busy until then.
+            let wait = if has_changed { QUIET_FOR.min(before.patience) } else { before.patience };
+            let due = due.insert(due.filter(|_| !has_changed).unwrap_or(Instant::now() + wait));
             let is_over = Instant::now() >= *due || (seen.is_ok() && states(&seen) != states(&before.view));
             (view, survey) = (seen, Some(now));
             Ok(is_over.then_some(()))
         })?;
         let Some(survey) = survey else { return Ok(()) };
         let window = survey.by_id(before.window.id);
-        // That nothing changed is said only after a whole look.
+        // Report "no change" only after a full read confirms it.
         let is_same = matches!((&view, &before.view), (Ok(one), Ok(other)) if substance(one).eq(substance(other)));
         if let Some(window) = window.filter(|_| (before.afresh && view.is_ok()) || is_same) {
             view = self.desk.view(window, Reread::Shown);
@@ -196,7 +196,7 @@ impl Effect {
         self.opened = windows.map(opened).collect();
     }
 
-    /// `repainted` is nothing if the pixels could not be compared.
+    /// `repainted` is `None` if the pixels could not be compared.
     fn note(
         &mut self,
         before: &Before,

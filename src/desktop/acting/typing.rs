@@ -1,4 +1,4 @@
-//! Types into a window, and reads back what arrived where the app tells.
+//! Types into a window, and verifies the text if the app exposes it.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::desktop::survey::Seen;
 use crate::helm::{Gesture, Snag};
 use crate::platform::{Element, Reread, Role, States};
 
-/// The app may still be reading the keys.
+/// The app may still be processing the keys.
 const ARRIVED_WITHIN: Duration = Duration::from_secs(3);
 
 impl Worker<'_> {
@@ -35,10 +35,10 @@ impl Worker<'_> {
         field.map_or(Ok(()), |field| self.check_arrival(&field, text))
     }
 
-    /// Fails if the field has changed into something else, as one with a length limit does. One that
-    /// has not changed at all, or has passed the focus on, may be a stand-in for the real editor.
+    /// Fails if the field changed but lacks the text, as with a length limit. A field that is
+    /// unchanged or lost the focus passes, since it may be a proxy for the real editor.
     fn check_arrival(&mut self, before: &Control, text: &str) -> Outcome<()> {
-        // A web editor keeps spaces apart as no-break ones.
+        // Web editors store some spaces as no-break spaces.
         let count = |field: &Control| {
             let plain = |text: &str| text.replace('\u{a0}', " ");
             plain(field.value.as_deref().unwrap_or_default()).matches(&plain(text)).count()

@@ -1,5 +1,5 @@
-//! Sets a control's value, and reads it back. An app may accept a value and ignore it, so keys are
-//! the second try.
+//! Sets a control's value and reads it back. An app may accept a value through accessibility and
+//! ignore it, so typing is the fallback.
 
 use std::time::Duration;
 
@@ -12,10 +12,10 @@ use crate::helm::{Gesture, Snag};
 use crate::platform::{Button, Deed, Role, States};
 
 const TAKEN_WITHIN: Duration = Duration::from_millis(400);
-/// The app may still be reading the keys.
+/// The app may still be processing the keys.
 const TYPED_WITHIN: Duration = Duration::from_secs(2);
 
-/// Of a password, only that it is filled can be known.
+/// Whether the control has the value. A password field reveals only whether it is filled.
 fn holds(control: &Control, wanted: &str) -> bool {
     let value = control.value.as_deref();
     match control.role {
@@ -80,7 +80,7 @@ impl Worker<'_> {
                 let number = value.trim().parse::<f64>().ok().filter(|number| number.is_finite());
                 let deed = Deed::SetNumber(number.ok_or_else(|| control.unfit("takes a number"))?);
                 let is_slider = control.role == Role::Slider;
-                // A browser would round a long number on its way in.
+                // A browser would round a large number that is set through accessibility.
                 let may_ask = may_ask && number.is_some_and(|it| it.abs() < 1e7);
                 let is_taken = (may_ask || is_slider) && self.ask_and_see(control, &deed, value)?;
                 if !is_taken && !is_slider {
@@ -112,7 +112,7 @@ impl Worker<'_> {
         Ok(self.poll(within, look)?.is_some() || self.hands.is_simulated())
     }
 
-    /// One that was changed to something else has been heard, and typing would do no better.
+    /// Returns true if the value matches or changed at all, since typing would then do no better.
     fn ask_and_see(&mut self, control: &Control, deed: &Deed, value: &str) -> Outcome<bool> {
         Ok(self.ask(control, deed)?
             && (self.comes_to_hold(control, value, TAKEN_WITHIN)?

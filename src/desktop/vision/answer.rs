@@ -1,4 +1,4 @@
-//! Reads a model's answer, in whatever units it chose, and calibrates it by the markers. Pure.
+//! Parses a vision model's answer, and converts its coordinates to pixels by the markers. Pure.
 
 use anyhow::{Context, ensure};
 use serde_json::Value;
@@ -10,7 +10,7 @@ use crate::words::shorten;
 const SCALES: std::ops::RangeInclusive<f64> = 0.05..=20.0;
 const MAX_SKEW: f64 = 0.25;
 const MAX_OUTSIDE: f64 = 2.0;
-/// Each opening brace is tried, and a model that babbles may send a great many.
+/// Parsing is tried at each opening brace, and a rambling answer may contain very many.
 const MAX_TRIES: usize = 64;
 
 type Pair = [f64; 2];
@@ -18,7 +18,7 @@ type Pair = [f64; 2];
 pub struct Frame {
     pub markers: [Pair; 2],
     pub picture: Point,
-    /// The size of what the picture shows.
+    /// The size of the captured area, before scaling.
     pub area: Point,
 }
 
@@ -47,7 +47,7 @@ pub fn read(
     let single = std::slice::from_ref(field("target"));
     let entries = field("targets").as_array().map_or(single, Vec::as_slice);
     let numbered = |entry: &Value| number(entry.get("n").or(entry.get("index"))?);
-    // By order only if that cannot put one target's point on another.
+    // Match by position only if that cannot assign a point to the wrong target.
     let is_by_order = entries.len() == count && entries.iter().all(|it| numbered(it).is_none());
     let first_number = if entries.iter().any(|it| numbered(it) == Some(0.0)) { 0 } else { 1 };
     let spot = |index: usize| {
@@ -75,7 +75,7 @@ pub fn read(
     Ok((0..count).map(spot).collect())
 }
 
-/// Among any prose and code fences.
+/// Extracts the JSON object from any surrounding prose and code fences.
 fn object_in(text: &str) -> Option<Value> {
     let end = text.rfind('}')? + 1;
     text[..end].match_indices('{').take(MAX_TRIES).find_map(|(start, _)| {

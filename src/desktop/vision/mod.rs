@@ -29,13 +29,13 @@ const QUESTION: &str = "This is a picture of one window. Two markers are drawn o
 
 #[derive(Debug, PartialEq)]
 pub struct Spot {
-    /// In the pictured area's own pixels.
+    /// In the captured area's pixels, before scaling.
     pub point: Point,
     pub label: Option<String>,
     pub confidence: Option<f64>,
 }
 
-/// For each target, where it is or why that is not known.
+/// Returns each target's location, or the reason why it was not found.
 pub fn locate(
     vision: &Vision,
     shot: &Shot,

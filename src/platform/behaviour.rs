@@ -1,5 +1,5 @@
-//! What every system's traits must do, tried on the stock text editor. The file that it saves says
-//! what arrived. These take over the keyboard, so they run only where PADHELM_TEST_DESKTOP is set.
+//! Tests each system's back end against its stock text editor, whose saved file shows what arrived.
+//! They take over the keyboard, so they run only where PADHELM_TEST_DESKTOP is set.
 
 use std::path::PathBuf;
 use std::process::{Child, Command};
@@ -16,7 +16,7 @@ struct Editor {
     id: WindowId,
 }
 
-struct Stage {
+struct TestDesktop {
     screen: Box<dyn Screen>,
     injector: Box<dyn Injector>,
     folder: tempfile::TempDir,
@@ -42,12 +42,12 @@ impl Drop for Editor {
     }
 }
 
-impl Stage {
-    fn new() -> Stage {
+impl TestDesktop {
+    fn new() -> TestDesktop {
         std::env::var("PADHELM_TEST_DESKTOP").expect("a desktop that is the tests' own");
         let folder = private_scratch().unwrap();
         let injector = open_injector(&folder.path().join("grant")).unwrap();
-        Stage { screen: os::open_screen().unwrap(), injector, folder }
+        TestDesktop { screen: os::open_screen().unwrap(), injector, folder }
     }
 
     fn find(&mut self, is_it: impl Fn(&Window) -> bool) -> Option<Window> {
@@ -96,7 +96,7 @@ impl Stage {
 
     fn click(&mut self, place: Point) {
         self.point_at(place);
-        // Wine may take the place that its X pointer has just left for a newer one.
+        // Wine may mistake the X pointer's previous position for a newer one.
         self.steady_picture(Rect::at(Point::ZERO, place));
         self.point_at(place);
         self.injector
@@ -109,7 +109,7 @@ impl Stage {
         let changed_at = || editor.file.metadata().and_then(|it| it.modified()).ok();
         let before = changed_at();
         self.press("primary+s");
-        // Notepad cannot save a file that is open for reading, so it is left shut until then.
+        // Notepad cannot save a file that is open for reading, so wait before opening it.
         eventually("the saving", || changed_at().filter(|&now| Some(now) != before));
         let text = || {
             String::from_utf8_lossy(&std::fs::read(&editor.file).unwrap_or_default())
@@ -118,7 +118,7 @@ impl Stage {
         eventually("the saved file", || Some(text()).filter(|text| text.contains(mark)))
     }
 
-    /// Once the window has been drawn and has come to rest.
+    /// Captures `area` once it has been drawn and has stopped changing.
     fn steady_picture(&mut self, area: Rect) -> Vec<u8> {
         let mut last = Vec::new();
         eventually("a steady picture", || {
@@ -133,24 +133,24 @@ impl Stage {
 #[test]
 #[ignore = "tools/rig platforms"]
 fn text_of_any_script_and_shortcuts_arrive_in_order() {
-    let mut stage = Stage::new();
-    let editor = stage.open("typing", "\u{feff}old");
-    stage.press("primary+a");
-    stage.write("Grüße, \"Łódź\" 日本 5 €\n\tZ?x");
-    ["backspace", "left", "shift+y"].into_iter().for_each(|chord| stage.press(chord));
-    assert_eq!(stage.save(&editor, "Y"), "Grüße, \"Łódź\" 日本 5 €\n\tZY?");
+    let mut desktop = TestDesktop::new();
+    let editor = desktop.open("typing", "\u{feff}old");
+    desktop.press("primary+a");
+    desktop.write("Grüße, \"Łódź\" 日本 5 €\n\tZ?x");
+    ["backspace", "left", "shift+y"].into_iter().for_each(|chord| desktop.press(chord));
+    assert_eq!(desktop.save(&editor, "Y"), "Grüße, \"Łódź\" 日本 5 €\n\tZY?");
 }
 
 #[test]
 #[ignore = "tools/rig platforms"]
 fn windows_are_listed_raised_and_hit_where_they_are() {
-    let mut stage = Stage::new();
-    let editors = ["first", "second"].map(|name| stage.open(name, ""));
+    let mut desktop = TestDesktop::new();
+    let editors = ["first", "second"].map(|name| desktop.open(name, ""));
     for (editor, other) in [(&editors[0], &editors[1]), (&editors[1], &editors[0])] {
-        let mark = stage.screen.focus_mark().unwrap();
-        let window = stage.raise(editor);
-        assert_ne!(stage.screen.focus_mark().unwrap(), mark);
-        assert!(!stage.find(|it| it.id == other.id).unwrap().has_focus);
+        let mark = desktop.screen.focus_mark().unwrap();
+        let window = desktop.raise(editor);
+        assert_ne!(desktop.screen.focus_mark().unwrap(), mark);
+        assert!(!desktop.find(|it| it.id == other.id).unwrap().has_focus);
         assert_eq!(
             (window.kind, window.is_minimized, window.is_elevated),
             (Kind::Normal, false, false)
@@ -158,59 +158,59 @@ fn windows_are_listed_raised_and_hit_where_they_are() {
         assert!(window.executable.is_some() && !window.app.is_empty(), "{window:?}");
         assert_eq!(window.content.overlap(window.area), Some(window.content));
         let middle = window.content.centre();
-        assert!(monitor_at(&stage.screen.monitors().unwrap(), middle).is_some());
+        assert!(monitor_at(&desktop.screen.monitors().unwrap(), middle).is_some());
         eventually("it to be on top", || {
-            let is_on_top = stage.screen.window_at(middle).unwrap() == Some(editor.id);
+            let is_on_top = desktop.screen.window_at(middle).unwrap() == Some(editor.id);
             // Under Wine, a window that has only just been shown can still rise over this one.
             if cfg!(windows) && !is_on_top {
-                stage.raise(editor);
+                desktop.raise(editor);
             }
             is_on_top.then_some(())
         });
         assert_ne!(
-            stage.screen.responding(&[&window], Duration::from_secs(30)).unwrap(),
+            desktop.screen.responding(&[&window], Duration::from_secs(30)).unwrap(),
             [Some(false)]
         );
-        assert!(!stage.screen.shows_lock().unwrap());
-        stage.write(&editor.id.to_string());
-        assert_eq!(stage.save(editor, &editor.id.to_string()), editor.id.to_string());
+        assert!(!desktop.screen.shows_lock().unwrap());
+        desktop.write(&editor.id.to_string());
+        assert_eq!(desktop.save(editor, &editor.id.to_string()), editor.id.to_string());
     }
 }
 
 #[test]
 #[ignore = "tools/rig platforms"]
 fn the_pointer_clicks_and_scrolls_where_it_is_sent_and_pictures_show_it() {
-    let mut stage = Stage::new();
+    let mut desktop = TestDesktop::new();
     let lines: String = (0..500).map(|line| format!("{line}\n")).collect();
-    let editor = stage.open("pointing", &lines);
-    let content = stage.raise(&editor).content;
+    let editor = desktop.open("pointing", &lines);
+    let content = desktop.raise(&editor).content;
     let numbers = Rect { y: content.centre().y, width: 80, height: 100, ..content };
-    let before = stage.steady_picture(numbers);
+    let before = desktop.steady_picture(numbers);
     assert_eq!(before.len() as i64, numbers.pixels() * 4);
 
-    let line_clicked = |stage: &mut Stage, place: Point, mark: &str| {
-        stage.click(place);
+    let line_clicked = |desktop: &mut TestDesktop, place: Point, mark: &str| {
+        desktop.click(place);
         // A window manager may hold a click back, and let keys overtake it.
-        stage.steady_picture(numbers);
-        assert!(stage.screen.pointer().unwrap().is_none_or(|at| at == place));
-        stage.write(mark);
-        let saved = stage.save(&editor, mark);
+        desktop.steady_picture(numbers);
+        assert!(desktop.screen.pointer().unwrap().is_none_or(|at| at == place));
+        desktop.write(mark);
+        let saved = desktop.save(&editor, mark);
         saved.lines().position(|line| line.ends_with(mark)).unwrap()
     };
-    let upper = line_clicked(&mut stage, content.centre(), "a");
-    let lower = line_clicked(&mut stage, content.centre() + Point::new(0, 100), "b");
+    let upper = line_clicked(&mut desktop, content.centre(), "a");
+    let lower = line_clicked(&mut desktop, content.centre() + Point::new(0, 100), "b");
     assert!(upper > 0 && (upper + 3..upper + 12).contains(&lower), "{upper} {lower}");
-    stage.injector.scroll(Direction::Down, 20).and_then(|()| stage.injector.confirm()).unwrap();
-    eventually("the scrolling", || (stage.steady_picture(numbers) != before).then_some(()));
-    assert!(line_clicked(&mut stage, content.centre(), "c") > lower);
+    desktop.injector.scroll(Direction::Down, 20).and_then(|()| desktop.injector.confirm()).unwrap();
+    eventually("the scrolling", || (desktop.steady_picture(numbers) != before).then_some(()));
+    assert!(line_clicked(&mut desktop, content.centre(), "c") > lower);
 }
 
 #[test]
 #[ignore = "tools/rig platforms"]
 fn the_tree_has_the_text_where_the_window_is() {
-    let mut stage = Stage::new();
-    let editor = stage.open("reading", "needle");
-    let window = stage.raise(&editor);
+    let mut desktop = TestDesktop::new();
+    let editor = desktop.open("reading", "needle");
+    let window = desktop.raise(&editor);
     let (mut elements, field) = eventually("the text", || {
         let mut elements = open_elements(&window, window.pid?).ok()?;
         let tree = elements.tree(&window, super::Reread::Shown).ok()?;
@@ -218,7 +218,7 @@ fn the_tree_has_the_text_where_the_window_is() {
             tree.elements.iter().find(|it| it.value.as_deref() == Some("needle"))?.handle.clone();
         Some((elements, field))
     });
-    let window = stage.raise(&editor);
+    let window = desktop.raise(&editor);
     let area = elements.areas(&window, &[field]).unwrap()[0].unwrap();
     assert!(area.contains(window.content.centre()), "{area} in {}", window.content);
     assert_eq!(area.overlap(window.content.grown(1)), Some(area));

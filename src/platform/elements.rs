@@ -1,4 +1,4 @@
-//! An app's controls, as the system's accessibility service tells them.
+//! An app's controls, as the system's accessibility service reports them.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ pub const MAX_ELEMENTS: usize = 20_000;
 /// How many characters of one text are read.
 pub const MAX_TEXT: usize = 4 << 20;
 
-/// The system's name for one element of one process.
+/// The system's id for one element of one process.
 pub type Handle = Arc<str>;
 
 #[rustfmt::skip]
@@ -38,13 +38,13 @@ bitflags::bitflags! {
         const COLLAPSED = 1 << 5;
         const DISABLED = 1 << 6;
         const READONLY = 1 << 7;
-        /// A password field holds something.
+        /// A password field is not empty.
         const FILLED = 1 << 8;
         /// Scrolled out of view.
         const OFFSCREEN = 1 << 9;
         /// In a closed menu, on another page or switched off.
         const HIDDEN = 1 << 10;
-        /// It holds more than was read, or is still loading.
+        /// It has more content than was read, or is still loading.
         const PARTIAL = 1 << 11;
     }
 }
@@ -55,7 +55,7 @@ pub struct Element {
     pub depth: usize,
     pub role: Role,
     pub name: String,
-    /// Never a password's.
+    /// Always `None` for a password field.
     pub value: Option<String>,
     pub states: States,
 }
@@ -63,31 +63,31 @@ pub struct Element {
 /// How much of a window is read again.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Reread {
-    /// What the app says has changed. Quick, but apps do not say everything.
+    /// Only what the app reported as changed. Fast, but apps do not report every change.
     Announced,
-    /// All but the inside of closed menus.
+    /// Everything except the contents of closed menus.
     Shown,
     All,
 }
 
-/// An element's text, with that of the elements inside it.
+/// An element's text, including that of its descendants.
 pub struct Text {
     pub content: String,
-    /// Nothing if it is as whole as that part of the tree.
+    /// `None` if it is exactly as complete as that part of the tree.
     pub is_whole: Option<bool>,
 }
 
-/// Each element is followed by those inside it.
+/// Elements in depth-first order: each is followed by its descendants.
 #[derive(Debug, Default, PartialEq)]
 pub struct Tree {
     pub elements: Vec<Element>,
-    /// The app has more than is read, and not only in elements that are `PARTIAL`.
+    /// Elements are missing, beyond those inside elements marked `PARTIAL`.
     pub is_cut: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Deed {
-    /// One of those that `Elements::actions` names.
+    /// One of the names that `Elements::actions` returns.
     Action(String),
     Focus,
     Select,
@@ -98,18 +98,18 @@ pub enum Deed {
 
 /// One process's elements. An app that does not answer in time gives `InputError::Lost`.
 pub trait Elements: Send {
-    /// The same allocation for as long as nothing changes.
+    /// Returns the same `Arc` for as long as nothing changes.
     fn tree(&mut self, window: &Window, reread: Reread) -> InputResult<Arc<Tree>>;
 
-    /// Of an element of the last tree. Nothing if the system tells no more than the tree does.
+    /// The text of an element of the last tree. `None` if the system has no more than the tree.
     fn text(&mut self, _element: &Handle) -> InputResult<Option<Text>> {
         Ok(None)
     }
 
-    /// Has the next `tree` read this element again, whatever the app has announced.
+    /// Makes the next `tree` call reread this element, even if the app reported no change.
     fn doubt(&mut self, element: &Handle);
 
-    /// On the desktop.
+    /// Each element's bounds, in desktop coordinates.
     fn areas(&mut self, window: &Window, all: &[Handle]) -> InputResult<Vec<Option<Rect>>>;
 
     /// What a click at that point of the desktop would reach, inside a web page.
@@ -120,17 +120,17 @@ pub trait Elements: Send {
         point: Point,
     ) -> InputResult<Option<Handle>>;
 
-    /// In lower case.
+    /// The names of each element's actions, in lower case.
     fn actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>>;
 
-    /// Returns once the app is answering, and all that `deed` needs has been looked up. So the
-    /// next `perform` goes out at once, and a halt in the meantime can still stop it.
-    fn prepare(&mut self, _element: &Handle, _deed: &Deed) -> InputResult {
+    /// Waits until the app responds, and looks up everything that the action needs. The next
+    /// `perform` is then sent at once, and a halt during the wait can still prevent it.
+    fn prepare(&mut self, _element: &Handle, _action: &Deed) -> InputResult {
         Ok(())
     }
 
-    /// Whether the app accepted it, which does not mean that it had any effect.
-    fn perform(&mut self, element: &Handle, deed: &Deed) -> InputResult<bool>;
+    /// Returns whether the app accepted the action, which may still have had no effect.
+    fn perform(&mut self, element: &Handle, action: &Deed) -> InputResult<bool>;
 }
 
 impl Role {
@@ -138,7 +138,7 @@ impl Role {
         (self as u8) <= Role::Terminal as u8
     }
 
-    /// Lists reuse these for other entries as they scroll.
+    /// Whether it is a list entry. Lists reuse such elements for other entries as they scroll.
     pub fn is_entry(self) -> bool {
         matches!(self, Role::Item | Role::Row | Role::Cell)
     }
@@ -159,21 +159,21 @@ impl States {
 }
 
 impl Tree {
-    /// The places of all that is inside the element at `index`.
+    /// The indices of the descendants of the element at `index`.
     pub fn inside(&self, index: usize) -> std::ops::Range<usize> {
         let (depth, rest) = (self.elements[index].depth, &self.elements[index + 1..]);
         index + 1..index + 1 + rest.iter().take_while(|element| element.depth > depth).count()
     }
 
-    /// Whether all was read that is on show in those places.
-    pub fn is_whole(&self, places: std::ops::Range<usize>) -> bool {
+    /// Whether everything visible in that range of elements was read.
+    pub fn is_whole(&self, range: std::ops::Range<usize>) -> bool {
         let is_partial = |it: &Element| {
             it.states.contains(States::PARTIAL) && !it.states.contains(States::HIDDEN)
         };
-        !self.is_cut && !self.elements[places].iter().any(is_partial)
+        !self.is_cut && !self.elements[range].iter().any(is_partial)
     }
 
-    /// From its parent outward.
+    /// The ancestors of the element at `index`, parent first.
     pub fn around(&self, index: usize) -> impl Iterator<Item = &Element> {
         let mut depth = self.elements[index].depth;
         self.elements[..index].iter().rev().filter(move |element| {

@@ -1,4 +1,4 @@
-//! The seam between the helm and a way to make input.
+//! The interface between the helm and the back ends that inject input.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ pub use crate::keymap::Button;
 use crate::keymap::Direction;
 use crate::keys::Key;
 
-/// Something that can be down. Keys are in the back end's own numbering.
+/// A key or button that can be held down. Keys use the back end's own numbering.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Code {
     Key(u16),
@@ -19,7 +19,7 @@ pub enum Code {
 pub type Stroke = (Code, bool);
 
 impl Code {
-    /// The codes of `key`, which is reached by holding all of `numbers` but the last.
+    /// The codes that press `key`. All of `numbers` but the last are modifiers to hold.
     pub fn reaching(key: Key, numbers: &[u16]) -> Vec<Code> {
         let is_held = |index| index + 1 < numbers.len() || key.is_modifier();
         let code = |(index, &number)| match is_held(index) {
@@ -38,13 +38,13 @@ pub fn tapping(codes: &[Code]) -> Vec<Stroke> {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum InputError {
-    /// Nothing can be sent for now. The back end is opened afresh for the next input.
+    /// Nothing can be sent for now. The back end is reopened for the next input.
     #[error("{0}")]
     Unavailable(String),
-    /// As `Unavailable`, and what was being sent may or may not have happened.
+    /// Like `Unavailable`, but the input being sent may or may not have arrived.
     #[error("{0}")]
     Lost(String),
-    /// This input cannot be sent as things are, though others can.
+    /// This input cannot be sent in the current state, though other input can.
     #[error("{0}")]
     Refused(String),
     /// Nothing was sent, and the same input may be possible in a moment.
@@ -102,7 +102,7 @@ impl InputError {
 
 pub type InputResult<T = ()> = Result<T, InputError>;
 
-/// An input whose possibility depends on the back end.
+/// Something an input requires, which not every back end supports.
 #[derive(Clone, Debug)]
 pub enum Need {
     Keys(Vec<Key>),
@@ -113,11 +113,11 @@ pub enum Need {
     Scroll(Direction),
 }
 
-/// Makes input events. Keeping track of who holds what is the helm's job.
+/// Injects input events. The helm, not the injector, tracks who holds which key.
 pub trait Injector {
     fn name(&self) -> &'static str;
 
-    /// Why it takes no input just now, though it is open.
+    /// Why it accepts no input right now, although it is open.
     fn hindrance(&self) -> Option<&'static str> {
         None
     }
@@ -127,7 +127,7 @@ pub trait Injector {
         Ok(())
     }
 
-    /// Is busy while a modifier is held that it did not press.
+    /// Returns `InputError::Busy` while a modifier that it did not press is held.
     fn check_modifiers(&mut self) -> InputResult {
         Ok(())
     }
@@ -137,8 +137,8 @@ pub trait Injector {
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult;
 
-    /// `upcoming` is what is left of the text that was last checked. Tells how many of its
-    /// characters the next `type_text` can take: at least one, and `at_most` if they go as keys.
+    /// Returns how many characters the next `type_text` can take: at least one, and up to `at_most`
+    /// if they are sent as keys. `upcoming` is the rest of the text last passed to `check`.
     fn prepare_text(&mut self, upcoming: &str, at_most: usize) -> InputResult<usize> {
         self.check_modifiers().map(|()| upcoming.chars().take(at_most).count())
     }
@@ -147,35 +147,35 @@ pub trait Injector {
 
     fn scroll(&mut self, direction: Direction, lines: u16) -> InputResult;
 
-    /// Moves as a mouse does, so the system may stretch the distance.
-    fn move_by(&mut self, way: Point) -> InputResult;
+    /// Moves like a mouse, so the system may apply pointer acceleration.
+    fn move_by(&mut self, delta: Point) -> InputResult;
 
     fn move_to(&mut self, _place: Point) -> InputResult {
         Err(InputError::Refused(format!("{} can only move the pointer by a distance", self.name())))
     }
 
-    /// Lets go of whatever is down, including what an earlier run pressed.
+    /// Releases every held key and button, including those that an earlier run pressed.
     fn release_everything(&mut self) -> InputResult {
         Ok(())
     }
 
-    /// Fails if the far end is known to be gone. Never waits.
+    /// Fails if the connection is known to be lost. Never blocks.
     fn probe(&mut self) -> InputResult {
         Ok(())
     }
 
-    /// Returns once the system has taken everything sent so far.
+    /// Blocks until the system has received everything sent so far.
     fn confirm(&mut self) -> InputResult {
         Ok(())
     }
 
-    /// Undoes passing changes to the system. Returns how soon to be called again, if at all.
+    /// Undoes temporary changes to the system. Returns how soon to call it again, if at all.
     fn tidy(&mut self) -> Option<Duration> {
         None
     }
 }
 
-/// Where injectors come from. It tells the person how that is going.
+/// Opens injectors, and reports their status to the user.
 pub trait BackEnd {
     fn open(&mut self) -> InputResult<Box<dyn Injector>>;
 
@@ -185,12 +185,12 @@ pub trait BackEnd {
 
     fn handle_hand_back(&mut self) {}
 
-    /// For a device that comes and goes: how often to look after it.
+    /// For a device that can be unplugged: how often to check on it.
     fn patrol_every(&self) -> Option<Duration> {
         None
     }
 
-    /// Whether to open it now, with no input waiting.
+    /// Whether to open it now, although no input is waiting.
     fn is_worth_opening(&mut self) -> bool {
         false
     }

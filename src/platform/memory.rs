@@ -1,9 +1,9 @@
-//! glibc keeps what was freed, and a few screenshots would leave the daemon several times its size.
-//! The other systems' allocators give it back by themselves.
+//! glibc retains freed memory, so a few screenshots would multiply the daemon's size. The other
+//! systems' allocators release it by themselves.
 
-/// Before any thread starts. Only the first heap can be shrunk at its end.
+/// Call before any thread starts. glibc can trim the end of its first heap only.
 pub fn use_one_heap() {
-    // SAFETY: it takes two numbers.
+    // SAFETY: both arguments are plain integers.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
@@ -11,7 +11,7 @@ pub fn use_one_heap() {
 }
 
 pub fn give_memory_back() {
-    // SAFETY: it touches only what is free.
+    // SAFETY: it touches only freed memory.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::malloc_trim(0);

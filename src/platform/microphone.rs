@@ -1,4 +1,4 @@
-//! Records the default microphone, on the systems that come with no program for that.
+//! Records the default microphone, on systems that ship no recording program.
 
 use std::io::{self, Write};
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -9,9 +9,9 @@ use cpal::{ErrorKind, FromSample, Sample, SampleFormat, SizedSample};
 
 use super::resample::Resampler;
 
-/// A few seconds. Past that the sound is dropped, since the audio thread must never wait.
+/// A few seconds of audio. Any more is dropped, since the audio thread must never block.
 const MAX_CHUNKS: usize = 512;
-const SOUND_WITHIN: Duration = Duration::from_secs(10);
+const SOUND_TIMEOUT: Duration = Duration::from_secs(10);
 const PRIVACY_SETTING: &str = if cfg!(windows) {
     "Settings > Privacy & security > Microphone lets desktop apps use it"
 } else {
@@ -20,14 +20,14 @@ const PRIVACY_SETTING: &str = if cfg!(windows) {
 
 type Chunk = Result<Vec<f32>, cpal::Error>;
 
-/// Writes raw 16 kHz mono, signed 16-bit little-endian, until nobody reads it any more.
+/// Writes raw 16 kHz mono, signed 16-bit little-endian, until the reader closes the pipe.
 pub fn record(out: &mut dyn Write) -> io::Result<()> {
     let (queue, chunks) = sync_channel(MAX_CHUNKS);
     let (_stream, mut resampler) = start(queue).map_err(explain)?;
     let (began, mut has_sound) = (Instant::now(), false);
     loop {
-        let chunk = chunks.recv_timeout(SOUND_WITHIN).map_err(|_| silent())?.map_err(explain)?;
-        // macOS refuses by giving zeros, which must not pass for a recording.
+        let chunk = chunks.recv_timeout(SOUND_TIMEOUT).map_err(|_| silent())?.map_err(explain)?;
+        // Without permission macOS delivers zeros, which must not count as a recording.
         has_sound |= chunk.iter().any(|&level| level != 0.0);
         if has_sound {
             let bytes: Vec<u8> =
@@ -36,13 +36,13 @@ pub fn record(out: &mut dyn Write) -> io::Result<()> {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
                 written => written?,
             }
-        } else if began.elapsed() > SOUND_WITHIN {
+        } else if began.elapsed() > SOUND_TIMEOUT {
             return Err(silent());
         }
     }
 }
 
-/// In the device's own format, the only one that both systems are sure to give.
+/// Records in the device's own format, the only one that both systems are sure to support.
 fn start(queue: SyncSender<Chunk>) -> Result<(cpal::Stream, Resampler), cpal::Error> {
     let device =
         cpal::default_host().default_input_device().ok_or(ErrorKind::DeviceNotAvailable)?;
@@ -74,12 +74,12 @@ where
     };
     let on_error = move |error: cpal::Error| {
         use ErrorKind::{DeviceChanged, RealtimeDenied, Xrun};
-        // The stream outlives these.
+        // The stream keeps running after these errors.
         if !matches!(error.kind(), DeviceChanged | RealtimeDenied | Xrun) {
             _ = errors.try_send(Err(error));
         }
     };
-    device.build_input_stream(config, on_sound, on_error, Some(SOUND_WITHIN))
+    device.build_input_stream(config, on_sound, on_error, Some(SOUND_TIMEOUT))
 }
 
 fn silent() -> io::Error {
@@ -97,7 +97,7 @@ fn explain(error: cpal::Error) -> io::Error {
         ErrorKind::UnsupportedConfig | ErrorKind::StreamInvalidated => format!(
             "the microphone's format cannot be used ({error}); choose another in the sound settings"
         ),
-        // Windows' refusal has no kind of its own.
+        // Windows has no specific error kind for a denied permission.
         _ => format!("the microphone cannot be used ({error}); check that {PRIVACY_SETTING}"),
     })
 }

@@ -12,6 +12,8 @@ mod session;
 mod windowing;
 
 #[cfg(not(target_os = "linux"))]
+mod hid_error;
+#[cfg(not(target_os = "linux"))]
 mod microphone;
 #[cfg(not(target_os = "macos"))]
 mod plain;
@@ -69,19 +71,19 @@ use {elements::Text, windowing::FileSlot, windowing::id_from};
 /// Blocks until Escape is pressed on any keyboard.
 pub type NextEscape = Box<dyn FnMut() -> InputResult + Send>;
 
-/// Writes the microphone's sound until nobody reads it.
+/// Writes the microphone's audio until the reader closes the pipe.
 pub type Recorder = fn(&mut dyn io::Write) -> io::Result<()>;
 
-/// Linux has recorders of its own, and a sound library there would have to be linked.
+/// `None`: Linux has recording programs, and a built-in one would have to link a sound library.
 #[cfg(target_os = "linux")]
 pub const RECORDER: Option<Recorder> = None;
 #[cfg(not(target_os = "linux"))]
 pub const RECORDER: Option<Recorder> = Some(microphone::record);
 
-/// Something that the system lets a program do only once the person has allowed it.
+/// A system permission that the user has to grant.
 pub struct Permission {
     pub name: &'static str,
-    /// Nothing if the person has not been asked yet.
+    /// `None` if the user has not been asked yet.
     pub is_granted: Option<bool>,
     pub needed_for: &'static str,
     pub remedy: String,
@@ -89,18 +91,6 @@ pub struct Permission {
 
 /// Keeps other padhelm daemons off a HID device for as long as it lives.
 pub type HidClaim = Option<std::fs::File>;
-
-/// Sorts a hidapi failure, of which only the text tells the cause.
-#[cfg(not(target_os = "linux"))]
-fn kind_by_words(message: &str, denied: &[&str], busy: &[&str]) -> io::ErrorKind {
-    let message = message.to_lowercase();
-    let mentions = |words: &[&str]| words.iter().any(|word| message.contains(word));
-    match (mentions(denied), mentions(busy)) {
-        (true, _) => io::ErrorKind::PermissionDenied,
-        (_, true) => io::ErrorKind::ResourceBusy,
-        _ => io::ErrorKind::Other,
-    }
-}
 
 /// How messages name the udev rules, so that `padhelm doctor` can add the line that installs them.
 pub const UDEV_RULES: &str = "padhelm's udev rules";
@@ -110,7 +100,7 @@ pub fn private_scratch() -> io::Result<tempfile::TempDir> {
     os::scratch_builder().prefix("padhelm-").tempdir()
 }
 
-/// Replaces a file whole or not at all. Only its owner can read it.
+/// Replaces a file atomically. Only its owner can read it.
 pub fn write_private(path: &std::path::Path, content: &[u8]) -> io::Result<()> {
     let mut file = private_file().open(path)?;
     io::Write::write_all(&mut file, content)?;

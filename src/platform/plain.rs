@@ -1,4 +1,4 @@
-//! For the systems that ask for no permission up front, and let any thread make any call.
+//! Defaults for systems that need no permissions up front and have no main-thread-only calls.
 
 use hidapi::{HidApi, HidResult};
 

@@ -1,4 +1,4 @@
-//! Turns a picture as the system hands it over into the desktop's pixels. Pure.
+//! Converts a captured image from the system's format to desktop pixels. Pure.
 
 use crate::geometry::{Point, Rect};
 
@@ -19,7 +19,7 @@ pub struct Raster {
     /// Bytes from one row to the next.
     pub stride: usize,
     pub packing: Packing,
-    /// As Wayland counts them: quarter turns against the clock, plus 4 if mirrored first.
+    /// Wayland's encoding: counter-clockwise quarter turns, plus 4 if mirrored first.
     pub transform: u32,
     pub is_upside_down: bool,
 }
@@ -29,7 +29,7 @@ impl Packing {
         if matches!(self, Packing::Bgr | Packing::Rgb) { 3 } else { 4 }
     }
 
-    /// Blue, green and red.
+    /// Returns blue, green and red.
     fn read(self, pixel: &[u8]) -> [u8; 3] {
         let deep = |shift: u32| {
             (u32::from_le_bytes([pixel[0], pixel[1], pixel[2], pixel[3]]) >> (shift + 2)) as u8
@@ -59,7 +59,7 @@ impl Raster {
         if self.transform % 2 == 1 { Point::new(self.size.y, self.size.x) } else { self.size }
     }
 
-    /// `x` and `y` count in the upright picture.
+    /// `x` and `y` are coordinates in the upright image.
     fn pixel(&self, x: i32, y: i32) -> [u8; 3] {
         let last = self.upright_size() - Point::new(1, 1);
         let x = if self.transform & 4 == 0 { x } else { last.x - x };
@@ -70,8 +70,8 @@ impl Raster {
             .read(&self.bytes[y as usize * self.stride + x as usize * self.packing.width()..])
     }
 
-    /// It shows `shown`, at any density. Paints what it has of `area` into that area's `pixels`.
-    /// False if it has fewer bytes than it says.
+    /// Copies the part that overlaps `area` into that area's `pixels`. The raster covers `shown` on
+    /// the desktop, at any scale. Returns false if it has too few bytes for its size.
     pub fn paint(&self, shown: Rect, area: Rect, pixels: &mut [u8]) -> bool {
         let Some(part) = shown.overlap(area).filter(|_| self.is_whole()) else {
             return self.is_whole();

@@ -1,29 +1,29 @@
-//! Makes 16 kHz mono of a microphone's sound, by averaging. Pure.
+//! Converts microphone audio to 16 kHz mono by averaging. Pure.
 
 /// Speech recognisers work at this rate.
 const RATE: u32 = 16_000;
 
-/// Counts time in ticks, of which a frame that comes in lasts `RATE` and a sample that goes out
-/// lasts `rate`. Both are whole, so the two never drift apart.
+/// Measures time in ticks: an input frame lasts `RATE` ticks, and an output sample `rate` ticks.
+/// Both are integers, so input and output never drift apart.
 #[derive(Default)]
 pub struct Resampler {
     rate: u32,
     channels: usize,
-    /// A chunk may end in the middle of one.
+    /// The incomplete input frame, since a chunk may end in the middle of one.
     frame: Vec<f32>,
-    /// Of the sample being made: the sum of its level over the ticks so far.
+    /// The level summed over the ticks of the current output sample.
     sum: f64,
     ticks: u32,
 }
 
 impl Resampler {
-    /// Nothing if either is zero.
+    /// Returns `None` if either is zero.
     pub fn new(rate: u32, channels: u16) -> Option<Resampler> {
         let resampler = Resampler { rate, channels: channels.into(), ..Resampler::default() };
         (rate > 0 && channels > 0).then_some(resampler)
     }
 
-    /// `chunk` holds the channels in turn, from -1 to 1.
+    /// `chunk` holds interleaved samples from -1 to 1.
     pub fn convert(&mut self, chunk: &[f32]) -> Vec<i16> {
         let mut samples = Vec::new();
         for &level in chunk {

@@ -1,4 +1,4 @@
-//! Looking at the desktop: its monitors, its pointer, its pixels and its keyboard layout.
+//! Reads the desktop: its monitors, pointer, pixels and keyboard layout.
 
 use super::{InputError, InputResult, Windows, os};
 use crate::geometry::{Monitor, Point, Rect};
@@ -8,27 +8,27 @@ pub trait Screen: Windows + Send {
     /// Never empty.
     fn monitors(&mut self) -> InputResult<Vec<Monitor>>;
 
-    /// Nothing where the system keeps it secret.
+    /// `None` where the system does not reveal the pointer's position.
     fn pointer(&mut self) -> InputResult<Option<Point>>;
 
     /// Rows of blue, green, red and one unused byte.
     fn capture(&mut self, area: Rect) -> InputResult<Vec<u8>>;
 
-    /// How the system reads, just now, the USB keyboard whose name holds `product`.
+    /// The layout that now applies to the USB keyboard whose name contains `product`.
     fn keyboard(&mut self, product: &str) -> InputResult<Box<dyn Keyboard>>;
 
-    /// Whether the left button of the USB mouse whose name holds `product` acts as the right one.
+    /// Whether left and right are swapped for the USB mouse whose name contains `product`.
     fn swaps_buttons(&mut self, product: &str) -> InputResult<bool>;
 }
 
-/// What a key is pressed for. Text has to mind Caps Lock, and a shortcut does not.
+/// What a key is pressed for. Caps Lock affects text, but not shortcuts.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Text,
     Shortcut,
 }
 
-/// A layout, as whoever presses key positions needs to know it.
+/// A keyboard layout, for back ends that press physical key positions.
 pub trait Keyboard {
     /// The evdev codes of the modifiers to hold, then of the key itself.
     fn positions(&self, key: Key, purpose: Purpose) -> Option<Vec<u16>>;
@@ -48,7 +48,7 @@ pub trait Keyboard {
     }
 }
 
-/// The layout where the desktop cannot be asked: US, unless the system's settings name another.
+/// The layout assumed when the desktop cannot be queried: US, unless the settings name another.
 pub struct Presumed {
     other: Option<String>,
 }

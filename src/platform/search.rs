@@ -1,10 +1,10 @@
-//! Says when to list the devices again, since listing them is too costly to do all the time.
+//! Decides when to list the devices again, since listing is too slow to do continuously.
 
 use std::time::{Duration, Instant, SystemTime};
 
 use super::os::device_list_stamp;
 
-/// Where the system gives no sign of a change, and where it does.
+/// The first applies where the system does not signal device changes, the second where it does.
 const EVERY: Duration = Duration::from_secs(2);
 const ANYWAY_EVERY: Duration = Duration::from_secs(30);
 
@@ -23,7 +23,7 @@ impl Search {
         self.began.elapsed() >= interval || self.has_news()
     }
 
-    /// Whether a device is known to have come or gone.
+    /// Whether a device is known to have been plugged in or removed.
     pub fn has_news(&self) -> bool {
         self.stamp != device_list_stamp()
     }

@@ -14,7 +14,7 @@ const OTHERS: [&str; 8] = [
 pub struct SessionVariables(HashMap<String, String>);
 
 impl SessionVariables {
-    /// Those among `all`. Nothing unless they name a display.
+    /// Picks the session variables out of `all`. `None` unless one of them names a display.
     pub fn among(all: impl IntoIterator<Item = (String, String)>) -> Option<SessionVariables> {
         let is_known = |name: &str| DISPLAYS.contains(&name) || OTHERS.contains(&name);
         let known = all
@@ -24,7 +24,7 @@ impl SessionVariables {
         DISPLAYS.iter().any(|name| known.contains_key(*name)).then_some(SessionVariables(known))
     }
 
-    /// A display that SSH forwards is another machine's.
+    /// This process's variables. `None` under SSH, where the display is another machine's.
     pub fn own() -> Option<SessionVariables> {
         let read = |name: &&str| Some((name.to_string(), std::env::var(name).ok()?));
         let own = SessionVariables::among(DISPLAYS.iter().chain(&OTHERS).filter_map(read));

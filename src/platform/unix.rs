@@ -30,23 +30,23 @@ pub fn scratch_builder() -> tempfile::Builder<'static, 'static> {
     builder
 }
 
-/// Each client takes a descriptor, and the usual limit is lower than the number of clients.
+/// Raises the descriptor limit: each client takes one, and the usual limit is too low for all.
 pub fn allow_many_clients() {
     const WANTED: u64 = 10_240;
     let limit = getrlimit(Resource::Nofile);
     let current = limit.current.map(|now| now.max(limit.maximum.unwrap_or(WANTED).min(WANTED)));
-    // It runs with fewer too.
+    // The daemon still works with the lower limit.
     _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }
 
 pub fn end_process(pid: u32, by_force: bool) {
     if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
-        // The caller sees for itself whether it has ended.
+        // The caller checks whether it has ended.
         _ = kill_process(pid, if by_force { Signal::KILL } else { Signal::TERM });
     }
 }
 
-/// Keeps the child from our terminal's Ctrl-C, and lets it be killed with all that it started.
+/// Shields the child from our terminal's Ctrl-C, and lets it be killed with its descendants.
 pub fn own_group(command: &mut Command) {
     command.process_group(0);
 }
@@ -69,12 +69,12 @@ pub fn replace_process(command: &mut Command) -> io::Result<()> {
     Err(command.exec())
 }
 
-/// Once a FIFO's writer has left, waits for the next. Nothing for any other file.
+/// After a FIFO's writer has closed it, waits for the next. `None` for any other kind of file.
 pub fn await_next_writer(path: &Path, ended: File) -> io::Result<Option<File>> {
     if !ended.metadata()?.file_type().is_fifo() {
         return Ok(None);
     }
-    // Opened before the old end closes, so that what a quick writer sends meanwhile is kept.
+    // Open before closing the old end, so that data from a quick writer is not lost.
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let next = rustix::fs::open(path, flags, Mode::empty())?;
     drop(ended);
@@ -93,7 +93,7 @@ impl Signals {
         Ok(Signals([interrupt?, term?, hangup?]))
     }
 
-    /// Whether it was Ctrl-C.
+    /// Waits for a signal, and returns whether it was Ctrl-C.
     pub async fn quit(&mut self) -> bool {
         let waits = self.0.iter_mut().map(|each| Box::pin(each.recv()));
         futures_util::future::select_all(waits).await.1 == 0
@@ -106,7 +106,7 @@ pub struct Lifeline(
 );
 
 impl Lifeline {
-    /// A member of the group waits for the end of a pipe that only the daemon writes to.
+    /// Adds a shell to the group, which kills it on EOF from a pipe that only the daemon holds.
     pub fn for_group(leader: u32) -> io::Result<Lifeline> {
         let mut watcher = tokio::process::Command::new("/bin/sh");
         watcher.args(["-c", "read -r _; kill -KILL 0"]).process_group(leader as i32);

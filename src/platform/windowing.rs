@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::InputResult;
 use crate::geometry::{Point, Rect};
 
-/// The system's own. It may give a closed window's to a new one.
+/// The system's window id. A closed window's id may be reused.
 pub type WindowId = u64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -38,11 +38,11 @@ pub struct Window {
     pub app: String,
     pub pid: Option<u32>,
     pub executable: Option<String>,
-    /// With its title bar, without its shadow.
+    /// The bounds with the title bar, without the shadow.
     pub area: Rect,
     /// The part that the app draws.
     pub content: Rect,
-    /// With its shadow, if the app draws that too.
+    /// The bounds with the shadow, if the app draws that itself.
     pub surface: Option<Rect>,
     /// False if minimized or on another workspace.
     pub is_shown: bool,
@@ -50,24 +50,24 @@ pub struct Window {
     pub is_modal: bool,
     pub owner: Option<WindowId>,
     pub has_focus: bool,
-    /// Where its open menus are. They have the keyboard.
+    /// The bounds of its open menus, which receive the keyboard input.
     pub menus: Vec<Rect>,
-    /// The system does not say where it is, and its areas mean nothing.
+    /// The system does not report its position, so its bounds are meaningless.
     pub is_unplaced: bool,
     /// Its process has more rights than ours, so the system drops software input to it.
     pub is_elevated: bool,
-    /// Its process only draws the frame, as it does for other apps.
+    /// Its process only draws the frame, and hosts other apps too.
     pub is_hosted: bool,
 }
 
-/// For a window that the system knows by something other than a number.
+/// Makes an id for a window that the system identifies by something other than a number.
 #[cfg(target_os = "linux")]
 pub fn id_from(name: impl std::hash::Hash) -> WindowId {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
     BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
 }
 
-/// Gives the window that has the focus the open menus of its process.
+/// Fills in the focused window's `menus` from the open menus of its process.
 pub fn note_menus(windows: &mut [Window]) {
     if let Some(front) = windows.iter().position(|window| window.has_focus) {
         let own = windows.iter().filter(|it| it.kind == Kind::Menu && it.pid == windows[front].pid);
@@ -76,7 +76,7 @@ pub fn note_menus(windows: &mut [Window]) {
 }
 
 pub trait Windows {
-    /// If not, every window is unplaced, and some may not be listed at all.
+    /// If false, no window has a position, and some may not be listed at all.
     fn knows_places(&self) -> bool {
         true
     }
@@ -87,28 +87,28 @@ pub trait Windows {
     /// Which of the windows last listed a click there would reach, or the id of a newer one.
     fn window_at(&mut self, point: Point) -> InputResult<Option<WindowId>>;
 
-    /// Whether a click there would only raise the window. Nothing if its app cannot be asked.
+    /// Whether a click there would only raise the window. `None` if its app cannot be asked.
     fn is_title_bar(&mut self, _window: WindowId, _point: Point) -> InputResult<Option<bool>> {
         Ok(None)
     }
 
-    /// Changes whenever the keyboard focus does, and costs little to ask for.
+    /// A value that changes whenever the keyboard focus does, and is cheap to read.
     fn focus_mark(&mut self) -> InputResult<u64>;
 
-    /// For each window, whether its app answers in time. Nothing if it cannot be asked.
+    /// For each window, whether its app responds in time. `None` if it cannot be asked.
     fn responding(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>>;
 
-    /// Asks for it to be restored, raised and focused. Does not wait for that.
+    /// Requests that the window be restored, raised and focused, without waiting for it.
     fn activate(&mut self, window: WindowId) -> InputResult;
 
-    /// Its pixels, including those in `hidden`, which the screen does not show.
+    /// Captures a window, including the `hidden` parts that the screen does not show.
     fn capture_covered(&mut self, window: &Window, hidden: &[Rect]) -> InputResult<Vec<u8>>;
 
-    /// Whether a window came, went or took the focus within that time. A connection that is asked
-    /// this must not be asked to ping or activate.
+    /// Waits for a window to open, close or take the focus, and returns whether one did. A
+    /// connection used for this must not also be used to ping or activate.
     fn await_change(&mut self, within: Duration) -> InputResult<bool>;
 
-    /// Whether a locker covers the screen and holds the keyboard.
+    /// Whether a screen locker covers the screen and has grabbed the keyboard.
     fn shows_lock(&mut self) -> InputResult<bool>;
 }
 
@@ -118,9 +118,9 @@ pub struct App {
     pub id: String,
     pub name: String,
     pub command: Vec<String>,
-    /// What its windows call their app, if the entry says.
+    /// The app name that its windows report, if the entry gives one.
     pub window_class: Option<String>,
-    /// Where it is to run, if the entry says.
+    /// Its working directory, if the entry gives one.
     pub folder: Option<PathBuf>,
     pub file_slot: Option<FileSlot>,
 }
@@ -129,7 +129,7 @@ pub struct App {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FileSlot {
     pub word: usize,
-    /// The byte at which one file goes into that word. Otherwise all go before the word.
+    /// The byte offset in that word at which to insert one file. If `None`, all go before the word.
     pub within: Option<usize>,
 }
 

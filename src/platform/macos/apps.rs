@@ -1,4 +1,4 @@
-//! The apps in the Applications folders, and what the system says of a process.
+//! The apps in the Applications folders, and information about processes.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use objc2_core_foundation::{CFBundle, CFURL};
 use rustix::process::{Pid, getpgid};
 
-use super::OPEN;
-use super::values::Reading;
+use super::values::CfValueExt;
 use crate::platform::App;
 
-/// Apps are woken through accessibility itself.
+pub const OPEN: &str = "/usr/bin/open";
+/// Empty: an app's accessibility is enabled through the AX API instead.
 pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 0] = [];
 
 const FOLDERS: [&str; 4] = [
@@ -37,7 +37,7 @@ fn app(bundle: &Path) -> Option<App> {
     Some(App {
         id: info.entry("CFBundleIdentifier")?.text()?,
         name: bundle.file_stem()?.to_str()?.to_owned(),
-        // As a child of ours it would borrow our permissions, and lack its own.
+        // Started as our child, the app would get our permissions instead of its own.
         command: [OPEN, "-a", bundle.to_str()?].map(str::to_owned).into(),
         ..App::default()
     })
@@ -53,7 +53,7 @@ pub fn installed_apps() -> Vec<App> {
 
 pub fn self_test_editor(file: &Path) -> Option<Vec<String>> {
     let start = [OPEN, "-n", "-b", "com.apple.TextEdit", file.to_str()?, "--args"];
-    // For this run only: none of the person's documents, and no changes to what is typed.
+    // For this run only: restore none of the user's documents, and autocorrect nothing.
     let settings = [
         ["-ApplePersistenceIgnoreState", "YES"],
         ["-NSAutomaticCapitalizationEnabled", "NO"],

@@ -1,4 +1,4 @@
-//! Questions to an app through accessibility. Each has a time limit, and any thread may ask.
+//! Accessibility (AX) queries to an app. Each has a timeout, and any thread may make them.
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
@@ -7,59 +7,61 @@ use std::time::Duration;
 use objc2_application_services::{AXError, AXUIElement};
 use objc2_core_foundation::{CFBoolean, CFRetained, CFString};
 
-use super::grants::Grant;
-use super::values::{Reading, Value};
+use super::permissions::MacPermission;
+use super::values::{CfValueExt, Value};
 use crate::geometry::Point;
 use crate::platform::WindowId;
 
-const ANSWER_WITHIN: Duration = Duration::from_millis(300);
-/// The limit of the system-wide element is also that of every element without its own, and so of
-/// those in a tree of controls.
-const ANY_ANSWER_WITHIN: Duration = Duration::from_secs(2);
+const REPLY_TIMEOUT: Duration = Duration::from_millis(300);
+/// The system-wide element's timeout is also the default for every other element, including those
+/// in a tree of controls.
+const SYSTEM_WIDE_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[link(name = "ApplicationServices", kind = "framework")]
 unsafe extern "C" {
-    /// Private, and the only link between an element and the window server's list.
+    /// A private API, and the only way to match an element to the window server's list.
     fn _AXUIElementGetWindow(element: *const c_void, id: *mut u32) -> i32;
 }
 
 /// The app did not answer.
-pub struct Silent;
+pub struct NoResponse;
 
-pub type Answer<T> = Result<T, Silent>;
+pub type AxResult<T> = Result<T, NoResponse>;
 
 pub struct Ax(CFRetained<AXUIElement>);
 
 impl Ax {
-    /// Silent without the permission, since a question might then raise a prompt.
-    pub fn app(pid: u32) -> Answer<Ax> {
-        let pid = i32::try_from(pid).ok().filter(|_| Grant::Accessibility.is_given());
-        // SAFETY: any pid will do. One that is gone answers nothing.
-        Ok(Ax(unsafe { AXUIElement::new_application(pid.ok_or(Silent)?) }).within(ANSWER_WITHIN))
+    /// Fails without the Accessibility permission, since a query might then show a prompt.
+    pub fn app(pid: u32) -> AxResult<Ax> {
+        let pid = i32::try_from(pid).ok().filter(|_| MacPermission::Accessibility.is_granted());
+        // SAFETY: any pid is valid. Queries to a process that has quit just fail.
+        Ok(Ax(unsafe { AXUIElement::new_application(pid.ok_or(NoResponse)?) })
+            .with_timeout(REPLY_TIMEOUT))
     }
 
     pub fn system() -> Option<Ax> {
-        // SAFETY: it takes nothing.
-        let make = || Ax(unsafe { AXUIElement::new_system_wide() }).within(ANY_ANSWER_WITHIN);
-        Grant::Accessibility.is_given().then(make)
+        // SAFETY: it takes no arguments.
+        let make =
+            || Ax(unsafe { AXUIElement::new_system_wide() }).with_timeout(SYSTEM_WIDE_TIMEOUT);
+        MacPermission::Accessibility.is_granted().then(make)
     }
 
     fn of(value: Value) -> Option<Ax> {
-        Some(Ax(value.downcast::<AXUIElement>().ok()?).within(ANSWER_WITHIN))
+        Some(Ax(value.downcast::<AXUIElement>().ok()?).with_timeout(REPLY_TIMEOUT))
     }
 
-    pub fn within(self, limit: Duration) -> Ax {
+    pub fn with_timeout(self, limit: Duration) -> Ax {
         // SAFETY: the element is valid, and the limit is not negative.
         unsafe { self.0.set_messaging_timeout(limit.as_secs_f32()) };
         self
     }
 
-    fn get(&self, name: &'static str) -> Answer<Option<Value>> {
+    fn get(&self, name: &'static str) -> AxResult<Option<Value>> {
         let (name, mut value) = (CFString::from_static_str(name), ptr::null());
-        // SAFETY: `value` is a place for one pointer.
+        // SAFETY: `value` has room for one pointer.
         match unsafe { self.0.copy_attribute_value(&name, NonNull::from(&mut value)) } {
-            AXError::CannotComplete | AXError::APIDisabled => Err(Silent),
-            // SAFETY: what was copied is ours to release.
+            AXError::CannotComplete | AXError::APIDisabled => Err(NoResponse),
+            // SAFETY: we own the copied value.
             AXError::Success => {
                 Ok(NonNull::new(value.cast_mut()).map(|it| unsafe { CFRetained::from_raw(it) }))
             }
@@ -67,23 +69,23 @@ impl Ax {
         }
     }
 
-    pub fn text(&self, name: &'static str) -> Answer<String> {
+    pub fn text(&self, name: &'static str) -> AxResult<String> {
         Ok(self.get(name)?.and_then(|value| value.text()).unwrap_or_default())
     }
 
-    pub fn is(&self, name: &'static str) -> Answer<bool> {
-        Ok(self.get(name)?.and_then(|value| value.truth()) == Some(true))
+    pub fn is_true(&self, name: &'static str) -> AxResult<bool> {
+        Ok(self.get(name)?.and_then(|value| value.boolean()) == Some(true))
     }
 
-    pub fn element(&self, name: &'static str) -> Answer<Option<Ax>> {
+    pub fn element(&self, name: &'static str) -> AxResult<Option<Ax>> {
         Ok(self.get(name)?.and_then(Ax::of))
     }
 
-    pub fn elements(&self, name: &'static str) -> Answer<Vec<Ax>> {
+    pub fn elements(&self, name: &'static str) -> AxResult<Vec<Ax>> {
         Ok(self.get(name)?.iter().flat_map(|value| value.items()).filter_map(Ax::of).collect())
     }
 
-    /// Whether the app accepted.
+    /// Returns whether the app accepted the value.
     pub fn set(&self, name: &'static str, on: bool) -> bool {
         let name = CFString::from_static_str(name);
         // SAFETY: the app checks the value's type.
@@ -97,7 +99,7 @@ impl Ax {
 
     pub fn element_at(&self, point: Point) -> Option<Ax> {
         let (x, y, mut found) = (point.x as f32, point.y as f32, ptr::null());
-        // SAFETY: `found` is a place for one pointer, and what is copied there is ours to release.
+        // SAFETY: `found` has room for one pointer, and we own the element copied there.
         unsafe {
             let error = self.0.copy_element_at_position(x, y, NonNull::from(&mut found));
             let found = NonNull::new(found.cast_mut()).filter(|_| error == AXError::Success)?;
@@ -107,14 +109,14 @@ impl Ax {
 
     pub fn pid(&self) -> Option<u32> {
         let mut pid = -1;
-        // SAFETY: `pid` is a place for one. A failure leaves it negative.
+        // SAFETY: `pid` is a valid out pointer. A failure leaves it negative.
         unsafe { self.0.pid(NonNull::from(&mut pid)) };
         pid.try_into().ok()
     }
 
     pub fn window_id(&self) -> Option<WindowId> {
         let (element, mut id) = (CFRetained::as_ptr(&self.0).as_ptr(), 0);
-        // SAFETY: the element is valid, and `id` is a place for one.
+        // SAFETY: the element is valid, and `id` is a valid out pointer.
         let error = unsafe { _AXUIElementGetWindow(element.cast_const().cast(), &mut id) };
         (error == 0 && id != 0).then_some(id.into())
     }

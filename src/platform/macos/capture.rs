@@ -1,4 +1,4 @@
-//! Pixels from ScreenCaptureKit, one for each point.
+//! Screenshots through ScreenCaptureKit, at one pixel per point.
 
 use std::sync::mpsc;
 use std::time::Duration;
@@ -15,50 +15,55 @@ use objc2_screen_capture_kit::{
     SCContentFilter, SCScreenshotManager, SCShareableContent, SCStreamConfiguration,
 };
 
-use super::grants::Grant;
+use super::permissions::MacPermission;
 use super::rules::pointer::on_canvas;
 use super::values::{area_from_quartz, area_to_quartz};
 use crate::geometry::Rect;
 use crate::platform::{InputError, InputResult, Window};
 
-const ANSWER_WITHIN: Duration = Duration::from_secs(4);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(4);
 const BGRX: u32 = CGImageAlphaInfo::NoneSkipFirst.0 | CGImageByteOrderInfo::Order32Little.0;
 
 type Completion<T> = DynBlock<dyn Fn(*mut T, *mut NSError)>;
-/// With the part of the desktop that it shows.
+/// An image, and the part of the desktop that it shows.
 type Piece = (Retained<CGImage>, Rect);
 
 fn refused(why: &str) -> InputError {
     InputError::Refused(why.to_owned())
 }
 
-/// Makes a call that answers on a thread of the system's, and waits for that.
-fn awaited<T: Message + 'static>(call: impl FnOnce(&Completion<T>)) -> InputResult<Retained<T>> {
+/// Makes a call whose completion handler runs on a system thread, and waits for the result.
+fn wait_for_completion<T: Message + 'static>(
+    call: impl FnOnce(&Completion<T>),
+) -> InputResult<Retained<T>> {
     let (answer, answered) = mpsc::channel();
     let completion = RcBlock::new(move |made: *mut T, error: *mut NSError| {
-        // SAFETY: each is null or lent for this call. What is made never changes, so it may
+        // SAFETY: each pointer is null or valid for this call. The result is immutable, so it may
         // cross threads.
         let (made, error) = unsafe { (Retained::retain(made), error.as_ref()) };
         let why = error.map(|it| it.localizedDescription().to_string()).unwrap_or_default();
-        _ = answer.send(made.ok_or_else(|| refused(&format!("macOS made no picture: {why}"))));
+        _ = answer.send(
+            made.ok_or_else(|| refused(&format!("macOS could not take the screenshot: {why}"))),
+        );
     });
     call(&completion);
-    let late = |_| refused("macOS made no picture in time; it may be asking the person for leave");
-    answered.recv_timeout(ANSWER_WITHIN).map_err(late)?
+    let late =
+        |_| refused("the screenshot timed out; macOS may be asking the person for permission");
+    answered.recv_timeout(REPLY_TIMEOUT).map_err(late)?
 }
 
 fn shareable() -> InputResult<Retained<SCShareableContent>> {
     if !available!(macos = 14.0) {
         return Err(refused("screenshots need macOS 14 or later"));
     }
-    Grant::ScreenRecording.need()?;
+    MacPermission::ScreenRecording.require()?;
     let ask = SCShareableContent::getShareableContentExcludingDesktopWindows_onScreenWindowsOnly_completionHandler;
     // SAFETY: the block is copied, and may run on any thread.
-    awaited::<SCShareableContent>(|done| unsafe { ask(true, true, done) })
+    wait_for_completion::<SCShareableContent>(|done| unsafe { ask(true, true, done) })
 }
 
 fn settings(area: Rect) -> Retained<SCStreamConfiguration> {
-    // SAFETY: plain setters, on an object that no one else has.
+    // SAFETY: plain setters, on an unshared object.
     unsafe {
         let settings = SCStreamConfiguration::new();
         settings.setWidth(area.width as usize);
@@ -68,13 +73,16 @@ fn settings(area: Rect) -> Retained<SCStreamConfiguration> {
     }
 }
 
-fn shoot(what: &SCContentFilter, how: &SCStreamConfiguration) -> InputResult<Retained<CGImage>> {
+fn capture_image(
+    what: &SCContentFilter,
+    how: &SCStreamConfiguration,
+) -> InputResult<Retained<CGImage>> {
     let ask = SCScreenshotManager::captureImageWithFilter_configuration_completionHandler;
     // SAFETY: the block is copied, and may run on any thread.
-    awaited::<CGImage>(|done| unsafe { ask(what, how, Some(done)) })
+    wait_for_completion::<CGImage>(|done| unsafe { ask(what, how, Some(done)) })
 }
 
-/// Drawing settles size, row length and colour, whatever the pieces came in.
+/// Draws the pieces into one bitmap, which normalises their size, stride and colour format.
 fn paint(area: Rect, pieces: &[Piece]) -> InputResult<Vec<u8>> {
     let [width, height] = [area.width, area.height].map(|side| side.max(0) as usize);
     let mut pixels = vec![0_u8; width * height * 4];
@@ -83,7 +91,7 @@ fn paint(area: Rect, pieces: &[Piece]) -> InputResult<Vec<u8>> {
         let (data, srgb) = (pixels.as_mut_ptr(), CGColorSpace::with_name(Some(kCGColorSpaceSRGB)));
         CGBitmapContextCreate(data.cast(), width, height, 8, width * 4, srgb.as_deref(), BGRX)
     };
-    let canvas = canvas.ok_or_else(|| refused("macOS makes no picture of that size"))?;
+    let canvas = canvas.ok_or_else(|| refused("macOS cannot create an image of that size"))?;
     for (image, part) in pieces {
         CGContext::draw_image(Some(&canvas), area_to_quartz(on_canvas(area, *part)), Some(image));
     }
@@ -94,7 +102,7 @@ fn paint(area: Rect, pieces: &[Piece]) -> InputResult<Vec<u8>> {
 pub fn of_area(area: Rect) -> InputResult<Vec<u8>> {
     autoreleasepool(|_| {
         let (content, mut pieces) = (shareable()?, Vec::new());
-        // SAFETY: getters of what never changes, and setters of what no one else has.
+        // SAFETY: getters on immutable objects, and setters on unshared ones.
         unsafe {
             for display in content.displays().to_vec() {
                 let whole = area_from_quartz(CGDisplayBounds(display.displayID()));
@@ -104,7 +112,7 @@ pub fn of_area(area: Rect) -> InputResult<Vec<u8>> {
                     SCContentFilter::initWithDisplay_excludingWindows(new, &display, &none);
                 let settings = settings(part);
                 settings.setSourceRect(area_to_quartz(part.counted_from(whole.start())));
-                pieces.push((shoot(&filter, &settings)?, part));
+                pieces.push((capture_image(&filter, &settings)?, part));
             }
         }
         if pieces.is_empty() {
@@ -125,7 +133,7 @@ pub fn of_window(window: &Window) -> InputResult<Vec<u8>> {
             if area_from_quartz(found.frame()).size() != window.area.size() {
                 return Err(refused("it is changing its size"));
             }
-            // Whatever reaches beyond its frame would shrink and shift it in the picture.
+            // Anything outside the window's frame would shrink and shift it in the image.
             settings.setIgnoreShadowsSingleWindow(true);
             if available!(macos = 14.2) {
                 settings.setIncludeChildWindows(false);
@@ -133,6 +141,6 @@ pub fn of_window(window: &Window) -> InputResult<Vec<u8>> {
             settings.setIgnoreGlobalClipSingleWindow(true);
             SCContentFilter::initWithDesktopIndependentWindow(SCContentFilter::alloc(), &found)
         };
-        paint(window.area, &[(shoot(&filter, &settings)?, window.area)])
+        paint(window.area, &[(capture_image(&filter, &settings)?, window.area)])
     })
 }

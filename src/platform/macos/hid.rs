@@ -7,18 +7,19 @@ use std::time::{Duration, SystemTime};
 
 use hidapi::{HidApi, HidError, HidResult};
 
-use crate::platform::{HidClaim, kind_by_words};
+use crate::platform::HidClaim;
+use crate::platform::hid_error::kind_from_message;
 
 pub const HID_DENIED_REMEDY: &str = "allow padhelm, or the terminal that started it, under System \
                                      Settings, Privacy & Security, Input Monitoring";
-const LISTED_WITHIN: Duration = Duration::from_secs(10);
+const LIST_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// hidapi ties its device list to the run loop of the first thread that asks, and crashes once
 /// that thread has ended. So one thread, which never ends, does all the listing.
 pub fn hid_api() -> HidResult<HidApi> {
-    type Request = Sender<HidResult<HidApi>>;
-    static LISTER: LazyLock<Sender<Request>> = LazyLock::new(|| {
-        let (lister, requests) = mpsc::channel::<Request>();
+    type ListRequest = Sender<HidResult<HidApi>>;
+    static LISTER: LazyLock<Sender<ListRequest>> = LazyLock::new(|| {
+        let (lister, requests) = mpsc::channel::<ListRequest>();
         let serve = move || requests.iter().for_each(|answer| _ = answer.send(HidApi::new()));
         // If it cannot start, each request fails.
         _ = std::thread::Builder::new().name("hid list".into()).spawn(serve);
@@ -27,7 +28,7 @@ pub fn hid_api() -> HidResult<HidApi> {
     let (answer, answered) = mpsc::channel();
     _ = LISTER.send(answer);
     let late = |_| HidError::HidApiError { message: "macOS did not list its devices".to_owned() };
-    answered.recv_timeout(LISTED_WITHIN).map_err(late)?
+    answered.recv_timeout(LIST_TIMEOUT).map_err(late)?
 }
 
 /// A device's path is no file here, so there is nothing to lock.
@@ -37,7 +38,7 @@ pub fn claim_hid(_path: &str) -> io::Result<HidClaim> {
 
 /// The codes are IOKit's NotPermitted, NotPrivileged and ExclusiveAccess.
 pub fn hid_error_kind(message: &str) -> ErrorKind {
-    kind_by_words(message, &["e00002e2", "e00002c1"], &["e00002c5"])
+    kind_from_message(message, &["e00002e2", "e00002c1"], &["e00002c5"])
 }
 
 /// A device that another program holds is still listed, and fails when it is opened.
@@ -45,7 +46,7 @@ pub fn hid_is_taken(_vendor: u16, _product: u16, _interface: i32) -> bool {
     false
 }
 
-/// Only listing the devices tells whether they changed.
+/// `None`: changes can be detected only by listing the devices.
 pub fn device_list_stamp() -> Option<SystemTime> {
     None
 }

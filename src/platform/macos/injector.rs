@@ -1,4 +1,4 @@
-//! Input as Quartz events, posted where those of real devices enter.
+//! Injects input as Quartz events, posted at the tap where hardware events enter.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -11,14 +11,14 @@ use objc2_core_graphics::{
     CGEventType, CGMouseButton, CGScrollEventUnit,
 };
 
-use super::grants::Grant;
 use super::keyboard::{caps_lock, check_no_input_method, current_layout, held_modifiers};
-use super::rules::flags::{Modifiers, own_flags};
+use super::permissions::MacPermission;
+use super::rules::flags::{InjectedModifiers, own_flags};
 use super::rules::layout::{
-    CAPS_LOCK_KEY, FIRST_MEDIA_KEY, FOREIGN, Layout, SHIFT_KEY, latin_character, media_data,
+    CAPS_LOCK_KEY, FIRST_MEDIA_KEY, FOREIGN, MacLayout, SHIFT_KEY, latin_character, media_data,
 };
-use super::rules::pointer::{Clicks, confine};
-use super::screen::{monitors, need_desktop, pointer};
+use super::rules::pointer::{ClickCounter, confine};
+use super::screen::{monitors, pointer, require_desktop};
 use super::values::to_quartz;
 use crate::geometry::Point;
 use crate::keymap::Direction;
@@ -27,25 +27,25 @@ use crate::platform::{
     Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
 };
 
-/// Posting does not wait for the window server, which for this long may know nothing of it.
-const TAKEN_WITHIN: Duration = Duration::from_millis(50);
+/// Posting is asynchronous: the window server may take this long to see an event.
+const DELIVERY_TIME: Duration = Duration::from_millis(50);
 const MEDIA_KEY_SUBTYPE: i16 = 8;
 const BUTTONS: [Button; 3] = [Button::Left, Button::Right, Button::Middle];
 
 pub struct Quartz {
     source: CFRetained<CGEventSource>,
-    modifiers: Modifiers,
+    modifiers: InjectedModifiers,
     buttons: Vec<Button>,
-    clicks: Clicks,
-    /// Where the last move went, and by when it will have arrived.
+    clicks: ClickCounter,
+    /// The target of the last move, and the time by which it will have arrived.
     moving: Option<(Point, Instant)>,
 }
 
-fn made<T>(event: Option<T>) -> InputResult<T> {
+fn created<T>(event: Option<T>) -> InputResult<T> {
     event.ok_or_else(|| InputError::Unavailable("macOS would not make an input event".to_owned()))
 }
 
-/// With the types of its press, its release and its drag.
+/// The Quartz button, and its event types for press, release and drag.
 fn quartz_button(button: Button) -> (CGMouseButton, [CGEventType; 3]) {
     use objc2_core_graphics::{CGEventType as T, CGMouseButton as B};
     match button {
@@ -57,11 +57,11 @@ fn quartz_button(button: Button) -> (CGMouseButton, [CGEventType; 3]) {
 
 impl Quartz {
     pub fn open() -> InputResult<Quartz> {
-        need_desktop()?;
-        Grant::Accessibility.need()?;
-        super::workspace::follow();
-        let source = made(CGEventSource::new(CGEventSourceStateID::HIDSystemState))?;
-        // The person's own keyboard and mouse must never be shut out after an event of ours.
+        require_desktop()?;
+        MacPermission::Accessibility.require()?;
+        super::workspace::start_observing();
+        let source = created(CGEventSource::new(CGEventSourceStateID::HIDSystemState))?;
+        // Our events must never suppress the user's own keyboard and mouse.
         CGEventSource::set_local_events_suppression_interval(Some(&source), 0.0);
         let (modifiers, buttons, clicks) = Default::default();
         Ok(Quartz { source, modifiers, buttons, clicks, moving: None })
@@ -74,8 +74,8 @@ impl Quartz {
     }
 
     fn set_key(&mut self, code: u16, down: bool, character: Option<char>) -> InputResult {
-        let event = made(CGEvent::new_keyboard_event(Some(&self.source), code, down))?;
-        if self.modifiers.note(code, down, Instant::now()) {
+        let event = created(CGEvent::new_keyboard_event(Some(&self.source), code, down))?;
+        if self.modifiers.record(code, down, Instant::now()) {
             CGEvent::set_type(Some(&event), CGEventType::FlagsChanged);
         } else if let Some(character) = character {
             let mut units = [0; 2];
@@ -93,23 +93,29 @@ impl Quartz {
         let data = media_data(code, down);
         autoreleasepool(|_| {
             let event = make(kind, CGPoint::ZERO, flags, 0.0, 0, None, MEDIA_KEY_SUBTYPE, data, -1);
-            let event = made(made(event)?.CGEvent())?;
+            let event = created(created(event)?.CGEvent())?;
             self.post(&event, 0);
             Ok(())
         })
     }
 
-    fn place(&self) -> InputResult<Point> {
+    fn position(&self) -> InputResult<Point> {
         self.moving.filter(|it| Instant::now() < it.1).map_or_else(pointer, |it| Ok(it.0))
     }
 
-    fn post_mouse(&self, kind: CGEventType, button: Button, at: Point, way: Point) -> InputResult {
+    fn post_mouse(
+        &self,
+        kind: CGEventType,
+        button: Button,
+        at: Point,
+        delta: Point,
+    ) -> InputResult {
         let (button, at) = (quartz_button(button).0, to_quartz(at));
-        let event = made(CGEvent::new_mouse_event(Some(&self.source), kind, at, button))?;
+        let event = created(CGEvent::new_mouse_event(Some(&self.source), kind, at, button))?;
         let set = |field, value| CGEvent::set_integer_value_field(Some(&event), field, value);
         // Without the distance, no drag begins.
-        set(CGEventField::MouseEventDeltaX, way.x.into());
-        set(CGEventField::MouseEventDeltaY, way.y.into());
+        set(CGEventField::MouseEventDeltaX, delta.x.into());
+        set(CGEventField::MouseEventDeltaY, delta.y.into());
         if kind != CGEventType::MouseMoved {
             set(CGEventField::MouseEventClickState, self.clicks.count);
             set(CGEventField::MouseEventNumber, self.clicks.number);
@@ -119,7 +125,7 @@ impl Quartz {
     }
 
     fn set_button(&mut self, button: Button, down: bool) -> InputResult {
-        let (at, [press, release, _]) = (self.place()?, quartz_button(button).1);
+        let (at, [press, release, _]) = (self.position()?, quartz_button(button).1);
         self.buttons.retain(|&held| held != button);
         if down {
             let within = Duration::try_from_secs_f64(NSEvent::doubleClickInterval());
@@ -151,7 +157,7 @@ impl Injector for Quartz {
 
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
         let needs_layout = keys.iter().any(|key| matches!(key, Key::Char(_)));
-        let layout = if needs_layout { current_layout()? } else { Layout::default() };
+        let layout = if needs_layout { current_layout()? } else { MacLayout::default() };
         layout.resolve(keys)
     }
 
@@ -187,25 +193,25 @@ impl Injector for Quartz {
             Direction::Left => (0, 1),
             Direction::Right => (0, -1),
         };
-        let (at, unit) = (to_quartz(self.place()?), CGScrollEventUnit::Line);
+        let (at, unit) = (to_quartz(self.position()?), CGScrollEventUnit::Line);
         for _ in 0..lines {
             let event = CGEvent::new_scroll_wheel_event2(Some(&self.source), unit, 2, up, left, 0);
-            let event = made(event)?;
+            let event = created(event)?;
             CGEvent::set_location(Some(&event), at);
             self.post(&event, 0);
         }
         Ok(())
     }
 
-    fn move_by(&mut self, way: Point) -> InputResult {
-        self.move_to(self.place()? + way)
+    fn move_by(&mut self, delta: Point) -> InputResult {
+        self.move_to(self.position()? + delta)
     }
 
     fn move_to(&mut self, place: Point) -> InputResult {
-        let (from, held) = (self.place()?, self.buttons.first().copied());
+        let (from, held) = (self.position()?, self.buttons.first().copied());
         let to = confine(&monitors()?, from, place);
         let kind = held.map_or(CGEventType::MouseMoved, |button| quartz_button(button).1[2]);
-        self.moving = Some((to, Instant::now() + TAKEN_WITHIN));
+        self.moving = Some((to, Instant::now() + DELIVERY_TIME));
         self.post_mouse(kind, held.unwrap_or_default(), to, to - from)
     }
 
@@ -226,12 +232,13 @@ impl Injector for Quartz {
     }
 
     fn probe(&mut self) -> InputResult {
-        Grant::Accessibility.need()
+        MacPermission::Accessibility.require()
     }
 
-    /// macOS acknowledges no event. Only a move can be seen to have arrived.
+    /// macOS does not acknowledge events. Only a pointer move can be verified.
     fn confirm(&mut self) -> InputResult {
-        while self.place()? != pointer()? && self.moving.is_some_and(|it| Instant::now() < it.1) {
+        while self.position()? != pointer()? && self.moving.is_some_and(|it| Instant::now() < it.1)
+        {
             sleep(Duration::from_millis(1));
         }
         self.probe()
@@ -239,8 +246,8 @@ impl Injector for Quartz {
 }
 
 impl Drop for Quartz {
-    /// Events whose sender has ended are dropped, the last releases among them.
+    /// Waits, since macOS drops the pending events of a process that exits, even releases.
     fn drop(&mut self) {
-        sleep(TAKEN_WITHIN);
+        sleep(DELIVERY_TIME);
     }
 }

@@ -9,9 +9,9 @@ use objc2_core_foundation::{
 use objc2_core_graphics::{CGEventSource, CGEventSourceStateID};
 
 use super::main_loop::on_main;
-use super::rules::layout::Layout;
+use super::rules::layout::MacLayout;
 use super::rules::{flags, names};
-use super::values::Reading;
+use super::values::CfValueExt;
 use crate::platform::{InputError, InputResult};
 
 const HARDWARE: CGEventSourceStateID = CGEventSourceStateID::HIDSystemState;
@@ -40,13 +40,14 @@ unsafe extern "C" {
     ) -> i32;
 }
 
-pub fn current_layout() -> InputResult<Layout> {
-    let unread = || InputError::Refused("macOS did not tell the keyboard layout; try again".into());
+pub fn current_layout() -> InputResult<MacLayout> {
+    let unread =
+        || InputError::Refused("macOS did not report the keyboard layout; try again".into());
     on_main(read_layout).flatten().ok_or_else(unread)
 }
 
-/// On any thread but the main one, macOS ends the process for this.
-fn read_layout() -> Option<Layout> {
+/// Main thread only: on any other, macOS kills the process.
+fn read_layout() -> Option<MacLayout> {
     // SAFETY: we own the source, and it owns the data, which is null or a `CFData`. Both outlive
     // the last use of the table.
     let (_source, table, keyboard_type) = unsafe {
@@ -55,7 +56,7 @@ fn read_layout() -> Option<Layout> {
         let data = TISGetInputSourceProperty(raw.as_ptr(), kTISPropertyUnicodeKeyLayoutData);
         (source, data.cast::<CFData>().as_ref()?.as_bytes_unchecked(), LMGetKbdType())
     };
-    Some(Layout::invert(|code, modifiers| {
+    Some(MacLayout::invert(|code, modifiers| {
         let (mut dead_key_state, mut length, mut text) = (0, 0, [0_u16; 4]);
         // SAFETY: the table is a `UCKeyboardLayout`, and the capacity is that of `text`.
         let status = unsafe {
@@ -81,7 +82,7 @@ pub fn check_no_input_method() -> InputResult {
     on_main(input_mode).flatten().map_or(Ok(()), |name| Err(InputError::input_method(&name)))
 }
 
-/// Nothing for a plain layout, and for an input method's own Latin mode.
+/// The active input method's mode. `None` for a plain layout or a Latin mode.
 fn input_mode() -> Option<String> {
     // SAFETY: we own the source, and it owns each property, which is null or of the type named.
     unsafe {
@@ -113,7 +114,7 @@ pub fn held_modifiers() -> Vec<u16> {
     flags::held(CGEventSource::flags_state(HARDWARE).0, is_down)
 }
 
-/// Its flag, or 0 while it is off.
+/// The Caps Lock flag, or 0 while it is off.
 pub fn caps_lock() -> u64 {
     CGEventSource::flags_state(HARDWARE).0 & flags::CAPS_LOCK
 }

@@ -1,5 +1,5 @@
-//! The main thread's run loop. Only that thread may read the keyboard layout, and what AppKit
-//! says of running apps stays as it was unless the loop turns.
+//! The main thread's run loop. Only that thread may read the keyboard layout, and AppKit updates
+//! its list of running apps only while the loop runs.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,22 +13,22 @@ use objc2::rc::autoreleasepool;
 use objc2_core_foundation::{CFRunLoop, kCFRunLoopDefaultMode};
 
 const MAIN_STACK: usize = 8 << 20;
-const ANSWER_WITHIN: Duration = Duration::from_secs(2);
-const LOOK_EVERY: Duration = Duration::from_secs(60);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_secs(60);
 
-static IS_TURNING: AtomicBool = AtomicBool::new(false);
+static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
-/// Does `work` on another thread, while the main one serves the system.
+/// Runs `work` on another thread, while the main thread runs its run loop.
 pub fn with_main_loop<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     if MainThreadMarker::new().is_none() {
         return work();
     }
-    IS_TURNING.store(true, Ordering::SeqCst);
+    IS_RUNNING.store(true, Ordering::SeqCst);
     let work = || {
         let outcome = catch_unwind(AssertUnwindSafe(work));
-        // From inside the loop, since a stop that comes between two turns is lost.
+        // Stop from inside the loop, since a stop between two iterations is lost.
         DispatchQueue::main().exec_async(|| {
-            IS_TURNING.store(false, Ordering::SeqCst);
+            IS_RUNNING.store(false, Ordering::SeqCst);
             if let Some(main) = CFRunLoop::main() {
                 main.stop();
             }
@@ -38,32 +38,32 @@ pub fn with_main_loop<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("padhelm".into()).stack_size(MAIN_STACK);
         let worker = builder.spawn_scoped(scope, work).expect("a new process can start a thread");
-        while is_turning() {
-            turn(LOOK_EVERY);
+        while is_running() {
+            run_once(POLL_INTERVAL);
         }
         worker.join().flatten().unwrap_or_else(|panic| resume_unwind(panic))
     })
 }
 
-pub fn is_turning() -> bool {
-    IS_TURNING.load(Ordering::SeqCst)
+pub fn is_running() -> bool {
+    IS_RUNNING.load(Ordering::SeqCst)
 }
 
 /// Runs this thread's loop until it has handled something.
-pub fn turn(within: Duration) {
+pub fn run_once(within: Duration) {
     // SAFETY: a constant of the framework.
     let mode = unsafe { kCFRunLoopDefaultMode };
     autoreleasepool(|_| CFRunLoop::run_in_mode(mode, within.as_secs_f64(), true));
 }
 
-/// Nothing if the main thread does not get to it in time. Key presses wait here, so be quick.
+/// Runs `work` on the main thread; `None` on timeout. Key presses wait on this, so keep it short.
 pub fn on_main<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
     if MainThreadMarker::new().is_some() {
         return Some(work());
-    } else if !is_turning() {
+    } else if !is_running() {
         return None;
     }
     let (answer, answered) = mpsc::channel();
     DispatchQueue::main().exec_async(move || _ = answer.send(work()));
-    answered.recv_timeout(ANSWER_WITHIN).ok()
+    answered.recv_timeout(REPLY_TIMEOUT).ok()
 }

@@ -1,13 +1,13 @@
+mod app_queries;
 mod apps;
-mod asking;
 mod ax;
 mod capture;
 mod escape;
-mod grants;
 mod hid;
 mod injector;
 mod keyboard;
 mod main_loop;
+mod permissions;
 mod rules;
 mod screen;
 mod values;
@@ -16,26 +16,25 @@ mod workspace;
 
 use std::io;
 
+pub use app_queries::{count_accessible_apps, open_elements};
 pub use apps::{ACCESSIBLE_ENVIRONMENT, installed_apps, is_in_group, self_test_editor};
-pub use asking::{count_accessible_apps, open_elements};
 pub use escape::watch_escape;
-pub use grants::{ask_for_permissions, permissions};
 pub use hid::*;
 pub use keyboard::{check_no_input_method, configured_layout};
 pub use main_loop::with_main_loop;
+pub use permissions::{ask_for_permissions, permissions};
 pub use screen::{ScreenLock, open_screen};
 
 pub use super::unix::*;
 use super::{Injector, InputResult};
 use crate::keymap::Program;
 
-const OPEN: &str = "/usr/bin/open";
 const OSASCRIPT: &str = "/usr/bin/osascript";
 
 pub const APPLESCRIPT_RUNNER: Option<&str> = Some(OSASCRIPT);
 pub const SERIAL_DENIED_REMEDY: &str = "quit the program that has the port open";
 
-/// A service has no terminal to ask in its name, and gets no microphone unless it says what for.
+/// A service has no terminal to request the microphone for it, so it needs a usage description.
 #[used]
 #[unsafe(link_section = "__TEXT,__info_plist")]
 static INFO: [u8; include_bytes!("../../../launchd/Info.plist").len()] =
@@ -46,11 +45,11 @@ pub fn open_injector(_grant_file: &std::path::Path) -> InputResult<Box<dyn Injec
 }
 
 pub fn open_url(url: &str) -> Program {
-    Program::new(OPEN, vec![url.to_owned()])
+    Program::new(apps::OPEN, vec![url.to_owned()])
 }
 
 pub fn notification(title: &str, body: &str) -> Option<Program> {
-    // The words travel as arguments, so they are never read as script.
+    // The text is passed as arguments, so it is never parsed as script.
     let show = "display notification (item 2 of argv) with title (item 1 of argv)";
     let args = ["-e", "on run argv", "-e", show, "-e", "end run", "--", title, body];
     Some(Program::new(OSASCRIPT, args.map(str::to_owned).into()))
@@ -65,7 +64,7 @@ pub fn can_list_serial_ports() -> bool {
     true
 }
 
-/// macOS does not tell it with the port.
+/// macOS does not report it with the port.
 pub fn serial_interface_name(_port: &str) -> Option<String> {
     None
 }
@@ -78,12 +77,12 @@ pub fn may_prompt() -> bool {
 /// The system already favours a thread that has been waiting for input.
 pub fn give_way() {}
 
-/// macOS has no way to ask.
+/// macOS has no API for this.
 pub fn is_being_written(_path: &std::path::Path) -> bool {
     false
 }
 
-/// The console is given to each user who logs in.
+/// `/dev/console` changes owner at each login.
 pub fn login_time() -> Option<std::time::SystemTime> {
     let changed = std::os::unix::fs::MetadataExt::ctime(&std::fs::metadata("/dev/console").ok()?);
     Some(std::time::UNIX_EPOCH + std::time::Duration::from_secs(changed.try_into().ok()?))

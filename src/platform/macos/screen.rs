@@ -1,4 +1,4 @@
-//! Monitors, the pointer, the keyboard and the lock, as the window server tells them.
+//! Monitors, the pointer, the keyboard and the screen lock, from the window server.
 
 use objc2_core_graphics::{
     CGDisplayBounds, CGDisplayMirrorsDisplay, CGEvent, CGGetOnlineDisplayList, CGMainDisplayID,
@@ -8,7 +8,7 @@ use objc2_core_graphics::{
 use super::keyboard::{caps_lock, current_layout, held_modifiers};
 use super::rules::layout::UsbKeyboard;
 use super::rules::scene::Scene;
-use super::values::{Reading, area_from_quartz};
+use super::values::{CfValueExt, area_from_quartz};
 use super::{capture, workspace};
 use crate::geometry::{Monitor, Point, Rect};
 use crate::platform::{InputError, InputResult, Keyboard, Screen, WindowId};
@@ -17,10 +17,10 @@ const MAX_DISPLAYS: usize = 32;
 
 #[derive(Default)]
 pub struct MacScreen {
-    /// As it was last read.
+    /// The scene as last read.
     pub(super) scene: Scene,
-    /// What the last wait for a change saw: how many apps had come to the front, and the windows.
-    pub(super) awaited: (u64, Vec<WindowId>),
+    /// The app activation count and the window ids at the end of the last `wait_for_change`.
+    pub(super) last_seen: (u64, Vec<WindowId>),
 }
 
 fn no_desktop() -> InputError {
@@ -28,19 +28,19 @@ fn no_desktop() -> InputError {
     InputError::Unavailable(message.to_owned())
 }
 
-pub fn need_desktop() -> InputResult {
+pub fn require_desktop() -> InputResult {
     CGSessionCopyCurrentDictionary().map(drop).ok_or_else(no_desktop)
 }
 
 pub fn open_screen() -> InputResult<Box<dyn Screen>> {
-    need_desktop()?;
+    require_desktop()?;
     // Connects to the window server. Without that, capturing a window ends the process.
     CGMainDisplayID();
-    workspace::follow();
+    workspace::start_observing();
     Ok(Box::new(MacScreen::default()))
 }
 
-/// Sleeping ones too. The main one comes first.
+/// Includes sleeping monitors. The main one comes first.
 pub fn monitors() -> InputResult<Vec<Monitor>> {
     let (mut ids, mut count) = ([0; MAX_DISPLAYS], 0);
     // SAFETY: there is room for that many. A failure leaves the count at 0.
@@ -95,10 +95,10 @@ impl Screen for MacScreen {
 pub struct ScreenLock {}
 
 impl ScreenLock {
-    /// Also while another user has the screen.
+    /// Also true while another user's session has the screen.
     pub fn is_reported(&mut self) -> bool {
         let session = CGSessionCopyCurrentDictionary();
-        let says = |key| session.as_ref()?.entry(key)?.truth();
+        let says = |key| session.as_ref()?.entry(key)?.boolean();
         says("CGSSessionScreenIsLocked") == Some(true)
             || says("kCGSSessionOnConsoleKey") == Some(false)
     }

@@ -10,15 +10,15 @@ use crate::geometry::{Point, Rect};
 
 pub type Value = CFRetained<CFType>;
 
-pub trait Reading {
+pub trait CfValueExt {
     fn text(&self) -> Option<String>;
     fn number(&self) -> Option<f64>;
-    fn truth(&self) -> Option<bool>;
+    fn boolean(&self) -> Option<bool>;
     fn items(&self) -> Vec<Value>;
     fn entry(&self, key: &'static str) -> Option<Value>;
 }
 
-impl Reading for CFType {
+impl CfValueExt for CFType {
     fn text(&self) -> Option<String> {
         self.downcast_ref::<CFString>().map(CFString::to_string)
     }
@@ -27,7 +27,7 @@ impl Reading for CFType {
         self.downcast_ref::<CFNumber>()?.as_f64()
     }
 
-    fn truth(&self) -> Option<bool> {
+    fn boolean(&self) -> Option<bool> {
         let boolean = self.downcast_ref::<CFBoolean>().map(CFBoolean::as_bool);
         boolean.or_else(|| Some(self.number()? != 0.0))
     }

@@ -1,4 +1,4 @@
-//! The running apps, as AppKit follows them on the main thread.
+//! The running apps, as AppKit tracks them on the main thread.
 
 use std::ffi::c_void;
 use std::ptr::{NonNull, null_mut};
@@ -13,13 +13,13 @@ use objc2_app_kit::{
 use objc2_core_graphics::{CGDisplayChangeSummaryFlags, CGDisplayRegisterReconfigurationCallback};
 use objc2_foundation::NSNotification;
 
-use super::main_loop::{is_turning, on_main};
+use super::main_loop::{is_running, on_main};
 
 /// How often an app has come to the front.
 static ACTIVATIONS: Mutex<u64> = Mutex::new(0);
 static ACTIVATED: Condvar = Condvar::new();
 
-pub fn follow() {
+pub fn start_observing() {
     static BEGUN: Once = Once::new();
     BEGUN.call_once(|| _ = on_main(observe));
 }
@@ -27,8 +27,7 @@ pub fn follow() {
 extern "C-unwind" fn ignore(_display: u32, _: CGDisplayChangeSummaryFlags, _: *mut c_void) {}
 
 fn observe() {
-    // Unless someone listens, the list of monitors stays as it was when first read.
-    // SAFETY: the callback does nothing.
+    // Without a registered callback, the list of monitors is never updated.
     unsafe { CGDisplayRegisterReconfigurationCallback(Some(ignore), null_mut()) };
     let count = RcBlock::new(|_: NonNull<NSNotification>| {
         *ACTIVATIONS.lock().unwrap_or_else(PoisonError::into_inner) += 1;
@@ -40,21 +39,21 @@ fn observe() {
         let name = NSWorkspaceDidActivateApplicationNotification;
         centre.addObserverForName_object_queue_usingBlock(Some(name), None, None, &count)
     };
-    // It serves for as long as the process runs.
+    // The observer stays registered for the life of the process.
     std::mem::forget(observer);
 }
 
-/// The count of activations, as soon as it is not `known`.
-pub fn await_activation(known: u64, within: Duration) -> u64 {
+/// Waits until the activation count differs from `known`, and returns it.
+pub fn wait_for_activation(known: u64, within: Duration) -> u64 {
     let count = ACTIVATIONS.lock().unwrap_or_else(PoisonError::into_inner);
     let waited = ACTIVATED.wait_timeout_while(count, within, |count| *count == known);
     *waited.unwrap_or_else(PoisonError::into_inner).0
 }
 
-/// The one that has the menu bar. Nothing where the answer would be stale.
+/// The app that owns the menu bar. `None` without the main loop, since it would be stale.
 pub fn active_app() -> Option<u32> {
     let ask = || Some(NSWorkspace::sharedWorkspace().frontmostApplication()?.processIdentifier());
-    autoreleasepool(|_| is_turning().then(ask))??.try_into().ok()
+    autoreleasepool(|_| is_running().then(ask))??.try_into().ok()
 }
 
 pub fn dock_apps() -> Vec<u32> {

@@ -11,7 +11,7 @@ use windows::Win32::UI::Shell::*;
 use windows::core::{HSTRING, Interface, PCWSTR, PWSTR, Result};
 
 use super::rules::processes::{package, stem};
-use super::text;
+use super::wide::from_wide;
 use crate::platform::App;
 
 const MAX_DEPTH: usize = 4;
@@ -37,7 +37,7 @@ fn shortcuts_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
     found.collect()
 }
 
-/// As the program itself would split them.
+/// Splits arguments as the program itself would.
 fn split(arguments: &str) -> Vec<String> {
     let mut count = 0;
     // SAFETY: it gives `count` strings in one block, which is freed after they are read.
@@ -51,7 +51,7 @@ fn split(arguments: &str) -> Vec<String> {
     }
 }
 
-/// A shortcut that Windows Installer made names a component, and gives its icon's file as its path.
+/// A Windows Installer shortcut names a component, and its path is only that of its icon.
 fn installed_target(file: &Path) -> Option<String> {
     let (mut product, mut component, mut path, mut size) = ([0; 39], [0; 39], [0; 1024], 1024);
     let [product, component] = [&mut product, &mut component].map(|id| PWSTR(id.as_mut_ptr()));
@@ -65,7 +65,7 @@ fn installed_target(file: &Path) -> Option<String> {
                 Some(&mut size),
             ) == INSTALLSTATE_LOCAL
     };
-    is_installed.then(|| text(&path))
+    is_installed.then(|| from_wide(&path))
 }
 
 fn read_shortcut(file: &Path) -> Option<App> {
@@ -77,20 +77,20 @@ fn read_shortcut(file: &Path) -> Option<App> {
         link.GetPath(&mut target, std::ptr::null_mut(), 0).ok()?;
         link.GetArguments(&mut arguments).ok()?;
     }
-    let target = installed_target(file).unwrap_or_else(|| text(&target));
+    let target = installed_target(file).unwrap_or_else(|| from_wide(&target));
     let name = file.file_stem()?.to_string_lossy().into_owned();
     target.to_lowercase().ends_with(".exe").then(|| App {
         id: name.clone(),
         name,
         window_class: Some(stem(&target).to_owned()),
-        command: [vec![target], split(&text(&arguments))].concat(),
+        command: [vec![target], split(&from_wide(&arguments))].concat(),
         ..App::default()
     })
 }
 
 fn store_apps() -> Result<Vec<App>> {
     let (mut apps, mut next, mut count) = (Vec::new(), [None], 0);
-    // SAFETY: each name is the shell's to give and ours to free.
+    // SAFETY: the shell allocates each name, and `take` frees it.
     unsafe {
         let folder: IShellItem = SHGetKnownFolderItem(&FOLDERID_AppsFolder, KF_FLAG_DEFAULT, None)?;
         let items: IEnumShellItems = folder.BindToHandler(None, &BHID_EnumItems)?;
@@ -99,7 +99,7 @@ fn store_apps() -> Result<Vec<App>> {
         {
             let id = take(item.GetDisplayName(SIGDN_PARENTRELATIVEPARSING)?);
             let name = take(item.GetDisplayName(SIGDN_NORMALDISPLAY)?);
-            // Explorer would start it too, but always ends as if it had failed.
+            // Explorer could start it too, but always exits with a failure code.
             let command = [
                 "rundll32.exe",
                 "shell32.dll,ShellExec_RunDLL",
@@ -119,10 +119,10 @@ fn store_apps() -> Result<Vec<App>> {
     Ok(apps)
 }
 
-/// The person's own shortcuts come first, and hide those of the same name for all users.
+/// The user's own shortcuts come first, and hide all-users shortcuts of the same name.
 pub fn installed_apps() -> Vec<App> {
     let list = || {
-        // SAFETY: the thread is new, and leaves COM after its last object has gone.
+        // SAFETY: the thread is new, and uninitialises COM after its last object is dropped.
         unsafe {
             CoInitializeEx(None, COINIT_APARTMENTTHREADED).ok().ok()?;
             let folder =
@@ -138,7 +138,7 @@ pub fn installed_apps() -> Vec<App> {
             Some(apps)
         }
     };
-    // The shell wants an apartment of its own, and other threads have joined UI Automation's.
+    // The shell needs its own COM apartment, and other threads have joined UI Automation's.
     let listing = std::thread::Builder::new().name("apps".into()).spawn(list);
     listing.ok().and_then(|thread| thread.join().ok()?).unwrap_or_default()
 }

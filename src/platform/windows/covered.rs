@@ -1,4 +1,4 @@
-//! A window's own pixels through Windows Graphics Capture, whatever lies on top of it.
+//! Captures a window through Windows Graphics Capture, even if others cover it.
 
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
@@ -13,16 +13,16 @@ use crate::geometry::{Point, Rect};
 use crate::platform::raster::{Packing, Raster};
 use crate::platform::{InputError, InputResult};
 
-const FRAME_WITHIN: Duration = Duration::from_secs(3);
+const FRAME_TIMEOUT: Duration = Duration::from_secs(3);
 
-struct FirstFrame(SyncSender<Raster>);
+struct FirstFrameHandler(SyncSender<Raster>);
 
-impl GraphicsCaptureApiHandler for FirstFrame {
+impl GraphicsCaptureApiHandler for FirstFrameHandler {
     type Flags = SyncSender<Raster>;
     type Error = Error;
 
-    fn new(context: Context<Self::Flags>) -> Result<FirstFrame, Error> {
-        Ok(FirstFrame(context.flags))
+    fn new(context: Context<Self::Flags>) -> Result<FirstFrameHandler, Error> {
+        Ok(FirstFrameHandler(context.flags))
     }
 
     fn on_frame_arrived(
@@ -74,8 +74,8 @@ pub fn capture(window: HWND, area: Rect) -> InputResult<Vec<u8>> {
         ColorFormat::Bgra8,
         sender,
     );
-    let session = FirstFrame::start_free_threaded(settings).map_err(failed)?;
-    let raster = frames.recv_timeout(FRAME_WITHIN);
+    let session = FirstFrameHandler::start_free_threaded(settings).map_err(failed)?;
+    let raster = frames.recv_timeout(FRAME_TIMEOUT);
     _ = session.stop();
     let mut pixels = vec![0; area.pixels() as usize * 4];
     let is_whole = raster.map_err(|_| failed("no frame came"))?.paint(area, area, &mut pixels);

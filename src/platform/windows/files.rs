@@ -1,4 +1,4 @@
-//! What Windows tells of other programs' files and of the login.
+//! Whether a file is being written, and when the user logged in.
 
 use std::fs::File;
 use std::os::windows::fs::OpenOptionsExt;

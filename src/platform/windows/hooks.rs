@@ -1,5 +1,5 @@
-//! Hears Escape, and the change of the window in front. A hook is called on the thread that set
-//! it, while that waits for messages.
+//! Hooks for Escape and for foreground window changes. A hook is called on the thread that
+//! installed it, while that thread waits for messages.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -12,18 +12,18 @@ use windows::Win32::UI::WindowsAndMessaging::*;
 
 use crate::platform::{InputError, InputResult, NextEscape};
 
-/// Windows drops a hook that was once slow, and does not say so.
-const RENEW_EVERY: Duration = Duration::from_secs(20);
+/// Windows silently removes a hook that was slow even once.
+const REINSTALL_INTERVAL: Duration = Duration::from_secs(20);
 
 thread_local! {
-    /// A hook is given no data of its own.
-    static HEARD: Cell<usize> = const { Cell::new(0) };
+    /// Events not yet consumed. Thread-local, because a hook gets no user data.
+    static PENDING: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Whether a hook of this thread heard something in that time.
+/// Pumps messages, and returns whether one of this thread's hooks fired in that time.
 fn listen(within: Duration) -> bool {
     let (began, mut message) = (Instant::now(), MSG::default());
-    while HEARD.get() == 0
+    while PENDING.get() == 0
         && let Some(left) = within.checked_sub(began.elapsed())
     {
         // SAFETY: the message outlives the calls. This thread has no window to hand it to.
@@ -32,10 +32,10 @@ fn listen(within: Duration) -> bool {
             while PeekMessageW(&mut message, None, 0, 0, PM_REMOVE).as_bool() {}
         }
     }
-    HEARD.replace(HEARD.get().saturating_sub(1)) > 0
+    PENDING.replace(PENDING.get().saturating_sub(1)) > 0
 }
 
-unsafe extern "system" fn hear_foreground(
+unsafe extern "system" fn on_foreground(
     _: HWINEVENTHOOK,
     _: u32,
     _: HWND,
@@ -44,28 +44,28 @@ unsafe extern "system" fn hear_foreground(
     _: u32,
     _: u32,
 ) {
-    HEARD.set(1);
+    PENDING.set(1);
 }
 
-pub fn await_foreground(within: Duration) -> bool {
+pub fn wait_for_foreground(within: Duration) -> bool {
     let event = EVENT_SYSTEM_FOREGROUND;
     // SAFETY: the hook is set and removed on one thread. Without it, this only waits.
     unsafe {
         let hook =
-            SetWinEventHook(event, event, None, Some(hear_foreground), 0, 0, WINEVENT_OUTOFCONTEXT);
+            SetWinEventHook(event, event, None, Some(on_foreground), 0, 0, WINEVENT_OUTOFCONTEXT);
         let has_changed = listen(within);
         _ = UnhookWinEvent(hook);
         has_changed
     }
 }
 
-unsafe extern "system" fn hear_key(code: i32, message: WPARAM, key: LPARAM) -> LRESULT {
+unsafe extern "system" fn on_key(code: i32, message: WPARAM, key: LPARAM) -> LRESULT {
     let is_press =
         code == HC_ACTION as i32 && matches!(message.0 as u32, WM_KEYDOWN | WM_SYSKEYDOWN);
     // SAFETY: for a press, `key` points to this struct. The key goes on to its window.
     unsafe {
         if is_press && (*(key.0 as *const KBDLLHOOKSTRUCT)).vkCode == u32::from(VK_ESCAPE.0) {
-            HEARD.set(HEARD.get() + 1);
+            PENDING.set(PENDING.get() + 1);
         }
         CallNextHookEx(None, code, message, key)
     }
@@ -75,19 +75,21 @@ fn hook_keys() -> InputResult<HHOOK> {
     // SAFETY: the procedure is in this program, and so lives as long as the hook.
     let hook = unsafe {
         GetModuleHandleW(None)
-            .and_then(|it| SetWindowsHookExW(WH_KEYBOARD_LL, Some(hear_key), Some(it.into()), 0))
+            .and_then(|it| SetWindowsHookExW(WH_KEYBOARD_LL, Some(on_key), Some(it.into()), 0))
     };
-    hook.map_err(|error| InputError::Unavailable(format!("the keyboard cannot be heard: {error}")))
+    hook.map_err(|error| {
+        InputError::Unavailable(format!("the keyboard hook cannot be installed: {error}"))
+    })
 }
 
-/// Every key of the system waits for the hook's thread, so that does nothing else.
+/// Every keystroke on the system waits for the hook's thread, so that thread does nothing else.
 pub fn watch_escape() -> InputResult<NextEscape> {
     let (sender, escapes) = std::sync::mpsc::sync_channel(16);
-    let hear = move || {
+    let run_hook = move || {
         let mut hook = hook_keys();
         _ = sender.send(hook.clone().map(drop));
         while let Ok(old) = hook {
-            let is_wanted = !listen(RENEW_EVERY)
+            let is_wanted = !listen(REINSTALL_INTERVAL)
                 || !matches!(
                     sender.try_send(Ok(())),
                     Err(std::sync::mpsc::TrySendError::Disconnected(_))
@@ -97,8 +99,11 @@ pub fn watch_escape() -> InputResult<NextEscape> {
             hook = if is_wanted { hook_keys() } else { return };
         }
     };
-    let ended = || InputError::Lost("the keyboard is no longer heard".to_owned());
-    std::thread::Builder::new().name("keyboard hook".into()).spawn(hear).map_err(|_| ended())?;
+    let ended = || InputError::Lost("the keyboard hook has stopped".to_owned());
+    std::thread::Builder::new()
+        .name("keyboard hook".into())
+        .spawn(run_hook)
+        .map_err(|_| ended())?;
     let next = move || escapes.recv().unwrap_or_else(|_| Err(ended()));
     next().map(|()| Box::new(next) as NextEscape)
 }

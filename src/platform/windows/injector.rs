@@ -7,12 +7,12 @@ use windows::Win32::Foundation::HWND;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
-use super::layout::{Layout, is_down};
+use super::layout::{WindowsLayout, is_down};
+use super::rules::desktop::normalized;
 use super::rules::keys::{
     BRIGHTER, DIMMER, EXTENDED, FOREIGN, MODIFIERS, is_shift, latin_letter, virtual_key,
 };
-use super::rules::places::normalized;
-use super::{process, screen, windowing};
+use super::{lookup, process, screen};
 use crate::geometry::{Point, Rect};
 use crate::keymap::Direction;
 use crate::keys::Key;
@@ -21,18 +21,18 @@ use crate::platform::{
 };
 
 const BRIGHTNESS_STEP: i32 = 5;
-/// Our own, which were just let go, may take a moment to show as up.
-const MODIFIERS_CLEAR_WITHIN: Duration = Duration::from_millis(50);
+/// A modifier that we just released may take this long to show as up.
+const RELEASE_LAG: Duration = Duration::from_millis(50);
 
-/// The Notepad of Windows 11 garbles characters that come faster.
+/// Notepad on Windows 11 garbles characters that come faster.
 const NOTEPAD_PACE: Duration = Duration::from_millis(40);
-const RELEASE_AGAIN_EVERY: Duration = Duration::from_millis(250);
+const RELEASE_RETRY_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct SendInputs {
-    /// Releases that Windows may have dropped, since it was locked or an elevated window was in front.
-    owed: Vec<Code>,
-    /// The modifiers that we hold, each with whether the person held it first.
+    /// Releases to resend: Windows may drop them while locked or with an elevated window in front.
+    pending_releases: Vec<Code>,
+    /// The modifiers that we hold, each with whether the user was already holding it.
     modifiers: Vec<(u16, bool)>,
     last_release: Option<Instant>,
 }
@@ -43,36 +43,27 @@ fn keyboard(key: u16, scan: u16, flags: KEYBD_EVENT_FLAGS, down: bool) -> INPUT 
     INPUT { r#type: INPUT_KEYBOARD, Anonymous: INPUT_0 { ki } }
 }
 
-fn mouse(flags: MOUSE_EVENT_FLAGS, way: Point, turn: i32) -> INPUT {
+fn mouse(flags: MOUSE_EVENT_FLAGS, delta: Point, wheel_delta: i32) -> INPUT {
     let mi = MOUSEINPUT {
-        dx: way.x,
-        dy: way.y,
-        mouseData: turn as u32,
+        dx: delta.x,
+        dy: delta.y,
+        mouseData: wheel_delta as u32,
         dwFlags: flags,
         ..<_>::default()
     };
     INPUT { r#type: INPUT_MOUSE, Anonymous: INPUT_0 { mi } }
 }
 
-/// With the scan code too, by which games and browsers go.
+/// Includes the scan code, which games and browsers rely on.
 fn key(number: u16, down: bool) -> INPUT {
     let flags = if number & EXTENDED == 0 { KEYBD_EVENT_FLAGS(0) } else { KEYEVENTF_EXTENDEDKEY };
     let key = number & !(EXTENDED | FOREIGN);
-    keyboard(key, Layout::in_front().scan_code(key) as u16, flags, down)
+    keyboard(key, WindowsLayout::in_front().scan_code(key) as u16, flags, down)
 }
 
-fn metric(which: SYSTEM_METRICS_INDEX) -> i32 {
-    // SAFETY: it takes any number.
-    unsafe { GetSystemMetrics(which) }
-}
-
-pub fn swaps_buttons() -> bool {
-    metric(SM_SWAPBUTTON) != 0
-}
-
-/// The events name the physical buttons, which a left-handed person has swapped.
+/// The events name physical buttons, so this allows for the left-handed swap.
 fn button(button: Button, down: bool) -> INPUT {
-    let [press, release] = match (button, swaps_buttons()) {
+    let [press, release] = match (button, screen::swaps_buttons()) {
         (Button::Middle, _) => [MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP],
         (Button::Left, false) | (Button::Right, true) => [MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP],
         _ => [MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP],
@@ -93,29 +84,29 @@ fn post(events: &[INPUT]) -> InputResult {
     }
 }
 
-/// Only the program that made the last input may take the foreground. This input does nothing else.
+/// Sends an empty event, since only the program that sent the last input may take the foreground.
 pub fn claim_last_input() {
     _ = post(&[mouse(MOUSE_EVENT_FLAGS(0), Point::ZERO, 0)]);
 }
 
-/// Windows would drop the input and report success.
-fn check_reach(window: HWND) -> InputResult {
-    match windowing::pid_of(window).is_some_and(process::outranks_us) {
+/// Fails for an elevated window, since Windows would drop the input and report success.
+fn check_not_elevated(window: HWND) -> InputResult {
+    match lookup::pid_of(window).is_some_and(process::has_higher_integrity) {
         true => Err(InputError::elevated()),
         false => Ok(()),
     }
 }
 
-fn check_front_reach() -> InputResult {
-    check_reach(windowing::front())
+fn check_front_not_elevated() -> InputResult {
+    check_not_elevated(lookup::front())
 }
 
-fn check_pointer_reach() -> InputResult {
-    check_front_reach()?;
-    check_reach(windowing::top_at(screen::pointer()?))
+fn check_pointer_not_elevated() -> InputResult {
+    check_front_not_elevated()?;
+    check_not_elevated(lookup::top_at(screen::pointer()?))
 }
 
-/// On every display that can be dimmed: a built-in panel, or a monitor with DDC/CI.
+/// Applies to every display that can be dimmed: a built-in panel, or a monitor with DDC/CI.
 fn step_brightness(step: i32) -> InputResult {
     let stepped = brightness_devices().flatten().filter(|display| {
         display.get().and_then(|now| display.set(now.saturating_add_signed(step).min(100))).is_ok()
@@ -130,12 +121,11 @@ fn is_command_down(ours: &[(u16, bool)]) -> bool {
 }
 
 impl SendInputs {
-    /// Whether to send it. Windows has one state for each key, which our release would end.
-    fn note_modifier(&mut self, number: u16, down: bool) -> bool {
+    /// Returns whether to send the stroke. Our release would also end the user's hold on that key.
+    fn record_modifier(&mut self, number: u16, down: bool) -> bool {
         let noted = self.modifiers.extract_if(.., |held| held.0 == number).last();
         if down {
-            let may_be_ours =
-                self.last_release.is_some_and(|at| at.elapsed() < MODIFIERS_CLEAR_WITHIN);
+            let may_be_ours = self.last_release.is_some_and(|at| at.elapsed() < RELEASE_LAG);
             self.modifiers.push((number, !may_be_ours && is_down(VIRTUAL_KEY(number & !EXTENDED))));
             return true;
         }
@@ -164,7 +154,7 @@ impl Injector for SendInputs {
         let codes = |&key: &Key| {
             let numbers = match key {
                 Key::Named(named) => virtual_key(named).map(|number| vec![number]),
-                Key::Char(c) => Layout::in_front().virtual_keys(c),
+                Key::Char(c) => WindowsLayout::in_front().virtual_keys(c),
             };
             let lack = || {
                 InputError::Refused(format!(
@@ -183,40 +173,41 @@ impl Injector for SendInputs {
                 (Code::Key(BRIGHTER), true) => step_brightness(BRIGHTNESS_STEP)?,
                 (Code::Key(DIMMER), true) => step_brightness(-BRIGHTNESS_STEP)?,
                 (Code::Key(BRIGHTER | DIMMER), false) => {}
-                (Code::Modifier(number), _) if !self.note_modifier(number, down) => {}
+                (Code::Modifier(number), _) if !self.record_modifier(number, down) => {}
                 (Code::Key(number), _)
                     if number & FOREIGN != 0 && !is_command_down(&self.modifiers) =>
                 {
-                    down.then(check_front_reach).transpose()?;
+                    down.then(check_front_not_elevated).transpose()?;
                     let is_shifted = self.modifiers.iter().any(|held| is_shift(held.0));
                     let unit = latin_letter(number, is_shifted);
                     events.push(keyboard(0, unit, KEYEVENTF_UNICODE, down));
                 }
                 (Code::Key(number) | Code::Modifier(number), _) => {
-                    down.then(check_front_reach).transpose()?;
+                    down.then(check_front_not_elevated).transpose()?;
                     events.push(key(number, down));
                 }
                 (Code::Button(which), _) => {
-                    down.then(check_pointer_reach).transpose()?;
+                    down.then(check_pointer_not_elevated).transpose()?;
                     events.push(button(which, down));
                 }
             }
         }
         let sent = post(&events);
-        let is_in_doubt = sent.is_err() || check_front_reach().is_err();
+        let is_in_doubt = sent.is_err() || check_front_not_elevated().is_err();
         for &(code, down) in strokes {
-            self.owed.retain(|owed| *owed != code);
-            self.owed.extend((is_in_doubt && !down).then_some(code));
+            self.pending_releases.retain(|pending| *pending != code);
+            self.pending_releases.extend((is_in_doubt && !down).then_some(code));
         }
         sent
     }
 
     fn tidy(&mut self) -> Option<Duration> {
-        let releases: Vec<Stroke> = self.owed.iter().map(|&code| (code, false)).collect();
+        let releases: Vec<Stroke> =
+            self.pending_releases.iter().map(|&code| (code, false)).collect();
         if !releases.is_empty() {
             _ = self.send(&releases);
         }
-        (!self.owed.is_empty()).then_some(RELEASE_AGAIN_EVERY)
+        (!self.pending_releases.is_empty()).then_some(RELEASE_RETRY_INTERVAL)
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
@@ -226,9 +217,9 @@ impl Injector for SendInputs {
                 let events = units.flat_map(|unit| {
                     [true, false].map(|down| keyboard(0, unit, KEYEVENTF_UNICODE, down))
                 });
-                check_front_reach()?;
+                check_front_not_elevated()?;
                 post(&events.collect::<Vec<_>>())?;
-                if windowing::is_in_front("notepad") {
+                if lookup::is_in_front("notepad") {
                     std::thread::sleep(NOTEPAD_PACE);
                 }
                 Ok(())
@@ -244,26 +235,26 @@ impl Injector for SendInputs {
             Direction::Right => (MOUSEEVENTF_HWHEEL, 1),
             Direction::Left => (MOUSEEVENTF_HWHEEL, -1),
         };
-        check_pointer_reach()?;
+        check_pointer_not_elevated()?;
         post(&vec![mouse(wheel, Point::ZERO, sign * WHEEL_DELTA as i32); lines.into()])
     }
 
-    fn move_by(&mut self, way: Point) -> InputResult {
-        // A move by nothing only asks whether there is input at all.
-        (way != Point::ZERO).then(check_front_reach).transpose()?;
-        post(&[mouse(MOUSEEVENTF_MOVE, way, 0)])
+    fn move_by(&mut self, delta: Point) -> InputResult {
+        // A zero move only probes whether input works.
+        (delta != Point::ZERO).then(check_front_not_elevated).transpose()?;
+        post(&[mouse(MOUSEEVENTF_MOVE, delta, 0)])
     }
 
     fn move_to(&mut self, place: Point) -> InputResult {
         let [x, y, width, height] =
             [SM_XVIRTUALSCREEN, SM_YVIRTUALSCREEN, SM_CXVIRTUALSCREEN, SM_CYVIRTUALSCREEN]
-                .map(metric);
+                .map(screen::metric);
         let flags = MOUSEEVENTF_MOVE | MOUSEEVENTF_ABSOLUTE | MOUSEEVENTF_VIRTUALDESK;
-        check_front_reach()?;
+        check_front_not_elevated()?;
         post(&[mouse(flags, normalized(place, Rect { x, y, width, height }), 0)])
     }
 
-    /// Only what is down: the release of a right button that is not would open a menu.
+    /// Releases only what is down, since a stray right-button release would open a menu.
     fn release_everything(&mut self) -> InputResult {
         self.modifiers.clear();
         let named = Key::all().filter_map(|key| self.resolve(&[key]).ok()?.concat().pop());

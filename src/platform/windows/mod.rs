@@ -3,12 +3,14 @@ mod covered;
 mod files;
 mod hooks;
 mod injector;
+mod kill_on_exit;
 mod layout;
-mod lifeline;
+mod lookup;
 mod process;
+mod proxy_windows;
 mod rules;
 mod screen;
-mod stand_ins;
+mod wide;
 mod windowing;
 
 use std::fs::File;
@@ -21,8 +23,8 @@ use std::time::SystemTime;
 pub use apps::installed_apps;
 pub use files::{is_being_written, login_time};
 pub use hooks::watch_escape;
+pub use kill_on_exit::Lifeline;
 pub use layout::check_no_input_method;
-pub use lifeline::Lifeline;
 pub use process::{Group, end_process, is_in_group, own_group, program_names};
 use windows::Win32::Foundation::E_ACCESSDENIED;
 use windows::Win32::System::StationsAndDesktops::{
@@ -41,15 +43,10 @@ use crate::keymap::Program;
 pub const APPLESCRIPT_RUNNER: Option<&str> = None;
 pub const HID_DENIED_REMEDY: &str = "allow the device in any security software that guards USB";
 pub const SERIAL_DENIED_REMEDY: &str = "quit the program that has the port open";
-/// Apps show their controls to whoever asks through UI Automation.
+/// Empty: apps always expose their controls through UI Automation.
 pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 0] = [];
 
-/// Up to the first zero.
-fn text(wide: &[u16]) -> String {
-    String::from_utf16_lossy(wide.split(|&unit| unit == 0).next().unwrap_or_default())
-}
-
-/// Or Windows would scale every point and picture on a dense monitor.
+/// Without this, Windows scales all coordinates and screenshots on a high-DPI monitor.
 fn use_physical_pixels() {
     // SAFETY: it takes a constant, and fails harmlessly once it is set.
     _ = unsafe { SetProcessDpiAwarenessContext(DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2) };
@@ -62,11 +59,11 @@ pub fn open_injector(_grant_file: &Path) -> InputResult<Box<dyn Injector>> {
 
 pub fn open_screen() -> InputResult<Box<dyn Screen>> {
     use_physical_pixels();
-    Ok(Box::new(screen::Desktop))
+    Ok(Box::new(screen::WindowsScreen))
 }
 
 pub fn open_elements(_: &super::Window, pid: u32) -> InputResult<Box<dyn Elements>> {
-    if process::outranks_us(pid) {
+    if process::has_higher_integrity(pid) {
         return Err(InputError::Unavailable(
             "the app runs as administrator, and shows padhelm no controls".to_owned(),
         ));
@@ -85,7 +82,7 @@ pub fn count_accessible_apps() -> InputResult<usize> {
 pub struct ScreenLock {}
 
 impl ScreenLock {
-    /// The sign-in page and the prompt for administrator rights are on a desktop that is closed to us.
+    /// The sign-in page and the UAC prompt are on a desktop that we cannot open.
     pub fn is_reported(&mut self) -> bool {
         // SAFETY: the desktop is closed at once.
         let opened = unsafe {
@@ -139,7 +136,7 @@ pub fn claim_hid(_path: &str) -> io::Result<HidClaim> {
 
 /// The codes are ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION.
 pub fn hid_error_kind(message: &str) -> ErrorKind {
-    super::kind_by_words(message, &["(5)", "error 5)"], &["(32)", "error 32)"])
+    super::hid_error::kind_from_message(message, &["(5)", "error 5)"], &["(32)", "error 32)"])
 }
 
 /// A device that another program holds is still listed, and fails when it is opened.
@@ -147,7 +144,7 @@ pub fn hid_is_taken(_vendor: u16, _product: u16, _interface: i32) -> bool {
     false
 }
 
-/// Only listing the devices tells whether they changed.
+/// `None`: changes can be detected only by listing the devices.
 pub fn device_list_stamp() -> Option<SystemTime> {
     None
 }
@@ -184,7 +181,7 @@ impl Signals {
         Ok(Signals(tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?))
     }
 
-    /// Whether it was Ctrl-C.
+    /// Waits for an event, and returns whether it was Ctrl-C.
     pub async fn quit(&mut self) -> bool {
         tokio::select! {
             _ = self.0.recv() => true,

@@ -1,4 +1,4 @@
-//! Other processes: their programs, their rights and their ends.
+//! Other processes: their executables, their privileges, and ending them.
 
 use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
@@ -15,7 +15,7 @@ use windows::Win32::System::Threading::*;
 use windows::core::{Owned, PWSTR, Result};
 
 use super::rules::processes::{Process, descends, package};
-use super::text;
+use super::wide::from_wide;
 
 fn open(pid: u32, rights: PROCESS_ACCESS_RIGHTS) -> Result<Owned<HANDLE>> {
     // SAFETY: the handle is new, so it is ours to close.
@@ -35,10 +35,10 @@ pub fn executable(pid: u32) -> Option<String> {
         )
     }
     .ok()?;
-    Some(text(&path))
+    Some(from_wide(&path))
 }
 
-/// Nothing unless it is an app from the Store.
+/// The package name. `None` unless it is a Store app.
 pub fn package_of(pid: u32) -> Option<String> {
     let (process, mut name, mut size) =
         (open(pid, PROCESS_QUERY_LIMITED_INFORMATION).ok()?, [0; 128], 128);
@@ -46,7 +46,7 @@ pub fn package_of(pid: u32) -> Option<String> {
     unsafe { GetPackageFamilyName(*process, &mut size, Some(PWSTR(name.as_mut_ptr()))) }
         .ok()
         .ok()?;
-    Some(package(&text(&name)).to_owned())
+    Some(package(&from_wide(&name)).to_owned())
 }
 
 fn integrity(pid: u32) -> Result<u32> {
@@ -67,8 +67,8 @@ fn integrity(pid: u32) -> Result<u32> {
     }
 }
 
-/// One that will not even tell its level is above ours, unless we are elevated ourselves.
-pub fn outranks_us(pid: u32) -> bool {
+/// Whether its integrity level is above ours. Access denied means yes, unless we are elevated.
+pub fn has_higher_integrity(pid: u32) -> bool {
     const ELEVATED: u32 = 0x3000;
     integrity(std::process::id()).is_ok_and(|own| match integrity(pid) {
         Ok(level) => level > own,
@@ -80,7 +80,7 @@ fn all() -> Result<Vec<Process>> {
     let mut entry =
         PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..<_>::default() };
     let mut all = Vec::new();
-    // SAFETY: the snapshot is ours to close, and the entry tells its size.
+    // SAFETY: we own the snapshot, and the entry's `dwSize` is set.
     unsafe {
         let snapshot = Owned::new(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0)?);
         let mut read = Process32FirstW(*snapshot, &mut entry);
@@ -88,7 +88,7 @@ fn all() -> Result<Vec<Process>> {
             all.push(Process {
                 pid: entry.th32ProcessID,
                 parent: entry.th32ParentProcessID,
-                name: text(&entry.szExeFile),
+                name: from_wide(&entry.szExeFile),
             });
             read = Process32NextW(*snapshot, &mut entry);
         }
@@ -104,16 +104,16 @@ pub fn is_in_group(pid: u32, leader: u32) -> bool {
     descends(&all().unwrap_or_default(), pid, leader)
 }
 
-/// A console program cannot be asked from outside its console, so only force does anything.
+/// A console program cannot be signalled from outside its console, so only `by_force` works.
 pub fn end_process(pid: u32, by_force: bool) {
     if by_force && let Ok(process) = open(pid, PROCESS_TERMINATE) {
-        // SAFETY: the handle is open. The caller sees for itself whether it has ended.
+        // SAFETY: the handle is open. The caller checks whether the process has ended.
         _ = unsafe { TerminateProcess(*process, 1) };
     }
 }
 
 pub fn own_group(command: &mut Command) {
-    // Or the child would hold our client's pipes open after we have gone.
+    // Otherwise the child would keep our client's pipes open after we exit.
     let (input, output, errors) = (io::stdin(), io::stdout(), io::stderr());
     for own in [input.as_raw_handle(), output.as_raw_handle(), errors.as_raw_handle()] {
         // SAFETY: it takes any handle.
@@ -133,7 +133,7 @@ fn started(pid: u32) -> Option<(u32, u32)> {
 
 pub struct Group {
     leader: u32,
-    /// While this is open, no other process is given the leader's number.
+    /// While this handle is open, the leader's pid is not reused.
     _reserved: OwnedHandle,
 }
 
@@ -151,7 +151,7 @@ impl Group {
         let (mut all, Some(since)) = (all().unwrap_or_default(), started(self.leader)) else {
             return;
         };
-        // An old process may name a parent whose number the leader has since been given.
+        // An older process may name a dead parent whose pid the leader now has.
         all.retain(|process| started(process.pid) >= Some(since));
         let members = all.iter().filter(|it| descends(&all, it.pid, self.leader));
         members.for_each(|it| end_process(it.pid, true));

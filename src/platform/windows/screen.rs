@@ -2,15 +2,17 @@
 
 use windows::Win32::Foundation::{LPARAM, POINT, RECT};
 use windows::Win32::Graphics::Gdi::*;
-use windows::Win32::UI::WindowsAndMessaging::{GetCursorPos, MONITORINFOF_PRIMARY};
+use windows::Win32::UI::WindowsAndMessaging::{
+    GetCursorPos, GetSystemMetrics, MONITORINFOF_PRIMARY, SM_SWAPBUTTON, SYSTEM_METRICS_INDEX,
+};
 use windows::core::BOOL;
 
-use super::layout::Layout;
-use super::text;
+use super::layout::WindowsLayout;
+use super::wide::from_wide;
 use crate::geometry::{Monitor, Point, Rect};
 use crate::platform::{InputError, InputResult, Keyboard, Screen};
 
-pub struct Desktop;
+pub struct WindowsScreen;
 
 pub fn rect(RECT { left, top, right, bottom }: RECT) -> Rect {
     Rect { x: left, y: top, width: right - left, height: bottom - top }
@@ -22,6 +24,15 @@ fn no_desktop(error: impl std::fmt::Display) -> InputError {
     ))
 }
 
+pub fn metric(which: SYSTEM_METRICS_INDEX) -> i32 {
+    // SAFETY: any index is valid.
+    unsafe { GetSystemMetrics(which) }
+}
+
+pub fn swaps_buttons() -> bool {
+    metric(SM_SWAPBUTTON) != 0
+}
+
 pub fn pointer() -> InputResult<Point> {
     let mut point = POINT::default();
     // SAFETY: the point outlives the call.
@@ -29,7 +40,7 @@ pub fn pointer() -> InputResult<Point> {
     Ok(Point::new(point.x, point.y))
 }
 
-unsafe extern "system" fn note_monitor(
+unsafe extern "system" fn collect_monitor(
     monitor: HMONITOR,
     _: HDC,
     _: *mut RECT,
@@ -37,11 +48,11 @@ unsafe extern "system" fn note_monitor(
 ) -> BOOL {
     let mut info = MONITORINFOEXW::default();
     info.monitorInfo.cbSize = size_of_val(&info) as u32;
-    // SAFETY: the size tells that it is the longer struct, and `all` is the list that `monitors` lends.
+    // SAFETY: `cbSize` selects the longer struct, and `all` points to the list in `monitors`.
     unsafe {
         if GetMonitorInfoW(monitor, (&raw mut info).cast()).as_bool() {
             (*(all.0 as *mut Vec<Monitor>)).push(Monitor {
-                name: text(&info.szDevice).trim_start_matches(['\\', '.']).to_owned(),
+                name: from_wide(&info.szDevice).trim_start_matches(['\\', '.']).to_owned(),
                 primary: info.monitorInfo.dwFlags & MONITORINFOF_PRIMARY != 0,
                 area: rect(info.monitorInfo.rcMonitor),
             });
@@ -50,12 +61,12 @@ unsafe extern "system" fn note_monitor(
     true.into()
 }
 
-impl Screen for Desktop {
+impl Screen for WindowsScreen {
     fn monitors(&mut self) -> InputResult<Vec<Monitor>> {
         let mut all = Vec::<Monitor>::new();
         // SAFETY: the list outlives the call, and nothing else uses it meanwhile.
         _ = unsafe {
-            EnumDisplayMonitors(None, None, Some(note_monitor), LPARAM(&raw mut all as isize))
+            EnumDisplayMonitors(None, None, Some(collect_monitor), LPARAM(&raw mut all as isize))
         };
         all.sort_by_key(|monitor| !monitor.primary);
         if all.is_empty() { Err(no_desktop("it has no monitor")) } else { Ok(all) }
@@ -77,7 +88,7 @@ impl Screen for Desktop {
         };
         let (info, mut bits) =
             (BITMAPINFO { bmiHeader: header, ..<_>::default() }, std::ptr::null_mut());
-        // SAFETY: the bits are read while their bitmap lives, and each handle is given back once.
+        // SAFETY: the bits are read while their bitmap lives, and each handle is released once.
         unsafe {
             let bitmap = CreateDIBSection(None, &info, DIB_RGB_COLORS, &mut bits, None, 0)
                 .map_err(no_desktop)?;
@@ -99,10 +110,10 @@ impl Screen for Desktop {
     }
 
     fn keyboard(&mut self, _product: &str) -> InputResult<Box<dyn Keyboard>> {
-        Ok(Box::new(Layout::in_front()))
+        Ok(Box::new(WindowsLayout::in_front()))
     }
 
     fn swaps_buttons(&mut self, _product: &str) -> InputResult<bool> {
-        Ok(super::injector::swaps_buttons())
+        Ok(swaps_buttons())
     }
 }

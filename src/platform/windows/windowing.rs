@@ -1,10 +1,10 @@
-//! The top-level windows, and what can be asked of one.
+//! The top-level windows, and operations on them.
 
 use std::ffi::c_void;
 use std::time::{Duration, Instant};
 
 use windows::Win32::Foundation::{
-    ERROR_SUCCESS, ERROR_TIMEOUT, GetLastError, HWND, LPARAM, POINT, RECT, SetLastError, WPARAM,
+    ERROR_SUCCESS, ERROR_TIMEOUT, GetLastError, HWND, LPARAM, RECT, SetLastError, WPARAM,
 };
 use windows::Win32::Graphics::Dwm::{
     DWMWA_CLOAKED, DWMWA_EXTENDED_FRAME_BOUNDS, DWMWINDOWATTRIBUTE, DwmGetWindowAttribute,
@@ -12,17 +12,19 @@ use windows::Win32::Graphics::Dwm::{
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::BOOL;
 
-use super::rules::places::{Looks, packed};
+use super::lookup::{front, is_in_front, pid_of, top_at};
+use super::proxy_windows::{STORE_FRAME, class_of, framed_by, hung_behind, package_in};
+use super::rules::desktop::{WindowStyle, packed};
 use super::rules::processes::stem;
-use super::screen::{Desktop, rect};
-use super::stand_ins::{STORE_FRAME, class_of, framed_by, hung_behind, package_in};
-use super::{covered, hooks, injector, process, text};
+use super::screen::{WindowsScreen, rect};
+use super::wide::from_wide;
+use super::{covered, hooks, injector, process};
 use crate::geometry::{Point, Rect};
 use crate::platform::windowing::note_menus;
 use crate::platform::{InputResult, Kind, Window, WindowId, Windows};
 
-const HIT_TESTED_WITHIN: Duration = Duration::from_millis(120);
-const LEAST_PATIENCE: Duration = Duration::from_millis(100);
+const HIT_TEST_TIMEOUT: Duration = Duration::from_millis(120);
+const MIN_PING_TIMEOUT: Duration = Duration::from_millis(100);
 
 fn handle(window: WindowId) -> HWND {
     HWND(window as *mut c_void)
@@ -32,37 +34,15 @@ fn id(window: HWND) -> WindowId {
     window.0 as WindowId
 }
 
-pub fn front() -> HWND {
-    // SAFETY: it takes nothing.
-    unsafe { GetForegroundWindow() }
-}
-
-pub fn is_in_front(program: &str) -> bool {
-    let executable = pid_of(front()).and_then(process::executable);
-    executable.is_some_and(|path| stem(&path).eq_ignore_ascii_case(program))
-}
-
-pub fn top_at(Point { x, y }: Point) -> HWND {
-    // SAFETY: both take any value.
-    unsafe { GetAncestor(WindowFromPoint(POINT { x, y }), GA_ROOT) }
-}
-
-pub fn pid_of(window: HWND) -> Option<u32> {
-    let mut pid = 0;
-    // SAFETY: a window that has gone leaves the number as it is.
-    unsafe { GetWindowThreadProcessId(window, Some(&mut pid)) };
-    (pid != 0).then_some(pid)
-}
-
 fn attribute<T: Default>(window: HWND, which: DWMWINDOWATTRIBUTE) -> Option<T> {
     let mut value = T::default();
-    // SAFETY: it writes no more than the size that it is told.
+    // SAFETY: it writes no more than the given size.
     unsafe { DwmGetWindowAttribute(window, which, (&raw mut value).cast(), size_of::<T>() as u32) }
         .ok()?;
     Some(value)
 }
 
-/// Nothing for one that is not on this desktop, or has gone.
+/// `None` for a window that is not on this desktop, or has closed.
 fn describe(window: HWND) -> Option<Window> {
     let mut info = WINDOWINFO { cbSize: size_of::<WINDOWINFO>() as u32, ..<_>::default() };
     let mut title = [0; 1024];
@@ -72,15 +52,15 @@ fn describe(window: HWND) -> Option<Window> {
         InternalGetWindowText(window, &mut title);
         GetWindow(window, GW_OWNER).ok()
     };
-    // The window's own rectangle takes in an invisible border.
+    // The window's own rectangle includes an invisible border.
     let area =
         rect(attribute::<RECT>(window, DWMWA_EXTENDED_FRAME_BOUNDS).unwrap_or(info.rcWindow));
     if area.size().reach() <= 1 || attribute(window, DWMWA_CLOAKED).unwrap_or(0_u32) != 0 {
         return None;
     }
-    let (class, title) = (class_of(window), text(&title));
+    let (class, title) = (class_of(window), from_wide(&title));
     let (style, extended_style) = (info.dwStyle.0, info.dwExStyle.0);
-    let kind = Looks {
+    let kind = WindowStyle {
         class: &class,
         has_title: !title.is_empty(),
         has_owner: owner.is_some(),
@@ -113,20 +93,25 @@ fn describe(window: HWND) -> Option<Window> {
         is_modal: kind == Kind::Dialog && owner.is_some_and(is_disabled),
         owner: owner.map(id),
         has_focus: window == front(),
-        is_elevated: pid.is_some_and(process::outranks_us),
+        is_elevated: pid.is_some_and(process::has_higher_integrity),
         is_hosted,
         ..Window::default()
     })
 }
 
-unsafe extern "system" fn note_window(window: HWND, all: LPARAM) -> BOOL {
-    // SAFETY: `all` is the list that `windows` lends.
+unsafe extern "system" fn collect_window(window: HWND, all: LPARAM) -> BOOL {
+    // SAFETY: `all` points to the list in `windows`.
     unsafe { (*(all.0 as *mut Vec<HWND>)).push(window) };
     true.into()
 }
 
-/// The app's answer, or whether it failed to give one because the time ran out.
-fn ask(window: WindowId, message: u32, detail: isize, within: Duration) -> Result<usize, bool> {
+/// Sends a message and returns the reply. The error is true if the app is hung or timed out.
+fn send_message(
+    window: WindowId,
+    message: u32,
+    detail: isize,
+    within: Duration,
+) -> Result<usize, bool> {
     if hung_behind(handle(window)).is_some() {
         return Err(true);
     }
@@ -151,11 +136,11 @@ fn ask(window: WindowId, message: u32, detail: isize, within: Duration) -> Resul
     }
 }
 
-impl Windows for Desktop {
+impl Windows for WindowsScreen {
     fn windows(&mut self) -> InputResult<Vec<Window>> {
         let mut all = Vec::<HWND>::new();
         // SAFETY: the list outlives the call, and nothing else uses it meanwhile.
-        _ = unsafe { EnumWindows(Some(note_window), LPARAM(&raw mut all as isize)) };
+        _ = unsafe { EnumWindows(Some(collect_window), LPARAM(&raw mut all as isize)) };
         let mut windows: Vec<Window> = all.into_iter().filter_map(describe).collect();
         note_menus(&mut windows);
         Ok(windows)
@@ -166,7 +151,7 @@ impl Windows for Desktop {
     }
 
     fn is_title_bar(&mut self, window: WindowId, point: Point) -> InputResult<Option<bool>> {
-        let part = ask(window, WM_NCHITTEST, packed(point), HIT_TESTED_WITHIN);
+        let part = send_message(window, WM_NCHITTEST, packed(point), HIT_TEST_TIMEOUT);
         Ok(part.ok().map(|part| part == HTCAPTION as usize && id(top_at(point)) == window))
     }
 
@@ -177,8 +162,8 @@ impl Windows for Desktop {
     fn responding(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>> {
         let began = Instant::now();
         let answers = all.iter().map(|window| {
-            let left = within.saturating_sub(began.elapsed()).max(LEAST_PATIENCE);
-            ask(window.id, WM_NULL, 0, left)
+            let left = within.saturating_sub(began.elapsed()).max(MIN_PING_TIMEOUT);
+            send_message(window.id, WM_NULL, 0, left)
                 .map_or_else(|is_late| is_late.then_some(false), |_| Some(true))
         });
         Ok(answers.collect())
@@ -195,7 +180,7 @@ impl Windows for Desktop {
                 injector::claim_last_input();
                 _ = SetForegroundWindow(window);
             }
-            // One that has the focus already is not raised by being given it.
+            // Focusing does not raise a window that already has the focus.
             let how = SWP_NOMOVE | SWP_NOSIZE | SWP_NOACTIVATE | SWP_ASYNCWINDOWPOS;
             _ = SetWindowPos(window, Some(HWND_TOP), 0, 0, 0, 0, how);
         }
@@ -207,10 +192,10 @@ impl Windows for Desktop {
     }
 
     fn await_change(&mut self, within: Duration) -> InputResult<bool> {
-        Ok(hooks::await_foreground(within))
+        Ok(hooks::wait_for_foreground(within))
     }
 
-    /// The picture before the sign-in page is an ordinary window.
+    /// The lock screen that comes before the sign-in page is an ordinary window.
     fn shows_lock(&mut self) -> InputResult<bool> {
         Ok(is_in_front("LockApp"))
     }

@@ -6,38 +6,42 @@ use std::time::{Duration, Instant};
 
 use xa11y_core::{Element as Native, Error, Provider};
 
-use super::tops::Tops;
-use super::walk::{Branch, Walk};
-use super::{identity, lost, node};
+use super::roots::WindowRoots;
+use super::walk::{Subtree, TreeWalk};
+use super::{identity, node};
 use crate::geometry::Rect;
 use crate::platform::{Deed, Handle, InputError, InputResult, MAX_ELEMENTS, Tree, Window};
 
 const MAX_WINDOWS: usize = 8;
-const WINDOW_READ_FOR: Duration = Duration::from_secs(3);
-const MENU_READ_FOR: Duration = Duration::from_millis(1500);
+const WINDOW_READ_LIMIT: Duration = Duration::from_secs(3);
+const MENU_READ_LIMIT: Duration = Duration::from_millis(1500);
 /// The macOS menu bar often has more elements than the window, and seldom changes.
-const BAR_KEPT_FOR: Duration = Duration::from_secs(3);
-const AREAS_KEPT_FOR: Duration = Duration::from_millis(250);
-/// How long elements may go on moving after a deed.
-const GLIDE: Duration = Duration::from_secs(2);
-const SLOW: Duration = Duration::from_secs(1);
+const MENU_BAR_CACHE_TTL: Duration = Duration::from_secs(3);
+const AREA_CACHE_TTL: Duration = Duration::from_millis(250);
+/// How long elements may keep moving after an action.
+const ANIMATION_TIME: Duration = Duration::from_secs(2);
+const HUNG_THRESHOLD: Duration = Duration::from_secs(1);
 
 pub type Connect = Box<dyn Fn() -> xa11y_core::Result<Arc<dyn Provider>> + Send>;
 
-pub struct App {
+pub struct AppReader {
     pid: u32,
     connect: Connect,
-    /// The last of each window, the newest first.
-    readings: Vec<Reading>,
-    acted: Option<Instant>,
+    /// The latest snapshot of each window, newest first.
+    snapshots: Vec<WindowSnapshot>,
+    last_action: Option<Instant>,
 }
 
-struct Reading {
+struct WindowSnapshot {
     window: Window,
     at: Instant,
     tree: Arc<Tree>,
     natives: HashMap<Handle, Native>,
-    bar: Option<(Instant, Branch)>,
+    bar: Option<(Instant, Subtree)>,
+}
+
+pub fn lost(why: impl std::fmt::Display) -> InputError {
+    InputError::Lost(format!("the app does not answer ({why}); it may be hung or have quit"))
 }
 
 fn no_controls() -> InputError {
@@ -46,44 +50,46 @@ fn no_controls() -> InputError {
     InputError::Unavailable(message.to_owned())
 }
 
-impl App {
-    pub fn new(pid: u32, connect: Connect) -> App {
-        App { pid, connect, readings: Vec::new(), acted: None }
+impl AppReader {
+    pub fn new(pid: u32, connect: Connect) -> AppReader {
+        AppReader { pid, connect, snapshots: Vec::new(), last_action: None }
     }
 
-    fn tops(&self, window: &Window) -> InputResult<Tops> {
+    fn roots(&self, window: &Window) -> InputResult<WindowRoots> {
         let provider = (self.connect)().map_err(|why| {
             InputError::Unavailable(format!("controls cannot be read; tell the person: {why}"))
         })?;
         let began = Instant::now();
-        match Tops::of(&provider, self.pid, window) {
-            // macOS says the same of a hung app, but only after waiting for it.
-            Err(Error::SelectorNotMatched { .. }) if began.elapsed() < SLOW => Err(no_controls()),
+        match WindowRoots::of(&provider, self.pid, window) {
+            // macOS returns the same error for a hung app, but only after a timeout.
+            Err(Error::SelectorNotMatched { .. }) if began.elapsed() < HUNG_THRESHOLD => {
+                Err(no_controls())
+            }
             found => found.map_err(lost)?.ok_or_else(no_controls),
         }
     }
 
     pub fn read(&mut self, window: Window, afresh: bool) -> InputResult<Arc<Tree>> {
-        let place = self.readings.iter().position(|it| it.window.id == window.id);
-        let mut last = place.map(|place| self.readings.remove(place));
+        let index = self.snapshots.iter().position(|it| it.window.id == window.id);
+        let mut last = index.map(|index| self.snapshots.remove(index));
         let is_closed = |window: &Window| window.menus.is_empty();
-        let kept_bar = last
+        let cached_bar = last
             .as_mut()
             .filter(|last| !afresh && is_closed(&last.window) && is_closed(&window))
             .and_then(|last| last.bar.take())
-            .filter(|bar| bar.0.elapsed() < BAR_KEPT_FOR);
+            .filter(|bar| bar.0.elapsed() < MENU_BAR_CACHE_TTL);
 
-        let tops = self.tops(&window)?;
-        let walk = Walk { is_shown: window.is_shown, others: &tops.others };
-        let mut all = walk.read(tops.own, 0, WINDOW_READ_FOR).map_err(lost)?;
-        for menu in tops.menus {
-            all.append(walk.read(menu, 1, MENU_READ_FOR).map_err(lost)?);
+        let roots = self.roots(&window)?;
+        let walk = TreeWalk { is_shown: window.is_shown, others: &roots.others };
+        let mut all = walk.read(roots.own, 0, WINDOW_READ_LIMIT).map_err(lost)?;
+        for menu in roots.menus {
+            all.append(walk.read(menu, 1, MENU_READ_LIMIT).map_err(lost)?);
         }
-        let bar = match (tops.bar, kept_bar) {
+        let bar = match (roots.bar, cached_bar) {
             (None, _) => None,
-            (_, Some(kept)) => Some(kept),
+            (_, Some(cached)) => Some(cached),
             (Some(bar), None) => {
-                let branch = walk.read(bar, 1, MENU_READ_FOR).map_err(lost)?;
+                let branch = walk.read(bar, 1, MENU_READ_LIMIT).map_err(lost)?;
                 Some((Instant::now(), branch))
             }
         };
@@ -93,35 +99,37 @@ impl App {
         let (elements, natives): (Vec<_>, Vec<_>) =
             all.nodes.into_iter().take(MAX_ELEMENTS).unzip();
         let mut tree = Tree { elements, is_cut };
-        identity::give_handles(window.id, &mut tree);
+        identity::assign_handles(window.id, &mut tree);
         let natives = tree.elements.iter().map(|it| it.handle.clone()).zip(natives).collect();
         let same = last.map(|last| last.tree).filter(|last| **last == tree);
         let tree = same.unwrap_or_else(|| Arc::new(tree));
-        let reading = Reading { window, at: Instant::now(), tree: tree.clone(), natives, bar };
-        self.readings.insert(0, reading);
-        self.readings.truncate(MAX_WINDOWS);
+        let snapshot =
+            WindowSnapshot { window, at: Instant::now(), tree: tree.clone(), natives, bar };
+        self.snapshots.insert(0, snapshot);
+        self.snapshots.truncate(MAX_WINDOWS);
         Ok(tree)
     }
 
-    /// All but the menu bar is read every time anyway.
+    /// Drops the cached menu bar if needed. Everything else is reread every time anyway.
     pub fn doubt(&mut self, element: &Handle) {
         if self.native(element).is_some_and(|it| it.role == xa11y_core::Role::MenuItem) {
-            self.readings.iter_mut().for_each(|reading| reading.bar = None);
+            self.snapshots.iter_mut().for_each(|snapshot| snapshot.bar = None);
         }
     }
 
     fn native(&self, element: &Handle) -> Option<&Native> {
-        self.readings.iter().find_map(|reading| reading.natives.get(element))
+        self.snapshots.iter().find_map(|snapshot| snapshot.natives.get(element))
     }
 
-    /// xa11y cannot read one element again, so a current area takes a whole reading.
+    /// xa11y cannot reread a single element, so fresh bounds need a whole new snapshot.
     pub fn areas(&mut self, window: Window, all: &[Handle]) -> InputResult<Vec<Option<Rect>>> {
-        let is_current = |it: &Reading| it.window == window && it.at.elapsed() < AREAS_KEPT_FOR;
-        let may_glide = self.acted.is_some_and(|at| at.elapsed() < GLIDE);
-        if may_glide || !self.readings.iter().any(is_current) {
+        let is_current =
+            |it: &WindowSnapshot| it.window == window && it.at.elapsed() < AREA_CACHE_TTL;
+        let may_be_moving = self.last_action.is_some_and(|at| at.elapsed() < ANIMATION_TIME);
+        if may_be_moving || !self.snapshots.iter().any(is_current) {
             self.read(window, false)?;
         }
-        // One that is out of sight may keep the area where another now is.
+        // An invisible element may still report bounds that another now occupies.
         let area = |it: &Handle| node::area(self.native(it).filter(|it| it.states.visible)?.data());
         Ok(all.iter().map(area).collect())
     }
@@ -130,11 +138,11 @@ impl App {
         self.native(element).map(|native| node::actions(native)).unwrap_or_default()
     }
 
-    pub fn perform(&mut self, element: &Handle, deed: &Deed) -> InputResult<bool> {
+    pub fn perform(&mut self, element: &Handle, action: &Deed) -> InputResult<bool> {
         self.doubt(element);
-        self.acted = Some(Instant::now());
+        self.last_action = Some(Instant::now());
         let Some(native) = self.native(element) else { return Ok(false) };
-        let outcome = match deed {
+        let outcome = match action {
             Deed::Action(name) => native.perform_action(name),
             Deed::Focus => native.focus(),
             Deed::Select => native.select(),
@@ -147,10 +155,10 @@ impl App {
             Deed::SetNumber(number) => native.set_numeric_value(*number),
         };
         match outcome {
-            // A press that opens a dialog may fail so. Taken as refused, it would be made again.
-            Err(why @ Error::Platform { .. }) if matches!(deed, Deed::Action(_)) => {
+            // A press that opens a dialog can fail this way. A refusal would get it retried.
+            Err(why @ Error::Platform { .. }) if matches!(action, Deed::Action(_)) => {
                 Err(InputError::Lost(format!(
-                    "the app did not confirm the action ({why}); look whether it happened"
+                    "the app did not confirm the action ({why}); check whether it happened"
                 )))
             }
             outcome => Ok(outcome.is_ok()),

@@ -1,8 +1,8 @@
-//! Gives elements handles that last from one reading to the next. Pure.
+//! Gives elements handles that stay the same from one snapshot to the next. Pure.
 //!
-//! xa11y has none: its `handle` is new each time, and its `stable_id` is an HWND or else whatever
-//! the app's author wrote, often nothing. A place in the tree would pass to a neighbour unnoticed.
-//! So an element is known by how it looks, and one that changes its looks counts as another.
+//! xa11y has none: its `handle` is new each time, and its `stable_id` is an HWND or whatever the
+//! app's author set, often nothing. A tree position could silently pass to a neighbour. So an
+//! element is identified by a fingerprint of its role, id and label; if that changes, it is new.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -10,38 +10,38 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use super::node::HWND_PREFIX;
 use crate::platform::{Element, Role, Tree, WindowId};
 
-/// Replaces the app's own ids.
-pub fn give_handles(window: WindowId, tree: &mut Tree) {
-    let looks = looks(window, tree);
-    let alike = count(looks.iter().map(|it| it.1));
-    // Those that look alike are told apart by the last one-off name before them, such as a label.
+/// Replaces each element's handle, which until now is the app's own id for it.
+pub fn assign_handles(window: WindowId, tree: &mut Tree) {
+    let fingerprints = fingerprints(window, tree);
+    let alike = count(fingerprints.iter().map(|it| it.1));
+    // Equal fingerprints are told apart by the last unique name before them, such as a label.
     let mut landmarks = HashMap::new();
-    let mark = |(element, &(scope, look)): (&Element, &(u64, u64))| {
-        if alike[&look] > 1 {
-            return digest((look, landmarks.get(&scope).copied()));
+    let mark = |(element, &(scope, fingerprint)): (&Element, &(u64, u64))| {
+        if alike[&fingerprint] > 1 {
+            return digest((fingerprint, landmarks.get(&scope).copied()));
         } else if !element.name.is_empty() {
-            landmarks.insert(scope, look);
+            landmarks.insert(scope, fingerprint);
         }
-        look
+        fingerprint
     };
-    let marks: Vec<u64> = tree.elements.iter().zip(&looks).map(mark).collect();
-    // Then only their order is left. With their number in it, none inherits from one that went.
+    let marks: Vec<u64> = tree.elements.iter().zip(&fingerprints).map(mark).collect();
+    // Remaining duplicates are numbered. Including the total keeps a removed one's handle unused.
     let (totals, mut seen) = (count(marks.iter().copied()), HashMap::<u64, usize>::new());
     for (element, mark) in tree.elements.iter_mut().zip(marks) {
-        let turn = seen.entry(mark).or_default();
-        *turn += 1;
-        element.handle = format!("{mark:x} {turn}/{}", totals[&mark]).into();
+        let ordinal = seen.entry(mark).or_default();
+        *ordinal += 1;
+        element.handle = format!("{mark:x} {ordinal}/{}", totals[&mark]).into();
     }
 }
 
-/// For each element, the look of the page, dialog, menu or row that it is in, and its own.
-fn looks(window: WindowId, tree: &Tree) -> Vec<(u64, u64)> {
+/// For each element, the fingerprint of its enclosing page, dialog, menu or row, and its own.
+fn fingerprints(window: WindowId, tree: &Tree) -> Vec<(u64, u64)> {
     let mut scopes: Vec<u64> = Vec::new();
-    let look = |(index, element): (usize, &Element)| {
+    let fingerprint = |(index, element): (usize, &Element)| {
         scopes.truncate(element.depth);
         let (scope, role, id) =
             (scopes.last().copied().unwrap_or(0), element.role, &element.handle);
-        let look = match role {
+        let fingerprint = match role {
             _ if element.depth == 0 => digest(window),
             // A browser shows one page after another in the same HWND.
             _ if id.starts_with(HWND_PREFIX) && role != Role::Document => digest((window, id)),
@@ -51,16 +51,16 @@ fn looks(window: WindowId, tree: &Tree) -> Vec<(u64, u64)> {
             || role.is_entry()
             || matches!(role, Role::Window | Role::Dialog | Role::Document)
             || matches!(role, Role::MenuBar | Role::Menu | Role::MenuItem | Role::Combo);
-        scopes.push(if is_scope { look } else { scope });
-        (scope, look)
+        scopes.push(if is_scope { fingerprint } else { scope });
+        (scope, fingerprint)
     };
-    tree.elements.iter().enumerate().map(look).collect()
+    tree.elements.iter().enumerate().map(fingerprint).collect()
 }
 
 fn label(tree: &Tree, index: usize) -> &str {
     let element = &tree.elements[index];
     match element.role {
-        // Some are named after what is chosen in them.
+        // Some combo boxes are named after their current value.
         Role::Combo if element.value.as_ref() == Some(&element.name) => "",
         role if role.is_entry() => {
             let all = tree.elements[index..tree.inside(index).end].iter();

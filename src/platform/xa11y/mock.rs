@@ -1,4 +1,4 @@
-//! A provider for tests, with the habits of the real ones.
+//! A provider for tests, with the quirks of the real ones.
 
 use parking_lot::Mutex;
 use xa11y_core::{ElementData, Error, Provider, Rect, Result, Role};
@@ -7,9 +7,9 @@ pub const PID: u32 = 7;
 
 #[derive(Default)]
 pub struct Mock {
-    /// Each with its depth, the app first. While this is locked, the app hangs.
+    /// Elements with their depths, the app first. Holding this lock simulates a hung app.
     pub all: Mutex<Vec<(usize, ElementData)>>,
-    pub deeds: Mutex<Vec<String>>,
+    pub performed: Mutex<Vec<String>>,
 }
 
 fn parse(line: &str, is_ax: bool) -> ElementData {
@@ -45,15 +45,15 @@ impl Mock {
         let depth = |line: &str| 1 + line.len() - line.trim_start().len();
         let mut all = vec![(0, parse("application", is_ax))];
         all.extend(text.lines().map(|line| (depth(line), parse(line, is_ax))));
-        for (place, (_, data)) in all.iter_mut().enumerate() {
-            data.handle = place as u64;
+        for (index, (_, data)) in all.iter_mut().enumerate() {
+            data.handle = index as u64;
         }
         *self.all.lock() = all;
     }
 
-    fn note(&self, deed: &str, element: &ElementData) -> Result<()> {
+    fn record(&self, action: &str, element: &ElementData) -> Result<()> {
         let name = element.name.as_deref().unwrap_or_default();
-        self.deeds.lock().push(format!("{deed} {name}"));
+        self.performed.lock().push(format!("{action} {name}"));
         match name {
             "Unwilling" => Err(Error::TextValueNotSupported),
             "Failing" => Err(Error::Platform { code: -25204, message: "failed".to_owned() }),
@@ -62,10 +62,10 @@ impl Mock {
     }
 }
 
-macro_rules! noted {
-    ($($deed:ident($($argument:ty),*))*) => {$(
-        fn $deed(&self, element: &ElementData $(, _: $argument)*) -> Result<()> {
-            self.note(stringify!($deed), element)
+macro_rules! recorded {
+    ($($action:ident($($argument:ty),*))*) => {$(
+        fn $action(&self, element: &ElementData $(, _: $argument)*) -> Result<()> {
+            self.record(stringify!($action), element)
         }
     )*};
 }
@@ -73,9 +73,9 @@ macro_rules! noted {
 impl Provider for Mock {
     fn get_children(&self, parent: Option<&ElementData>) -> Result<Vec<ElementData>> {
         let (all, parent) = (self.all.lock(), parent.unwrap());
-        let (place, is_app) = (parent.handle as usize, parent.role == Role::Application);
-        let depth = all[place].0;
-        let inside = all[place + 1..].iter().take_while(|it| it.0 > depth);
+        let (index, is_app) = (parent.handle as usize, parent.role == Role::Application);
+        let depth = all[index].0;
+        let inside = all[index + 1..].iter().take_while(|it| it.0 > depth);
         let children = inside.filter(|it| it.0 == depth + 1).map(|it| it.1.clone());
         Ok(children.filter(|it| !is_app || it.role != Role::MenuBar).collect())
     }
@@ -85,10 +85,10 @@ impl Provider for Mock {
     }
 
     fn perform_action(&self, element: &ElementData, action: &str) -> Result<()> {
-        self.note(action, element)
+        self.record(action, element)
     }
 
-    noted! {
+    recorded! {
         press() focus() blur() toggle() select() expand() collapse() show_menu() increment()
         decrement() scroll_into_view() activate() minimize() maximize() enter_fullscreen()
         restore() close() set_value(&str) set_numeric_value(f64) type_text(&str)

@@ -1,6 +1,6 @@
-//! What xa11y tells of one element, in our terms. Pure.
+//! Converts xa11y's data for one element to our types. Pure.
 
-use xa11y_core::{ElementData, Role as Theirs, Toggled};
+use xa11y_core::{ElementData, Role as NativeRole, Toggled};
 
 use crate::geometry::Rect;
 use crate::platform::{Element, MAX_TEXT, Role, States};
@@ -14,7 +14,7 @@ const SECRET_WORDS: [&str; 14] = [
     "passw", "passphrase", "passcode", "mot de passe", "kennwort", "wachtwoord", "contraseña",
     "senha", "hasło", "пароль", "密码", "密碼", "パスワード", "비밀번호",
 ];
-/// These need an argument, have a `Deed` of their own, or depend on the element's state.
+/// These need an argument, have their own `ElementAction`, or depend on the element's state.
 const NO_PLAIN_ACTIONS: [&str; 7] =
     ["set_value", "move_to", "resize_to", "focus", "scroll_to_visible", "expand", "collapse"];
 
@@ -27,13 +27,13 @@ pub fn is_ax(data: &ElementData) -> bool {
     data.raw.contains_key("ax_role")
 }
 
-/// Only its lower half counts.
+/// The element's HWND. Only the low 32 bits are significant.
 pub fn hwnd(data: &ElementData) -> Option<u32> {
     let digits = data.stable_id.as_deref()?.strip_prefix(HWND_PREFIX)?;
     u64::from_str_radix(digits, 16).ok().map(|it| it as u32)
 }
 
-/// In pixels on Windows and in points on macOS, as the desktop is.
+/// The bounds in desktop units: pixels on Windows, points on macOS.
 pub fn area(data: &ElementData) -> Option<Rect> {
     let xa11y_core::Rect { x, y, width, height } = data.bounds?;
     let is_sane = x.unsigned_abs().max(y.unsigned_abs()).max(width).max(height) < 1 << 24;
@@ -41,7 +41,7 @@ pub fn area(data: &ElementData) -> Option<Rect> {
     (is_sane && width > 0 && height > 0).then_some(area)
 }
 
-/// xa11y does not pass on UI Automation's `IsPassword`, so there the field's words have to tell.
+/// xa11y does not expose UI Automation's `IsPassword`, so on Windows this guesses from names.
 fn is_password(data: &ElementData) -> bool {
     if is_ax(data) {
         return [raw(data, "ax_role"), raw(data, "ax_subrole")].contains(&"AXSecureTextField");
@@ -62,44 +62,44 @@ fn role(data: &ElementData) -> Role {
         _ if ax_role == "AXDisclosureTriangle" => Role::Toggle,
         _ if control_type == Some(UIA_HEADER_ITEM) => Role::Header,
         // Also Windows' toggle buttons, whose state xa11y does not read.
-        Theirs::Button => Role::Button,
-        Theirs::Switch => Role::Toggle,
-        Theirs::CheckBox => Role::Checkbox,
-        Theirs::RadioButton => Role::Radio,
-        Theirs::Link => Role::Link,
-        Theirs::Tab => Role::Tab,
-        Theirs::Menu => Role::Menu,
-        Theirs::MenuItem => Role::MenuItem,
-        Theirs::ListItem | Theirs::TreeItem => Role::Item,
-        Theirs::TableRow => Role::Row,
-        Theirs::TableCell => Role::Cell,
-        Theirs::TextField if is_password(data) => Role::Password,
-        Theirs::TextField | Theirs::TextArea => Role::Field,
+        NativeRole::Button => Role::Button,
+        NativeRole::Switch => Role::Toggle,
+        NativeRole::CheckBox => Role::Checkbox,
+        NativeRole::RadioButton => Role::Radio,
+        NativeRole::Link => Role::Link,
+        NativeRole::Tab => Role::Tab,
+        NativeRole::Menu => Role::Menu,
+        NativeRole::MenuItem => Role::MenuItem,
+        NativeRole::ListItem | NativeRole::TreeItem => Role::Item,
+        NativeRole::TableRow => Role::Row,
+        NativeRole::TableCell => Role::Cell,
+        NativeRole::TextField if is_password(data) => Role::Password,
+        NativeRole::TextField | NativeRole::TextArea => Role::Field,
         // Windows calls an editor's text a document, as it does a web page.
-        Theirs::WebArea if has_value && class.to_lowercase().contains("edit") => Role::Field,
-        Theirs::WebArea => Role::Document,
-        Theirs::ComboBox => Role::Combo,
-        Theirs::SpinButton => Role::Spin,
-        Theirs::Slider => Role::Slider,
-        Theirs::ScrollBar => Role::Scrollbar,
-        Theirs::StaticText => Role::Text,
-        Theirs::Heading => Role::Heading,
-        Theirs::Image => Role::Image,
-        Theirs::ProgressBar => Role::Progress,
-        Theirs::Window => Role::Window,
-        Theirs::Dialog => Role::Dialog,
-        Theirs::List => Role::List,
-        Theirs::Table => Role::Table,
-        Theirs::TabGroup => Role::Tabs,
-        Theirs::MenuBar => Role::MenuBar,
-        Theirs::Toolbar => Role::Toolbar,
+        NativeRole::WebArea if has_value && class.to_lowercase().contains("edit") => Role::Field,
+        NativeRole::WebArea => Role::Document,
+        NativeRole::ComboBox => Role::Combo,
+        NativeRole::SpinButton => Role::Spin,
+        NativeRole::Slider => Role::Slider,
+        NativeRole::ScrollBar => Role::Scrollbar,
+        NativeRole::StaticText => Role::Text,
+        NativeRole::Heading => Role::Heading,
+        NativeRole::Image => Role::Image,
+        NativeRole::ProgressBar => Role::Progress,
+        NativeRole::Window => Role::Window,
+        NativeRole::Dialog => Role::Dialog,
+        NativeRole::List => Role::List,
+        NativeRole::Table => Role::Table,
+        NativeRole::TabGroup => Role::Tabs,
+        NativeRole::MenuBar => Role::MenuBar,
+        NativeRole::Toolbar => Role::Toolbar,
         _ => Role::Group,
     }
 }
 
 fn states(data: &ElementData, role: Role) -> States {
     let (own, value) = (&data.states, data.value.as_deref().unwrap_or_default());
-    // AX tells this of a switch or a tab only as its value.
+    // AX reports the state of a switch or a tab only through its value.
     let is_on = value == "1";
     let states = [
         (States::CHECKED, own.checked == Some(Toggled::On) || (role == Role::Toggle && is_on)),
@@ -107,21 +107,21 @@ fn states(data: &ElementData, role: Role) -> States {
         (States::SELECTED, own.selected || (role == Role::Tab && is_on)),
         (States::FOCUSED, own.focused),
         (States::EXPANDED, own.expanded == Some(true)),
-        (States::COLLAPSED, own.expanded == Some(false) && can_fold(data)),
+        (States::COLLAPSED, own.expanded == Some(false) && can_expand(data)),
         (States::DISABLED, role.is_control() && !own.enabled),
-        (States::READONLY, data.role == Theirs::TextField && !own.editable),
+        (States::READONLY, data.role == NativeRole::TextField && !own.editable),
         (States::PARTIAL, value.chars().nth(MAX_TEXT).is_some()),
         (States::FILLED, role == Role::Password && !value.is_empty()),
     ];
     states.into_iter().filter(|state| state.1).map(|state| state.0).collect()
 }
 
-/// On macOS, a web page may say "not expanded" of any element at all.
-fn can_fold(data: &ElementData) -> bool {
-    !is_ax(data) || matches!(data.role, Theirs::ComboBox | Theirs::TreeItem)
+/// On macOS, a web page may report "not expanded" for any element.
+fn can_expand(data: &ElementData) -> bool {
+    !is_ax(data) || matches!(data.role, NativeRole::ComboBox | NativeRole::TreeItem)
 }
 
-fn tidy(text: &str) -> String {
+fn normalize_text(text: &str) -> String {
     // Windows' editors end a line with a carriage return, alone or not.
     let start: String = text.chars().take(2 * MAX_TEXT).collect();
     start.replace("\r\n", "\n").replace('\r', "\n").chars().take(MAX_TEXT).collect()
@@ -136,10 +136,10 @@ pub fn element(data: &ElementData) -> Element {
         _ => None,
     };
     let mut names = data.name.as_deref().into_iter().chain(other_name).map(str::trim);
-    let name = tidy(names.find(|name| !name.is_empty()).unwrap_or_default());
-    let value = data.value.as_deref().map(tidy);
+    let name = normalize_text(names.find(|name| !name.is_empty()).unwrap_or_default());
+    let value = data.value.as_deref().map(normalize_text);
     let value = match role {
-        // On Windows, xa11y leaves out an empty one.
+        // On Windows, xa11y omits an empty value.
         Role::Field => Some(value.unwrap_or_default()),
         Role::Combo | Role::Spin | Role::Slider | Role::Scrollbar | Role::Progress => value,
         _ => value.filter(|it| role.is_entry() && !it.is_empty() && *it != name),
@@ -149,16 +149,16 @@ pub fn element(data: &ElementData) -> Element {
 }
 
 pub fn actions(data: &ElementData) -> Vec<String> {
-    // A classic Windows button answers only once the dialog that it opens has closed, and the app
-    // cannot be read until then. So those are left to the mouse.
-    let may_block = data.role == Theirs::Button && hwnd(data).is_some();
-    // An app's own actions on macOS are several lines, which xa11y changes beyond use.
+    // A classic Windows button's action returns only once the dialog that it opens has closed, and
+    // the app cannot be read until then. So such buttons are clicked with the mouse.
+    let may_block = data.role == NativeRole::Button && hwnd(data).is_some();
+    // Custom actions on macOS have multi-line names, which xa11y mangles.
     let is_word = |name: &str| name.chars().all(|c| c.is_ascii_lowercase() || c == '_');
     let own = data.actions.iter().map(String::as_str);
     let own = own.filter(|name| !may_block && is_word(name) && !NO_PLAIN_ACTIONS.contains(name));
     let fold = match data.states.expanded {
         Some(true) => Some("collapse"),
-        Some(false) if can_fold(data) => Some("expand"),
+        Some(false) if can_expand(data) => Some("expand"),
         _ => None,
     };
     own.chain(fold).map(str::to_owned).collect()

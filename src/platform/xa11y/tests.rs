@@ -28,7 +28,7 @@ impl Rig {
         self.app.tree(&self.window, crate::platform::Reread::Shown)
     }
 
-    /// `text` is what the window holds, and what follows it.
+    /// `text` describes the window's contents, and any top-level elements after it.
     fn read(&mut self, text: &str) -> Arc<Tree> {
         self.try_read(&format!("window Form; id=hwnd:0x2a\n{text}")).unwrap()
     }
@@ -157,7 +157,7 @@ fn a_press_that_may_have_happened_is_not_called_refused() {
     let all = rig.handles(" button Send\n button Unwilling\n button Failing");
     assert_eq!(rig.app.perform(&all[0], &press), Ok(true));
     assert_eq!(rig.app.perform(&all[0], &Deed::ScrollIntoView), Ok(true));
-    assert_eq!(*rig.mock.deeds.lock(), ["press Send", "scroll_to_visible Send"]);
+    assert_eq!(*rig.mock.performed.lock(), ["press Send", "scroll_to_visible Send"]);
     assert_eq!(rig.app.perform(&Handle::from("gone"), &press), Ok(false));
     assert_eq!(rig.app.perform(&all[1], &press), Ok(false));
     assert_eq!(rig.app.perform(&all[2], &Deed::Focus), Ok(false));
@@ -177,8 +177,8 @@ fn too_much_is_cut() {
 fn a_hung_app_is_lost_and_is_asked_nothing_more() {
     let mock = Arc::new(Mock::default());
     let provider: Arc<dyn Provider> = mock.clone();
-    let app = App::new(PID, Box::new(move || Ok(provider.clone())));
-    let mut link = Link::to(app, Duration::from_millis(20)).unwrap();
+    let app = AppReader::new(PID, Box::new(move || Ok(provider.clone())));
+    let mut link = AppThread::spawn(app, Duration::from_millis(20)).unwrap();
     let hang = mock.all.lock();
     assert!(matches!(
         link.tree(&Window::default(), crate::platform::Reread::Shown),

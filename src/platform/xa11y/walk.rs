@@ -1,4 +1,4 @@
-//! Reads all that is inside an element, as far as time and room allow.
+//! Reads an element's descendants, within limits on time and count.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,128 +11,134 @@ use super::node;
 use crate::geometry::Rect;
 use crate::platform::{Element, MAX_ELEMENTS, Role, States};
 
-/// Some apps' trees run in a circle.
+/// Some apps' trees contain cycles.
 const MAX_DEPTH: usize = 128;
 
-/// Each element is followed by those inside it.
+/// Elements in depth-first order: each is followed by its descendants.
 #[derive(Clone, Default)]
-pub struct Branch {
+pub struct Subtree {
     pub nodes: Vec<(Element, Native)>,
     pub is_cut: bool,
 }
 
-impl Branch {
-    pub fn append(&mut self, other: Branch) {
+impl Subtree {
+    pub fn append(&mut self, other: Subtree) {
         self.nodes.extend(other.nodes);
         self.is_cut |= other.is_cut;
     }
 }
 
-pub struct Walk<'a> {
-    /// To UI Automation, all of a minimized window is out of sight.
+pub struct TreeWalk<'a> {
+    /// UI Automation reports everything in a minimized window as invisible.
     pub is_shown: bool,
     /// The HWNDs of windows to leave out.
     pub others: &'a [u32],
 }
 
-/// What an element takes over from those around it.
+/// What an element inherits from its ancestors.
 #[derive(Clone, Copy, Default)]
-struct Setting {
+struct Inherited {
     depth: usize,
     parent: Option<Role>,
     is_hidden: bool,
     can_scroll: bool,
-    /// What the nearest scroller shows.
+    /// The visible area of the nearest enclosing scroller.
     frame: Option<Rect>,
 }
 
-struct Found {
+struct WalkNode {
     element: Element,
     native: Native,
-    inside: Setting,
+    for_children: Inherited,
     children: Range<usize>,
 }
 
-impl Walk<'_> {
-    /// Level by level and what is in sight first, so that a long list cannot use up the time
+impl TreeWalk<'_> {
+    /// Reads breadth-first, visible elements first, so that a long list cannot use up the time
     /// before the buttons below it are read.
-    pub fn read(&self, root: Native, depth: usize, within: Duration) -> Result<Branch> {
+    pub fn read(&self, root: Native, depth: usize, within: Duration) -> Result<Subtree> {
         let (began, mut is_cut) = (Instant::now(), false);
-        let mut all = vec![self.place(root, Setting { depth, ..Setting::default() })];
-        let mut due = BinaryHeap::from([Reverse((false, 0_usize))]);
-        while let Some(Reverse((_, index))) = due.pop() {
-            let (first, around) = (all.len(), all[index].inside);
+        let mut all = vec![self.make_node(root, Inherited { depth, ..Inherited::default() })];
+        let mut pending = BinaryHeap::from([Reverse((false, 0_usize))]);
+        while let Some(Reverse((_, index))) = pending.pop() {
+            let (first, inherited) = (all.len(), all[index].for_children);
             let children = match all[index].native.children() {
                 Err(error) if index == 0 => return Err(error),
-                Ok(children) if around.depth <= MAX_DEPTH => children,
+                Ok(children) if inherited.depth <= MAX_DEPTH => children,
                 _ => {
                     is_cut = true;
                     continue;
                 }
             };
             for child in children.into_iter().filter(|child| self.is_wanted(child)) {
-                let found = self.place(child, around);
+                let found = self.make_node(child, inherited);
                 let can_wait = found.element.states.intersects(States::HIDDEN | States::OFFSCREEN);
-                due.push(Reverse((can_wait, all.len())));
+                pending.push(Reverse((can_wait, all.len())));
                 all.push(found);
             }
             all[index].children = first..all.len();
-            // Even after the last call: xa11y reports one that timed out as having no children.
+            // Check after the last call too: xa11y reports a timed-out call as having no children.
             if all.len() > MAX_ELEMENTS || began.elapsed() > within {
                 is_cut = true;
                 break;
             }
         }
-        Ok(Branch { nodes: in_order(all), is_cut })
+        Ok(Subtree { nodes: in_order(all), is_cut })
     }
 
     fn is_wanted(&self, data: &ElementData) -> bool {
         match node::raw(data, "ax_role") {
             // A column repeats the cells of the rows.
             "AXColumn" | "AXApplication" => false,
-            // The system's own menu, which is no part of the app.
+            // The Apple menu belongs to the system, not to the app.
             "AXMenuBarItem" => data.name.as_deref() != Some("Apple"),
             _ => node::hwnd(data).is_none_or(|it| !self.others.contains(&it)),
         }
     }
 
-    fn place(&self, native: Native, around: Setting) -> Found {
+    fn make_node(&self, native: Native, inherited: Inherited) -> WalkNode {
         let (mut element, area) = (node::element(&native), node::area(&native));
-        let role = match (around.parent, element.role) {
+        let role = match (inherited.parent, element.role) {
             (None, Role::Group) => Role::Window,
             (Some(Role::MenuBar), Role::MenuItem) => Role::Menu,
             (_, role) => role,
         };
-        // UI Automation has one word for both hidden and scrolled away, and AX none for the latter.
+        // UI Automation has one flag for hidden and scrolled away; AX has none for the latter.
         let is_unseen = !native.states.visible && self.is_shown;
-        let is_gone = is_unseen && (node::is_ax(&native) || (area.is_none() && !around.can_scroll));
+        let is_gone =
+            is_unseen && (node::is_ax(&native) || (area.is_none() && !inherited.can_scroll));
         let is_closed = role == Role::Menu && area.is_none() && self.is_shown;
-        let is_hidden = around.depth > 0 && (around.is_hidden || is_gone || is_closed);
+        let is_hidden = inherited.depth > 0 && (inherited.is_hidden || is_gone || is_closed);
         let floats = matches!(role, Role::Menu | Role::Window | Role::Dialog);
-        let is_outside = area.zip(around.frame).is_some_and(|(it, by)| it.overlap(by).is_none());
+        let is_outside = area.zip(inherited.frame).is_some_and(|(it, by)| it.overlap(by).is_none());
         element.states.set(States::HIDDEN, is_hidden);
         element.states.set(States::OFFSCREEN, !is_hidden && (is_unseen || (is_outside && !floats)));
-        (element.depth, element.role) = (around.depth, role);
+        (element.depth, element.role) = (inherited.depth, role);
 
         let (can_scroll, frame) = match role {
             _ if floats || role == Role::Combo => (false, None),
             Role::Scroller | Role::Document => (true, area),
-            Role::List | Role::Table | Role::Tree => (true, around.frame),
-            _ => (around.can_scroll, around.frame),
+            Role::List | Role::Table | Role::Tree => (true, inherited.frame),
+            _ => (inherited.can_scroll, inherited.frame),
         };
-        // A group without an area may only serve the layout of what is in plain sight.
-        let is_hidden = around.is_hidden || (is_hidden && role != Role::Group);
-        let inside =
-            Setting { depth: around.depth + 1, parent: Some(role), is_hidden, can_scroll, frame };
-        Found { element, native, inside, children: 0..0 }
+        // A group without bounds may be only a layout container for visible children.
+        let is_hidden = inherited.is_hidden || (is_hidden && role != Role::Group);
+        let for_children = Inherited {
+            depth: inherited.depth + 1,
+            parent: Some(role),
+            is_hidden,
+            can_scroll,
+            frame,
+        };
+        WalkNode { element, native, for_children, children: 0..0 }
     }
 }
 
-fn in_order(all: Vec<Found>) -> Vec<(Element, Native)> {
-    let mut all: Vec<Option<Found>> = all.into_iter().map(Some).collect();
-    let (mut nodes, mut due) = (Vec::new(), vec![0_usize]);
-    while let Some(found) = due.pop().and_then(|index| all[index].take()) {
-        due.extend(found.children.rev());
+fn in_order(all: Vec<WalkNode>) -> Vec<(Element, Native)> {
+    let mut all: Vec<Option<WalkNode>> = all.into_iter().map(Some).collect();
+    let (mut nodes, mut pending) = (Vec::new(), vec![0_usize]);
+    while let Some(found) = pending.pop().and_then(|index| all[index].take()) {
+        pending.extend(found.children.rev());
         nodes.push((found.element, found.native));
     }
     nodes

@@ -1,4 +1,4 @@
-//! The modifier flags that each event has to carry, since macOS does not work them out.
+//! The modifier flags that each event has to carry, since macOS does not derive them.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -22,8 +22,8 @@ const MODIFIERS: [(u16, u64, u64); 8] = [
     (61, OPTION, 0x40),
     (62, CONTROL, 0x2000),
 ];
-/// The system counts our modifiers among the keyboard's, and learns late of their release.
-const ECHOES_FOR: Duration = Duration::from_millis(250);
+/// The system reports our modifiers as the keyboard's, for up to this long after their release.
+const RELEASE_LAG: Duration = Duration::from_millis(250);
 
 fn flags_of(code: u16) -> u64 {
     MODIFIERS.iter().find(|it| it.0 == code).map_or(0, |it| it.1 | it.2)
@@ -44,13 +44,13 @@ pub fn held(flags: u64, is_down: impl Fn(u16) -> bool) -> Vec<u16> {
     MODIFIERS.iter().filter(|it| flags & it.1 != 0 && is_down(it.0)).map(|it| it.0).collect()
 }
 
-/// Those that we pressed, and when we let each go.
+/// The modifiers that we pressed, each with its release time, or `None` while it is held.
 #[derive(Default)]
-pub struct Modifiers(HashMap<u16, Option<Instant>>);
+pub struct InjectedModifiers(HashMap<u16, Option<Instant>>);
 
-impl Modifiers {
-    /// Whether that key is a modifier.
-    pub fn note(&mut self, code: u16, down: bool, now: Instant) -> bool {
+impl InjectedModifiers {
+    /// Records a press or release, and returns whether the key is a modifier.
+    pub fn record(&mut self, code: u16, down: bool, now: Instant) -> bool {
         let is_modifier = flags_of(code) != 0;
         if is_modifier {
             self.0.insert(code, (!down).then_some(now));
@@ -64,12 +64,12 @@ impl Modifiers {
 
     /// The flags of those among `held` that are not ours.
     pub fn physical(&self, held: &[u16], now: Instant) -> u64 {
-        let echoing = self.0.iter().filter(|(_, up)| up.is_none_or(|up| now < up + ECHOES_FOR));
+        let echoing = self.0.iter().filter(|(_, up)| up.is_none_or(|up| now < up + RELEASE_LAG));
         let ours = echoing.fold(0, |all, (&code, _)| all | flags_of(code));
         held.iter().map(|&it| flags_of(it)).filter(|it| it & ours == 0).fold(0, |all, it| all | it)
     }
 
-    /// Ours and the person's together.
+    /// The flags of our modifiers and the user's together.
     pub fn flags(&self, held: &[u16], now: Instant) -> u64 {
         let down = self.0.iter().filter(|(_, up)| up.is_none());
         down.fold(self.physical(held, now), |all, (&code, _)| all | flags_of(code))
@@ -83,19 +83,21 @@ mod tests {
 
     #[test]
     fn a_flag_stays_while_either_side_is_down() {
-        let (mut ours, now) = (Modifiers::default(), Instant::now());
-        assert!(ours.note(56, true, now) && ours.note(60, true, now) && !ours.note(0, true, now));
-        ours.note(56, false, now);
+        let (mut ours, now) = (InjectedModifiers::default(), Instant::now());
+        assert!(
+            ours.record(56, true, now) && ours.record(60, true, now) && !ours.record(0, true, now)
+        );
+        ours.record(56, false, now);
         assert!(ours.holds(60) && !ours.holds(56));
         assert_eq!(ours.flags(&[55], now), SHIFT | 0x04 | COMMAND | 0x08);
     }
 
     #[test]
     fn the_echo_of_our_own_modifier_is_not_the_persons() {
-        let (mut ours, now) = (Modifiers::default(), Instant::now());
-        ours.note(55, false, now);
+        let (mut ours, now) = (InjectedModifiers::default(), Instant::now());
+        ours.record(55, false, now);
         assert_eq!(ours.flags(&[55], now), 0);
-        assert_eq!(ours.physical(&[55], now + ECHOES_FOR), COMMAND | 0x08);
+        assert_eq!(ours.physical(&[55], now + RELEASE_LAG), COMMAND | 0x08);
     }
 
     #[test]

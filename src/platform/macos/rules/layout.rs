@@ -10,16 +10,16 @@ pub const CAPS_LOCK_KEY: u16 = 57;
 pub const SHIFT_KEY: u16 = 56;
 const OPTION_KEY: u16 = 58;
 const COMMAND_KEYS: [u16; 2] = [54, 55];
-/// The key that ISO keyboards have beyond the US ones, and its evdev code.
+/// The extra key of ISO keyboards: its macOS and evdev codes.
 const ISO_KEY: (u16, u16) = (10, 86);
-/// Carries a character that no key types.
+/// The key whose events carry a character that is not in the layout.
 const CARRIER_KEY: u16 = 0;
 
-/// Added to a key that has the wanted character only under Command. Its events carry it.
+/// Added to a key that gives the character only with Command. Its events carry the character.
 pub const FOREIGN: u16 = 0x80;
 /// Media keys have no key codes, so we number them from here.
 pub const FIRST_MEDIA_KEY: u16 = 0x100;
-/// By evdev code, the number that each has in a system-defined event.
+/// Each media key's evdev code, and its number in a system-defined event.
 const MEDIA_KEYS: [(u16, u16); 8] =
     [(115, 0), (114, 1), (225, 2), (224, 3), (113, 7), (164, 16), (163, 17), (165, 18)];
 
@@ -28,7 +28,7 @@ const COMMAND: u32 = 1;
 const SHIFT: u32 = 2;
 const CAPS_LOCK: u32 = 4;
 const OPTION: u32 = 8;
-/// With the keys to hold for each. The plainest comes first.
+/// Modifier states, simplest first, with the keys to hold for each.
 const LEVELS: [(u32, &[u16]); 4] = [
     (0, &[]),
     (SHIFT, &[SHIFT_KEY]),
@@ -36,23 +36,23 @@ const LEVELS: [(u32, &[u16]); 4] = [
     (SHIFT | OPTION, &[SHIFT_KEY, OPTION_KEY]),
 ];
 
-/// The key that gives a character under some modifiers.
+/// Maps a modifier state and a character to the key that types it.
 #[derive(Default)]
-pub struct Layout(HashMap<(u32, char), u16>);
+pub struct MacLayout(HashMap<(u32, char), u16>);
 
-impl Layout {
-    /// `translate` tells what a key gives under some modifiers, and nothing for a dead key.
-    pub fn invert(translate: impl Fn(u16, u32) -> Option<char>) -> Layout {
+impl MacLayout {
+    /// `translate` returns a key's character under some modifiers, or `None` for a dead key.
+    pub fn invert(translate: impl Fn(u16, u32) -> Option<char>) -> MacLayout {
         let mut keys = HashMap::new();
         for state in LEVELS.iter().flat_map(|it| [it.0, it.0 | CAPS_LOCK]).chain([COMMAND]) {
-            // Beyond these lies the number pad, which shortcuts tell apart.
+            // Higher codes are the number pad, which shortcuts treat as different keys.
             for code in 0..=50 {
                 if let Some(c) = translate(code, state) {
                     keys.entry((state, c)).or_insert(code);
                 }
             }
         }
-        Layout(keys)
+        MacLayout(keys)
     }
 
     fn find(&self, c: char, lock: u32) -> Option<Vec<u16>> {
@@ -88,14 +88,14 @@ impl Layout {
         keys.iter().map(codes).collect()
     }
 
-    /// What to tap for `c`, and the character that the key's events are to carry. Most apps read
-    /// that, but virtual machines read the key, so it is the true one where possible.
+    /// The keys to tap for `c`, and the character for their events to carry. Most apps read the
+    /// character, but virtual machines read the key, so the real key is used where possible.
     pub fn typing(&self, c: char) -> (Vec<Code>, Option<char>) {
         let key = Key::typing(c);
         if let Key::Named(NamedKey { mac: Some(code), .. }) = key {
             return (vec![Code::Key(*code)], None);
         }
-        // Terminals may take Option for Meta.
+        // Terminals may treat Option as Meta.
         let found = self.find(c, 0).filter(|codes| !codes.contains(&OPTION_KEY));
         (Code::reaching(key, found.as_deref().unwrap_or(&[CARRIER_KEY])), Some(c))
     }
@@ -118,9 +118,9 @@ pub fn media_data(code: u16, down: bool) -> isize {
     (((code - FIRST_MEDIA_KEY) as isize) << 16) | state
 }
 
-/// The layout as it reads a USB keyboard of the ANSI type.
+/// The layout as applied to an ANSI USB keyboard.
 pub struct UsbKeyboard {
-    pub layout: Layout,
+    pub layout: MacLayout,
     pub has_caps_lock: bool,
     pub has_modifier_down: bool,
 }
@@ -157,8 +157,8 @@ mod tests {
     use crate::keys::Chord;
 
     /// A few German keys, a Cyrillic one, and one that Command moves.
-    fn layout() -> Layout {
-        Layout::invert(|code, state| match (code, state) {
+    fn layout() -> MacLayout {
+        MacLayout::invert(|code, state| match (code, state) {
             (16, 0) | (6, COMMAND) => Some('z'),
             (16, SHIFT | CAPS_LOCK) => Some('Z'),
             (37, OPTION) => Some('@'),

@@ -1,4 +1,4 @@
-//! Every decision of the macOS back end. Pure, so that it is tested on any system.
+//! The macOS back end's logic, without system calls, so that it is tested on every system.
 
 pub mod flags;
 pub mod layout;

@@ -1,11 +1,11 @@
-//! What apps and layouts are called, and whom a permission belongs to.
+//! Names of apps and layouts, and of the program that needs a permission.
 
-/// The bundle's name, which unlike the one on the screen is the same in every language.
+/// The bundle's name, which unlike the display name is the same in every language.
 pub fn app_name(executable: &str) -> Option<&str> {
     executable.rsplit_once(".app/Contents/MacOS/")?.0.rsplit('/').next()
 }
 
-/// From the id of an input source.
+/// The layout's short name, from the id of an input source.
 pub fn layout_name(id: &str) -> &str {
     match id.strip_prefix("com.apple.keylayout.").unwrap_or(id) {
         "US" | "ABC" => "us",
@@ -13,7 +13,7 @@ pub fn layout_name(id: &str) -> &str {
     }
 }
 
-/// `responsible` is the program that macOS holds to account for us, such as a terminal.
+/// How to grant a permission. `responsible` is the program that needs it, such as a terminal.
 pub fn remedy(pane: &str, responsible: &str) -> String {
     let (holder, restart) = match responsible.split_once(".app/") {
         Some((bundle, _)) => (format!("{bundle}.app"), "that app and padhelm"),

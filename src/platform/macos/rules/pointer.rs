@@ -1,30 +1,30 @@
-//! Counting clicks, and the arithmetic of places.
+//! Click counting and coordinate conversion.
 
 use std::time::{Duration, Instant};
 
 use crate::geometry::{Monitor, Point, Rect, monitor_at};
 use crate::platform::Button;
 
-const SAME_PLACE_WITHIN: i32 = 4;
+const DOUBLE_CLICK_DISTANCE: i32 = 4;
 
-/// Apps know a double click only by the count in its events.
+/// Apps recognise a double click only by the count in its events.
 #[derive(Default)]
-pub struct Clicks {
+pub struct ClickCounter {
     last: Option<(Button, Point, Instant)>,
     pub count: i64,
-    /// A drag or a release counts only if it bears the number of its press.
+    /// The event number. A drag or release is ignored unless it has the number of its press.
     pub number: i64,
 }
 
-impl Clicks {
+impl ClickCounter {
     pub fn press(&mut self, button: Button, at: Point, now: Instant, within: Duration) {
         let is_repeat = self.last.replace((button, at, now)).is_some_and(|(was, place, time)| {
-            was == button && (at - place).reach() <= SAME_PLACE_WITHIN && now <= time + within
+            was == button && (at - place).reach() <= DOUBLE_CLICK_DISTANCE && now <= time + within
         });
         self.count = if is_repeat { self.count + 1 } else { 1 };
     }
 
-    /// Numbers the press above all `presses` that the system has seen.
+    /// Gives the press a number above the system's total count of `presses`.
     pub fn number_after(&mut self, presses: i64) {
         self.number = self.number.max(presses) + 1;
     }
@@ -53,7 +53,7 @@ mod tests {
 
     #[test]
     fn only_quick_clicks_of_one_button_in_one_place_add_up() {
-        let (mut clicks, start) = (Clicks::default(), Instant::now());
+        let (mut clicks, start) = (ClickCounter::default(), Instant::now());
         let (left, right, ms) = (Button::Left, Button::Right, Duration::from_millis);
         let presses = [(left, 0, 0), (left, 2, 400), (left, 2, 800), (left, 9, 900)];
         let presses = presses.into_iter().chain([(right, 9, 950), (right, 9, 1500)]);
@@ -66,7 +66,7 @@ mod tests {
 
     #[test]
     fn presses_never_share_a_number() {
-        let mut clicks = Clicks::default();
+        let mut clicks = ClickCounter::default();
         clicks.number_after(7);
         clicks.number_after(7);
         assert_eq!(clicks.number, 9);

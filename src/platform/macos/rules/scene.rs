@@ -1,4 +1,4 @@
-//! Makes windows of what the window server lists and what the apps tell.
+//! Builds the window list from the window server's surfaces and the apps' AX data.
 
 use std::collections::HashMap;
 
@@ -11,12 +11,12 @@ const DOCK_LAYER: i32 = 20;
 const MENU_LAYER: i32 = 101;
 const SCREEN_SAVER_LAYER: i32 = 1000;
 const POINTER_LAYER: i32 = i32::MAX - 17;
-/// The window server's ids have 32 bits.
-const FIRST_STAND_IN: WindowId = 1 << 32;
+/// Placeholder windows get ids from here, above the window server's 32-bit ids.
+const FIRST_PLACEHOLDER_ID: WindowId = 1 << 32;
 
-/// An entry of the window server's list. Many are nothing that a person would call a window.
+/// An entry of the window server's list. Many are not windows in the user's sense.
 #[derive(Clone, Default)]
-pub struct Surface {
+pub struct ServerWindow {
     pub id: WindowId,
     pub pid: u32,
     pub app: String,
@@ -27,9 +27,9 @@ pub struct Surface {
     pub is_invisible: bool,
 }
 
-/// What an app tells of one of its windows.
+/// One window, as its app reports it through AX.
 #[derive(Clone, Default)]
-pub struct Told {
+pub struct AxWindow {
     pub id: WindowId,
     pub subrole: String,
     pub title: String,
@@ -48,16 +48,16 @@ pub struct Focus {
 #[derive(Default)]
 pub struct Scene {
     /// The frontmost first.
-    pub surfaces: Vec<Surface>,
+    pub surfaces: Vec<ServerWindow>,
     pub monitors: Vec<Monitor>,
     pub dock_apps: Vec<u32>,
-    /// By process. One that has never answered is absent.
-    pub told: HashMap<u32, Vec<Told>>,
-    /// Who has the keyboard, then who has the menu bar. The two differ for Spotlight.
+    /// Each process's windows. A process that has never responded is absent.
+    pub reported: HashMap<u32, Vec<AxWindow>>,
+    /// The app with the keyboard, then the app with the menu bar. They differ for Spotlight.
     pub focus: Vec<Focus>,
 }
 
-impl Surface {
+impl ServerWindow {
     pub fn may_be_window(&self) -> bool {
         self.is_on_screen && (0..DOCK_LAYER).contains(&self.layer)
     }
@@ -69,48 +69,51 @@ impl Surface {
 }
 
 impl Scene {
-    /// The Dock and others spread a clear sheet over a whole monitor, which lets clicks through.
-    fn is_veil(&self, surface: &Surface) -> bool {
+    /// The Dock and others cover a whole monitor with a transparent, click-through surface.
+    fn is_overlay(&self, surface: &ServerWindow) -> bool {
         !self.dock_apps.contains(&surface.pid)
             && self.focus.iter().all(|focus| focus.window != Some(surface.id))
             && self.monitors.iter().any(|it| surface.area.overlap(it.area) == Some(it.area))
     }
 
-    fn kind(&self, surface: &Surface, told: Option<&Told>) -> Kind {
-        let is_app_silent = self.told.get(&surface.pid).is_none_or(Vec::is_empty);
-        match (told, surface.layer) {
+    fn kind(&self, surface: &ServerWindow, reported: Option<&AxWindow>) -> Kind {
+        let is_app_silent = self.reported.get(&surface.pid).is_none_or(Vec::is_empty);
+        match (reported, surface.layer) {
             (_, MENU_LAYER) => Kind::Menu,
-            // Any minimized window calls itself a dialog.
-            (Some(told), _) if told.is_minimized => Kind::Normal,
-            (Some(told), _) if told.is_modal || told.subrole.ends_with("Dialog") => Kind::Dialog,
-            (Some(told), _) if told.subrole.ends_with("Window") => Kind::Normal,
-            (Some(told), 0) if !told.title.is_empty() => Kind::Normal,
+            // Every minimized window reports the dialog subrole.
+            (Some(reported), _) if reported.is_minimized => Kind::Normal,
+            (Some(reported), _) if reported.is_modal || reported.subrole.ends_with("Dialog") => {
+                Kind::Dialog
+            }
+            (Some(reported), _) if reported.subrole.ends_with("Window") => Kind::Normal,
+            (Some(reported), 0) if !reported.title.is_empty() => Kind::Normal,
             (None, 0) if is_app_silent => Kind::Normal,
             (_, 0..DOCK_LAYER | MENU_LAYER..SCREEN_SAVER_LAYER) => Kind::Popup,
             _ => Kind::Furniture,
         }
     }
 
-    fn window(&self, surface: &Surface) -> Option<Window> {
-        let told = self.told.get(&surface.pid).into_iter().flatten().find(|it| it.id == surface.id);
-        // Off the screen, only its app can tell a window from one that was closed and kept.
+    fn window(&self, surface: &ServerWindow) -> Option<Window> {
+        let reported =
+            self.reported.get(&surface.pid).into_iter().flatten().find(|it| it.id == surface.id);
+        // Off screen, only the app can tell a real window from a closed one that it retains.
         let is_listed = match surface.is_on_screen {
-            true => surface.is_drawn() && !self.is_veil(surface),
-            false => told.is_some(),
+            true => surface.is_drawn() && !self.is_overlay(surface),
+            false => reported.is_some(),
         };
-        let title = told.map(|it| &it.title).filter(|it| !it.is_empty());
+        let title = reported.map(|it| &it.title).filter(|it| !it.is_empty());
         is_listed.then(|| Window {
             id: surface.id,
-            kind: self.kind(surface, told),
+            kind: self.kind(surface, reported),
             title: title.unwrap_or(&surface.title).clone(),
             app: surface.app.clone(),
             pid: Some(surface.pid),
             area: surface.area,
             content: surface.area,
             is_shown: surface.is_on_screen,
-            is_minimized: !surface.is_on_screen && told.is_some_and(|it| it.is_minimized),
-            is_modal: told.is_some_and(|it| it.is_modal),
-            owner: told.and_then(|it| it.owner),
+            is_minimized: !surface.is_on_screen && reported.is_some_and(|it| it.is_minimized),
+            is_modal: reported.is_some_and(|it| it.is_modal),
+            owner: reported.and_then(|it| it.owner),
             ..Window::default()
         })
     }
@@ -120,10 +123,10 @@ impl Scene {
         let own = || shown().filter(|(_, it)| it.pid == Some(focus.pid) && it.kind == Kind::Normal);
         let named = match focus.window {
             Some(id) => shown().find(|(_, it)| it.id == id),
-            // An app that cannot be asked leaves no doubt only if it has a single window.
-            None => {
-                own().next().filter(|_| own().count() == 1 && !self.told.contains_key(&focus.pid))
-            }
+            // For an app that cannot be queried, the focus is certain only with a single window.
+            None => own()
+                .next()
+                .filter(|_| own().count() == 1 && !self.reported.contains_key(&focus.pid)),
         };
         let sheet = |&(_, of): &(usize, &Window)| shown().find(|(_, it)| it.owner == Some(of.id));
         std::iter::successors(named, sheet).take(windows.len()).last().map(|found| found.0)
@@ -135,8 +138,8 @@ impl Scene {
             windows[front].has_focus = true;
             note_menus(&mut windows);
         } else if let Some(&Focus { pid, .. }) = self.focus.last() {
-            // An app takes keys without a window too. Bindings and limits have to know which.
-            let (id, pid) = (FIRST_STAND_IN + WindowId::from(pid), Some(pid));
+            // An app without windows still gets keys, and bindings and limits need to know which.
+            let (id, pid) = (FIRST_PLACEHOLDER_ID + WindowId::from(pid), Some(pid));
             let kind = Kind::Furniture;
             windows.push(Window { id, pid, kind, has_focus: true, ..Window::default() });
         }
@@ -149,11 +152,11 @@ impl Scene {
         windows
     }
 
-    /// `taker` is the process whose control lies there, which tells what is clear and what is not.
-    pub fn hit(&self, point: Point, taker: Option<u32>) -> Option<WindowId> {
+    /// The window at `point`. `control_pid` owns the control there, so its overlay is not skipped.
+    pub fn hit(&self, point: Point, control_pid: Option<u32>) -> Option<WindowId> {
         let there = || self.surfaces.iter().filter(|it| it.is_drawn() && it.area.contains(point));
-        let taken = there().find(|it| Some(it.pid) == taker);
-        taken.or_else(|| there().find(|it| !self.is_veil(it))).map(|it| it.id)
+        let taken = there().find(|it| Some(it.pid) == control_pid);
+        taken.or_else(|| there().find(|it| !self.is_overlay(it))).map(|it| it.id)
     }
 }
 
@@ -163,29 +166,29 @@ mod tests {
 
     const SCREEN: Rect = Rect { x: 0, y: 0, width: 800, height: 600 };
 
-    fn surface(id: WindowId, pid: u32, layer: i32) -> Surface {
+    fn surface(id: WindowId, pid: u32, layer: i32) -> ServerWindow {
         let area = Rect { width: 99, ..SCREEN };
-        Surface { id, pid, layer, area, is_on_screen: true, ..Surface::default() }
+        ServerWindow { id, pid, layer, area, is_on_screen: true, ..ServerWindow::default() }
     }
 
-    fn told(id: WindowId) -> Told {
-        Told { id, subrole: "AXStandardWindow".into(), ..Told::default() }
+    fn reported(id: WindowId) -> AxWindow {
+        AxWindow { id, subrole: "AXStandardWindow".into(), ..AxWindow::default() }
     }
 
     /// App 1 has a menu, a sheet, a popover, and four windows. 2 is the Dock, and 3 is silent.
     fn scene(pid: u32, window: Option<WindowId>) -> Scene {
-        let away = |id| Surface { is_on_screen: false, ..surface(id, 1, 0) };
+        let away = |id| ServerWindow { is_on_screen: false, ..surface(id, 1, 0) };
         let mut surfaces =
-            vec![surface(10, 1, 101), Surface { area: SCREEN, ..surface(20, 2, 20) }];
+            vec![surface(10, 1, 101), ServerWindow { area: SCREEN, ..surface(20, 2, 20) }];
         surfaces.extend([11, 12, 13, 14].map(|id| surface(id, 1, 0)));
         surfaces.extend([surface(30, 3, 0), away(15), away(16)]);
-        let sheet = Told { is_modal: true, owner: Some(13), ..told(11) };
-        let minimized = Told { is_minimized: true, subrole: "AXDialog".into(), ..told(15) };
+        let sheet = AxWindow { is_modal: true, owner: Some(13), ..reported(11) };
+        let minimized = AxWindow { is_minimized: true, subrole: "AXDialog".into(), ..reported(15) };
         Scene {
             surfaces,
             monitors: vec![Monitor { name: String::new(), primary: true, area: SCREEN }],
             dock_apps: vec![1, 3],
-            told: [(1, vec![sheet, told(13), told(14), minimized])].into(),
+            reported: [(1, vec![sheet, reported(13), reported(14), minimized])].into(),
             focus: vec![Focus { pid, window }],
         }
     }
@@ -196,7 +199,7 @@ mod tests {
     }
 
     #[test]
-    fn windows_get_their_kinds_and_veils_and_closed_ones_are_left_out() {
+    fn windows_get_their_kinds_and_overlays_and_closed_ones_are_left_out() {
         use Kind::*;
         let (ids, kinds): (Vec<_>, Vec<_>) =
             scene(1, Some(14)).windows(|_| None).iter().map(|it| (it.id, it.kind)).unzip();
@@ -217,10 +220,11 @@ mod tests {
     }
 
     #[test]
-    fn a_click_passes_a_veil_except_where_it_has_a_control() {
+    fn a_click_passes_an_overlay_except_where_it_has_a_control() {
         let mut scene = scene(1, None);
         scene.surfaces.remove(0);
-        let hits = [None, Some(2), Some(77)].map(|taker| scene.hit(Point::new(5, 5), taker));
+        let hits =
+            [None, Some(2), Some(77)].map(|control_pid| scene.hit(Point::new(5, 5), control_pid));
         assert_eq!(hits, [Some(11), Some(20), Some(11)]);
     }
 }

@@ -1,10 +1,10 @@
-//! Virtual keys, and the ways to a character under a layout.
+//! Virtual keys, and the key combinations that type a character under a layout.
 
 use crate::keys::{Key, NamedKey};
 
-/// Added to a virtual key that has a twin elsewhere on the keyboard.
+/// Added to a virtual key that needs the extended-key flag, such as right Ctrl.
 pub const EXTENDED: u16 = 0x100;
-/// Windows has no keys for these.
+/// Our own codes: Windows has no virtual keys for brightness.
 pub const BRIGHTER: u16 = 0x200;
 pub const DIMMER: u16 = 0x201;
 /// Added to a Latin letter's or digit's key, where the layout has another character on it.
@@ -16,7 +16,7 @@ const SHIFT: u16 = 0xa0;
 const CONTROL: u16 = 0xa2;
 const RIGHT_ALT: u16 = 0xa5 | EXTENDED;
 
-/// By evdev code.
+/// Pairs of evdev code and virtual key.
 #[rustfmt::skip]
 const NAMED: &[(u16, u16)] = &[
     (42, SHIFT), (54, 0xa1), (29, CONTROL), (97, 0x1a3), (56, 0xa4), (100, RIGHT_ALT), // Shift, Ctrl, Alt
@@ -36,7 +36,7 @@ pub fn is_shift(key: u16) -> bool {
     MODIFIERS[..2].contains(&key)
 }
 
-/// What a `FOREIGN` key is named for.
+/// The Latin character of a `FOREIGN` key.
 pub fn latin_letter(key: u16, is_shifted: bool) -> u16 {
     let capital = key as u8;
     if is_shifted { capital } else { capital.to_ascii_lowercase() }.into()
@@ -50,26 +50,26 @@ pub fn virtual_key(named: &NamedKey) -> Option<u16> {
     }
 }
 
-/// A key, and what is held with it.
+/// A key, and the modifiers held with it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Way {
+pub struct KeyCombo {
     pub key: u16,
     pub shift: bool,
     pub alt_gr: bool,
 }
 
-impl Way {
-    /// From `VkKeyScanEx`: the key, and above it 1 for Shift, 2 for Ctrl and 4 for Alt.
-    pub fn from_scan(scan: i16) -> Option<Way> {
+impl KeyCombo {
+    /// Decodes `VkKeyScanEx`: the low byte is the key; the high has 1 Shift, 2 Ctrl and 4 Alt.
+    pub fn from_scan(scan: i16) -> Option<KeyCombo> {
         let [key, held] = scan.to_le_bytes();
-        let way = Way { key: key.into(), shift: held & 1 != 0, alt_gr: held & 6 == 6 };
-        matches!(held & !1, 0 | 6).then_some(way)
+        let combo = KeyCombo { key: key.into(), shift: held & 1 != 0, alt_gr: held & 6 == 6 };
+        matches!(held & !1, 0 | 6).then_some(combo)
     }
 
     /// Under Cyrillic or Greek, the keys keep their Latin names in shortcuts.
-    pub fn by_latin_name(c: char) -> Option<Way> {
-        let way = Way { key: c.to_ascii_uppercase() as u16, shift: false, alt_gr: false };
-        c.is_ascii_alphanumeric().then_some(way)
+    pub fn by_latin_name(c: char) -> Option<KeyCombo> {
+        let combo = KeyCombo { key: c.to_ascii_uppercase() as u16, shift: false, alt_gr: false };
+        c.is_ascii_alphanumeric().then_some(combo)
     }
 
     pub fn virtual_keys(self) -> Vec<u16> {
@@ -82,7 +82,7 @@ impl Way {
         all.into_iter().filter(|key| key.1).map(|key| key.0).collect()
     }
 
-    /// In evdev codes, which for the character keys are the scan codes.
+    /// The evdev codes to press. For character keys, these equal the scan codes.
     pub fn positions(self, scan_code: u32) -> Option<Vec<u16>> {
         let position = match scan_code {
             1..=0x56 => scan_code as u16,
@@ -126,13 +126,13 @@ mod tests {
     }
 
     #[test]
-    fn a_german_at_sign_takes_alt_gr_and_a_missing_character_has_no_way() {
-        let at = Way::from_scan(0x0651).unwrap();
+    fn a_german_at_sign_takes_alt_gr_and_a_missing_character_has_no_combo() {
+        let at = KeyCombo::from_scan(0x0651).unwrap();
         assert_eq!(
             (at.virtual_keys(), at.positions(0x10)),
             (vec![CONTROL, RIGHT_ALT, 0x51], Some(vec![100, 16]))
         );
-        assert_eq!([-1, 0x0251].map(Way::from_scan), [None; 2]);
-        assert_eq!(Way::by_latin_name('z').unwrap().virtual_keys(), [0x5a]);
+        assert_eq!([-1, 0x0251].map(KeyCombo::from_scan), [None; 2]);
+        assert_eq!(KeyCombo::by_latin_name('z').unwrap().virtual_keys(), [0x5a]);
     }
 }

@@ -1,6 +1,6 @@
-//! What the Windows code decides, apart from the calls, so that it is tested on every system.
+//! The Windows back end's logic, without system calls, so that it is tested on every system.
 
+pub mod desktop;
 pub mod keys;
-pub mod places;
 pub mod processes;
 pub mod toast;

@@ -1,4 +1,4 @@
-//! Who started whom, and what an app is called.
+//! Process ancestry and app names.
 
 pub struct Process {
     pub pid: u32,
@@ -6,7 +6,7 @@ pub struct Process {
     pub name: String,
 }
 
-/// A parent's number may have gone to a descendant, which makes a ring.
+/// Whether `pid` is `ancestor` or descends from it. Reused pids can form a cycle.
 pub fn descends(all: &[Process], pid: u32, ancestor: u32) -> bool {
     let parent = |&pid: &u32| all.iter().find(|it| it.pid == pid).map(|it| it.parent);
     std::iter::successors(Some(pid), parent).take(all.len() + 1).any(|it| it == ancestor)
@@ -28,7 +28,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_grandchild_descends_and_a_ring_ends() {
+    fn a_grandchild_descends_and_a_cycle_ends() {
         let all = [(3, 2), (2, 1), (8, 9), (9, 8)].map(|(pid, parent)| Process {
             pid,
             parent,

@@ -1,4 +1,4 @@
-//! A notification through PowerShell, which every Windows has and may show one.
+//! Shows a notification through PowerShell, which is always installed and allowed to show one.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -8,7 +8,7 @@ const MAX_CHARS: usize = 1000;
 const SENDER: &str =
     r"{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe";
 
-/// The words travel in base64, so they are never read as script.
+/// The text is passed in base64, so it is never parsed as script.
 pub fn program(title: &str, body: &str) -> Program {
     let line = |(index, text): (usize, &str)| {
         let text = BASE64_STANDARD.encode(String::from_iter(text.chars().take(MAX_CHARS)));

@@ -1,4 +1,4 @@
-//! The windows that the system shows in an app's place, and which app that is.
+//! Finds the real app behind a Store app's frame or a hung app's ghost window.
 
 use windows::Win32::Foundation::HWND;
 use windows::Win32::Storage::EnhancedStorage::PKEY_AppUserModel_ID;
@@ -8,25 +8,25 @@ use windows::Win32::UI::WindowsAndMessaging::{FindWindowExW, GetClassNameW};
 use windows::core::{s, w};
 
 use super::rules::processes::package;
-use super::text;
+use super::wide::from_wide;
 
-/// One process draws these around the apps from the Store.
+/// The class of the frames that one system process draws around all Store apps.
 pub const STORE_FRAME: &str = "ApplicationFrameWindow";
 
 pub fn class_of(window: HWND) -> String {
     let mut class = [0; 256];
     // SAFETY: it takes any handle, and knows the buffer's size.
     unsafe { GetClassNameW(window, &mut class) };
-    text(&class)
+    from_wide(&class)
 }
 
-/// The Store app's own window, which leaves the frame while that is minimized.
+/// The Store app's own window, which is detached from the frame while minimized.
 pub fn framed_by(frame: HWND) -> Option<HWND> {
     // SAFETY: it takes any handle.
     unsafe { FindWindowExW(Some(frame), None, w!("Windows.UI.Core.CoreWindow"), None) }.ok()
 }
 
-/// What the taskbar goes by, which a minimized frame still has.
+/// The package name from the frame's taskbar id, which a minimized frame still has.
 pub fn package_in(frame: HWND) -> Option<String> {
     // SAFETY: it takes any handle, and the key is a constant.
     let id = unsafe {
@@ -35,15 +35,15 @@ pub fn package_in(frame: HWND) -> Option<String> {
     Some(package(&id.ok()?.to_string()).to_owned()).filter(|name| !name.is_empty())
 }
 
-/// The hung window of which this is the frozen picture.
+/// If `window` is a ghost (a frozen image of a hung window), the hung window.
 pub fn hung_behind(window: HWND) -> Option<HWND> {
-    type Ask = unsafe extern "system" fn(HWND) -> HWND;
+    type HungWindowFn = unsafe extern "system" fn(HWND) -> HWND;
     (class_of(window) == "Ghost").then_some(())?;
     // SAFETY: that is its signature, and user32 stays loaded. No header has it, so it is looked up.
     let hung = unsafe {
         let user32 = GetModuleHandleW(w!("user32.dll")).ok()?;
         let found = GetProcAddress(user32, s!("HungWindowFromGhostWindow"))?;
-        std::mem::transmute::<unsafe extern "system" fn() -> isize, Ask>(found)(window)
+        std::mem::transmute::<unsafe extern "system" fn() -> isize, HungWindowFn>(found)(window)
     };
     (!hung.is_invalid()).then_some(hung)
 }

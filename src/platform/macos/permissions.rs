@@ -16,25 +16,25 @@ use super::rules::names;
 use crate::platform::{InputError, InputResult, Permission};
 
 #[derive(Clone, Copy)]
-pub enum Grant {
+pub enum MacPermission {
     Accessibility,
     ScreenRecording,
     InputMonitoring,
 }
 
-impl Grant {
-    pub fn is_given(self) -> bool {
+impl MacPermission {
+    pub fn is_granted(self) -> bool {
         match self {
-            // SAFETY: it takes nothing, and any thread may ask.
-            Grant::Accessibility => unsafe { AXIsProcessTrusted() },
-            Grant::ScreenRecording => CGPreflightScreenCaptureAccess(),
-            Grant::InputMonitoring => CGPreflightListenEventAccess(),
+            // SAFETY: it takes no arguments, and is thread-safe.
+            Self::Accessibility => unsafe { AXIsProcessTrusted() },
+            Self::ScreenRecording => CGPreflightScreenCaptureAccess(),
+            Self::InputMonitoring => CGPreflightListenEventAccess(),
         }
     }
 
-    /// Without it the system's calls prompt, or do nothing and report no failure.
-    pub fn need(self) -> InputResult {
-        if self.is_given() {
+    /// Fails if it is not granted. System calls would then prompt, or silently do nothing.
+    pub fn require(self) -> InputResult {
+        if self.is_granted() {
             return Ok(());
         }
         let Permission { name, remedy, .. } = self.describe();
@@ -43,36 +43,40 @@ impl Grant {
 
     fn describe(self) -> Permission {
         let (name, needed_for) = match self {
-            Grant::Accessibility => ("Accessibility", "keystrokes, clicks, focus and controls"),
-            Grant::ScreenRecording => ("Screen Recording", "screenshots and controls"),
-            Grant::InputMonitoring => ("Input Monitoring", "the keypad and the keyboard's Escape"),
+            Self::Accessibility => ("Accessibility", "keystrokes, clicks, focus and controls"),
+            Self::ScreenRecording => ("Screen Recording", "screenshots and controls"),
+            Self::InputMonitoring => ("Input Monitoring", "the keypad and the keyboard's Escape"),
         };
         let holder = responsible_process().and_then(executable_of);
         let holder = holder.or_else(|| executable_of(std::process::id()));
         let remedy = names::remedy(name, holder.as_deref().unwrap_or("padhelm"));
-        Permission { name, is_granted: Some(self.is_given()), needed_for, remedy }
+        Permission { name, is_granted: Some(self.is_granted()), needed_for, remedy }
     }
 }
 
-/// The process whose permissions count for ours: the terminal's, or under launchd our own.
+/// The process whose permissions apply to us: the terminal, or under launchd this process.
 fn responsible_process() -> Option<u32> {
-    type Ask = unsafe extern "C" fn(i32) -> i32;
+    type ResponsiblePidFn = unsafe extern "C" fn(i32) -> i32;
     let name = c"responsibility_get_pid_responsible_for_pid";
     // SAFETY: where this private function exists, it maps a pid to a pid. Null becomes `None`.
     let pid = unsafe {
         let found = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
-        let ask = std::mem::transmute::<*mut c_void, Option<Ask>>(found)?;
+        let ask = std::mem::transmute::<*mut c_void, Option<ResponsiblePidFn>>(found)?;
         ask(std::process::id() as i32)
     };
     pid.try_into().ok()
 }
 
 pub fn permissions() -> Vec<Permission> {
-    let all = [Grant::Accessibility, Grant::ScreenRecording, Grant::InputMonitoring];
-    all.map(Grant::describe).into()
+    let all = [
+        MacPermission::Accessibility,
+        MacPermission::ScreenRecording,
+        MacPermission::InputMonitoring,
+    ];
+    all.map(MacPermission::describe).into()
 }
 
-/// Does not wait for the person's answers.
+/// Shows the prompts, without waiting for the user's answers.
 pub fn ask_for_permissions() {
     // First, since a request for Accessibility keeps this prompt from showing.
     CGRequestListenEventAccess();

@@ -1,4 +1,4 @@
-//! What apps tell of their windows, their focus and their controls.
+//! Queries apps for their windows, focus and controls.
 
 use std::sync::Arc;
 use std::thread;
@@ -8,20 +8,20 @@ use objc2::rc::autoreleasepool;
 use xa11y_core::Provider;
 use xa11y_macos::MacOSProvider;
 
-use super::ax::{Answer, Ax, Silent};
-use super::grants::Grant;
-use super::rules::scene::{Focus, Told};
-use super::screen::need_desktop;
+use super::ax::{Ax, AxResult, NoResponse};
+use super::permissions::MacPermission;
+use super::rules::scene::{AxWindow, Focus};
+use super::screen::require_desktop;
 use super::workspace::{self, active_app, dock_apps};
 use crate::platform::{Elements, InputError, InputResult, Window, WindowId, xa11y};
 
-const WINDOWS_TOLD_WITHIN: Duration = Duration::from_secs(1);
+const WINDOW_QUERY_TIMEOUT: Duration = Duration::from_secs(1);
 const BROWSERS: [&str; 8] =
     ["Chrom", "Edge", "Brave", "Vivaldi", "Opera", "Arc.app", "Firefox", "Thunderbird"];
-const TREE_BUILT_AFTER: Duration = Duration::from_millis(500);
+const TREE_BUILD_DELAY: Duration = Duration::from_millis(500);
 
-/// Asks all at once, so that the waits for hung apps do not add up.
-pub fn ask_each<T: Send>(pids: &[u32], ask: impl Fn(u32) -> Option<T> + Sync) -> Vec<Option<T>> {
+/// Queries all apps in parallel, so that the timeouts of hung apps do not add up.
+pub fn query_each<T: Send>(pids: &[u32], ask: impl Fn(u32) -> Option<T> + Sync) -> Vec<Option<T>> {
     let ask = &ask;
     thread::scope(|scope| {
         let start = |&pid: &u32| {
@@ -32,28 +32,28 @@ pub fn ask_each<T: Send>(pids: &[u32], ask: impl Fn(u32) -> Option<T> + Sync) ->
     })
 }
 
-/// `shown` are the app's entries on the screen. Sheets are looked for only while one of those is
-/// unexplained, since that takes a question for each control.
-pub fn windows_of(pid: u32, shown: &[WindowId]) -> Answer<Vec<Told>> {
-    let due = Instant::now() + WINDOWS_TOLD_WITHIN;
-    let in_time = || if Instant::now() < due { Ok(()) } else { Err(Silent) };
-    let (mut told, mut unsearched) = (Vec::new(), Vec::new());
+/// `shown` are the ids of the app's on-screen surfaces. Sheets are searched for only while one of
+/// those is unmatched, since the search costs a query per control.
+pub fn windows_of(pid: u32, shown: &[WindowId]) -> AxResult<Vec<AxWindow>> {
+    let due = Instant::now() + WINDOW_QUERY_TIMEOUT;
+    let in_time = || if Instant::now() < due { Ok(()) } else { Err(NoResponse) };
+    let (mut reported, mut unsearched) = (Vec::new(), Vec::new());
     for window in Ax::app(pid)?.elements("AXWindows")? {
         in_time()?;
         let Some(id) = window.window_id() else { continue };
-        told.push(Told {
+        reported.push(AxWindow {
             id,
             subrole: window.text("AXSubrole")?,
             title: window.text("AXTitle")?,
-            is_minimized: window.is("AXMinimized")?,
-            is_modal: window.is("AXModal")?,
+            is_minimized: window.is_true("AXMinimized")?,
+            is_modal: window.is_true("AXModal")?,
             owner: None,
         });
         if shown.contains(&id) {
             unsearched.push((id, window));
         }
     }
-    while shown.iter().any(|&id| told.iter().all(|it| it.id != id))
+    while shown.iter().any(|&id| reported.iter().all(|it| it.id != id))
         && let Some((owner, window)) = unsearched.pop()
     {
         for child in window.elements("AXChildren")? {
@@ -62,30 +62,30 @@ pub fn windows_of(pid: u32, shown: &[WindowId]) -> Answer<Vec<Told>> {
                 && let Some(id) = child.window_id().filter(|&id| id != owner)
             {
                 let title = child.text("AXDescription")?;
-                told.retain(|it| it.id != id);
-                told.push(Told {
+                reported.retain(|it| it.id != id);
+                reported.push(AxWindow {
                     id,
                     title,
                     is_modal: true,
                     owner: Some(owner),
-                    ..Told::default()
+                    ..AxWindow::default()
                 });
                 unsearched.push((id, child));
             }
         }
     }
-    Ok(told)
+    Ok(reported)
 }
 
-fn focused_window(pid: u32) -> Answer<Option<WindowId>> {
+fn focused_window(pid: u32) -> AxResult<Option<WindowId>> {
     Ok(Ax::app(pid)?.element("AXFocusedWindow")?.and_then(|window| window.window_id()))
 }
 
-/// Who has the keyboard, then who has the menu bar. Chromium leaves the first question open.
+/// The app with the keyboard, then the app with the menu bar. Chromium does not report the first.
 pub fn focus() -> Vec<Focus> {
     let active = active_app().map(|pid| (pid, focused_window(pid)));
-    // The system would pass the question on to the hung app, with a longer limit.
-    let system = Ax::system().filter(|_| !matches!(active, Some((_, Err(Silent)))));
+    // The system-wide query would be forwarded to the hung app, with a longer timeout.
+    let system = Ax::system().filter(|_| !matches!(active, Some((_, Err(NoResponse)))));
     let typed_to = system.and_then(|it| it.element("AXFocusedApplication").ok()??.pid());
     let other = typed_to.filter(|&pid| active.as_ref().is_none_or(|it| it.0 != pid));
     let both = other.map(|pid| (pid, focused_window(pid))).into_iter().chain(active);
@@ -93,54 +93,55 @@ pub fn focus() -> Vec<Focus> {
 }
 
 pub fn is_responding(pid: u32, within: Duration) -> Option<bool> {
-    let (app, asked) = (Ax::app(pid).ok()?.within(within), Instant::now());
+    let (app, asked) = (Ax::app(pid).ok()?.with_timeout(within), Instant::now());
     match app.element("AXFocusedWindow") {
         Ok(_) => Some(true),
-        // One that has ended, or has no accessibility, fails at once.
-        Err(Silent) => (asked.elapsed() > within / 2).then_some(false),
+        // An app that has quit, or has no accessibility support, fails at once.
+        Err(NoResponse) => (asked.elapsed() > within / 2).then_some(false),
     }
 }
 
-/// xa11y insists on the second, without which macOS 26 tells nothing of what is in a window.
-fn need_controls() -> InputResult {
-    need_desktop()?;
-    Grant::Accessibility.need()?;
-    Grant::ScreenRecording.need()
+/// xa11y also requires Screen Recording, without which macOS 26 hides a window's contents.
+fn require_controls() -> InputResult {
+    require_desktop()?;
+    MacPermission::Accessibility.require()?;
+    MacPermission::ScreenRecording.require()
 }
 
 pub fn count_accessible_apps() -> InputResult<usize> {
-    need_controls()?;
-    workspace::follow();
-    let answers = ask_each(&dock_apps(), |pid| focused_window(pid).ok());
+    require_controls()?;
+    workspace::start_observing();
+    let answers = query_each(&dock_apps(), |pid| focused_window(pid).ok());
     Ok(answers.iter().flatten().count())
 }
 
-/// Electron and Chromium build their tree only once they are asked to, each in its own way.
-fn wake(pid: u32) -> Answer<()> {
+/// Electron and Chromium build their tree only on request, each through a different attribute.
+fn enable_accessibility(pid: u32) -> AxResult<()> {
     let app = Ax::app(pid)?;
-    if app.is("AXManualAccessibility")? {
+    if app.is_true("AXManualAccessibility")? {
         return Ok(());
     }
-    // The second switch slows other apps' windows, so only browsers get it.
+    // The second attribute slows other apps' windows, so it is set only for browsers.
     let is_browser = || {
         super::apps::executable_of(pid)
             .is_some_and(|path| BROWSERS.iter().any(|it| path.contains(it)))
     };
     let enhanced = "AXEnhancedUserInterface";
     if app.set("AXManualAccessibility", true) {
-        thread::sleep(TREE_BUILT_AFTER);
-    } else if is_browser() && !app.is(enhanced)? {
-        // Chrome reports a failure, and does it all the same.
+        thread::sleep(TREE_BUILD_DELAY);
+    } else if is_browser() && !app.is_true(enhanced)? {
+        // Chrome reports a failure, but applies it anyway.
         app.set(enhanced, true);
-        thread::sleep(TREE_BUILT_AFTER);
+        thread::sleep(TREE_BUILD_DELAY);
     }
     Ok(())
 }
 
 pub fn open_elements(_: &Window, pid: u32) -> InputResult<Box<dyn Elements>> {
-    need_controls()?;
-    // Making it sets the time limit for the whole tree.
+    require_controls()?;
+    // Creating the system-wide element sets the timeout for the whole tree.
     Ax::system();
-    wake(pid).map_err(|_| InputError::Lost("the app does not answer; try again".to_owned()))?;
+    enable_accessibility(pid)
+        .map_err(|_| InputError::Lost("the app does not answer; try again".to_owned()))?;
     xa11y::open(pid, || Ok(Arc::new(MacOSProvider::new()?) as Arc<dyn Provider>))
 }

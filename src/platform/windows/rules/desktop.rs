@@ -1,4 +1,4 @@
-//! What a top-level window is, and where on the desktop a point lies.
+//! Classifies top-level windows, and converts desktop coordinates.
 
 use crate::geometry::{Point, Rect};
 use crate::platform::Kind;
@@ -10,13 +10,13 @@ const WS_EX_LAYERED: u32 = 0x8_0000;
 const WS_EX_NOACTIVATE: u32 = 0x800_0000;
 
 #[rustfmt::skip]
-const FURNITURE: [&str; 7] = [
+const SHELL_CLASSES: [&str; 7] = [
     "Progman", "WorkerW", "Shell_TrayWnd", "Shell_SecondaryTrayWnd", "Windows.UI.Core.CoreWindow",
     "NotifyIconOverflowWindow", "XamlExplorerHostIslandWindow",
 ];
 
 #[derive(Default)]
-pub struct Looks<'a> {
+pub struct WindowStyle<'a> {
     pub class: &'a str,
     pub has_title: bool,
     pub has_owner: bool,
@@ -24,8 +24,8 @@ pub struct Looks<'a> {
     pub extended_style: u32,
 }
 
-impl Looks<'_> {
-    /// Nothing for an overlay that clicks pass through.
+impl WindowStyle<'_> {
+    /// `None` for a click-through overlay.
     pub fn kind(&self) -> Option<Kind> {
         let has = |bits: u32| self.extended_style & bits == bits;
         let is_framed = self.style & WS_CAPTION == WS_CAPTION;
@@ -33,7 +33,7 @@ impl Looks<'_> {
             _ if has(WS_EX_LAYERED | WS_EX_TRANSPARENT) => return None,
             "#32768" => Kind::Menu,
             "#32770" => Kind::Dialog,
-            class if FURNITURE.contains(&class) => Kind::Furniture,
+            class if SHELL_CLASSES.contains(&class) => Kind::Furniture,
             _ if !is_framed
                 && (!self.has_title || has(WS_EX_TOOLWINDOW) || has(WS_EX_NOACTIVATE)) =>
             {
@@ -45,7 +45,7 @@ impl Looks<'_> {
     }
 }
 
-/// `SendInput` counts from 0 to 65535 across all monitors. This is the middle of the pixel.
+/// The pixel's centre on `SendInput`'s scale, which is 0 to 65535 across all monitors.
 pub fn normalized(point: Point, desktop: Rect) -> Point {
     let scale = |at: i32, size: i32| {
         ((2 * i64::from(at) + 1) * 65_536 / (2 * i64::from(size.max(1)))).clamp(0, 65_535) as i32
@@ -56,7 +56,7 @@ pub fn normalized(point: Point, desktop: Rect) -> Point {
     )
 }
 
-/// Two signed words in one message parameter.
+/// Packs a point into an `LPARAM`, as two signed words.
 pub fn packed(point: Point) -> isize {
     (i32::from(point.y as i16) << 16 | i32::from(point.x as u16)) as isize
 }
@@ -69,15 +69,19 @@ mod tests {
 
     #[test]
     fn windows_are_told_apart_by_class_frame_and_owner() {
-        let app =
-            || Looks { class: "Notepad", has_title: true, style: WS_CAPTION, ..Looks::default() };
+        let app = || WindowStyle {
+            class: "Notepad",
+            has_title: true,
+            style: WS_CAPTION,
+            ..WindowStyle::default()
+        };
         let kinds = [
             app(),
-            Looks { style: 0, ..app() },
-            Looks { has_owner: true, ..app() },
-            Looks { style: 0, has_title: false, has_owner: true, ..app() },
-            Looks { class: "Shell_TrayWnd", ..app() },
-            Looks { extended_style: WS_EX_LAYERED | WS_EX_TRANSPARENT, ..app() },
+            WindowStyle { style: 0, ..app() },
+            WindowStyle { has_owner: true, ..app() },
+            WindowStyle { style: 0, has_title: false, has_owner: true, ..app() },
+            WindowStyle { class: "Shell_TrayWnd", ..app() },
+            WindowStyle { extended_style: WS_EX_LAYERED | WS_EX_TRANSPARENT, ..app() },
         ];
         use Kind::*;
         assert_eq!(

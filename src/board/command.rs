@@ -1,4 +1,4 @@
-//! What the board can be told and what it answers, in each firmware's dialect. Pure.
+//! The board's commands and replies, encoded for each firmware version. Pure.
 
 use std::fmt;
 
@@ -13,7 +13,7 @@ pub struct Firmware(pub u16, pub u16, pub u16);
 impl Firmware {
     pub const NEWEST: Firmware = Firmware(1, 1, 2);
 
-    /// From the JSON of a status reply.
+    /// Reads the version from the JSON of a status reply.
     pub fn read(status: &str) -> Option<Firmware> {
         let status: serde_json::Value = serde_json::from_str(status).ok()?;
         Firmware::parse(status["fw_ver"].as_str()?)
@@ -34,7 +34,7 @@ impl Firmware {
         self >= Firmware(1, 1, 0)
     }
 
-    /// Whether the release of everything includes the buttons.
+    /// Whether `Command::RELEASE_ALL` also releases the mouse buttons.
     pub fn frees_buttons(self) -> bool {
         self >= Firmware(1, 1, 2)
     }
@@ -50,7 +50,7 @@ impl fmt::Display for Firmware {
     }
 }
 
-/// The left-hand modifiers as bits, and one usage or 0.
+/// A bit mask of the left-hand modifiers, and one USB usage or 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Keys {
     pub modifiers: u8,
@@ -88,8 +88,8 @@ impl Command {
         };
         let (opcode, payload) = match self {
             Command::Status => (0xf0, vec![]),
-            Command::Move(way) => {
-                let [x, y] = [way.x, way.y].map(|axis| (axis as i16).to_le_bytes());
+            Command::Move(delta) => {
+                let [x, y] = [delta.x, delta.y].map(|axis| (axis as i16).to_le_bytes());
                 (0x10, [&x[..], &y, &[RELATIVE]].concat())
             }
             Command::Click(button) => (0x11, vec![bit(button), 0]),
@@ -145,7 +145,7 @@ mod tests {
         assert_eq!(read("soon"), None);
     }
 
-    /// Nothing for a form that padhelm never sends.
+    /// Returns `None` for a command that padhelm never sends.
     fn golden_command(name: &str, fields: &Value) -> Option<Command> {
         let number = |field: &str| fields[field].as_i64().unwrap();
         let keys = || Keys { modifiers: number("modifiers") as u8, usage: number("keycode") as u8 };

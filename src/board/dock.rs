@@ -1,5 +1,6 @@
-//! Finds the board, connects to it again whenever it was lost, and says how things stand.
+//! Finds the board, reconnects when it is lost, and publishes its state.
 
+use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
@@ -14,11 +15,11 @@ use crate::events::{BoardState, Event, Events, Link};
 use crate::platform::{self, BackEnd, Injector, InputError, InputResult, Search};
 
 const PATROL_EVERY: Duration = Duration::from_millis(500);
-/// The pause after a failure doubles up to this, since the port may belong to some other Pico.
+/// The retry delay doubles up to this, since the port may belong to some other Pico.
 const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 const RETRY_BUSY_AFTER: Duration = Duration::from_secs(2);
 
-/// The board's state, for any thread. Nothing until it has been looked for.
+/// The board's state, shared between threads. `None` before the first search.
 #[derive(Clone, Default)]
 pub struct Watch(Arc<Mutex<Option<BoardState>>>);
 
@@ -29,13 +30,15 @@ impl Watch {
 }
 
 pub struct Dock {
-    /// The port that the person named. No other is tried then.
+    /// The port given with `--board`. If set, no other port is tried.
     named: Option<String>,
     events: Events,
     watch: Watch,
     search: Search,
     tried: Instant,
     pause: Duration,
+    /// The errors logged since the last connection, so that retries log no repeats.
+    logged_errors: HashSet<String>,
 }
 
 fn state(state: Link, port: Option<&str>, message: String) -> BoardState {
@@ -45,10 +48,11 @@ fn state(state: Link, port: Option<&str>, message: String) -> BoardState {
 impl Dock {
     pub fn new(named: Option<String>, events: Events, watch: Watch) -> Dock {
         let (search, tried) = (Search::begin(), Instant::now());
-        Dock { named, events, watch, search, tried, pause: Duration::ZERO }
+        let logged_errors = HashSet::new();
+        Dock { named, events, watch, search, tried, pause: Duration::ZERO, logged_errors }
     }
 
-    fn candidates(&self) -> Result<Vec<String>, BoardState> {
+    fn candidates(&mut self) -> Result<Vec<String>, BoardState> {
         let ports = list_ports();
         let Some(named) = &self.named else {
             let ports = ports.map_err(|error| {
@@ -60,6 +64,11 @@ impl Dock {
                 .map(|it| it.device)
                 .collect());
         };
+        if let Err(error) = &ports
+            && self.logged_errors.insert(error.to_string())
+        {
+            tracing::debug!(%error, "cannot list the serial ports");
+        }
         let mut consoles = ports.iter().flatten().filter(|it| it.likely_pico && !it.is_data_port);
         if consoles.any(|console| is_same_port(&console.device, named)) {
             let message = format!(
@@ -71,13 +80,22 @@ impl Dock {
         Ok(vec![named.clone()])
     }
 
-    /// The first board that answers, or else what was wrong with the first port.
-    fn find(&self) -> Result<(Board, BoardState), BoardState> {
+    /// Returns the first board that answers, or else the first port's failure.
+    fn find(&mut self) -> Result<(Board, BoardState), BoardState> {
         let mut first_failure = None;
         for path in self.candidates()? {
             match connect(&path) {
-                Ok(found) => return Ok(found),
-                Err(failure) => _ = first_failure.get_or_insert(failure),
+                Ok(found) => {
+                    tracing::debug!(%path, named = self.named.is_some(), "chose the board's port");
+                    self.logged_errors.clear();
+                    return Ok(found);
+                }
+                Err(failure) => {
+                    if self.logged_errors.insert(failure.message.clone()) {
+                        tracing::debug!(%path, error = %failure.message, "cannot use a port");
+                    }
+                    first_failure.get_or_insert(failure);
+                }
             }
         }
         let absent = || state(Link::Absent, None, "no input board is plugged in".to_owned());
@@ -87,6 +105,12 @@ impl Dock {
     fn announce(&self, state: BoardState) {
         if self.watch.0.lock().replace(state.clone()).as_ref() != Some(&state) {
             tracing::info!("board: {}", state.message);
+            tracing::debug!(
+                state = ?state.state,
+                port = state.port.as_deref(),
+                firmware = state.firmware.as_deref(),
+                "board state"
+            );
             self.events.publish(Event::BoardState(state));
         }
     }
@@ -120,7 +144,7 @@ fn refusal(path: &str, error: &serialport::Error) -> BoardState {
             let remedy = platform::SERIAL_DENIED_REMEDY;
             (Link::Denied, format!("permission to open the board on {path} was denied; {remedy}"))
         }
-        // The library's word for a port that is locked.
+        // `serialport` reports a locked port as `NoDevice`.
         NoDevice | Io(ErrorKind::ResourceBusy) => {
             let remedy = "quit clawtouch-mcp, the serial monitor or the other padhelm";
             (Link::Busy, format!("the board on {path} is busy: another program holds it; {remedy}"))

@@ -26,7 +26,7 @@ impl Frame {
         bytes
     }
 
-    /// The whole, valid frame that `bytes` begin with.
+    /// Decodes the frame at the start of `bytes`. `None` if it is incomplete or invalid.
     pub fn decode(bytes: &[u8]) -> Option<Frame> {
         let &[START, seq_low, seq_high, opcode, low, high] = bytes.first_chunk()? else {
             return None;

@@ -1,4 +1,4 @@
-//! The board as a way to make input.
+//! The `Injector` that sends input through the board.
 
 use super::command::{Command, Firmware};
 use super::link::{Link, LinkError};
@@ -7,6 +7,7 @@ use super::typing::{self, Run};
 use crate::geometry::Point;
 use crate::keymap::Direction;
 use crate::keys::Key;
+use crate::logging::LogError;
 use crate::platform::{
     Button, Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Sight, Stroke, Wait,
     check_no_input_method, tapping,
@@ -14,12 +15,12 @@ use crate::platform::{
 
 /// How far one mouse report goes on each axis.
 pub const MAX_REPORT_REACH: i32 = 127;
-/// Nothing can interrupt the board, so it gets this many characters at a time: 0.2 s at most.
+/// Characters per command. The board cannot be interrupted, and this many take 0.2 s at most.
 pub const TEXT_PIECE: usize = 8;
 
 const PRODUCT: &str = "Pico";
 
-/// Without a link it can only check.
+/// Without a connection, it can check input but not send it.
 pub struct Board {
     link: Option<Link>,
     firmware: Firmware,
@@ -28,7 +29,7 @@ pub struct Board {
     swaps_buttons: bool,
 }
 
-/// Checks as a board with this firmware would, or else as the newest.
+/// An injector that only checks input, as this firmware version (by default the newest) would.
 pub fn stand_in(version: Option<&str>) -> Box<dyn Injector> {
     Box::new(Board::new(None, version.and_then(Firmware::parse).unwrap_or(Firmware::NEWEST)))
 }
@@ -38,7 +39,7 @@ fn lost(error: LinkError) -> InputError {
 }
 
 impl Board {
-    /// The board never lets go by itself, so it may still hold what its last user pressed.
+    /// Releases everything first, since the board still holds whatever its last user left pressed.
     pub fn take_over(mut link: Link) -> Result<Board, LinkError> {
         releasing_everything(link.firmware).iter().try_for_each(|command| link.tell(command))?;
         let firmware = link.firmware;
@@ -60,17 +61,19 @@ impl Board {
         self.link.as_mut().ok_or_else(absent)?.tell(command).map_err(lost)
     }
 
-    /// Asked anew each time, since the person can switch layouts at any moment.
+    /// Reads the layout on every call, since the user can switch layouts at any moment.
     fn keyboard(&mut self) -> Box<dyn Keyboard> {
         let read = self.sight.look(|screen| screen.keyboard(PRODUCT));
-        read.unwrap_or_else(|_| Box::new(Presumed::from_settings()))
+        let read = read.log_err("reading the board's keyboard layout");
+        read.unwrap_or_else(|| Box::new(Presumed::from_settings()))
     }
 
-    /// The board presses a mouse's own buttons, which a left-handed person has swapped.
+    /// Swaps left and right if the system swaps them, as it does for a left-handed mouse.
     fn physical(&mut self, strokes: &[Stroke]) -> Vec<Stroke> {
         let is_press = |stroke: &Stroke| matches!(stroke, (Code::Button(_), true));
         if strokes.iter().any(is_press) && !self.down.has_any(|it| matches!(it, Code::Button(_))) {
-            self.swaps_buttons = self.sight.look(|it| it.swaps_buttons(PRODUCT)) == Ok(true);
+            let swaps = self.sight.look(|it| it.swaps_buttons(PRODUCT));
+            self.swaps_buttons = swaps.log_err("reading the mouse button map") == Some(true);
         }
         let swap = |&(code, down): &Stroke| match code {
             Code::Button(Button::Left) if self.swaps_buttons => (Code::Button(Button::Right), down),
@@ -94,6 +97,9 @@ impl Injector for Board {
                 typing::check_chord(self.keyboard().as_ref(), keys)
             }
             Need::Text(text) => {
+                if self.link.is_some() {
+                    tracing::debug!(back_end = "board", "text is typed by key positions");
+                }
                 typing::check(self.keyboard().as_ref(), text).and_then(|()| check_no_input_method())
             }
             Need::KeysAtOnce(count) => check_key_count(*count),
@@ -107,7 +113,7 @@ impl Injector for Board {
         }
     }
 
-    /// The system cannot tell the board's own modifiers from the person's.
+    /// Skipped while the board holds a modifier, which the system cannot tell from the user's.
     fn check_modifiers(&mut self) -> InputResult {
         let holds_one = self.down.has_any(|code| matches!(code, Code::Modifier(_)));
         let is_held = !holds_one && self.keyboard().has_modifier_down();
@@ -143,15 +149,16 @@ impl Injector for Board {
         self.tell(&Command::Scroll(sign * lines as i16))
     }
 
-    fn move_by(&mut self, way: Point) -> InputResult {
-        self.tell(&Command::Move(way))
+    fn move_by(&mut self, delta: Point) -> InputResult {
+        self.tell(&Command::Move(delta))
     }
 
     fn release_everything(&mut self) -> InputResult {
         self.down = Down::default();
-        // Each is sent whatever became of the one before: a slow board may yet carry them out.
+        // Send every command even after a failure: a slow board may still carry them out.
         let commands = releasing_everything(self.firmware);
-        let results: Vec<_> = commands.iter().map(|command| self.tell(command)).collect();
+        let log = |error: &InputError| tracing::debug!(%error, "a release on the board failed");
+        let results: Vec<_> = commands.iter().map(|it| self.tell(it).inspect_err(log)).collect();
         results.into_iter().collect()
     }
 
@@ -163,6 +170,8 @@ impl Injector for Board {
 impl Drop for Board {
     fn drop(&mut self) {
         // If this fails, the next connection releases everything.
-        _ = self.release_everything();
+        if self.link.is_some() {
+            self.release_everything().log_err("releasing everything before closing the board");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The serial line to one board: one request at a time, and never the same one twice.
+//! The serial connection to one board. Sends one request at a time, and never retries one.
 
 use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
@@ -7,12 +7,13 @@ use serialport::SerialPort;
 
 use super::command::{Command, Firmware, Reply};
 use super::frame::{Frame, MAX_FRAME};
+use crate::logging::LogError;
 
 /// The board ignores the rate, except that 1200 reboots it into its bootloader.
 pub const BAUD_RATE: u32 = 115_200;
 const STATUS_WITHIN: Duration = Duration::from_secs(3);
 const REPLY_WITHIN: Duration = Duration::from_secs(5);
-/// For the last releases to a board that has already failed to answer.
+/// The timeout for the final releases, once the board has already failed to answer.
 const PARTING_REPLY_WITHIN: Duration = Duration::from_millis(300);
 
 #[derive(Debug, thiserror::Error)]
@@ -34,20 +35,22 @@ pub struct Link {
     pub firmware: Firmware,
 }
 
-/// Takes the port for this process alone.
+/// Opens the port exclusively.
 pub fn open_port(path: &str) -> serialport::Result<Box<dyn SerialPort>> {
     serialport::new(path, BAUD_RATE).dtr_on_open(true).open()
 }
 
 impl Link {
     pub fn greet(port: Box<dyn SerialPort>) -> Result<Link, LinkError> {
-        // A reply meant for the port's last user could otherwise bear our first number.
+        // Start at random, so that a stale reply to the port's last user does not match.
         let seq = getrandom::u32().unwrap_or_default() as u16;
         let mut link = Link { port, seq, patience: STATUS_WITHIN, firmware: Firmware::NEWEST };
-        let Reply::Status(status) = link.exchange(&Command::Status)? else {
+        let reply = link.exchange(&Command::Status)?;
+        let Reply::Status(status) = &reply else {
+            tracing::debug!(?reply, "unexpected reply to the status request");
             return Err(LinkError::Stranger);
         };
-        let firmware = Firmware::read(&status).filter(|firmware| firmware.is_known());
+        let firmware = Firmware::read(status).filter(|firmware| firmware.is_known());
         (link.firmware, link.patience) = (firmware.ok_or(LinkError::Stranger)?, REPLY_WITHIN);
         Ok(link)
     }
@@ -70,20 +73,20 @@ impl Link {
         let deadline = Instant::now() + self.patience;
         self.wait_at_most(self.patience)?;
         self.port.write_all(&command.frame(self.seq, self.firmware).encode())?;
-        let (mut heard, mut buffer) = (Vec::new(), [0; 256]);
+        let (mut received, mut buffer) = (Vec::new(), [0; 256]);
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             self.wait_at_most(left)?;
             match self.port.read(&mut buffer) {
                 Ok(0) => return Err(io::Error::from(ErrorKind::BrokenPipe).into()),
-                Ok(length) => heard.extend(&buffer[..length]),
+                Ok(length) => received.extend(&buffer[..length]),
                 Err(error)
                     if matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::Interrupted) => {}
                 Err(error) => return Err(error.into()),
             }
-            if let Some(reply) = Frame::find(&heard, self.seq).find_map(Reply::read) {
+            if let Some(reply) = Frame::find(&received, self.seq).find_map(Reply::read) {
                 return Ok(reply);
             }
-            heard.drain(..heard.len().saturating_sub(MAX_FRAME));
+            received.drain(..received.len().saturating_sub(MAX_FRAME));
         }
         Err(LinkError::Silent(std::mem::replace(&mut self.patience, PARTING_REPLY_WITHIN)))
     }
@@ -95,9 +98,10 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        // Closing would wait up to 30 s for a hung board to take what is unsent.
-        if self.port.bytes_to_write().is_ok_and(|unsent| unsent > 0) {
-            _ = self.port.clear(serialport::ClearBuffer::Output);
+        // Discard unsent bytes, or closing would wait up to 30 s for a hung board to read them.
+        let unsent = self.port.bytes_to_write().log_err("counting the board's unsent bytes");
+        if unsent.is_some_and(|count| count > 0) {
+            self.port.clear(serialport::ClearBuffer::Output).log_err("discarding unsent bytes");
         }
     }
 }

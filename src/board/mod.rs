@@ -1,4 +1,4 @@
-//! The ClawTouch input board: a USB keyboard and mouse that takes its orders over a serial port.
+//! The ClawTouch input board: a USB keyboard and mouse that is controlled over a serial port.
 
 mod command;
 mod dock;

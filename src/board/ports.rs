@@ -1,4 +1,4 @@
-//! Tells each board's data port from its console, without opening either.
+//! Lists serial ports, and identifies each board's data port without opening any.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,9 +10,9 @@ use serialport::{SerialPortInfo, SerialPortType};
 use crate::platform;
 
 const RASPBERRY_PI: u16 = 0x2e8a;
-/// The same maker's debug probes, and a Pico under MicroPython.
+/// Raspberry Pi's debug probes, and a Pico running MicroPython.
 const OTHER_PRODUCTS: [u16; 3] = [0x0004, 0x000c, 0x0005];
-/// The data interface's name goes on with a 2 in place of the space.
+/// The console interface's name prefix. The data interface's is `CircuitPython CDC2`.
 const CONSOLE_NAME: &str = "CircuitPython CDC ";
 
 /// A serial port.
@@ -56,7 +56,7 @@ pub fn list_ports() -> serialport::Result<Vec<Port>> {
         return Ok(Vec::new());
     }
     let mut ports: Vec<Port> = serialport::available_ports()?.into_iter().map(Port::from).collect();
-    // macOS lists each port twice, and opening the dial-in twin can block.
+    // macOS lists each port twice, and opening the dial-in (`tty.`) one can block.
     ports.retain(|port| !port.device.starts_with("/dev/tty."));
     ports.sort_by(|a, b| a.device.cmp(&b.device));
     for index in data_ports(&ports) {
@@ -69,7 +69,7 @@ pub fn list_ports() -> serialport::Result<Vec<Port>> {
     Ok(ports)
 }
 
-/// Also when one of them is a link, such as those under `/dev/serial/by-id`.
+/// Resolves symlinks, such as those under `/dev/serial/by-id`.
 pub fn is_same_port(one: &str, other: &str) -> bool {
     let real =
         |name: &str| Path::new(name).canonicalize().unwrap_or_else(|_| name.to_uppercase().into());
@@ -81,8 +81,9 @@ fn data_ports(ports: &[Port]) -> Vec<usize> {
     let picos = || ports.iter().enumerate().filter(|(_, port)| port.likely_pico);
     let serial = |port: &Port| {
         let sibling = |other: &&Port| other.location.is_some() && other.location == port.location;
-        let lent = || ports.iter().filter(sibling).find_map(|other| other.serial_number.clone());
-        port.serial_number.clone().or_else(lent)
+        let from_sibling =
+            || ports.iter().filter(sibling).find_map(|other| other.serial_number.clone());
+        port.serial_number.clone().or_else(from_sibling)
     };
     let all_located = picos().all(|(_, port)| serial(port).is_some() || port.location.is_some());
 

@@ -1,18 +1,18 @@
-//! Turns strokes into as few reports as will do, since each takes the board 8 ms. Pure.
+//! Turns strokes into as few HID reports as possible, since each takes the board 8 ms. Pure.
 
 use super::command::{Command, Firmware, Keys};
 use crate::keys::usb::FIRST_MODIFIER;
 use crate::platform::{Button, Code, InputError, InputResult, Stroke};
 
-/// The board silently lets go of the oldest key to make room for one more.
+/// Beyond this many, the board silently releases the oldest key.
 const MAX_KEYS: usize = 6;
 
-/// What is down on the board. Keys are numbered by their USB usage.
+/// The keys and buttons held on the board. Keys are numbered by their USB usage.
 #[derive(Clone, Default)]
 pub struct Down(Vec<Code>);
 
 impl Down {
-    /// Nothing changes after a refusal.
+    /// Returns the commands for `strokes` and records their effect. On error, records nothing.
     pub fn translate(&mut self, mut strokes: &[Stroke]) -> InputResult<Vec<Command>> {
         let (mut after, mut commands) = (self.clone(), Vec::new());
         while !strokes.is_empty() {
@@ -32,7 +32,7 @@ impl Down {
         self.0.iter().any(of_kind)
     }
 
-    /// The board does this by itself after each character that it types.
+    /// Marks all keys as released, as the board releases them after each character that it types.
     pub fn forget_keys(&mut self) {
         self.0.retain(|code| matches!(code, Code::Button(_)));
     }
@@ -51,7 +51,7 @@ pub fn check_key_count(count: usize) -> InputResult {
     if count <= MAX_KEYS { Ok(()) } else { Err(refusal()) }
 }
 
-/// Also tells how many strokes it stands for.
+/// Returns the first command, and the number of strokes that it covers.
 fn first_command(strokes: &[Stroke]) -> (Command, usize) {
     match *strokes {
         [(Code::Button(button), true), next, ..] if next == (Code::Button(button), false) => {
@@ -68,7 +68,7 @@ fn first_command(strokes: &[Stroke]) -> (Command, usize) {
     }
 }
 
-/// False if one command has no room for it.
+/// Adds `code` to `keys`. Returns false if it does not fit in the same command.
 fn join(keys: &mut Keys, code: Code) -> bool {
     let (Code::Key(usage) | Code::Modifier(usage)) = code else { return false };
     match (usage as u8).checked_sub(FIRST_MODIFIER) {

@@ -9,9 +9,9 @@ const MAX_NAMED: usize = 8;
 
 #[derive(Debug, PartialEq)]
 pub enum Run {
-    /// For the board's own typing, which presses the key that has each character in the US.
+    /// Text for the board's type command, which presses each character's key on a US layout.
     AsInUs(String),
-    /// A character that takes AltGr, or a key that US keyboards lack.
+    /// Keys to tap, for a character that needs AltGr or a key that US keyboards lack.
     Tap(Vec<Code>),
 }
 

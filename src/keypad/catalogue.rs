@@ -1,4 +1,4 @@
-//! The profiles that there are, and the pads that a config makes of them.
+//! The built-in and user profiles, and the pads that a config defines from them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,15 +15,15 @@ const MAX_PROFILE_BYTES: u64 = 64 << 10;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Catalogue {
     pub profiles: Vec<Arc<Profile>>,
-    /// Why each of the user's files that cannot be read cannot.
+    /// An error message for each user profile that failed to load.
     pub faults: Vec<String>,
 }
 
-/// A pad under the name that bindings know it by.
+/// A configured pad, with the name that bindings use for it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PadSpec {
     pub name: String,
-    /// The models that it may be. Never empty.
+    /// The models that can serve as this pad. Never empty.
     pub profiles: Vec<Arc<Profile>>,
     pub serial: Option<String>,
     pub is_first: bool,
@@ -36,7 +36,7 @@ impl Catalogue {
         Catalogue { profiles: profiles.map(Arc::new).collect(), faults: Vec::new() }
     }
 
-    /// The user's own come first, and replace built-in ones of the same name.
+    /// Loads the user's profiles, which come first and replace built-in ones of the same name.
     pub fn load(folder: &Path) -> Catalogue {
         let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
         let is_profile = |file: &Path| {
@@ -64,11 +64,11 @@ impl Catalogue {
         all
     }
 
-    /// One model, or each of a family.
+    /// The model with this name, or every model of the family with this name.
     pub fn named(&self, name: &str) -> Vec<Arc<Profile>> {
         let is_it = |it: &&Arc<Profile>| it.name == name || it.family.as_deref() == Some(name);
         let mut found: Vec<_> = self.profiles.iter().filter(is_it).cloned().collect();
-        // The first stands in until a device is found, and should lack as little as it can.
+        // The first is the default until a device is found, so it should have the most keys.
         found.sort_by_key(|profile| std::cmp::Reverse(profile.layout.keys.len()));
         found
     }
@@ -84,7 +84,7 @@ impl Catalogue {
 }
 
 impl PadSpec {
-    /// What bindings call one of its controls.
+    /// The name of a control in bindings: prefixed with the pad's name, except for the first pad.
     pub fn qualify(&self, control: &str) -> String {
         if self.is_first { control.to_owned() } else { format!("{}.{control}", self.name) }
     }
@@ -101,7 +101,7 @@ impl PadSpec {
         self.profiles.iter().find(|profile| is_the_one && profile.describes(device))
     }
 
-    /// Those that any of its models has.
+    /// The union of the controls of all its models.
     pub fn controls(&self, of: fn(&Profile) -> Vec<String>) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();
         self.profiles

@@ -7,7 +7,7 @@ use crate::keymap::Turn;
 /// One bit for each key, in the layout's order.
 pub type KeyMask = u64;
 
-/// Of the wheel with this index.
+/// A wheel's index, and the direction in which it moved one step.
 pub type Tick = (usize, Turn);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,7 @@ pub enum Report {
     Sleep,
 }
 
-/// A report may tell of some controls only, so the rest are remembered.
+/// Holds the state of the controls between reports, since a report may cover only some of them.
 #[derive(Clone, Default)]
 pub struct Decoder {
     held: KeyMask,
@@ -36,7 +36,7 @@ impl Keys {
 }
 
 impl Wheel {
-    /// A first position is only where the counting starts.
+    /// The signed steps that `value` stands for. The first position only sets the baseline.
     pub fn steps(self, value: u8, position: &mut Option<u8>) -> i32 {
         let signed =
             |steps: u8, reversed: bool| i32::from(steps as i8) * if reversed { -1 } else { 1 };
@@ -51,7 +51,7 @@ impl Wheel {
 }
 
 impl Decoder {
-    /// Nothing, and no change, for a report of an unknown shape or one that is cut short.
+    /// Returns `None`, and changes no state, for an unknown or truncated report.
     pub fn decode(&mut self, profile: &Profile, bytes: &[u8]) -> Option<Report> {
         let shape = profile
             .reports

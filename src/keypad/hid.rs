@@ -1,5 +1,6 @@
-//! A real pad, through hidapi.
+//! Finds and opens physical pads through hidapi.
 
+use std::collections::HashSet;
 use std::ffi::CString;
 use std::io::ErrorKind;
 use std::time::Duration;
@@ -48,7 +49,7 @@ impl From<&DeviceInfo> for DeviceRecord {
     }
 }
 
-/// Each interface once, with whether it is a keyboard's or a mouse's, or will not say.
+/// Lists each HID interface once, with a flag: it is a keyboard or mouse, or reports no usage.
 pub fn list_interfaces() -> Result<Vec<(DeviceRecord, bool)>, HidError> {
     Ok(interfaces(&platform::hid_api()?)
         .into_iter()
@@ -57,14 +58,14 @@ pub fn list_interfaces() -> Result<Vec<(DeviceRecord, bool)>, HidError> {
 }
 
 fn interfaces(api: &HidApi) -> Vec<(&DeviceInfo, bool)> {
-    // An interface is listed once for each thing that it claims to be.
+    // hidapi lists an interface once for each of its usages.
     let mut all: Vec<&DeviceInfo> = api.device_list().collect();
     all.sort_by_key(|info| info.path());
-    let types = |info: &&DeviceInfo| {
+    let is_keyboard_or_mouse = |info: &&DeviceInfo| {
         matches!((info.usage_page(), info.usage()), (0, _) | (1, 1 | 2 | 6 | 7))
     };
     all.chunk_by(|one, other| one.path() == other.path())
-        .map(|same| (same[0], same.iter().any(types)))
+        .map(|same| (same[0], same.iter().any(is_keyboard_or_mouse)))
         .collect()
 }
 
@@ -77,6 +78,8 @@ pub fn list_devices(spec: &PadSpec) -> Result<Vec<DeviceRecord>, HidError> {
 pub struct Usb {
     spec: PadSpec,
     search: Search,
+    /// The (path, message) failures logged since the last success, so that retries log no repeats.
+    logged_failures: HashSet<(String, String)>,
 }
 
 struct OpenPad {
@@ -117,7 +120,7 @@ pub fn open_interface(path: &str, title: &str) -> Result<Box<dyn Device>, (Link,
 
 impl Usb {
     pub fn new(spec: PadSpec) -> Usb {
-        Usb { spec, search: Search::begin() }
+        Usb { spec, search: Search::begin(), logged_failures: HashSet::new() }
     }
 
     fn absence(&self) -> (Link, String) {
@@ -137,7 +140,7 @@ impl Source for Usb {
         false
     }
 
-    /// Of several that fit, the first that no other pad has.
+    /// Opens the first matching device that is not already in use.
     fn open(&mut self) -> Result<Opened, (Link, String)> {
         self.search = Search::begin();
         let all = list_interfaces().map_err(|error| hid_refusal(&self.spec.title(), &error))?;
@@ -149,8 +152,16 @@ impl Source for Usb {
                 continue;
             };
             match open_interface(&record.path, &profile.title) {
-                Ok(device) => return Ok((device, record, profile.clone())),
-                Err(why) => refused = Some(why),
+                Ok(device) => {
+                    self.logged_failures.clear();
+                    return Ok((device, record, profile.clone()));
+                }
+                Err((state, error)) => {
+                    if self.logged_failures.insert((record.path.clone(), error.clone())) {
+                        tracing::debug!(path = %record.path, ?state, %error, "cannot open a pad");
+                    }
+                    refused = Some((state, error));
+                }
             }
         }
         Err(refused.unwrap_or_else(|| self.absence()))

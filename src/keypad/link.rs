@@ -1,4 +1,4 @@
-//! Keeps the pad open through plugging, sleep and errors. Real and replayed pads share this loop.
+//! Keeps a pad connected across unplugging, sleep and errors. Used for real and replayed pads.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
@@ -12,7 +12,7 @@ use crate::events::{Battery, DeviceState, Event, Events, Link};
 use crate::rescue;
 use crate::words::spaced_hex;
 
-/// How long a read waits, and so how long a request can.
+/// The read timeout, which is also the longest that a request waits to be handled.
 const READ_WAIT: Duration = Duration::from_millis(200);
 const RETRY_EVERY: Duration = Duration::from_millis(500);
 
@@ -23,7 +23,7 @@ pub trait Source: Send {
 
     fn open(&mut self) -> Result<Opened, (Link, String)>;
 
-    /// Whether a pad that was absent could be there by now.
+    /// Whether an absent pad may have been plugged in since the last attempt.
     fn may_have_arrived(&mut self) -> bool {
         true
     }
@@ -57,7 +57,7 @@ pub struct Status {
 
 pub struct Supervisor<L> {
     name: String,
-    /// Of the model that was last found.
+    /// The profile of the model that was last opened.
     profile: Arc<Profile>,
     decoder: Decoder,
     source: Box<dyn Source>,
@@ -130,6 +130,7 @@ impl<L: Listener> Supervisor<L> {
                 (Err(RecvTimeoutError::Disconnected), _) => return,
                 (Err(_), Some(open)) => {
                     if let Err(message) = self.read(open.as_mut()) {
+                        tracing::debug!(pad = %self.name, error = %message, "lost the pad");
                         self.events.publish(Event::Error { message });
                         self.fall_silent();
                         drop(device.take());
@@ -169,6 +170,14 @@ impl<L: Listener> Supervisor<L> {
         });
         match opened {
             Ok((device, record)) => {
+                tracing::debug!(
+                    pad = %self.name,
+                    model = %self.profile.name,
+                    path = %record.path,
+                    interface = record.interface,
+                    replay = self.source.is_replay(),
+                    "opened the pad"
+                );
                 self.status.send_modify(|status| status.record = Some(record));
                 self.set_connected();
                 Some(device)
@@ -203,7 +212,7 @@ impl<L: Listener> Supervisor<L> {
                 self.events.publish(Event::Battery(battery));
             }
             Some(Report::Wake) => {
-                // The report of its sleep may have been lost with the radio link.
+                // The sleep report may have been lost when the radio connection dropped.
                 self.fall_silent();
                 std::thread::sleep(self.profile.wake_delay());
                 switch_mode(device, &self.profile)?;
@@ -242,13 +251,14 @@ impl<L: Listener> Supervisor<L> {
 
     fn set_state(&self, state: Link, message: &str) {
         let mut status = self.status.borrow().clone();
-        // Nobody listens once the config has dropped this pad.
+        // The channel is closed once the config has dropped this pad.
         if self.status.is_closed()
             || (status.device.state == state && status.device.message == message)
         {
             return;
         }
         tracing::info!("keypad: {message}");
+        tracing::debug!(pad = %self.name, from = ?status.device.state, to = ?state, "pad state");
         status.device = DeviceState { state, message: message.to_owned(), ..status.device };
         status.record = status.record.filter(|_| state.is_open());
         let event = Event::DeviceState(status.device.clone());

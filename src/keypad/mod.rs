@@ -1,4 +1,4 @@
-//! Keypads: their profiles, and for each pad a thread that keeps the link to it alive.
+//! Keypads: their profiles, and one thread per pad that keeps it connected.
 
 mod catalogue;
 mod decoder;
@@ -36,24 +36,24 @@ use crate::rescue;
 const MAX_REQUESTS: usize = 64;
 const ANSWER_WITHIN: Duration = Duration::from_secs(5);
 
-/// What the links tell whoever acts on the pads.
+/// Receives the pads' input and connection changes, on each pad's thread.
 pub trait Listener: Clone + Send + Sync + 'static {
-    /// The pad has been opened, and is of this model.
+    /// The pad was opened, and `profile` is its model.
     fn handle_model(&self, pad: &str, profile: &Arc<Profile>);
 
     fn handle_input(&self, pad: &str, held: KeyMask, ticks: &[Tick], raw: &[u8]);
 
-    /// The pad can no longer say when its keys come up.
+    /// The pad has stopped reporting, so no release will come for keys that are down.
     fn handle_silence(&self, pad: &str);
 }
 
 #[derive(Default)]
 pub struct Origins {
-    /// Each with its pad's name, or none for the first pad. With any of these, no device is opened.
+    /// Replay files by pad name (`None` is the first pad). If there are any, no device is opened.
     pub replays: Vec<(Option<String>, PathBuf)>,
-    /// An earlier run of this daemon has already played them.
+    /// The daemon has restarted, and played the replay files before that.
     pub are_spent: bool,
-    /// Pads are left alone until they are asked for.
+    /// Pads stay closed until `Keypad::acquire` is called.
     pub waits: bool,
 }
 
@@ -73,7 +73,7 @@ pub struct Keypad {
     released_by_agent: AtomicBool,
 }
 
-/// Opens the pad and closes it again, for when no daemon has it.
+/// Tests whether the pad can be opened. For use when no daemon is running.
 pub fn try_opening(spec: PadSpec) -> (Link, String) {
     hid::Usb::new(spec).open().map_or_else(
         |refusal| refusal,
@@ -119,7 +119,7 @@ impl Keypads {
         keypads.set_pads(specs).map(|()| keypads)
     }
 
-    /// A pad that is as it was stays open.
+    /// Replaces the set of pads. A pad whose spec is unchanged stays open.
     pub fn set_pads(&self, specs: &[PadSpec]) -> io::Result<()> {
         let mut all = self.all.lock();
         for gone in all.iter().filter(|pad| !specs.contains(&pad.spec)) {
@@ -143,7 +143,7 @@ impl Keypad {
         self.status.borrow().clone()
     }
 
-    /// Opens the pad if it is closed, and tells how that went.
+    /// Opens the pad if it is closed, and returns the resulting status.
     pub async fn acquire(&self) -> Status {
         if !self.status().device.state.is_open() {
             self.ask(true).await;
@@ -151,7 +151,7 @@ impl Keypad {
         self.status()
     }
 
-    /// Closes the pad and leaves it alone until `acquire`. False if the link did not answer.
+    /// Closes the pad until `acquire`. Returns false if the pad's thread did not respond.
     pub async fn release(&self, by_agent: bool) -> bool {
         if self.status().device.state != Link::Released || !by_agent {
             self.released_by_agent.store(by_agent, Relaxed);
@@ -160,7 +160,7 @@ impl Keypad {
         self.status().device.state == Link::Released
     }
 
-    /// An agent must not be rid of the halt key by releasing the pad before it acts.
+    /// Reopens a pad that an agent released, so that an agent cannot disable the halt key.
     pub fn take_back_from_agent(&self) {
         if self.released_by_agent.swap(false, Relaxed) {
             _ = self.requests.try_send(Request { wanted: true, _done: oneshot::channel().0 });
@@ -170,7 +170,7 @@ impl Keypad {
     async fn ask(&self, wanted: bool) {
         let (done, answered) = oneshot::channel();
         if self.requests.try_send(Request { wanted, _done: done }).is_ok() {
-            // However the wait ends, the status says where things stand.
+            // Callers read the outcome from the status, even after a timeout.
             _ = tokio::time::timeout(ANSWER_WITHIN, answered).await;
         }
     }

@@ -16,13 +16,13 @@ const MAX_REPORT_BYTES: usize = 1024;
 #[serde(deny_unknown_fields)]
 pub struct Profile {
     pub name: String,
-    /// The name that stands for whichever of several models is plugged in.
+    /// A name shared by several models, which selects whichever is plugged in.
     pub family: Option<String>,
     pub title: String,
     /// Without it, the pad can only be replayed.
     pub usb: Option<Usb>,
     init: Option<Init>,
-    /// For a pad that has no layout of its own.
+    /// The width of the default grid, for a profile without a `layout`.
     columns: Option<usize>,
     #[serde(default)]
     pub layout: Layout,
@@ -80,7 +80,7 @@ pub enum Kind {
     Sleep,
 }
 
-/// A byte for each key. With `bit`, a bit for each. With `sign`, down while the byte has that sign.
+/// One byte per key, or with `bit` one bit per key. With `sign`, down while the byte has that sign.
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Keys {
@@ -88,14 +88,14 @@ pub struct Keys {
     pub byte: usize,
     pub bit: Option<usize>,
     pub sign: Option<i8>,
-    /// Each key's place in the layout.
+    /// Each key's index in the layout.
     #[serde(skip)]
     pub places: Vec<usize>,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
 struct NumberedWheel {
-    /// Without it, its place in the list.
+    /// Defaults to the wheel's position in the list.
     number: Option<NonZeroUsize>,
     #[serde(flatten)]
     wheel: Wheel,
@@ -104,7 +104,7 @@ struct NumberedWheel {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Wheel {
-    /// One tick in every report that holds it.
+    /// One tick for each report in which the byte is `cw` or `ccw`.
     Pulse { byte: usize, cw: u8, ccw: u8 },
     /// A signed number of ticks.
     Delta {
@@ -130,7 +130,7 @@ fn numbered(name: &str) -> Option<(&str, u8)> {
     Some((stem, name[stem.len()..].parse().ok()?))
 }
 
-/// `K3-K1 Ring` is K3, K2, K1 and Ring.
+/// Expands ranges: `K3-K1 Ring` becomes K3, K2, K1 and Ring.
 fn spelt_out(names: &str) -> Vec<String> {
     let range = |word: &str| {
         let ((stem, from), (same, to)) =
@@ -222,7 +222,7 @@ impl Profile {
         self.usb.as_ref().is_some_and(fits)
     }
 
-    /// A keyboard's or a mouse's interface only if the profile names it.
+    /// Whether to open this interface. A keyboard or mouse interface must be named in the profile.
     pub fn listens_on(&self, device: &DeviceRecord, is_typing: bool) -> bool {
         self.usb.as_ref().is_some_and(|usb| match (usb.interface, usb.usage_page) {
             (None, None) => !is_typing,
@@ -246,7 +246,7 @@ impl Profile {
 }
 
 impl Shape {
-    /// Each with its index among the pad's.
+    /// This report's wheels, each with its index among all of the pad's wheels.
     pub fn wheels(&self) -> impl Iterator<Item = (usize, Wheel)> {
         self.wheels
             .iter()

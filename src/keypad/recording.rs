@@ -39,7 +39,7 @@ impl Recorder {
         Ok(Recorder { device, record })
     }
 
-    /// Nothing if no report came in that time.
+    /// Returns `None` on timeout.
     pub fn next(&mut self, within: Duration) -> anyhow::Result<Option<Line>> {
         let reading =
             self.device.read(within).map_err(|error| anyhow!("the device has gone: {error}"))?;

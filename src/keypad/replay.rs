@@ -1,4 +1,4 @@
-//! Capture lines from a file or FIFO, played as if a pad had sent them.
+//! Plays recorded reports from a file or FIFO, as if a pad had sent them.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -19,7 +19,7 @@ const MAX_LINE_BYTES: u64 = 64 << 10;
 const MAX_GAP: Duration = Duration::from_secs(3600);
 const MAX_WARNINGS: usize = 20;
 
-/// Leads to the open device. What is played while none is open is lost, as a real pad's is.
+/// The channel to the open device. Reports played while it is closed are lost, as with a real pad.
 type Outlet = Arc<Mutex<Option<SyncSender<Reading>>>>;
 
 pub struct Replay {
@@ -30,7 +30,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    /// A `spent` file is not played again, which would repeat its keystrokes. A FIFO goes on.
+    /// A `spent` (already played) file is skipped, or its keystrokes would repeat. A FIFO is not.
     pub fn new(profile: Arc<Profile>, path: PathBuf, spent: bool) -> Replay {
         let record = DeviceRecord {
             path: path.display().to_string(),
@@ -70,7 +70,7 @@ impl Source for Replay {
     }
 }
 
-/// A pad that has no recording, while another has.
+/// The source for a pad without a recording, while another pad is being replayed.
 pub struct Unplayed;
 
 impl Source for Unplayed {
@@ -142,7 +142,7 @@ fn play_lines(path: &Path, mut reader: impl BufRead, send: impl Fn(Vec<u8>)) -> 
     Ok(())
 }
 
-/// Keeps the gaps between timestamps.
+/// Schedules reports so that the gaps between their timestamps are preserved.
 #[derive(Default)]
 struct Clock {
     previous: Option<(f64, Instant)>,

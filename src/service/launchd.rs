@@ -90,7 +90,7 @@ impl Manager for Launchd {
         if on_job("print").await.is_ok() {
             on_job("bootout").await?;
         }
-        // It returns before the job has gone, and until then the job cannot be loaded again.
+        // `bootout` returns before the job is unloaded, and until then it cannot be loaded again.
         let gone = async {
             while on_job("print").await.is_ok() {
                 tokio::time::sleep(Duration::from_millis(100)).await;
@@ -101,7 +101,7 @@ impl Manager for Launchd {
             .context("launchd has not unloaded padhelm; try again")
     }
 
-    /// launchd would remember the job as disabled for ever.
+    /// Enables the job, or launchd would remember it as disabled for ever.
     async fn forget(&self) -> anyhow::Result<()> {
         self.enable().await
     }
@@ -122,7 +122,7 @@ impl Manager for Launchd {
         Ok(false)
     }
 
-    /// Whether the job is still loaded depends on whether the person has logged out since.
+    /// Covers both a loaded and an unloaded job, which depends on whether the user has logged out.
     fn enable_command(&self) -> String {
         let (job, file) =
             (format!("gui/$(id -u)/{LABEL}"), format!("~/Library/LaunchAgents/{LABEL}.plist"));

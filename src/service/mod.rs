@@ -19,7 +19,7 @@ use crate::home::{Home, read_text};
 pub const LABEL: &str = "org.padhelm.daemon";
 const SIGNATURE: &str = "Written by `padhelm service install`";
 
-/// A service gets no shell's variables, so these are written into it as they are at the install.
+/// A service does not inherit the shell's environment, so these are copied into it at install.
 #[rustfmt::skip]
 const VARIABLES: [&str; 17] = [
     "PATH", "PADHELM_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XKB_DEFAULT_LAYOUT",
@@ -40,7 +40,7 @@ struct Definition {
 trait Manager: Send + Sync {
     fn file(&self) -> &Path;
 
-    /// Gets all else ready, and gives the text of the file.
+    /// Sets up whatever else the service needs, and returns the text of the service file.
     async fn prepare(&self, definition: Definition) -> anyhow::Result<String>;
 
     /// Makes the manager read the file, and start the service at login.
@@ -50,10 +50,10 @@ trait Manager: Send + Sync {
 
     async fn start(&self) -> anyhow::Result<()>;
 
-    /// By force if need be, and so that it is not taken for a crash.
+    /// Stops the daemon, by force if needed, without the manager treating it as a crash.
     async fn stop(&self) -> anyhow::Result<()>;
 
-    /// After the file has gone.
+    /// Clears the manager's remaining state, after the service file has been removed.
     async fn forget(&self) -> anyhow::Result<()>;
 
     async fn is_enabled(&self) -> anyhow::Result<bool>;
@@ -86,7 +86,7 @@ fn fill(template: &str, values: &[(&str, &str)]) -> String {
     pieces.map(|(index, piece)| if index % 2 == 1 { value(piece) } else { piece }).collect()
 }
 
-/// All in ASCII, which is read the same whatever encoding is assumed.
+/// Also escapes non-ASCII characters, so that the result reads the same in any encoding.
 fn escape_xml(text: &str) -> String {
     let escape = |c: char| match c {
         '&' | '<' | '>' | '\u{80}'.. => format!("&#{};", u32::from(c)),
@@ -102,7 +102,7 @@ fn variables(names: &[&'static str]) -> Vec<(&'static str, String)> {
 impl Service {
     pub fn of(home: &Home) -> anyhow::Result<Service> {
         let dirs = directories::BaseDirs::new().context("this user has no home folder")?;
-        // Lets tests take launchd's path on any system.
+        // Lets tests run the launchd code on any system.
         let pretended = std::env::var("PADHELM_PRETEND_OS").ok().filter(|_| cfg!(debug_assertions));
         let manager: Box<dyn Manager> = match pretended.as_deref().unwrap_or(std::env::consts::OS) {
             "linux" => Box::new(systemd::Systemd::new(&dirs)),
@@ -112,7 +112,7 @@ impl Service {
         Ok(Service { manager, home: home.clone() })
     }
 
-    /// Nothing unless the service is there, and runs this home's daemon.
+    /// Returns `None` unless the service is installed for this home.
     pub fn installed(home: &Home) -> Option<Service> {
         Service::of(home).ok().filter(|it| it.text().is_some_and(|text| text.contains(&it.tag())))
     }
@@ -144,7 +144,7 @@ impl Service {
         Ok(())
     }
 
-    /// Leaves it enabled and stopped. `args` are the daemon's.
+    /// Leaves the service enabled but stopped. `args` are the daemon's arguments.
     pub async fn install(&self, args: Vec<String>) -> anyhow::Result<()> {
         self.refuse_a_strangers_file()?;
         self.home.create()?;
@@ -166,7 +166,7 @@ impl Service {
         self.manager.enable().await
     }
 
-    /// False if there was none.
+    /// Returns false if no service was installed.
     pub async fn uninstall(&self) -> anyhow::Result<bool> {
         self.refuse_a_strangers_file()?;
         if !self.file().exists() {
@@ -187,7 +187,7 @@ impl Service {
         })
     }
 
-    /// Refused while it is disabled.
+    /// Fails if the service is disabled.
     pub async fn start(&self) -> anyhow::Result<()> {
         ensure!(
             self.manager.is_enabled().await?,

@@ -1,5 +1,5 @@
-//! Signs the binary on macOS, whose permissions follow the signature. cargo's own is a hash of the
-//! build, so each upgrade would lose them while Settings still showed them as granted.
+//! Signs the binary on macOS, where permissions are tied to the signature. cargo's ad hoc one is a
+//! hash of the build, so each upgrade would lose them while Settings still showed them granted.
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ const REQUEST: &str = "[req]\ndistinguished_name = name\nx509_extensions = uses\
     [uses]\nbasicConstraints = critical,CA:false\nkeyUsage = critical,digitalSignature\n\
     extendedKeyUsage = critical,codeSigning\n";
 
-/// Self-signed, in the login keychain, and trusted for nothing.
+/// Creates a self-signed, untrusted signing certificate in the login keychain.
 async fn create_identity() -> anyhow::Result<()> {
     let scratch = platform::private_scratch()?;
     let [request, key, certificate, bundle] =
@@ -25,7 +25,7 @@ async fn create_identity() -> anyhow::Result<()> {
     #[rustfmt::skip]
     let steps: [&[&str]; 2] = [
         &["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "7300", "-config", &request, "-keyout", &key, "-out", &certificate],
-        // The keychain takes no bundle without a password, or in OpenSSL 3's ciphers.
+        // The keychain rejects a bundle that has no password or uses OpenSSL 3's default ciphers.
         &["pkcs12", "-export", "-inkey", &key, "-in", &certificate, "-out", &bundle, "-passout", "pass:padhelm",
           "-keypbe", "PBE-SHA1-3DES", "-certpbe", "PBE-SHA1-3DES", "-macalg", "sha1"],
     ];

@@ -1,4 +1,4 @@
-//! Keeps the daemon running, for a system whose service manager does not. Its files lie beside it.
+//! Restarts the daemon where the service manager does not. Its files are next to its binary.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::home::read_text;
 
-/// The daemon's exit codes. Any other is a crash, even 0: whoever kills it can choose that.
+/// The daemon's exit codes. Any other counts as a crash, even 0, which a killer can choose.
 pub const RESTART: i32 = 75;
 pub const STOP: i32 = 76;
 const JOB: &str = "job.json";
 const LOCK: &str = "lock";
-/// Holds the daemon's number, or the word below.
+/// Holds the daemon's pid, or `GAVE_UP`.
 const STATE: &str = "state";
 const GAVE_UP: &str = "failed";
 const MAX_QUICK_FAILURES: usize = 5;
@@ -36,7 +36,7 @@ impl Job {
         Ok(std::fs::write(folder.join(JOB), serde_json::to_vec(self)?)?)
     }
 
-    /// The daemon quits when its input closes, which is how it outlives no supervisor.
+    /// The daemon exits when its stdin closes, so it never outlives the supervisor.
     fn command(&self, program: &Path) -> anyhow::Result<Command> {
         if self.log.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
             _ = std::fs::rename(&self.log, self.log.with_extension("old"));
@@ -44,7 +44,7 @@ impl Job {
         let (log, mut command) =
             (File::options().create(true).append(true).open(&self.log)?, Command::new(program));
         command.args(&self.args).arg("--supervised").envs(self.environment.clone());
-        // What it prints holds a link into the HUD.
+        // Discard stdout, which contains a link that grants access to the HUD.
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log);
         Ok(command)
     }

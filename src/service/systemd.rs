@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use super::{Definition, Manager, fill, variables};
 use crate::actions::ask;
 use crate::home::Home;
+use crate::logging::LogError;
 use crate::platform::SessionVariables;
 
 const UNIT: &str = "padhelm.service";
@@ -31,7 +32,7 @@ fn quote(word: &str) -> String {
 }
 
 fn render(definition: &Definition, target: &str) -> String {
-    // The colon keeps systemd from reading `$` in the arguments.
+    // The colon keeps systemd from expanding `$` in the arguments.
     let program = quote(&format!(":{}", definition.binary.display()));
     let command: Vec<String> =
         [program].into_iter().chain(definition.args.iter().map(|arg| quote(arg))).collect();
@@ -57,10 +58,10 @@ impl Systemd {
     }
 }
 
-/// Where systemd's user manager says that the desktop is, if it runs this home's daemon.
+/// The desktop session's variables from systemd's user manager, if it runs this home's daemon.
 pub async fn managers_session(home: &Home) -> Option<SessionVariables> {
     std::env::var_os("INVOCATION_ID").and(super::Service::installed(home))?;
-    let all = systemctl(&["show-environment"]).await.ok()?;
+    let all = systemctl(&["show-environment"]).await.log_err("reading systemd's environment")?;
     let pairs = all.lines().filter_map(|line| line.split_once('='));
     SessionVariables::among(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())))
 }
@@ -93,8 +94,8 @@ impl Manager for Systemd {
     }
 
     async fn start(&self) -> anyhow::Result<()> {
-        // Lifts the limit on starts. It fails for a unit that is not loaded, which has none.
-        _ = systemctl(&["reset-failed", UNIT]).await;
+        // Resets the start rate limit. Fails harmlessly if the unit is not loaded.
+        systemctl(&["reset-failed", UNIT]).await.log_err("resetting the unit's failed state");
         systemctl(&["start", UNIT]).await.map(drop)
     }
 
@@ -106,7 +107,7 @@ impl Manager for Systemd {
     }
 
     async fn forget(&self) -> anyhow::Result<()> {
-        _ = systemctl(&["reset-failed", UNIT]).await;
+        systemctl(&["reset-failed", UNIT]).await.log_err("resetting the unit's failed state");
         systemctl(&["daemon-reload"]).await.map(drop)
     }
 

@@ -1,5 +1,5 @@
-//! A logon task of Windows' Task Scheduler. It starts the supervisor, since its own restart does
-//! not follow exit codes.
+//! A Windows Task Scheduler logon task. It runs our supervisor, since the scheduler's own restart
+//! ignores exit codes.
 
 use std::path::{Path, PathBuf};
 
@@ -15,12 +15,12 @@ const PROGRAM: &str = "padhelmw.exe";
 
 pub struct Task {
     file: PathBuf,
-    /// All users' tasks share one folder.
+    /// Includes the user name, since all users' tasks share one folder.
     name: String,
     user: String,
 }
 
-/// The same program, marked as one with windows, for which Windows opens no console.
+/// Sets the executable's PE subsystem to GUI, so that Windows opens no console for it.
 fn without_console(mut program: Vec<u8>) -> Option<Vec<u8>> {
     const HEADER_POINTER: usize = 0x3c;
     const SUBSYSTEM: usize = 0x5c;
@@ -60,7 +60,7 @@ impl Manager for Task {
         let program = without_console(program)
             .with_context(|| format!("{} is no Windows program", binary.display()))?;
         std::fs::create_dir_all(self.folder())?;
-        // A program that runs cannot be written over, but it can be moved aside.
+        // A running executable cannot be overwritten, but it can be renamed.
         _ = std::fs::rename(&copy, copy.with_extension("old"));
         std::fs::write(&copy, program)
             .with_context(|| format!("cannot write {}", copy.display()))?;
@@ -91,12 +91,12 @@ impl Manager for Task {
     }
 
     async fn forget(&self) -> anyhow::Result<()> {
-        // The program stays if it is still on its way out.
+        // Removal fails if the supervisor is still exiting, which leaves its executable behind.
         _ = std::fs::remove_dir_all(self.folder());
         self.run("/Delete", &["/F"]).await.map(drop)
     }
 
-    /// The XML is the one answer that is not translated.
+    /// Queries the XML, which is the only output that is not localised.
     async fn is_enabled(&self) -> anyhow::Result<bool> {
         Ok(!self.run("/Query", &["/XML"]).await?.contains("<Enabled>false</Enabled>"))
     }

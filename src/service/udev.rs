@@ -9,7 +9,7 @@ const RULES: &str = include_str!("../../systemd/70-padhelm.rules");
 const NAME: &str = "70-padhelm.rules";
 const FOLDER: &str = "/etc/udev/rules.d";
 
-/// The one line to run. Nothing if the rules are in place, or the system has no udev.
+/// The shell command that installs the rules. `None` if they are up to date, or not on Linux.
 pub fn install_command(home: &Home) -> anyhow::Result<Option<String>> {
     let installed = read_text(&Path::new(FOLDER).join(NAME), 1 << 16);
     if std::env::consts::OS != "linux" || installed.is_ok_and(|text| text == RULES) {

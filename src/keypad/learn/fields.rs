@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::keypad::profile::Wheel;
 
-/// No finger lets go of a key this soon.
+/// A real key press lasts at least this long.
 const MIN_PRESS_MS: f64 = 20.0;
-/// A turning wheel ticks at least this often, now and then.
+/// A turning wheel has at least some ticks this close together.
 const MAX_TICK_GAP_MS: f64 = 400.0;
 
 pub struct Sample<'a> {
@@ -14,7 +14,7 @@ pub struct Sample<'a> {
     pub bytes: &'a [u8],
 }
 
-/// What is down while a key is.
+/// The test on a byte that is true while a key is down.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sign {
     Bit(u8),
@@ -51,7 +51,7 @@ pub fn values(samples: &[Sample], byte: usize) -> BTreeSet<u8> {
     samples.iter().map(|sample| sample.bytes[byte]).collect()
 }
 
-/// Each change: the value before it and after it.
+/// Each change of the byte, as (before, after).
 fn changes(samples: &[Sample], byte: usize) -> Vec<(u8, u8)> {
     let pairs = samples.windows(2).map(|pair| (pair[0].bytes[byte], pair[1].bytes[byte]));
     pairs.filter(|pair| pair.0 != pair.1).collect()
@@ -61,7 +61,7 @@ fn step((from, to): &(u8, u8)) -> i8 {
     to.wrapping_sub(*from) as i8
 }
 
-/// It wanders both ways in small steps, and has no home at 0.
+/// Whether the byte is a position: it moves both ways in small steps, and does not rest at 0.
 pub fn is_position(samples: &[Sample], byte: usize) -> bool {
     let (changes, values) = (changes(samples, byte), values(samples, byte));
     let count = |holds: fn(&(u8, u8)) -> bool| changes.iter().filter(|it| holds(it)).count();
@@ -72,7 +72,7 @@ pub fn is_position(samples: &[Sample], byte: usize) -> bool {
         && count(|it| step(it) > 0).min(count(|it| step(it) < 0)) >= 2
 }
 
-/// How long it stayed away from 0, each time that it came back by itself.
+/// How long the byte stayed non-zero each time, unless another byte took over as it cleared.
 fn holds(samples: &[Sample], byte: usize) -> Vec<f64> {
     let (mut since, mut holds) = (None, Vec::new());
     for (index, sample) in samples.iter().enumerate() {
@@ -80,9 +80,9 @@ fn holds(samples: &[Sample], byte: usize) -> Vec<f64> {
             since.get_or_insert(sample.ts);
         } else if let Some(since) = since.take() {
             let mut others = sample.bytes.iter().zip(samples[index - 1].bytes).enumerate();
-            let has_woken_another =
+            let another_took_over =
                 others.any(|(at, (now, was))| at != byte && *was == 0 && *now != 0);
-            holds.extend((!has_woken_another).then_some(sample.ts - since));
+            holds.extend((!another_took_over).then_some(sample.ts - since));
         }
     }
     holds
@@ -95,7 +95,7 @@ pub fn classify(samples: &[Sample], byte: usize) -> Field {
     let is_signed = active.iter().all(|&value| (value as i8).unsigned_abs() <= 32)
         && active.iter().any(|&value| value >= 0xe0)
         && active.iter().any(|&value| value <= 32);
-    // A wheel that says nothing when it stops can only repeat itself.
+    // A wheel that sends no report when it stops shows up as identical reports in a row.
     let repeats = samples
         .windows(2)
         .filter(|pair| pair[0].bytes[byte] != 0 && pair[0].bytes == pair[1].bytes);

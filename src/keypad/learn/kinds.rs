@@ -1,11 +1,11 @@
-//! Sorts a recording's reports into their kinds.
+//! Groups a recording's reports by kind.
 
 use std::collections::BTreeMap;
 
 use super::fields::{Sample, is_position, median, values};
 use crate::keypad::profile::Condition;
 
-/// A byte that tells kinds apart is near the front, and has few values.
+/// A tag, the byte that identifies a report's kind, is near the start and has few values.
 const TAG_WITHIN: usize = 5;
 const MAX_TAG_VALUES: usize = 4;
 
@@ -24,7 +24,7 @@ fn split<'a, K: Ord>(
     parts
 }
 
-/// A key's byte is 0 at rest, and shows up alone when it is pressed. A tag does neither.
+/// Tells a tag from a key's byte, which is 0 at rest and can be the only non-zero one when pressed.
 fn is_tag(samples: &[Sample], byte: usize) -> bool {
     let (own, length) = (values(samples, byte), samples[0].bytes.len());
     let others = || (0..length).filter(|&other| other != byte && values(samples, other).len() > 1);
@@ -64,7 +64,7 @@ pub fn groups(samples: Vec<Sample>) -> Vec<Group> {
 }
 
 impl Group<'_> {
-    /// No hand is this slow and this steady. A battery's reports are.
+    /// Whether the reports are too slow and regular to come from a user, as battery reports are.
     pub fn is_on_a_timer(&self) -> bool {
         let gaps: Vec<f64> = self.samples.windows(2).map(|pair| pair[1].ts - pair[0].ts).collect();
         let usual = median(gaps.clone()).unwrap_or(0.0);

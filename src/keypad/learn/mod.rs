@@ -15,16 +15,16 @@ pub use writing::Identity;
 use super::Line;
 use super::profile::{Condition, Wheel, fits};
 
-/// For a recording that has no times.
+/// The assumed gap between reports in a recording without timestamps.
 const USUAL_GAP_MS: f64 = 100.0;
 
 #[derive(Default)]
 pub struct Findings {
     kinds: Vec<Kind>,
-    /// In the order in which they are named. Each has the index of its kind.
+    /// (kind index, byte, test) for each key, in the order in which the keys are numbered.
     keys: Vec<(usize, usize, Sign)>,
     wheels: Vec<(usize, Wheel)>,
-    /// What was seen and left out.
+    /// Notes for the user on what was seen but left out of the profile.
     pub notes: Vec<String>,
 }
 
@@ -34,14 +34,14 @@ struct Kind {
     length: Option<usize>,
 }
 
-/// What the person was asked to do, and the lines that were recorded meanwhile.
+/// What the user was prompted to do, and the range of lines recorded meanwhile.
 pub enum Lesson {
     Key(Range<usize>),
     Clockwise(Range<usize>),
 }
 
 impl Kind {
-    /// Zeros are left out of its start, since a key that was never pressed may be among them.
+    /// The prefix stops at a zero byte, which may belong to a key that was never pressed.
     fn of(group: &kinds::Group, needs_length: bool) -> Kind {
         let first = group.samples[0].bytes;
         let is_fixed = |&byte: &usize| first[byte] != 0 && values(&group.samples, byte).len() == 1;
@@ -63,29 +63,29 @@ pub fn study(lines: &[Line]) -> anyhow::Result<Findings> {
     let mut found = Findings::default();
     for group in kinds::groups(samples.collect()) {
         let (kind, index) = (Kind::of(&group, needs_length), found.kinds.len());
-        let called = format!(
+        let label = format!(
             "reports like {}",
             crate::words::shorten(&crate::words::spaced_hex(group.samples[0].bytes), 24)
         );
         if group.is_on_a_timer() {
             found
                 .notes
-                .push(format!("{called} come on a timer, as a battery's do, and are left out"));
+                .push(format!("{label} come on a timer, as a battery's do, and are left out"));
             continue;
         }
         for byte in 0..group.samples[0].bytes.len() {
-            // The upper half of a 16-bit count moves only when the lower half does.
-            let follows = matches!(found.wheels.last(), Some(&(its, Wheel::Delta { byte: low, .. })) if (its, low + 1) == (index, byte))
+            // The high byte of a 16-bit delta only extends the sign of the low byte.
+            let is_high_byte = matches!(found.wheels.last(), Some(&(its, Wheel::Delta { byte: low, .. })) if (its, low + 1) == (index, byte))
                 && group
                     .samples
                     .iter()
                     .all(|it| it.bytes[byte] == ((it.bytes[byte - 1] as i8) >> 7) as u8);
             match classify(&group.samples, byte) {
-                _ if follows => {}
+                _ if is_high_byte => {}
                 Field::Still => {}
                 Field::Keys(signs) => found.keys.extend(signs.into_iter().map(|sign| (index, byte, sign))),
                 Field::Wheel(wheel) => found.wheels.push((index, wheel)),
-                Field::Unclear => found.notes.push(format!("in {called}, byte {byte} changes, but not as keys or a wheel turned both ways do")),
+                Field::Unclear => found.notes.push(format!("in {label}, byte {byte} changes, but not as keys or a wheel turned both ways do")),
             }
         }
         found.kinds.push(kind);
@@ -115,7 +115,7 @@ impl Findings {
         own.filter_map(move |line| line.bytes.get(byte).copied())
     }
 
-    /// Numbers the controls in the order in which they were used, and turns wheels the right way.
+    /// Numbers the controls in the order in which they were used, and sets each wheel's direction.
     pub fn heed(&mut self, lines: &[Line], lessons: &[Lesson]) -> anyhow::Result<()> {
         let (mut keys, mut wheels) = (Vec::new(), Vec::<(usize, usize, Wheel)>::new());
         for lesson in lessons {
@@ -157,7 +157,7 @@ impl Findings {
                 }
             }
         }
-        // A ring that springs back, or a wheel pressed in passing, was nobody's lesson.
+        // Keys that had no prompt, such as a spring-loaded ring or a wheel's click, go last.
         self.keys.retain(|key| !keys.contains(key));
         self.keys.splice(..0, keys);
         self.wheels = wheels.into_iter().map(|(_, kind, wheel)| (kind, wheel)).collect();

@@ -1,4 +1,4 @@
-//! Pads that no profile describes: made up, played by a simulated hand, and learned.
+//! Generates random pads, simulates a user on them, and checks the learned profiles.
 
 use proptest::prelude::*;
 
@@ -34,7 +34,7 @@ struct Hand<'a> {
     now: f64,
     position: u8,
     lines: Vec<Line>,
-    /// What each line should read as. Nothing for the battery's.
+    /// The expected decoding of each line. `None` for battery reports.
     expected: Vec<Option<String>>,
 }
 

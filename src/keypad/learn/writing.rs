@@ -8,12 +8,12 @@ use crate::keypad::{Line, Profile};
 pub struct Identity {
     pub name: String,
     pub title: String,
-    /// Only its ids and its interface count.
+    /// Only its vendor id, product id and interface are used.
     pub device: Line,
     pub init: Option<Vec<u8>>,
 }
 
-/// A key's number, its byte and its sign there.
+/// A key's number, its byte, and the test on that byte.
 type Key = (usize, usize, Sign);
 
 fn list(bytes: &[u8]) -> String {
@@ -58,7 +58,7 @@ fn wheel(wheel: Wheel, number: usize) -> String {
 }
 
 impl Findings {
-    /// Fails if it would not load.
+    /// Returns the profile as TOML. Fails if the result would not load.
     pub fn profile(
         &self,
         Identity { name, title, device, init }: &Identity,
@@ -75,7 +75,7 @@ impl Findings {
             let keys = self.keys.iter().zip(1..).filter(|(key, _)| key.0 == index);
             let keys: Vec<Key> =
                 keys.map(|(&(_, byte, sign), number)| (number, byte, sign)).collect();
-            // Alone in each of several bytes in a row, the lowest bit is the whole byte.
+            // If several keys each use only bit 0 of their own byte, treat them as a byte per key.
             let is_alone = |key: &Key| {
                 key.2 == Sign::Bit(0) && keys.iter().filter(|it| it.1 == key.1).count() == 1
             };

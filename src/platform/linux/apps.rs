@@ -1,4 +1,4 @@
-//! What apps need to be started with, and what `/proc` says of a process.
+//! The environment that apps are launched with, and process information from `/proc`.
 
 /// Without these, browsers, Electron and Qt show no controls unless a screen reader is running.
 pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 4] = [
@@ -9,7 +9,7 @@ pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 4] = [
 ];
 
 pub fn is_in_group(pid: u32, leader: u32) -> bool {
-    // `getpgid` has no answer for a group that began outside our container.
+    // `getpgid` cannot report a group that was created outside our container.
     status_of(pid).is_some_and(|status| status.group == leader)
 }
 
@@ -19,7 +19,7 @@ pub fn executable_of(pid: u32) -> Option<String> {
 
 struct Status {
     name: String,
-    /// The kernel's letter for it.
+    /// The state letter in `/proc/PID/stat`, such as `Z` for a zombie.
     state: char,
     group: u32,
 }
@@ -31,19 +31,19 @@ fn status_of(pid: u32) -> Option<Status> {
     Some(Status { name: name.to_owned(), state, group })
 }
 
-/// The kernel keeps the first 15 bytes of each, and lists one that has ended until it is reaped.
+/// The names of running processes, which the kernel cuts to 15 bytes. Skips zombies.
 pub fn program_names() -> std::io::Result<Vec<String>> {
     let entries = std::fs::read_dir("/proc")?.flatten();
     let all = entries.filter_map(|it| status_of(it.file_name().to_str()?.parse().ok()?));
     Ok(all.filter(|it| it.state != 'Z').map(|it| it.name).collect())
 }
 
-/// By a signal or a debugger.
+/// Whether the process is stopped by a signal or a debugger.
 pub fn is_stopped(pid: u32) -> bool {
     status_of(pid).is_some_and(|status| status.state == 'T')
 }
 
-/// Whether it waits for input: a thread is in `poll`, and none runs, sleeps or is stopped.
+/// Whether the process awaits input: a thread is in `poll`, and none runs, sleeps or is stopped.
 pub fn is_idle(pid: u32) -> bool {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
     let waits: Vec<String> =

@@ -1,4 +1,4 @@
-//! The app menu's entries, as the Desktop Entry specification has them.
+//! Lists installed apps from their `.desktop` files, following the Desktop Entry specification.
 
 use std::collections::HashSet;
 
@@ -28,7 +28,7 @@ fn is_offered(entry: &DesktopEntry, desktops: &[String]) -> bool {
         && !entry.not_show_in().is_some_and(names_ours)
 }
 
-/// The library's own reading of `Exec` knows neither `%%`, `%i` nor a code inside a word.
+/// Expands `Exec` here, since the library does not handle `%%`, `%i` or a code inside a word.
 fn app(entry: &DesktopEntry, languages: &[String]) -> Option<App> {
     let name = entry.name(languages)?.trim().to_owned();
     let (mut command, mut file_slot) = (Vec::new(), None);
@@ -47,7 +47,7 @@ fn app(entry: &DesktopEntry, languages: &[String]) -> Option<App> {
                     let within = (word.len() > 2).then_some(expanded.len());
                     file_slot = Some(FileSlot { word: command.len(), within });
                 }
-                // The specification has the deprecated codes removed.
+                // The specification says to remove deprecated codes.
                 (_, Some('i' | 'd' | 'D' | 'n' | 'N' | 'v' | 'm')) => {}
                 (_, Some(other)) => expanded.extend([c, other]),
             }

@@ -1,4 +1,4 @@
-//! What the file system tells of other programs and of the login.
+//! Facts read from the file system: whether a file is being written, and the login time.
 
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -11,7 +11,7 @@ use super::variable;
 
 const F_SETSIG: i32 = 10;
 
-/// Whether a program has it open for writing, in which case the kernel refuses a read lease.
+/// Whether any process has the file open for writing, in which case a read lease is refused.
 pub fn is_being_written(path: &Path) -> bool {
     let Ok(file) = File::open(path) else { return false };
     // SAFETY: both calls take plain numbers, and the descriptor is open. A writer that comes before
@@ -23,7 +23,7 @@ pub fn is_being_written(path: &Path) -> bool {
     is_refused && std::io::Error::last_os_error().kind() == std::io::ErrorKind::WouldBlock
 }
 
-/// The latest of the boot, the making of the user's runtime folder, and their desktop logins.
+/// The latest of: boot, creation of the user's runtime directory, and their graphical logins.
 pub fn login_time() -> Option<SystemTime> {
     let user = rustix::process::getuid().as_raw();
     let uptime = Duration::from_secs(clock_gettime(ClockId::Boottime).tv_sec as u64 + 1);

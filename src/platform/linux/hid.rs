@@ -1,4 +1,4 @@
-//! What hidapi does not tell on Linux: why a device cannot be had, and when to look again.
+//! What hidapi does not report on Linux: why a device cannot be opened, and when to rescan.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -10,7 +10,7 @@ use crate::platform::HidClaim;
 pub const HID_DENIED_REMEDY: &str =
     "install padhelm's udev rules, with the line that `padhelm doctor` prints";
 
-/// hidraw lets any number of readers in, and two daemons would double every keystroke.
+/// Locks the device: hidraw allows many readers, and two daemons would double every keystroke.
 pub fn claim_hid(path: &str) -> io::Result<HidClaim> {
     let node = File::options().read(true).write(true).open(path)?;
     match node.try_lock() {
@@ -20,7 +20,7 @@ pub fn claim_hid(path: &str) -> io::Result<HidClaim> {
     }
 }
 
-/// `claim_hid` has already met whatever would keep hidapi out.
+/// Always `Other`: `claim_hid` has already reported any permission or busy error.
 pub fn hid_error_kind(_message: &str) -> ErrorKind {
     ErrorKind::Other
 }

@@ -1,4 +1,4 @@
-//! Whether IBus or Fcitx would turn typed keys into other text.
+//! Detects an active IBus or Fcitx input method, which would turn typed keys into other text.
 
 use std::time::Duration;
 
@@ -7,12 +7,13 @@ use zbus::zvariant::{Structure, Value};
 
 use super::bus::{Bus, call, get};
 use super::variable;
+use crate::logging::LogError;
 use crate::platform::{InputError, InputResult};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(2);
 const IBUS: &str = "org.freedesktop.IBus";
-/// IBus engines that were seen to pass on a Unicode symbol from a keycode that no keyboard has.
-/// Those of ibus-table convert it.
+/// IBus engines observed to pass a Unicode keysym through unchanged when it is on a spare keycode.
+/// The ibus-table engines convert it.
 const PASSING: [&str; 5] = ["hangul", "libpinyin", "mozc", "m17n:", "Unikey"];
 const FCITX_IS_ON: i32 = 2;
 
@@ -36,18 +37,18 @@ pub fn active() -> InputResult<Option<InputMethod>> {
     Ok(is_fcitx_on().map_err(unknown)?.then(fcitx).or(ibus))
 }
 
-/// For a back end that can only press a real keyboard's keys.
+/// Fails if an input method is active. For back ends that can only press a real keyboard's keys.
 pub fn check_no_input_method() -> InputResult {
     active()?.map_or(Ok(()), |method| Err(InputError::input_method(&method.name)))
 }
 
-/// As IBus puts it at the end of its file's name.
+/// The display's name, in the form that ends the name of IBus's address file.
 fn display_name() -> Option<String> {
     variable("WAYLAND_DISPLAY")
         .or_else(|| Some(variable("DISPLAY")?.rsplit(':').next()?.split('.').next()?.to_owned()))
 }
 
-/// From the files that IBus writes for this display.
+/// A setting's values, from the environment and then from IBus's address files for this display.
 fn ibus_setting(display: &str, name: &str) -> Vec<String> {
     let folder = directories::BaseDirs::new().map(|it| it.config_dir().join("ibus/bus"));
     let files = folder.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
@@ -60,7 +61,7 @@ fn ibus_setting(display: &str, name: &str) -> Vec<String> {
     variable(name).into_iter().chain(values).collect()
 }
 
-/// Its daemon and its engines, if it runs.
+/// The pids of the IBus daemon and its engines. Empty if IBus is not running.
 pub fn ibus_processes() -> Vec<u32> {
     let read = |path: String| std::fs::read_to_string(path).unwrap_or_default();
     let is_named = |pid: &str, name| read(format!("/proc/{pid}/comm")).starts_with(name);
@@ -72,19 +73,26 @@ pub fn ibus_processes() -> Vec<u32> {
     daemons.iter().map(String::as_str).chain(engines).filter_map(|pid| pid.parse().ok()).collect()
 }
 
-/// Nothing if it is a plain layout.
+/// The name of the active IBus engine, or `None` for a plain keyboard layout.
 fn ibus_engine(display: &str) -> zbus::Result<Option<String>> {
     for address in ibus_setting(display, "IBUS_ADDRESS") {
         let mut bus = match Bus::connect(&address, ANSWER_WITHIN) {
-            // The file outlives the daemon that wrote it, and Fcitx writes one that is no address.
-            Err(Error::InputOutput(_) | Error::Connection(..) | Error::Address(_)) => continue,
+            // The file may be left from a dead daemon, and Fcitx writes an invalid address there.
+            Err(error @ (Error::InputOutput(_) | Error::Connection(..) | Error::Address(_))) => {
+                tracing::debug!(%error, "skipping an IBus address");
+                continue;
+            }
             connected => connected?,
         };
         let answer = bus.ask(get(&format!("{IBUS}/org/freedesktop/IBus"), IBUS, "GlobalEngine"))?;
+        if let Some(error) = answer.error_name() {
+            tracing::debug!(%error, "IBus reports no engine");
+        }
         let engine = answer.read::<zbus::zvariant::OwnedValue>();
         let name = engine.and_then(|engine| {
             let Value::Value(inner) = Value::from(engine) else { return None };
-            String::try_from(Structure::try_from(*inner).ok()?.fields().get(2)?).ok()
+            let description = Structure::try_from(*inner).log_err("reading the IBus engine")?;
+            String::try_from(description.fields().get(2)?).log_err("reading the IBus engine's name")
         });
         return Ok(name.filter(|name| !name.starts_with("xkb:") && !name.starts_with("dummy")));
     }
@@ -92,10 +100,16 @@ fn ibus_engine(display: &str) -> zbus::Result<Option<String>> {
 }
 
 fn is_fcitx_on() -> zbus::Result<bool> {
-    let Ok(mut bus) = Bus::session(ANSWER_WITHIN) else { return Ok(false) };
-    let asks = [
+    let bus = Bus::session(ANSWER_WITHIN).log_err("connecting to the session bus for Fcitx");
+    let Some(mut bus) = bus else { return Ok(false) };
+    let calls = [
         call("org.fcitx.Fcitx5/controller", "org.fcitx.Fcitx.Controller1", "State", &()),
         call("org.fcitx.Fcitx/inputmethod", "org.fcitx.Fcitx.InputMethod", "GetCurrentState", &()),
     ];
-    Ok(bus.ask_all(&asks, |_| {})?.iter().any(|state| state.read() == Some(FCITX_IS_ON)))
+    let states = bus.ask_all(&calls, |_| {})?;
+    if states.iter().all(|state| state.is_error()) {
+        let errors: Vec<_> = states.iter().filter_map(|state| state.error_name()).collect();
+        tracing::debug!(?errors, "Fcitx reports no state, and counts as off");
+    }
+    Ok(states.iter().any(|state| state.read() == Some(FCITX_IS_ON)))
 }

@@ -1,6 +1,6 @@
-//! A virtual keyboard and mouse in the kernel, for where the desktop takes no input.
+//! A virtual keyboard and mouse in the kernel, for desktops that accept no synthetic input.
 //!
-//! The kernel knows only key positions, so characters sit where a US layout has them.
+//! The kernel knows only key positions, so characters are mapped through a US layout.
 
 use std::io;
 use std::thread::sleep;
@@ -35,7 +35,9 @@ impl Uinput {
         let device = VirtualDevice::builder().and_then(|builder| {
             builder.name("padhelm").with_keys(&keys)?.with_relative_axes(&axes)?.build()
         });
-        Ok(Uinput { device: device.map_err(unavailable)?, layout: Presumed::from_settings() })
+        let device = device.map_err(unavailable)?;
+        tracing::debug!(back_end = "uinput", "created the virtual keyboard and mouse");
+        Ok(Uinput { device, layout: Presumed::from_settings() })
     }
 
     fn emit(&mut self, kind: EventType, values: &[(u16, i32)]) -> InputResult {
@@ -79,6 +81,7 @@ impl Injector for Uinput {
         match need {
             Need::Keys(keys) => self.resolve(keys).map(drop),
             Need::Text(text) => {
+                tracing::debug!(back_end = "uinput", "text is typed by US key positions");
                 self.layout = Presumed::from_settings();
                 text.chars().try_for_each(|c| self.codes(Key::typing(c)).map(drop))?;
                 check_no_input_method()
@@ -115,7 +118,7 @@ impl Injector for Uinput {
         self.emit(EventType::RELATIVE, &[(axis.0, sign * i32::from(lines))])
     }
 
-    fn move_by(&mut self, way: Point) -> InputResult {
-        self.emit(EventType::RELATIVE, &[(Axis::REL_X.0, way.x), (Axis::REL_Y.0, way.y)])
+    fn move_by(&mut self, delta: Point) -> InputResult {
+        self.emit(EventType::RELATIVE, &[(Axis::REL_X.0, delta.x), (Axis::REL_Y.0, delta.y)])
     }
 }

@@ -1,4 +1,4 @@
-//! The person's button map, as for a left-handed mouse or a reversed wheel.
+//! The user's mouse button mapping, as set for a left-handed mouse or a reversed wheel.
 
 use x11rb::protocol::xinput::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::ConnectionExt as _;
@@ -7,11 +7,11 @@ use x11rb::rust_connection::RustConnection;
 use super::devices;
 use crate::platform::InputResult;
 
-/// The server puts a button through its own device's map, and then through the pointer's.
+/// The device's own map and then the core pointer's, which the server applies in that order.
 pub struct ButtonMap([Vec<u8>; 2]);
 
 impl ButtonMap {
-    /// For the first mouse whose name fits.
+    /// Reads the maps for the first mouse whose name matches.
     pub fn read(x: &RustConnection, is_it: impl Fn(&str) -> bool) -> InputResult<ButtonMap> {
         let shared = x.get_pointer_mapping()?;
         let mice = devices(x, xinput::DeviceType::SLAVE_POINTER, is_it)?;

@@ -1,4 +1,4 @@
-//! Captures a covered window, by having the server keep it off the screen for a moment.
+//! Captures a covered window by briefly redirecting it to an off-screen pixmap.
 
 use std::time::{Duration, Instant};
 
@@ -14,9 +14,9 @@ use crate::geometry::{Point, Rect};
 use crate::platform::{InputError, InputResult, Window};
 
 const REPAINTED_WITHIN: Duration = Duration::from_secs(1);
-/// The server may paint a background first, and the app its content only then.
+/// Time without drawing that ends the wait: the server may paint a background before the app draws.
 const QUIET_FOR: Duration = Duration::from_millis(80);
-/// An app that animates is never quiet.
+/// Limits that wait, since an animated app never stops drawing.
 const DRAWN_WITHIN: Duration = Duration::from_millis(300);
 
 fn refused<T>(why: &str) -> InputResult<T> {
@@ -37,7 +37,9 @@ impl XScreen {
         };
         x.composite_query_version(0, 4)?.reply()?;
         x.damage_query_version(1, 1)?.reply()?;
-        let is_kept = x.get_selection_owner(self.atoms._NET_WM_CM_S0)?.reply()?.owner != NONE;
+        let has_compositor =
+            x.get_selection_owner(self.atoms._NET_WM_CM_S0)?.reply()?.owner != NONE;
+        tracing::debug!(window = top.id, has_compositor, "capturing a covered window");
         let (watch, pixmap) = (x.generate_id()?, x.generate_id()?);
         x.damage_create(watch, top.id, ReportLevel::RAW_RECTANGLES)?;
         self.drop_events()?;
@@ -46,7 +48,7 @@ impl XScreen {
         let origin = top.area.start();
         let content = hidden.iter().filter_map(|part| part.overlap(window.content));
         let due: Vec<Rect> = content.map(|part| part.counted_from(origin)).collect();
-        let repainted = if is_kept { Ok(()) } else { self.await_repaint(due) };
+        let repainted = if has_compositor { Ok(()) } else { self.await_repaint(due) };
         let pixels = repainted.and_then(|()| {
             self.connection.composite_name_window_pixmap(top.id, pixmap)?;
             self.read_pixels(pixmap, window.area.counted_from(origin))
@@ -58,7 +60,7 @@ impl XScreen {
         self.drop_events().and(pixels)
     }
 
-    /// Until then those parts hold the pixels of whatever covers them.
+    /// Waits until the `due` areas are redrawn. Until then they hold the covering window's pixels.
     fn await_repaint(&self, mut due: Vec<Rect>) -> InputResult {
         let began = Instant::now();
         loop {

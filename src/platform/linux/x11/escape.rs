@@ -1,4 +1,4 @@
-//! Hears Escape on any keyboard, without taking the key from the program that has the focus.
+//! Detects Escape on any keyboard, without grabbing the key from the focused app.
 
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
@@ -7,7 +7,7 @@ use x11rb::protocol::xproto::ConnectionExt as _;
 
 use crate::platform::InputResult;
 
-/// What it gives blocks until the next press of Escape.
+/// Returns a function that blocks until the next press of Escape.
 pub fn watch_escape() -> InputResult<impl FnMut() -> InputResult + Send> {
     let (connection, root) = super::connect()?;
     let (deviceid, mask) = (xinput::Device::ALL_MASTER.into(), vec![XIEventMask::RAW_KEY_PRESS]);
@@ -15,7 +15,7 @@ pub fn watch_escape() -> InputResult<impl FnMut() -> InputResult + Send> {
     Ok(move || {
         loop {
             if let Event::XinputRawKeyPress(press) = connection.wait_for_event()? {
-                // By meaning, since many people put Escape on Caps Lock.
+                // Match the keysym, not the keycode, since many people put Escape on Caps Lock.
                 let key = connection.get_keyboard_mapping(press.detail as u8, 1)?.reply()?;
                 if key.keysyms.first() == Some(&xkeysym::key::Escape) {
                     return Ok(());

@@ -1,24 +1,24 @@
-//! Waits for keys to pass through IBus, in the apps that mix up those on their way. Firefox and
-//! Thunderbird drop a key whose previous press is not through yet, and Qt swaps neighbours.
+//! Paces typing for apps that mishandle keys still in flight through IBus. Firefox and Thunderbird
+//! drop a key whose previous press is still in flight, and Qt swaps adjacent keys.
 
 use super::readers::Readers;
 use crate::platform::os::apps::is_idle;
 use crate::platform::os::input_method::ibus_processes;
 use crate::platform::{Code, InputError, InputResult, Wait};
 
-/// The app passes a key to IBus, takes the answer, and then handles the key.
+/// Waits per key: the app forwards it to IBus, receives the reply, and then handles the key.
 const ROUNDS: u8 = 3;
 
 pub struct IbusPacing {
     ibus: Vec<u32>,
     is_one_at_a_time: bool,
-    /// Nothing until the keys of earlier texts are known to be through.
+    /// The keys in flight. `None` until the keys of earlier texts are known to have arrived.
     under_way: Option<Vec<Code>>,
     rounds_begun: u8,
 }
 
 impl IbusPacing {
-    /// Nothing if that process has no need of one.
+    /// Returns `None` if the process needs no pacing.
     pub fn for_app(pid: Option<u32>) -> Option<IbusPacing> {
         let ibus = Some(ibus_processes()).filter(|all| !all.is_empty())?;
         let libraries = std::fs::read_to_string(format!("/proc/{}/maps", pid?)).ok()?;
@@ -31,7 +31,7 @@ impl IbusPacing {
         })
     }
 
-    /// Busy until `key` may be pressed.
+    /// Returns `InputError::Busy` until `key` may be pressed.
     pub fn admit(&mut self, key: Code, readers: &mut Readers) -> InputResult {
         let may_follow = |keys: &&mut Vec<Code>| !self.is_one_at_a_time && !keys.contains(&key);
         if let Some(under_way) = self.under_way.as_mut().filter(may_follow) {

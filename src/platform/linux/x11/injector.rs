@@ -1,4 +1,4 @@
-//! Input through XTEST, exact under whichever layout is active.
+//! Sends input through XTEST, typing the right characters under any active layout.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -19,6 +19,7 @@ use super::modifiers::{FIRST_GROUP, Modifiers, NUM_LOCK, set_key, set_lock};
 use crate::geometry::Point;
 use crate::keymap::Direction;
 use crate::keys::Key;
+use crate::logging::LogError;
 use crate::platform::os::input_method;
 use crate::platform::{
     Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
@@ -32,11 +33,11 @@ pub struct Xtest {
     root: Window,
     keymap: Keymap,
     modifiers: Modifiers,
-    /// An input method is on, which leaves Unicode symbols on lent keycodes alone.
+    /// An input method is active, so text is sent as Unicode keysyms, which it does not convert.
     evades_input_method: bool,
-    /// A text has been checked, and none of it typed.
+    /// A text has passed `check`, and none of it has been typed yet.
     is_text_new: bool,
-    /// Present while text goes to an app that needs it.
+    /// Set while typing into an app that needs pacing.
     ibus_pacing: Option<IbusPacing>,
 }
 
@@ -50,6 +51,7 @@ impl Xtest {
     pub fn connect() -> InputResult<Xtest> {
         let (connection, root) = super::connect()?;
         connection.xtest_get_version(2, 2)?.reply()?;
+        tracing::debug!(back_end = "x11", "connected to XTEST");
         Ok(Xtest {
             keymap: Keymap::open(&connection, root)?,
             connection,
@@ -61,7 +63,7 @@ impl Xtest {
         })
     }
 
-    /// Reads the keyboard's state. The round trip also brings in any news of the layout.
+    /// Reads the keyboard's state. The round trip also delivers pending layout change events.
     fn refresh(&mut self) -> InputResult {
         self.modifiers.state = self.connection.xkb_get_state(CORE_KEYBOARD)?.reply()?;
         self.read_events()?;
@@ -85,7 +87,7 @@ impl Xtest {
         Ok(())
     }
 
-    /// The keys that type `c`, or else the symbol that has to be lent a keycode.
+    /// The keys that type `c`, or as `Err` the keysym that needs a spare keycode.
     fn own_way(&self, c: char) -> Result<Vec<Code>, u32> {
         let key = Key::typing(c);
         if self.evades_input_method && !c.is_control() {
@@ -97,11 +99,11 @@ impl Xtest {
     }
 
     fn typing(&self, c: char) -> Option<Vec<Code>> {
-        let lent = |keysym| Some(vec![Code::Key(self.keymap.loans.code_of(keysym)?.into())]);
-        self.own_way(c).map_or_else(lent, Some)
+        let spare = |keysym| Some(vec![Code::Key(self.keymap.loans.code_of(keysym)?.into())]);
+        self.own_way(c).map_or_else(spare, Some)
     }
 
-    /// Each once, in the order of their first use.
+    /// The distinct keysyms of `text` that need a spare keycode, in order of first use.
     fn symbols_to_lend(&self, text: &str) -> Vec<u32> {
         let mut seen = std::collections::HashSet::new();
         let distinct = text.chars().filter(|&c| seen.insert(c));
@@ -133,7 +135,7 @@ impl Xtest {
         self.fake(kind, physical, Point::ZERO)
     }
 
-    /// The server allows no change of the map while the button is down.
+    /// A release finds the same button as its press: the map cannot change while a button is down.
     fn physical_button(&self, number: u8) -> InputResult<u8> {
         let map = ButtonMap::read(&self.connection, |name| name.ends_with("XTEST pointer"))?;
         map.physical(number).ok_or_else(|| {
@@ -162,7 +164,7 @@ impl Xtest {
         self.set_button(self.physical_button(button)?, down)
     }
 
-    /// Whether anything is left to undo.
+    /// Reverts temporary keymap changes. Returns whether any remain.
     fn undo_keymap(&mut self, unused_for: Duration) -> InputResult<bool> {
         if !self.keymap.has_additions() || self.modifiers.group().is_some() {
             return Ok(self.keymap.has_additions());
@@ -174,7 +176,7 @@ impl Xtest {
 
 fn no_spare_keycode(key: Key) -> InputError {
     InputError::Refused(format!(
-        "`{key}` is not in the keyboard layout, which has no spare keycode to lend it"
+        "`{key}` is not in the keyboard layout, which has no spare keycode to map it to"
     ))
 }
 
@@ -193,6 +195,13 @@ impl Injector for Xtest {
         self.is_text_new = true;
         self.keymap.begin_text();
         self.ibus_pacing = IbusPacing::for_app(self.keymap.readers.focused_pid()?);
+        tracing::debug!(
+            back_end = "x11",
+            input_method = method.as_ref().map(|method| method.name.as_str()),
+            as_unicode_keysyms = self.evades_input_method,
+            paced_for_ibus = self.ibus_pacing.is_some(),
+            "chose how to type text"
+        );
         Ok(())
     }
 
@@ -256,8 +265,8 @@ impl Injector for Xtest {
         (0..lines).flat_map(|_| [true, false]).try_for_each(|down| self.set_button(button, down))
     }
 
-    fn move_by(&mut self, way: Point) -> InputResult {
-        self.fake(xproto::MOTION_NOTIFY_EVENT, 1, way)
+    fn move_by(&mut self, delta: Point) -> InputResult {
+        self.fake(xproto::MOTION_NOTIFY_EVENT, 1, delta)
     }
 
     fn move_to(&mut self, place: Point) -> InputResult {
@@ -279,21 +288,24 @@ impl Injector for Xtest {
     }
 
     fn tidy(&mut self) -> Option<Duration> {
-        let shares_keys = self.modifiers.release_shared(&self.connection).ok()?;
-        self.connection.flush().ok()?;
-        let has_additions = self.undo_keymap(RETURN_AFTER).ok()?;
+        let released = self.modifiers.release_shared(&self.connection);
+        let shares_keys = released.log_err("releasing shared modifiers")?;
+        self.connection.flush().log_err("flushing the X connection")?;
+        let has_additions = self.undo_keymap(RETURN_AFTER).log_err("restoring the keymap")?;
         shares_keys.then_some(SHARED_KEYS_LOOK_EVERY).or(has_additions.then_some(RETURN_AFTER / 2))
     }
 }
 
 impl Drop for Xtest {
-    /// What an app has not read by then is left for the next daemon to undo.
+    /// Keymap changes that an app still needs at the timeout are left for the next daemon to undo.
     fn drop(&mut self) {
         let began = Instant::now();
-        while self.undo_keymap(Duration::ZERO) == Ok(true) && began.elapsed() < UNDO_AT_EXIT_WITHIN
+        while self.undo_keymap(Duration::ZERO).log_err("restoring the keymap at exit") == Some(true)
+            && began.elapsed() < UNDO_AT_EXIT_WITHIN
         {
             sleep(Duration::from_millis(10));
         }
-        _ = self.modifiers.end_shared(&self.connection).and_then(|()| self.confirm());
+        let released = self.modifiers.end_shared(&self.connection).and_then(|()| self.confirm());
+        released.log_err("releasing shared modifiers at exit");
     }
 }

@@ -1,4 +1,4 @@
-//! The keymap by which apps read our keys, and what we add to it for a while.
+//! The keymap through which apps interpret our keys, and our temporary additions to it.
 
 use std::time::{Duration, Instant};
 
@@ -15,11 +15,11 @@ use super::symbols::{set_keys, set_on_all_keyboards};
 use super::{find_keyboard, layout_parts, read_layout};
 use crate::platform::{InputError, InputResult, Wait};
 
-/// A program that has grabbed the keyboard cannot be found, and so not asked. It gets this long.
+/// Time for an app with a keyboard grab to read its keys. It cannot be identified, so not pinged.
 const REUSE_AFTER: Duration = Duration::from_millis(100);
-/// Every app loads the keymap again after a change, so additions stay for the next text.
+/// Additions stay this long for the next text, since each change makes every app reload the keymap.
 pub const RETURN_AFTER: Duration = Duration::from_secs(2);
-/// On the root window: the lent keycodes and their symbols, for the next daemon after a crash.
+/// A root window property that lists the mapped spare keycodes, for cleaning up after a crash.
 const LOANS_PROPERTY: &[u8] = b"_PADHELM_LOANS";
 
 pub struct Keymap {
@@ -27,18 +27,18 @@ pub struct Keymap {
     /// The device that XTEST types on, whose keymap need not be the physical keyboard's.
     device: u16,
     property: Atom,
-    /// Without the lent keycodes.
+    /// Excludes the mapped spare keycodes.
     pub layout: Layout,
     pub has_changed: bool,
     pub loans: Loans,
     latin: Option<AddedGroup>,
     pub readers: Readers,
-    /// The app in front has yet to show that it knows of the last change.
+    /// The focused app has not yet confirmed that it has seen the last keymap change.
     is_news_out: bool,
     is_focus_asked: bool,
 }
 
-/// A US group, for chords where no layout is Latin.
+/// A temporary US layout group, for chords when none of the user's layouts is Latin.
 struct AddedGroup {
     number: u8,
     keys_before: Vec<KeySymMap>,
@@ -87,13 +87,13 @@ impl Keymap {
         Ok(())
     }
 
-    /// How many groups the person has.
+    /// The number of the user's layout groups, excluding the one that we added.
     pub fn own_groups(&self) -> u8 {
         self.latin.as_ref().map_or(self.layout.groups(), |added| added.number)
     }
 
-    /// Lends keycodes to as many of `wanted` as there is room for, from its start. If that is not
-    /// all, the app in front must first show that it reads, or the text would break off later.
+    /// Maps the longest prefix of `wanted` that fits to spare keycodes. If not all fit, the focused
+    /// app must first prove that it is reading keys, or typing would stall partway through.
     pub fn lend(&mut self, x: &RustConnection, wanted: &[u32]) -> InputResult {
         let plan = self.loans.plan(wanted.iter().copied(), self.layout.unused().collect());
         if plan.reuses {
@@ -111,10 +111,14 @@ impl Keymap {
         for &(code, keysym) in &plan.changes {
             self.loans.lend(code, keysym, Instant::now());
         }
-        if plan.changes.is_empty() { Ok(()) } else { self.announce(x) }
+        if plan.changes.is_empty() {
+            return Ok(());
+        }
+        tracing::debug!(reuses = plan.reuses, "typing through spare keycodes");
+        self.announce(x)
     }
 
-    /// Forgets what an earlier text, which may have given up, was waiting for.
+    /// Clears any wait left over from an earlier text, which may have been abandoned.
     pub fn begin_text(&mut self) {
         self.is_focus_asked = false;
         self.is_news_out = false;
@@ -127,17 +131,18 @@ impl Keymap {
             return Ok(());
         }
         self.set_character_keys(x, with_us_group(&keys_before, number))?;
+        tracing::debug!(group = number, "added a US layout group for chords");
         self.latin = Some(AddedGroup { number, keys_before, used: Instant::now() });
         self.announce(x)
     }
 
-    /// On XTEST's device alone, so that the person's own keyboard gains no layout.
+    /// Changes only the XTEST device, so that the user's own keyboard gains no layout.
     fn set_character_keys(&self, x: &RustConnection, keys: Vec<KeySymMap>) -> InputResult {
         set_keys(x, self.device, xkb::SetMapFlags::RECOMPUTE_ACTIONS, *CHARACTER_KEYS.start(), keys)
     }
 
-    /// The server shows apps the keymap of the device that was used last, and lets only that
-    /// keymap's groups be chosen. The release of a key that is up makes it ours, and reaches no app.
+    /// Makes XTEST the last-used device, whose keymap is the one that apps see and whose groups can
+    /// be selected. Releasing a key that is already up does this without reaching any app.
     pub fn make_current(&self, x: &RustConnection) -> InputResult {
         const RESERVED_KEY: u8 = 8;
         set_key(x, RESERVED_KEY, false)
@@ -163,13 +168,14 @@ impl Keymap {
         self.catch_up(x)
     }
 
-    /// Chromium keeps two copies of the keymap, and a key could overtake the news to one of them.
+    /// Returns `Busy` until the focused app has seen the last change. Chromium keeps two copies of
+    /// the keymap, and a key could arrive before both are updated.
     pub fn check_known(&mut self) -> InputResult {
         self.is_news_out = self.is_news_out && !self.readers.has_focus_read()?;
         if self.is_news_out { Err(InputError::Busy(Wait::App)) } else { Ok(()) }
     }
 
-    /// To be called just before each key event. `group` is the one that we have switched to.
+    /// Call just before each key event. `group` is the layout group that we have switched to.
     pub fn note_use(&mut self, code: u8, down: bool, group: Option<u8>) -> InputResult {
         let added = self.latin.as_mut().filter(|added| Some(added.number) == group);
         let is_added = added.map(|added| added.used = Instant::now()).is_some();
@@ -179,7 +185,7 @@ impl Keymap {
         Ok(())
     }
 
-    /// Undoes what has not been used for that long and has been read. Whether anything is left.
+    /// Reverts additions that are idle for `unused_for` and read by all apps. True if any remain.
     pub fn undo(&mut self, x: &RustConnection, unused_for: Duration) -> InputResult<bool> {
         let Some(used) = self.loans.last_use().max(self.latin.as_ref().map(|added| added.used))
         else {

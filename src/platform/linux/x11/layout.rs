@@ -1,4 +1,4 @@
-//! Finds the key and modifiers that give a symbol in an XKB keymap. Pure.
+//! Finds the key and modifiers that produce a keysym in an XKB keymap. Pure.
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
@@ -9,17 +9,17 @@ use xkeysym::{Keysym, key as sym};
 
 use crate::keys::Key;
 
-/// Past this keycode come exotic twins of ordinary keys, such as the keypad's parentheses.
+/// Higher keycodes include rare duplicates of ordinary keys, such as the numpad's parentheses.
 const LAST_ORDINARY_KEYCODE: u8 = 94;
-/// X numbers keys as evdev does, plus this.
+/// An X keycode is the evdev code plus this.
 pub const KEYCODE_OFFSET: u16 = 8;
 /// From `1` to `/` on a US keyboard.
 pub const CHARACTER_KEYS: RangeInclusive<u8> = 10..=61;
 
-/// How to make a key's symbol.
+/// The keys and lock state that produce a keysym.
 #[derive(Debug, Default, PartialEq)]
 pub struct Way {
-    /// To be switched to, if the active one will not do.
+    /// The layout group to switch to, if the active one does not serve.
     pub group: Option<u8>,
     pub needs_num_lock: bool,
     /// The keycodes to press, in order.
@@ -33,11 +33,11 @@ pub struct Layout {
     keys: Vec<(u8, KeySymMap)>,
     /// Each way to reach a level: the modifier keys to hold, and the mask they make.
     levels: Vec<(Vec<u8>, u16)>,
-    /// Those on any key, which spares a search for the others.
+    /// Every character in the layout, so that a missing one is rejected without a search.
     characters: HashSet<char>,
 }
 
-/// The part of the keyboard's state that decides what a key gives.
+/// The part of the keyboard's state that decides which keysym a key produces.
 #[derive(Clone, Copy)]
 pub struct Locks {
     pub group: u8,
@@ -66,8 +66,8 @@ pub fn unicode_keysym(c: char) -> u32 {
     0x0100_0000 | u32::from(c)
 }
 
-/// Layouts give F13 to F24 other meanings or none, and Num Lock changes the number pad's. Those
-/// who bind them go by the keycode.
+/// Whether the key is sent by keycode rather than by keysym, as apps bind it. Layouts give F13 to
+/// F24 other keysyms or none, and Num Lock changes the number pad's.
 fn goes_by_position(key: Key) -> bool {
     let Key::Named(named) = key else { return false };
     (sym::F13..=sym::F24).contains(&named.keysym) || Keysym::new(named.keysym).is_keypad_key()
@@ -77,9 +77,9 @@ fn us_codes(key: Key) -> Option<Vec<u16>> {
     Some(key.us_positions()?.iter().map(|position| position + KEYCODE_OFFSET).collect())
 }
 
-/// `CHARACTER_KEYS`, which have groups before `number`, with the US layout as that group.
+/// Returns `keys`, the `CHARACTER_KEYS`, with the US layout appended as group `number`.
 pub fn with_us_group(keys: &[KeySymMap], number: u8) -> Vec<KeySymMap> {
-    // The same in every keymap.
+    // Key type indices, which are the same in every keymap.
     const TWO_LEVEL: u8 = 1;
     const ALPHABETIC: u8 = 2;
     let extend = |(code, key): (u8, &KeySymMap)| {
@@ -123,7 +123,7 @@ impl Layout {
         let mut keys: Vec<(u8, KeySymMap)> =
             (reply.first_key_sym..=u8::MAX).zip(reply.map.syms_rtrn.unwrap_or_default()).collect();
         let modmap = reply.map.modmap_rtrn.unwrap_or_default();
-        // AltGr's mask stands on a keycode that no real keyboard has, so each is sought alone.
+        // AltGr's mask is on a keycode that no real keyboard has, so find key and mask separately.
         let modifier = |wanted: u32| {
             let giving = keys.iter().filter(|(_, key)| key.syms.first() == Some(&wanted));
             let mut codes = giving.map(|&(code, _)| code);
@@ -143,7 +143,7 @@ impl Layout {
         Layout { types: reply.map.types_rtrn.unwrap_or_default(), keys, levels, modmap, characters }
     }
 
-    /// The keycodes to press, in order, by the way that needs the fewest.
+    /// The shortest sequence of keycodes that produces `key`.
     pub fn find(&self, key: Key, locks: Locks) -> Option<Vec<u16>> {
         if matches!(key, Key::Char(c) if !self.characters.contains(&c)) {
             return None;
@@ -167,12 +167,12 @@ impl Layout {
         })
     }
 
-    /// In the active group, or else in one of the first `groups`.
+    /// Searches the active group, and then the first `groups` groups.
     pub fn for_text(&self, key: Key, locks: Locks, groups: u8) -> Option<Way> {
         self.find_in(key, locks, [locks.group].into_iter().chain(0..groups))
     }
 
-    /// Under Cyrillic or Greek, a chord's key is where a Latin layout has it.
+    /// Prefers a Latin group: under Cyrillic or Greek, shortcuts use the Latin key positions.
     pub fn for_chord(&self, key: Key, locks: Locks) -> Option<Way> {
         if goes_by_position(key) {
             let is_digit = matches!(keysym(key), sym::KP_0..=sym::KP_9 | sym::KP_Decimal);
@@ -201,7 +201,7 @@ impl Layout {
         self.keys.iter().map(|(_, key)| key.group_info & 0x0f).max().unwrap_or(1)
     }
 
-    /// The modifiers that the key holds.
+    /// The modifier mask that the key sets.
     pub fn mask_of(&self, code: u8) -> u16 {
         self.modmap.iter().find(|it| it.keycode == code).map_or(0, |it| it.mods.into())
     }
@@ -219,7 +219,7 @@ impl Layout {
         })
     }
 
-    /// As Shift does after Ctrl, where the person switches layouts with those two.
+    /// Whether pressing `code` with `held` down switches layouts, as Ctrl+Shift can be set to.
     pub fn switches_group(&self, code: u8, held: u16) -> bool {
         let symbol = self.key(code).and_then(|key| self.symbol(key, 0, held));
         held != 0 && matches!(symbol, Some(sym::ISO_Group_Latch..=sym::ISO_Last_Group_Lock))
@@ -246,7 +246,7 @@ impl Layout {
         key.syms.get(group * usize::from(key.width) + level).copied()
     }
 
-    /// Keycodes that give nothing, and that nobody binds, as they do F19 and F24.
+    /// Keycodes with no keysym, except those that people bind by keycode, such as F19 and F24.
     pub fn unused(&self) -> impl Iterator<Item = u8> {
         let blank = self.keys.iter().filter(|(_, key)| key.syms.iter().all(|&sym| sym == 0));
         // Keycode 8 is evdev's "reserved", which some programs drop.

@@ -1,4 +1,4 @@
-//! Unused keycodes, lent to symbols that the layout lacks. Pure and told the time.
+//! Tracks unused keycodes that are temporarily mapped to keysyms the layout lacks. Pure.
 
 use std::time::Instant;
 
@@ -12,11 +12,11 @@ struct Loan {
     down: bool,
 }
 
-/// Keycodes and the symbols that they are to give.
+/// The keycodes to remap, each with its new keysym.
 #[derive(Debug, Default, PartialEq)]
 pub struct Plan {
     pub changes: Vec<(u8, u32)>,
-    /// A keycode has to change its symbol, now or later in the text.
+    /// A mapped keycode has to be remapped, now or later in the text.
     pub reuses: bool,
 }
 
@@ -38,7 +38,7 @@ impl Loans {
         self.all().map(|(code, _)| code).collect()
     }
 
-    /// Whether that keycode is lent.
+    /// Records a key event. Returns whether `code` is a mapped spare keycode.
     pub fn note_use(&mut self, code: u8, down: bool, now: Instant) -> bool {
         let loan = self.0.iter_mut().find(|loan| loan.code == code);
         loan.map(|loan| (loan.used, loan.down) = (now, down)).is_some()
@@ -48,7 +48,7 @@ impl Loans {
         self.0.iter().map(|loan| loan.used).max()
     }
 
-    /// Finds keycodes for as long a start of `wanted` as there is room for.
+    /// Finds keycodes for the longest prefix of `wanted` that fits.
     pub fn plan(&self, wanted: impl Iterator<Item = u32>, unused: Vec<u8>) -> Plan {
         let room = unused.len() + self.0.iter().filter(|loan| !loan.down).count();
         let mut soonest = Vec::new();
@@ -68,12 +68,12 @@ impl Loans {
         Plan { reuses: is_short || changes.len() > unused.len(), changes }
     }
 
-    /// Ends the loans whose keys are up, and gives their keycodes.
+    /// Removes the mappings whose keys are up, and returns their keycodes.
     pub fn take_idle(&mut self) -> Vec<u8> {
         self.0.extract_if(.., |loan| !loan.down).map(|loan| loan.code).collect()
     }
 
-    /// Forgets loans that a new layout has written over.
+    /// Drops the mappings that a new layout has overwritten.
     pub fn keep_standing(&mut self, symbol_of: impl Fn(u8) -> Option<u32>) {
         self.0.retain(|loan| symbol_of(loan.code) == Some(loan.keysym));
     }

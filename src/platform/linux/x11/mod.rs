@@ -1,4 +1,4 @@
-//! The X server: input through XTEST, and looking at the screen and the keyboard.
+//! The X11 back end: sends input through XTEST, and reads the screen and the keyboard state.
 
 mod buttons;
 mod covered;
@@ -24,18 +24,27 @@ pub use layout::keysym;
 pub use screen::XScreen;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::{ConnectionError, ReplyError, ReplyOrIdError};
+use x11rb::protocol::Event;
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::xinput::{self, ConnectionExt as _};
 use x11rb::protocol::xkb::{self, ConnectionExt as _, MapPart};
 use x11rb::protocol::xproto::Window;
 use x11rb::rust_connection::RustConnection;
 
+use crate::logging::LogError;
 use crate::platform::{InputError, InputResult};
 
 const CORE_KEYBOARD: u16 = 0x100;
 
 fn trouble(error: impl Display) -> String {
     format!("the X server cannot be used ({error}): check DISPLAY and XAUTHORITY")
+}
+
+/// Logs the failure of a request without a reply, which the server reports as an event.
+fn log_error_event(event: &Event) {
+    if let Event::Error(error) = event {
+        tracing::debug!(?error, "an X request failed");
+    }
 }
 
 impl From<ConnectionError> for InputError {
@@ -56,19 +65,20 @@ impl From<ReplyOrIdError> for InputError {
     }
 }
 
-/// Before version 23, only the names of its outputs tell.
+/// XWayland before version 23 has no extension, and is recognised by its output names.
 fn is_xwayland(connection: &RustConnection, root: Window) -> InputResult<bool> {
     let output_name = || {
-        let outputs = connection.randr_get_screen_resources_current(root).ok()?.reply().ok()?;
+        let outputs = connection.randr_get_screen_resources_current(root);
+        let outputs = outputs.log_err("requesting outputs")?.reply().log_err("listing outputs")?;
         let output =
             connection.randr_get_output_info(*outputs.outputs.first()?, outputs.config_timestamp);
-        Some(output.ok()?.reply().ok()?.name)
+        Some(output.log_err("requesting an output")?.reply().log_err("reading an output")?.name)
     };
     Ok(connection.extension_information("XWAYLAND")?.is_some()
         || output_name().is_some_and(|name| name.starts_with(b"XWAYLAND")))
 }
 
-/// Also gives the root window.
+/// Returns the connection and the root window.
 fn connect() -> InputResult<(RustConnection, Window)> {
     let (connection, screen) =
         RustConnection::connect(None).map_err(|error| InputError::Unavailable(trouble(error)))?;
@@ -83,7 +93,7 @@ fn connect() -> InputResult<(RustConnection, Window)> {
     Ok((connection, root))
 }
 
-/// Those of a kind whose names fit.
+/// The ids of the input devices of this kind whose names match.
 fn devices(
     connection: &RustConnection,
     kind: xinput::DeviceType,
@@ -94,7 +104,7 @@ fn devices(
     Ok(all.iter().map(|device| device.deviceid).collect())
 }
 
-/// Each keyboard has a keymap of its own, by which programs read its keys.
+/// The first matching keyboard, or else the core keyboard. Each keyboard has its own keymap.
 fn find_keyboard(connection: &RustConnection, is_it: impl Fn(&str) -> bool) -> InputResult<u16> {
     let found = devices(connection, xinput::DeviceType::SLAVE_KEYBOARD, is_it)?;
     Ok(found.first().copied().unwrap_or(CORE_KEYBOARD))

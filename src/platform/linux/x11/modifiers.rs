@@ -1,6 +1,6 @@
-//! Presses modifiers beside the person's own, and switches locks for the length of a key press.
+//! Presses modifiers without disturbing those the user holds, and sets locks for one key press.
 //!
-//! The server keeps one state for all keyboards, in which the first release of a key ends it.
+//! The server has one state for all keyboards, so a release on any of them releases the key.
 
 use x11rb::protocol::xinput::{self, ConnectionExt as _, InputStateData};
 use x11rb::protocol::xkb::{ConnectionExt as _, GetStateReply};
@@ -10,23 +10,24 @@ use x11rb::rust_connection::RustConnection;
 
 use super::layout::{Layout, Locks};
 use super::{CORE_KEYBOARD, devices};
+use crate::logging::LogError;
 use crate::platform::InputResult;
 
-/// Beyond the keycodes, so that these are held and released as modifiers are. One for each group.
+/// Pseudo-keycodes, one per layout group, so that a group switch is held and released as a key.
 pub const FIRST_GROUP: u16 = 0x100;
 pub const NUM_LOCK: u16 = 0x110;
 
 #[derive(Default)]
 pub struct Modifiers {
-    /// As last read, with what we have pressed since.
+    /// The state as last read, plus what we have pressed since.
     pub state: GetStateReply,
     /// Down on XTEST's keyboard.
     pressed: Vec<u8>,
-    /// Those of `pressed` that we are done with, and that the person holds too.
+    /// Keys in `pressed` whose release is deferred, because the user holds them too.
     shared: Vec<u8>,
-    /// Masks that we have locked, each with the key or the number that asked for it.
+    /// Our locks, as (the keycode or pseudo-keycode that caused it, the mask).
     locked: Vec<(u16, u16)>,
-    /// The groups that we have switched to, the current one last, and the person's.
+    /// The groups that we have switched to, the current one last.
     groups: Vec<u8>,
     persons_group: u8,
 }
@@ -62,8 +63,9 @@ fn keys_down_on_real_keyboards(x: &RustConnection) -> InputResult<Vec<u8>> {
     let real = devices(x, xinput::DeviceType::SLAVE_KEYBOARD, |name| !name.contains("XTEST"))?;
     let asked = real.into_iter().filter_map(|id| u8::try_from(id).ok());
     let asked = asked.map(|id| x.xinput_query_device_state(id)).collect::<Result<Vec<_>, _>>()?;
-    // One may have been unplugged meanwhile.
-    let classes = asked.into_iter().filter_map(|it| it.reply().ok()).flat_map(|it| it.classes);
+    // A keyboard may have been unplugged meanwhile.
+    let states = asked.into_iter().filter_map(|it| it.reply().log_err("reading a keyboard"));
+    let classes = states.flat_map(|it| it.classes);
     let keys = |class: xinput::InputState| match class.data {
         InputStateData::Key(state) => Some(codes_in(state.keys)),
         _ => None,
@@ -77,7 +79,7 @@ impl Modifiers {
         self.groups.last().copied()
     }
 
-    /// As the person has them, but for Caps Lock.
+    /// The user's own group and locks, without Caps Lock.
     pub fn locks(&self) -> Locks {
         let Locks { group, mods } = Locks::without_caps(&self.state);
         let group = if self.groups.is_empty() { group } else { self.persons_group };
@@ -88,7 +90,7 @@ impl Modifiers {
         self.locked.iter().fold(0, |all, lock| all | lock.1)
     }
 
-    /// Sticky Keys holds them with no key down.
+    /// Whether the user holds a modifier. Sticky Keys can hold one with no key down.
     pub fn is_any_the_persons(&self, x: &RustConnection, layout: &Layout) -> InputResult<bool> {
         let commands = u16::from(ModMask::CONTROL | ModMask::M1 | ModMask::M4);
         let state = &self.state;
@@ -147,7 +149,7 @@ impl Modifiers {
         }
     }
 
-    /// Lets go of those that the person no longer holds. Whether any is left.
+    /// Releases the shared keys that the user no longer holds. Returns whether any remain.
     pub fn release_shared(&mut self, x: &RustConnection) -> InputResult<bool> {
         if !self.shared.is_empty() {
             let held = keys_down_on_real_keyboards(x)?;
@@ -159,7 +161,7 @@ impl Modifiers {
         Ok(!self.shared.is_empty())
     }
 
-    /// Also what a daemon that was killed has left. The person's keys stay down.
+    /// Also releases what a killed daemon left down. Keys that the user holds stay down.
     pub fn release_everything(&mut self, x: &RustConnection) -> InputResult {
         let lockable = ModMask::SHIFT | ModMask::CONTROL | ModMask::M1 | ModMask::M4;
         set_lock(x, lockable | self.own_locks(), false)?;
@@ -170,7 +172,7 @@ impl Modifiers {
         self.release_shared(x).map(drop)
     }
 
-    /// At the daemon's end, when nobody could let go of them later.
+    /// Releases all shared keys at exit, since nothing could release them later.
     pub fn end_shared(&mut self, x: &RustConnection) -> InputResult {
         self.shared.drain(..).try_for_each(|code| set_key(x, code, false))
     }

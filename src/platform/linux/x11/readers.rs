@@ -1,7 +1,7 @@
-//! Tells when the apps that were sent keys have read them.
+//! Tracks whether apps have read the key events that were sent to them.
 //!
-//! An app looks a keycode up when it reads the event, in the keymap as it is then. So a change of
-//! the keymap has to stand until every app that got such a key has come that far.
+//! An app translates a keycode when it reads the event, using the keymap at that moment. So a
+//! keymap change must stay until every app that was sent a remapped key has read it.
 
 use std::time::{Duration, Instant};
 
@@ -11,28 +11,29 @@ use x11rb::protocol::xproto::{
     ChangeWindowAttributesAux, ConnectionExt as _, EventMask, Window as XWindow,
 };
 
-use super::XScreen;
 use super::stack::MAX_NESTING;
 use super::windows::ping_answers;
+use super::{XScreen, log_error_event};
+use crate::logging::LogError;
 use crate::platform::InputResult;
 use crate::platform::os::apps::is_idle;
 
-/// For an app that takes no pings, such as one on another machine. Longer than a text waits.
+/// Timeout for an app without ping support, such as a remote one. Longer than typing waits.
 const UNHEARD_FOR: Duration = Duration::from_secs(60);
-/// The server may write to the app a moment after it has answered us.
+/// The server may deliver an event to the app slightly after it has replied to us.
 const DELIVERED_WITHIN: Duration = Duration::from_millis(50);
 
 pub struct Readers {
-    /// A connection of its own, which gets the root window's events while a ping is out.
+    /// A separate connection, which receives the root window's events while a ping is pending.
     screen: XScreen,
     behind: Vec<Reader>,
-    /// Tells the answer to one ping from that to an earlier one, or to another program's.
+    /// Distinguishes a ping's reply from replies to earlier pings, or to another program's.
     serial: u32,
 }
 
 struct Reader {
     focus: XWindow,
-    /// The window around `focus` that answers pings, if there is one.
+    /// `focus` or its nearest ancestor that supports pings, if any.
     pinged: Option<XWindow>,
     pid: Option<u32>,
     since: Instant,
@@ -45,7 +46,7 @@ impl Readers {
         Ok(Readers { serial: screen.connection.generate_id()?, screen, behind: Vec::new() })
     }
 
-    /// The app that has the focus counts as behind from now on. Whether it takes pings.
+    /// Marks the focused app as having unread events. Returns whether it supports pings.
     pub fn note_focus(&mut self) -> InputResult<bool> {
         let focus = self.screen.focus()?;
         if focus == x11rb::NONE {
@@ -68,10 +69,11 @@ impl Readers {
         Ok(Reader { focus, pinged, pid, since: Instant::now(), awaited: None })
     }
 
-    /// The server gives a closed app's window numbers to the next app that connects.
+    /// Drops closed windows, and rechecks pids, since the server reuses a closed app's window ids.
     fn follow_closings(&mut self) -> InputResult {
         for reader in std::mem::take(&mut self.behind) {
-            if self.screen.connection.get_geometry(reader.focus)?.reply().is_ok() {
+            let geometry = self.screen.connection.get_geometry(reader.focus)?.reply();
+            if geometry.log_err("checking that a window still exists").is_some() {
                 let is_same = self.screen.ask_pid(reader.focus)?() == reader.pid;
                 self.behind.push(if is_same { reader } else { self.reader_of(reader.focus)? });
             }
@@ -86,15 +88,15 @@ impl Readers {
             if protocols.contains(&screen.atoms._NET_WM_PING) {
                 return Ok(Some(window));
             }
-            match screen.connection.query_tree(window)?.reply() {
-                Ok(family) if family.parent != x11rb::NONE => window = family.parent,
+            match screen.connection.query_tree(window)?.reply().log_err("finding a parent window") {
+                Some(tree) if tree.parent != x11rb::NONE => window = tree.parent,
                 _ => break,
             }
         }
         Ok(None)
     }
 
-    /// Never waits, and so has to be asked again.
+    /// Does not block, so the caller has to poll.
     pub fn have_all_read(&mut self) -> InputResult<bool> {
         self.poll().map(|()| self.behind.is_empty())
     }
@@ -105,8 +107,8 @@ impl Readers {
         Ok(self.behind.iter().all(|reader| reader.focus != focus))
     }
 
-    /// An app answers a ping in turn, after the keys before it. One that takes none has read its
-    /// keys once it is waiting for more.
+    /// An app replies to a ping only after handling the keys before it. An app without ping support
+    /// counts as having read its keys once it is idle.
     fn poll(&mut self) -> InputResult {
         self.follow_closings()?;
         let screen = &self.screen;
@@ -115,6 +117,7 @@ impl Readers {
             screen.connection.change_window_attributes(screen.root, &mask)
         };
         while let Some(event) = screen.connection.poll_for_event()? {
+            log_error_event(&event);
             if let Event::ClientMessage(answer) = event
                 && let [protocol, serial, ..] = answer.data.as_data32()
                 && protocol == screen.atoms._NET_WM_PING

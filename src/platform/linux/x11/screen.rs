@@ -1,4 +1,4 @@
-//! Monitors, the pointer, pixels and the keyboard layout, as the X server tells them.
+//! Reads monitors, the pointer, pixels and the keyboard layout from the X server.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -17,6 +17,7 @@ use super::stack::Atoms;
 use super::{CORE_KEYBOARD, find_keyboard, read_layout, trouble};
 use crate::geometry::{Monitor, Point, Rect};
 use crate::keys::{Key, usb};
+use crate::logging::LogError;
 use crate::platform::{InputError, InputResult, Keyboard, Purpose, Screen};
 
 const MAX_STRIP_PIXELS: i32 = 250_000;
@@ -25,12 +26,12 @@ pub struct XScreen {
     pub(super) connection: RustConnection,
     pub(super) root: Window,
     pub(super) atoms: Atoms,
-    /// For each listed window, the child of the root that holds it.
+    /// Maps each listed window to its frame: the child of the root that contains it.
     pub(super) frames: HashMap<Window, Window>,
     shared: Option<SharedMemory>,
 }
 
-/// Pixels cross this several times faster than they cross the socket.
+/// An MIT-SHM segment, which transfers pixels several times faster than the socket.
 struct SharedMemory {
     id: u32,
     file: File,
@@ -61,7 +62,7 @@ impl XScreen {
         let (width, height) = (area.width as u16, area.height as u16);
         let (size, format) = (usize::from(width) * usize::from(height) * 4, ImageFormat::Z_PIXMAP);
         // A server on another machine cannot share memory.
-        _ = self.share(size);
+        self.share(size).log_err("sharing memory with the X server");
         let XScreen { connection, shared, .. } = self;
         let (depth, pixels) = if let Some(SharedMemory { id, file, .. }) = shared {
             let image =
@@ -114,7 +115,7 @@ impl Screen for XScreen {
     }
 
     fn capture(&mut self, area: Rect) -> InputResult<Vec<u8>> {
-        // The server does one thing at a time, and a key would wait for a whole screen's copy.
+        // Copy in strips: the server is single-threaded, and a full copy would delay key events.
         let rows = (MAX_STRIP_PIXELS / area.width.max(1)).max(1);
         let mut pixels = Vec::with_capacity(area.pixels() as usize * 4);
         for top in (0..area.height).step_by(rows as usize) {
@@ -149,7 +150,7 @@ impl Keyboard for XKeyboard {
     fn positions(&self, key: Key, purpose: Purpose) -> Option<Vec<u16>> {
         let mut locks = Locks::without_caps(&self.state);
         if purpose == Purpose::Text && self.state.locked_mods.contains(ModMask::LOCK) {
-            // Programs raise letters such as ß and µ themselves, whatever the keymap says.
+            // Under Caps Lock, apps uppercase letters such as ß and µ whatever the keymap says.
             if matches!(key, Key::Char(c) if !c.is_ascii() && c.is_lowercase()) {
                 return None;
             }

@@ -12,11 +12,12 @@ use x11rb::rust_connection::RustConnection;
 
 use super::XScreen;
 use crate::geometry::{Point, Rect};
+use crate::logging::LogError;
 use crate::platform::os::apps::executable_of;
 use crate::platform::windowing::note_menus;
 use crate::platform::{InputResult, Kind, Window};
 
-/// `GetInputFocus` gives this when the keys go to whatever is under the pointer.
+/// `GetInputFocus` returns this when the focus follows the pointer.
 const POINTER_ROOT: XWindow = 1;
 pub const MAX_NESTING: usize = 32;
 const MAX_PROPERTY_WORDS: u32 = 4096;
@@ -34,33 +35,37 @@ x11rb::atom_manager! {
     }
 }
 
-/// A child of the root.
+/// A direct child of the root window.
 pub struct Top {
     pub id: XWindow,
     pub area: Rect,
     pub is_shown: bool,
-    /// No window manager handles it.
+    /// Not managed by the window manager.
     pub is_free: bool,
 }
 
 pub struct Property<'a>(Cookie<'a, RustConnection, GetPropertyReply>);
 
-/// A window may close at any moment, and then has no properties.
+/// A window may close at any moment, so a failed read gives an empty value.
 impl Property<'_> {
+    fn reply(self) -> Option<GetPropertyReply> {
+        self.0.reply().log_err("reading a window's property")
+    }
+
     pub fn numbers(self) -> Vec<u32> {
-        self.0.reply().ok().and_then(|it| Some(it.value32()?.collect())).unwrap_or_default()
+        self.reply().and_then(|it| Some(it.value32()?.collect())).unwrap_or_default()
     }
 
     fn text(self) -> String {
-        self.0.reply().map(|it| String::from_utf8_lossy(&it.value).into_owned()).unwrap_or_default()
+        self.reply().map(|it| String::from_utf8_lossy(&it.value).into_owned()).unwrap_or_default()
     }
 
     /// `WM_NAME` is Latin-1, with escapes into other character sets, unless its type says UTF-8.
     fn legacy_text(self, utf8: Atom) -> String {
-        match self.0.reply() {
-            Ok(it) if it.type_ == utf8 => String::from_utf8_lossy(&it.value).into_owned(),
-            Ok(it) => xim_ctext::compound_text_to_utf8(&it.value).unwrap_or_default(),
-            Err(_) => String::new(),
+        match self.reply() {
+            Some(it) if it.type_ == utf8 => String::from_utf8_lossy(&it.value).into_owned(),
+            Some(it) => xim_ctext::compound_text_to_utf8(&it.value).unwrap_or_default(),
+            None => String::new(),
         }
     }
 }
@@ -78,38 +83,41 @@ impl XScreen {
         )?))
     }
 
-    /// The frontmost first.
+    /// The children of the root window, frontmost first.
     pub fn tops(&self) -> InputResult<Vec<Top>> {
         let x = &self.connection;
         let children = x.query_tree(self.root)?.reply()?.children;
         let ask = |id| Ok((id, x.get_window_attributes(id)?, x.get_geometry(id)?));
         let asked = children.into_iter().rev().map(ask).collect::<InputResult<Vec<_>>>()?;
-        let tops = asked.into_iter().filter_map(|(id, traits, place)| {
-            let (traits, place) = (traits.reply().ok()?, place.reply().ok()?);
+        let tops = asked.into_iter().filter_map(|(id, attrs, place)| {
+            let attrs = attrs.reply().log_err("reading a window's attributes")?;
+            let place = place.reply().log_err("reading a window's geometry")?;
             let side = |inner: u16| i32::from(inner) + 2 * i32::from(place.border_width);
             let size = Point::new(side(place.width), side(place.height));
-            (traits.class == WindowClass::INPUT_OUTPUT).then_some(Top {
+            (attrs.class == WindowClass::INPUT_OUTPUT).then_some(Top {
                 id,
                 area: Rect::at(Point::new(place.x.into(), place.y.into()), size),
-                is_shown: traits.map_state == MapState::VIEWABLE,
-                is_free: traits.override_redirect,
+                is_shown: attrs.map_state == MapState::VIEWABLE,
+                is_free: attrs.override_redirect,
             })
         });
         Ok(tops.collect())
     }
 
-    /// For each window, the child of the root that holds it.
+    /// Maps each window to the child of the root that contains it.
     fn climb(&self, windows: &[XWindow]) -> InputResult<HashMap<XWindow, XWindow>> {
         let mut found = HashMap::new();
-        let mut climbers: Vec<_> = windows.iter().map(|&window| (window, window)).collect();
+        let mut pending: Vec<_> = windows.iter().map(|&window| (window, window)).collect();
         for _ in 0..MAX_NESTING {
             let ask = |(window, at)| Ok((window, at, self.connection.query_tree(at)?));
-            let asked = climbers.drain(..).map(ask).collect::<InputResult<Vec<_>>>()?;
-            for (window, at, family) in asked {
-                match family.reply() {
-                    Ok(family) if family.parent == self.root => _ = found.insert(window, at),
-                    Ok(family) => climbers.push((window, family.parent)),
-                    Err(_) => {}
+            let asked = pending.drain(..).map(ask).collect::<InputResult<Vec<_>>>()?;
+            for (window, at, tree) in asked {
+                match tree.reply() {
+                    Ok(tree) if tree.parent == self.root => _ = found.insert(window, at),
+                    Ok(tree) => pending.push((window, tree.parent)),
+                    // The focus may be on no window, or on the root, which has no parent.
+                    Err(_) if at == x11rb::NONE => {}
+                    Err(error) => tracing::debug!(%error, window, "cannot find a window's frame"),
                 }
             }
         }
@@ -126,14 +134,14 @@ impl XScreen {
     pub fn read_stack(&mut self) -> InputResult<Vec<Window>> {
         let clients = self.property(self.root, self.atoms._NET_CLIENT_LIST)?;
         let (focus, tops, clients) = (self.focus()?, self.tops()?, clients.numbers());
-        let holders = self.climb(&[&clients[..], &[focus]].concat())?;
+        let frame_of = self.climb(&[&clients[..], &[focus]].concat())?;
         let (mut asked, mut frames) = (Vec::new(), HashMap::new());
         for top in &tops {
-            let client = clients.iter().find(|client| holders.get(client) == Some(&top.id));
-            // Toolkits keep windows of one pixel, or off the screen, for their own ends.
+            let client = clients.iter().find(|client| frame_of.get(client) == Some(&top.id));
+            // Toolkits keep one-pixel or off-screen windows for internal use.
             let is_real = top.is_shown && top.area.size().reach() > 1 && top.area.end().x > 0;
             if let Some(id) = client.copied().or(is_real.then_some(top.id)) {
-                let has_focus = holders.get(&focus) == Some(&top.id);
+                let has_focus = frame_of.get(&focus) == Some(&top.id);
                 asked.push(self.ask_about(id, top, client.is_some(), has_focus)?);
                 frames.insert(id, top.id);
             }
@@ -144,15 +152,18 @@ impl XScreen {
         Ok(windows)
     }
 
-    /// The server's word, since a sandboxed app's own pid means nothing out here.
+    /// Asks the server for the pid, since a sandboxed app reports one from its own pid namespace.
     pub fn ask_pid(&self, window: XWindow) -> InputResult<impl FnOnce() -> Option<u32>> {
         let client = [ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID }];
         let can_ask = self.connection.extension_information(res::X11_EXTENSION_NAME)?.is_some();
         let asked = can_ask.then(|| self.connection.res_query_client_ids(&client)).transpose()?;
-        Ok(move || asked?.reply().ok()?.ids.first()?.value.first().copied())
+        Ok(move || {
+            let reply = asked?.reply().log_err("reading a window's pid")?;
+            reply.ids.first()?.value.first().copied()
+        })
     }
 
-    /// Sends the requests. What it returns reads the replies.
+    /// Sends the requests about one window, and returns a closure that reads the replies.
     fn ask_about<'a>(
         &'a self,
         id: XWindow,
@@ -170,7 +181,8 @@ impl XScreen {
         let (size, place) = (x.get_geometry(id)?, x.translate_coordinates(id, self.root, 0, 0)?);
         let pid = self.ask_pid(id)?;
         Ok(move || {
-            let (size, place) = (size.reply().ok()?, place.reply().ok()?);
+            let size = size.reply().log_err("reading a window's size")?;
+            let place = place.reply().log_err("reading a window's position")?;
             let [start, size] =
                 [(place.dst_x, place.dst_y), (size.width as i16, size.height as i16)]
                     .map(|(x, y)| Point::new(x.into(), y.into()));
@@ -181,7 +193,7 @@ impl XScreen {
             });
             let pid = pid().or(claimed_pid.numbers().first().copied());
             let (state, types, owner) = (state.numbers(), types.numbers(), owner.numbers());
-            let furniture = [
+            let shell_types = [
                 atoms._NET_WM_WINDOW_TYPE_DESKTOP,
                 atoms._NET_WM_WINDOW_TYPE_DOCK,
                 atoms._NET_WM_WINDOW_TYPE_NOTIFICATION,
@@ -203,7 +215,7 @@ impl XScreen {
                     Kind::Menu
                 }
                 () if types.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH) => Kind::Splash,
-                () if types.iter().any(|kind| furniture.contains(kind)) => Kind::Furniture,
+                () if types.iter().any(|kind| shell_types.contains(kind)) => Kind::Furniture,
                 () if top.is_free && !is_managed => Kind::Popup,
                 () if types.contains(&atoms._NET_WM_WINDOW_TYPE_DIALOG) => Kind::Dialog,
                 () if !owner.is_empty() => Kind::Dialog,

@@ -1,4 +1,4 @@
-//! Writes symbols into the keyboards' keymaps.
+//! Writes keysyms into the keyboards' keymaps.
 
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::xinput::DeviceType;
@@ -6,6 +6,7 @@ use x11rb::protocol::xkb::{self, ConnectionExt as _, KeySymMap, MapPart, SetMapF
 use x11rb::rust_connection::RustConnection;
 
 use super::devices;
+use crate::logging::LogError;
 use crate::platform::InputResult;
 
 /// Replaces the keys from `first` on.
@@ -28,8 +29,8 @@ pub fn set_keys(
     Ok(())
 }
 
-/// Gives each keycode its symbol, or none, on every keyboard, since apps see the keymap of the one
-/// that was used last. It is one request for each, since every app loads the keymap after each.
+/// Sets or clears each keycode's keysym on every keyboard, since apps see the keymap of the one
+/// used last. Sends one request per keyboard, since each request makes every app reload the keymap.
 pub fn set_on_all_keyboards(x: &RustConnection, changes: &[(u8, Option<u32>)]) -> InputResult {
     let codes = || changes.iter().map(|change| change.0);
     let Some((first, last)) = codes().min().zip(codes().max()) else { return Ok(()) };
@@ -43,8 +44,9 @@ pub fn set_on_all_keyboards(x: &RustConnection, changes: &[(u8, Option<u32>)]) -
                 n_key_syms: last - first + 1,
                 ..<_>::default()
             };
-            // It may just have been unplugged.
-            let reply = x.send_trait_request_with_reply(request)?.reply().ok();
+            // The keyboard may just have been unplugged.
+            let reply =
+                x.send_trait_request_with_reply(request)?.reply().log_err("reading a keymap");
             let Some(mut keys) = reply.and_then(|reply| reply.map.syms_rtrn) else { continue };
             for (code, key) in (first..=last).zip(&mut keys) {
                 if let Some((_, symbol)) = changes.iter().find(|change| change.0 == code) {

@@ -1,4 +1,4 @@
-//! What can be asked of a window, and of the window manager.
+//! Requests to windows and to the window manager: ping, activate, and watch for changes.
 
 use std::time::{Duration, Instant};
 
@@ -13,17 +13,17 @@ use x11rb::protocol::xproto::{
 use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
 
-use super::XScreen;
+use super::{XScreen, log_error_event};
 use crate::geometry::{Point, Rect};
 use crate::platform::os::apps::is_stopped;
 use crate::platform::{InputResult, Screen, Window, WindowId, Windows};
 
 const TIME_TOLD_WITHIN: Duration = Duration::from_secs(1);
-/// Window managers do what a pager asks, and may ignore an app.
+/// EWMH source indication. Window managers obey a pager, but may ignore an app.
 const AS_A_PAGER: u32 = 2;
 const ON_ALL_WORKSPACES: u32 = u32::MAX;
 
-/// GTK sends its answer with the one mask, and Qt with the other.
+/// The event masks on which ping replies arrive. GTK uses one, and Qt the other.
 pub fn ping_answers() -> EventMask {
     EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY
 }
@@ -45,7 +45,7 @@ impl XScreen {
                 until.saturating_duration_since(Instant::now()),
             );
             if event.is_some() || left.is_zero() {
-                return Ok(event);
+                return Ok(event.inspect(log_error_event));
             }
             let socket = PollFd::new(self.connection.stream(), PollFlags::IN);
             // A failure shows in the next read.
@@ -53,14 +53,16 @@ impl XScreen {
         }
     }
 
-    /// Once the server has handled every request so far.
+    /// Waits until the server has handled every request so far, then discards all queued events.
     pub fn drop_events(&self) -> InputResult {
         self.connection.sync()?;
-        while self.connection.poll_for_event()?.is_some() {}
+        while let Some(event) = self.connection.poll_for_event()? {
+            log_error_event(&event);
+        }
         Ok(())
     }
 
-    /// Listens only meanwhile, or events would pile up between calls.
+    /// Selects root window events only while `work` runs, or they would pile up between calls.
     fn listening<T>(&self, to: EventMask, work: impl FnOnce() -> InputResult<T>) -> InputResult<T> {
         let listen = |mask| {
             let mask = ChangeWindowAttributesAux::new().event_mask(mask);
@@ -74,7 +76,7 @@ impl XScreen {
         result
     }
 
-    /// X tells its time only in events.
+    /// X reports its time only in events, so this triggers one.
     fn server_time(&self) -> InputResult<u32> {
         self.listening(EventMask::PROPERTY_CHANGE, || {
             let (x, name, due) =
@@ -91,12 +93,12 @@ impl XScreen {
     }
 
     fn has_manager(&self) -> InputResult<bool> {
-        let witness = |window| {
+        let check_window = |window| {
             let named = self.property(window, self.atoms._NET_SUPPORTING_WM_CHECK)?.numbers();
             InputResult::Ok(named.first().copied())
         };
-        // One that has died leaves the property behind, but not the window that it names.
-        Ok(witness(self.root)?.map(witness).transpose()?.flatten().is_some())
+        // A dead window manager leaves the property behind, but not the window that it names.
+        Ok(check_window(self.root)?.map(check_window).transpose()?.flatten().is_some())
     }
 }
 
@@ -138,7 +140,7 @@ impl Windows for XScreen {
                     Some(Event::ClientMessage(it)) if it.data.as_data32()[0] == ping => {
                         (it.data.as_data32()[2], Some(true))
                     }
-                    // It closed, which is no hang.
+                    // The window closed, which is not a hang.
                     Some(Event::Error(error)) => (error.bad_value, None),
                     Some(Event::UnmapNotify(gone)) => {
                         let client = self.frames.iter().find(|pair| *pair.1 == gone.window);
@@ -156,7 +158,7 @@ impl Windows for XScreen {
     fn activate(&mut self, window: WindowId) -> InputResult {
         let (x, id, time) = (&self.connection, window as XWindow, self.server_time()?);
         if self.has_manager()? {
-            let tell = |window, message, data: [u32; 5]| {
+            let send = |window, message, data: [u32; 5]| {
                 let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
                 let event = ClientMessageEvent::new(32, window, message, data);
                 x.send_event(false, self.root, to_manager, event)
@@ -168,9 +170,9 @@ impl Windows for XScreen {
                 && own != ON_ALL_WORKSPACES
                 && current.numbers() != [own]
             {
-                tell(self.root, self.atoms._NET_CURRENT_DESKTOP, [own, time, 0, 0, 0])?;
+                send(self.root, self.atoms._NET_CURRENT_DESKTOP, [own, time, 0, 0, 0])?;
             }
-            tell(id, self.atoms._NET_ACTIVE_WINDOW, [AS_A_PAGER, time, NONE, 0, 0])?;
+            send(id, self.atoms._NET_ACTIVE_WINDOW, [AS_A_PAGER, time, NONE, 0, 0])?;
         } else {
             x.configure_window(id, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
             x.set_input_focus(InputFocus::POINTER_ROOT, id, time)?;
@@ -204,7 +206,7 @@ impl Windows for XScreen {
         if free.is_empty() || !self.monitors()?[0].area.without(free).is_empty() {
             return Ok(false);
         }
-        // X does not say who has the keyboard, only that it cannot be had.
+        // X does not report who has grabbed the keyboard, only that our own grab fails.
         let (x, at_once) = (&self.connection, GrabMode::ASYNC);
         let grab = x.grab_keyboard(false, self.root, CURRENT_TIME, at_once, at_once)?;
         x.ungrab_keyboard(CURRENT_TIME)?;

@@ -1,10 +1,12 @@
 //! Requests to an OpenAI-compatible endpoint that the user has configured.
 
 use std::path::Path;
+
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use serde_json::Value;
+
 use ureq::typestate::WithBody;
 
 use crate::home::read_text;

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use crate::api::System;
 use crate::board::{Firmware, Frame, Reply};
 use crate::desktop::vision::answer;
 use crate::geometry::{Point, Rect};
-use crate::import::{self, System};
+use crate::import::{self};
 use crate::keypad::{Catalogue, Decoder, Report};
 use crate::keys::Chord;
 
@@ -57,7 +58,8 @@ fn entries(bytes: &[u8]) {
 }
 
 fn vision(bytes: &[u8]) {
-    let (picture, area) = (Point::new(800, 600), Point::new(1600, 1200));
+    let picture = Point::new(800, 600);
+    let area = Point::new(1600, 1200);
     let frame = answer::Frame { markers: [[26.0, 26.0], [774.0, 574.0]], picture, area };
     let spots = answer::read(&String::from_utf8_lossy(bytes), &frame, 2).unwrap_or_default();
     assert!(spots.iter().flatten().all(|spot| Rect::at(Point::ZERO, area).contains(spot.point)));

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A position or an offset.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct Point {
     pub x: i32,
     pub y: i32,
@@ -131,7 +131,9 @@ impl Rect {
     pub fn without(self, holes: impl IntoIterator<Item = Rect>) -> Vec<Rect> {
         let around = |piece: Rect, hole: Rect| {
             let Some(hole) = piece.overlap(hole) else { return vec![piece] };
-            let (start, end, at) = (piece.start(), piece.end(), Point::new);
+            let start = piece.start();
+            let end = piece.end();
+            let at = Point::new;
             let above = Rect::between(start, at(end.x, hole.y));
             let below = Rect::between(at(start.x, hole.end().y), end);
             let left = Rect::between(at(start.x, hole.y), at(hole.x, hole.end().y));

@@ -4,11 +4,17 @@
 // Each module uses only those above it. The blank lines keep rustfmt from sorting them.
 mod words;
 
+mod logging;
+
 mod rescue;
 
 mod geometry;
 
 mod keys;
+
+mod program;
+
+mod api;
 
 mod keymap;
 
@@ -29,6 +35,8 @@ mod config;
 mod import;
 
 mod auth;
+
+mod op_channel;
 
 mod prompts;
 

@@ -31,7 +31,11 @@ pub fn spawn(part: &'static str, work: impl FnMut(bool) + Send + 'static) -> io:
 
 /// Runs `work` on the blocking pool, to its end even if the future is dropped. Propagates a panic.
 pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+    let span = tracing::Span::current();
+    match tokio::task::spawn_blocking(move || span.in_scope(work))
+        .await
+        .map_err(|error| error.try_into_panic())
+    {
         Ok(result) => result,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is shutting down and will drop this task.

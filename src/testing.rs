@@ -2,7 +2,10 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
-/// The same cases on every run, so that a property test never flakes.
+/// The same cases on every run, unless `PADHELM_SEED` names other ones. A failure shows the seed.
 pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(0x28bd_0202), failure_persistence: None, ..Config::default() }
+    let seed = std::env::var("PADHELM_SEED").map_or(Ok(0x28bd_0202), |seed| seed.parse());
+    let seed = seed.expect("PADHELM_SEED must be a whole number");
+    eprintln!("to run these cases again, set PADHELM_SEED={seed}");
+    Config { rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() }
 }

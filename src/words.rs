@@ -34,6 +34,11 @@ pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).unwrap_or_default().into_owned()
 }
 
+/// The name that `names` gives to `value`.
+pub fn name_of<T: PartialEq>(names: &[(&'static str, T)], value: &T) -> &'static str {
+    names.iter().find(|(_, known)| known == value).map_or("", |(name, _)| name)
+}
+
 /// Bytes as `02 f0 80`.
 pub fn spaced_hex(bytes: &[u8]) -> String {
     bytes.iter().map(|&byte| hex::encode([byte])).collect::<Vec<_>>().join(" ")

@@ -2,13 +2,10 @@
 //!
 //! The recording is by Mick Darling of the MCP-AQL project, and is not ours to ship.
 //! `PADHELM_CAPTURE` names the file if it is not beside the checkout.
-#![cfg(unix)]
-
-mod common;
 
 use std::path::PathBuf;
 
-use common::{Home, repository};
+use crate::common::{Home, repository};
 use serde_json::{Value, json};
 
 const PRESSES: [u64; 26] =
@@ -59,7 +56,9 @@ fn the_real_capture_gives_its_known_totals() {
     let mut socket = daemon.events();
     daemon.get("get_device_info");
 
-    let (mut events, mut batteries, mut released) = (Vec::new(), 0, 0);
+    let mut events = Vec::new();
+    let mut batteries = 0;
+    let mut released = 0;
     while batteries < 12 || released < 26 {
         let event = socket.through(|_| true).remove(0);
         batteries += usize::from(event["kind"] == "battery");

@@ -1,11 +1,8 @@
 //! An installed binary, which has nothing but itself.
-#![cfg(unix)]
-
-mod common;
 
 use std::path::{Path, PathBuf};
 
-use common::{Home, binary, report, repository, until};
+use crate::common::{Home, binary, report, repository, until};
 use serde_json::json;
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {

@@ -1,10 +1,7 @@
 //! The service under a real `systemd --user`.
-#![cfg(unix)]
 
-mod common;
-
-use common::bridge::Bridge;
-use common::{Home, eventually, is_alive, until};
+use crate::common::bridge::Bridge;
+use crate::common::{Home, eventually, is_alive, until};
 use serde_json::{Value, json};
 
 const CONFIG: &str = r#"keys.K3 = { run = ["sh", "-c", "echo $$ >\"$PADHELM_HOME/app\"; exec sleep 600"], detach = true }"#;

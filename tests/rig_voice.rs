@@ -1,9 +1,6 @@
 //! A synthetic voice, heard by real whisper.cpp.
-#![cfg(unix)]
 
-mod common;
-
-use common::Home;
+use crate::common::Home;
 
 #[test]
 #[ignore = "tools/rig voice"]
@@ -12,7 +9,8 @@ fn a_spoken_command_rebinds_the_wheel() {
     home.env.push(("PATH", std::env::var("PATH").unwrap()));
     home.shell("espeak-ng -v en-us -s 175 -w said.wav 'wheel to volume'");
     let mut daemon = home.start();
-    let (mut events, home) = (daemon.events(), &daemon.home);
+    let mut events = daemon.events();
+    let home = &daemon.home;
     let model = std::env::var("PADHELM_WHISPER_MODEL").unwrap();
     let voice = format!(
         "[voice]\nagent = ['false']\n\
@@ -24,7 +22,7 @@ fn a_spoken_command_rebinds_the_wheel() {
 
     daemon.tap(11);
     // The model can take longer than the tests' usual patience.
-    events.0.get_ref().set_read_timeout(Some(common::PATIENCE * 3)).unwrap();
+    events.0.get_ref().set_read_timeout(Some(crate::common::PATIENCE * 3)).unwrap();
     let end = events
         .through(|event| event["notice"].is_string() || event["kind"] == "voice_command_done");
     assert_eq!(end.last().unwrap()["handled_by"], "phrase", "{end:?}");

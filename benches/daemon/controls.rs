@@ -155,10 +155,8 @@ impl Contender {
         self.spent = Duration::ZERO;
         let is_ticked = match self.who {
             Who::Padhelm => {
-                let (done, line) = (
-                    self.data("click_element", target.clone()),
-                    format!("~ {} ", target["element"]),
-                );
+                let done = self.data("click_element", target.clone());
+                let line = format!("~ {} ", target["element"]);
                 done["changes"]
                     .as_str()
                     .unwrap()

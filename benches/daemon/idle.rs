@@ -35,7 +35,8 @@ pub fn measure() {
             (case, daemon.events(), daemon)
         });
     std::thread::sleep(SETTLE);
-    let (start, before) = (Instant::now(), daemons.each_ref().map(|(.., daemon)| cpu_time(daemon)));
+    let start = Instant::now();
+    let before = daemons.each_ref().map(|(.., daemon)| cpu_time(daemon));
     std::thread::sleep(WATCH);
     for ((case, _, daemon), before) in daemons.iter().zip(before) {
         let percent =
@@ -60,7 +61,8 @@ pub fn measure() {
 pub fn measure_after_use(daemon: &Daemon) {
     let peak = resident_mib(daemon);
     std::thread::sleep(Duration::from_secs(60));
-    let (mib, before) = (resident_mib(daemon), cpu_time(daemon));
+    let mib = resident_mib(daemon);
+    let before = cpu_time(daemon);
     std::thread::sleep(WATCH);
     let percent = cpu_time(daemon).saturating_sub(before).div_duration_f64(WATCH) * 100.0;
     row(

@@ -27,7 +27,8 @@ const PAUSE: Duration = Duration::from_millis(3);
 
 fn open_window(display: &Display) -> RustConnection {
     let (x, screen) = RustConnection::connect(Some(&display.name)).unwrap();
-    let (window, root) = (x.generate_id().unwrap(), x.setup().roots[screen].root);
+    let window = x.generate_id().unwrap();
+    let root = x.setup().roots[screen].root;
     let events = CreateWindowAux::new().event_mask(EventMask::KEY_PRESS | EventMask::KEY_RELEASE);
     x.create_window(0, window, root, 0, 0, 1280, 800, 0, WindowClass::INPUT_OUTPUT, 0, &events)
         .unwrap();
@@ -68,7 +69,8 @@ fn time_presses(
     display: &Display,
     window: &RustConnection,
 ) -> [Vec<Duration>; 2] {
-    let (mut bare, mut hud) = (bare_relay(display), daemon.events());
+    let mut bare = bare_relay(display);
+    let mut hud = daemon.events();
     std::thread::spawn(move || while hud.0.read().is_ok() {});
     let presses = std::iter::repeat_with(|| {
         let kind = |down| if down { KEY_PRESS_EVENT } else { KEY_RELEASE_EVENT };
@@ -123,7 +125,8 @@ pub fn measure_under_load() {
     let window = open_window(&session.display);
     until("the focus", || daemon.get("list_windows")["windows"][0]["pid"] == std::process::id());
 
-    let (agents, is_over) = ([daemon.agent(), daemon.agent()], &AtomicBool::new(false));
+    let agents = [daemon.agent(), daemon.agent()];
+    let is_over = &AtomicBool::new(false);
     let times = std::thread::scope(|scope| {
         for (agent, (operation, params)) in
             agents.iter().zip([("take_screenshot", json!({})), ("get_window_state", tree)])

@@ -39,7 +39,8 @@ impl Contender {
         std::thread::sleep(Duration::from_micros(30_000 + round as u64 * 2_300 % 8_000));
         let start = Instant::now();
         self.client.send(&tool_call(1, tool, arguments));
-        let (line, took) = (self.client.line(), start.elapsed());
+        let line = self.client.line();
+        let took = start.elapsed();
         let response: Value = serde_json::from_str(&line).unwrap();
         assert_ne!(response["result"]["isError"], true, "{response}");
         drop(self.board.seen());
@@ -84,7 +85,8 @@ fn clicks(display: &Display, both: &mut [Contender; 2]) {
     let place = |round: usize| [(40 + round * 733 % 1840) as i32, (40 + round * 397 % 1000) as i32];
     let mut worst = [0; 2];
     let times = race(both, 100, |which, contender, round| {
-        let ([from_x, from_y], [x, y]) = (place(round * round), place(round + 1));
+        let [from_x, from_y] = place(round * round);
+        let [x, y] = place(round + 1);
         display.run("xdotool", &["mousemove", &from_x.to_string(), &from_y.to_string()]);
         let (took, _) = contender.time(round, "hid.click", json!({"x": x, "y": y}));
         let [at_x, at_y] = display.pointer();
@@ -166,7 +168,8 @@ pub fn measure() {
 
     let (daemon, board) = display.with_board("board");
     let client = Bridge::ready(&daemon.home, &[&["clawtouch"], &FLAGS[..]].concat());
-    let (port, desk) = (daemon.home.path("peer"), Some(Desk::accelerated(&display.name)));
+    let port = daemon.home.path("peer");
+    let desk = Some(Desk::accelerated(&display.name));
     let theirs = Contender {
         board: Board::plug(port.clone(), Model { desk, ..Model::default() }),
         client: Bridge::spawn(peer(&display, &["--port", port.to_str().unwrap()])).initialized(),

@@ -1,4 +1,5 @@
-//! Carries out an `Action`: input through the helm, programs through the platform.
+//! Carries out an `Action`: input through the helm, programs through the platform, and calls of
+//! operations through the channel to `ops`.
 
 mod process;
 mod program;
@@ -11,11 +12,16 @@ pub use program::{expand_home, run as run_program};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
+use crate::api::{AnyRequest, EventSource, OpenHud, PressVoiceKey};
+use crate::auth::Caller;
 use crate::helm::{Grip, Helm, Input};
-use crate::keymap::{Action, Control, Program};
+use crate::keymap::{Action, Control, Verb};
+use crate::op_channel::OpSender;
 use crate::platform::{self, InputError};
+use crate::program::Program;
 
 const MAX_PROGRAMS: usize = 32;
+const MAX_CALLS: usize = 32;
 const APPLESCRIPT_LIMIT: Duration = Duration::from_secs(5);
 const NO_APPLESCRIPT: &str = "AppleScript runs only on macOS; bind a chord or a command instead";
 
@@ -31,7 +37,9 @@ pub type Outcome = Result<(), Failure>;
 #[derive(Clone)]
 pub struct Actions {
     helm: Helm,
+    ops: OpSender,
     runtime: Handle,
+    calls: Arc<Semaphore>,
     programs: Arc<Semaphore>,
     sound: Arc<Semaphore>,
 }
@@ -47,12 +55,13 @@ pub fn unsupported(action: &Action) -> Option<&'static str> {
 }
 
 impl Actions {
-    pub fn new(helm: Helm, runtime: Handle) -> Actions {
-        let [programs, sound] = [MAX_PROGRAMS, 1].map(|room| Arc::new(Semaphore::new(room)));
-        Actions { helm, runtime, programs, sound }
+    pub fn new(helm: Helm, ops: OpSender, runtime: Handle) -> Actions {
+        let [calls, programs, sound] =
+            [MAX_CALLS, MAX_PROGRAMS, 1].map(|limit| Arc::new(Semaphore::new(limit)));
+        Actions { helm, ops, runtime, calls, programs, sound }
     }
 
-    /// `done` may be called from any thread, or at once. What sends nothing is for the engine.
+    /// `done` may be called from any thread, or at once. The engine handles layers and wheels itself.
     pub fn start(
         &self,
         control: &Control,
@@ -60,6 +69,7 @@ impl Actions {
         is_held: bool,
         done: impl FnOnce(Outcome) + Send + 'static,
     ) {
+        let source = || EventSource::new(control.to_string());
         let input = match action.clone() {
             Action::Chord(chord) if is_held => Input::Hold(Grip::all_of(&chord)),
             Action::Chord(chord) => Input::Tap(Grip::all_of(&chord), 1),
@@ -75,6 +85,15 @@ impl Actions {
             }
             Action::Run(program) => return self.run(program, done),
             Action::AppleScript(script) => return self.run_applescript(script, done),
+            Action::Call(operation, params) => {
+                return self.call(control, AnyRequest::from_json(operation, params), done);
+            }
+            Action::Verb(Verb::OpenHud) => {
+                return self.call(control, AnyRequest::new::<OpenHud>(source()), done);
+            }
+            Action::Verb(Verb::Voice) => {
+                return self.call(control, AnyRequest::new::<PressVoiceKey>(source()), done);
+            }
             Action::Verb(_)
             | Action::Macro(_)
             | Action::Layer(..)
@@ -86,6 +105,34 @@ impl Actions {
                 blames_binding: matches!(error, InputError::Refused(_)),
                 message: error.to_string(),
             }));
+        });
+    }
+
+    fn call(
+        &self,
+        control: &Control,
+        mut request: AnyRequest,
+        done: impl FnOnce(Outcome) + Send + 'static,
+    ) {
+        let Ok(permit) = self.calls.clone().try_acquire_owned() else {
+            let message =
+                format!("{MAX_CALLS} calls by keys are running already; wait for one to end");
+            return done(Err(Failure { message, blames_binding: false }));
+        };
+        if request.operation.takes("source") {
+            request.json.entry("source").or_insert(control.to_string().into());
+        }
+        let ops = self.ops.clone();
+        let caller = Caller::key(&control.to_string());
+        self.runtime.spawn(async move {
+            let result = ops.send(caller, request).await;
+            drop(permit);
+            // An operation fails for the state of the desktop, so its binding is never suspended.
+            done(
+                result
+                    .map(drop)
+                    .map_err(|error| Failure { message: error.message, blames_binding: false }),
+            );
         });
     }
 

@@ -102,7 +102,8 @@ impl Running {
     }
 
     pub async fn finish(&mut self) -> anyhow::Result<Heard> {
-        let (name, mut output) = (self.name.clone(), Tail::of(self.child.stdout.take()));
+        let name = self.name.clone();
+        let mut output = Tail::of(self.child.stdout.take());
         let status =
             self.child.wait().await.with_context(|| format!("`{name}` was lost track of"))?;
         let complaints =
@@ -137,8 +138,8 @@ impl Heard {
 pub async fn converse(mut command: Command, input: &[u8]) -> anyhow::Result<Heard> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut running = Running::start(command)?;
-    let (mut stdin, input) =
-        (running.child.stdin.take().context("no pipe was made")?, input.to_vec());
+    let mut stdin = running.child.stdin.take().context("no pipe was made")?;
+    let input = input.to_vec();
     // A program need not read its input.
     tokio::spawn(async move { stdin.write_all(&input).await });
     running.finish().await

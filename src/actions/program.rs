@@ -10,7 +10,7 @@ use tokio::process::Command;
 use tokio::time::timeout;
 
 use super::process::{Running, TAIL_BYTES};
-use crate::keymap::Program;
+use crate::program::Program;
 use crate::words::shorten;
 
 /// A program that still runs by then counts as started, and a macro or the wheel goes on.

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, Scope, secret, sha256};
+use super::{Caller, secret, sha256};
+use crate::api::Client;
 use crate::home::{Save, Shelf, Stored};
 
 pub const MAX_CLIENTS: usize = 256;
@@ -30,15 +30,6 @@ struct Minted {
     sha256: String,
     #[serde(flatten)]
     client: Client,
-}
-
-/// A token that the person has created.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Client {
-    pub name: String,
-    pub scopes: Vec<Scope>,
-    /// Unix milliseconds.
-    pub created_at: u64,
 }
 
 /// A token that is revoked when this is dropped.

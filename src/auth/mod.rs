@@ -4,38 +4,13 @@ mod clients;
 mod roster;
 mod tokens;
 
-use std::fmt;
-
-pub use clients::{Client, Lease, MAX_CLIENTS};
+pub use clients::MAX_CLIENTS;
 pub use roster::Roster;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 pub use tokens::{Tokens, proof, read_owner_token};
 use tokio_util::sync::CancellationToken;
 
+use crate::api::Scope;
 use crate::words::shorten;
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Scope {
-    Observe,
-    Screen,
-    Input,
-    Configure,
-    Control,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -58,9 +33,12 @@ pub struct Caller {
 
 impl Caller {
     const OWNER: &str = "owner";
+    const HUD: &str = "hud";
 
     fn new(role: Role, id: &str, name: &str, scopes: Vec<Scope>) -> Caller {
-        let (id, name, revoked) = (id.to_owned(), name.to_owned(), CancellationToken::new());
+        let id = id.to_owned();
+        let name = name.to_owned();
+        let revoked = CancellationToken::new();
         Caller { role, id, name, scopes, is_voice_agent: false, revoked }
     }
 
@@ -73,10 +51,15 @@ impl Caller {
     fn hud() -> Caller {
         Caller::new(
             Role::Person,
-            "hud",
+            Self::HUD,
             "the HUD",
             vec![Scope::Observe, Scope::Configure, Scope::Control],
         )
+    }
+
+    /// The person, through the key or wheel that is bound to an operation.
+    pub fn key(control: &str) -> Caller {
+        Caller { id: "keypad".to_owned(), name: control.to_owned(), ..Caller::owner() }
     }
 
     fn client(name: &str, scopes: Vec<Scope>) -> Caller {
@@ -96,7 +79,7 @@ impl Caller {
     }
 
     pub fn is_hud(&self) -> bool {
-        self.role == Role::Person && !self.is_owner()
+        self.id == Self::HUD
     }
 
     fn token_name(&self) -> Option<&str> {
@@ -112,12 +95,6 @@ impl Caller {
         let id = format!("{}/{connection}", self.id);
         let name = if self.is_voice_agent { self.name.clone() } else { shorten(name, 48) };
         Caller { role: Role::Agent, id, name, ..self.clone() }
-    }
-}
-
-impl fmt::Display for Scope {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 

@@ -10,7 +10,8 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use super::Caller;
-use crate::events::{AgentAction, AgentInfo, Event, Events, Stamped, now_ms};
+use crate::api::{AgentAction, AgentInfo, Event, Stamped};
+use crate::events::{Events, now_ms};
 use crate::home::{Save, Shelf, Stored};
 
 const MAX_LISTED: usize = 4096;
@@ -79,7 +80,9 @@ impl Entry {
 impl Roster {
     pub fn new(shelf: &Shelf, events: Events) -> Roster {
         let revoked = shelf.open_stop("revoked.json", Revoked::everyone());
-        let (entries, actions, changed) = Default::default();
+        let entries = Default::default();
+        let actions = Default::default();
+        let changed = Default::default();
         let roster = Roster { revoked, entries, actions, changed, events };
         roster.changed.notify_one();
         roster
@@ -174,7 +177,8 @@ impl Roster {
     }
 
     pub fn note(&self, action: AgentAction) {
-        let (event, mut actions) = (Event::AgentAction(action), self.actions.lock());
+        let event = Event::AgentAction(action);
+        let mut actions = self.actions.lock();
         if actions.len() == MAX_ACTIONS {
             actions.pop_front();
         }

@@ -45,7 +45,8 @@ struct Pass {
 
 impl Passes {
     fn issue(&mut self, life: Duration, now_ms: u64) -> (String, u64) {
-        let (secret, expires_at) = (secret::<32>(), now_ms + life.as_millis() as u64);
+        let secret = secret::<32>();
+        let expires_at = now_ms + life.as_millis() as u64;
         self.0.retain(|pass| pass.expires_at > now_ms);
         if self.0.len() >= MAX_PASSES {
             self.0.pop_front();
@@ -83,7 +84,8 @@ pub fn proof(token: &str, port: u16, nonce: &str) -> String {
 
 impl Tokens {
     pub fn open(home: &Home, shelf: &Shelf) -> anyhow::Result<Tokens> {
-        let (hud, clients) = (shelf.open("tokens.json"), Clients::open(shelf));
+        let hud = shelf.open("tokens.json");
+        let clients = Clients::open(shelf);
         let tokens = Tokens { clients, owner: Mutex::default(), codes: Mutex::default(), hud };
         let path = home.state_file("token").display().to_string();
         match read_owner_token(home) {

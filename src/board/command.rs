@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::frame::Frame;
 use crate::geometry::Point;
-use crate::platform::Button;
+use crate::keys::Button;
 use crate::words::shorten;
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -176,16 +176,18 @@ mod tests {
         assert!(file.lines().count() > 50);
         for line in file.lines() {
             let golden: Value = serde_json::from_str(line).unwrap();
-            let (bytes, fields) = (hex::decode(golden["hex"].as_str().unwrap()), &golden["fields"]);
-            let (bytes, text) =
-                (bytes.unwrap(), |field: &str| fields[field].as_str().unwrap().into());
+            let bytes = hex::decode(golden["hex"].as_str().unwrap());
+            let fields = &golden["fields"];
+            let bytes = bytes.unwrap();
+            let text = |field: &str| fields[field].as_str().unwrap().into();
             let frame = Frame::decode(&bytes);
             if golden["valid"] == false {
                 assert_eq!(frame.is_some(), golden["reject"] == "unknown_opcode", "{line}");
                 assert_eq!(frame.and_then(Reply::read), None, "{line}");
                 continue;
             }
-            let (frame, name) = (frame.unwrap(), golden["command"].as_str().unwrap());
+            let frame = frame.unwrap();
+            let name = golden["command"].as_str().unwrap();
             assert!(golden["seq"] == frame.seq && golden["opcode"] == frame.opcode, "{line}");
             assert_eq!(frame.encode(), bytes, "{line}");
             if golden["dir"] == "board_to_host" {

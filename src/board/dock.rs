@@ -11,7 +11,8 @@ use parking_lot::Mutex;
 use super::injector::Board;
 use super::link::{self, LinkError};
 use super::ports::{is_same_port, list_ports};
-use crate::events::{BoardState, Event, Events, Link};
+use crate::api::{BoardState, Event, Link};
+use crate::events::Events;
 use crate::platform::{self, BackEnd, Injector, InputError, InputResult, Search};
 
 const PATROL_EVERY: Duration = Duration::from_millis(500);
@@ -47,7 +48,8 @@ fn state(state: Link, port: Option<&str>, message: String) -> BoardState {
 
 impl Dock {
     pub fn new(named: Option<String>, events: Events, watch: Watch) -> Dock {
-        let (search, tried) = (Search::begin(), Instant::now());
+        let search = Search::begin();
+        let tried = Instant::now();
         let logged_errors = HashSet::new();
         Dock { named, events, watch, search, tried, pause: Duration::ZERO, logged_errors }
     }

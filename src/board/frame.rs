@@ -20,7 +20,8 @@ fn checksum(bytes: &[u8]) -> u8 {
 impl Frame {
     pub fn encode(&self) -> Vec<u8> {
         assert!(self.payload.len() <= MAX_PAYLOAD, "a longer frame would crash the board");
-        let (seq, length) = (self.seq.to_le_bytes(), (self.payload.len() as u16).to_le_bytes());
+        let seq = self.seq.to_le_bytes();
+        let length = (self.payload.len() as u16).to_le_bytes();
         let mut bytes = [&[START][..], &seq, &[self.opcode], &length, &self.payload].concat();
         bytes.push(checksum(&bytes));
         bytes

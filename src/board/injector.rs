@@ -5,11 +5,10 @@ use super::link::{Link, LinkError};
 use super::strokes::{Down, check_key_count, releasing_everything};
 use super::typing::{self, Run};
 use crate::geometry::Point;
-use crate::keymap::Direction;
-use crate::keys::Key;
+use crate::keys::{Button, Direction, Key};
 use crate::logging::LogError;
 use crate::platform::{
-    Button, Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Sight, Stroke, Wait,
+    Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Sight, Stroke, Wait,
     check_no_input_method, tapping,
 };
 

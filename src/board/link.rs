@@ -51,7 +51,8 @@ impl Link {
             return Err(LinkError::Stranger);
         };
         let firmware = Firmware::read(status).filter(|firmware| firmware.is_known());
-        (link.firmware, link.patience) = (firmware.ok_or(LinkError::Stranger)?, REPLY_WITHIN);
+        link.firmware = firmware.ok_or(LinkError::Stranger)?;
+        link.patience = REPLY_WITHIN;
         Ok(link)
     }
 
@@ -73,7 +74,8 @@ impl Link {
         let deadline = Instant::now() + self.patience;
         self.wait_at_most(self.patience)?;
         self.port.write_all(&command.frame(self.seq, self.firmware).encode())?;
-        let (mut received, mut buffer) = (Vec::new(), [0; 256]);
+        let mut received = Vec::new();
+        let mut buffer = [0; 256];
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             self.wait_at_most(left)?;
             match self.port.read(&mut buffer) {

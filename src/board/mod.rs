@@ -12,6 +12,6 @@ mod typing;
 pub use dock::{Dock, Watch};
 pub use injector::{MAX_REPORT_REACH, TEXT_PIECE, stand_in};
 pub use link::BAUD_RATE;
-pub use ports::{Port, is_same_port, list_ports};
+pub use ports::{is_same_port, list_ports};
 #[cfg(feature = "fuzzing")]
 pub use {command::Firmware, command::Reply, frame::Frame};

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use schemars::JsonSchema;
-use serde::Serialize;
 use serialport::{SerialPortInfo, SerialPortType};
 
+use crate::api::Port;
 use crate::platform;
 
 const RASPBERRY_PI: u16 = 0x2e8a;
@@ -14,24 +13,6 @@ const RASPBERRY_PI: u16 = 0x2e8a;
 const OTHER_PRODUCTS: [u16; 3] = [0x0004, 0x000c, 0x0005];
 /// The console interface's name prefix. The data interface's is `CircuitPython CDC2`.
 const CONSOLE_NAME: &str = "CircuitPython CDC ";
-
-/// A serial port.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct Port {
-    pub device: String,
-    pub product: Option<String>,
-    pub manufacturer: Option<String>,
-    pub vid: Option<u16>,
-    pub pid: Option<u16>,
-    pub serial_number: Option<String>,
-    /// Where the device hangs on the USB tree.
-    pub location: Option<String>,
-    pub interface: Option<u8>,
-    /// Made by Raspberry Pi.
-    pub likely_pico: bool,
-    /// The one port of its board that padhelm would open.
-    pub is_data_port: bool,
-}
 
 impl From<SerialPortInfo> for Port {
     fn from(info: SerialPortInfo) -> Port {
@@ -114,7 +95,8 @@ mod tests {
         let port = |line: &&str| {
             let mut words = line.split(' ').map(|word| (word != "-").then(|| word.to_owned()));
             let [device, serial_number, location, interface] = [(); 4].map(|()| words.next()?);
-            let (device, interface) = (device.unwrap(), interface.map(|it| it.parse().unwrap()));
+            let device = device.unwrap();
+            let interface = interface.map(|it| it.parse().unwrap());
             Port { device, serial_number, location, interface, likely_pico: true, ..<_>::default() }
         };
         let ports: Vec<Port> = lines.iter().map(port).collect();

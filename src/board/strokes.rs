@@ -1,8 +1,9 @@
 //! Turns strokes into as few HID reports as possible, since each takes the board 8 ms. Pure.
 
 use super::command::{Command, Firmware, Keys};
+use crate::keys::Button;
 use crate::keys::usb::FIRST_MODIFIER;
-use crate::platform::{Button, Code, InputError, InputResult, Stroke};
+use crate::platform::{Code, InputError, InputResult, Stroke};
 
 /// Beyond this many, the board silently releases the oldest key.
 const MAX_KEYS: usize = 6;
@@ -14,7 +15,8 @@ pub struct Down(Vec<Code>);
 impl Down {
     /// Returns the commands for `strokes` and records their effect. On error, records nothing.
     pub fn translate(&mut self, mut strokes: &[Stroke]) -> InputResult<Vec<Command>> {
-        let (mut after, mut commands) = (self.clone(), Vec::new());
+        let mut after = self.clone();
+        let mut commands = Vec::new();
         while !strokes.is_empty() {
             let (command, taken) = first_command(strokes);
             strokes[..taken].iter().try_for_each(|&stroke| after.note(stroke))?;
@@ -60,7 +62,8 @@ fn first_command(strokes: &[Stroke]) -> (Command, usize) {
         [(Code::Button(button), true), ..] => (Command::ButtonDown(button), 1),
         [(Code::Button(button), false), ..] => (Command::ButtonUp(button), 1),
         _ => {
-            let (mut keys, down) = (Keys::default(), strokes[0].1);
+            let mut keys = Keys::default();
+            let down = strokes[0].1;
             let taken =
                 strokes.iter().take_while(|it| it.1 == down && join(&mut keys, it.0)).count();
             (if down { Command::Press(keys) } else { Command::Release(keys) }, taken)
@@ -99,7 +102,8 @@ mod tests {
 
     #[test]
     fn a_chord_is_two_commands_and_spares_what_else_is_held() {
-        let (mut down, chord) = (Down::default(), tapping(&[CTRL, Code::Key(6)]));
+        let mut down = Down::default();
+        let chord = tapping(&[CTRL, Code::Key(6)]);
         let keys = Keys { modifiers: 1, usage: 6 };
         assert_eq!(down.translate(&chord).unwrap(), [Command::Press(keys), Command::RELEASE_ALL]);
         down.translate(&[(Code::Button(Button::Left), true)]).unwrap();
@@ -108,36 +112,38 @@ mod tests {
 
     #[test]
     fn a_seventh_key_is_refused() {
-        let (mut down, press) = (Down::default(), |usage| (Code::Key(usage), true));
+        let mut down = Down::default();
+        let press = |usage| (Code::Key(usage), true);
         down.translate(&(4..10).map(press).collect::<Vec<_>>()).unwrap();
         assert!(down.translate(&[press(10)]).is_err());
         assert!(down.translate(&[(CTRL, true)]).is_ok());
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded())]
 
-        #[test]
-        fn the_board_ends_up_holding_what_the_strokes_left_down(
-            strokes in prop::collection::vec(
-                (prop::sample::select(vec![CTRL, ALT_GR, Code::Key(4), Code::Key(5)]), any::<bool>()),
-                0..20,
-            ),
-        ) {
-            let (mut down, mut board) = (Down::default(), BTreeSet::new());
-            for command in down.translate(&strokes).unwrap() {
-                let usages = |keys: Keys| [u16::from(keys.modifiers) * 0xe0, keys.usage.into()];
-                match command {
-                    Command::RELEASE_ALL => board.clear(),
-                    Command::Press(keys) => board.extend(usages(keys)),
-                    Command::Release(keys) => board.retain(|it| !usages(keys).contains(it)),
-                    other => panic!("{other:?}"),
+            #[test]
+            fn the_board_ends_up_holding_what_the_strokes_left_down(
+                strokes in prop::collection::vec(
+                    (prop::sample::select(vec![CTRL, ALT_GR, Code::Key(4), Code::Key(5)]), any::<bool>()),
+                    0..20,
+                ),
+            ) {
+    let mut down = Down::default();
+    let mut board = BTreeSet::new();
+                for command in down.translate(&strokes).unwrap() {
+                    let usages = |keys: Keys| [u16::from(keys.modifiers) * 0xe0, keys.usage.into()];
+                    match command {
+                        Command::RELEASE_ALL => board.clear(),
+                        Command::Press(keys) => board.extend(usages(keys)),
+                        Command::Release(keys) => board.retain(|it| !usages(keys).contains(it)),
+                        other => panic!("{other:?}"),
+                    }
+                }
+                for (code, usage) in [(CTRL, 0xe0), (ALT_GR, 0xe6), (Code::Key(4), 4), (Code::Key(5), 5)] {
+                    let last = strokes.iter().rfind(|stroke| stroke.0 == code);
+                    prop_assert_eq!(board.contains(&usage), last.is_some_and(|stroke| stroke.1));
                 }
             }
-            for (code, usage) in [(CTRL, 0xe0), (ALT_GR, 0xe6), (Code::Key(4), 4), (Code::Key(5), 5)] {
-                let last = strokes.iter().rfind(|stroke| stroke.0 == code);
-                prop_assert_eq!(board.contains(&usage), last.is_some_and(|stroke| stroke.1));
-            }
         }
-    }
 }

@@ -85,7 +85,8 @@ fn refusal(keyboard: &dyn Keyboard, lacking: &[char]) -> InputError {
     if lacking.len() > MAX_NAMED {
         named.push("and more".to_owned());
     }
-    let (named, why) = (named.join(", "), keyboard.lack());
+    let named = named.join(", ");
+    let why = keyboard.lack();
     InputError::Refused(format!("the board cannot type the characters {named}: {why}"))
 }
 

@@ -5,36 +5,15 @@ pub mod setup;
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
+use crate::api::{Finding, Health, Link};
 use crate::config::VoiceConfig;
 use crate::desktop::{Desktop, Finish, Subject};
-use crate::events::Link;
 use crate::platform::{self, InputResult, Permission};
 use crate::voice;
 
 pub const MAY_PROMPT: &str =
     "not tried, since the desktop may ask you; `padhelm doctor --self-test` tries it";
 const TRY_WITHIN: Duration = Duration::from_secs(15);
-
-/// `off` is for a part that is absent or not set up, which is no fault.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Health {
-    Ok,
-    Off,
-    Failed,
-}
-
-/// The result of checking one part.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Finding {
-    pub part: String,
-    pub status: Health,
-    /// Includes the remedy, if there is a problem.
-    pub detail: String,
-}
 
 impl Finding {
     pub fn new(part: &str, status: Health, detail: impl Into<String>) -> Finding {

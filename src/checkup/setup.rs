@@ -1,6 +1,6 @@
 //! Checks the daemon's setup: config, service, MCP clients and conflicting drivers.
 
-use super::{Finding, Health};
+use crate::api::{Finding, Health};
 use crate::config::{self, Config};
 use crate::home::Home;
 use crate::service::{Service, udev};

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 
+use crate::api::DeviceRecord;
 use crate::config::profiles_folder;
 use crate::home::Home;
-use crate::keypad::{Catalogue, DeviceRecord, Recorder, list_interfaces};
+use crate::keypad::{Catalogue, Recorder, list_interfaces};
 use crate::words::shorten;
 
 #[derive(clap::Args)]
@@ -89,7 +90,8 @@ impl Choice {
         let usual = known
             .filter(|profile| profile.listens_on(&device, true))
             .and_then(|profile| profile.init_report());
-        let (title, init) = (title(&device), self.init.clone().map(|init| init.0).or(usual));
+        let title = title(&device);
+        let init = self.init.clone().map(|init| init.0).or(usual);
         let recorder = Recorder::open(device, init.as_deref());
         let hint = "if the daemon has it, `padhelm stop`; if it is denied, give it a line in padhelm's udev rules";
         Ok(Chosen {

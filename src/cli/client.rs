@@ -3,10 +3,14 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::api::{AnyRequest, Envelope, Op, Params};
 use crate::auth::{proof, read_owner_token, secret};
 use crate::home::Home;
+use crate::server::HealthAnswer;
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(5);
 /// Above the longest wait that an operation allows.
@@ -19,12 +23,26 @@ pub struct Client {
     agent: ureq::Agent,
 }
 
+/// The part of the status that every version has, so that a new binary can restart an old daemon.
+#[derive(Deserialize)]
+pub struct DaemonIdentity {
+    pub version: String,
+    pub pid: u32,
+    pub started_at: u64,
+}
+
+#[derive(Deserialize)]
+struct ErrorMessage {
+    message: String,
+}
+
 impl Client {
     /// Sends no token until the other end has shown that it knows it.
     pub fn connect(home: &Home) -> anyhow::Result<Client> {
         const NOT_RUNNING: &str = "padhelm is not running; start it with `padhelm`";
         let address = home.address().context(NOT_RUNNING)?;
-        let (pid, port) = (address.pid, address.port);
+        let pid = address.pid;
+        let port = address.port;
         if port == 0 {
             bail!(
                 "padhelm (process {pid}) runs with its listener off; start it without SHORTCUT_REMOTE_HUD_PORT=0"
@@ -40,13 +58,13 @@ impl Client {
         let nonce = secret::<16>();
         let health = match agent.get(format!("http://127.0.0.1:{port}/health?nonce={nonce}")).call()
         {
-            Ok(response) => json_of(response).unwrap_or_default(),
+            Ok(response) => json_of::<HealthAnswer>(response).ok(),
             Err(ureq::Error::Timeout(_)) => {
                 bail!("padhelm does not answer; `padhelm stop` ends process {pid} all the same")
             }
             Err(_) => bail!(NOT_RUNNING),
         };
-        if health["proof"] != proof(&token, port, &nonce) {
+        if health.and_then(|it| it.proof) != Some(proof(&token, port, &nonce)) {
             bail!(
                 "the program on port {port} does not know this home's token, so it was not sent; start `padhelm` anew"
             );
@@ -54,7 +72,7 @@ impl Client {
         Ok(Client { port, authorization: format!("Bearer {token}"), agent })
     }
 
-    pub fn status(&self) -> anyhow::Result<Value> {
+    pub fn status<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
         let request = self.agent.get(self.url("/control/status"));
         json_of(request.header("authorization", &self.authorization).call()?)
     }
@@ -65,21 +83,31 @@ impl Client {
         json_of(request.header("authorization", &self.authorization).send_empty()?)
     }
 
-    pub fn post(&self, path: &str, body: &Value) -> anyhow::Result<Value> {
-        let request =
-            self.agent.post(self.url(path)).config().timeout_global(Some(OPERATION_WITHIN)).build();
+    /// The envelope of an operation that is known only by its name.
+    pub fn call_json<T: DeserializeOwned>(&self, name: &str, params: Params) -> anyhow::Result<T> {
+        let request = self
+            .agent
+            .post(self.url(&format!("/ops/{name}")))
+            .config()
+            .timeout_global(Some(OPERATION_WITHIN))
+            .build();
         let request =
             request.header("authorization", &self.authorization).content_type("application/json");
-        json_of(request.send(body.to_string()).context("padhelm went away before it answered")?)
+        json_of(
+            request
+                .send(Value::from(params).to_string())
+                .context("padhelm went away before it answered")?,
+        )
     }
 
-    /// An operation's data, or its message as an error.
-    pub fn operation(&self, name: &str, params: &Value) -> anyhow::Result<Value> {
-        let mut envelope = self.post(&format!("/ops/{name}"), params)?;
-        match envelope["error"]["message"].as_str() {
-            Some(message) => bail!("{message}"),
-            None => Ok(envelope["data"].take()),
-        }
+    pub fn call<O: Op<Output: DeserializeOwned>>(
+        &self,
+        params: impl Into<O::Params>,
+    ) -> anyhow::Result<O::Output> {
+        let request = AnyRequest::new::<O>(params.into());
+        let envelope: Envelope<O::Output, ErrorMessage> =
+            self.call_json(request.operation.name, request.json)?;
+        envelope.data.with_context(|| envelope.error.map(|it| it.message).unwrap_or_default())
     }
 
     fn url(&self, path: &str) -> String {
@@ -87,9 +115,16 @@ impl Client {
     }
 }
 
-fn json_of(mut response: ureq::http::Response<ureq::Body>) -> anyhow::Result<Value> {
+fn json_of<T: DeserializeOwned>(
+    mut response: ureq::http::Response<ureq::Body>,
+) -> anyhow::Result<T> {
     let body = response.body_mut().with_config().limit(64 << 20).read_to_vec()?;
-    serde_json::from_slice(&body).with_context(|| format!("padhelm answered {}", response.status()))
+    serde_json::from_slice(&body).with_context(|| {
+        format!(
+            "padhelm's answer ({}) cannot be read; after an upgrade, run `padhelm restart`",
+            response.status()
+        )
+    })
 }
 
 /// Tries until `attempt` gives something, or `limit` has passed.

@@ -1,103 +1,98 @@
 //! The commands that ask the daemon one thing and print the answer.
 
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::client::{Client, poll};
 use super::say;
 use crate::actions::{run_program, unsupported};
+use crate::api::*;
 use crate::auth::read_owner_token;
-use crate::connect;
 use crate::home::Home;
-use crate::ops::{MAX_REQUEST_BYTES, Params};
-use crate::{config, platform, trace};
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
+use crate::{config, connect, platform, trace};
 
 pub fn status(home: &Home) -> anyhow::Result<()> {
-    let status = Client::connect(home)?.status()?;
+    let ControlStatus { status, revoked, open_sessions, .. } = Client::connect(home)?.status()?;
     let row = |name: &str, value: &dyn Display| say(format_args!("  {name:<8} {value}"));
-    let uptime = Duration::from_secs(status["uptime_ms"].as_u64().unwrap_or(0) / 1000);
-    let (version, uptime) = (text(&status["version"]), humantime::format_duration(uptime));
-    say(format_args!("padhelm {version} is running as process {}, for {uptime}", status["pid"]));
-    row("HUD", &text(&status["hud_url"]));
-    for pad in items(&status["pads"]) {
-        let name = if pad["first"] == true { "keypad" } else { text(&pad["pad"]) };
-        row(name, &format_args!("{}: {}", text(&pad["state"]), text(&pad["message"])));
+    let uptime = humantime::format_duration(Duration::from_secs(status.uptime_ms / 1000));
+    say(format_args!(
+        "padhelm {} is running as process {}, for {uptime}",
+        status.version, status.pid
+    ));
+    row("HUD", &status.hud_url.unwrap_or_default());
+    for pad in &status.pads {
+        let name = if pad.first { "keypad" } else { &pad.pad };
+        row(name, &format_args!("{}: {}", lowercase(pad.state), pad.message));
     }
-    row("input", &text(&status["input"]["message"]));
-    row("board", &status["board"]["message"].as_str().unwrap_or("not in use"));
-    match (&status["helm"]["halted"], status["helm"]["holder"].as_str()) {
-        (Value::Bool(true), _) => row("helm", &"halted; `padhelm resume` lets agents go on"),
-        (_, Some(holder)) => row("helm", &format_args!("{holder} has it")),
-        (_, None) => row("helm", &"free"),
+    row("input", &status.input.map(|it| it.message).unwrap_or_default());
+    row("board", &status.board.map_or("not in use".to_owned(), |it| it.message));
+    match status.helm.holder {
+        _ if status.helm.halted => row("helm", &"halted; `padhelm resume` lets agents go on"),
+        Some(holder) => row("helm", &format_args!("{holder} has it")),
+        None => row("helm", &"free"),
     }
-    for agent in items(&status["revoked"]) {
-        let lift = format!("padhelm call restore_agent '{}'", json!({"id": agent["id"]}));
-        row("revoked", &format_args!("{}; `{lift}` lets it back in", text(&agent["name"])));
+    for agent in revoked {
+        let lift = format!("padhelm call restore_agent '{}'", to_json(AgentId { id: agent.id }));
+        row("revoked", &format_args!("{}; `{lift}` lets it back in", agent.name));
     }
-    row(
-        "layer",
-        &format_args!("{} ({})", status["current_layer"], text(&status["current_layer_name"])),
-    );
-    row("wheel", &status["wheel_value"]);
-    row("sessions", &status["open_sessions"]);
-    row("config", &text(&status["config"]["path"]));
-    for problem in items(&status["config"]["problems"]) {
-        let line = problem["line"].as_u64().map_or(String::new(), |line| format!("line {line}: "));
-        row("", &format_args!("{line}{}; {}", text(&problem["message"]), text(&problem["hint"])));
+    row("layer", &format_args!("{} ({})", status.current_layer, status.current_layer_name));
+    row("wheel", &to_json(status.wheel_value));
+    row("sessions", &open_sessions);
+    if let Some(config) = status.config {
+        row("config", &config.path);
+        for Problem { line, message, hint, .. } in config.problems {
+            let line = line.map_or(String::new(), |line| format!("line {line}: "));
+            row("", &format_args!("{line}{message}; {hint}"));
+        }
     }
-    if let Some(pending) = status["approval"].get("pending").filter(|pending| !pending.is_null()) {
-        row("waiting", &request(pending));
+    if let Some(pending) = status.approval.and_then(|it| it.pending) {
+        row("waiting", &describe_request(&pending.caller, &pending.summary, &pending.content));
     }
     Ok(())
 }
 
-fn request(request: &Value) -> String {
-    let content: String =
-        items(&request["content"]).map(|line| "\n    ".to_owned() + text(line)).collect();
-    format!("{} asks to {}:{content}", text(&request["caller"]), text(&request["summary"]))
+fn lowercase(variant: impl Debug) -> String {
+    format!("{variant:?}").to_lowercase()
 }
 
-pub fn answer(home: &Home, operation: &str) -> anyhow::Result<()> {
-    let decision = Client::connect(home)?.operation(operation, &json!({}))?;
-    say(format_args!("{}: {}", text(&decision["verdict"]), request(&decision)));
-    fail_on_warning(&decision)
+fn describe_request(caller: &str, summary: &str, content: &[String]) -> String {
+    let content: String = content.iter().map(|line| format!("\n    {line}")).collect();
+    format!("{caller} asks to {summary}:{content}")
+}
+
+pub fn decide<O: Op<Params = RequestId, Output = Decision>>(home: &Home) -> anyhow::Result<()> {
+    let Decision { verdict, caller, summary, content, warning, .. } =
+        Client::connect(home)?.call::<O>(RequestId::default())?;
+    say(format_args!("{}: {}", lowercase(verdict), describe_request(&caller, &summary, &content)));
+    fail_on_warning(warning)
 }
 
 pub fn halt(home: &Home) -> anyhow::Result<()> {
     // A daemon whose files have just been deleted is about to put them back.
     poll(Duration::from_secs(1), || home.address().zip(read_owner_token(home).ok()));
-    let halt = Client::connect(home)?.operation("halt_agents", &json!({}))?;
+    let halt = Client::connect(home)?.call::<HaltAgents>(NoParams {})?;
     say("agents are halted; `padhelm resume` lets them go on");
-    fail_on_warning(&halt)
+    fail_on_warning(halt.warning)
 }
 
-pub fn fail_on_warning(result: &Value) -> anyhow::Result<()> {
-    result["warning"].as_str().map_or(Ok(()), |warning| Err(anyhow!("{warning}")))
+pub fn fail_on_warning(warning: Option<String>) -> anyhow::Result<()> {
+    warning.map_or(Ok(()), |warning| Err(anyhow!("{warning}")))
 }
 
 pub fn resume(home: &Home) -> anyhow::Result<()> {
-    let resumed = Client::connect(home)?.operation("resume_agents", &json!({}))?;
+    let resumed = Client::connect(home)?.call::<ResumeAgents>(NoParams {})?;
     say("agents may send input again");
-    fail_on_warning(&resumed)
+    fail_on_warning(resumed.warning)
 }
 
 pub async fn hud(home: &Home, print: bool) -> anyhow::Result<()> {
-    let link = Client::connect(home)?.operation("create_hud_link", &json!({}))?;
-    let url = text(&link["url"]);
+    let url = &Client::connect(home)?.call::<CreateHudLink>(NoParams {})?.url;
     if print {
         say(url);
         return Ok(());
@@ -115,12 +110,11 @@ pub fn voice_command(home: &Home, words: &[String], wait: bool) -> anyhow::Resul
         spoken =
             std::io::read_to_string(input).context("the command on stdin must be UTF-8 text")?;
     }
-    let params = json!({"text": spoken, "source": "cli", "wait": wait});
-    let accepted = Client::connect(home)?.operation("submit_voice_command", &params)?;
-    match &accepted["result"] {
-        Value::Null => say("accepted; the HUD shows what comes of it"),
-        result if result["outcome"] == "done" => say(text(&result["response"])),
-        result => anyhow::bail!("{}", text(&result["response"])),
+    let params = VoiceCommandParams { text: spoken, wait, from: EventSource::new("cli") };
+    match Client::connect(home)?.call::<SubmitVoiceCommand>(params)?.result {
+        None => say("accepted; the HUD shows what comes of it"),
+        Some(result) if result.outcome == VoiceOutcome::Done => say(result.response),
+        Some(result) => anyhow::bail!("{}", result.response),
     }
     Ok(())
 }
@@ -132,9 +126,9 @@ pub fn call(home: &Home, operation: &str, json: Option<&str>) -> anyhow::Result<
     let params: Params = serde_json::from_str(json.unwrap_or("{}")).context(
         r#"the parameters must be a JSON object, quoted for the shell, like '{"layer": 2}'"#,
     )?;
-    let envelope = Client::connect(home)?.post(&format!("/ops/{operation}"), &params.into())?;
-    say(format_args!("{envelope:#}"));
-    Ok(if envelope["success"] == true { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let envelope: Envelope<Value, Value> = Client::connect(home)?.call_json(operation, params)?;
+    say(format_args!("{:#}", to_json(&envelope)));
+    Ok(if envelope.success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 pub fn check(home: &Home, path: &Path) -> anyhow::Result<ExitCode> {
@@ -177,8 +171,8 @@ pub fn trace_summary(home: &Home, folder: Option<PathBuf>) -> anyhow::Result<()>
     Ok(())
 }
 
-pub fn connect(home: &Home, request: connect::Request) -> anyhow::Result<()> {
-    let connect::Connected { file, diff, note, .. } = connect::apply(home, request)?;
+pub fn connect(home: &Home, request: ConnectParams) -> anyhow::Result<()> {
+    let Connected { file, diff, note, .. } = connect::apply(home, request)?;
     say(if diff.is_empty() { note } else { format!("{file}\n{diff}{note}") });
     Ok(())
 }

@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::client::Client;
+use super::client::{Client, DaemonIdentity};
 use super::say;
+use crate::api::{CheckParams, CheckParts, Finding, Health};
 use crate::board::{Dock, Watch};
-use crate::checkup::{Finding, Health, MAY_PROMPT, setup, try_surroundings};
+use crate::checkup::{MAY_PROMPT, setup, try_surroundings};
 use crate::config::Config;
 use crate::desktop::Desktop;
 use crate::events::Events;
@@ -36,16 +37,14 @@ async fn without_daemon(home: &Home, config: Option<Config>) -> Vec<Finding> {
 
 fn through_daemon(home: &Home) -> anyhow::Result<(String, Vec<Finding>)> {
     let client = Client::connect(home)?;
-    let status = client.status()?;
-    let (version, own) =
-        (status["version"].as_str().unwrap_or_default(), env!("CARGO_PKG_VERSION"));
+    let DaemonIdentity { version, pid, .. } = client.status()?;
+    let own = env!("CARGO_PKG_VERSION");
     anyhow::ensure!(
         version == own,
         "version {version} runs, and this is {own}; run `padhelm restart`"
     );
-    let findings =
-        serde_json::from_value(client.operation("check_parts", &json!({}))?["findings"].take())?;
-    Ok((format!("process {} answers on port {}", status["pid"], client.port), findings))
+    let findings = client.call::<CheckParts>(CheckParams { all: false })?.findings;
+    Ok((format!("process {pid} answers on port {}", client.port), findings))
 }
 
 async fn examine(home: &Home) -> Vec<Finding> {

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context, anyhow};
 
 use super::say;
+use crate::api::System;
 use crate::config::{self, Config, saving};
 use crate::home::{Home, read_text};
-use crate::import::{self, MAX_FILE_BYTES, System};
+use crate::import::{self, MAX_FILE_BYTES};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -35,7 +36,8 @@ fn agrees() -> anyhow::Result<bool> {
 }
 
 pub fn run(home: &Home, Options { file, yes, from }: Options) -> anyhow::Result<()> {
-    let (source, path) = (file.map_or_else(import::find, Ok)?, home.config_file());
+    let source = file.map_or_else(import::find, Ok)?;
+    let path = home.config_file();
     let unreadable = || format!("cannot import {}", source.display());
     let text = read_text(&source, MAX_FILE_BYTES).with_context(unreadable)?;
     let imported = import::read(&text, from).with_context(unreadable)?;

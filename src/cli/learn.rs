@@ -122,7 +122,8 @@ pub fn run(home: &Home, Options { choice, from, usb, name }: Options) -> anyhow:
             read_capture(&file).with_context(|| format!("cannot learn from {}", file.display()))?;
         (study(&lines)?, lines, name.clone(), choice.init.map(|init| init.0))
     } else {
-        let (Chosen { recorder, title, init }, (sender, typed)) = (choice.open(home)?, channel());
+        let Chosen { recorder, title, init } = choice.open(home)?;
+        let (sender, typed) = channel();
         std::thread::spawn(move || {
             std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
@@ -131,9 +132,11 @@ pub fn run(home: &Home, Options { choice, from, usb, name }: Options) -> anyhow:
     };
     let mut device = lines.first().cloned().unwrap_or_default();
     if let Some((vendor, product)) = usb {
-        (device.vendor_id, device.product_id) = (Some(vendor), Some(product));
+        device.vendor_id = Some(vendor);
+        device.product_id = Some(product);
     }
-    let (is_findable, (keys, wheels)) = (device.vendor_id.is_some(), findings.counts());
+    let is_findable = device.vendor_id.is_some();
+    let (keys, wheels) = findings.counts();
     let profile = findings.profile(&Identity { name: name.clone(), title, device, init })?;
     home.create()?;
     let written = std::fs::create_dir_all(&folder)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 
-use super::client::{Client, poll};
+use super::client::{Client, DaemonIdentity, poll};
 use super::say;
 use crate::home::Home;
 use crate::service::{Service, udev};
@@ -26,12 +26,12 @@ pub enum ServiceCommand {
 
 pub fn restart(home: &Home) -> anyhow::Result<()> {
     let client = Client::connect(home)?;
-    let before = client.status()?["started_at"].take();
+    let before = client.status::<DaemonIdentity>()?.started_at;
     let session = platform::SessionVariables::own().map(serde_urlencoded::to_string).transpose()?;
     client.control(&format!("restart?{}", session.unwrap_or_default()))?;
     let is_back = || {
-        let status = Client::connect(home).and_then(|client| client.status());
-        status.ok().filter(|now| now["started_at"] != before)
+        let status = Client::connect(home).and_then(|client| client.status::<DaemonIdentity>());
+        status.ok().filter(|now| now.started_at != before)
     };
     poll(SETTLE_WITHIN, is_back).context("padhelm has not come back; run `padhelm` to see why")?;
     say("padhelm has restarted");

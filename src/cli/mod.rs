@@ -18,11 +18,10 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
+use crate::api::{ApproveRequest, ConnectParams, DenyRequest};
+use crate::daemon;
 use crate::home::Home;
-use crate::{connect, daemon};
 
 /// Lets AI agents drive your desktop over MCP, while a keypad stays yours and can stop them. With no command, it serves.
 #[derive(Parser)]
@@ -63,7 +62,11 @@ enum Command {
         file: Option<PathBuf>,
     },
     /// Print the config's JSON Schema
-    Schema,
+    Schema {
+        /// Print those of the operations and events instead
+        #[arg(long)]
+        api: bool,
+    },
     /// Take over the keymap of XP-Pen's driver
     Import(import::Options),
     /// Print a device's reports as JSON lines
@@ -92,7 +95,7 @@ enum Command {
     #[command(subcommand)]
     Service(lifecycle::ServiceCommand),
     /// Register padhelm with an MCP client
-    Connect(connect::Request),
+    Connect(ConnectParams),
     /// List, mint and revoke tokens for HTTP clients
     Token {
         #[command(subcommand)]
@@ -131,11 +134,9 @@ enum TraceCommand {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+
     let is_daemon = matches!(cli.command, None | Some(Command::Serve(_)));
-    let level = if is_daemon { Level::INFO } else { Level::WARN };
-    let ours = Targets::new().with_target("padhelm", level).with_default(Level::ERROR);
-    tracing_subscriber::registry().with(log.log_internal_errors(false)).with(ours).init();
+    crate::logging::init(if is_daemon { Level::INFO } else { Level::WARN });
 
     let command = cli.command.unwrap_or(Command::Serve(cli.serve));
     crate::platform::with_main_loop(|| run(command)).unwrap_or_else(|error| {
@@ -185,7 +186,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             say(String::from_utf8_lossy(&script));
         }
         Command::Trace(TraceCommand::Summary { folder }) => commands::trace_summary(&home, folder)?,
-        Command::Schema => say(format_args!("{:#}", crate::config::schema::schema())),
+        Command::Schema { api: false } => {
+            say(format_args!("{:#}", crate::config::schema::schema()))
+        }
+        Command::Schema { api: true } => say(format_args!("{:#}", crate::api::schema::whole_api())),
         Command::Import(options) => import::run(&home, options)?,
         Command::Capture(options) => capture::run(&home, &options)?,
         Command::Learn(options) => learn::run(&home, options)?,
@@ -197,8 +201,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Mcp(options) => bridge::run(&home, options)?,
         Command::Halt => commands::halt(&home)?,
         Command::Resume => commands::resume(&home)?,
-        Command::Approve => commands::answer(&home, "approve_request")?,
-        Command::Deny => commands::answer(&home, "deny_request")?,
+        Command::Approve => commands::decide::<ApproveRequest>(&home)?,
+        Command::Deny => commands::decide::<DenyRequest>(&home)?,
     }
     Ok(ExitCode::SUCCESS)
 }

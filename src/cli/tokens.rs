@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::time::{Duration, UNIX_EPOCH};
 
-use serde_json::json;
-
 use super::client::Client;
 use super::say;
-use crate::auth::{self, Scope};
+use crate::api::{
+    self, CreateToken, CreateTokenParams, ListTokens, NoParams, RevokeToken, Scope, TokenName,
+};
 use crate::home::Home;
 
 #[derive(clap::Subcommand)]
@@ -29,9 +29,8 @@ pub fn run(home: &Home, command: Option<TokenCommand>) -> anyhow::Result<()> {
     let client = Client::connect(home)?;
     match command.unwrap_or(TokenCommand::List) {
         TokenCommand::List => {
-            let listed = client.operation("list_tokens", &json!({}))?["tokens"].take();
-            let tokens: Vec<auth::Client> = serde_json::from_value(listed)?;
-            for auth::Client { name, scopes, created_at } in &tokens {
+            let tokens = client.call::<ListTokens>(NoParams {})?.tokens;
+            for api::Client { name, scopes, created_at } in &tokens {
                 let scopes: Vec<String> = scopes.iter().map(Scope::to_string).collect();
                 let created = humantime::format_rfc3339_seconds(
                     UNIX_EPOCH + Duration::from_millis(*created_at),
@@ -43,18 +42,17 @@ pub fn run(home: &Home, command: Option<TokenCommand>) -> anyhow::Result<()> {
             }
         }
         TokenCommand::Mint { name, scopes } => {
-            let minted =
-                client.operation("create_token", &json!({"name": name, "scopes": scopes}))?;
+            let minted = client.call::<CreateToken>(CreateTokenParams { name, scopes })?;
             // Alone on stdout, for a script to take.
-            say(minted["token"].as_str().unwrap_or_default());
+            say(minted.subject.token);
             let url = format!("http://127.0.0.1:{}/mcp", client.port);
             _ = writeln!(std::io::stderr(), "Send it to {url} as `Authorization: Bearer TOKEN`.");
-            super::commands::fail_on_warning(&minted)?;
+            super::commands::fail_on_warning(minted.warning)?;
         }
         TokenCommand::Revoke { name } => {
-            let revoked = client.operation("revoke_token", &json!({"name": name}))?;
-            say(format_args!("{} is revoked", revoked["name"].as_str().unwrap_or_default()));
-            super::commands::fail_on_warning(&revoked)?;
+            let revoked = client.call::<RevokeToken>(TokenName { name })?;
+            say(format_args!("{} is revoked", revoked.subject.name));
+            super::commands::fail_on_warning(revoked.warning)?;
         }
     }
     Ok(())

@@ -156,7 +156,8 @@ impl<'p> Reader<'p> {
     }
 
     fn bindings(&mut self, scope: &Scope) -> Bindings {
-        let (pads, mut bindings) = (self.pads, Bindings::default());
+        let pads = self.pads;
+        let mut bindings = Bindings::default();
         let keys = scope.table.get("keys").and_then(|node| self.note(pads.fields(node)));
         for (name, node) in keys.unwrap_or_default() {
             let key =

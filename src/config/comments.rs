@@ -9,7 +9,9 @@ use toml_parser::lexer::TokenKind;
 
 /// Returns each comment with its line, and the lines where one can be inserted. Lines count from 0.
 fn scan(text: &str) -> (Vec<(usize, &str)>, Vec<usize>) {
-    let (mut comments, mut starts, mut line) = (Vec::new(), vec![0], 0);
+    let mut comments = Vec::new();
+    let mut starts = vec![0];
+    let mut line = 0;
     for token in Source::new(text).lex() {
         let own = &text[token.span().start()..token.span().end()];
         line += own.matches('\n').count();

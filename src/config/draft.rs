@@ -93,7 +93,8 @@ impl<'a> Draft<'a> {
     }
 
     pub fn layer_index(&self, layer: &Value) -> Result<usize, Misnomer> {
-        let (names, given) = (self.config.keymap.names(), Node::root(layer));
+        let names = self.config.keymap.names();
+        let given = Node::root(layer);
         let word = given.word().trim().to_lowercase();
         let named = names.layers.iter().filter(|name| name.to_lowercase() == word);
         if named.count() > 1 && word.parse::<usize>().is_err() {
@@ -121,8 +122,8 @@ impl<'a> Draft<'a> {
     }
 
     fn profiles_for(&self, app: &str, layer: Option<&Value>) -> Result<Vec<usize>, Misnomer> {
-        let (app, layer) =
-            (app.trim().to_lowercase(), layer.map(|it| self.layer_index(it)).transpose()?);
+        let app = app.trim().to_lowercase();
+        let layer = layer.map(|it| self.layer_index(it)).transpose()?;
         let all = self.config.keymap.apps.iter().enumerate();
         Ok(all
             .filter(|(_, it)| it.matches.contains(&app) && it.layer == layer)
@@ -272,7 +273,8 @@ impl<'a> Draft<'a> {
             name.is_string() && is_unique && word(name).parse::<usize>().is_err()
         };
         let rename = |given: &Value| {
-            let (word, index) = (Node::root(given).word(), old.layer(&Node::root(given)).ok()?);
+            let word = Node::root(given).word();
+            let index = old.layer(&Node::root(given)).ok()?;
             match (order.iter().position(|it| *it == Some(index)), word.parse::<usize>()) {
                 // Another layer has its number now, so use a name that fails validation.
                 (None, _) => Some(format!("{} (deleted)", old.layers[index]).into()),

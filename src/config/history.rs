@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_with::skip_serializing_none;
+
+use crate::api::{Change, Origin};
 
 /// Applies separately to changes that involve the user's text and to all others, so that an agent's
 /// edits can never evict what the user wrote.
@@ -12,37 +12,6 @@ const MAX_CHANGES: usize = 100;
 const MAX_PERSONS_BYTES: usize = 16 << 20;
 const MAX_OTHER_BYTES: usize = 4 << 20;
 const MAX_DIFF_CHARS: usize = 4000;
-
-/// Where a change came from.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Origin {
-    File,
-    Hud,
-    Cli,
-    Agent,
-    Voice,
-}
-
-/// One change of the config.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Change {
-    pub id: u64,
-    /// Unix milliseconds.
-    pub at: u64,
-    pub origin: Origin,
-    /// The name that the agent gave itself.
-    pub agent: Option<String>,
-    pub summary: String,
-    /// The lines removed (-) and added (+).
-    pub diff: String,
-    /// The change that this one undid.
-    pub undoes: Option<u64>,
-    pub undone: bool,
-    /// It touched more than the keymap.
-    pub has_settings: bool,
-}
 
 /// Changes, oldest first, each with the full text that it replaced.
 #[derive(Default, Serialize, Deserialize)]
@@ -88,7 +57,8 @@ impl History {
 
     fn drop_oldest(&mut self, of_user: bool, max_bytes: usize) {
         let kind = (0..self.changes.len()).rev().filter(|&index| self.is_persons(index) == of_user);
-        let (mut count, mut bytes) = (0, 0);
+        let mut count = 0;
+        let mut bytes = 0;
         let over = kind.filter(|&index| {
             count += 1;
             bytes += self.changes[index].1.len();

@@ -25,7 +25,7 @@ use std::time::Duration;
 
 pub use desktop::{DesktopConfig, Guard, TraceConfig, Vision};
 pub use draft::{Draft, Place};
-pub use history::{Change, Origin, diff};
+pub use history::diff;
 pub use pads::Misnomer;
 pub use report::Rejected;
 use serde_json::{Map, Value};
@@ -33,8 +33,9 @@ pub use source::{ConfigFile, Unsaved, write_default};
 pub use voice::{McpServer, Reach, SuperWhisper, Transcriber, VoiceConfig};
 
 use crate::home::read_text;
-use crate::keymap::{Keymap, Program};
+use crate::keymap::Keymap;
 use crate::keypad::{Catalogue, PadSpec};
+use crate::program::Program;
 
 const DEFAULT: &str = include_str!("default.toml");
 const MAX_FILE_BYTES: u64 = 1 << 20;

@@ -40,7 +40,8 @@ fn declare(catalogue: &Catalogue, name: &str, node: &Node) -> Result<PadSpec, Mi
         let (message, hint) = no_profile(catalogue, &model);
         return Err(table.get("profile").unwrap_or(node).mistake(message, hint));
     }
-    let (serial, first) = (table.read("serial", word)?, table.read("first", Node::flag)?);
+    let serial = table.read("serial", word)?;
+    let first = table.read("first", Node::flag)?;
     Ok(PadSpec { name: name.to_lowercase(), profiles, serial, is_first: first == Some(true) })
 }
 

@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::bindings::Reader;
 use super::pads::{MAX_PADS, Pads};
 use super::{Approvals, Config, Rejected, desktop, voice};
-use crate::keymap::{Mistake, Node, Program, Table};
+use crate::keymap::{Mistake, Node, Table};
 use crate::keypad::Catalogue;
+use crate::program::Program;
 
 const VERSION: u64 = 1;
 pub const KEYMAP: [&str; 6] = ["keys", "wheel", "layers", "wheels", "apps", "timing"];
@@ -49,7 +50,8 @@ fn read_pads(root: &Node, catalogue: Catalogue) -> Result<Pads, Mistake> {
 
 fn read(reader: &mut Reader, root: &Node, text: &str, pads: &Pads) -> Result<Config, Mistake> {
     let scope = reader.scope(root, &[&KEYMAP[..], &SETTINGS].concat())?;
-    let (keymap, file) = (Arc::new(reader.keymap(&scope)?), &scope.table);
+    let keymap = Arc::new(reader.keymap(&scope)?);
+    let file = &scope.table;
     let nothing = Value::Object(Default::default());
     let section = |name| file.get(name).cloned().unwrap_or(Node::root(&nothing));
     let approvals = approvals(&section("approvals"), pads)?;
@@ -197,7 +199,8 @@ mod tests {
                      [wheels.w]\nlabel = 'W'\ncw = { do = 'voice' }\n";
         let messy = "\u{feff}[Keys]\nk3 = ' CTRL + Z '  \n' K4' = { Text = '''a\nb''' }\n[[LAYERS]]\n\
                      Wheel = 'w '\n[wheels.W]\nlabel = ' W'\nCW = { do = 'Voice' }";
-        let (messy, clean) = (read(&messy.replace('\n', "\r\n")).unwrap(), read(clean).unwrap());
+        let messy = read(&messy.replace('\n', "\r\n")).unwrap();
+        let clean = read(clean).unwrap();
         let written = Node::root(messy.wheels.values().next().unwrap());
         assert_eq!(Wheel::read(&written, &messy.keymap.names()).unwrap(), clean.keymap.wheels["w"]);
         assert_eq!(messy.keymap, clean.keymap);

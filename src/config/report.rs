@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::events::Problem;
+use crate::api::Problem;
 use crate::keymap::{Mistake, Step};
 
 const MAX_FINDINGS: usize = 20;
@@ -106,7 +106,8 @@ impl Rejected {
 }
 
 fn locate(root: &Spanned<DeValue>, mistake: &Mistake) -> Option<Range<usize>> {
-    let (mut name, mut value) = (None, root);
+    let mut name = None;
+    let mut value = root;
     for step in &mistake.path {
         (name, value) = match step {
             Step::Item(index) => (None, value.get_ref().get(*index)?),

@@ -46,7 +46,8 @@ pub fn in_meaning(
 fn in_list(before: &[Value], after: &[Value], current: &[Value]) -> Option<Vec<Value>> {
     let [old, new, now] =
         [before, after, current].map(|all| Vec::from_iter(all.iter().map(Value::to_string)));
-    let (in_before, in_after) = (origins(&old, &new), origins(&new, &now));
+    let in_before = origins(&old, &new);
+    let in_after = origins(&new, &now);
     let is_followed = |index: usize| {
         in_after.contains(&Some(index)) || in_before[index].is_some_and(|it| old[it] == new[index])
     };

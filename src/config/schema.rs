@@ -5,7 +5,9 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::bindings::{MAX_LAYERS, TIMINGS};
-use crate::keymap::{Button, Direction, Verb};
+use crate::api::all_operations;
+use crate::keymap::Verb;
+use crate::keys::{Button, Direction};
 
 fn table(properties: Value) -> Value {
     json!({"type": "object", "properties": properties, "additionalProperties": false})
@@ -69,6 +71,8 @@ fn binding_fields() -> Value {
         "toggle_layer": layer("Goes to this layer, or back from it."),
         "hold_wheel": text("This wheel, while the key is down."),
         "agent": text("Only raises an event for agents, with this label."),
+        "call": {"enum": Value::from_iter(all_operations().map(|it| it.name)), "description": "Calls this operation, as you."},
+        "params": {"type": "object", "description": "For `call`."},
         "applescript": text("macOS only."),
         "command": text("A program, with `args`."),
         "args": texts("For `command`."),
@@ -86,7 +90,8 @@ fn scope(mut fields: Value) -> Value {
     let wheels = json!({"(^|\\.)wheel[0-9]*$": wheel});
     let other_pad =
         json!({"type": "object", "patternProperties": wheels, "additionalProperties": false});
-    (fields["keys"], fields["wheel"]) = (defined("keys"), wheel.clone());
+    fields["keys"] = defined("keys");
+    fields["wheel"] = wheel.clone();
     json!({"type": "object", "properties": fields, "patternProperties": wheels, "additionalProperties": other_pad})
 }
 
@@ -146,14 +151,15 @@ pub fn schema() -> Value {
     let keys = json!({"type": "object", "properties": usual_keys, "additionalProperties": {"anyOf": [defined("key"), each(defined("key"))]}});
     file["definitions"] =
         json!({"binding": chord_or(binding_fields()), "key": chord_or(key), "keys": keys});
-    (file["$schema"], file["title"]) =
-        ("http://json-schema.org/draft-07/schema#".into(), "padhelm's config.toml".into());
+    file["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    file["title"] = "padhelm's config.toml".into();
     file
 }
 
 /// Writes the schema next to the config, where the default config's `#:schema` line points.
 pub fn write_beside(config: &Path) {
-    let (path, text) = (config.with_file_name("config.schema.json"), format!("{:#}\n", schema()));
+    let path = config.with_file_name("config.schema.json");
+    let text = format!("{:#}\n", schema());
     if !std::fs::read(&path).is_ok_and(|there| there == text.as_bytes()) {
         // Ignore failure: only completion in editors depends on this file.
         _ = crate::platform::write_private(&path, text.as_bytes());

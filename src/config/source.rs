@@ -10,10 +10,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::history::{Change, History, Origin};
+use super::history::History;
 use super::settling::read_settled;
 use super::{Config, DEFAULT, Rejected, parse_beside, profiles_folder, read, saving, schema};
-use crate::events::{ConfigState, Event, Events, now_ms, to_json};
+use crate::api::{Change, ConfigState, Event, Origin};
+use crate::events::{Events, now_ms};
 use crate::home::{Save, Shelf, Stored, Watch};
 use crate::rescue;
 
@@ -61,7 +62,8 @@ impl LastGood {
 
 impl Change {
     pub fn new(origin: Origin, agent: Option<String>, summary: String) -> Change {
-        let (diff, undoes) = Default::default();
+        let diff = Default::default();
+        let undoes = Default::default();
         Change {
             id: 0,
             at: now_ms(),
@@ -98,8 +100,8 @@ impl ConfigFile {
             .inspect_err(|error| tracing::warn!("config changes will need a restart: {error}"));
         let fallback = last_good.read(|last| parse_beside(&path, last.text.as_ref()?).ok());
         let current = Mutex::new(Arc::new(fallback.unwrap_or_else(Config::built_in)));
-        let (state, history) =
-            (State { watch: watch.ok(), ..State::default() }.into(), store.open("history.json"));
+        let state = State { watch: watch.ok(), ..State::default() }.into();
+        let history = store.open("history.json");
         let file =
             ConfigFile { path, history, events, last_good, current, state, apply: OnceLock::new() };
         file.reload(&mut file.state.lock(), true);
@@ -187,7 +189,7 @@ impl ConfigFile {
         self.last_good.update(|last| last.text = Some(config.text.clone()));
         let change = change?;
         let Change { id, origin, agent, summary, .. } = change.clone();
-        self.events.publish(Event::ConfigChange { id, origin: to_json(origin), agent, summary });
+        self.events.publish(Event::ConfigChange { id, origin, agent, summary });
         Some(change)
     }
 
@@ -223,7 +225,8 @@ impl ConfigFile {
 
     fn announce(&self, state: &State) {
         let problems = state.rejected.as_ref().map(Rejected::problems).unwrap_or_default();
-        let (path, revision) = (self.path.display().to_string(), self.current().revision());
+        let path = self.path.display().to_string();
+        let revision = self.current().revision();
         self.events.publish(Event::ConfigState(ConfigState { path, revision, problems }));
     }
 }

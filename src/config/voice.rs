@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::values::{path, required, url, whole_path, word};
-use crate::keymap::{Mistake, Node, Program};
+use crate::keymap::{Mistake, Node};
+use crate::program::Program;
 
 const MAX_RUN_SECONDS: u64 = 600;
 

@@ -64,7 +64,8 @@ impl Format {
         edit: impl Fn(&str) -> anyhow::Result<String>,
     ) -> anyhow::Result<String> {
         let body = text.trim_start_matches('\u{feff}');
-        let (mark, edited) = (&text[..text.len() - body.len()], edit(body)?);
+        let mark = &text[..text.len() - body.len()];
+        let edited = edit(body)?;
         // The TOML library writes every line's end as LF.
         let is_all_crlf = body.contains("\r\n") && !body.replace("\r\n", "").contains('\n');
         Ok(mark.to_owned()

@@ -8,56 +8,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use edit::{Entry, Format};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::actions::ask;
+use crate::api::{ConnectParams, Connected, McpClient};
 use crate::auth::sha256;
 use crate::home::{Home, read_text};
 use crate::platform;
 
 /// Claude Code keeps much history in its file.
 const MAX_FILE_BYTES: u64 = 128 << 20;
-
-#[derive(clap::Args, Deserialize, JsonSchema)]
-pub struct Request {
-    /// The MCP client
-    #[arg(ignore_case = true)]
-    client: McpClient,
-    /// Take padhelm out again
-    #[arg(long)]
-    #[serde(default)]
-    undo: bool,
-    /// Show the change and make none
-    #[arg(long)]
-    #[serde(default)]
-    dry_run: bool,
-    /// Have the client always use the PADHELM_HOME that is set now
-    #[arg(long)]
-    #[serde(default)]
-    keep_home: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-enum McpClient {
-    Claude,
-    Codex,
-    ClaudeDesktop,
-    Cursor,
-    Vscode,
-}
-
-/// The change to the client's settings.
-#[derive(Serialize, JsonSchema)]
-pub struct Connected {
-    changed: bool,
-    pub file: String,
-    /// The lines removed (-) and added (+) in padhelm's entry.
-    pub diff: String,
-    pub note: String,
-}
 
 /// The data to restore a client's file exactly, provided nothing else has changed it since.
 #[derive(Serialize, Deserialize)]
@@ -77,7 +38,8 @@ impl McpClient {
     /// The client's config file. Resolves symlinks, so a file in a dotfiles repo is edited there.
     fn file(self) -> anyhow::Result<(PathBuf, Format)> {
         let dirs = directories::BaseDirs::new().context("this user has no home folder")?;
-        let (home, config) = (dirs.home_dir(), dirs.config_dir());
+        let home = dirs.home_dir();
+        let config = dirs.config_dir();
         let folder = |name, usual| {
             std::env::var_os(name).filter(|it| !it.is_empty()).map_or(usual, PathBuf::from)
         };
@@ -176,7 +138,7 @@ fn changed(
     format: Format,
     before: Option<&str>,
     receipt: Option<&Receipt>,
-    request: &Request,
+    request: &ConnectParams,
 ) -> anyhow::Result<Option<String>> {
     let text = before.unwrap_or_default();
     match receipt {
@@ -187,9 +149,10 @@ fn changed(
     }
 }
 
-pub fn apply(home: &Home, request: Request) -> anyhow::Result<Connected> {
-    let Request { client, undo, dry_run, keep_home } = request;
-    let ((path, format), name) = (client.file()?, client.name());
+pub fn apply(home: &Home, request: ConnectParams) -> anyhow::Result<Connected> {
+    let ConnectParams { client, undo, dry_run, keep_home } = request;
+    let (path, format) = client.file()?;
+    let name = client.name();
     let untouched = || format!("{} was left as it is; fix it, and try again", path.display());
     ensure!(!path.is_symlink(), "{}: it is a broken symlink", untouched());
     let receipt_file = home.state_file(&format!("connected-{name}.json"));
@@ -238,7 +201,8 @@ pub fn apply(home: &Home, request: Request) -> anyhow::Result<Connected> {
 
 /// Runs each client's registered command. Returns the clients that work, and the errors.
 pub async fn try_all() -> (Vec<String>, Vec<String>) {
-    let (mut working, mut faults) = (Vec::new(), Vec::new());
+    let mut working = Vec::new();
+    let mut faults = Vec::new();
     for &client in McpClient::value_variants() {
         let (name, Ok((path, format))) = (client.name(), client.file()) else { continue };
         match read(&path).and_then(|text| format.entry_in(&text.unwrap_or_default())) {

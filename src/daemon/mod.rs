@@ -3,7 +3,7 @@
 mod notifying;
 mod options;
 mod restoring;
-mod voice_host;
+
 mod wiring;
 
 use std::io::{ErrorKind, Write};
@@ -20,7 +20,6 @@ use tokio_util::sync::CancellationToken;
 
 use crate::engine::Surface;
 use crate::home::{Home, Shelf, Tenancy};
-use crate::ops::{Mode, hud_link};
 use crate::platform::{self, Signals};
 use crate::server::{self, Exit};
 use crate::service::supervisor;
@@ -56,7 +55,8 @@ pub fn run(home: &Home, options: &Options) -> anyhow::Result<()> {
 
 async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u16>)> {
     options.check()?;
-    let (wanted_port, mode) = (options.port()?, Mode::from_env()?.unwrap_or_default());
+    let wanted_port = options.port()?;
+    let mode = server::mode_from_env()?.unwrap_or_default();
     let mut signals = Signals::listen()?;
     home.create()?;
     let mut tenancy = move_in(home).await?;
@@ -70,9 +70,12 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
     let shelf = Shelf::new(home)?;
     let ops = wiring::assemble(home, &shelf, options, port).await?;
     let (exits, mut exit_requests) = mpsc::channel(1);
-    let (stopping, closing) = (CancellationToken::new(), CancellationToken::new());
+    let stopping = CancellationToken::new();
+    let closing = CancellationToken::new();
     let serving = listener.zip(port).map(|(listener, port)| {
-        let (hud_dir, exits, closing) = (options.hud_dir.clone(), exits.clone(), closing.clone());
+        let hud_dir = options.hud_dir.clone();
+        let exits = exits.clone();
+        let closing = closing.clone();
         let settings = server::Settings {
             home: home.clone(),
             port,
@@ -87,7 +90,7 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
 
     let announced = tenancy.announce(port.unwrap_or(0)).context("cannot write to padhelm's home");
     let exit = if announced.is_ok() {
-        greet(hud_link(&ops.parts, Some(FIRST_LINK_LIFE)), home);
+        greet(ops.parts.daemon.hud_link(&ops.parts.tokens, FIRST_LINK_LIFE), home);
         tokio::select! {
             is_by_hand = signals.quit() => {
                 if is_by_hand && let Err(error) = home.mark_stopped() {
@@ -132,7 +135,8 @@ fn greet(link: Option<String>, home: &Home) {
     let hud = link.map_or("off, and so is MCP: SHORTCUT_REMOTE_HUD_PORT is 0".to_owned(), |link| {
         format!("{link}\n          (works once, for 5 minutes; `padhelm hud` opens it any time)")
     });
-    let (version, config) = (env!("CARGO_PKG_VERSION"), home.config_file());
+    let version = env!("CARGO_PKG_VERSION");
+    let config = home.config_file();
     // Nobody may be reading.
     _ = writeln!(
         std::io::stdout(),

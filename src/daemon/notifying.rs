@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use crate::actions::Actions;
-use crate::events::{Approval, Question};
-use crate::ops::Ops;
+use crate::api::{Approval, Event, Origin, Question};
+use crate::events::Events;
 use crate::platform;
 use crate::prompts::Prompt;
 
@@ -33,11 +33,26 @@ pub fn notify_of_prompt(actions: &Actions, prompt: &Prompt) {
     notify(actions, title, &body);
 }
 
+/// Who changed what, if the event is an agent's change to the keymap.
+fn agents_change(event: &Event) -> Option<String> {
+    match event {
+        Event::ConfigChange { origin: Origin::Agent, agent: Some(agent), summary, .. } => {
+            Some(format!("{agent}: {summary}"))
+        }
+        Event::WheelBindingChange { agent: Some(agent), by_voice: false, .. } => {
+            Some(format!("{agent}: bind the wheel"))
+        }
+        _ => None,
+    }
+}
+
 /// Never returns.
-pub async fn notify_of_changes(ops: &Ops, actions: &Actions) {
-    let mut changes = ops.agent_changes.subscribe();
-    while changes.changed().await.is_ok() {
-        let body = format!("{}\nThe HUD shows it, with Undo.", *changes.borrow_and_update());
+pub async fn notify_of_changes(events: &Events, actions: &Actions) {
+    let Some(mut changes) = events.listen(|event| agents_change(event).is_some()) else { return };
+    let mut waiting = Vec::new();
+    while changes.recv_many(&mut waiting, usize::MAX).await > 0 {
+        let newest = waiting.drain(..).next_back().and_then(|it| agents_change(&it.event));
+        let body = format!("{}\nThe HUD shows it, with Undo.", newest.unwrap_or_default());
         notify(actions, "An agent changed your keymap", &body);
         tokio::time::sleep(CHANGES_EVERY).await;
     }

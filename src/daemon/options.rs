@@ -72,8 +72,11 @@ impl Options {
     }
 
     pub fn helm_settings(&self, home: &Home) -> Settings {
-        let (dry_run, preference, board_port) = (self.dry_run, self.input, self.board.clone());
-        let (after_crash, grant_file) = (home.address().is_some(), home.grant_file());
+        let dry_run = self.dry_run;
+        let preference = self.input;
+        let board_port = self.board.clone();
+        let after_crash = home.address().is_some();
+        let grant_file = home.grant_file();
         Settings { dry_run, preference, board_port, after_crash, grant_file }
     }
 

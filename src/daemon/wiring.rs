@@ -1,30 +1,29 @@
-//! Builds the parts and joins them, including the few links that point upward.
+//! Builds the parts and connects them.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
-use tokio::sync::mpsc;
 
 use super::Options;
 use super::notifying::{notify, notify_of_changes, notify_of_prompt};
-use super::voice_host::VoiceHost;
 use crate::actions::Actions;
+use crate::api::{Event, Trouble, not_saved};
 use crate::auth::{Roster, Tokens};
 use crate::config::ConfigFile;
 use crate::desktop::Desktop;
 use crate::engine::Engine;
-use crate::events::{Event, Events, Trouble, now_ms};
+use crate::events::{Events, now_ms};
 use crate::helm::Helm;
 use crate::home::{Home, Shelf};
-use crate::keymap::Control;
 use crate::keypad::Keypads;
-use crate::ops::{Ops, Parts, hud_link, not_saved};
+use crate::op_channel::op_channel;
+use crate::ops::{DaemonInfo, Ops, Parts};
 use crate::platform;
 use crate::prompts::Prompts;
 use crate::rescue::{in_background, panics};
 use crate::trace::Trace;
-use crate::voice::Voice;
+use crate::voice::{OpAccess, Voice};
 
 const TIDY_AFTER: Duration = Duration::from_secs(20);
 
@@ -34,16 +33,24 @@ pub async fn assemble(
     options: &Options,
     port: Option<u16>,
 ) -> anyhow::Result<Arc<Ops>> {
-    let started = (Instant::now(), now_ms());
-    let tokens = Tokens::open(home, shelf)?;
+    let daemon = Arc::new(DaemonInfo {
+        home: home.clone(),
+        service_arguments: options.service_arguments().unwrap_or_default(),
+        port,
+        started: Instant::now(),
+        started_at: now_ms(),
+        opening_hud: Default::default(),
+    });
+    let (op_sender, queued_calls) = op_channel();
+    let tokens = Arc::new(Tokens::open(home, shelf)?);
     let events = Events::default();
     let config_file = ConfigFile::open(home.config_file(), shelf, events.clone());
     let config = config_file.current();
     let prompts = Arc::new(Prompts::new(&config, events.clone()));
     let settings = options.helm_settings(home);
     let helm = Helm::start(settings, &config, shelf, events.clone(), prompts.clone())?;
-    let actions = Actions::new(helm.clone(), Handle::current());
-    let (engine, requests) = Engine::start(
+    let actions = Actions::new(helm.clone(), op_sender.clone(), Handle::current());
+    let engine = Engine::start(
         &config,
         shelf,
         events.clone(),
@@ -51,16 +58,18 @@ pub async fn assemble(
         actions.clone(),
         prompts.clone(),
     )?;
-    let (origins, pads) = (options.origins(), config.pads_in_use());
+    let origins = options.origins();
+    let pads = config.pads_in_use();
     for pad in origins.replays.iter().filter_map(|replay| replay.0.as_ref()) {
         if pads.iter().all(|used| used.name != *pad) {
             tracing::warn!("the config mentions no pad `{pad}`, so its replay waits until it does");
         }
     }
-    let keypads = Keypads::start(&pads, origins, events.clone(), engine.clone())?;
+    let keypads = Arc::new(Keypads::start(&pads, origins, events.clone(), engine.clone())?);
     let desktop = Desktop::new(&config.desktop, shelf);
-    let trace = Trace::new(home, &config.trace);
-    let (voice, dormant) = Voice::new(config, home, shelf, events.clone(), helm.clone());
+    let trace = Arc::new(Trace::new(home, &config.trace));
+    let access = OpAccess { sender: op_sender, tokens: tokens.clone(), port };
+    let voice = Voice::start(config, home, shelf, events.clone(), helm.clone(), access).await;
     let ops = Ops::new(Parts {
         engine,
         keypads,
@@ -69,17 +78,14 @@ pub async fn assemble(
         desktop,
         voice,
         trace,
-        roster: Roster::new(shelf, events.clone()),
-        home: home.clone(),
-        service_arguments: options.service_arguments().unwrap_or_default(),
+        roster: Arc::new(Roster::new(shelf, events.clone())),
         events,
         prompts,
         tokens,
-        port,
-        started,
+        daemon,
+        recent_requests: Arc::default(),
     });
-
-    dormant.start(Arc::new(VoiceHost(ops.clone())), requests.voice).await;
+    tokio::spawn(ops.clone().serve(queued_calls));
 
     let reloaded = ops.clone();
     config_file.follow(move |config| {
@@ -98,24 +104,19 @@ pub async fn assemble(
     ops.parts
         .desktop
         .follow_front(move |front| engine.lock().handle_front(front, Instant::now()))?;
-    tokio::spawn(attend(ops.clone(), actions, requests.hud));
+    tokio::spawn(run_background_tasks(ops.clone(), actions));
     Ok(ops)
 }
 
-async fn attend(ops: Arc<Ops>, actions: Actions, mut hud_requests: mpsc::Receiver<Control>) {
+async fn run_background_tasks(ops: Arc<Ops>, actions: Actions) {
     let Parts { helm, roster, prompts, .. } = &ops.parts;
     tokio::join!(
         async {
             while panics("halting", helm.follow_halts(|| follow_halt(&ops.parts, &actions))).await {
             }
         },
-        async {
-            while panics("the HUD key", open_hud_on_request(&mut hud_requests, &ops, &actions))
-                .await
-            {}
-        },
         tidy_after_use(&ops),
-        notify_of_changes(&ops, &actions),
+        notify_of_changes(&ops.parts.events, &actions),
         async { while panics("the roster", roster.announce()).await {} },
         async {
             while panics("prompting", prompts.attend(|prompt| notify_of_prompt(&actions, prompt)))
@@ -146,22 +147,5 @@ async fn tidy_after_use(ops: &Ops) {
             tokio::time::sleep(TIDY_AFTER).await;
             in_background(platform::give_memory_back).await;
         }
-    }
-}
-
-async fn open_hud_on_request(requests: &mut mpsc::Receiver<Control>, ops: &Ops, actions: &Actions) {
-    while let Some(control) = requests.recv().await {
-        let Some(link) = hud_link(&ops.parts, None) else { continue };
-        let (done, opened) = tokio::sync::oneshot::channel();
-        actions.run(platform::open_url(&link), |outcome| _ = done.send(outcome));
-        if let Ok(Err(failure)) = opened.await {
-            let message = format!("{}; `padhelm hud --print` prints the link", failure.message);
-            tracing::warn!("cannot open the HUD: {message}");
-            let trouble =
-                Trouble { control: control.to_string(), label: "HUD".to_owned(), message };
-            ops.parts.events.publish(Event::ActionFailed(trouble));
-        }
-        // Presses made while the browser was starting would each open another tab.
-        _ = requests.try_recv();
     }
 }

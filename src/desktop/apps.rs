@@ -1,28 +1,10 @@
 //! Lists installed and running apps, and matches windows to them.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_with::skip_serializing_none;
-
 use super::outline::quoted;
 use super::survey::{Seen, file_name, is_among, off_limits};
 use super::{Desk, Outcome};
-use crate::helm::Snag;
+use crate::api::{AppInfo, Reason};
 use crate::platform::{App, installed_apps};
-
-/// An app. One with no window counts as not running.
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-pub struct AppInfo {
-    pub id: String,
-    pub name: String,
-    pub executable: Option<String>,
-    /// Whether it is in the system's app menu, and so starts without approval.
-    installed: bool,
-    pub windows: Vec<u32>,
-    #[serde(skip)]
-    pub titles: Vec<String>,
-}
 
 /// Generic launchers. An app that is started through one cannot be identified by its executable.
 const RUNNERS: [&str; 10] =
@@ -47,7 +29,8 @@ pub fn owns(app: &App, window: &Seen) -> bool {
 impl Desk {
     /// Lists the apps that are not off limits, those with windows first.
     pub fn apps(&mut self) -> Outcome<Vec<AppInfo>> {
-        let (survey, installed) = (self.survey_unlocked()?, installed_apps());
+        let survey = self.survey_unlocked()?;
+        let installed = installed_apps();
         let allowed: Vec<App> =
             installed.into_iter().filter(|app| self.check_allowed(app).is_ok()).collect();
         // A program may have several menu entries. The shortest command is the app itself.
@@ -75,7 +58,8 @@ impl Desk {
             } else if let Some(app) = apps.iter_mut().find(|app| !app.installed && app.id == name) {
                 app.windows.push(window.number);
             } else {
-                let (executable, windows) = (window.executable.clone(), vec![window.number]);
+                let executable = window.executable.clone();
+                let windows = vec![window.number];
                 apps.push(AppInfo {
                     id: name.clone(),
                     name,
@@ -116,7 +100,7 @@ impl Desk {
         if apps.len() > 1 {
             let ids: Vec<&str> = apps.iter().map(|app| app.id.as_str()).collect();
             let message = format!("{} fits {}; give one id", quoted(&name, 60), ids.join(", "));
-            return Err(Snag::Ambiguous.because(message));
+            return Err(Reason::Ambiguous.because(message));
         }
         Ok(apps.pop())
     }

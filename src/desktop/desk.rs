@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::survey::{Seen, Survey};
 use super::view::View;
 use super::{Outcome, Shared};
+use crate::api::Reason;
 use crate::config::DesktopConfig;
 use crate::geometry::Point;
-use crate::helm::Snag;
 use crate::platform::{Elements, InputError, InputResult, Reread, Screen, Sight};
 
 const MAX_SPARE_SIGHTS: usize = 2;
@@ -53,13 +53,14 @@ impl Desk {
                 shown => shown?,
             };
         let message = "the screen is locked, or its locker does not answer; wait for the person";
-        let locked = || Snag::Locked.because(message);
+        let locked = || Reason::Locked.because(message);
         if is_locked { Err(locked()) } else { Ok(()) }
     }
 
     pub(super) fn survey(&mut self) -> Outcome<Survey> {
         // List and number under one lock, or a stale list could drop a newer window's number.
-        let (shared, config) = (self.shared.clone(), self.config());
+        let shared = self.shared.clone();
+        let config = self.config();
         let mut numbers = shared.numbers.lock();
         let (windows, monitors) = self.screen(|it| Ok((it.windows()?, it.monitors()?)))?;
         Ok(Survey::new(numbers.number_windows(windows), monitors, &config.off_limits))
@@ -74,7 +75,7 @@ impl Desk {
         let message = "some apps are off limits, and this desktop does not tell where they are";
         let is_safe =
             self.config().off_limits.is_empty() || self.screen(|it| Ok(it.knows_places()))?;
-        if is_safe { Ok(()) } else { Err(Snag::OffLimits.because(message)) }
+        if is_safe { Ok(()) } else { Err(Reason::OffLimits.because(message)) }
     }
 
     /// Fails while the screen is locked: the lock hides windows from agents as it does from people.

@@ -1,15 +1,11 @@
 //! Finds a described control: by name in the accessibility tree, or else with the vision model.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_with::skip_serializing_none;
-
 use super::outline::{describe, quoted};
 use super::survey::{Seen, Survey, Which};
 use super::view::View;
 use super::{Desk, Outcome, seeing, vision};
-use crate::geometry::Point;
-use crate::platform::{Element, Reread, Role, States};
+use crate::api::{Found, Role};
+use crate::platform::{Element, Reread, States};
 
 const MAX_CANDIDATES: usize = 8;
 
@@ -31,27 +27,6 @@ const KINDS: &[(&[&str], &[Role])] = &[
     (&["slider"], &[Role::Slider]),
     (&["list", "table"], &[Role::List, Role::Table, Role::Tree]),
 ];
-
-/// Where a described thing is. Without a point or an element if it was not found.
-#[skip_serializing_none]
-#[derive(Clone, Default, Serialize, JsonSchema)]
-pub struct Found {
-    pub found: bool,
-    pub target: String,
-    /// `tree` or `vision`.
-    by: Option<&'static str>,
-    pub element: Option<u32>,
-    /// In the window. Absent for an element that is scrolled out of view.
-    pub point: Option<Point>,
-    /// What was found, in the tree's words or the model's.
-    label: Option<String>,
-    /// The model's own guess.
-    confidence: Option<f64>,
-    pub why_not: Option<String>,
-    /// The outline's lines of the first few, if several fit.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub candidates: Vec<String>,
-}
 
 fn plain(text: &str) -> String {
     let text = text.to_lowercase().replace(['"', '\'', '`', '‘', '’', '“', '”'], "");
@@ -145,7 +120,7 @@ impl Desk {
                 Ok(vision::Spot { point, label, confidence }) => Found {
                     found: true,
                     target: found.target.clone(),
-                    by: Some("vision"),
+                    by: Some("vision".to_owned()),
                     point: Some(point),
                     label,
                     confidence,
@@ -173,7 +148,7 @@ impl Desk {
             [(index, number, element)] => Found {
                 found: true,
                 target: target.to_owned(),
-                by: Some("tree"),
+                by: Some("tree".to_owned()),
                 element: Some(number),
                 point: self
                     .area_in_view(window, view, index)?

@@ -30,7 +30,8 @@ impl Subject {
                 };
                 let names = monitors.iter().map(|monitor| monitor.name.as_str());
                 let names: Vec<&str> = names.chain(["primary"]).collect();
-                let (name, hint) = (shorten(name, 40), choose_from(name, &names));
+                let hint = choose_from(name, &names);
+                let name = shorten(name, 40);
                 let area = monitors.iter().find(is_it).map(|monitor| monitor.area);
                 (area, format!("there is no monitor `{name}`; {hint}"))
             }
@@ -91,8 +92,8 @@ mod tests {
 
     #[test]
     fn pictures_shrink_to_the_tightest_limit_and_never_grow() {
-        let (uhd, wide) =
-            (Point::new(3840, 2160), |width| Limits { max_width: Some(width), ..<_>::default() });
+        let uhd = Point::new(3840, 2160);
+        let wide = |width| Limits { max_width: Some(width), ..<_>::default() };
         assert_eq!(Limits::default().fit(uhd), Point::new(1568, 882));
         assert_eq!(wide(1600).fit(uhd), Point::new(1600, 900));
         assert_eq!(wide(9000).fit(uhd), Point::new(2666, 1500));

@@ -28,8 +28,10 @@ impl Desktop {
         let shared = self.0.clone();
         rescue::spawn("front", move |_| {
             let mut sight = Sight::default();
-            let (mut seen, mut focus) = (Front::default(), None);
-            let (mut has_event, mut had_event) = (true, false);
+            let mut seen = Front::default();
+            let mut focus = None;
+            let mut has_event = true;
+            let mut had_event = false;
             loop {
                 let mark = sight.look(|screen| screen.focus_mark()).ok();
                 if has_event || had_event || seen.is_locked || mark != focus {
@@ -44,7 +46,9 @@ impl Desktop {
                 if front != reported {
                     changed(front.clone());
                 }
-                (reported, focus, had_event) = (front, mark, has_event);
+                reported = front;
+                focus = mark;
+                had_event = has_event;
                 let wait = if has_event { SECOND_LOOK_AFTER } else { LOOK_EVERY };
                 let event = mark.and_then(|_| sight.look(|screen| screen.await_change(wait)).ok());
                 has_event = event.unwrap_or_else(|| {

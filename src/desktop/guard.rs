@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::survey::{Seen, Survey, Which, off_limits};
 use super::{Desk, Outcome};
+use crate::api::Reason;
 use crate::config::{DesktopConfig, Guard as Strictness};
 use crate::geometry::Point;
-use crate::helm::{Lookout, Snag, Touch};
+use crate::helm::{Lookout, Touch};
 use crate::keys::Key;
 
 /// While text is typed and the focus is unchanged, the full check runs only this often.
@@ -36,7 +37,7 @@ impl<D: BorrowMut<Desk> + Send> Guard<D> {
             _ if front.is_some_and(|front| front.is_off_limits) => Err(off_limits()),
             Some(meant) if front.is_none_or(|front| !meant.holds(front)) => {
                 let front = front.map_or("nothing".to_owned(), Seen::to_string);
-                Err(Snag::NotInFront
+                Err(Reason::NotInFront
                     .because(format!("the keys would go to {front}, not to {meant}")))
             }
             _ => Ok(()),
@@ -55,10 +56,12 @@ impl<D: BorrowMut<Desk> + Send> Guard<D> {
             return Ok(());
         };
         if survey.choose(&Which::Number(meant.number))?.area != meant.area {
-            return Err(Snag::Moved.because(format!("{meant} moved during the action; try again")));
+            return Err(
+                Reason::Moved.because(format!("{meant} moved during the action; try again"))
+            );
         } else if hit.is_none_or(|hit| !meant.holds(hit)) {
             let cover = hit.map_or("something else".to_owned(), Seen::to_string);
-            return Err(Snag::Covered.because(format!("at that point, {cover} covers {meant}")));
+            return Err(Reason::Covered.because(format!("at that point, {cover} covers {meant}")));
         }
         self.has_pressed |= is_press;
         Ok(())
@@ -94,7 +97,7 @@ impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
         }
         let survey = desk.survey().map_err(|cause| match self.meant {
             Some(_) => cause,
-            None => Snag::OffLimits.because(format!("some apps are off limits, and {cause}")),
+            None => Reason::OffLimits.because(format!("some apps are off limits, and {cause}")),
         })?;
         match touch {
             Touch::Keys(_) | Touch::Text => {
@@ -118,7 +121,7 @@ impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
             Touch::Pointer => {
                 let message = "this desktop keeps the pointer's place secret; give `x` and `y`";
                 let point = desk.screen(|screen| screen.pointer())?.or(desk.aim);
-                let point = point.ok_or_else(|| Snag::Unfit.because(message))?;
+                let point = point.ok_or_else(|| Reason::Unfit.because(message))?;
                 self.check_point(&survey, point, true)
             }
         }
@@ -171,7 +174,7 @@ pub fn check_chord(keys: &[Key], config: &DesktopConfig, names_window: bool) -> 
         let applies =
             strictness == Strictness::Refuse || (strictness != Strictness::Allow && names_window);
         if let Some(chord) = chords.iter().find(is_pressed).filter(|_| applies) {
-            return Err(Snag::GuardedChord.because(format!("{chord} {harm}, or ask the person")));
+            return Err(Reason::GuardedChord.because(format!("{chord} {harm}, or ask the person")));
         }
     }
     Ok(())

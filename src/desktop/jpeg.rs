@@ -29,7 +29,8 @@ fn segment(file: &[u8], marker: u8) -> Option<(usize, usize)> {
 }
 
 fn join(bands: &[Vec<u8>], height: u16) -> Option<Vec<u8>> {
-    let (mut file, mut bands) = (bands.first()?.clone(), bands.iter().skip(1).zip(0..));
+    let mut file = bands.first()?.clone();
+    let mut bands = bands.iter().skip(1).zip(0..);
     let (frame, _) = segment(&file, FRAME_MARKER)?;
     file[frame + 5..][..2].copy_from_slice(&height.to_be_bytes());
     bands.try_for_each(|(band, number)| {
@@ -41,7 +42,8 @@ fn join(bands: &[Vec<u8>], height: u16) -> Option<Vec<u8>> {
 }
 
 fn encode_in(bands: usize, pixels: &[u8], size: Point, quality: u8) -> anyhow::Result<Vec<u8>> {
-    let (width, height) = (size.x as usize, size.y as usize);
+    let width = size.x as usize;
+    let height = size.y as usize;
     let (sampling, side) = if quality < FULL_COLOUR_FROM {
         (SamplingFactor::F_2_2, BLOCK)
     } else {

@@ -1,9 +1,7 @@
 //! Draws two squares at known positions, to calibrate a vision model's coordinates.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use super::picture::Picture;
+use crate::api::Marker;
 use crate::geometry::{Point, Rect};
 use crate::platform::{InputError, InputResult};
 
@@ -12,22 +10,14 @@ const YELLOW: [u8; 3] = [255, 230, 0];
 const RED: [u8; 3] = [220, 20, 20];
 const WHITE: [u8; 3] = [255; 3];
 
-/// A red square with a yellow rim and a white centre, in the picture's pixels.
-#[derive(Serialize, JsonSchema)]
-pub struct Marker {
-    /// `tl` for top left, `br` for bottom right.
-    id: &'static str,
-    pub center: [f64; 2],
-    size: i32,
-    dot_size: i32,
-}
-
 pub fn draw(picture: &mut Picture) -> InputResult<Vec<Marker>> {
     let size = (picture.size.x.min(picture.size.y) * 45 / 1000).clamp(28, 72);
-    let (rim, dot_size) = (size * 18 / 100, size * 34 / 100);
+    let rim = size * 18 / 100;
+    let dot_size = size * 34 / 100;
     let both = |length| Point::new(length, length);
     let square = |at: Point, side| Rect { x: at.x, y: at.y, width: side, height: side };
-    let (first, last) = (both(MARGIN), picture.size - both(MARGIN + size));
+    let first = both(MARGIN);
+    let last = picture.size - both(MARGIN + size);
     if last.x.min(last.y) < first.x + size {
         let least = 2 * (MARGIN + size);
         return Err(InputError::Refused(format!(
@@ -39,7 +29,7 @@ pub fn draw(picture: &mut Picture) -> InputResult<Vec<Marker>> {
         picture.fill(square(at, size).grown(-rim), RED);
         picture.fill(square(at + both((size - dot_size) / 2), dot_size), WHITE);
         let center = [at.x, at.y].map(|start| f64::from(start) + f64::from(size) / 2.0);
-        Marker { id, center, size, dot_size }
+        Marker { id: id.to_owned(), center, size, dot_size }
     };
     Ok([("tl", first), ("br", last)].map(draw).into())
 }

@@ -24,27 +24,23 @@ mod waiting;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use acting::{Effect, Job, Launch, Overwrite, Pick, Picking, Target, Task};
-pub use apps::AppInfo;
+pub use acting::{Job, Launch, Pick, Picking, Target, Task};
 pub use desk::Desk;
-pub use finding::Found;
 pub use framing::{Limits, Subject};
 pub use guard::Guard;
 use links::Links;
-pub use markers::Marker;
 use numbers::Numbers;
 pub use outline::Filter;
 use parking_lot::Mutex;
-pub use picture::Format;
-pub use seeing::{Controls, Reading, WindowInfo};
+pub use seeing::Reading;
 pub use shots::{Finish, Shot};
 pub use survey::Which;
-pub use text::Page;
 use tokio::sync::Semaphore;
-pub use waiting::{Awaited, Sighting, WholeLooks};
+pub use waiting::{Awaited, WholeLooks};
 
+use crate::api::Reason;
 use crate::config::DesktopConfig;
-use crate::helm::{Cause, Snag};
+use crate::helm::Cause;
 use crate::home::Shelf;
 use crate::platform::{ScreenLock, Sight};
 use crate::rescue::in_background;
@@ -72,7 +68,12 @@ struct Shared {
 
 impl Default for Shared {
     fn default() -> Shared {
-        let (config, spare_sights, darkroom, numbers, links, lock) = Default::default();
+        let config = Default::default();
+        let spare_sights = Default::default();
+        let darkroom = Default::default();
+        let numbers = Default::default();
+        let links = Default::default();
+        let lock = Default::default();
         let room = Arc::new(Semaphore::new(MAX_LOOKS));
         Shared { config, spare_sights, room, darkroom, numbers, links, lock }
     }
@@ -117,7 +118,8 @@ impl Desktop {
         work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
     ) -> Outcome<T> {
         let looking = async {
-            let (permit, mut desk) = (self.0.room.clone().acquire_owned().await, self.desk());
+            let permit = self.0.room.clone().acquire_owned().await;
+            let mut desk = self.desk();
             in_background(move || (work(&mut desk), permit).0).await
         };
         tokio::time::timeout(limit, looking).await.unwrap_or_else(|_| {
@@ -129,5 +131,6 @@ impl Desktop {
 }
 
 fn gone(number: u32) -> Cause {
-    Snag::NoWindow.because(format!("there is no window {number} any more; list the windows again"))
+    Reason::NoWindow
+        .because(format!("there is no window {number} any more; list the windows again"))
 }

@@ -5,7 +5,8 @@ use std::fmt::Write;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::view::View;
-use crate::platform::{Element, Role, States};
+use crate::api::Role;
+use crate::platform::{Element, States};
 
 const NAME_CHARS: usize = 160;
 /// The text limit when a specific element is requested. `get_text` returns the rest.

@@ -2,20 +2,11 @@
 
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{PixelType, ResizeOptions, Resizer};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
+use crate::api::Format;
 use crate::geometry::{Point, Rect};
 
 const JPEG_QUALITY: u8 = 80;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Format {
-    #[default]
-    Jpeg,
-    Png,
-}
 
 impl Format {
     pub fn mime_type(self) -> &'static str {
@@ -34,7 +25,8 @@ pub struct Picture {
 
 impl Picture {
     pub fn resized(&self, size: Point) -> anyhow::Result<Picture> {
-        let (width, height) = (self.size.x as u32, self.size.y as u32);
+        let width = self.size.x as u32;
+        let height = self.size.y as u32;
         let source = ImageRef::new(width, height, &self.pixels, PixelType::U8x4)?;
         let mut target = Image::new(size.x as u32, size.y as u32, PixelType::U8x4);
         Resizer::new().resize(&source, &mut target, &ResizeOptions::new().use_alpha(false))?;
@@ -72,7 +64,9 @@ impl Picture {
     }
 
     pub fn encode(&self, format: Format, quality: Option<u8>) -> anyhow::Result<Vec<u8>> {
-        let (width, height, mut bytes) = (self.size.x as u16, self.size.y as u16, Vec::new());
+        let width = self.size.x as u16;
+        let height = self.size.y as u16;
+        let mut bytes = Vec::new();
         match format {
             Format::Jpeg => {
                 bytes =

@@ -2,49 +2,18 @@
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_with::skip_serializing_none;
-
 use super::outline::{Filter, Outline, VALUE_CHARS};
 use super::shots::{Finish, Shot};
 use super::survey::{Seen, Survey, Which};
 use super::view::View;
 use super::{Desk, Outcome};
-use crate::geometry::{Point, Rect};
-use crate::helm::{Cause, Snag};
-use crate::platform::{Kind, Reread, Role};
+use crate::api::{Controls, Detail, Reason, Role, WindowInfo};
+use crate::geometry::Rect;
+use crate::helm::Cause;
+use crate::platform::{Kind, Reread};
 
 pub const INCOMPLETE: &str = "it is not among the elements that were read, and the window has more";
 const LISTED_WITHIN: Duration = Duration::from_secs(1);
-
-/// A window. What could not be measured is absent.
-#[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct WindowInfo {
-    pub id: u32,
-    title: String,
-    app: String,
-    pid: Option<u32>,
-    executable: Option<String>,
-    /// On the desktop. Points in a window count from its top left corner.
-    area: Option<Rect>,
-    foreground: bool,
-    minimized: bool,
-    visible_fraction: Option<f64>,
-    /// False while a modal dialog is open over it.
-    accepts_input: bool,
-    /// That dialog.
-    blocked_by: Option<u32>,
-    /// The window that this one is a dialog of.
-    dialog_of: Option<u32>,
-    /// A bare spot of its title bar, on the desktop, if it is in the background.
-    raise_point: Option<Point>,
-    /// False if its app is hung.
-    responding: Option<bool>,
-    /// True if it runs as administrator, and so takes input from the board alone.
-    elevated: Option<bool>,
-}
 
 /// Selects which of a window's controls to return, and in what form.
 pub struct Reading {
@@ -56,42 +25,6 @@ pub struct Reading {
     pub in_detail: bool,
 }
 
-#[skip_serializing_none]
-#[derive(Default, Serialize, JsonSchema)]
-pub struct Controls {
-    /// A line for each element: its number, role, 'name', ='value' and states.
-    outline: Option<String>,
-    /// In place of the outline: lines that are new (+), different (~) or gone (-).
-    changes: Option<String>,
-    /// In place of the outline.
-    elements: Option<Vec<Detail>>,
-    /// How many more there are beyond `max_elements`.
-    omitted: Option<usize>,
-    /// How many are in closed menus and on other pages.
-    hidden: Option<usize>,
-    /// The window holds more than was read. Elements that do are marked `partial`.
-    incomplete: Option<bool>,
-}
-
-/// An element with its place and its actions.
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-pub struct Detail {
-    element: u32,
-    depth: usize,
-    role: Role,
-    name: String,
-    /// The full length, if `name` is only its start.
-    name_chars: Option<usize>,
-    value: Option<String>,
-    /// The full length, if `value` is only its start. `get_text` gives the rest.
-    value_chars: Option<usize>,
-    states: Vec<String>,
-    /// In the window.
-    area: Option<Rect>,
-    actions: Vec<String>,
-}
-
 pub struct State {
     pub window: WindowInfo,
     pub controls: Option<Outcome<Controls>>,
@@ -101,8 +34,8 @@ pub struct State {
 impl WindowInfo {
     pub(super) fn new(survey: &Survey, window: &Seen, responding: Option<bool>) -> WindowInfo {
         let shown: i64 = survey.shown_parts(window).into_iter().map(Rect::pixels).sum();
-        let (blocker, owner) =
-            (survey.blocker(window), window.owner.and_then(|it| survey.by_id(it)));
+        let blocker = survey.blocker(window);
+        let owner = window.owner.and_then(|it| survey.by_id(it));
         WindowInfo {
             id: window.number,
             title: window.title.clone(),
@@ -126,11 +59,12 @@ impl WindowInfo {
 }
 
 pub fn stale(element: u32) -> Cause {
-    Snag::Stale.because(format!("there is no element {element} any more; look at the window again"))
+    Reason::Stale
+        .because(format!("there is no element {element} any more; look at the window again"))
 }
 
 pub fn hung(window: &Seen) -> Cause {
-    Snag::Hung.because(format!("{window} is not responding; wait, or tell the person"))
+    Reason::Hung.because(format!("{window} is not responding; wait, or tell the person"))
 }
 
 impl Desk {
@@ -165,7 +99,7 @@ impl Desk {
             Some(false) => Err(hung(&window)),
             _ => self.controls(&window, reading),
         });
-        if let Some(Err(cause @ Cause::Desktop(Snag::Stale, _))) = controls {
+        if let Some(Err(cause @ Cause::Desktop(Reason::Stale, _))) = controls {
             return Err(cause);
         }
         let shot = finish.map(|finish| self.window_shot(&survey, &window, finish));

@@ -1,12 +1,12 @@
 //! Takes screenshots of the screen or one window, with off-limits apps greyed out.
 
 use super::framing::{Limits, Subject};
-use super::markers::{self, Marker};
-use super::picture::{Format, Picture};
+use super::markers::{self};
+use super::picture::Picture;
 use super::survey::{Seen, Survey};
 use super::{Desk, Outcome};
+use crate::api::{Format, Marker, Reason};
 use crate::geometry::{Point, Rect};
-use crate::helm::Snag;
 use crate::platform::{InputError, InputResult, give_way};
 
 const BLANK: [u8; 3] = [128; 3];
@@ -69,19 +69,19 @@ impl Desk {
         if !window.is_shown {
             let message =
                 format!("{window} is minimized or on another workspace; activate it first");
-            return Err(Snag::Unfit.because(message));
+            return Err(Reason::Unfit.because(message));
         }
         let mut hidden = survey.hidden_parts(window);
         let is_hung = !hidden.is_empty() && self.is_responding(window)? == Some(false);
         let shared = self.shared.clone();
         let _guard = shared.darkroom.lock();
-        let (area, behind) =
-            (window.area, survey.all.iter().filter(|it| it.is_off_limits && it.is_shown));
+        let area = window.area;
+        let behind = survey.all.iter().filter(|it| it.is_off_limits && it.is_shown);
         let is_clear =
             hidden.is_empty() && behind.filter_map(|it| it.area.overlap(area)).count() == 0;
         let whole = match () {
             () if is_clear => self.capture(area).map(|captured| captured.0.pixels),
-            () if is_hung => Err(Snag::Hung.because("its app is hung and cannot draw it")),
+            () if is_hung => Err(Reason::Hung.because("its app is hung and cannot draw it")),
             () => self.screen(|screen| screen.capture_covered(window, &hidden)),
         };
         self.check_unlocked()?;

@@ -2,8 +2,9 @@
 
 use super::outline::quoted;
 use super::{Outcome, gone};
+use crate::api::Reason;
 use crate::geometry::{Monitor, Point, Rect};
-use crate::helm::{Cause, Snag};
+use crate::helm::Cause;
 use crate::platform::{Kind, Window, WindowId};
 
 const MAX_NAMED: usize = 20;
@@ -58,7 +59,7 @@ pub fn is_among(off_limits: &[String], names: &[&str]) -> bool {
 }
 
 pub fn off_limits() -> Cause {
-    Snag::OffLimits.because("the person has put that app off limits; ask the person to do it")
+    Reason::OffLimits.because("the person has put that app off limits; ask the person to do it")
 }
 
 impl Seen {
@@ -125,7 +126,7 @@ impl Survey {
                 .ok_or_else(|| gone(*number))?,
             Which::Front => {
                 self.focused().filter(|it| it.kind != Kind::Furniture).ok_or_else(|| {
-                    Snag::NoWindow.because(format!(
+                    Reason::NoWindow.because(format!(
                         "no window is in front; name one of: {}",
                         names(self.listed())
                     ))
@@ -138,15 +139,16 @@ impl Survey {
 
     fn choose_by(&self, words: &str) -> Outcome<&Seen> {
         let is_exact = |window: &Seen| window.title.to_lowercase() == words.trim().to_lowercase();
-        let (found, words) = (self.matching(words), quoted(words, 60));
+        let found = self.matching(words);
+        let words = quoted(words, 60);
         match found[..] {
-            [] => Err(Snag::NoWindow.because(format!(
+            [] => Err(Reason::NoWindow.because(format!(
                 "no window matches {words}; the windows are: {}",
                 names(self.listed())
             ))),
             [best, second, ..] if !best.has_focus && is_exact(best) == is_exact(second) => {
                 let all = names(found.into_iter());
-                Err(Snag::Ambiguous.because(format!("{words} fits {all}; give one's number")))
+                Err(Reason::Ambiguous.because(format!("{words} fits {all}; give one's number")))
             }
             [best, ..] => Ok(best),
         }
@@ -182,7 +184,8 @@ impl Survey {
 
     /// Returns an uncovered point on the title bar, away from the buttons at either end.
     pub fn raise_point(&self, window: &Seen) -> Option<Point> {
-        let (area, height) = (window.area, window.content.y - window.area.y);
+        let area = window.area;
+        let height = window.content.y - window.area.y;
         let middle = Rect { x: area.x + area.width / 4, width: area.width * 2 / 5, height, ..area };
         let free = self.shown_parts(window).into_iter().filter_map(|part| part.overlap(middle));
         let roomy = free.filter(|part| part.width.min(part.height) >= MIN_TITLE_BAR);
@@ -202,7 +205,8 @@ mod tests {
     fn window(id: WindowId, title: &str, [x, y, width, height]: [i32; 4]) -> Window {
         let area = Rect { x, y, width, height };
         let content = Rect { y: y + 20, height: height - 20, ..area };
-        let (title, pid) = (title.to_owned(), Some(id as u32));
+        let title = title.to_owned();
+        let pid = Some(id as u32);
         Window { id, title, pid, area, content, is_shown: true, ..Window::default() }
     }
 
@@ -213,7 +217,7 @@ mod tests {
         Survey::new(numbered.collect(), monitors, &["vault".to_owned()])
     }
 
-    fn snag(survey: &Survey, which: Which) -> Result<u32, Snag> {
+    fn snag(survey: &Survey, which: Which) -> Result<u32, Reason> {
         match survey.choose(&which) {
             Err(Cause::Desktop(snag, _)) => Err(snag),
             chosen => Ok(chosen.unwrap().number),
@@ -230,8 +234,8 @@ mod tests {
         let survey = survey([&[front, secret], &all[..]].concat());
         let chosen =
             ["NOTES ", "note", "mail", "keys"].map(|it| snag(&survey, Which::Words(it.into())));
-        assert_eq!(chosen, [Ok(2), Ok(1), Err(Snag::Ambiguous), Err(Snag::NoWindow)]);
-        assert_eq!(snag(&survey, Which::Number(5)), Err(Snag::OffLimits));
+        assert_eq!(chosen, [Ok(2), Ok(1), Err(Reason::Ambiguous), Err(Reason::NoWindow)]);
+        assert_eq!(snag(&survey, Which::Number(5)), Err(Reason::OffLimits));
     }
 
     #[test]

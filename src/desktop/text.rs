@@ -1,32 +1,12 @@
 //! Reads the full text of a document or field, in pages.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_with::skip_serializing_none;
-
 use super::outline::describe;
 use super::seeing::{hung, stale};
 use super::survey::{Seen, Which};
 use super::view::View;
 use super::{Desk, Outcome};
-use crate::helm::Snag;
-use crate::platform::{Element, Reread, Role, States};
-
-/// A part of a text. Offsets and lengths count characters.
-#[skip_serializing_none]
-#[derive(Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Page {
-    text: String,
-    /// Of all that could be read.
-    total_chars: usize,
-    /// Where the next page begins, while more remains.
-    next_offset: Option<usize>,
-    /// The app holds more than could be read, or is still loading it.
-    incomplete: Option<bool>,
-    window: u32,
-    /// Whose text this is.
-    element: u32,
-}
+use crate::api::{Page, Reason, Role};
+use crate::platform::{Element, Reread, States};
 
 /// Builds the text from the tree, for platforms with no separate way to read it.
 fn from_tree(view: &View, index: usize) -> String {
@@ -67,13 +47,13 @@ impl Desk {
         let index = view.place_of(element).ok_or_else(|| stale(element))?;
         if view.tree.elements[index].role == Role::Password {
             let line = describe(element, &view.tree.elements[index]);
-            return Err(Snag::Unfit.because(format!("{line} is never read")));
+            return Err(Reason::Unfit.because(format!("{line} is never read")));
         }
         let (whole, is_whole) = self.whole_text(&window, &view, index)?;
         let total_chars = whole.chars().count();
         if offset > total_chars {
             let message = format!("`offset` is past the text's end, which is at {total_chars}");
-            return Err(Snag::Unfit.because(message));
+            return Err(Reason::Unfit.because(message));
         }
         Ok(Page {
             text: whole.chars().skip(offset).take(max_chars).collect(),
@@ -118,7 +98,7 @@ impl Desk {
         ranked.max().map(|(_, number)| number.0).ok_or_else(|| {
             let message =
                 format!("{window} has no document, table or text field; read its outline");
-            Snag::NotFound.because(message)
+            Reason::NotFound.because(message)
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::platform::{Element, Handle, Role, Tree};
+use crate::api::Role;
+use crate::platform::{Element, Handle, Tree};
 
 pub struct View {
     pub tree: Arc<Tree>,
@@ -21,7 +22,8 @@ pub struct Identity {
 impl View {
     /// Returns each element's identity, or `None` if it is only layout or repeats a control's name.
     pub fn identities(tree: &Tree) -> Vec<Option<Identity>> {
-        let (all, mut path) = (&tree.elements, Vec::<(&Element, &str)>::new());
+        let all = &tree.elements;
+        let mut path = Vec::<(&Element, &str)>::new();
         let identity = |(index, element): (usize, &'_ Element)| {
             path.truncate(element.depth);
             let outer = path.last().map_or("", |outer| outer.1);
@@ -37,7 +39,8 @@ impl View {
             let holder = path.iter().rev().map(|it| it.0).find(|it| it.role != Role::Group);
             let is_listed = is_worth_listing(element, holder, all.get(index + 1));
             path.push((&all[index], entry));
-            let (handle, entry) = (element.handle.clone(), entry.to_owned());
+            let handle = element.handle.clone();
+            let entry = entry.to_owned();
             is_listed.then_some(Identity { handle, role: element.role, entry })
         };
         all.iter().enumerate().map(identity).collect()

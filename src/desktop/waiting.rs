@@ -2,16 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_with::skip_serializing_none;
-
 use super::outline::{Filter, Outline, describe};
 use super::seeing::INCOMPLETE;
 use super::survey::{Seen, Which};
 use super::{Desk, Outcome};
-use crate::helm::{Cause, Snag};
-use crate::platform::{InputError, Reread, Role, States};
+use crate::api::{Reason, Role, Sighting};
+use crate::helm::Cause;
+use crate::platform::{InputError, Reread, States};
 
 #[derive(Clone)]
 pub struct Awaited {
@@ -22,16 +19,6 @@ pub struct Awaited {
     pub without: States,
     pub to_go: bool,
     pub limit: Duration,
-}
-
-/// What was waited for. Empty if that was for it to go.
-#[skip_serializing_none]
-#[derive(Default, Serialize, JsonSchema)]
-pub struct Sighting {
-    pub window: Option<u32>,
-    pub element: Option<u32>,
-    /// The element's line of the outline.
-    pub line: Option<String>,
 }
 
 /// `Err` explains why it is unknown whether the element exists.
@@ -57,7 +44,8 @@ impl Awaited {
         let what = if self.filter.is_some() { "element" } else { "window" };
         let how = if self.to_go { "was still there" } else { "had not come" };
         let why = last_error.map_or(String::new(), |cause| format!(": {cause}"));
-        Snag::TimedOut.because(format!("after {} ms the {what} {how}{why}", self.limit.as_millis()))
+        Reason::TimedOut
+            .because(format!("after {} ms the {what} {how}{why}", self.limit.as_millis()))
     }
 }
 
@@ -69,11 +57,11 @@ impl Desk {
         full_read: bool,
     ) -> Outcome<Result<Sighting, Option<Cause>>> {
         let window = match self.survey_unlocked()?.choose(&awaited.window) {
-            Err(Cause::Desktop(Snag::NoWindow, _)) if awaited.to_go => {
+            Err(Cause::Desktop(Reason::NoWindow, _)) if awaited.to_go => {
                 return Ok(Ok(Sighting::default()));
             }
-            Err(cause @ Cause::Desktop(Snag::NoWindow, _)) => return Ok(Err(Some(cause))),
-            Err(Cause::Desktop(Snag::Ambiguous, _)) if awaited.to_go => return Ok(Err(None)),
+            Err(cause @ Cause::Desktop(Reason::NoWindow, _)) => return Ok(Err(Some(cause))),
+            Err(Cause::Desktop(Reason::Ambiguous, _)) if awaited.to_go => return Ok(Err(None)),
             chosen => chosen?,
         };
         let mut sighting = Some(Sighting { window: Some(window.number), ..Sighting::default() });
@@ -151,6 +139,6 @@ impl Desk {
                 }
             }
         }
-        Ok(if is_complete { Ok(None) } else { Err(Snag::Unfit.because(INCOMPLETE)) })
+        Ok(if is_complete { Ok(None) } else { Err(Reason::Unfit.because(INCOMPLETE)) })
     }
 }

@@ -47,22 +47,24 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded())]
 
-        #[test]
-        fn a_stall_adds_nothing_to_a_press(gaps in prop::collection::vec(prop_oneof![0..40u64, 151..5000u64], 0..40)) {
-            let start = Instant::now();
-            let (mut clock, mut real, mut last) = (Clock::new(start), start, start);
-            clock.is_timing = true;
-            for gap in gaps.into_iter().map(Duration::from_millis) {
-                real += gap;
-                let now = clock.read(real);
-                let most = if gap > STALL { Duration::ZERO } else { gap };
-                prop_assert!((last..=last + most).contains(&now));
-                last = now;
+            #[test]
+            fn a_stall_adds_nothing_to_a_press(gaps in prop::collection::vec(prop_oneof![0..40u64, 151..5000u64], 0..40)) {
+                let start = Instant::now();
+    let mut clock = Clock::new(start);
+    let mut real = start;
+    let mut last = start;
+                clock.is_timing = true;
+                for gap in gaps.into_iter().map(Duration::from_millis) {
+                    real += gap;
+                    let now = clock.read(real);
+                    let most = if gap > STALL { Duration::ZERO } else { gap };
+                    prop_assert!((last..=last + most).contains(&now));
+                    last = now;
+                }
+                clock.is_timing = false;
+                prop_assert!(clock.read(real + Duration::from_secs(60)) > last + Duration::from_secs(50));
             }
-            clock.is_timing = false;
-            prop_assert!(clock.read(real + Duration::from_secs(60)) > last + Duration::from_secs(50));
         }
-    }
 }

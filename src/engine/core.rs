@@ -4,18 +4,20 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::Value;
-use tokio::sync::{broadcast, mpsc, oneshot};
+use tokio::sync::oneshot;
 
+use super::Note;
 use super::clock::Clock;
 use super::dials::Dials;
 use super::halt_key::HaltKey;
 use super::pad::{Pad, Surface};
 use super::prompt_keys::PromptKeys;
 use super::runner::Runner;
-use super::{Note, Waking};
 use crate::actions::Outcome;
+use crate::api::{Event, Verdict, WheelValue};
+use crate::auth::Caller;
 use crate::config::Config;
-use crate::events::{Event, Events, Stamped, Verdict, WheelValue};
+use crate::events::Events;
 use crate::helm::Helm;
 use crate::keymap::{
     Action, Binding, Control, Effect, Front, Machine, Manner, Node, Verb, Wheel, split_pad,
@@ -41,11 +43,8 @@ pub struct Core {
     /// Takes the next control that is used on a device, in place of its binding.
     pub(super) picker: Option<oneshot::Sender<String>>,
     pub(super) notes: std::sync::mpsc::Sender<Note>,
-    pub(super) waiters: broadcast::Sender<Waking>,
+
     pub(super) release_watchers: Vec<(Option<String>, oneshot::Sender<()>)>,
-    /// Opening the HUD is the server's business, so the request travels up.
-    pub(super) hud_requests: mpsc::Sender<Control>,
-    pub(super) voice_presses: mpsc::Sender<String>,
 }
 
 impl Core {
@@ -62,7 +61,13 @@ impl Core {
                 Effect::Mode => self.announce_situation(),
                 Effect::End(control) => self.runner.end(control),
                 Effect::Start(control, binding, manner) => match binding.action {
-                    Action::Verb(verb) => self.carry_out(verb, control),
+                    Action::Verb(Verb::ResetWheel) => {
+                        _ = self.dials.set_wheel_value(WheelValue(0.0), &control.to_string())
+                    }
+                    // The machine carries these out itself.
+                    Action::Verb(
+                        Verb::Nothing | Verb::NextLayer | Verb::PreviousLayer | Verb::NextWheel,
+                    ) => {}
                     Action::Agent(label) => self.tell_agents(&control.to_string(), label),
                     _ => self.runner.start(control, binding, manner, now),
                 },
@@ -92,9 +97,7 @@ impl Core {
         let (pad, key) = split_pad(control)
             .filter(|(_, key)| !key.contains('+'))
             .unwrap_or((&self.pads[0].spec.name, control));
-        let event = Event::AgentKey { pad: pad.to_owned(), key: key.to_owned(), label };
-        let ts = self.events.publish(event.clone());
-        _ = self.waiters.send(Waking::AgentKey(Arc::new(Stamped { ts, event })));
+        self.events.publish(Event::AgentKey { pad: pad.to_owned(), key: key.to_owned(), label });
     }
 
     pub fn handle_front(&mut self, front: Front, real: Instant) {
@@ -121,24 +124,6 @@ impl Core {
         }
         self.runner.handle_done(control, binding, manner, outcome, now);
         self.apply(now);
-    }
-
-    fn carry_out(&self, verb: Verb, control: Control) {
-        let source = control.to_string();
-        match verb {
-            Verb::OpenHud if self.events.feed_count() > 0 => {
-                _ = self.events.publish(Event::HudFocus { source })
-            }
-            // A full channel means that the HUD is being opened already.
-            Verb::OpenHud => _ = self.hud_requests.try_send(control),
-            Verb::Voice => {
-                self.events.publish(Event::CommandRequest { source: source.clone() });
-                _ = self.voice_presses.try_send(source);
-            }
-            Verb::ResetWheel => _ = self.dials.set_wheel_value(WheelValue(0.0), &source),
-            // The machine carries out the others itself.
-            Verb::Nothing | Verb::NextLayer | Verb::PreviousLayer | Verb::NextWheel => {}
-        }
     }
 
     fn press_deadline(&self) -> Option<Instant> {
@@ -229,15 +214,11 @@ impl Core {
         given: Value,
         wheel: Option<Wheel>,
         source: &str,
-        agent: Option<String>,
+        agent: Option<&Caller>,
     ) -> Value {
         self.machine.set_wheel(wheel);
         self.runner.forgive_wheel();
         self.dials.set_wheel_binding(given, source, agent)
-    }
-
-    pub fn wait_for_press(&self) -> broadcast::Receiver<Waking> {
-        self.waiters.subscribe()
     }
 
     /// A later call ends an earlier one's wait.
@@ -248,7 +229,7 @@ impl Core {
     }
 
     pub fn waiter_count(&self) -> usize {
-        self.waiters.receiver_count()
+        self.release_watchers.iter().filter(|(_, watcher)| !watcher.is_closed()).count()
     }
 
     /// Tells when that pad is released, or without one when the last is.

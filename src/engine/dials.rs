@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::events::{Event, Events, WheelValue};
+use crate::api::{Event, WheelValue};
+use crate::auth::Caller;
+use crate::events::Events;
 use crate::home::{Shelf, Stored};
 use crate::keymap::{Keymap, Names};
 
@@ -47,6 +49,7 @@ impl Dials {
             source: String::new(),
             agent: None,
             previous: None,
+            by_voice: false,
         });
         Dials { saved, events }
     }
@@ -88,13 +91,14 @@ impl Dials {
     }
 
     /// Returns the previous binding.
-    pub fn set_wheel_binding(&self, binding: Value, source: &str, agent: Option<String>) -> Value {
+    pub fn set_wheel_binding(&self, binding: Value, source: &str, agent: Option<&Caller>) -> Value {
         let previous = agent.as_ref().map(|_| self.wheel_binding());
         let event = Event::WheelBindingChange {
             binding: binding.clone(),
             source: source.to_owned(),
-            agent,
+            agent: agent.map(|it| it.name.clone()),
             previous,
+            by_voice: agent.is_some_and(|it| it.is_voice_agent),
         };
         self.events.publish(event);
         self.saved.update(|saved| std::mem::replace(&mut saved.wheel_binding, binding))

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::prompt_keys::LONG_PRESS;
-use crate::events::HelmState;
+use crate::api::HelmState;
 
 const AGAIN_WITHIN: Duration = Duration::from_millis(600);
 
@@ -63,7 +63,8 @@ mod tests {
 
     #[test]
     fn the_press_that_halts_never_resumes_and_a_later_long_one_does() {
-        let (mut key, now) = (HaltKey::default(), Instant::now());
+        let mut key = HaltKey::default();
+        let now = Instant::now();
         assert_eq!(key.handle_press("K8", &helm(false, false), now), Meaning::Other);
         assert_eq!(key.handle_press("K7", &helm(true, false), now), Meaning::Other);
         assert_eq!(key.handle_press("K8", &helm(true, false), now), Meaning::Halt);

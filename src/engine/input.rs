@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use super::halt_key::Meaning;
 use super::pad::{Change, LatestReport, Surface};
 use super::prompt_keys::Taken;
-use super::{Core, Note, Waking};
-use crate::events::{Stamped, WheelValue, now_ms};
+use super::{Core, Note};
+use crate::api::WheelValue;
+use crate::events::now_ms;
 use crate::keymap::{Turn, WHEEL};
 use crate::keypad::{KeyMask, Profile, Tick};
 
@@ -90,7 +91,7 @@ impl Core {
         self.apply(now);
 
         let Some((event, surface)) = change.press_event.zip(surface) else { return };
-        let ts = self.events.publish(event.clone());
+        self.events.publish(event);
         if let Some((wheel, turn)) = change.turned.filter(|it| !self.is_picked(&it.0, surface)) {
             if wheel == WHEEL {
                 let step = if turn == Turn::Cw { 1.0 } else { -1.0 };
@@ -108,8 +109,6 @@ impl Core {
             keys.retain(|key| !self.is_picked(key, surface));
             self.machine.handle_presses(&keys, now);
             self.apply(now);
-            // It is no error that nobody is waiting.
-            _ = self.waiters.send(Waking::Press(Arc::new(Stamped { ts, event })));
         }
     }
 

@@ -21,12 +21,12 @@ use std::time::{Duration, Instant};
 
 pub use pad::{Pad, Surface, bit_lists, direction_name};
 use parking_lot::{Mutex, MutexGuard};
-use tokio::sync::{broadcast, mpsc};
 
 pub use self::core::Core;
 use crate::actions::{Actions, Failure, Outcome};
+use crate::api::Verdict;
 use crate::config::Config;
-use crate::events::{Events, Stamped, Verdict};
+use crate::events::Events;
 use crate::helm::Helm;
 use crate::home::Shelf;
 use crate::keymap::{Binding, Control, Machine, Manner};
@@ -36,19 +36,6 @@ use crate::rescue;
 
 #[derive(Clone)]
 pub struct Engine(Arc<Mutex<Core>>);
-
-/// The keys' verbs that are for the daemon to carry out.
-pub struct Requests {
-    pub hud: mpsc::Receiver<Control>,
-    pub voice: mpsc::Receiver<String>,
-}
-
-/// What ends a wait for a press.
-#[derive(Clone)]
-pub enum Waking {
-    Press(Arc<Stamped>),
-    AgentKey(Arc<Stamped>),
-}
 
 /// Work for the engine's thread. Each note follows from one press or one started action.
 pub enum Note {
@@ -67,9 +54,9 @@ impl Engine {
         helm: Helm,
         actions: Actions,
         prompts: Arc<Prompts>,
-    ) -> io::Result<(Engine, Requests)> {
+    ) -> io::Result<Engine> {
         let (notes, inbox) = channel();
-        let ((hud_requests, hud), (voice_presses, voice)) = (mpsc::channel(1), mpsc::channel(2));
+
         let mut core = Core {
             pads: Vec::new(),
             machine: Machine::new(config.keymap.clone()),
@@ -86,16 +73,13 @@ impl Engine {
             keymap_due: None,
             picker: None,
             notes,
-            waiters: broadcast::Sender::new(16),
-            hud_requests,
-            voice_presses,
         };
         core.restore();
         core.set_config(config, Instant::now());
         let engine = Engine(Arc::new(Mutex::new(core)));
         let attended = engine.clone();
         rescue::spawn("engine", move |_| attended.attend(&inbox, &prompts))?;
-        Ok((engine, Requests { hud, voice }))
+        Ok(engine)
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Core> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::events::{Event, Press, Release};
+use crate::api::{Event, Press, Release};
 use crate::keymap::Turn;
 use crate::keypad::{KeyMask, PadSpec, Profile, Tick};
 use crate::words::spaced_hex;
@@ -89,8 +89,10 @@ impl Pad {
         let before = self.held();
         self.held[surface as usize] = held;
         let now = self.held();
-        let (down, up) = (now & !before, before & !now);
-        let (profile, source) = (&self.profile, surface.name());
+        let down = now & !before;
+        let up = before & !now;
+        let profile = &self.profile;
+        let source = surface.name();
         let turned =
             tick.and_then(|(wheel, turn)| Some((profile.wheel_names().get(wheel)?.clone(), turn)));
         let (wheel, turn) = turned.clone().unzip();

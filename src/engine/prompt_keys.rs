@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::events::Verdict;
+use crate::api::Verdict;
 use crate::prompts::Prompt;
 
 pub const LONG_PRESS: Duration = Duration::from_millis(800);
@@ -42,7 +42,8 @@ impl PromptKeys {
                 Taken::Answer(shown.id.clone(), Verdict::Denied, None)
             }
             Some((Prompt::Approval(shown), _)) if shown.approve_key == key => {
-                let (key, id) = (key.to_owned(), shown.id.clone());
+                let key = key.to_owned();
+                let id = shown.id.clone();
                 self.approving = Some(Approving { key, id, due: now + LONG_PRESS });
                 Taken::Yes
             }
@@ -77,11 +78,14 @@ impl PromptKeys {
 mod tests {
     use super::*;
 
-    use crate::events::{Approval, Question};
+    use crate::api::{Approval, Question};
 
     fn shown() -> Prompt {
-        let (id, approve_key, deny_key) = ("one".into(), "K7".into(), "K8".into());
-        let (caller, summary) = Default::default();
+        let id = "one".into();
+        let approve_key = "K7".into();
+        let deny_key = "K8".into();
+        let caller = Default::default();
+        let summary = Default::default();
         Prompt::Approval(Approval {
             id,
             caller,
@@ -97,7 +101,8 @@ mod tests {
 
     #[test]
     fn only_a_long_press_begun_under_the_prompt_approves() {
-        let (mut keys, now) = (PromptKeys::default(), Instant::now());
+        let mut keys = PromptKeys::default();
+        let now = Instant::now();
         assert_eq!(keys.handle_press("K7", None, now), Taken::No);
         assert_eq!(keys.poll_approved(now + LONG_PRESS), None);
 
@@ -125,21 +130,24 @@ mod tests {
 
     #[test]
     fn a_question_takes_no_press_until_it_can_have_been_read() {
-        let (id, caller, question, choices, dismiss_key, expires_at) = Default::default();
+        let id = Default::default();
+        let caller = Default::default();
+        let question = Default::default();
+        let choices = Default::default();
+        let dismiss_key = Default::default();
+        let expires_at = Default::default();
         let keys = vec!["K3".into(), "K4".into()];
-        let (asked, since) = (
-            Prompt::Question(Question {
-                id,
-                caller,
-                question,
-                choices,
-                keys,
-                dismiss_key,
-                shown_at: 0,
-                expires_at,
-            }),
-            Instant::now(),
-        );
+        let asked = Prompt::Question(Question {
+            id,
+            caller,
+            question,
+            choices,
+            keys,
+            dismiss_key,
+            shown_at: 0,
+            expires_at,
+        });
+        let since = Instant::now();
         let press =
             |after| PromptKeys::default().handle_press("K4", Some((&asked, after)), since + after);
         assert_eq!(press(READING_TIME / 2), Taken::No);

@@ -8,8 +8,10 @@ use serde_json::json;
 
 use super::Note;
 use crate::actions::{Actions, Failure, Outcome};
-use crate::events::{Event, Events, Stamped, Trouble};
-use crate::keymap::{Action, Binding, Control, Failures, Manner, Pacer, Program};
+use crate::api::{Event, Stamped, Trouble};
+use crate::events::Events;
+use crate::keymap::{Action, Binding, Control, Failures, Manner, Pacer};
+use crate::program::Program;
 
 const SUSPENDER: &str = "adapter-self-heal";
 
@@ -91,7 +93,8 @@ impl Runner {
             Action::Run(program) => Action::Run(program.with_ticks(ticks)),
             other => other,
         };
-        let (notes, source) = (self.notes.clone(), control.clone());
+        let notes = self.notes.clone();
+        let source = control.clone();
         self.actions.start(&control, &action, manner == Manner::Held, move |outcome| {
             _ = notes.send(Note::Done(source, binding, manner, outcome));
         });
@@ -139,18 +142,26 @@ impl Runner {
     pub fn handle_sound_failure(&mut self, failure: &Failure) {
         if failure.blames_binding && self.tick_sound.take().is_some() {
             let message = format!("{}. It is off until the config is saved again", failure.message);
-            self.report(Trouble {
-                control: Control::first_wheel().to_string(),
-                label: "Tick sound".into(),
-                message,
-            });
+            self.report(
+                Trouble {
+                    control: Control::first_wheel().to_string(),
+                    label: "Tick sound".into(),
+                    message: message.clone(),
+                },
+                &message,
+            );
         }
     }
 
     fn handle_failure(&mut self, control: &Control, binding: &Binding, failure: Failure) {
         let Failure { message, blames_binding } = failure;
         let trouble = Trouble { control: control.to_string(), label: binding.title(), message };
-        self.report(trouble.clone());
+        // A refusal to type quotes the text, which must stay out of the log.
+        let is_private = matches!(binding.action, Action::Text(_) | Action::Call(..));
+        self.report(
+            trouble.clone(),
+            if is_private { "its action failed; the HUD says why" } else { &trouble.message },
+        );
         if blames_binding
             && self.failures.handle_failure(control, &binding.action, &trouble.message)
         {
@@ -168,12 +179,9 @@ impl Runner {
         }
     }
 
-    fn report(&self, trouble: Trouble) {
+    fn report(&self, trouble: Trouble, logged: &str) {
         // The log is written from the engine's thread, but outside its lock.
-        _ = self.notes.send(Note::Log(format!(
-            "{} ({}): {}",
-            trouble.control, trouble.label, trouble.message
-        )));
+        _ = self.notes.send(Note::Log(format!("{}: {logged}", trouble.control)));
         self.events.publish(Event::ActionFailed(trouble));
     }
 }

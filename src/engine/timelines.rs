@@ -47,7 +47,8 @@ impl Player {
     }
 
     fn play(&mut self, step: &str, config: &str) {
-        let (machine, now) = (&mut self.machine, self.now);
+        let machine = &mut self.machine;
+        let now = self.now;
         let mut front = |app_names, is_locked| machine.handle_front(Front { app_names, is_locked });
         match (step, step.split_at(1)) {
             ("lock" | "unlock", _) => front(vec![], step == "lock"),
@@ -75,7 +76,8 @@ impl Player {
 }
 
 fn play(config: &str, timeline: &str) -> Player {
-    let (machine, zero) = (Machine::new(parse_for_test(config).keymap), Instant::now());
+    let machine = Machine::new(parse_for_test(config).keymap);
+    let zero = Instant::now();
     let mut player = Player { machine, zero, now: zero, effects: Vec::new() };
     timeline.split_whitespace().for_each(|step| player.play(step, config));
     player
@@ -264,7 +266,8 @@ proptest! {
         steps in prop::collection::vec("K([1-9]|10)|K[129]|K10|[<>]|[1-4]?[1-9]0|@(gimp)?|lock|unlock|wipe|reload|unplug", 0..60),
     ) {
         // A key's name presses it if it is up, and releases it if it is down.
-        let (mut held, mut timeline) = (BTreeSet::new(), String::new());
+let mut held = BTreeSet::new();
+let mut timeline = String::new();
         for step in steps.iter().map(String::as_str).chain(["unplug", "9999"]) {
             timeline += &match step {
                 "unplug" => std::mem::take(&mut held).iter().map(|key| format!("!{key} ")).collect(),
@@ -273,7 +276,8 @@ proptest! {
                 _ => (held.insert(step), format!("+{step} ")).1,
             };
         }
-        let (mut player, mut down) = (play(CONFIG, &timeline), BTreeSet::new());
+let mut player = play(CONFIG, &timeline);
+let mut down = BTreeSet::new();
         for (_, effect) in std::mem::take(&mut player.effects) {
             match effect {
                 Effect::Start(control, it, Manner::Held) if matches!(it.action, Action::Chord(_) | Action::Mouse(..)) => {

@@ -2,20 +2,10 @@
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
+use crate::api::{Landing, Reason, Route};
 use crate::geometry::Point;
-use crate::keymap::Direction;
-use crate::keys::{Chord, Key};
-use crate::platform::{Button, InputError};
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Route {
-    Board,
-    Software,
-}
+use crate::keys::{Button, Chord, Direction, Key};
+use crate::platform::InputError;
 
 /// What can be held down.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,19 +59,6 @@ impl Action {
     pub fn only_releases(&self) -> bool {
         self.gestures().all(|(_, gesture)| matches!(gesture, Gesture::Up(_)))
     }
-}
-
-/// Where a move to a point ended.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Landing {
-    pub x: i32,
-    pub y: i32,
-    pub target: Point,
-    /// The way that is left to the target.
-    pub residual: Point,
-    /// How many corrections it took.
-    pub passes: u32,
-    pub converged: bool,
 }
 
 impl Landing {
@@ -141,33 +118,7 @@ impl From<Failure> for Report {
     }
 }
 
-/// What on the desktop stands in an action's way. Its name is the error's `reason`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Snag {
-    Locked,
-    OffLimits,
-    GuardedChord,
-    NoWindow,
-    NotFound,
-    Ambiguous,
-    Stale,
-    Hung,
-    /// By a modal dialog.
-    Blocked,
-    Covered,
-    Moved,
-    NotInFront,
-    OutsideWindow,
-    /// The element or window cannot do what was asked.
-    Unfit,
-    /// It was done, and reading back shows that it did not take.
-    NotTaken,
-    TimedOut,
-    Vision,
-}
-
-impl Snag {
+impl Reason {
     pub fn because(self, message: impl Into<String>) -> Cause {
         Cause::Desktop(self, message.into())
     }
@@ -227,7 +178,7 @@ pub enum Cause {
     )]
     NotConverged(Point, Point),
     #[error("{1}")]
-    Desktop(Snag, String),
+    Desktop(Reason, String),
     #[error(transparent)]
     BackEnd(#[from] InputError),
 }

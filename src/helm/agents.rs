@@ -4,14 +4,15 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::action::{Action, Cause, Failure, Gesture, Lookout, Progress, Report, Route};
+use super::action::{Action, Cause, Failure, Gesture, Lookout, Progress, Report};
 use super::driver::Driver;
 use super::gate::{Agent, Errand, Ticket};
 use super::keeper::Keeper;
 use super::perform::{Performance, rehearse};
 use super::plan::{Plan, plan};
-use super::pressing::let_go;
+
 use super::{Helm, escape};
+use crate::api::Route;
 use crate::platform::InputResult;
 use crate::rescue::in_background;
 
@@ -147,7 +148,7 @@ impl Visit {
         let mut report = Report { simulated: self.keeper.settings.dry_run, ..Report::default() };
         for (step, gesture) in action.gestures() {
             let Gesture::Up(grips) = gesture else { continue };
-            let route = let_go(&self.keeper, &self.agent, grips).map_err(|error| Failure {
+            let route = self.keeper.let_go(&self.agent, grips).map_err(|error| Failure {
                 cause: error.into(),
                 step: Some(step),
                 released: Some(false),
@@ -180,11 +181,20 @@ impl Visit {
     }
 
     pub fn perform(&self, action: &Action, plan: Plan, lookout: &mut dyn Lookout) -> Report {
-        let (keeper, agent, ticket) = (&self.keeper, self.agent.as_str(), self.ticket);
-        let (began, aim, lookout) = (Instant::now(), <_>::default(), RefCell::new(lookout));
-        let placed = Default::default();
-        let performance =
-            Performance { keeper, plan: &plan, agent, ticket, began, aim, placed, lookout };
+        let keeper = &self.keeper;
+        let agent = self.agent.as_str();
+        let ticket = self.ticket;
+        let began = Instant::now();
+        let lookout = RefCell::new(lookout);
+        let performance = Performance {
+            keeper,
+            plan: &plan,
+            agent,
+            ticket,
+            began,
+            is_aiming: false.into(),
+            lookout,
+        };
         let mut steps = Vec::new();
         let begun = self.check_holds().and_then(|()| performance.on_lane(Driver::begin_action));
         let outcome = begun.and_then(|()| {

@@ -4,9 +4,13 @@ use std::time::{Duration, Instant};
 
 use super::action::Grip;
 use super::holds::{Holds, Lifted, Owner};
+use crate::geometry::Point;
+use crate::logging::LogError;
 use crate::platform::{BackEnd, Code, Injector, InputError, InputResult, Sight};
 
 pub const SETTLE: Duration = Duration::from_millis(20);
+pub const BLIND_BOARD: &str = "this desktop does not tell where the pointer is, so the board can only \
+                               move it by a distance; use `relative`";
 
 pub struct Driver {
     back_end: Box<dyn BackEnd>,
@@ -24,11 +28,14 @@ pub struct Open {
     holds: Holds,
     in_action: bool,
     used: Instant,
+    /// Where the pointer was last sent. `None` after a relative move.
+    last_target: Option<Point>,
 }
 
 impl Driver {
     pub fn new(back_end: impl BackEnd + 'static) -> Driver {
-        let (back_end, sight) = (Box::new(back_end), Sight::default());
+        let back_end = Box::new(back_end);
+        let sight = Sight::default();
         let mut driver =
             Driver { back_end, open: None, sight, idle_limit: None, stranded: None, closed: false };
         // Opened now, so that the status is known and a desktop has time to notice a new device.
@@ -43,8 +50,19 @@ impl Driver {
         }
         self.probe();
         if self.open.is_none() {
-            let (injector, holds) = (self.back_end.open()?, Holds::default());
-            self.open = Some(Open { injector, holds, in_action: false, used: Instant::now() });
+            let injector = self
+                .back_end
+                .open()
+                .inspect_err(|error| tracing::debug!(%error, "cannot open the back end"))?;
+            tracing::debug!(injector = injector.name(), "opened the back end");
+            let holds = Holds::default();
+            self.open = Some(Open {
+                injector,
+                holds,
+                in_action: false,
+                used: Instant::now(),
+                last_target: None,
+            });
             self.stranded = None;
         }
         Ok(())
@@ -60,6 +78,7 @@ impl Driver {
 
     fn handle_error(&mut self, error: &InputError) {
         if let InputError::Unavailable(cause) | InputError::Lost(cause) = error {
+            tracing::debug!(cause, "lost the back end");
             self.back_end.handle_loss(cause);
             self.open = None;
             self.stranded = Some(error.clone());
@@ -80,6 +99,20 @@ impl Driver {
         self.run(work)
     }
 
+    /// Where the pointer is. `None` on a desktop that does not tell.
+    pub fn pointer(&mut self) -> InputResult<Option<Point>> {
+        self.sight.look(|screen| screen.pointer())
+    }
+
+    pub fn last_target(&self) -> Option<Point> {
+        self.open.as_ref()?.last_target
+    }
+
+    /// For a move that is made of relative steps.
+    pub fn set_last_target(&mut self, target: Point) {
+        self.open.iter_mut().for_each(|open| open.last_target = Some(target));
+    }
+
     pub fn begin_action(&mut self) -> InputResult {
         self.ready().map(|()| self.set_in_action(true))
     }
@@ -90,7 +123,8 @@ impl Driver {
 
     fn set_in_action(&mut self, in_action: bool) {
         if let Some(open) = &mut self.open {
-            (open.in_action, open.used) = (in_action, Instant::now());
+            open.in_action = in_action;
+            open.used = Instant::now();
         }
     }
 
@@ -169,14 +203,17 @@ impl Driver {
     /// After a panic, which may have left any key down. The back end is opened again when needed.
     pub fn start_afresh(&mut self) {
         if let Some(mut open) = self.open.take() {
-            _ = open.release(|_| true);
-            _ = open.injector.release_everything().and_then(|()| open.injector.confirm());
+            open.release(|_| true).log_err("releasing keys after a panic");
+            let released =
+                open.injector.release_everything().and_then(|()| open.injector.confirm());
+            released.log_err("resetting the back end after a panic");
         }
     }
 
     pub fn close(&mut self) -> InputResult {
         let released = self.open.is_some().then(|| self.release(|_| true));
-        (self.open, self.closed) = (None, true);
+        self.open = None;
+        self.closed = true;
         released.unwrap_or(Ok(()))
     }
 
@@ -202,6 +239,21 @@ impl Driver {
 }
 
 impl Open {
+    pub fn move_to(&mut self, target: Point) -> InputResult {
+        let is_dragging = !self.holds.grips(|code| matches!(code, Code::Button(_))).is_empty();
+        match self.last_target.take().filter(|_| is_dragging) {
+            Some(from) => self.injector.drag(from, target)?,
+            None => self.injector.move_to(target)?,
+        }
+        self.last_target = Some(target);
+        Ok(())
+    }
+
+    pub fn move_by(&mut self, delta: Point) -> InputResult {
+        self.last_target = None;
+        self.injector.move_by(delta)
+    }
+
     /// Puts them down together. `owner` says who holds each.
     pub fn press(&mut self, grips: &[Grip], owner: impl Fn(Grip) -> Owner) -> InputResult {
         self.strike(grips, owner, |_| false)
@@ -219,7 +271,8 @@ impl Open {
     ) -> InputResult {
         let keys: Vec<_> = Grip::keys(grips);
         let mut resolved = if keys.is_empty() { vec![] } else { self.injector.resolve(&keys)? };
-        let (mut holds, mut strokes) = (self.holds.clone(), Vec::new());
+        let mut holds = self.holds.clone();
+        let mut strokes = Vec::new();
         for &grip in grips {
             let codes = match grip {
                 Grip::Key(_) => resolved.remove(0),

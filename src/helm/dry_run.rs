@@ -1,9 +1,9 @@
 //! A back end that presses nothing, and says what it would have pressed.
 
-use crate::events::{Event, Events};
+use crate::api::Event;
+use crate::events::Events;
 use crate::geometry::Point;
-use crate::keymap::Direction;
-use crate::keys::Key;
+use crate::keys::{Direction, Key};
 use crate::platform::{Code, Injector, InputResult, Stroke};
 
 pub struct DryRun {

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::action::{Action, Cause, Failure, Gesture, Lookout, Report, Route};
+use super::action::{Action, Cause, Failure, Gesture, Lookout, Report};
 use super::agents::{CancelOnDrop, Visit, rehearsal};
 use super::gate::{Agent, Errand};
 use super::keeper::Keeper;
 use super::perform::{await_person, pause_until};
 use super::plan::plan;
 use super::{Helm, Preference};
+use crate::api::Route;
 use crate::rescue::in_background;
 
 pub struct Hands {
@@ -35,7 +36,8 @@ impl Helm {
         let visit = (!known.rehearse).then(|| self.enter(agent, Errand::Input)).transpose()?;
         let _cancel = visit.as_ref().map(|visit| CancelOnDrop(self.keeper.clone(), visit.ticket));
         let room = known.rehearse.then(|| self.room.clone().try_acquire_owned()).transpose();
-        let (keeper, room) = (self.keeper.clone(), room.map_err(|_| Cause::Crowded)?);
+        let keeper = self.keeper.clone();
+        let room = room.map_err(|_| Cause::Crowded)?;
         in_background(move || {
             let _room = room;
             if known.gestures().next().is_some() {
@@ -86,7 +88,9 @@ impl Hands {
     }
 
     fn action(&self, gestures: Vec<Gesture>) -> Action {
-        let (route, is_mock, rehearse) = (self.route, self.is_mock, self.visit.is_none());
+        let route = self.route;
+        let is_mock = self.is_mock;
+        let rehearse = self.visit.is_none();
         Action { steps: vec![gestures], route, rehearse, is_mock }
     }
 

@@ -99,27 +99,28 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded())]
 
-        #[test]
-        fn strokes_alternate_and_nothing_stays_down(
-            steps in prop::collection::vec((0..3u8, prop::collection::btree_set(0..4u16, 0..4)), 0..30),
-        ) {
-            let (mut holds, mut strokes) = (Holds::default(), Vec::new());
-            for (owner, ids) in steps {
-                let codes: Vec<Code> = ids.into_iter().map(|id| if id < 2 { Code::Modifier(id) } else { Code::Key(id) }).collect();
-                strokes.extend(match codes.is_empty() {
-                    true => holds.release(|each| *each == key(owner)),
-                    false => holds.press(&key(owner), &codes),
-                });
+            #[test]
+            fn strokes_alternate_and_nothing_stays_down(
+                steps in prop::collection::vec((0..3u8, prop::collection::btree_set(0..4u16, 0..4)), 0..30),
+            ) {
+    let mut holds = Holds::default();
+    let mut strokes = Vec::new();
+                for (owner, ids) in steps {
+                    let codes: Vec<Code> = ids.into_iter().map(|id| if id < 2 { Code::Modifier(id) } else { Code::Key(id) }).collect();
+                    strokes.extend(match codes.is_empty() {
+                        true => holds.release(|each| *each == key(owner)),
+                        false => holds.press(&key(owner), &codes),
+                    });
+                }
+                strokes.extend(holds.release(|_| true));
+                let mut down = HashSet::new();
+                for (code, is_down) in strokes {
+                    let changed = if is_down { down.insert(code) } else { down.remove(&code) };
+                    prop_assert!(changed);
+                }
+                prop_assert!(down.is_empty());
             }
-            strokes.extend(holds.release(|_| true));
-            let mut down = HashSet::new();
-            for (code, is_down) in strokes {
-                let changed = if is_down { down.insert(code) } else { down.remove(&code) };
-                prop_assert!(changed);
-            }
-            prop_assert!(down.is_empty());
         }
-    }
 }

@@ -7,16 +7,19 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
-use super::action::Route;
-use super::escape::OwnEscapes;
+use super::action::Grip;
+use super::driver::Driver;
 use super::gate::Gate;
 use super::holds::Owner;
 use super::lane::Lane;
-use super::pad::PadUse;
+use super::own_escapes::OwnEscapes;
+use crate::keymap::Control;
+
 use super::steering::Gains;
 use super::{Preference, Settings};
+use crate::api::{Event, HelmState, Route};
 use crate::board::Watch;
-use crate::events::{Event, Events, HelmState};
+use crate::events::Events;
 use crate::home::Stored;
 use crate::platform::InputResult;
 use crate::prompts::Prompts;
@@ -49,6 +52,19 @@ pub struct State {
     /// The back ends on which an agent held something that no action has yet seen come up.
     pub lingering: Vec<Route>,
     announced: Option<HelmState>,
+}
+
+#[derive(Default)]
+pub struct PadUse {
+    pub queued: usize,
+    /// Or a mouse button, which would turn an agent's moves into a drag.
+    pub holding_modifiers: Vec<Control>,
+}
+
+impl PadUse {
+    pub fn is_busy(&self) -> bool {
+        self.queued > 0 || !self.holding_modifiers.is_empty()
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -122,6 +138,26 @@ impl Keeper {
     pub fn release_agents(&self) {
         // A failure drops the back end, and the next connection releases everything.
         self.lanes().for_each(|lane| lane.post(|driver| _ = driver.release(Owner::is_agent)));
+    }
+
+    /// Waits for nobody. Tells on which back end they were held, if on any.
+    pub fn let_go(&self, agent: &str, grips: &[Grip]) -> InputResult<Option<Route>> {
+        let routes = self.state.lock().gate.routes_held_by(agent);
+        let mut acted = None;
+        for route in routes {
+            self.note_touch();
+            let named = grips.to_vec();
+            let freed =
+                self.lane(route).ask(move |driver: &mut Driver| driver.let_go(&named)).wait();
+            let freed = freed.inspect_err(|_| self.change(|state| state.gate.loosen(agent)))?;
+            if let Some(held) = self.state.lock().gate.grips(agent) {
+                let is_up = |(grip, on): &mut (Grip, Route)| {
+                    *on == route && (grips.contains(grip) || freed.contains(grip))
+                };
+                acted = held.extract_if(.., is_up).last().map(|_| route).or(acted);
+            }
+        }
+        Ok(acted)
     }
 
     /// Waits for the releases that have been posted, and tells how they went.

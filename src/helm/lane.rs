@@ -29,6 +29,7 @@ impl Lane {
     ) -> io::Result<Lane> {
         let (jobs, inbox) = channel::<Job>();
         std::thread::Builder::new().name(name.into()).spawn(move || {
+            let _span = tracing::debug_span!("input", thread = name).entered();
             let mut driver = driver();
             rescue::keep_running(name, |has_panicked| {
                 if has_panicked {
@@ -50,8 +51,9 @@ impl Lane {
     }
 
     pub fn post(&self, job: impl FnOnce(&mut Driver) + Send + 'static) {
+        let span = tracing::Span::current();
         // The thread lives as long as the lane does.
-        _ = self.0.send(Box::new(job));
+        _ = self.0.send(Box::new(move |driver| span.in_scope(|| job(driver))));
     }
 
     /// Skipped if nobody waits for it any more, so that no input comes after its reported failure.
@@ -59,7 +61,8 @@ impl Lane {
         &self,
         job: impl FnOnce(&mut Driver) -> InputResult<T> + Send + 'static,
     ) -> Pending<T> {
-        let ((done, answer), wanted) = (channel(), Arc::new(()));
+        let (done, answer) = channel();
+        let wanted = Arc::new(());
         let still_wanted: Weak<()> = Arc::downgrade(&wanted);
         self.post(move |driver| {
             if still_wanted.strong_count() > 0 {

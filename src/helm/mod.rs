@@ -11,6 +11,7 @@ mod hands;
 mod holds;
 mod keeper;
 mod lane;
+mod own_escapes;
 mod pad;
 mod perform;
 mod plan;
@@ -24,9 +25,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-pub use action::{
-    Action, Cause, Failure, Gesture, Grip, Landing, Lookout, Progress, Report, Route, Snag, Touch,
-};
+pub use action::{Action, Cause, Failure, Gesture, Grip, Lookout, Progress, Report, Touch};
 use driver::Driver;
 pub use gate::Agent;
 pub use hands::Hands;
@@ -36,14 +35,13 @@ pub use pad::Input;
 use software::Software;
 use tokio::sync::Semaphore;
 
+use crate::api::{BoardState, Event, HelmState, Route};
 use crate::board::{Dock, Watch};
 use crate::config::Config;
-use crate::events::{BoardState, Event, Events, HelmState};
+use crate::events::Events;
 use crate::geometry::Point;
-use crate::home::Save;
-use crate::home::Shelf;
-use crate::platform::Injector;
-use crate::platform::InputResult;
+use crate::home::{Save, Shelf};
+use crate::platform::{Injector, InputResult};
 use crate::prompts::Prompts;
 use crate::rescue::{self, in_background};
 
@@ -104,7 +102,12 @@ impl Helm {
         let board = wants_board.then(|| Lane::start("board", || Driver::new(dock))).transpose()?;
 
         let saved = shelf.open_stop("halt.json", Saved { halted: true });
-        let (gains, state, changed, halts, request_in_flight, last_touch) = Default::default();
+        let gains = Default::default();
+        let state = Default::default();
+        let changed = Default::default();
+        let halts = Default::default();
+        let request_in_flight = Default::default();
+        let last_touch = Default::default();
         let keeper = Keeper {
             settings,
             software,

@@ -7,9 +7,10 @@ use super::Helm;
 use super::action::Grip;
 use super::driver::{Driver, Open};
 use super::holds::Owner;
-use super::keeper::State;
+use super::keeper::{PadUse, State};
 use super::lane::Pending;
-use crate::keymap::{Control, Direction};
+use crate::keymap::Control;
+use crate::keys::Direction;
 use crate::platform::{InputError, InputResult, Need, Wait};
 
 const MAX_QUEUED_INPUTS: usize = 4096;
@@ -25,19 +26,6 @@ pub enum Input {
     Tap(Vec<Grip>, u8),
     Text(String),
     Scroll(Direction, u16),
-}
-
-#[derive(Default)]
-pub struct PadUse {
-    queued: usize,
-    /// Or a mouse button, which would turn an agent's moves into a drag.
-    holding_modifiers: Vec<Control>,
-}
-
-impl PadUse {
-    pub fn is_busy(&self) -> bool {
-        self.queued > 0 || !self.holding_modifiers.is_empty()
-    }
 }
 
 /// Neither call waits for the back end.
@@ -59,7 +47,8 @@ impl Helm {
         {
             state.pad.holding_modifiers.push(control.clone());
         }
-        let (helm, board) = (self.clone(), self.clear_the_way(&mut state));
+        let helm = self.clone();
+        let board = self.clear_the_way(&mut state);
         let done = scopeguard::guard(done, |done| {
             done(Err(InputError::Lost("the back end failed, and starts again".to_owned())));
         });

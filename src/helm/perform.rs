@@ -6,15 +6,15 @@ use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 
-use super::action::{Cause, Gesture, Landing, Lookout, Progress, Route, Touch};
+use super::action::{Cause, Gesture, Lookout, Progress, Touch};
 use super::driver::{Driver, Open};
 use super::gate::Ticket;
 use super::keeper::{Keeper, State};
 use super::plan::Plan;
-use super::pressing::let_go;
+
+use crate::api::{Landing, Route};
 use crate::board;
-use crate::geometry::Point;
-use crate::keymap::Direction;
+use crate::keys::Direction;
 use crate::platform::{InputError, InputResult, Wait};
 
 const ACTION_LIMIT: Duration = Duration::from_secs(600);
@@ -30,10 +30,8 @@ pub struct Performance<'a> {
     pub agent: &'a str,
     pub ticket: Ticket,
     pub began: Instant,
-    /// Where the last move went, until a button has gone down there.
-    pub aim: Cell<Option<Point>>,
-    /// Where software last put the pointer, for a glide on a desktop that does not tell.
-    pub placed: Cell<Option<Point>>,
+    /// The pointer was moved to a target, and no button has gone down there yet.
+    pub is_aiming: Cell<bool>,
     pub lookout: RefCell<&'a mut dyn Lookout>,
 }
 
@@ -42,7 +40,8 @@ pub fn await_person(
     ticket: Ticket,
     began: Instant,
 ) -> Result<MutexGuard<'_, State>, Cause> {
-    let (mut state, asked) = (keeper.state.lock(), Instant::now());
+    let mut state = keeper.state.lock();
+    let asked = Instant::now();
     loop {
         state.gate.check(ticket)?;
         if began.elapsed() > ACTION_LIMIT {
@@ -121,7 +120,7 @@ impl Performance<'_> {
             Gesture::MoveBy(way, over) => self.move_by(*way, *over),
             Gesture::Down(grips) => self.hold(grips, progress),
             Gesture::Up(grips) => {
-                progress.nothing_held = let_go(self.keeper, self.agent, grips)?.is_none();
+                progress.nothing_held = self.keeper.let_go(self.agent, grips)?.is_none();
                 self.keeper.state.lock().gate.check(self.ticket)
             }
             Gesture::Tap(grips) => self.tap(grips, progress),

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use super::Preference;
-use super::action::{Action, Cause, Failure, Gesture, Grip, Route};
-use super::driver::Open;
+use super::action::{Action, Cause, Failure, Gesture, Grip};
+use super::driver::{BLIND_BOARD, Driver, Open};
 use super::keeper::Keeper;
-use super::pointing::{BLIND_BOARD, pointer};
+
+use crate::api::{Link, Route};
 use crate::board;
-use crate::events::Link;
 use crate::geometry::{Monitor, describe, monitor_at};
 use crate::platform::{Injector, InputError, InputResult, Need};
 
@@ -27,7 +27,7 @@ pub fn plan(keeper: &Keeper, action: &Action) -> Result<Plan, Failure> {
     let mut notes = Vec::new();
     let monitors = check_places(keeper, action, simulated, &mut notes)?;
     let first_move = action.gestures().find(|it| matches!(it.1, Gesture::MoveTo(..)));
-    let is_hidden = || keeper.software.ask(pointer).wait() == Ok(None);
+    let is_hidden = || keeper.software.ask(Driver::pointer).wait() == Ok(None);
     let blind_move = first_move.map(|it| it.0).filter(|_| !action.is_mock && is_hidden());
     let check = |route| match blind_move.filter(|_| route == Route::Board) {
         Some(step) => Err(at_step(step, InputError::Refused(BLIND_BOARD.to_owned()))),
@@ -54,10 +54,11 @@ pub fn plan(keeper: &Keeper, action: &Action) -> Result<Plan, Failure> {
     };
     if blind_move.is_some() {
         notes.push(
-            "this desktop keeps the pointer's place secret, so its arrival was not checked"
+            "this desktop does not tell where the pointer is, so its arrival was not checked"
                 .to_owned(),
         );
     }
+    tracing::debug!(?route, simulated, asked = ?action.route, "chose the back end");
     Ok(Plan { route, simulated, monitors, notes })
 }
 
@@ -112,7 +113,8 @@ fn check_places(
 }
 
 fn needs(action: &Action) -> Needs {
-    let (mut needs, mut held) = (Needs::new(), HashSet::new());
+    let mut needs = Needs::new();
+    let mut held = HashSet::new();
     for (step, gesture) in action.gestures() {
         if let Gesture::Down(grips) | Gesture::Tap(grips) | Gesture::Up(grips) = gesture {
             let keys: Vec<_> =

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::action::{Cause, Landing, Progress, Touch};
-use super::driver::{Driver, SETTLE};
+use super::action::{Cause, Progress, Touch};
+use super::driver::{BLIND_BOARD, Driver, SETTLE};
 use super::perform::Performance;
 use super::steering::{ACCEPT, Advice, Approach};
+use crate::api::Landing;
 use crate::board::MAX_REPORT_REACH;
 use crate::geometry::Point;
 use crate::platform::{InputError, InputResult};
@@ -18,16 +19,9 @@ const SHORT_REACH: i32 = 4;
 const SHORT_SEEN_WITHIN: Duration = Duration::from_millis(60);
 const LOOK_EVERY: Duration = Duration::from_micros(400);
 
-pub const BLIND_BOARD: &str = "this desktop keeps the pointer's place secret, so the board can only \
-                               move it by a distance; use `relative`";
-
-pub fn pointer(driver: &mut Driver) -> InputResult<Option<Point>> {
-    driver.sight.look(|screen| screen.pointer())
-}
-
 /// For steering, which cannot do without.
 fn known_pointer(driver: &mut Driver) -> InputResult<Point> {
-    pointer(driver)?.ok_or_else(|| InputError::Refused(BLIND_BOARD.to_owned()))
+    driver.pointer()?.ok_or_else(|| InputError::Refused(BLIND_BOARD.to_owned()))
 }
 
 /// One move through the board.
@@ -48,15 +42,15 @@ impl Course {
 
 /// How far along each step of a glide is, and when it is due. The last is the whole way.
 fn glide(over: Duration) -> impl Iterator<Item = (f64, Instant)> {
-    let (began, steps) = (Instant::now(), over.div_duration_f64(GLIDE_STEP).ceil().max(1.0));
+    let began = Instant::now();
+    let steps = over.div_duration_f64(GLIDE_STEP).ceil().max(1.0);
     let shares = (1..=steps as u32).map(move |step| f64::from(step) / steps);
     shares.map(move |share| (share, began + over.mul_f64(share)))
 }
 
 impl Performance<'_> {
     pub fn move_by(&self, way: Point, over: Duration) -> Result<(), Cause> {
-        self.aim.set(None);
-        self.placed.set(None);
+        self.is_aiming.set(false);
         self.look_out(Touch::Nudge)?;
         let mut gone = Point::ZERO;
         for (share, due) in glide(over) {
@@ -66,7 +60,7 @@ impl Performance<'_> {
                 // The board would split it too, but into a bent path that nothing can interrupt.
                 let fits = f64::from(MAX_REPORT_REACH) / f64::from(left.reach());
                 let part = if self.is_on_board() { left.scaled(fits.min(1.0)) } else { left };
-                self.send(move |open| open.injector.move_by(part))?;
+                self.send(move |open| open.move_by(part))?;
                 gone = gone + part;
             }
         }
@@ -92,26 +86,27 @@ impl Performance<'_> {
             landing
         };
         progress.landings.push(landing);
-        self.aim.set((!self.plan.simulated).then_some(target));
+        self.is_aiming.set(!self.plan.simulated);
         let at = Point::new(landing.x, landing.y);
         if landing.converged { Ok(()) } else { Err(Cause::NotConverged(at, target)) }
     }
 
     /// Nothing if where it landed cannot be seen.
     fn place(&self, target: Point, over: Duration) -> Result<Option<Landing>, Cause> {
-        let start = if over.is_zero() { None } else { self.on_lane(pointer)? };
-        let start = start.or(self.placed.replace(Some(target))).unwrap_or(target);
+        let find_start = |driver: &mut Driver| Ok(driver.pointer()?.or(driver.last_target()));
+        let start = if over.is_zero() { None } else { self.on_lane(find_start)? }.unwrap_or(target);
         for (share, due) in glide(over) {
             self.pause_until(due)?;
-            self.send(move |open| open.injector.move_to(start + (target - start).scaled(share)))?;
+            self.send(move |open| open.move_to(start + (target - start).scaled(share)))?;
         }
-        let at = self.on_lane(pointer)?;
+        let at = self.on_lane(Driver::pointer)?;
         Ok(at.map(|at| Landing::new(at, target, 1, (target - at).reach() <= ACCEPT)))
     }
 
     /// Whether the pointer moved within `patience`.
     fn await_movement(&self, course: &mut Course, patience: Duration) -> Result<bool, Cause> {
-        let (from, since) = (course.at, Instant::now());
+        let from = course.at;
+        let since = Instant::now();
         while course.at == from && since.elapsed() < patience {
             self.pause_until(Instant::now() + LOOK_EVERY)?;
             course.at = self.on_lane(known_pointer)?;
@@ -124,7 +119,8 @@ impl Performance<'_> {
 
     /// Sends one report along `way`, and sees where it takes the pointer.
     fn nudge(&self, course: &mut Course, way: Point) -> Result<(), Cause> {
-        let (from, report) = (course.at, self.keeper.gains.lock().report_for(way));
+        let from = course.at;
+        let report = self.keeper.gains.lock().report_for(way);
         self.send(move |open| open.injector.move_by(report))?;
         course.passes += 1;
         course.in_doubt |=
@@ -134,7 +130,10 @@ impl Performance<'_> {
     }
 
     fn steer(&self, target: Point, over: Duration) -> Result<Landing, Cause> {
-        let start = self.on_lane(known_pointer)?;
+        let start = self.on_lane(move |driver| {
+            driver.set_last_target(target);
+            known_pointer(driver)
+        })?;
         let mut course = Course { at: start, passes: 0, lag: None, in_doubt: false };
         for (share, due) in glide(over) {
             self.pause_until(due)?;

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::action::{Cause, Grip, Landing, Progress, Route, Touch};
-use super::driver::{Driver, Open};
+use super::action::{Cause, Grip, Progress, Touch};
+use super::driver::Open;
 use super::escape;
 use super::holds::Owner;
-use super::keeper::Keeper;
 use super::perform::Performance;
-use super::pointing::pointer;
+
 use super::steering::ACCEPT;
+use crate::api::Landing;
 use crate::board;
 use crate::keys::Key;
 use crate::platform::{InputError, InputResult, Need};
@@ -24,15 +24,17 @@ impl Performance<'_> {
     fn press(&self, grips: &[Grip], how: Strike, progress: &mut Progress) -> Result<(), Cause> {
         let held = self.keeper.state.lock().gate.grips(self.agent).cloned().unwrap_or_default();
         let all: Vec<Grip> = held.into_iter().map(|held| held.0).chain(grips.to_vec()).collect();
-        let (keys, is_button) = (Grip::keys(&all), matches!(grips, [Grip::Button(_)]));
+        let keys = Grip::keys(&all);
+        let is_button = matches!(grips, [Grip::Button(_)]);
         // The action may have waited for the person since it moved, and they have a mouse too.
-        let aim = is_button.then(|| self.aim.take()).flatten();
+        let is_aiming = is_button && self.is_aiming.take();
         let strayed = self.patiently(|| {
             self.look_out(if is_button { Touch::Pointer } else { Touch::Keys(&keys) })?;
-            let (keeper, grips) = (self.keeper.clone(), grips.to_vec());
+            let keeper = self.keeper.clone();
+            let grips = grips.to_vec();
             self.on_lane(move |driver| {
-                if let Some(target) = aim
-                    && let Some(at) = pointer(driver)?
+                if let Some(target) = driver.last_target().filter(|_| is_aiming)
+                    && let Some(at) = driver.pointer()?
                     && (target - at).reach() > ACCEPT
                 {
                     return Ok(Some((at, target)));
@@ -80,7 +82,8 @@ impl Performance<'_> {
         let need = Need::Text(text.to_owned());
         self.send(move |open| open.injector.check(&need))?;
         let lifted = self.on_lane(|driver| driver.act(Open::lift_modifiers))?;
-        let (text, mut done): (Arc<str>, usize) = (text.into(), 0);
+        let text: Arc<str> = text.into();
+        let mut done: usize = 0;
         while done < text.len() {
             let next = Instant::now() + pace;
             let typed = self.patiently(|| {
@@ -99,22 +102,4 @@ impl Performance<'_> {
         }
         if lifted.is_empty() { Ok(()) } else { self.send(|open| open.restore(lifted)) }
     }
-}
-
-/// Waits for nobody. Tells on which back end they were held, if on any.
-pub fn let_go(keeper: &Keeper, agent: &str, grips: &[Grip]) -> InputResult<Option<Route>> {
-    let (routes, mut acted) = (keeper.state.lock().gate.routes_held_by(agent), None);
-    for route in routes {
-        keeper.note_touch();
-        let named = grips.to_vec();
-        let freed = keeper.lane(route).ask(move |driver: &mut Driver| driver.let_go(&named)).wait();
-        let freed = freed.inspect_err(|_| keeper.change(|state| state.gate.loosen(agent)))?;
-        if let Some(held) = keeper.state.lock().gate.grips(agent) {
-            let is_up = |(grip, on): &mut (Grip, Route)| {
-                *on == route && (grips.contains(grip) || freed.contains(grip))
-            };
-            acted = held.extract_if(.., is_up).last().map(|_| route).or(acted);
-        }
-    }
-    Ok(acted)
 }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::dry_run::DryRun;
-use crate::events::{Event, Events, InputState};
+use crate::api::{Event, InputState};
+use crate::events::Events;
 use crate::platform::{self, BackEnd, Injector, InputResult};
 
 pub struct Software {
@@ -29,7 +30,7 @@ impl Software {
             None => format!("keystrokes go out through {}", injector.name()),
         };
         self.announce(InputState {
-            backend: Some(injector.name()),
+            backend: Some(injector.name().to_owned()),
             ready: self.hindrance.is_none(),
             message,
         });

@@ -27,7 +27,8 @@ fn is_blocked(at: Point, way: Point, monitors: &[Monitor]) -> bool {
 
 impl Gains {
     pub fn learn(&mut self, from: Point, report: Point, to: Point, monitors: &[Monitor]) {
-        let (length, distance) = (report.length(), (to - from).length());
+        let length = report.length();
+        let distance = (to - from).length();
         // A move that ended at an edge says only that the report goes at least this far.
         let is_cut_short = is_blocked(to, report, monitors) && self.length_for(distance) <= length;
         // Deceleration can swallow a short report. If a long one is lost, the cause is another.
@@ -57,8 +58,8 @@ impl Gains {
 
     /// The one report that goes as much of `way` as can be. Never empty.
     pub fn report_for(&self, way: Point) -> Point {
-        let (factor, reach) =
-            (self.length_for(way.length()) / way.length(), f64::from(way.reach()));
+        let factor = self.length_for(way.length()) / way.length();
+        let reach = f64::from(way.reach());
         way.scaled(factor.clamp(1.0 / reach, f64::from(MAX_REPORT_REACH) / reach))
     }
 }
@@ -83,7 +84,9 @@ pub struct Approach<'a> {
 
 impl<'a> Approach<'a> {
     pub fn new(target: Point, monitors: &'a [Monitor]) -> Approach<'a> {
-        let (by_doors, goal, nearest) = (false, target, i32::MAX);
+        let by_doors = false;
+        let goal = target;
+        let nearest = i32::MAX;
         Approach { target, monitors, by_doors, goal, nearest, fruitless: 0, passes: 0 }
     }
 
@@ -98,7 +101,8 @@ impl<'a> Approach<'a> {
         self.by_doors |= is_blocked(at, self.target - at, self.monitors);
         let goal = self.next_door(at).filter(|_| self.by_doors).unwrap_or(self.target);
         if goal != self.goal {
-            (self.goal, self.nearest) = (goal, i32::MAX);
+            self.goal = goal;
+            self.nearest = i32::MAX;
         }
         let way = goal - at;
         self.passes += 1;
@@ -159,7 +163,8 @@ mod tests {
         gains: &mut Gains,
         gain: impl Fn(f64) -> f64,
     ) -> (Advice, Point) {
-        let (monitors, mut rest) = (monitors(), (0.0, 0.0));
+        let monitors = monitors();
+        let mut rest = (0.0, 0.0);
         let mut approach = Approach::new(target, &monitors);
         loop {
             let way = match approach.advise(at) {
@@ -169,7 +174,8 @@ mod tests {
             let report = gains.report_for(way);
             assert!((1..=MAX_REPORT_REACH).contains(&report.reach()));
             let stretch = |axis: i32| f64::from(axis) * gain(report.length());
-            let (x, y) = (stretch(report.x) + rest.0, stretch(report.y) + rest.1);
+            let x = stretch(report.x) + rest.0;
+            let y = stretch(report.y) + rest.1;
             rest = (x.fract(), y.fract());
             let mut to = at + Point::new(x as i32, y as i32);
             if monitor_at(&monitors, to).is_none() {
@@ -193,33 +199,35 @@ mod tests {
 
     #[test]
     fn a_pointer_that_does_not_move_is_given_up() {
-        let (start, target) = (Point::new(5, 5), Point::new(900, 500));
+        let start = Point::new(5, 5);
+        let target = Point::new(900, 500);
         assert_eq!(steer(start, target, &mut Gains::default(), |_| 0.0), (Advice::GiveUp, start));
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded())]
 
-        #[test]
-        fn any_rising_curve_is_mastered_to_a_pixel(
-            stops in prop::collection::vec(places(), 2..5),
-            (slow, fast, knee) in (0.25..1.2f64, 1.2..6.0f64, 3.0..80.0f64),
-        ) {
-            let (mut gains, mut at) = (Gains::default(), stops[0]);
-            let gain = |length: f64| slow + (fast - slow) * ((length - 2.0) / knee).clamp(0.0, 1.0);
-            for &target in &stops[1..] {
-                let advice;
-                (advice, at) = steer(at, target, &mut gains, gain);
+            #[test]
+            fn any_rising_curve_is_mastered_to_a_pixel(
+                stops in prop::collection::vec(places(), 2..5),
+                (slow, fast, knee) in (0.25..1.2f64, 1.2..6.0f64, 3.0..80.0f64),
+            ) {
+    let mut gains = Gains::default();
+    let mut at = stops[0];
+                let gain = |length: f64| slow + (fast - slow) * ((length - 2.0) / knee).clamp(0.0, 1.0);
+                for &target in &stops[1..] {
+                    let advice;
+                    (advice, at) = steer(at, target, &mut gains, gain);
+                    prop_assert_eq!(advice, Advice::Arrived);
+                    prop_assert!((target - at).reach() <= AIM, "{at} for {target}");
+                }
+            }
+
+            #[test]
+            fn a_coarse_pointer_is_accepted_within_five(from in places(), to in places(), gain in 2.0..8.0f64) {
+                let (advice, at) = steer(from, to, &mut Gains::default(), |_| gain);
                 prop_assert_eq!(advice, Advice::Arrived);
-                prop_assert!((target - at).reach() <= AIM, "{at} for {target}");
+                prop_assert!((to - at).reach() <= ACCEPT);
             }
         }
-
-        #[test]
-        fn a_coarse_pointer_is_accepted_within_five(from in places(), to in places(), gain in 2.0..8.0f64) {
-            let (advice, at) = steer(from, to, &mut Gains::default(), |_| gain);
-            prop_assert_eq!(advice, Advice::Arrived);
-            prop_assert!((to - at).reach() <= ACCEPT);
-        }
-    }
 }

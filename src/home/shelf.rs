@@ -14,8 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Home, read_text};
 use crate::events::now_ms;
-use crate::platform;
-use crate::rescue;
+use crate::{platform, rescue};
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -168,8 +167,10 @@ impl<T> Stored<T> {
     /// Like `update`, for a change that restricts agents. If the atomic write fails, as on a full
     /// disk, writes in place. That may corrupt the file, so the next start must fail closed.
     pub fn update_stop<R>(&self, update: impl FnOnce(&mut T) -> R) -> R {
-        self.has_stop.store(true, SeqCst);
-        self.update(update)
+        self.update(|value| {
+            self.has_stop.store(true, SeqCst);
+            update(value)
+        })
     }
 
     fn note_change(&self) {
@@ -178,13 +179,11 @@ impl<T> Stored<T> {
         _ = self.wake.try_send(());
     }
 
-    fn write(&self, json: &[u8]) -> io::Result<()> {
+    fn write(&self, json: &[u8], has_stop: bool) -> io::Result<()> {
         platform::create_private_dir(&self.path.with_file_name(""))?;
-        let has_stop = self.has_stop.swap(false, SeqCst);
+
         match platform::write_private(&self.path, json) {
-            Err(_) if has_stop => {
-                fs::write(&self.path, json).inspect_err(|_| self.has_stop.store(true, SeqCst))
-            }
+            Err(_) if has_stop => fs::write(&self.path, json),
             written => written,
         }
     }
@@ -197,12 +196,16 @@ impl<T: Serialize + Send> Save for Stored<T> {
         if !self.unsaved.swap(false, SeqCst) {
             return Ok(());
         }
-        let json =
-            self.read(|value| serde_json::to_vec(&Versioned { version: FORMAT_VERSION, value }));
-        let saved = self.write(&json?);
+        // Both are taken under the value's lock, so the flag belongs to this very value.
+        let (json, has_stop) = self.read(|value| {
+            let json = serde_json::to_vec(&Versioned { version: FORMAT_VERSION, value });
+            (json, self.has_stop.swap(false, SeqCst))
+        });
+        let saved = self.write(&json?, has_stop);
         self.has_file.fetch_or(saved.is_ok(), SeqCst);
         let has_changed = !std::mem::replace(&mut *has_failed, saved.is_err());
         if let Err(error) = &saved {
+            self.has_stop.fetch_or(has_stop, SeqCst);
             self.unsaved.store(true, SeqCst);
             if has_changed {
                 tracing::warn!("cannot save {} ({error}); trying again", self.path.display());

@@ -75,7 +75,9 @@ impl Watch {
 /// Every symlink on the way to `path`, then the file itself or the first missing component.
 fn deciding_entries(path: &Path) -> Vec<PathBuf> {
     let parts = |path: &Path| -> Vec<PathBuf> { path.iter().rev().map(PathBuf::from).collect() };
-    let (mut entries, mut reached, mut ahead) = (Vec::new(), PathBuf::new(), parts(path));
+    let mut entries = Vec::new();
+    let mut reached = PathBuf::new();
+    let mut ahead = parts(path);
     while let Some(part) = ahead.pop() {
         if part.components().eq([Component::ParentDir]) {
             reached.pop();

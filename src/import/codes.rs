@@ -2,24 +2,8 @@
 
 use std::fmt;
 
+use crate::api::System;
 use crate::keys::Key;
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    clap::ValueEnum,
-    serde::Deserialize,
-    serde::Serialize,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum System {
-    Macos,
-    Windows,
-    Linux,
-}
 
 impl fmt::Display for System {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {

@@ -3,8 +3,8 @@
 use anyhow::{Context, ensure};
 use serde_json::{Map, Value, json};
 
-use super::codes::System;
 use super::{Layer, Section, Vendor, entries};
+use crate::api::System;
 use crate::config::{Config, Draft};
 use crate::keymap::layer_label;
 
@@ -151,7 +151,11 @@ pub fn convert(vendor: &Vendor, system: Option<System>) -> anyhow::Result<Import
         system.or(vendor.is_adapters.then_some(System::Macos)).or_else(|| System::of(&pairs));
     let system =
         system.context("its key codes do not show which system wrote it; name that system")?;
-    let (layers, apps, wheels, left_out, notes) = Default::default();
+    let layers = Default::default();
+    let apps = Default::default();
+    let wheels = Default::default();
+    let left_out = Default::default();
+    let notes = Default::default();
     let mut imported = Imported { system, layers, apps, wheels, left_out, notes };
 
     let common = imported.tables(&vendor.common, "all apps", vendor.is_adapters);

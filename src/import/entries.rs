@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::codes::{Pair, System};
+use super::codes::Pair;
+use crate::api::System;
 use crate::keys::{Chord, Key};
 use crate::words::shorten;
 

@@ -95,8 +95,9 @@ fn key(number: u8, binding: Option<&KeyBinding>) -> Value {
 
 /// Exports the first pad's first four layers, without app profiles.
 pub fn export(keymap: &std::sync::Arc<crate::keymap::Keymap>, now: &str) -> Value {
-    let (situation, mut layers, mut rings) =
-        (Situation::new(keymap.clone()), Map::new(), Map::new());
+    let situation = Situation::new(keymap.clone());
+    let mut layers = Map::new();
+    let mut rings = Map::new();
     for (index, ring) in RINGS.into_iter().enumerate() {
         let exists = index < keymap.layers.len();
         let bound = |name: &str| exists.then(|| situation.key_on(index, name)).flatten();

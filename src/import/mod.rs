@@ -10,9 +10,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Context;
-pub use codes::System;
 pub use convert::Imported;
 pub use mappings::export;
+
+use crate::api::System;
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 

@@ -3,11 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use crate::keys::Chord;
-use crate::words::shorten;
+use crate::api::{Operation, Params, Trait, to_json};
+use crate::keys::{Button, Chord, Direction};
+use crate::program::Program;
+use crate::words::{name_of, shorten};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binding {
@@ -37,6 +36,8 @@ pub enum Action {
     Wheel(String),
     /// Only raises an event with this label.
     Agent(String),
+    /// Calls an operation as the person.
+    Call(&'static Operation, Params),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,35 +45,6 @@ pub enum Switch {
     Go,
     Hold,
     Toggle,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Button {
-    #[default]
-    Left,
-    Right,
-    Middle,
-}
-
-/// An argv, never a shell line.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Program {
-    pub name: String,
-    pub args: Vec<String>,
-    /// Without a limit the program is left to live on its own.
-    pub limit: Option<Duration>,
-    /// Nothing waits for its end.
-    pub is_detached: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Direction {
-    Up,
-    Down,
-    Left,
-    Right,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,39 +56,6 @@ pub enum Verb {
     ResetWheel,
     Voice,
     Nothing,
-}
-
-impl Direction {
-    pub const NAMES: &[(&str, Direction)] = &[
-        ("up", Direction::Up),
-        ("down", Direction::Down),
-        ("left", Direction::Left),
-        ("right", Direction::Right),
-    ];
-}
-
-impl Button {
-    pub const NAMES: &[(&str, Button)] =
-        &[("left", Button::Left), ("right", Button::Right), ("middle", Button::Middle)];
-}
-
-impl Program {
-    /// Stands for the wheel's ticks in an argument.
-    const TICKS: &str = "{ticks}";
-
-    /// For an app, which stays open.
-    pub fn detached(self) -> Program {
-        Program { limit: None, is_detached: true, ..self }
-    }
-
-    pub fn takes_ticks(&self) -> bool {
-        self.args.iter().any(|arg| arg.contains(Self::TICKS))
-    }
-
-    pub fn with_ticks(self, ticks: u32) -> Program {
-        let args = self.args.iter().map(|arg| arg.replace(Self::TICKS, &ticks.to_string()));
-        Program { args: args.collect(), ..self }
-    }
 }
 
 impl Verb {
@@ -143,16 +82,6 @@ impl Verb {
     }
 }
 
-fn name_of<T: PartialEq>(names: &[(&'static str, T)], value: &T) -> &'static str {
-    names.iter().find(|(_, known)| known == value).map_or("", |(name, _)| name)
-}
-
-impl fmt::Display for Direction {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(name_of(Direction::NAMES, self))
-    }
-}
-
 impl Action {
     /// Whether an agent needs the person's approval to bind this. A new kind does, unless listed.
     pub fn needs_approval(&self) -> bool {
@@ -161,6 +90,21 @@ impl Action {
             self,
             Chord(_) | Scroll(..) | Mouse(..) | Verb(_) | Layer(..) | Wheel(_) | Agent(_)
         )
+    }
+
+    /// What an agent would do by binding this, if only the person may. A call runs with the
+    /// person's rights, so it must not reach what agents are refused.
+    pub fn reserved_for_person(&self) -> Option<&'static str> {
+        match self {
+            Action::Verb(Verb::Voice) => Some("bind the microphone"),
+            Action::Call(operation, _)
+                if operation.has(Trait::PersonOnly) || operation.may_need_approval() =>
+            {
+                Some("bind that operation")
+            }
+            Action::Macro(steps) => steps.iter().find_map(|step| step.1.reserved_for_person()),
+            _ => None,
+        }
     }
 
     /// It does nothing but change what other controls do, for as long as its key is down.
@@ -206,6 +150,13 @@ impl fmt::Display for Action {
             Action::Layer(Switch::Toggle, layer) => write!(f, "toggle layer {layer}"),
             Action::Wheel(wheel) => write!(f, "hold wheel {wheel}"),
             Action::Agent(label) => write!(f, "tell agents {label:?}"),
+            Action::Call(operation, params) => {
+                write!(f, "call {} ", operation.name)?;
+                to_json(params).to_string().chars().try_for_each(|c| match c.is_ascii_graphic() {
+                    true => write!(f, "{c}"),
+                    false => write!(f, "{}", c.escape_debug()),
+                })
+            }
         }
     }
 }
@@ -220,6 +171,7 @@ impl Binding {
             Action::AppleScript(_) => "AppleScript".to_owned(),
             Action::Macro(_) => "Macro".to_owned(),
             Action::Agent(label) => label.clone(),
+            Action::Call(operation, _) => operation.name.replace('_', " "),
             action => action.to_string(),
         })
     }

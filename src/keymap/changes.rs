@@ -123,7 +123,8 @@ impl Keymap {
 
     /// Lists the differences, with those that need approval first so that none is overlooked.
     pub fn changes_to(&self, new: &Keymap) -> Vec<Change> {
-        let (before, after) = (self.entries(), new.entries());
+        let before = self.entries();
+        let after = new.entries();
         let gone = before.keys().filter(|key| !after.contains_key(*key));
         let all =
             after.keys().chain(gone).map(|key| Change::between(before.get(key), after.get(key)));

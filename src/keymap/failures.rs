@@ -45,7 +45,8 @@ mod tests {
 
     #[test]
     fn only_an_unbroken_streak_suspends() {
-        let (mut failures, action) = (Failures::default(), Action::Text("x".into()));
+        let mut failures = Failures::default();
+        let action = Action::Text("x".into());
         let fail = |failures: &mut Failures| {
             failures.handle_failure(&Control::first_wheel(), &action, "no")
         };

@@ -8,7 +8,8 @@ impl Keymap {
     /// For each layer, the index of the most similar unmatched layer in `old`, if any.
     pub fn guess_origins(&self, old: &Keymap) -> Vec<Option<usize>> {
         let likeness = |&(now, was): &(usize, usize)| {
-            let (new, old): (&Layer, &Layer) = (&self.layers[now], &old.layers[was]);
+            let new: &Layer = &self.layers[now];
+            let old: &Layer = &old.layers[was];
             // A default name such as "Layer 2" does not identify a layer.
             let is_named = new.name == old.name && new.name != Layer::usual_name(now);
             let keys = new.bindings.keys.iter();

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::{
-    Action, Binding, Button, Direction, Mistake, Names, Node, Program, Switch, Table, Verb,
-};
-use crate::keys::{Chord, Key, KeyError};
+use super::{Action, Binding, Mistake, Names, Node, Switch, Table, Verb};
+use crate::api::{Params, find_operation, validation};
+use crate::keys::{Button, Chord, Direction, Key, KeyError};
+use crate::program::Program;
 use crate::words::shorten;
 
 const MAX_TEXT_CHARS: usize = 4096;
@@ -13,7 +13,7 @@ const MAX_ARGUMENTS: usize = 256;
 const MAX_LABEL_CHARS: usize = 80;
 const MAX_STEPS: usize = 256;
 const MAX_WAIT_MS: u64 = 60_000;
-const DEFAULT_TIME_LIMIT_MS: u64 = 10_000;
+
 const MAX_TIME_LIMIT_MS: u64 = 3_600_000;
 
 pub type ReadAction = fn(&Node, &Table, &Names) -> Result<Action, Mistake>;
@@ -33,6 +33,7 @@ pub const KINDS: &[(&str, &[&str], ReadAction)] = &[
     ("toggle_layer", &[], |node, _, names| names.switch(Switch::Toggle, node)),
     ("hold_wheel", &[], |node, _, names| names.wheel(node).map(Action::Wheel)),
     ("agent", &[], |node, _, _| Ok(Action::Agent(shorten(content(node)?, MAX_LABEL_CHARS)))),
+    ("call", &["params"], |node, table, _| call(node, table)),
     // The shortcut-remote adapter's shapes.
     ("applescript", &[], |node, _, _| Ok(Action::AppleScript(content(node)?.to_owned()))),
     ("command", &["args", "timeout_ms", "detach"], |node, table, _| command(node, table)),
@@ -47,11 +48,6 @@ impl Program {
             Some((name, args)) if !name.trim().is_empty() => Ok(Program::new(name, args.to_vec())),
             _ => Err(node.mistake("no program is named", "start the list with the program")),
         }
-    }
-
-    pub fn new(name: &str, args: Vec<String>) -> Program {
-        let limit = Some(Duration::from_millis(DEFAULT_TIME_LIMIT_MS));
-        Program { name: name.to_owned(), args, limit, is_detached: false }
     }
 }
 
@@ -120,14 +116,34 @@ fn mouse(node: &Node, table: &Table) -> Result<Action, Mistake> {
     Ok(Action::Mouse(node.choice("button", Button::NAMES)?, clicks.unwrap_or(1)))
 }
 
+fn call(node: &Node, table: &Table) -> Result<Action, Mistake> {
+    let name = node.text()?.trim().to_lowercase();
+    let operation = find_operation(&name, true)
+        .map_err(|error| node.mistake(error.message, "docs/operations.md lists them"))?;
+    let given = table.get("params");
+    let mut params = Params::new();
+    for (name, value) in given.map(Node::entries).transpose()?.unwrap_or_default() {
+        params.insert(name.trim().to_lowercase(), value.value.clone());
+    }
+    validation::check(operation, &mut params.clone()).map_err(|error| {
+        let hint = format!("`padhelm call introspect` describes {name}");
+        given.unwrap_or(node).mistake(error.message, hint)
+    })?;
+    Ok(Action::Call(operation, params))
+}
+
 pub fn is_step(action: &Action) -> bool {
     use Action::*;
-    matches!(action, Chord(_) | Text(_) | Scroll(..) | Mouse(..) | Run(_) | AppleScript(_))
+    matches!(
+        action,
+        Chord(_) | Text(_) | Scroll(..) | Mouse(..) | Run(_) | AppleScript(_) | Call(..)
+    )
 }
 
 fn steps(node: &Node, names: &Names) -> Result<Action, Mistake> {
     let items = node.items("[\"primary+s\", { wait_ms = 100 }, \"f5\"]")?;
-    let (mut steps, mut pause) = (Vec::new(), Duration::ZERO);
+    let mut steps = Vec::new();
+    let mut pause = Duration::ZERO;
     for item in &items {
         if item.entries().is_ok_and(|all| all.iter().any(|it| it.0.eq_ignore_ascii_case("wait_ms")))
         {
@@ -140,7 +156,7 @@ fn steps(node: &Node, names: &Names) -> Result<Action, Mistake> {
             Some(Binding::read_brief(item, names)?.action).filter(is_step).ok_or_else(|| {
                 item.mistake(
                     "this cannot be a step",
-                    "use a chord, text, scroll, mouse, run or wait_ms",
+                    "use a chord, text, scroll, mouse, run, call or wait_ms",
                 )
             })?;
         steps.push((std::mem::take(&mut pause), action));

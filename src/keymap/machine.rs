@@ -46,7 +46,11 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(keymap: Arc<Keymap>) -> Machine {
-        let (gestures, macros, spins, down, effects) = Default::default();
+        let gestures = Default::default();
+        let macros = Default::default();
+        let spins = Default::default();
+        let down = Default::default();
+        let effects = Default::default();
         Machine {
             situation: Situation::new(keymap),
             gestures,
@@ -222,7 +226,8 @@ impl Machine {
         if self.situation.front.is_locked && !binding.when_locked {
             return false;
         }
-        let (before, name) = (self.layer(), control.to_string());
+        let before = self.layer();
+        let name = control.to_string();
         match &binding.action {
             Action::Verb(Verb::NextLayer) => self.situation.step_layer(true),
             Action::Verb(Verb::PreviousLayer) => self.situation.step_layer(false),
@@ -248,7 +253,8 @@ impl Machine {
 
     fn end(&mut self, key: &str) {
         let Some((binding, _)) = self.down.remove(key) else { return };
-        let (before, control) = (self.layer(), Control::Key(key.to_owned()));
+        let before = self.layer();
+        let control = Control::Key(key.to_owned());
         self.situation.handle_release(key);
         self.effects.extend(match binding.action {
             Action::Chord(_) | Action::Mouse(_, 1) if !binding.repeats => {

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-pub use action::{Action, Binding, Button, Direction, Program, Switch, Verb};
+pub use action::{Action, Binding, Switch, Verb};
 pub use changes::Change;
 pub use failures::Failures;
 pub use machine::{Effect, Machine, Manner};
@@ -130,7 +130,8 @@ impl Keymap {
     }
 
     fn tables(&self) -> impl Iterator<Item = &Bindings> {
-        let (layers, apps) = (self.layers.iter(), self.apps.iter());
+        let layers = self.layers.iter();
+        let apps = self.apps.iter();
         let others = layers.map(|layer| &layer.bindings).chain(apps.map(|app| &app.bindings));
         [&self.everywhere].into_iter().chain(others)
     }

@@ -42,7 +42,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn mistake(&self, message: impl Into<String>, hint: impl Into<String>) -> Mistake {
-        let (message, hint) = (message.into(), hint.into());
+        let message = message.into();
+        let hint = hint.into();
         Mistake { path: self.path.clone(), in_name: false, message, hint }
     }
 

@@ -59,7 +59,8 @@ mod tests {
 
     /// When each action starts, given ticks at these milliseconds and work that takes `cost`.
     fn starts(ticks: &[(u64, char)], cost: u64) -> Vec<(u64, char)> {
-        let (zero, mut pacer) = (Instant::now(), Pacer::default());
+        let zero = Instant::now();
+        let mut pacer = Pacer::default();
         let mut starts: Vec<(u64, char)> = Vec::new();
         for ms in 0..ticks.last().unwrap().0 + 1000 {
             let now = zero + Duration::from_millis(ms);
@@ -85,7 +86,8 @@ mod tests {
 
     #[test]
     fn summed_ticks_all_arrive_however_late_and_a_reversal_counts_against_them() {
-        let (mut pacer, now) = (Pacer::default(), Instant::now());
+        let mut pacer = Pacer::default();
+        let now = Instant::now();
         let started: String =
             ">>>><>".chars().filter_map(|it| pacer.handle_tick(it, true, now)).collect();
         let later = now + Duration::from_secs(5);

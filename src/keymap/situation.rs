@@ -35,7 +35,11 @@ fn pad_of(control: &str) -> &str {
 
 impl Situation {
     pub fn new(keymap: Arc<Keymap>) -> Situation {
-        let (front, set_wheel, held_layers, held_wheels, modes) = Default::default();
+        let front = Default::default();
+        let set_wheel = Default::default();
+        let held_layers = Default::default();
+        let held_wheels = Default::default();
+        let modes = Default::default();
         Situation {
             keymap,
             front,

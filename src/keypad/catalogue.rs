@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
 
-use super::{DeviceRecord, Profile};
+use super::Profile;
+use crate::api::DeviceRecord;
 use crate::home::read_text;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/capture");

@@ -118,7 +118,8 @@ pub mod tests {
 
     #[test]
     fn the_ack05s_cable_dongle_and_bpf_reports_mean_the_same() {
-        let (plain, bpf) = ([0x02, 0xf0, 1, 4, 0, 0, 0, 0x02], [0xf0, 0xf0, 1, 4, 0, 0, 0, 0xff]);
+        let plain = [0x02, 0xf0, 1, 4, 0, 0, 0, 0x02];
+        let bpf = [0xf0, 0xf0, 1, 4, 0, 0, 0, 0xff];
         let padded = |length: usize| [plain.to_vec(), vec![0; length - 8]].concat();
         assert_eq!(by("ack05", &[&padded(32), &padded(12), &bpf]), ["K1 K11 <0"; 3]);
         let charged = "Some(Battery { percent: 80, charging: true })";

@@ -6,31 +6,11 @@ use std::io::ErrorKind;
 use std::time::Duration;
 
 use hidapi::{DeviceInfo, HidApi, HidDevice, HidError};
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_with::skip_serializing_none;
 
 use super::PadSpec;
 use super::link::{Device, Opened, Reading, Source};
-use crate::events::Link;
+use crate::api::{DeviceRecord, Link};
 use crate::platform::{self, HidClaim, Search};
-
-/// One HID interface, under node-hid's field names.
-#[skip_serializing_none]
-#[derive(Clone, Default, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct DeviceRecord {
-    pub path: String,
-    pub vendor_id: u16,
-    pub product_id: u16,
-    pub serial_number: Option<String>,
-    pub manufacturer: Option<String>,
-    pub product: Option<String>,
-    pub release: Option<u16>,
-    pub interface: Option<i32>,
-    pub usage_page: Option<u16>,
-    pub usage: Option<u16>,
-}
 
 impl From<&DeviceInfo> for DeviceRecord {
     fn from(info: &DeviceInfo) -> DeviceRecord {

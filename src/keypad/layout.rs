@@ -1,37 +1,6 @@
 //! Where a pad's controls sit, for drawing it.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-/// Where the controls sit, in key units from the top left.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Layout {
-    width: f64,
-    height: f64,
-    #[serde(default)]
-    pub wheels: Vec<Place>,
-    pub keys: Vec<KeyPlace>,
-}
-
-/// A rectangle on the pad.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Place {
-    x: f64,
-    y: f64,
-    w: f64,
-    h: f64,
-}
-
-/// A key's name and place.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct KeyPlace {
-    pub name: String,
-    #[serde(flatten)]
-    place: Place,
-    #[serde(default)]
-    round: bool,
-}
+use crate::api::{KeyPlace, Layout, Place};
 
 impl Layout {
     /// The keys in rows, and the wheels in a row below them.
@@ -43,7 +12,8 @@ impl Layout {
             w: side as f64,
             h: side as f64,
         };
-        let (rows, side) = (keys.len().div_ceil(columns), if wheels == 1 { 3 } else { 1 });
+        let rows = keys.len().div_ceil(columns);
+        let side = if wheels == 1 { 3 } else { 1 };
         let key = |(at, name)| KeyPlace {
             name,
             place: square(at % columns, at / columns, 1),

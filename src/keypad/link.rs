@@ -7,8 +7,9 @@ use std::time::Duration;
 use tokio::sync::{oneshot, watch};
 
 use super::decoder::Decoder;
-use super::{DeviceRecord, Listener, PadSpec, Profile, Report};
-use crate::events::{Battery, DeviceState, Event, Events, Link};
+use super::{Listener, PadSpec, Profile, Report};
+use crate::api::{Battery, DeviceRecord, DeviceState, Event, Link};
+use crate::events::Events;
 use crate::rescue;
 use crate::words::spaced_hex;
 
@@ -90,8 +91,9 @@ impl<L: Listener> Supervisor<L> {
         };
         events.seed(Event::DeviceState(device.clone()));
         let (status, watcher) = watch::channel(Status { device, record: None });
-        let (name, profile, decoder) =
-            (spec.name.clone(), spec.profiles[0].clone(), Decoder::default());
+        let name = spec.name.clone();
+        let profile = spec.profiles[0].clone();
+        let decoder = Decoder::default();
         (
             Supervisor {
                 name,
@@ -165,7 +167,8 @@ impl<L: Listener> Supervisor<L> {
                 )
             })?;
             self.listener.handle_model(&self.name, &profile);
-            (self.profile, self.decoder) = (profile, Decoder::default());
+            self.profile = profile;
+            self.decoder = Decoder::default();
             Ok((device, record))
         });
         match opened {
@@ -207,7 +210,8 @@ impl<L: Listener> Supervisor<L> {
                 }
             }
             Some(Report::Battery { percent, charging }) => {
-                let (pad, raw_hex) = (self.name.clone(), spaced_hex(&raw));
+                let pad = self.name.clone();
+                let raw_hex = spaced_hex(&raw);
                 let battery = Battery { pad, battery_percent: percent, charging, raw_hex };
                 self.events.publish(Event::Battery(battery));
             }

@@ -21,8 +21,7 @@ pub use catalogue::{Catalogue, PadSpec};
 #[cfg(feature = "fuzzing")]
 pub use decoder::Decoder;
 pub use decoder::{KeyMask, Report, Tick};
-pub use hid::{DeviceRecord, list_devices, list_interfaces};
-pub use layout::{Layout, Place};
+pub use hid::{list_devices, list_interfaces};
 pub use link::Status;
 use link::{Request, Source, Supervisor};
 use parking_lot::Mutex;
@@ -30,7 +29,8 @@ pub use profile::{Profile, is_plain_name};
 pub use recording::{Line, Recorder};
 use tokio::sync::{oneshot, watch};
 
-use crate::events::{Events, Link};
+use crate::api::Link;
+use crate::events::Events;
 use crate::rescue;
 
 const MAX_REQUESTS: usize = 64;
@@ -107,7 +107,8 @@ impl Keypads {
         let reported = events.clone();
         let start = move |spec: &PadSpec| {
             let (requests, inbox) = sync_channel(MAX_REQUESTS);
-            let (source, wanted) = (origins.source(spec), !origins.waits);
+            let source = origins.source(spec);
+            let wanted = !origins.waits;
             let (mut supervisor, status) =
                 Supervisor::new(spec, source, reported.clone(), listener.clone());
             rescue::spawn("keypad", move |has_panicked| {

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 
-use super::{DeviceRecord, KeyMask, Layout};
+use super::KeyMask;
+use crate::api::{DeviceRecord, Layout};
 use crate::keymap::WHEEL;
 
 pub const MAX_WHEELS: usize = 8;

@@ -6,9 +6,9 @@ use anyhow::anyhow;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::DeviceRecord;
 use super::hid::open_interface;
 use super::link::{Device, Reading};
+use crate::api::DeviceRecord;
 use crate::events::now_ms;
 
 #[skip_serializing_none]
@@ -45,7 +45,8 @@ impl Recorder {
             self.device.read(within).map_err(|error| anyhow!("the device has gone: {error}"))?;
         let Reading::Report(bytes) = reading else { return Ok(None) };
         let DeviceRecord { vendor_id, product_id, interface, .. } = self.record;
-        let (vendor_id, product_id) = (Some(vendor_id), Some(product_id));
+        let vendor_id = Some(vendor_id);
+        let product_id = Some(product_id);
         Ok(Some(Line { ts: Some(now_ms() as f64), bytes, vendor_id, product_id, interface }))
     }
 }

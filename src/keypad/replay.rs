@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::link::{Device, Opened, Reading, Source};
-use super::{DeviceRecord, Line, Profile};
-use crate::events::Link;
+use super::{Line, Profile};
+use crate::api::{DeviceRecord, Link};
 use crate::platform;
 
 const MAX_LINE_BYTES: u64 = 64 << 10;
@@ -116,7 +116,8 @@ fn play(path: &Path, outlet: &Outlet) -> io::Result<()> {
 }
 
 fn play_lines(path: &Path, mut reader: impl BufRead, send: impl Fn(Vec<u8>)) -> io::Result<()> {
-    let (mut clock, mut warnings) = (Clock::default(), 0);
+    let mut clock = Clock::default();
+    let mut warnings = 0;
     for number in 1.. {
         let mut text = Vec::new();
         if reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut text)? == 0 {
@@ -166,7 +167,8 @@ mod tests {
 
     #[test]
     fn gaps_are_kept_and_a_step_back_plays_at_once() {
-        let (mut clock, now) = (Clock::default(), Instant::now());
+        let mut clock = Clock::default();
+        let now = Instant::now();
         let waits = [Some(5000.0), Some(5250.0), None].map(|ts| clock.wait(ts, now).as_millis());
         assert_eq!(waits, [0, 250, 0]);
         assert_eq!(clock.wait(Some(1.0), now + Duration::from_millis(250)), Duration::ZERO);

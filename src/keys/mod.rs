@@ -1,12 +1,14 @@
 //! Key names, chords, and each system's codes for them.
 
 mod chord;
+mod mouse;
 mod table;
 pub mod usb;
 
 use std::fmt;
 
 pub use chord::{Chord, KeyError};
+pub use mouse::{Button, Direction};
 pub use table::NamedKey;
 use table::{MARKS, NAMED, US_KEYS};
 

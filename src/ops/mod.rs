@@ -1,256 +1,169 @@
-//! Operations: everything that a person or an agent can ask of the daemon.
+//! Runs operations. Every call, whatever its origin, passes through `Ops::run`.
 
-mod error;
+mod access;
+mod handler;
 mod handlers;
-mod operation;
-mod params;
-mod request;
-mod schema;
 mod select;
-mod table;
-mod telling;
 mod traced;
 
-use std::sync::{Arc, LazyLock};
+use std::any::Any;
+use std::sync::Arc;
 use std::time::Instant;
 
-pub use error::{Code, OpError, OpResult, envelope, not_saved};
-use handlers::approvals;
-pub use handlers::status::hud_link;
-pub use operation::{Category, Operation};
-pub use params::{Params, unquote};
+use handler::Part;
+use handlers::approvals::{Approvals, RecentRequests};
 use select::Selection;
-use serde_json::{Value, json};
-use telling::Telling;
+use serde_json::Value;
+use tokio::sync::{Notify, mpsc};
+use tracing::Instrument;
 
-use crate::auth::{Caller, Role, Roster, Scope, Tokens};
+use crate::api::*;
+use crate::auth::{Caller, Role, Roster, Tokens};
 use crate::config::ConfigFile;
 use crate::desktop::Desktop;
 use crate::engine::Engine;
-use crate::events::{AgentAction, Events};
+use crate::events::Events;
 use crate::helm::{Agent, Helm};
 use crate::home::Home;
 use crate::keypad::Keypads;
+use crate::op_channel::QueuedCall;
 use crate::prompts::Prompts;
 use crate::rescue;
 use crate::trace::Trace;
 use crate::voice::Voice;
-use crate::words::{did_you_mean, shorten};
 
-pub const MAX_REQUEST_BYTES: usize = 1 << 20;
 const DRY_RUN_NOTE: &str = "this was a dry run, and nothing was changed";
 
-static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(table::operations);
-
-/// The parts of the daemon that operations act on.
+/// The parts of the daemon. A handler gets only those that it names as arguments.
 pub struct Parts {
     pub engine: Engine,
-    pub keypads: Keypads,
+    pub keypads: Arc<Keypads>,
     pub config: Arc<ConfigFile>,
     pub helm: Helm,
     pub desktop: Desktop,
     pub voice: Voice,
-    pub trace: Trace,
+    pub trace: Arc<Trace>,
     pub events: Events,
     pub prompts: Arc<Prompts>,
-    pub tokens: Tokens,
-    pub roster: Roster,
+    pub tokens: Arc<Tokens>,
+    pub roster: Arc<Roster>,
+    pub daemon: Arc<DaemonInfo>,
+    pub recent_requests: Arc<RecentRequests>,
+}
+
+pub struct DaemonInfo {
     pub home: Home,
     /// The flags with which a service would run this same daemon.
     pub service_arguments: Vec<String>,
-    /// Nothing when the listener is turned off.
+    /// `None` when the listener is turned off.
     pub port: Option<u16>,
-    pub started: (Instant, u64),
+    pub started: Instant,
+    /// Unix milliseconds.
+    pub started_at: u64,
+    /// Locked while a browser starts, so that more presses open no more tabs.
+    pub opening_hud: tokio::sync::Mutex<()>,
 }
 
 pub struct Ops {
     pub parts: Parts,
-    requests: approvals::Requests,
-    /// The last change that an agent made to the keymap, in words.
-    pub agent_changes: tokio::sync::watch::Sender<String>,
-    /// Told of every call.
-    pub called: tokio::sync::Notify,
+    /// Notified at every call.
+    pub called: Notify,
 }
 
-/// Which MCP-AQL tools a connection is offered.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    #[default]
-    #[serde(alias = "crude")]
-    Semantic,
-    Single,
-    All,
-}
-
-/// How a call came in.
-#[derive(Clone, Copy, Default)]
-pub struct Door {
+/// What the caller's connection decides, rather than the call's parameters.
+#[derive(Clone, Default)]
+pub struct CallOptions {
     pub mode: Mode,
-    /// Set when a tool takes one category alone.
+    /// Set when the MCP tool accepts one category only.
     pub only: Option<Category>,
     /// The connection sends no real input, whatever a call asks.
     pub dry_run: bool,
+    /// Stands in for the `trace` parameter in typed calls.
+    pub trace: Wish,
 }
 
-/// What a handler is told about its call.
+/// Who makes a call, and how.
 #[derive(Clone)]
 pub struct Call {
-    ops: Arc<Ops>,
     caller: Caller,
-    door: Door,
-    operation: &'static str,
-    /// Kept if the call may have to wait for an approval.
+    options: CallOptions,
+    operation: &'static Operation,
+    /// Present if the call may need an approval, to match later inquiries with it.
     params: Option<Arc<Params>>,
+    /// The values came in `input`, so they are merged into the current ones.
     patch: bool,
 }
 
-/// The person is told when this is dropped, and so also of a call that its client gave up.
-struct Told<'a> {
-    roster: &'a Roster,
-    action: AgentAction,
+pub struct Reply<R> {
+    pub output: R,
+    pub trace: Option<TraceLocation>,
 }
 
-impl Drop for Told<'_> {
-    fn drop(&mut self) {
-        self.roster.note(self.action.clone());
-    }
-}
+type AnyReply = Reply<Box<dyn AnyOutput>>;
 
 impl Call {
-    /// Has the person told of a change that an agent has made to the keymap.
-    fn tell_of_change(&self, summary: &str) {
-        if self.caller.role == Role::Agent && !self.caller.is_voice_agent {
-            self.ops.agent_changes.send_replace(format!("{}: {summary}", self.caller.name));
-        }
+    fn is_person(&self) -> bool {
+        self.caller.role == Role::Person
     }
 
     fn agent(&self) -> Agent {
-        let Caller { id, name, role, .. } = &self.caller;
-        Agent { id: id.clone(), name: name.clone(), is_person: *role == Role::Person }
+        let Caller { id, name, .. } = &self.caller;
+        Agent { id: id.clone(), name: name.clone(), is_person: self.is_person() }
     }
-}
-
-impl std::ops::Deref for Call {
-    type Target = Parts;
-
-    fn deref(&self) -> &Parts {
-        &self.ops.parts
-    }
-}
-
-impl Mode {
-    pub const SINGLE_TOOL: &str = "mcp_aql";
-    pub const VARIABLE: &str = "MCP_AQL_ENDPOINT_MODE";
-
-    pub fn from_env() -> anyhow::Result<Option<Mode>> {
-        let Some(name) = std::env::var(Self::VARIABLE).ok().filter(|name| !name.is_empty()) else {
-            return Ok(None);
-        };
-        let mode = serde_json::from_value(name.trim().to_lowercase().into());
-        mode.map_err(|_| {
-            anyhow::anyhow!("{} must be semantic, single or all, not `{name}`", Self::VARIABLE)
-        })
-    }
-
-    pub fn tool_for(self, category: Category) -> String {
-        match self {
-            Mode::Single => Self::SINGLE_TOOL.to_owned(),
-            Mode::Semantic | Mode::All => format!("mcpaql_{}", category.endpoint()),
-        }
-    }
-}
-
-/// Agents are not told of the operations that only the person may call.
-pub fn offered_to(role: Role) -> impl Iterator<Item = &'static Operation> {
-    TABLE.iter().filter(move |operation| role == Role::Person || !operation.person_only)
-}
-
-fn find(name: &str) -> Option<&'static Operation> {
-    TABLE.iter().find(|operation| operation.name == name)
 }
 
 impl Ops {
     pub fn new(parts: Parts) -> Arc<Ops> {
-        let (requests, agent_changes, called) = Default::default();
-        Arc::new(Ops { parts, requests, agent_changes, called })
+        Arc::new(Ops { parts, called: Notify::new() })
     }
 
-    pub async fn call(
-        self: &Arc<Self>,
+    pub async fn call<O: Op>(
+        &self,
         caller: &Caller,
-        door: Door,
+        options: CallOptions,
+        params: O::Params,
+    ) -> OpResult<O::Output> {
+        Ok(self.send(caller, options, Request::new::<O>(params)).await?.output)
+    }
+
+    pub async fn send<R: Any>(
+        &self,
+        caller: &Caller,
+        options: CallOptions,
+        request: Request<R>,
+    ) -> OpResult<Reply<R>> {
+        let (Reply { output, trace }, _) = self.run(caller, options, request.0).await?;
+        Ok(Reply { output: output.into_typed()?, trace })
+    }
+
+    pub async fn call_json(
+        &self,
+        caller: &Caller,
+        options: CallOptions,
         name: &str,
         params: Params,
-    ) -> OpResult {
-        self.called.notify_one();
-        let operation = self.admit(caller, door, name)?;
-        let params::Checked { params, patch, fields } = params::check(operation, params)?;
-        let types = fields.is_some().then(operation.types).unwrap_or_default();
-        let selection = Selection::read(fields.as_ref(), &types)?;
-        let is_told = caller.role == Role::Agent && operation.scope != Scope::Observe;
-        let telling = is_told.then(|| Telling::of(operation.name, &params));
-        let mut told = telling.as_ref().map(|telling| Told {
-            roster: &self.parts.roster,
-            action: AgentAction {
-                agent: caller.name.clone(),
-                agent_id: caller.id.clone(),
-                operation: operation.name,
-                summary: telling.summary(false, false),
-                ok: false,
-                error: Some("cancelled".to_owned()),
-            },
-        });
-        let is_dry = door.dry_run || params.get("dry_run") == Some(&true.into());
-        let is_rehearsal = is_dry && operation.category != Category::Read;
-        let kept = operation.takes("confirmation_token").then(|| Arc::new(params.clone()));
-        let call = Call {
-            ops: self.clone(),
-            caller: caller.clone(),
-            door,
-            operation: operation.name,
-            params: kept,
-            patch,
-        };
-        let running = rescue::attempt(operation.name, async {
-            rescue::trip(operation.name);
-            if let Some(token) = params.get("confirmation_token").and_then(Value::as_str) {
-                approvals::inquire(&call, token, &params).await
-            } else if is_rehearsal && !operation.heeds_dry_run() {
-                Ok(json!({"outcome": "simulated", "note": DRY_RUN_NOTE}))
-            } else {
-                traced::run(operation, call, params).await
-            }
-        });
-        let result = caller.revoked.run_until_cancelled(running).await;
-        let result = match result {
-            Some(Some(Ok(data))) => Ok(data),
-            // The revoking also cuts its action short, and is the cause to be told.
-            Some(Some(Err(error))) if !caller.revoked.is_cancelled() => Err(error),
-            Some(None) => Err(Code::InternalError.because(
-                "padhelm failed in this call, which may have been partly carried out; its log says more",
-            )),
-            _ => Err(Code::TokenInvalid.because("this client's access has been revoked; ask the person")),
-        };
-        if let Some((telling, Told { action, .. })) = telling.zip(told.as_mut()) {
-            let is_simulated = result.as_ref().is_ok_and(|it| it["outcome"] == "simulated");
-            action.ok = result.is_ok();
-            action.summary = telling.summary(action.ok, is_simulated || is_rehearsal);
-            action.error = result.as_ref().err().map(telling::reason);
+    ) -> OpResult<Value> {
+        let operation = find_operation(name, caller.role == Role::Person).inspect_err(|_| {
+            tracing::debug!(caller = caller.name, "call of an unknown operation")
+        })?;
+        let request = AnyRequest::from_json(operation, params);
+        let (Reply { output, trace }, selection) = self.run(caller, options, request).await?;
+        let mut result = output.to_json();
+        if let Some((fields, trace)) = result.as_object_mut().zip(trace) {
+            fields.insert("trace".to_owned(), to_json(trace));
         }
-        result.map(|result| selection.apply(result))
+        Ok(selection.apply(result))
     }
 
-    /// An agent that clicks or types in the HUD's window is not the person.
-    pub fn check_is_persons_own(&self, caller: &Caller) -> OpResult<()> {
-        if caller.is_hud() && self.parts.helm.may_have_touched_hud() {
-            let message = "an agent is sending input, so this may not have come from the person; \
-                           nothing was done";
-            return Err(Code::PermissionDenied
-                .because(message)
-                .with(json!({"reason": "agent_input"})));
+    /// Answers the calls of the parts beneath, for as long as the daemon runs.
+    pub async fn serve(self: Arc<Self>, mut calls: mpsc::Receiver<QueuedCall>) {
+        while let Some(QueuedCall { caller, request, reply }) = calls.recv().await {
+            let ops = self.clone();
+            tokio::spawn(async move {
+                let result = ops.run(&caller, CallOptions::default(), request).await;
+                _ = reply.send(result.map(|(reply, _)| reply.output));
+            });
         }
-        Ok(())
     }
 
     pub fn handle_disconnect(&self, agent: &str) {
@@ -258,45 +171,103 @@ impl Ops {
         self.parts.roster.handle_disconnect(agent);
     }
 
-    fn admit(&self, caller: &Caller, door: Door, name: &str) -> OpResult<&Operation> {
-        let Some(operation) = find(name) else {
-            let name = shorten(name, 64);
-            let hint = did_you_mean(&name, offered_to(caller.role).map(|known| known.name));
-            let hint = hint.unwrap_or_else(|| "`introspect` lists them".to_owned());
-            let error =
-                Code::NotFoundOperation.because(format!("there is no operation `{name}`; {hint}"));
-            return Err(error.with(json!({"operation": name})));
+    /// Logs the call. Parameters and error messages stay out of the log, since they quote text.
+    async fn run(
+        &self,
+        caller: &Caller,
+        options: CallOptions,
+        request: AnyRequest,
+    ) -> OpResult<(AnyReply, Selection)> {
+        self.called.notify_one();
+        let span = tracing::debug_span!("call", operation = request.operation.name, caller = caller.name, role = ?caller.role);
+        let began = Instant::now();
+        let mut outcome = scopeguard::guard("cancelled".to_owned(), |outcome| {
+            let ms = format_args!("{:.1}", began.elapsed().as_secs_f64() * 1000.0);
+            tracing::debug!(parent: &span, outcome, ms, "call ended");
+        });
+        let result = self.check_and_run(caller, options, request).instrument(span.clone()).await;
+        *outcome = match &result {
+            Ok((reply, _)) if is_simulated(reply.output.as_ref()) => "simulated".to_owned(),
+            Ok(_) => "ok".to_owned(),
+            Err(error) => format!("{:?}: {}", error.code, error.brief()),
         };
-        if operation.person_only && caller.role != Role::Person {
-            return Err(
-                Code::PermissionDenied.because("only the person can do this; ask the person")
-            );
-        }
-        // Every tool's description points to `introspect`, so every tool takes it.
-        if let Some(actual) =
-            door.only.filter(|&only| only != operation.category && name != "introspect")
-        {
-            let expected = operation.category;
-            let message = format!("{name} belongs to the tool {}", door.mode.tool_for(expected));
-            let (expected, actual) = (expected.endpoint(), actual.endpoint());
-            let details = json!({"operation": name, "expected_endpoint": expected, "actual_endpoint": actual});
-            return Err(Code::ValidationEndpointMismatch.because(message).with(details));
-        }
-        if !caller.has(operation.scope) {
-            let message = format!(
-                "{name} needs the `{}` scope, which this token lacks; ask the person",
-                operation.scope
-            );
-            return Err(Code::PermissionDenied.because(message));
-        }
-        if !operation.is_open_to(caller) {
-            return Err(
-                Code::PermissionDenied.because(format!("a voice command cannot call {name}"))
-            );
-        }
-        if operation.category != Category::Read && !operation.only_restrains {
-            self.check_is_persons_own(caller)?;
-        }
-        Ok(operation)
+        result
     }
+
+    async fn check_and_run(
+        &self,
+        caller: &Caller,
+        options: CallOptions,
+        mut request: AnyRequest,
+    ) -> OpResult<(AnyReply, Selection)> {
+        let operation = request.operation;
+        self.check_access(caller, &options, operation)?;
+        let validation::Checked { patch, fields } =
+            validation::check(operation, &mut request.json)?;
+        let types = fields.is_some().then(operation.result_types).unwrap_or_default();
+        let selection = Selection::read(fields.as_ref(), &types)?;
+        let is_dry_run = operation.category != Category::Read
+            && (options.dry_run || request.json.get("dry_run") == Some(&true.into()));
+
+        let is_logged = caller.role == Role::Agent && operation.scope != Scope::Observe;
+        let summary = is_logged.then(|| CallSummary::of(operation, &request.json));
+        // Noted on drop, so that the person also sees a call that its client gave up.
+        let mut logged = summary.as_ref().map(|summary| {
+            let action = AgentAction {
+                agent: caller.name.clone(),
+                agent_id: caller.id.clone(),
+                operation: operation.name,
+                summary: summary.summary(false, false),
+                ok: false,
+                error: Some("cancelled".to_owned()),
+            };
+            scopeguard::guard(action, |action| self.parts.roster.note(action))
+        });
+
+        let params = operation.may_need_approval().then(|| Arc::new(request.json.clone()));
+        let call = Call { caller: caller.clone(), options, operation, params, patch };
+        let running = rescue::attempt(operation.name, self.dispatch(call, request, is_dry_run));
+        let result = match caller.revoked.run_until_cancelled(running).await {
+            Some(Some(Ok(reply))) => Ok(reply),
+            // A revoke also makes the running action fail, and is the cause to report.
+            Some(Some(Err(error))) if !caller.revoked.is_cancelled() => Err(error),
+            Some(None) => Err(Code::InternalError.because(
+                "padhelm failed in this call, which may have been partly carried out; its log says more",
+            )),
+            _ => Err(Code::TokenInvalid.because("this client's access has been revoked; ask the person")),
+        };
+
+        if let Some((summary, action)) = summary.as_ref().zip(logged.as_deref_mut()) {
+            let is_simulated = result.as_ref().is_ok_and(|it| is_simulated(it.output.as_ref()));
+            action.ok = result.is_ok();
+            action.summary = summary.summary(action.ok, is_simulated || is_dry_run);
+            action.error = result.as_ref().err().map(OpError::brief);
+        }
+        Ok((result?, selection))
+    }
+
+    async fn dispatch(
+        &self,
+        call: Call,
+        request: AnyRequest,
+        is_dry_run: bool,
+    ) -> OpResult<AnyReply> {
+        let operation = call.operation;
+        rescue::trip(operation.name);
+        let output = if let Some(token) =
+            request.json.get("confirmation_token").and_then(Value::as_str)
+        {
+            Approvals::get(&self.parts, &call).inquire(token).await?
+        } else if is_dry_run && !operation.takes("dry_run") && !operation.has(Trait::OwnDryRun) {
+            serde_json::json!({"outcome": "simulated", "note": DRY_RUN_NOTE})
+        } else {
+            return traced::run(&self.parts, call, request).await;
+        };
+        Ok(Reply { output: Box::new(output), trace: None })
+    }
+}
+
+fn is_simulated(output: &dyn AnyOutput) -> bool {
+    let report = (output as &dyn Any).downcast_ref::<InputReport>();
+    report.is_some_and(|report| report.outcome == InputOutcome::Simulated)
 }

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::schema::TypeInfo;
-use super::{OpError, OpResult};
+use crate::api::schema::TypeInfo;
+use crate::api::{OpError, OpResult};
 use crate::words::{choose_from, shorten};
 
 const MAX_PATHS: usize = 64;
@@ -66,10 +66,11 @@ fn check(path: &[String], types: &[TypeInfo]) -> OpResult<()> {
     for (depth, name) in path.iter().enumerate() {
         let Some(field) = fields.iter().find(|field| field.name == *name) else {
             let known: Vec<&str> = fields.iter().map(|field| field.name.as_str()).collect();
-            let (path, hint) = (shorten(&path[..=depth].join("."), 40), choose_from(name, &known));
+            let path = shorten(&path[..=depth].join("."), 40);
+            let hint = choose_from(name, &known);
             return Err(OpError::invalid("fields", format!("the result has no `{path}`; {hint}")));
         };
-        let inner = types.iter().skip(1).find(|it| it.name == field.inner);
+        let inner = types.iter().skip(1).find(|it| it.name == field.inner && !it.has_variants);
         let Some(inner) = inner.and_then(|it| it.fields.as_deref()) else { break };
         fields = inner;
     }

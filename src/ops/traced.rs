@@ -1,23 +1,19 @@
-//! Leaves evidence of a call that sees or drives the desktop, if that is asked for.
+//! Runs a call's handler, and writes a trace of it if that is asked for.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Call, Code, OpError, OpResult, Operation, Params};
-use crate::auth::Scope;
+use super::handler::registrations;
+use super::{AnyReply, Call, Parts, Reply, is_simulated};
+use crate::api::*;
 use crate::desktop::{Finish, Subject};
-use crate::events::to_json;
-use crate::trace::Wish;
 
-/// These must not wait for a picture, and show nothing worth one.
-const LETTING_GO: [&str; 4] = ["key_up", "button_up", "release_all", "end_turn"];
-
-fn wish(call: &Call, given: Option<Value>) -> OpResult<Wish> {
-    let wish = match given {
-        None | Some(Value::Null) => Wish::default(),
+fn trace_options(call: &Call, given: Option<Value>) -> OpResult<Wish> {
+    let options = match given {
+        None | Some(Value::Null) => call.options.trace.clone(),
         Some(Value::Bool(enabled)) => Wish { enabled: Some(enabled), ..Wish::default() },
         Some(other) => serde_json::from_value(other).map_err(|it| OpError::invalid("trace", it))?,
     };
-    match &wish.folder {
+    match &options.folder {
         Some(folder) if !folder.is_absolute() => {
             Err(OpError::invalid("trace", "its folder must be a whole path"))
         }
@@ -26,47 +22,59 @@ fn wish(call: &Call, given: Option<Value>) -> OpResult<Wish> {
             Err(Code::PermissionDenied
                 .because("choosing the trace's folder needs the `input` and `screen` scopes"))
         }
-        _ => Ok(wish),
+        _ => Ok(options),
     }
 }
 
-pub async fn run(operation: &Operation, call: Call, mut params: Params) -> OpResult {
-    if !operation.is_traceable() {
-        return (operation.handler)(call, params).await;
-    }
-    let (wish, ops) = (wish(&call, params.remove("trace"))?, call.ops.clone());
-    let (trace, name) = (&ops.parts.trace, operation.name);
-    let record = trace.begin(&call.caller, name, &params, wish);
-    if name == "end_turn" {
-        trace.end_turn(&call.caller);
-    }
-    let Some(mut record) = record else { return (operation.handler)(call, params).await };
+async fn run_handler(
+    parts: &Parts,
+    call: &Call,
+    request: AnyRequest,
+) -> OpResult<Box<dyn AnyOutput>> {
+    let missing = || Code::InternalError.because("this operation has no handler");
+    let handler = registrations(call.operation).next().ok_or_else(missing)?;
+    (handler.start)(parts, call, request)?.await
+}
 
-    let is_pictured = operation.scope == Scope::Input && !LETTING_GO.contains(&name);
-    let picture = async || match is_pictured {
-        true => ops
-            .parts
-            .desktop
-            .look(|desk| desk.screenshot(&Subject::Screen, Finish::default()))
-            .await
-            .ok(),
-        false => None,
+pub async fn run(parts: &Parts, call: Call, mut request: AnyRequest) -> OpResult<AnyReply> {
+    let operation = call.operation;
+    let mut record = None;
+    if operation.is_traceable() {
+        let options = trace_options(&call, request.json.remove("trace"))?;
+        record = parts.trace.begin(&call.caller, operation.name, &request.json, options);
+    }
+    if operation.is::<EndTurn>() {
+        parts.trace.end_turn(&call.caller);
+    }
+    let Some(mut record) = record else {
+        return Ok(Reply { output: run_handler(parts, &call, request).await?, trace: None });
+    };
+
+    let is_pictured = operation.scope == Scope::Input && !operation.has(Trait::Releases);
+    let picture = async || {
+        is_pictured.then_some(())?;
+        let shot = parts.desktop.look(|desk| desk.screenshot(&Subject::Screen, Finish::default()));
+        Some(shot.await.ok()?.bytes)
     };
     {
-        // Or a call that needs no picture would overtake the one before it.
-        let _in_order = trace.order.lock().await;
-        record.add_picture("before", picture().await.map(|shot| shot.bytes));
+        // Without the lock, a call that needs no picture would overtake the one before it.
+        let _in_order = parts.trace.order.lock().await;
+        record.add_picture("before", picture().await);
     }
     record.start_clock();
-    let mut result = (operation.handler)(call, params).await;
-    record.note_outcome(result.as_ref().map_err(to_json));
-    record.add_picture("after", picture().await.map(|shot| shot.bytes));
-
-    let written = match record.write().await {
-        Ok(folder) => json!({"folder": folder}),
-        Err(error) => json!({"error": format!("the trace cannot be written: {error}")}),
-    };
-    *result.as_mut().map_or_else(|error| &mut error.details["trace"], |data| &mut data["trace"]) =
-        written;
-    result
+    let result = run_handler(parts, &call, request).await;
+    let simulated = result.as_deref().is_ok_and(is_simulated);
+    record.note_outcome(result.as_deref().map(AnyOutput::to_json).map_err(to_json), simulated);
+    record.add_picture("after", picture().await);
+    let trace = Some(match record.write().await {
+        Ok(folder) => TraceLocation::Folder(folder),
+        Err(error) => TraceLocation::Error(format!("the trace cannot be written: {error}")),
+    });
+    match result {
+        Ok(output) => Ok(Reply { output, trace }),
+        Err(mut error) => {
+            error.details.trace = trace;
+            Err(error)
+        }
+    }
 }

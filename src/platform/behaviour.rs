@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::*;
 use crate::geometry::{Point, Rect, monitor_at};
-use crate::keymap::Direction;
-use crate::keys::Chord;
+use crate::keys::{Button, Chord, Direction};
 
 struct Editor {
     child: Child,

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::{InputResult, Window};
+use crate::api::Role;
 use crate::geometry::{Point, Rect};
 
 pub const MAX_ELEMENTS: usize = 20_000;
@@ -14,18 +12,6 @@ pub const MAX_TEXT: usize = 4 << 20;
 
 /// The system's id for one element of one process.
 pub type Handle = Arc<str>;
-
-#[rustfmt::skip]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Button, Toggle, Checkbox, Radio, Link, Tab, Menu, MenuItem, Item, Row, Cell, Header,
-    Field, Password, Combo, Spin, Slider, Scrollbar, Terminal,
-    Text, Heading, Image, Progress, Canvas,
-    Window, Dialog, FileDialog, Document, List, Table, Tree, Tabs, MenuBar, Toolbar, Scroller,
-    #[default]
-    Group,
-}
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -161,7 +147,8 @@ impl States {
 impl Tree {
     /// The indices of the descendants of the element at `index`.
     pub fn inside(&self, index: usize) -> std::ops::Range<usize> {
-        let (depth, rest) = (self.elements[index].depth, &self.elements[index + 1..]);
+        let depth = self.elements[index].depth;
+        let rest = &self.elements[index + 1..];
         index + 1..index + 1 + rest.iter().take_while(|element| element.depth > depth).count()
     }
 

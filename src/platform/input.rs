@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use crate::geometry::Point;
-pub use crate::keymap::Button;
-use crate::keymap::Direction;
-use crate::keys::Key;
+use crate::keys::{Button, Direction, Key};
 
 /// A key or button that can be held down. Keys use the back end's own numbering.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -152,6 +150,11 @@ pub trait Injector {
 
     fn move_to(&mut self, _place: Point) -> InputResult {
         Err(InputError::Refused(format!("{} can only move the pointer by a distance", self.name())))
+    }
+
+    /// Like `move_to`, with a button held. `from` is where the pointer was last sent.
+    fn drag(&mut self, _from: Point, to: Point) -> InputResult {
+        self.move_to(to)
     }
 
     /// Releases every held key and button, including those that an earlier run pressed.

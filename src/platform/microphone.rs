@@ -24,7 +24,8 @@ type Chunk = Result<Vec<f32>, cpal::Error>;
 pub fn record(out: &mut dyn Write) -> io::Result<()> {
     let (queue, chunks) = sync_channel(MAX_CHUNKS);
     let (_stream, mut resampler) = start(queue).map_err(explain)?;
-    let (began, mut has_sound) = (Instant::now(), false);
+    let began = Instant::now();
+    let mut has_sound = false;
     loop {
         let chunk = chunks.recv_timeout(SOUND_TIMEOUT).map_err(|_| silent())?.map_err(explain)?;
         // Without permission macOS delivers zeros, which must not count as a recording.

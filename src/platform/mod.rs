@@ -44,12 +44,8 @@ mod os;
 
 use std::io;
 
-pub use elements::{
-    Deed, Element, Elements, Handle, MAX_ELEMENTS, MAX_TEXT, Reread, Role, States, Tree,
-};
-pub use input::{
-    BackEnd, Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
-};
+pub use elements::{Deed, Element, Elements, Handle, MAX_ELEMENTS, MAX_TEXT, Reread, States, Tree};
+pub use input::{BackEnd, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping};
 pub use memory::{give_memory_back, use_one_heap};
 pub use os::{
     ACCESSIBLE_ENVIRONMENT, APPLESCRIPT_RUNNER, Group, HID_DENIED_REMEDY, Lifeline,

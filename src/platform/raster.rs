@@ -76,8 +76,9 @@ impl Raster {
         let Some(part) = shown.overlap(area).filter(|_| self.is_whole()) else {
             return self.is_whole();
         };
-        let (from, to, dense) =
-            (part.start() - shown.start(), part.start() - area.start(), self.upright_size());
+        let from = part.start() - shown.start();
+        let to = part.start() - area.start();
+        let dense = self.upright_size();
         let is_alike = (self.packing, self.transform, self.is_upside_down, dense)
             == (Packing::Bgrx, 0, false, shown.size());
         let span = |at: i32, dense: i32, whole: i32| {
@@ -94,7 +95,8 @@ impl Raster {
             }
             let rows = span(from.y + row, dense.y, shown.height);
             for (column, pixel) in (from.x..).zip(line.chunks_mut(4)) {
-                let (columns, mut sums) = (span(column, dense.x, shown.width), [0; 3]);
+                let columns = span(column, dense.x, shown.width);
+                let mut sums = [0; 3];
                 for (x, y) in rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y))) {
                     sums.iter_mut()
                         .zip(self.pixel(x, y))

@@ -46,7 +46,8 @@ impl Resampler {
             if self.ticks == self.rate {
                 // The cast clips what is too loud.
                 samples.push((self.sum / f64::from(self.rate) * 32768.0).round() as i16);
-                (self.sum, self.ticks) = (0.0, 0);
+                self.sum = 0.0;
+                self.ticks = 0;
             }
         }
     }

@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use queue::Queue;
-pub use queue::{MAX_WAITING, Request, SHOWN_FOR};
+pub use queue::{MAX_WAITING, PromptKind, Request, SHOWN_FOR};
 use tokio::sync::{oneshot, watch};
 
+use crate::api::{Approval, ApprovalState, Event, Question, Verdict};
 use crate::auth::Caller;
 use crate::config::{Approvals, Config};
-use crate::events::{Approval, ApprovalState, Event, Events, Question, Verdict, now_ms};
+use crate::events::{Events, now_ms};
 
 pub struct Prompts {
     state: Mutex<State>,
@@ -115,11 +116,13 @@ impl Prompts {
         choice: Option<usize>,
     ) -> Option<(Request, Verdict)> {
         let mut state = self.state.lock();
-        let choices = state.queue.shown()?.0.choices.len();
-        (verdict != Verdict::Approved || choice.map_or(choices == 0, |it| it < choices))
-            .then_some(())?;
+        let fits = match &state.queue.shown()?.0.kind {
+            PromptKind::Approval { .. } => choice.is_none(),
+            PromptKind::Question { choices } => choice.is_some_and(|it| it < choices.len()),
+        };
+        (fits || verdict != Verdict::Approved).then_some(())?;
         let (request, verdict, reply) = state.queue.decide(id, verdict, Instant::now())?;
-        if request.choices.is_empty() {
+        if let PromptKind::Approval { .. } = request.kind {
             self.note_verdict(&request, verdict);
         }
         // Nobody is listening only when the daemon is on its way out.
@@ -186,12 +189,12 @@ impl Prompts {
 }
 
 fn describe(request: Request, settings: Approvals, expires_at: u64) -> Prompt {
-    let Request { id, caller, summary, content, choices, shown_for, is_private, .. } = request;
+    let Request { id, caller, summary, kind, shown_for, .. } = request;
     let caller = caller.name;
     let shown_at = expires_at - shown_for.as_millis() as u64;
     let Approvals { approve_key, deny_key, answer_keys: mut keys, .. } = settings;
-    if choices.is_empty() {
-        return Prompt::Approval(Approval {
+    match kind {
+        PromptKind::Approval { content, is_private } => Prompt::Approval(Approval {
             id,
             caller,
             summary,
@@ -201,17 +204,19 @@ fn describe(request: Request, settings: Approvals, expires_at: u64) -> Prompt {
             expires_at,
             approve_key,
             deny_key,
-        });
+        }),
+        PromptKind::Question { choices } => {
+            keys.truncate(choices.len());
+            Prompt::Question(Question {
+                id,
+                caller,
+                question: summary,
+                choices,
+                keys,
+                dismiss_key: deny_key,
+                shown_at,
+                expires_at,
+            })
+        }
     }
-    keys.truncate(choices.len());
-    Prompt::Question(Question {
-        id,
-        caller,
-        question: summary,
-        choices,
-        keys,
-        dismiss_key: deny_key,
-        shown_at,
-        expires_at,
-    })
 }

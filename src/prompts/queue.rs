@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use crate::api::Verdict;
 use crate::auth::Caller;
-use crate::events::Verdict;
 
 pub const SHOWN_FOR: Duration = Duration::from_secs(60);
 pub const MAX_WAITING: usize = 8;
@@ -14,15 +14,23 @@ pub struct Request {
     pub id: String,
     pub caller: Caller,
     pub summary: String,
-    /// The exact things to be allowed, one to a line.
-    pub content: Vec<String>,
     /// The same when the same agent asks for the same change again.
     pub change: String,
-    /// Those of a question. An approval has none.
-    pub choices: Vec<String>,
+    pub kind: PromptKind,
     pub shown_for: Duration,
-    /// Its content is for the person alone, and stays out of events.
-    pub is_private: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum PromptKind {
+    Approval {
+        /// Exactly what is to be allowed, one thing to a line.
+        content: Vec<String>,
+        /// The content is for the person alone, and stays out of events.
+        is_private: bool,
+    },
+    Question {
+        choices: Vec<String>,
+    },
 }
 
 pub struct Queue<T> {
@@ -102,18 +110,17 @@ mod tests {
     fn queue_of(count: usize, now: Instant) -> Queue<()> {
         let mut queue = Queue::new();
         for id in (0..count).map(|n| n.to_string()) {
-            let (caller, summary, change) =
-                (Caller::voice_agent(), String::new(), format!("change {id}"));
+            let caller = Caller::voice_agent();
+            let summary = String::new();
+            let change = format!("change {id}");
             queue.push(
                 Request {
                     id,
                     caller,
                     summary,
-                    content: vec![],
                     change,
-                    choices: vec![],
+                    kind: PromptKind::Approval { content: vec![], is_private: false },
                     shown_for: SHOWN_FOR,
-                    is_private: false,
                 },
                 (),
                 now,

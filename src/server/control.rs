@@ -1,17 +1,17 @@
-//! `/control/*` and `/health`: the daemon's own life.
+//! `/control/*` and `/health`: status, restart, stop and disable.
 
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::guard::{lacking, through_hud};
 use super::{Server, Shared};
-use crate::auth::{Caller, Scope};
-use crate::events::to_json;
-use crate::ops::{Code, Door, Params};
+use crate::api::{Code, ControlStatus, GetStatus, NoParams, Scope};
+use crate::auth::Caller;
+use crate::ops::CallOptions;
 use crate::platform::SessionVariables;
 use crate::service::{LABEL, Service, managers_session};
 
@@ -27,28 +27,45 @@ pub struct Challenge {
     nonce: Option<String>,
 }
 
+#[skip_serializing_none]
+#[derive(Deserialize, Serialize)]
+pub struct HealthAnswer {
+    name: String,
+    pub proof: Option<String>,
+}
+
+/// The answer to a restart, a stop or a disable.
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct ExitAnswer<'a> {
+    action: &'a str,
+    note: &'a str,
+    warning: Option<String>,
+}
+
 /// Needs no token. Commands ask for the proof before they send theirs, since another user's
 /// program could have taken the port.
-pub async fn health(State(server): Shared, Query(challenge): Query<Challenge>) -> Json<Value> {
-    let mut answer = json!({"name": "padhelm"});
-    if let Some(nonce) = challenge.nonce {
-        answer["proof"] = server.ops.parts.tokens.prove(server.settings.port, &nonce).into();
-    }
-    Json(answer)
+pub async fn health(
+    State(server): Shared,
+    Query(challenge): Query<Challenge>,
+) -> Json<HealthAnswer> {
+    let proof = challenge.nonce.map(|it| server.ops.parts.tokens.prove(server.settings.port, &it));
+    Json(HealthAnswer { name: "padhelm".to_owned(), proof })
 }
 
 pub async fn status(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
     if let Some(refusal) = lacking(&caller, Scope::Control) {
         return refusal;
     }
-    match server.ops.call(&caller, Door::default(), "get_status", Params::new()).await {
-        Ok(mut status) => {
-            status["revoked"] = to_json(server.ops.parts.roster.revoked());
-            status["label"] = LABEL.into();
-            status["service"] = Service::installed(&server.settings.home).is_some().into();
-            status["open_sessions"] = server.mcp.open_sessions().await.into();
-            Json(status).into_response()
-        }
+    match server.ops.call::<GetStatus>(&caller, CallOptions::default(), NoParams {}).await {
+        Ok(status) => Json(ControlStatus {
+            status,
+            revoked: server.ops.parts.roster.revoked(),
+            label: LABEL.to_owned(),
+            service: Service::installed(&server.settings.home).is_some(),
+            open_sessions: server.mcp.open_sessions().await,
+        })
+        .into_response(),
         Err(error) => super::refuse(StatusCode::FORBIDDEN, error.code, error.message),
     }
 }
@@ -66,15 +83,18 @@ pub async fn restart(
         None if caller.has(Scope::Control) => managers_session(&server.settings.home).await,
         given => given,
     };
-    let answer =
-        json!({"action": "restart", "note": "padhelm will be back in a moment, on the same port"});
-    exit(&server, &caller, Exit::Restart(session), answer)
+    let note = "padhelm will be back in a moment, on the same port";
+    exit(&server, &caller, Exit::Restart(session), "restart", note)
 }
 
 pub async fn stop(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
-    let answer =
-        json!({"action": "stop", "note": "padhelm is stopping; run `padhelm` to start it again"});
-    exit(&server, &caller, Exit::Stop, answer)
+    exit(
+        &server,
+        &caller,
+        Exit::Stop,
+        "stop",
+        "padhelm is stopping; run `padhelm` to start it again",
+    )
 }
 
 pub async fn disable(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
@@ -103,19 +123,17 @@ pub async fn disable(State(server): Shared, Extension(caller): Extension<Caller>
             }
         },
     };
-    exit(&server, &caller, Exit::Stop, json!({"action": "disable", "note": note}))
+    exit(&server, &caller, Exit::Stop, "disable", &note)
 }
 
 /// The answer still goes out: the server finishes its requests before it ends.
-fn exit(server: &Server, caller: &Caller, exit: Exit, mut answer: Value) -> Response {
+fn exit(server: &Server, caller: &Caller, exit: Exit, action: &str, note: &str) -> Response {
     lacking(caller, Scope::Control).unwrap_or_else(|| {
-        if exit == Exit::Stop
-            && let Err(error) = server.settings.home.mark_stopped()
-        {
-            answer["warning"] = format!("an agent could start padhelm again: {error}").into();
-        }
+        let unsaved = (exit == Exit::Stop).then(|| server.settings.home.mark_stopped().err());
+        let warning =
+            unsaved.flatten().map(|error| format!("an agent could start padhelm again: {error}"));
         // A full channel means that the daemon is on its way out already.
         _ = server.settings.exits.try_send(exit);
-        Json(answer).into_response()
+        Json(ExitAnswer { action, note, warning }).into_response()
     })
 }

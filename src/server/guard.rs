@@ -8,9 +8,9 @@ use axum::response::Response;
 
 use super::room::CROWDED;
 use super::{Server, Shared, refuse};
-use crate::auth::{Caller, Scope};
+use crate::api::{Code, MAX_REQUEST_BYTES, Scope};
+use crate::auth::Caller;
 use crate::events::now_ms;
-use crate::ops::{Code, MAX_REQUEST_BYTES};
 
 pub fn own_hosts(port: u16) -> [String; 2] {
     ["127.0.0.1", "localhost"].map(|name| format!("{name}:{port}"))
@@ -25,7 +25,8 @@ fn sole(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 /// For every request: the Host against DNS rebinding, the Origin against other sites' pages,
 /// and the declared size.
 pub async fn screen(State(server): Shared, request: Request, next: Next) -> Response {
-    let (headers, hosts) = (request.headers(), own_hosts(server.settings.port));
+    let headers = request.headers();
+    let hosts = own_hosts(server.settings.port);
     let forbid = |message: String| refuse(StatusCode::FORBIDDEN, Code::PermissionDenied, message);
     let host =
         sole(headers, header::HOST).map(str::to_lowercase).filter(|host| hosts.contains(host));
@@ -107,7 +108,7 @@ pub fn unauthorized() -> Response {
 
 /// The refusal for a request that comes from an agent's input in the HUD's window.
 pub fn through_hud(server: &Server, caller: &Caller) -> Option<Response> {
-    let error = server.ops.check_is_persons_own(caller).err()?;
+    let error = server.ops.check_not_from_agent_input(caller).err()?;
     Some(refuse(StatusCode::FORBIDDEN, error.code, error.message))
 }
 

@@ -11,8 +11,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Shared, refuse};
+use crate::api::Code;
 use crate::events::now_ms;
-use crate::ops::Code;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/hud");
 

@@ -19,10 +19,10 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::serve::ListenerExt;
 use axum::{Extension, Json, Router, middleware};
-pub use control::Exit;
+pub use control::{Exit, HealthAnswer};
 pub use mcp::{
     Options as McpOptions, answer_without_daemon, clawtouch::Options as ClawtouchOptions,
-    computer_use::Options as ComputerUseOptions,
+    computer_use::Options as ComputerUseOptions, mode_from_env,
 };
 use room::Room;
 use tokio::net::TcpListener;
@@ -31,9 +31,10 @@ use tokio_util::sync::CancellationToken;
 use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 
+use crate::api::{Code, Envelope, GetXppenMappings, MAX_REQUEST_BYTES, Mode, NoParams};
 use crate::auth::{Caller, Role};
 use crate::home::Shelf;
-use crate::ops::{Code, Door, MAX_REQUEST_BYTES, Mode, Ops, envelope};
+use crate::ops::{CallOptions, Ops};
 
 /// What an agent is told, by the daemon or else by its bridge.
 pub const WENT_AWAY: &str = "padhelm went away during this call, which may or may not have been \
@@ -126,13 +127,12 @@ fn routes(server: Arc<Server>) -> Router {
 
 /// A refusal by the server, in the same envelope as an operation's.
 fn refuse(status: StatusCode, code: Code, message: impl Into<String>) -> Response {
-    (status, Json(envelope(Err(code.because(message))))).into_response()
+    (status, Json(Envelope::from(Err(code.because(message))))).into_response()
 }
 
 async fn xppen_mappings(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
-    match server.ops.call(&caller, Door::default(), "get_xppen_mappings", Default::default()).await
-    {
-        Ok(mut result) => Json(result["mappings"].take()).into_response(),
+    match server.ops.call::<GetXppenMappings>(&caller, CallOptions::default(), NoParams {}).await {
+        Ok(result) => Json(result.mappings).into_response(),
         Err(error) => refuse(StatusCode::FORBIDDEN, error.code, error.message),
     }
 }
@@ -144,14 +144,15 @@ async fn call_operation(
     body: Bytes,
 ) -> Response {
     let body = if body.trim_ascii().is_empty() { b"{}".as_slice() } else { &body };
-    let door = Door { mode: server.settings.mode, ..Door::default() };
+    let options = CallOptions { mode: server.settings.mode, ..CallOptions::default() };
     match serde_json::from_slice(body) {
         Ok(params) => {
             let caller = match caller.role {
                 Role::Agent => server.ops.parts.roster.admit(caller, false),
                 Role::Person => caller,
             };
-            Json(envelope(server.ops.call(&caller, door, &name, params).await)).into_response()
+            Json(Envelope::from(server.ops.call_json(&caller, options, &name, params).await))
+                .into_response()
         }
         Err(error) => {
             let message = format!("the body must be a JSON object of parameters: {error}");

@@ -13,7 +13,8 @@ use serde::Deserialize;
 use tokio::time::timeout;
 
 use super::{Server, Shared, guard};
-use crate::auth::{Caller, Scope};
+use crate::api::Scope;
+use crate::auth::Caller;
 use crate::engine::Surface;
 use crate::events::{Feed, now_ms};
 

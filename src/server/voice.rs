@@ -5,24 +5,35 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::Shared;
+use crate::api::{Code, EventSource, OpError, OpResult, SubmitVoiceCommand, VoiceCommandParams};
 use crate::auth::Caller;
-use crate::ops::{Code, Door, OpError, OpResult};
+use crate::ops::CallOptions;
 use crate::words::shorten;
 
+#[derive(Deserialize)]
+struct JsonBody {
+    text: Option<String>,
+}
+
 /// Plain text, or `{"text": …}` whatever the content type.
-fn read(body: &[u8]) -> OpResult<Value> {
+fn read(body: &[u8]) -> OpResult<String> {
     let text = str::from_utf8(body).map_err(|_| OpError::invalid("text", "it is not UTF-8"))?;
     let text = text.trim_start_matches('\u{feff}').trim();
     if !text.starts_with('{') {
         return Ok(text.into());
     }
     let unreadable = |error| {
-        OpError::invalid("text", format!("a body that begins with a brace must be JSON: {error}"))
+        OpError::invalid(
+            "text",
+            format!("a body that begins with a brace must be JSON with a `text`: {error}"),
+        )
     };
-    Ok(serde_json::from_str::<Value>(text).map_err(unreadable)?["text"].take())
+    let body: JsonBody = serde_json::from_str(text).map_err(unreadable)?;
+    body.text.ok_or_else(|| OpError::missing("text", "submit_voice_command"))
 }
 
 pub async fn command(
@@ -33,13 +44,13 @@ pub async fn command(
 ) -> Response {
     let source = headers.get("x-source").and_then(|source| source.to_str().ok()).unwrap_or("http");
     let submitted = async {
-        let params =
-            rmcp::model::object(json!({"text": read(&body)?, "source": shorten(source, 64)}));
-        server.ops.call(&caller, Door::default(), "submit_voice_command", params).await
+        let from = EventSource::new(shorten(source, 64));
+        let params = VoiceCommandParams { text: read(&body)?, wait: false, from };
+        server.ops.call::<SubmitVoiceCommand>(&caller, CallOptions::default(), params).await
     };
     match submitted.await {
         Ok(done) => {
-            Json(json!({"received": true, "text": done["text"], "id": done["id"]})).into_response()
+            Json(json!({"received": true, "text": done.text, "id": done.id})).into_response()
         }
         Err(error) => {
             let status = match error.code {

@@ -33,7 +33,8 @@ fn render(definition: &Definition) -> String {
         [program].into_iter().chain(definition.args.iter().map(|arg| string(arg))).collect();
     let entry = |(name, value): &(&str, String)| format!("<key>{name}</key>{}", string(value));
     let environment: Vec<String> = definition.environment.iter().map(entry).collect();
-    let (command, environment) = (command.join("\n    "), environment.join("\n    "));
+    let command = command.join("\n    ");
+    let environment = environment.join("\n    ");
     let log = escape_xml(&definition.log.to_string_lossy());
     fill(
         TEMPLATE,
@@ -124,8 +125,8 @@ impl Manager for Launchd {
 
     /// Covers both a loaded and an unloaded job, which depends on whether the user has logged out.
     fn enable_command(&self) -> String {
-        let (job, file) =
-            (format!("gui/$(id -u)/{LABEL}"), format!("~/Library/LaunchAgents/{LABEL}.plist"));
+        let job = format!("gui/$(id -u)/{LABEL}");
+        let file = format!("~/Library/LaunchAgents/{LABEL}.plist");
         format!(
             "launchctl enable {job} && (launchctl kickstart {job} || launchctl bootstrap gui/$(id -u) {file})"
         )

@@ -130,7 +130,8 @@ impl Service {
     }
 
     fn refuse_a_strangers_file(&self) -> anyhow::Result<()> {
-        let (text, file) = (self.text().unwrap_or_default(), self.file().display());
+        let text = self.text().unwrap_or_default();
+        let file = self.file().display();
         if self.file().exists() {
             ensure!(
                 text.contains(SIGNATURE),
@@ -156,7 +157,8 @@ impl Service {
         let binary = std::env::current_exe().context("cannot find padhelm's own binary")?;
         let definition =
             Definition { tag: self.tag(), binary, args, environment, log: self.home.log_file() };
-        let (text, file) = (self.manager.prepare(definition).await?, self.file());
+        let text = self.manager.prepare(definition).await?;
+        let file = self.file();
         if file.exists() {
             self.manager.stop().await?;
         }
@@ -206,7 +208,8 @@ impl Service {
     }
 
     pub fn describe(&self, standing: &Standing) -> String {
-        let (enable, log) = (self.enable_command(), self.log_command());
+        let enable = self.enable_command();
+        let log = self.log_command();
         match (standing.enabled, standing.pid) {
             (true, Some(pid)) => format!("running as process {pid}, and starts at login"),
             (true, None) if standing.has_failed => {

@@ -41,8 +41,8 @@ impl Job {
         if self.log.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
             _ = std::fs::rename(&self.log, self.log.with_extension("old"));
         }
-        let (log, mut command) =
-            (File::options().create(true).append(true).open(&self.log)?, Command::new(program));
+        let log = File::options().create(true).append(true).open(&self.log)?;
+        let mut command = Command::new(program);
         command.args(&self.args).arg("--supervised").envs(self.environment.clone());
         // Discard stdout, which contains a link that grants access to the HUD.
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log);
@@ -64,12 +64,13 @@ pub fn run() -> anyhow::Result<()> {
     let unset = "only the service runs this; `padhelm service install` sets that up";
     let job: Job =
         serde_json::from_str(&read_text(&program.with_file_name(JOB), 1 << 20).context(unset)?)?;
-    let (lock, state) =
-        (File::create(program.with_file_name(LOCK))?, program.with_file_name(STATE));
+    let lock = File::create(program.with_file_name(LOCK))?;
+    let state = program.with_file_name(STATE);
     lock.lock()?;
     let mut failures = 0;
     while failures < MAX_QUICK_FAILURES {
-        let (mut daemon, began) = (job.command(&program)?.spawn()?, Instant::now());
+        let mut daemon = job.command(&program)?.spawn()?;
+        let began = Instant::now();
         let _lifeline = daemon.stdin.take();
         std::fs::write(&state, daemon.id().to_string())?;
         match daemon.wait()?.code() {

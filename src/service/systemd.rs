@@ -40,7 +40,8 @@ fn render(definition: &Definition, target: &str) -> String {
         format!("Environment={}", quote(&format!("{name}={value}")))
     };
     let environment: Vec<String> = definition.environment.iter().map(line).collect();
-    let (command, environment) = (command.join(" "), environment.join("\n"));
+    let command = command.join(" ");
+    let environment = environment.join("\n");
     fill(
         TEMPLATE,
         &[

@@ -56,7 +56,8 @@ impl Manager for Task {
 
     async fn prepare(&self, definition: Definition) -> anyhow::Result<String> {
         let Definition { tag, binary, args, environment, log } = definition;
-        let (copy, program) = (self.folder().join(PROGRAM), std::fs::read(&binary)?);
+        let copy = self.folder().join(PROGRAM);
+        let program = std::fs::read(&binary)?;
         let program = without_console(program)
             .with_context(|| format!("{} is no Windows program", binary.display()))?;
         std::fs::create_dir_all(self.folder())?;

@@ -4,12 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
-use serde::Serialize;
 use serde_json::Value;
 
+use super::evidence::{Evidence, RecordedRequest, read_json};
 use super::shelving::{MARK, action_folders, folder_name, folders_in, remove_action};
-use super::summary::read_json;
+use crate::api::Turn;
 
 const MAX_TURNS: usize = 50;
 const MAX_ACTIONS: usize = 500;
@@ -18,22 +17,11 @@ const MAX_PICTURE_BYTES: u64 = 32 << 20;
 const PICTURES: [(&str, &str); 3] =
     [("before", "before"), ("after", "after"), ("screenshot", "taken")];
 
-/// One traced turn of one agent.
-#[derive(Serialize, JsonSchema)]
-pub struct Turn {
-    session: String,
-    turn: String,
-    /// Unix milliseconds.
-    started_at: u64,
-    actions: usize,
-    failures: usize,
-}
-
 pub struct Action {
     pub id: String,
     pub started_at: u64,
-    pub request: Value,
-    pub evidence: Value,
+    pub request: RecordedRequest,
+    pub evidence: Evidence,
 }
 
 fn name_of(path: &Path) -> String {
@@ -82,13 +70,11 @@ pub fn actions(root: &Path, session: &str, turn: &str) -> (Vec<Action>, usize) {
     let mut folders: Vec<_> = folders.filter_map(|it| Some((time_of(&it)?, it))).collect();
     folders.sort();
     let read = |(started_at, folder): &(u64, PathBuf)| {
-        let [request, evidence] =
-            ["request.json", "evidence.json"].map(|it| read_json(&folder.join(it)));
         Some(Action {
             id: name_of(folder),
             started_at: *started_at,
-            request: request?,
-            evidence: evidence?,
+            request: read_json(&folder.join("request.json"))?,
+            evidence: read_json(&folder.join("evidence.json"))?,
         })
     };
     let omitted = folders.len().saturating_sub(MAX_ACTIONS);
@@ -105,7 +91,9 @@ pub fn delete(root: &Path, session: &str, turn: Option<&str>) -> std::io::Result
 
 impl Action {
     pub fn pictures(&self) -> Vec<&'static str> {
-        let taken = PICTURES.iter().filter(|it| self.evidence["screenshots"][it.1].is_string());
+        let taken = PICTURES
+            .iter()
+            .filter(|it| self.evidence.screenshots.get(it.1).is_some_and(Value::is_string));
         taken.map(|picture| picture.0).collect()
     }
 }

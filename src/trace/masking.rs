@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::keys::{Chord, Key};
+use crate::api::{BLANK, spells};
+use crate::keys::Chord;
 
 /// A word is masked if it shares this many consecutive characters with typed text.
 const RUN: usize = 4;
@@ -14,7 +15,6 @@ const MAX_RUNS: usize = 100_000;
 /// JSON fields whose values come from padhelm, never from the screen.
 const OWN_WORDS: [&str; 9] =
     ["operation", "outcome", "backend", "via", "code", "reason", "role", "mime_type", "chord"];
-pub const BLANK: &str = "•••";
 
 /// Remembers the text typed so far, since an app may display it again in any later call.
 #[derive(Default)]
@@ -22,18 +22,6 @@ pub struct Mask {
     runs: HashSet<String>,
     /// The last few characters that were entered as single key presses.
     spelt: String,
-}
-
-/// Whether the chord types a character, so that a series of them could spell a word or number.
-pub fn spells(chord: &str) -> bool {
-    chord.parse::<Chord>().is_ok_and(|chord| match chord.keys() {
-        [Key::Char(_)] => true,
-        [only] => only.to_string().starts_with("kp_"),
-        [modifier, Key::Char(_)] => {
-            ["shift", "right_alt"].iter().any(|it| modifier.to_string().ends_with(it))
-        }
-        _ => false,
-    })
 }
 
 fn is_typed(name: &str, text: &str) -> bool {
@@ -58,7 +46,8 @@ fn visit(name: &str, value: &mut Value, each: &mut impl FnMut(&str, &mut String)
 
 /// Masks the contents of each quoted string that starts with `opening`.
 fn blank_quotes(text: &str, opening: &str) -> String {
-    let (mut masked, mut rest) = (String::new(), text);
+    let mut masked = String::new();
+    let mut rest = text;
     while let Some((before, quote)) = rest.split_once(opening) {
         let mut is_escaped = false;
         let end = quote.find(|c| {

@@ -1,6 +1,7 @@
 //! Records what each operation did, in `session/turn/action/` folders. Off by default.
 
 pub mod browsing;
+mod evidence;
 mod masking;
 mod record;
 mod shelving;
@@ -11,14 +12,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use masking::{BLANK, spells};
 use parking_lot::Mutex;
 pub use record::Record;
-use serde::Deserialize;
 use serde_json::{Map, Value};
 use shelving::Retention;
 pub use summary::summarize;
 
+use crate::api::Wish;
 use crate::auth::{Caller, Role, sha256};
 use crate::config::TraceConfig;
 use crate::events::now_ms;
@@ -26,18 +26,6 @@ use crate::home::Home;
 
 const MAX_OPEN_TURNS: usize = 256;
 const PRUNE_EVERY: Duration = Duration::from_secs(60);
-
-/// The trace settings given in one request.
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Wish {
-    pub enabled: Option<bool>,
-    pub folder: Option<PathBuf>,
-    pub session: Option<String>,
-    pub turn: Option<String>,
-    /// Replaces the operation's name in the trace.
-    pub action: Option<String>,
-}
 
 pub struct Trace {
     home: Home,
@@ -72,11 +60,15 @@ pub fn usual_folder(home: &Home, config: &TraceConfig) -> PathBuf {
 impl Trace {
     pub fn new(home: &Home, config: &TraceConfig) -> Trace {
         // Old traces must expire even if nothing is ever traced again.
-        let (folder, retention) = (usual_folder(home, config), Retention::of(config));
+        let folder = usual_folder(home, config);
+        let retention = Retention::of(config);
         if folder.is_dir() {
             std::thread::spawn(move || shelving::prune(&folder, retention));
         }
-        let (turns, pruned, mask, order) = Default::default();
+        let turns = Default::default();
+        let pruned = Default::default();
+        let mask = Default::default();
+        let order = Default::default();
         Trace { home: home.clone(), config: Mutex::new(config.clone()), turns, pruned, mask, order }
     }
 
@@ -126,8 +118,9 @@ impl Trace {
             turn: options.turn.unwrap_or_else(|| format!("turn-{}", self.turn_of(caller))),
             action: options.action.unwrap_or_else(|| operation.to_owned()),
         };
-        let (pruned, root, retention) =
-            (self.pruned.clone(), place.root.clone(), Retention::of(&config));
+        let pruned = self.pruned.clone();
+        let root = place.root.clone();
+        let retention = Retention::of(&config);
         let tidy = move || {
             let mut last = pruned.lock();
             if last

@@ -33,6 +33,7 @@ struct Entry {
     mask: Option<Arc<Mutex<Mask>>>,
     began: (SystemTime, Instant),
     outcome: Option<(Result<Value, Value>, Duration)>,
+    simulated: bool,
     pictures: Vec<(String, Vec<u8>)>,
     tidy: Box<dyn FnOnce() + Send>,
 }
@@ -46,9 +47,11 @@ impl Record {
         mask: Option<Arc<Mutex<Mask>>>,
         tidy: impl FnOnce() + Send + 'static,
     ) -> Record {
-        let (operation, began, tidy) =
-            (operation.to_owned(), (SystemTime::now(), Instant::now()), Box::new(tidy));
-        let (outcome, pictures) = (None, Vec::new());
+        let operation = operation.to_owned();
+        let began = (SystemTime::now(), Instant::now());
+        let tidy = Box::new(tidy);
+        let outcome = None;
+        let pictures = Vec::new();
         Record(Some(Entry {
             place,
             switched_by,
@@ -57,6 +60,7 @@ impl Record {
             mask,
             began,
             outcome,
+            simulated: false,
             pictures,
             tidy,
         }))
@@ -71,9 +75,10 @@ impl Record {
         self.0.iter_mut().for_each(|entry| entry.began = (SystemTime::now(), Instant::now()));
     }
 
-    pub fn note_outcome(&mut self, outcome: Result<&Value, Value>) {
+    pub fn note_outcome(&mut self, outcome: Result<Value, Value>, simulated: bool) {
         if let Some(entry) = &mut self.0 {
-            entry.outcome = Some((outcome.cloned(), entry.began.1.elapsed()));
+            entry.outcome = Some((outcome, entry.began.1.elapsed()));
+            entry.simulated = simulated;
         }
     }
 
@@ -146,7 +151,7 @@ impl Entry {
             "endedAt": time(began.0 + took),
             "durationMs": took.as_millis() as u64,
             "status": status,
-            "simulated": answer["outcome"] == "simulated",
+            "simulated": self.simulated,
             "trace": {"enabledSource": self.switched_by, "outputDir": place.root, "masked": self.mask.is_some()},
             "payloadMetrics": metrics,
             "inputParams": params,

@@ -5,44 +5,31 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::evidence::{Evidence, PayloadMetrics, read_json};
 use super::shelving::action_folders;
-use crate::home::read_text;
-
-const MAX_EVIDENCE_BYTES: u64 = 16 << 20;
 
 /// The values that the summary needs from one `evidence.json`.
 #[derive(Clone)]
 struct Figures {
     failed: bool,
     milliseconds: f64,
-    /// For the request and the response, as is `bytes`.
-    tokens: [f64; 2],
-    bytes: [f64; 2],
-}
-
-pub fn read_json(file: &Path) -> Option<Value> {
-    let text = read_text(file, MAX_EVIDENCE_BYTES).ok()?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()
+    sizes: PayloadMetrics,
 }
 
 fn read(file: &Path) -> Option<(String, Figures)> {
-    let evidence = read_json(file)?;
-    let sizes = |measure: &str| {
-        ["requestParams", "responseBody"]
-            .map(|part| evidence["payloadMetrics"][part][measure].as_f64().unwrap_or(0.0))
-    };
+    let evidence: Evidence = read_json(file)?;
     let figures = Figures {
-        failed: evidence["status"] != "success",
-        milliseconds: evidence["durationMs"].as_f64()?,
-        tokens: sizes("estimatedTokens"),
-        bytes: sizes("utf8Bytes"),
+        failed: !evidence.is_success(),
+        milliseconds: evidence.duration_ms?,
+        sizes: evidence.payload_metrics,
     };
-    Some((evidence["actionType"].as_str()?.to_owned(), figures))
+    Some((evidence.action_type?, figures))
 }
 
 fn bucket(mut all: Vec<Figures>) -> Value {
     all.sort_by(|one, other| one.milliseconds.total_cmp(&other.milliseconds));
-    let (count, errors) = (all.len(), all.iter().filter(|it| it.failed).count());
+    let count = all.len();
+    let errors = all.iter().filter(|it| it.failed).count();
     let total = |figure: fn(&Figures) -> f64| all.iter().fold(0.0, |sum, it| sum + figure(it));
     // With no actions the mean is NaN, which is serialized as null.
     let mean = |figure| (total(figure) / count as f64 * 100.0).round() / 100.0;
@@ -54,17 +41,18 @@ fn bucket(mut all: Vec<Figures>) -> Value {
         "totalDurationMs": total(|it| it.milliseconds),
         "avgDurationMs": mean(|it| it.milliseconds),
         "p95DurationMs": all.get((count * 95).div_ceil(100).saturating_sub(1)).map(|it| it.milliseconds),
-        "avgRequestTokens": mean(|it| it.tokens[0]),
-        "avgResponseTokens": mean(|it| it.tokens[1]),
-        "totalResponseTokens": total(|it| it.tokens[1]),
-        "avgRequestBytes": mean(|it| it.bytes[0]),
-        "avgResponseBytes": mean(|it| it.bytes[1]),
+        "avgRequestTokens": mean(|it| it.sizes.request_params.estimated_tokens),
+        "avgResponseTokens": mean(|it| it.sizes.response_body.estimated_tokens),
+        "totalResponseTokens": total(|it| it.sizes.response_body.estimated_tokens),
+        "avgRequestBytes": mean(|it| it.sizes.request_params.utf8_bytes),
+        "avgResponseBytes": mean(|it| it.sizes.response_body.utf8_bytes),
     })
 }
 
 pub fn summarize(root: &Path) -> Value {
     let files = action_folders(root).into_iter().map(|folder| folder.join("evidence.json"));
-    let (mut by_action, mut unreadable) = (BTreeMap::<String, Vec<Figures>>::new(), Vec::new());
+    let mut by_action = BTreeMap::<String, Vec<Figures>>::new();
+    let mut unreadable = Vec::new();
     for file in files.filter(|file| file.exists()) {
         match read(&file) {
             Some((action, figures)) => by_action.entry(action).or_default().push(figures),

@@ -10,8 +10,8 @@ use super::invocation::{Briefing, Dialect};
 use super::variable;
 use crate::actions::{Heard, ask, converse};
 use crate::config::VoiceConfig;
-use crate::keymap::Program;
 use crate::platform;
+use crate::program::Program;
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(120);
 

@@ -1,14 +1,14 @@
 //! Carries out one command after another: at once if it is plain, else through the agent.
 
-use std::sync::Arc;
-
-use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
 use super::agent::{self, Access};
 use super::phrases::understand;
-use super::{Host, Voice, instructions};
-use crate::events::{Event, VoiceCommand, VoiceDone, VoiceOutcome};
+use super::{OpAccess, Voice, instructions};
+use crate::api::{
+    Event, GetCurrentLayer, GetPadView, NoParams, VoiceCommand, VoiceDone, VoiceOutcome, WhichPad,
+};
+use crate::auth::Caller;
 use crate::rescue;
 use crate::words::shorten;
 
@@ -39,9 +39,9 @@ impl Voice {
             outcome,
             response,
             text,
-            handled_by: by,
+            handled_by: by.to_owned(),
             exit_code,
-            source: "voice-pipeline",
+            source: "voice-pipeline".to_owned(),
         };
         self.0.events.publish(Event::VoiceCommandDone(done.clone()));
         self.show(|state| {
@@ -55,18 +55,18 @@ impl Voice {
     /// Plain phrases never wait behind the agent.
     pub(super) async fn sort(
         &self,
-        host: &Arc<dyn Host>,
         heard: &mut mpsc::Receiver<Job>,
         for_agent: &mpsc::Sender<Job>,
     ) {
         while let Some(job) = heard.recv().await {
             rescue::trip("voice");
-            let layer = host.call("get_current_layer", json!({})).await.unwrap_or_default();
-            let layer = layer["layer"].as_u64().unwrap_or(1) as usize;
+            let ops = &self.0.ops.sender;
+            let layer = ops.call::<GetCurrentLayer>(Caller::voice_agent(), NoParams {}).await;
+            let layer = layer.map_or(1, |it| it.layer);
             if let Some(deed) = understand(&job.command.text, &self.config(), layer) {
-                let ending = match host.call(deed.operation, deed.params).await {
+                let ending = match ops.send(Caller::voice_agent(), deed.request).await {
                     Ok(_) => (VoiceOutcome::Done, Some(0), deed.summary),
-                    Err(message) => (VoiceOutcome::Failed, None, message),
+                    Err(error) => (VoiceOutcome::Failed, None, error.message),
                 };
                 self.finish(job, "phrase", ending);
             } else if let Err(refused) = for_agent.try_send(job) {
@@ -81,13 +81,13 @@ impl Voice {
         }
     }
 
-    pub(super) async fn work(&self, host: &Arc<dyn Host>, jobs: &mut mpsc::Receiver<Job>) {
+    pub(super) async fn work(&self, jobs: &mut mpsc::Receiver<Job>) {
         while let Some(job) = jobs.recv().await {
             self.show(|state| {
                 (state.working, state.waiting) = (Some(job.command.clone()), state.waiting - 1)
             });
             let limit = agent::time_limit(&self.config().voice);
-            let run = tokio::time::timeout(limit, self.ask_agent(host.as_ref(), &job.command.text));
+            let run = tokio::time::timeout(limit, self.ask_agent(&job.command.text));
             let ending = match self
                 .0
                 .helm
@@ -111,14 +111,18 @@ impl Voice {
         }
     }
 
-    async fn ask_agent(&self, host: &dyn Host, transcript: &str) -> Ending {
+    async fn ask_agent(&self, transcript: &str) -> Ending {
         let failed = |message| (VoiceOutcome::Failed, None, message);
-        let Some((url, lease)) = host.admit_agent() else {
+        let OpAccess { sender, tokens, port } = &self.0.ops;
+        let Some(port) = port else {
             return failed("the agent cannot reach padhelm, whose listener is off".to_owned());
         };
-        let (config, pad) = (self.config(), host.call("get_pad_view", json!({})).await);
+        let url = format!("http://127.0.0.1:{port}/mcp?mode=semantic");
+        let lease = tokens.clients.lend_to_voice_agent();
+        let config = self.config();
+        let pad = sender.call::<GetPadView>(Caller::voice_agent(), WhichPad::default()).await;
         let instructions =
-            instructions::write(&config, &host.operations(), &pad.unwrap_or(Value::Null));
+            instructions::write(&config, &pad.map(|it| it.layers).unwrap_or_default());
         let access = Access { url: &url, token: lease.token(), instructions: &instructions };
         match agent::run(&config.voice, &self.0.runs_folder, access, transcript)
             .await

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 
+use super::sound::NOTHING_HEARD;
 use super::sound::Sound;
 use super::{Voice, recorder, superwhisper, transcriber};
+use crate::api::Listening;
 use crate::config::{Transcriber, VoiceConfig};
-use crate::events::Listening;
 
 pub const NOT_SET_UP: &str = "The voice key has nothing to listen with. Install SuperWhisper on macOS, or set \
     `model` under [voice.whisper] or `url` under [voice.endpoint] in the config.";
-pub const NOTHING_HEARD: &str = "Nothing was heard, so nothing ran.";
 
 impl Voice {
     /// What the voice key would use. A transcriber is there by the person's choice, so it wins.

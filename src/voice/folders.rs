@@ -24,7 +24,8 @@ struct Folders {
 pub fn watch(voice: Voice, wake: SyncSender<()>, woken: Receiver<()>) -> anyhow::Result<()> {
     // A full channel means that a look is already due.
     let watch = Watch::new(move || _ = wake.try_send(()))?;
-    let (recordings, dropped) = (Recordings::default(), DropFolder::open(voice.drop_folder()));
+    let recordings = Recordings::default();
+    let dropped = DropFolder::open(voice.drop_folder());
     let mut folders = Folders { voice, watch, recordings, dropped };
     folders.aim();
     Ok(rescue::spawn("transcripts", move |_| folders.run(&woken))?)
@@ -32,8 +33,8 @@ pub fn watch(voice: Voice, wake: SyncSender<()>, woken: Receiver<()>) -> anyhow:
 
 impl Folders {
     fn aim(&mut self) {
-        let (recordings, dropped) =
-            (self.voice.0.superwhisper.settings().folders, self.voice.drop_folder());
+        let recordings = self.voice.0.superwhisper.settings().folders;
+        let dropped = self.voice.drop_folder();
         if dropped != self.dropped.path {
             self.dropped = DropFolder::open(dropped.clone());
         }
@@ -57,7 +58,8 @@ impl Folders {
     }
 
     fn look(&mut self, has_news: bool) {
-        let (voice, now) = (&self.voice, Instant::now());
+        let voice = &self.voice;
+        let now = Instant::now();
         for text in
             self.recordings.poll(now).into_iter().filter_map(|it| voice.0.superwhisper.handle(it))
         {

@@ -1,7 +1,9 @@
 //! What the voice agent is told, from the config and the operations as they are now. Pure.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::api::{LayerView, Mode, Operation, offered_operations};
+use crate::auth::Caller;
 use crate::config::Config;
 
 const TASK: &str = "You carry out one spoken command for the person who owns this keypad, through \
@@ -13,10 +15,26 @@ For volume, brightness and media, bind the keys volume_up, volume_down, mute, br
 brightness_down, play_pause, next_track and previous_track. Finish with one short sentence that \
 says what you changed; the person sees it on their HUD.";
 
-/// `operations` has a line for each, and `pad` is the result of `get_pad_view`.
-pub fn write(config: &Config, operations: &[String], pad: &Value) -> String {
-    let layers = pad["layers"].as_array().into_iter().flatten().zip(1..);
-    let layers: Vec<String> = layers.map(|(layer, number)| format!("{number}. {layer}")).collect();
+fn describe(operation: &Operation) -> String {
+    let params = operation.params.iter().filter(|param| param.name != "source").map(|param| {
+        let description = param.description.as_deref().unwrap_or_default();
+        format!("\n  - {} ({}): {description}", param.name, param.kind)
+    });
+    let tool = Mode::Semantic.tool_for(operation.category);
+    format!(
+        "- {}, in {tool}: {}{}",
+        operation.name,
+        operation.summary(),
+        params.collect::<String>()
+    )
+}
+
+pub fn write(config: &Config, layers: &[LayerView]) -> String {
+    let caller = Caller::voice_agent();
+    let operations =
+        offered_operations(false).filter(|it| it.is_open_to_voice() && caller.has(it.scope));
+    let operations = Vec::from_iter(operations.map(describe));
+    let layers = Vec::from_iter(layers.iter().map(|it| format!("{}. {}", it.layer, json!(it))));
     let sections = [
         TASK.to_owned(),
         format!("The system is {}.", std::env::consts::OS),

@@ -86,7 +86,8 @@ impl Briefing<'_> {
             ("PADHELM_MCP_CONFIG", self.mcp_config_file),
             ("PADHELM_INSTRUCTIONS", self.instructions_file),
         ];
-        let (mut env, mut stdin) = (Vec::from(files.map(pair)), self.transcript.to_owned());
+        let mut env = Vec::from(files.map(pair));
+        let mut stdin = self.transcript.to_owned();
         let args = match dialect {
             Dialect::Other => own_args,
             Dialect::Claude => [own_args, self.claude_args()].concat(),

@@ -22,16 +22,18 @@ pub use agent::{check_agent, lacks_default_agent};
 use commands::Job;
 pub use dictation::{NOT_SET_UP, check_dictation};
 use parking_lot::Mutex;
-use serde_json::Value;
+
 use superwhisper::SuperWhisper;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::auth::Lease;
+use crate::api::{Event, VoiceCommand, VoiceDone, VoiceOutcome, VoiceState};
+use crate::auth::Tokens;
 use crate::config::Config;
-use crate::events::{Event, Events, VoiceCommand, VoiceDone, VoiceOutcome, VoiceState};
+use crate::events::Events;
 use crate::helm::Helm;
 use crate::home::{Home, Shelf};
+use crate::op_channel::OpSender;
 use crate::platform;
 use crate::rescue::panics;
 use crate::words::shorten;
@@ -42,17 +44,13 @@ const MAX_WAITING: usize = 4;
 const MAX_UNSORTED: usize = 64;
 const BUSY: &str = "too many commands are waiting for the agent; say it again in a moment";
 
-/// What voice needs of the operations, which are built on top of it.
-#[async_trait::async_trait]
-pub trait Host: Send + Sync {
-    /// With the voice agent's rights.
-    async fn call(&self, operation: &str, params: Value) -> Result<Value, String>;
-
-    /// A line on each operation that the voice agent may call.
-    fn operations(&self) -> Vec<String>;
-
-    /// The MCP URL and a token for one run. Nothing if the listener is off.
-    fn admit_agent(&self) -> Option<(String, Lease)>;
+/// How voice commands reach the operations.
+pub struct OpAccess {
+    /// For plain phrases.
+    pub sender: OpSender,
+    /// The voice agent comes in over MCP, with a token for one run.
+    pub tokens: Arc<Tokens>,
+    pub port: Option<u16>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -75,6 +73,7 @@ struct Shared {
     state: Mutex<VoiceState>,
     events: Events,
     helm: Helm,
+    ops: OpAccess,
     superwhisper: SuperWhisper,
     own_drop_folder: PathBuf,
     /// Each run of the agent has a folder in here.
@@ -82,14 +81,8 @@ struct Shared {
     closing: CancellationToken,
     last_id: AtomicU64,
     heard: mpsc::Sender<Job>,
+    key_presses: mpsc::Sender<String>,
     wake_folders: SyncSender<()>,
-}
-
-/// The ends of the channels, which wait for a `Host`.
-pub struct Dormant {
-    voice: Voice,
-    heard: mpsc::Receiver<Job>,
-    folders_woken: std::sync::mpsc::Receiver<()>,
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -97,30 +90,58 @@ fn variable(name: &str) -> Option<String> {
 }
 
 impl Voice {
-    pub fn new(
+    pub async fn start(
         config: Arc<Config>,
         home: &Home,
         shelf: &Shelf,
         events: Events,
         helm: Helm,
-    ) -> (Voice, Dormant) {
-        let ((sender, heard), (wake_folders, folders_woken)) =
-            (mpsc::channel(MAX_UNSORTED), sync_channel(1));
+        ops: OpAccess,
+    ) -> Voice {
+        let (heard, mut unsorted) = mpsc::channel(MAX_UNSORTED);
+        let (key_presses, mut presses) = mpsc::channel(2);
+        let (wake_folders, folders_woken) = sync_channel(1);
         let superwhisper = SuperWhisper::new(&config.voice.superwhisper, shelf);
+        superwhisper.find_moved_folder(&config.voice.superwhisper).await;
         let voice = Voice(Arc::new(Shared {
             config: Mutex::new(config),
             state: Mutex::default(),
             events,
             helm,
+            ops,
             superwhisper,
             own_drop_folder: home.state_file("voice-drop"),
             runs_folder: home.state_file("voice-runs"),
             closing: CancellationToken::new(),
             last_id: AtomicU64::new(0),
-            heard: sender,
+            heard,
+            key_presses,
             wake_folders,
         }));
-        (voice.clone(), Dormant { voice, heard, folders_woken })
+        voice.show(|_| {});
+        // A crash leaves a run's folder behind, with the other servers' keys in it.
+        _ = std::fs::remove_dir_all(&voice.0.runs_folder);
+        let created =
+            platform::create_private_dir(&voice.0.own_drop_folder).map_err(anyhow::Error::from);
+        let watching = folders::watch(voice.clone(), voice.0.wake_folders.clone(), folders_woken);
+        if let Err(error) = watching.and(created) {
+            tracing::warn!("transcripts in folders may go unnoticed: {error:#}");
+        }
+        let (for_agent, mut jobs) = mpsc::channel(MAX_WAITING);
+        let own = voice.clone();
+        tokio::spawn(async move {
+            tokio::join!(
+                async { while panics("voice", own.sort(&mut unsorted, &for_agent)).await {} },
+                async { while panics("the voice agent", own.work(&mut jobs)).await {} },
+                async { while panics("dictation", own.attend_key(&mut presses)).await {} },
+            )
+        });
+        voice
+    }
+
+    /// `key` names the control. Returns false if earlier presses are still waiting.
+    pub fn press_key(&self, key: String) -> bool {
+        self.0.key_presses.try_send(key).is_ok()
     }
 
     pub fn config(&self) -> Arc<Config> {
@@ -143,11 +164,12 @@ impl Voice {
     }
 
     fn show(&self, change: impl FnOnce(&mut VoiceState)) {
-        let (dictation, mut state) = (self.dictation(), self.0.state.lock());
+        let dictation = self.dictation();
+        let mut state = self.0.state.lock();
         let before = state.clone();
         change(&mut state);
-        state.dictation = dictation;
-        state.setup = dictation.is_none().then_some(dictation::NOT_SET_UP);
+        state.dictation = dictation.map(str::to_owned);
+        state.setup = dictation.is_none().then(|| NOT_SET_UP.to_owned());
         if *state != before {
             self.0.events.publish(Event::VoiceState(state.clone()));
         }
@@ -204,30 +226,5 @@ impl Voice {
     pub async fn close(&self) {
         self.0.closing.cancel();
         self.0.superwhisper.restore_mode().await;
-    }
-}
-
-impl Dormant {
-    /// `presses` are those of the voice key, by its name.
-    pub async fn start(self, host: Arc<dyn Host>, mut presses: mpsc::Receiver<String>) {
-        let Dormant { voice, mut heard, folders_woken } = self;
-        voice.0.superwhisper.find_moved_folder(&voice.config().voice.superwhisper).await;
-        voice.show(|_| {});
-        // A crash leaves one behind, with the other servers' keys in it.
-        _ = std::fs::remove_dir_all(&voice.0.runs_folder);
-        let created =
-            platform::create_private_dir(&voice.0.own_drop_folder).map_err(anyhow::Error::from);
-        let watching = folders::watch(voice.clone(), voice.0.wake_folders.clone(), folders_woken);
-        if let Err(error) = watching.and(created) {
-            tracing::warn!("transcripts in folders may go unnoticed: {error:#}");
-        }
-        let (for_agent, mut jobs) = mpsc::channel(MAX_WAITING);
-        tokio::spawn(async move {
-            tokio::join!(
-                async { while panics("voice", voice.sort(&host, &mut heard, &for_agent)).await {} },
-                async { while panics("the voice agent", voice.work(&host, &mut jobs)).await {} },
-                async { while panics("dictation", voice.attend_key(&mut presses)).await {} },
-            )
-        });
     }
 }

@@ -1,7 +1,8 @@
 //! Commands so plain that they need no model. Any doubt leaves a command to the agent. Pure.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::api::*;
 use crate::config::Config;
 
 const SOURCE: &str = "voice";
@@ -15,10 +16,8 @@ const NUMBERS: [&str; 16] = [
     "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen",
 ];
 
-#[derive(Clone, Debug, PartialEq)]
 pub struct Deed {
-    pub operation: &'static str,
-    pub params: Value,
+    pub request: AnyRequest,
     /// What to tell the person afterwards.
     pub summary: String,
 }
@@ -54,10 +53,16 @@ fn gist(text: &str) -> String {
 
 /// Each deed, with the ways to ask for it.
 fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
-    let deed = |operation, mut params: Value, summary: String| {
-        params["source"] = SOURCE.into();
-        Deed { operation, params, summary }
+    let bind_wheel = |binding: Option<Params>, summary: String| {
+        let params = WheelBindingParams {
+            binding: Some(binding),
+            dry_run: false,
+            confirmation: ConfirmationToken::default(),
+            from: EventSource::new(SOURCE),
+        };
+        Deed { request: AnyRequest::new::<SetWheelBinding>(params), summary }
     };
+    let reset = AnyRequest::new::<ResetWheelValue>(ResetParams { source: SOURCE.to_owned() });
     let either_way = |noun: &str, name: &str| match gist(name).is_empty() {
         true => vec![],
         false => vec![format!("{noun} {name}"), format!("{name} {noun}")],
@@ -66,11 +71,11 @@ fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
     let mut known = vec![
         (
             ways(&["reset wheel", "zero wheel"]),
-            deed("reset_wheel_value", json!({}), "The wheel is at 0.".into()),
+            Deed { request: reset, summary: "The wheel is at 0.".into() },
         ),
         (
             ways(&["clear wheel binding", "unbind wheel"]),
-            deed("set_wheel_binding", json!({}), "The wheel follows the layer again.".into()),
+            bind_wheel(None, "The wheel follows the layer again.".into()),
         ),
     ];
     let layers = &config.keymap.layers;
@@ -81,15 +86,13 @@ fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
         ways.extend((index == layer_now % layers.len()).then(|| "next layer".to_owned()));
         ways.extend((number % layers.len() + 1 == layer_now).then(|| "previous layer".to_owned()));
         let summary = format!("Layer {number}: {}.", layer.name);
-        known.push((ways, deed("set_current_layer", json!({"layer": number}), summary)));
+        let params = LayerParams { layer: number, from: EventSource::new(SOURCE) };
+        known.push((ways, Deed { request: AnyRequest::new::<SetCurrentLayer>(params), summary }));
     }
     for (name, binding) in &config.wheels {
-        let label = binding["label"].as_str().unwrap_or(name);
+        let label = binding.get("label").and_then(Value::as_str).unwrap_or(name);
         let ways = [either_way("wheel", name), either_way("wheel", label)].concat();
-        known.push((
-            ways,
-            deed("set_wheel_binding", json!({"binding": binding}), format!("Wheel: {label}.")),
-        ));
+        known.push((ways, bind_wheel(binding.as_object().cloned(), format!("Wheel: {label}."))));
     }
     known
 }
@@ -144,8 +147,13 @@ mod tests {
     fn a_name_matches_with_or_without_its_marks() {
         let config = "layers = [{ name = 'Cut & Paste' }, { name = 'E-Mail' }, { name = 'Sound and Light' }]";
         let layer = |text| {
-            understand(text, &crate::config::parse_for_test(config), 1).unwrap().params["layer"]
-                .clone()
+            understand(text, &crate::config::parse_for_test(config), 1)
+                .unwrap()
+                .request
+                .into_params::<SetCurrentLayer>()
+                .ok()
+                .unwrap()
+                .layer
         };
         let said = [
             "cut and paste layer",

@@ -10,7 +10,7 @@ use tokio::process::Command;
 use super::sound::{SAMPLE_RATE, Sound};
 use crate::actions::Running;
 use crate::config::VoiceConfig;
-use crate::keymap::Program;
+use crate::program::Program;
 
 pub const LONGEST: Duration = Duration::from_secs(60);
 /// The last word is still in the recorder's buffers when the key is pressed.

@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+pub const NOTHING_HEARD: &str = "Nothing was heard, so nothing ran.";
 pub const SAMPLE_RATE: usize = 16_000;
 const FRAME: usize = SAMPLE_RATE / 50;
 /// About 44 dB below full scale: above a quiet room, and below quiet speech.
@@ -30,11 +31,12 @@ impl Sound {
 
     /// With silence around it, since whisper.cpp ignores anything under a second.
     pub fn wav(&self) -> hound::Result<Vec<u8>> {
-        let (sample_rate, sample_format) = (SAMPLE_RATE as u32, hound::SampleFormat::Int);
+        let sample_rate = SAMPLE_RATE as u32;
+        let sample_format = hound::SampleFormat::Int;
         let mut file = Cursor::new(Vec::new());
         let spec = hound::WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format };
-        let (mut writer, margin) =
-            (hound::WavWriter::new(&mut file, spec)?, [0; SAMPLE_RATE * 6 / 10]);
+        let mut writer = hound::WavWriter::new(&mut file, spec)?;
+        let margin = [0; SAMPLE_RATE * 6 / 10];
         margin
             .iter()
             .chain(&self.0)

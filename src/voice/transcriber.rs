@@ -11,9 +11,8 @@ use super::phrases;
 use super::sound::{Sound, spoken_words};
 use crate::actions::converse;
 use crate::config::{Config, Transcriber};
-use crate::endpoint;
-use crate::keymap::Program;
-use crate::platform;
+use crate::program::Program;
+use crate::{endpoint, platform};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 

@@ -135,8 +135,8 @@ impl Home {
     pub fn control(&self, action: &str) -> Value {
         let port =
             serde_json::from_str::<Value>(&self.read("daemon.json")).unwrap()["port"].as_u64();
-        let (path, bearer) =
-            (format!("/control/{action}"), format!("Bearer {}", self.read("token").trim()));
+        let path = format!("/control/{action}");
+        let bearer = format!("Bearer {}", self.read("token").trim());
         request(port.unwrap() as u16, "POST", &path, &[("authorization", &bearer)], "")
             .unwrap()
             .json()

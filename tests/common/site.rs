@@ -31,12 +31,13 @@ impl Site {
     /// `name` is a file of `tests/apps`.
     pub fn serve(name: &str) -> Site {
         let server = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (url, (sender, sent)) =
-            (format!("http://{}/", server.local_addr().unwrap()), channel());
+        let url = format!("http://{}/", server.local_addr().unwrap());
+        let (sender, sent) = channel();
         let page = std::fs::read_to_string(repository().join("tests/apps").join(name)).unwrap();
         std::thread::spawn(move || {
             for stream in server.incoming().flatten() {
-                let (sender, page) = (sender.clone(), page.clone());
+                let sender = sender.clone();
+                let page = page.clone();
                 // Browsers open connections that they never use.
                 std::thread::spawn(move || answer(&stream, &page, &sender));
             }

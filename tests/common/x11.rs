@@ -99,7 +99,8 @@ impl Display {
             let pixels = (0..width).map(|x| colour(x.into(), y.into()));
             let row: Vec<u8> =
                 pixels.flat_map(|[red, green, blue]| [blue, green, red, 0]).collect();
-            let (x, y) = (left as i16, (top + y) as i16);
+            let x = left as i16;
+            let y = (top + y) as i16;
             server
                 .put_image(ImageFormat::Z_PIXMAP, root, pen, width, 1, x, y, 0, 24, &row)
                 .unwrap();

@@ -16,7 +16,8 @@ fn bind(agent: &Agent, binding: Value) -> Value {
 #[test]
 fn a_command_is_inert_until_approved_and_then_works_by_itself() {
     let mut daemon = Home::new().start_for_programs();
-    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let agent = daemon.agent();
+    let mut events = daemon.events();
     let answer = bind(&agent, touch("ran"));
     assert_eq!(answer["error"]["code"], "CONFIRMATION_REQUIRED");
     assert!(!answer.to_string().contains("padhelm approve"));
@@ -55,7 +56,8 @@ fn a_command_is_inert_until_approved_and_then_works_by_itself() {
 #[test]
 fn an_approval_is_for_one_edit_by_one_agent_as_it_was_shown() {
     let daemon = Home::with_config("layers = [{}, { name = 'Draw', keys.K5 = 'e' }]").start();
-    let (agent, other) = (daemon.agent(), daemon.agent());
+    let agent = daemon.agent();
+    let other = daemon.agent();
     let edit = |key| json!({"key": key, "layer": 2, "action": {"text": "hi", "label": "Greet"}});
     let ask =
         |agent: &Agent, params| agent.call("update", "set_key_binding", params)["error"].take();
@@ -89,7 +91,8 @@ fn an_approval_is_for_one_edit_by_one_agent_as_it_was_shown() {
 #[test]
 fn k8_denies_and_only_a_long_k7_begun_under_the_prompt_approves() {
     let mut daemon = Home::with_config("keys = { K7 = 'a', K8 = 'b', K9 = 'c' }").start();
-    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let agent = daemon.agent();
+    let mut events = daemon.events();
     daemon.hold(&[7]);
     assert_eq!(events.inputs(1), ["press a"]);
     let token = bind(&agent, touch("one"))["error"]["details"]["confirmation_token"].take();
@@ -142,7 +145,8 @@ fn no_agent_can_approve_press_a_key_or_mint_a_link() {
 #[test]
 fn chords_the_configs_own_wheels_and_switched_off_approvals_ask_nothing() {
     let daemon = Home::with_config("wheels.mine.cw.run = ['touch', 'mine']").start();
-    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let agent = daemon.agent();
+    let mut events = daemon.events();
     assert_eq!(bind(&agent, json!({"cw": "volume_up"}))["success"], true);
     assert_eq!(bind(&agent, touch("mine"))["success"], true);
     daemon.home.write("config.toml", "approvals.enabled = false");

@@ -9,7 +9,8 @@ use crate::common::{Home, until};
 #[test]
 fn a_question_is_shown_and_only_a_press_made_after_that_answers_it() {
     let mut daemon = Home::with_config("keys = { K3 = 'a', K4 = 'b' }").start();
-    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let agent = daemon.agent();
+    let mut events = daemon.events();
     daemon.hold(&[3]);
     assert_eq!(events.inputs(1), ["press a"]);
     let asking = std::thread::spawn(move || {
@@ -42,7 +43,8 @@ fn a_question_is_shown_and_only_a_press_made_after_that_answers_it() {
 #[test]
 fn a_question_ends_when_it_is_dismissed_runs_out_or_loses_its_asker() {
     let daemon = Home::new().start();
-    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let agent = daemon.agent();
+    let mut events = daemon.events();
     let mut shown = || events.next("question_state")["pending"].take();
     let ask = |params: Value| agent.call("create", "ask_user", params);
     assert_eq!(
@@ -80,7 +82,8 @@ fn a_question_ends_when_it_is_dismissed_runs_out_or_loses_its_asker() {
 #[test]
 fn a_handed_key_only_raises_its_event() {
     let mut daemon = Home::with_config("keys = { K3 = 'a', K4 = 'b' }").start();
-    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let agent = daemon.agent();
+    let mut events = daemon.events();
     agent.call("update", "set_key_binding", json!({"key": "K3", "action": {"agent": "Ship it"}}));
     assert_eq!(daemon.get("get_pad_view")["layers"][0]["keys"]["K3"]["label"], "Ship it");
     let waiting = std::thread::spawn(move || {
@@ -100,7 +103,9 @@ fn a_handed_key_only_raises_its_event() {
 #[test]
 fn a_questions_time_starts_when_it_is_shown_and_it_stalls_no_other_agent() {
     let daemon = Home::new().start();
-    let (mut events, first, second) = (daemon.events(), daemon.agent(), daemon.agent());
+    let mut events = daemon.events();
+    let first = daemon.agent();
+    let second = daemon.agent();
     std::thread::scope(|threads| {
         threads.spawn(|| first.call("create", "ask_user", json!({"question": "First?"})));
         events.next("question_state");

@@ -42,7 +42,8 @@ fn firmware_of_another_epoch_is_sent_no_input() {
 #[test]
 fn all_of_ascii_is_typed_and_newlines_and_tabs_only_when_asked_for() {
     let (daemon, board) = start();
-    let (agent, ascii) = (daemon.agent(), String::from_iter(' '..='~'));
+    let agent = daemon.agent();
+    let ascii = String::from_iter(' '..='~');
     assert_eq!(agent.did("type_text", json!({"text": ascii}))["chars"], 95);
     let draft = agent.did("type_text", json!({"text": "a\r\nb\tc\u{1b}"}));
     assert_eq!(draft["left_out"], json!({"newlines": 1, "tabs": 1, "other_controls": 1}));
@@ -105,7 +106,8 @@ fn a_long_relative_move_is_straight_and_scrolling_is_vertical_only() {
 #[test]
 fn a_sequence_is_checked_whole_and_stops_at_its_first_failure() {
     let (daemon, board) = start();
-    let (agent, enter) = (daemon.agent(), json!({"operation": "press_key", "chord": "enter"}));
+    let agent = daemon.agent();
+    let enter = json!({"operation": "press_key", "chord": "enter"});
     for bad in [
         json!({"operation": "press_key", "chord": "entre"}),
         json!({"operation": "type_text", "params": {"text": "é"}}),

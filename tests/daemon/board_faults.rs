@@ -137,7 +137,8 @@ fn a_reply_that_comes_after_the_timeout_is_not_taken_for_the_next() {
 #[test]
 fn a_second_daemon_finds_the_port_busy_and_sends_it_nothing() {
     let (daemon, board) = start();
-    let (mut home, requests) = (Home::new(), board.seen().requests.len());
+    let mut home = Home::new();
+    let requests = board.seen().requests.len();
     home.env.push(("DISPLAY", "none".into()));
     std::os::unix::fs::symlink(daemon.home.path("board"), home.path("board")).unwrap();
     let second = home.start_on_board("board");

@@ -50,10 +50,8 @@ fn each_tool_does_what_the_peers_does_and_answers_in_its_fields() {
 #[test]
 fn a_failed_batch_releases_its_button_and_can_go_on_past_a_mistake() {
     let (daemon, board) = start();
-    let (client, ops) = (
-        daemon.clawtouch(""),
-        json!([{"type": "button_down"}, {"type": "key", "key": "nope"}, {"type": "type", "text": "a"}]),
-    );
+    let client = daemon.clawtouch("");
+    let ops = json!([{"type": "button_down"}, {"type": "key", "key": "nope"}, {"type": "type", "text": "a"}]);
     let stopped = client.tool("hid.batch", json!({"ops": ops}));
     assert_has(
         &stopped,
@@ -112,8 +110,8 @@ fn the_rate_limit_is_the_clients_own_and_never_blocks_a_release() {
 #[test]
 fn a_mock_beside_a_real_client_says_so_and_disturbs_nothing() {
     let (daemon, board) = start();
-    let (real, mut mock) =
-        (daemon.clawtouch(""), Bridge::ready(&daemon.home, &["clawtouch", "--mock"]));
+    let real = daemon.clawtouch("");
+    let mut mock = Bridge::ready(&daemon.home, &["clawtouch", "--mock"]);
     real.tool("hid.key_press", json!({"key": "a"}));
     let requests = board.seen().requests.len();
     let clicked = mock.tool("hid.click", json!({"x": 70, "y": 80}));

@@ -41,9 +41,9 @@ fn each_client_gets_a_working_entry_and_keeps_every_other_line() {
         ("cursor", ".cursor/mcp.json".to_owned(), "mcpServers", json),
         ("vscode", format!("{}/Code/User/mcp.json", config_folder()), "servers", json),
     ] {
-        let (original, connect) = (text.replace("KEY", key), |flag| {
-            home.run(&["connect", client, flag][..2 + usize::from(!str::is_empty(flag))])
-        });
+        let original = text.replace("KEY", key);
+        let connect =
+            |flag| home.run(&["connect", client, flag][..2 + usize::from(!str::is_empty(flag))]);
         assert!(connect("").ok && connect("--undo").ok && !home.path(&file).exists());
 
         home.write(&file, &original);
@@ -82,8 +82,8 @@ fn each_client_gets_a_working_entry_and_keeps_every_other_line() {
 
 #[test]
 fn a_link_and_its_permissions_stay_and_an_earlier_entry_comes_back() {
-    let (home, earlier) =
-        (Home::new(), r#"{"mcpServers": {"padhelm": {"type": "http", "url": "http://x"}}}"#);
+    let home = Home::new();
+    let earlier = r#"{"mcpServers": {"padhelm": {"type": "http", "url": "http://x"}}}"#;
     home.write("dotfiles/claude.json", earlier);
     std::fs::set_permissions(home.path("dotfiles/claude.json"), PermissionsExt::from_mode(0o600))
         .unwrap();

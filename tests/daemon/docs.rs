@@ -65,8 +65,8 @@ fn reference() -> String {
         let description = cell(&details["description"]);
         let scope = description.trim_end_matches('.').rsplit("Scope: ").next().unwrap().to_owned()
             + if is_open { "" } else { ", the person" };
-        let (tool, parameters) =
-            (cell(&operation["endpoint"]), own.map(shown).collect::<Vec<_>>().join(" "));
+        let tool = cell(&operation["endpoint"]);
+        let parameters = own.map(shown).collect::<Vec<_>>().join(" ");
         format!(
             "| `{}` | {tool} | {scope} | {} | {parameters} |\n",
             cell(name),
@@ -99,8 +99,8 @@ fn the_plugin_manifests_have_this_version_and_start_the_bridge() {
     let read = |name: &str| -> serde_json::Value {
         serde_json::from_slice(&std::fs::read(repository().join(name)).unwrap()).unwrap()
     };
-    let (claude, codex) =
-        (read("plugin/.claude-plugin/plugin.json"), read("plugin/.codex-plugin/plugin.json"));
+    let claude = read("plugin/.claude-plugin/plugin.json");
+    let codex = read("plugin/.codex-plugin/plugin.json");
     let listed = &read(".claude-plugin/marketplace.json")["plugins"][0];
     assert_eq!(
         [&claude["version"], &codex["version"], &listed["version"]],

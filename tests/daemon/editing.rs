@@ -30,7 +30,8 @@ fn an_edit_is_live_at_once_and_is_the_smallest_diff_behind_a_link() {
     home.write("dotfiles/pad.toml", &CONFIG.replace('\n', "\r\n"));
     home.shell("ln -s dotfiles/pad.toml config.toml && chmod 640 dotfiles/pad.toml");
     let mut daemon = home.start();
-    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let agent = daemon.agent();
+    let mut events = daemon.events();
     assert_eq!(
         agent.call("update", "set_key_binding", bind("K3", json!("b")))["data"]["changed"],
         true
@@ -251,8 +252,11 @@ fn a_save_that_fails_or_is_killed_midway_leaves_the_old_config() {
 fn killed_at_any_moment_of_a_run_of_saves_the_config_is_whole() {
     let mut home = Home::with_config(&large(0));
     for round in 0..12 {
-        let (before, daemon) = (home.read("config.toml"), home.start());
-        let (port, bearer, first) = (daemon.port, daemon.bearer(), round * 1000 + 1);
+        let before = home.read("config.toml");
+        let daemon = home.start();
+        let port = daemon.port;
+        let bearer = daemon.bearer();
+        let first = round * 1000 + 1;
         let saving = std::thread::spawn(move || {
             let save = |mark: &usize| {
                 let edit = bind("K1", json!({"agent": mark.to_string()})).to_string();

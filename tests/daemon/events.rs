@@ -68,7 +68,8 @@ fn a_release_is_not_lost_beside_a_press_or_a_tick() {
 #[test]
 fn a_stalled_client_is_dropped_and_the_other_misses_nothing() {
     let daemon = Home::new().start();
-    let (_stalled, mut reader) = (daemon.events(), daemon.events());
+    let _stalled = daemon.events();
+    let mut reader = daemon.events();
     let mut sent = 0;
     while daemon.get("get_hud_url")["connected_clients"] == 2 {
         daemon.call("post_annotation", json!({"payload": [sent, "x".repeat(30_000)]}));

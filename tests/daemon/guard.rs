@@ -158,7 +158,8 @@ fn an_oversized_body_is_refused_declared_or_not() {
             [("content-length: 1048577", ""), ("transfer-encoding: chunked", &chunk)]
         {
             let mut stream = TcpStream::connect(("127.0.0.1", daemon.port)).unwrap();
-            let (host, bearer) = (format!("127.0.0.1:{}", daemon.port), daemon.bearer());
+            let host = format!("127.0.0.1:{}", daemon.port);
+            let bearer = daemon.bearer();
             let head = format!(
                 "POST {path} HTTP/1.1\r\nhost: {host}\r\nauthorization: {bearer}\r\n{framing}\r\n\
                  content-type: application/json\r\naccept: application/json, text/event-stream\r\n\r\n"
@@ -173,14 +174,16 @@ fn an_oversized_body_is_refused_declared_or_not() {
 
 #[test]
 fn a_stranger_on_the_port_is_never_sent_the_token() {
-    let (home, stranger) = (Home::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let home = Home::new();
+    let stranger = TcpListener::bind("127.0.0.1:0").unwrap();
     home.write("token", "0123456789abcdef\n");
     home.write(
         "daemon.json",
         &json!({"pid": 1, "port": stranger.local_addr().unwrap().port()}).to_string(),
     );
     let heard = std::thread::spawn(move || {
-        let (mut stream, mut request) = (stranger.accept().unwrap().0, [0; 4096]);
+        let mut stream = stranger.accept().unwrap().0;
+        let mut request = [0; 4096];
         let length = stream.read(&mut request).unwrap();
         stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}").unwrap();
         String::from_utf8_lossy(&request[..length]).into_owned()

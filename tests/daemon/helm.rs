@@ -19,7 +19,8 @@ fn await_helm(daemon: &Daemon, field: &str, value: impl Into<Value> + Copy) {
 #[test]
 fn two_stateless_clients_take_turns_and_their_text_never_interleaves() {
     let (daemon, board) = Home::new().with_board(Model::default(), "board");
-    let (ada, bob) = (daemon.stateless("/mcp", "ada"), daemon.stateless("/mcp", "bob"));
+    let ada = daemon.stateless("/mcp", "ada");
+    let bob = daemon.stateless("/mcp", "bob");
     scope(|threads| {
         threads.spawn(|| ada.did("type_text", json!({"text": "a".repeat(40)})));
         board.await_text(1);
@@ -41,7 +42,9 @@ fn two_stateless_clients_take_turns_and_their_text_never_interleaves() {
 #[test]
 fn a_turn_ends_with_its_session_or_after_a_rest_and_what_it_held_comes_up() {
     let daemon = Home::new().start();
-    let (mut events, first, second) = (daemon.events(), daemon.agent(), daemon.agent());
+    let mut events = daemon.events();
+    let first = daemon.agent();
+    let second = daemon.agent();
     first.did("key_down", chord("a"));
     assert_eq!(first.http("DELETE", "").status, 204);
     second.did("button_down", json!({}));
@@ -56,7 +59,8 @@ fn a_turn_ends_with_its_session_or_after_a_rest_and_what_it_held_comes_up() {
 #[test]
 fn k8_halts_between_actions_and_is_itself_again_once_the_agent_is_done() {
     let mut daemon = Home::new().start();
-    let (mut events, agent) = (daemon.events(), daemon.agent());
+    let mut events = daemon.events();
+    let agent = daemon.agent();
     agent.did("key_down", chord("ctrl"));
     daemon.tap(8);
     assert_eq!(events.inputs(2), ["press ctrl", "release ctrl"]);
@@ -86,7 +90,8 @@ fn k8_halts_between_actions_and_is_itself_again_once_the_agent_is_done() {
 #[test]
 fn k8_in_the_middle_of_4000_characters_ends_them_for_good() {
     let (mut daemon, board) = Home::new().with_board(Model::default(), "board");
-    let (agent, text) = (daemon.agent(), "Some Text ".repeat(400));
+    let agent = daemon.agent();
+    let text = "Some Text ".repeat(400);
     agent.did("button_down", json!({}));
     let failure = scope(|threads| {
         let typing = threads.spawn(|| agent.refusal("type_text", json!({"text": text})));
@@ -115,7 +120,8 @@ fn k8_in_the_middle_of_4000_characters_ends_them_for_good() {
 #[test]
 fn the_commands_halt_a_drag_and_the_halt_outlives_a_crash() {
     let daemon = Home::new().start();
-    let (mut events, agent) = (daemon.events(), daemon.agent());
+    let mut events = daemon.events();
+    let agent = daemon.agent();
     let drag = json!({"from_x": 1, "from_y": 2, "to_x": 300, "to_y": 2, "move_ms": 5000});
     let steps = json!({"steps": vec![json!({"operation": "drag", "params": drag}); 20]});
     scope(|threads| {
@@ -136,7 +142,8 @@ fn the_commands_halt_a_drag_and_the_halt_outlives_a_crash() {
 #[test]
 fn an_agent_waits_while_the_person_holds_a_modifier_on_the_pad() {
     let mut daemon = Home::with_config("keys = { K3 = 'x', K4 = 'shift' }").start();
-    let (mut events, agent) = (daemon.events(), daemon.agent());
+    let mut events = daemon.events();
+    let agent = daemon.agent();
     daemon.hold(&[4]);
     assert_eq!(events.inputs(1), ["press shift"]);
     scope(|threads| {
@@ -151,7 +158,8 @@ fn an_agent_waits_while_the_person_holds_a_modifier_on_the_pad() {
 #[test]
 fn an_agent_waits_while_an_approval_is_open_and_k8_only_denies_it() {
     let mut daemon = Home::new().start();
-    let (mut events, agent) = (daemon.events(), daemon.agent());
+    let mut events = daemon.events();
+    let agent = daemon.agent();
     let binding = json!({"binding": {"cw": {"run": ["true"]}}});
     assert_eq!(
         agent.call("update", "set_wheel_binding", binding)["error"]["code"],
@@ -184,7 +192,8 @@ fn the_halt_key_can_be_another_but_not_the_one_that_approves() {
 #[test]
 fn an_agents_modifier_is_lifted_once_for_its_text_and_for_good_for_the_persons_key() {
     let mut daemon = Home::with_config("keys.K3 = 'z'").start();
-    let (mut events, agent) = (daemon.events(), daemon.agent());
+    let mut events = daemon.events();
+    let agent = daemon.agent();
     agent.did("key_down", chord("alt"));
     agent.did("type_text", json!({"text": "ab"}));
     assert_eq!(

@@ -10,7 +10,8 @@ const MINE: &str = "# Mine.\nkeys.K8 = 'f8' # stays\n\n[[layers]]\nname = 'Old'\
 fn imported(file: &[u8]) -> Result<String, String> {
     let home = Home::with_config(MINE);
     std::fs::write(home.path("theirs"), file).unwrap();
-    let (ran, config) = (home.run(&["import", "theirs", "--yes"]), home.read("config.toml"));
+    let ran = home.run(&["import", "theirs", "--yes"]);
+    let config = home.read("config.toml");
     assert_eq!(ran.ok, config != MINE, "{ran:?}");
     if ran.ok { Ok(config) } else { Err(ran.err) }
 }
@@ -81,7 +82,8 @@ fn the_served_mappings_have_the_adapters_shape_and_can_be_imported() {
     let daemon = Home::with_config(config).start();
     let served =
         daemon.request("GET", "/xppen-mappings.json", &[("authorization", &daemon.bearer())], "");
-    let (mappings, key) = (served.json(), &served.json()["layers"]["I"]["keys"]["K3"]);
+    let mappings = served.json();
+    let key = &served.json()["layers"]["I"]["keys"]["K3"];
     assert_eq!(key["encoded_keys"], "16777250:55+16777248:56+90:6");
     assert_eq!(
         key["keystrokes"][0],

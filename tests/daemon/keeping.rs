@@ -54,11 +54,12 @@ fn a_deleted_layer_comes_back_alone_with_its_comments() {
 
 #[test]
 fn a_config_that_is_half_written_does_not_go_live() {
-    let (head, tail) = ("[keys]\nK3 = 'b'\n", "[desktop]\noff_limits = ['vault']\n");
+    let head = "[keys]\nK3 = 'b'\n";
+    let tail = "[desktop]\noff_limits = ['vault']\n";
     let daemon = Home::with_config(&format!("[keys]\nK3 = 'a'\n{tail}")).start();
     for closes_between in [false, true] {
-        let (head, path) =
-            (head.replace('b', &closes_between.to_string()[..1]), daemon.home.path("config.toml"));
+        let head = head.replace('b', &closes_between.to_string()[..1]);
+        let path = daemon.home.path("config.toml");
         let mut file = std::fs::File::create(&path).unwrap();
         file.write_all(head.as_bytes()).unwrap();
         let still_open = (!closes_between).then_some(file);
@@ -131,8 +132,8 @@ fn a_secret_that_was_taken_out_is_shown_to_no_agent_and_can_be_forgotten() {
     }
     let token =
         daemon.call("create_token", json!({"name": "eye", "scopes": ["observe"]}))["token"].take();
-    let (agent, observer) =
-        (daemon.agent(), daemon.agent_with("/mcp", &format!("Bearer {}", token.as_str().unwrap())));
+    let agent = daemon.agent();
+    let observer = daemon.agent_with("/mcp", &format!("Bearer {}", token.as_str().unwrap()));
     let answers = json!([
         observer.call("read", "get_config_history", json!({})),
         observer.call("read", "get_recent_events", json!({})),

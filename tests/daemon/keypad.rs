@@ -142,7 +142,8 @@ fn battery_and_keys_are_reported_in_the_adapters_fields() {
     daemon.play(&[0x02, 0xf2, 0x01, 64, 1]);
     daemon.hold(&[3, 10]);
     until("the keys", || daemon.get("get_button_state")["primary_bitmap_hex"] == "0x04");
-    let (battery, keys) = (daemon.get("get_battery_status"), daemon.get("get_button_state"));
+    let battery = daemon.get("get_battery_status");
+    let keys = daemon.get("get_button_state");
     assert_eq!((&battery["battery_percent"], &battery["charging"]), (&json!(64), &json!(true)));
     assert_eq!(keys["held_secondary_bits"], json!([1]));
     assert_eq!(keys["latest_report"]["buttons_pressed"], json!(["primary_2", "secondary_1"]));

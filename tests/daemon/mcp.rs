@@ -26,7 +26,8 @@ fn each_revision_with_sessions_carries_on_after_a_restart() {
 #[test]
 fn the_mode_belongs_to_the_connection() {
     let daemon = Home::new().start();
-    let (single, semantic) = (daemon.agent_on("/mcp?mode=single", "2025-11-25"), daemon.agent());
+    let single = daemon.agent_on("/mcp?mode=single", "2025-11-25");
+    let semantic = daemon.agent();
     assert_eq!(names(&single.tools()), ["mcp_aql"]);
     let tools = semantic.tools();
     assert_eq!(
@@ -230,7 +231,8 @@ fn an_answer_is_bounded_however_much_a_batch_asks_for() {
 #[test]
 fn a_call_that_a_restart_cuts_off_gets_an_error() {
     let mut daemon = Home::new().start();
-    let (agent, wait) = (daemon.agent(), json!({"operation": "wait_for_button_press"}));
+    let agent = daemon.agent();
+    let wait = json!({"operation": "wait_for_button_press"});
     let call = std::thread::spawn(move || {
         agent.send(&crate::common::mcp::tool_call(1, "mcpaql_read", wait))
     });
@@ -244,7 +246,8 @@ fn a_call_that_a_restart_cuts_off_gets_an_error() {
 #[test]
 fn objects_and_arrays_are_taken_as_strings_of_json_and_text_stays_text() {
     let daemon = Home::new().start();
-    let (agent, mut events) = (daemon.agent(), daemon.events());
+    let agent = daemon.agent();
+    let mut events = daemon.events();
     let succeeds = |tool: &str, arguments: Value| {
         let reply = agent.send(&crate::common::mcp::tool_call(7, tool, arguments));
         let envelope = crate::common::mcp::envelope_of(&reply);

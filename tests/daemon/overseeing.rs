@@ -45,7 +45,8 @@ fn agents_are_listed_while_they_are_connected_and_their_actions_told_without_the
 #[test]
 fn a_revoked_agent_lets_go_and_stays_out_and_the_others_go_on() {
     let daemon = Home::new().start();
-    let (mut events, agent) = (daemon.events(), daemon.agent());
+    let mut events = daemon.events();
+    let agent = daemon.agent();
     let id = agents(&mut events, 1)[0]["id"].clone();
     let other_window = daemon.agent();
     agents(&mut events, 2);
@@ -91,7 +92,8 @@ fn a_traced_turn_is_read_back_and_no_name_leads_out_of_the_traces() {
 
     std::fs::write(format!("{}/before.jpg", folder.as_str().unwrap()), "abc").unwrap();
     daemon.home.write("outside.jpg", "abc");
-    (which["action"], which["picture"]) = (actions[0]["id"].clone(), json!("before"));
+    which["action"] = actions[0]["id"].clone();
+    which["picture"] = json!("before");
     assert_eq!(daemon.call("get_trace_picture", which.clone())["image"]["data"], "YWJj");
     which["picture"] = json!("../../../../outside");
     assert_eq!(daemon.envelope("get_trace_picture", which)["error"]["code"], "NOT_FOUND_RESOURCE");
@@ -100,7 +102,9 @@ fn a_traced_turn_is_read_back_and_no_name_leads_out_of_the_traces() {
 #[test]
 fn a_picked_key_does_not_run_its_binding_and_the_next_press_does() {
     let mut daemon = Home::with_config("[keys]\nK3 = 'a'\nK4 = 'b'").start();
-    let (port, bearer, mut events) = (daemon.port, daemon.bearer(), daemon.events());
+    let port = daemon.port;
+    let bearer = daemon.bearer();
+    let mut events = daemon.events();
     let pick = move || {
         crate::common::request(
             port,
@@ -110,7 +114,8 @@ fn a_picked_key_does_not_run_its_binding_and_the_next_press_does() {
             "{}",
         )
     };
-    let (picking, mut presses) = (std::thread::spawn(pick), 0);
+    let picking = std::thread::spawn(pick);
+    let mut presses = 0;
     let mut inputs = daemon.events();
     while !picking.is_finished() {
         daemon.tap(3);

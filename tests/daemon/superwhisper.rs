@@ -73,7 +73,8 @@ fn only_a_new_finished_command_runs_and_only_once() {
     let app = App::install(&home, "superwhisper/recordings");
     let before = app.begin(&home, COMMAND);
     let daemon = home.start();
-    let (home, mut events) = (&daemon.home, daemon.events());
+    let home = &daemon.home;
+    let mut events = daemon.events();
     write(home, &before, COMMAND, "was there at the start", 900);
     (1..300).for_each(|age| {
         write(home, &format!("{}/{}", app.folder, now() - 3600 - age), COMMAND, "synced", 900)
@@ -100,7 +101,8 @@ fn meta_json_as_windows_saves_it_reads_the_same_or_names_the_cause() {
     let home = Home::with_config(CONFIG);
     let app = App::install(&home, "superwhisper/recordings");
     let daemon = home.start();
-    let (home, mut events) = (&daemon.home, daemon.events());
+    let home = &daemon.home;
+    let mut events = daemon.events();
     let saved = format!("\u{feff}{:#}\n", json!({"modeName": COMMAND, "rawResult": "grüß dich"}))
         .replace('\n', "\r\n");
     home.write(&format!("{}/meta.json", app.begin(home, COMMAND)), &saved);

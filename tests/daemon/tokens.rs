@@ -38,7 +38,8 @@ fn revoking_ends_the_action_that_the_token_has_running() {
         "Bearer {}",
         daemon.call("create_token", json!({"name": "a"}))["token"].as_str().unwrap()
     );
-    let (agent, mut events) = (daemon.agent_with("/mcp", &bearer), daemon.events());
+    let agent = daemon.agent_with("/mcp", &bearer);
+    let mut events = daemon.events();
     let holding = std::thread::spawn(move || {
         agent.refusal("hold_key", json!({"chord": "a", "duration_ms": 10_000}))
     });

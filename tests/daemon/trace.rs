@@ -34,7 +34,8 @@ fn an_agent_can_turn_it_on_but_not_off_and_the_config_outranks_the_environment()
 #[test]
 fn each_call_leaves_masked_evidence_inside_the_folder_and_the_summary_counts_it() {
     let daemon = Home::with_config("trace.enabled = true").start();
-    let (agent, ids) = (daemon.agent(), json!({"session": "../..", "turn": "/etc"}));
+    let agent = daemon.agent();
+    let ids = json!({"session": "../..", "turn": "/etc"});
     let typed =
         folder_of(&agent.did("type_text", json!({"text": "hunter2", "trace": ids}))).unwrap();
     assert_eq!(typed.parent().unwrap(), daemon.home.path("traces/-----/-etc"));

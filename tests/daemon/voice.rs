@@ -45,7 +45,8 @@ fn a_plain_phrase_is_carried_out_with_no_agent() {
 #[test]
 fn the_route_takes_text_or_json_and_answers_as_the_adapter_meant_to() {
     let daemon = Home::new().start();
-    let (mut events, bearer) = (daemon.events(), daemon.bearer());
+    let mut events = daemon.events();
+    let bearer = daemon.bearer();
     let post = |body| {
         daemon.request(
             "POST",
@@ -68,7 +69,8 @@ fn the_route_takes_text_or_json_and_answers_as_the_adapter_meant_to() {
 
 #[test]
 fn a_dropped_file_runs_however_the_clock_was_set() {
-    let (now, hour) = (std::time::SystemTime::now(), std::time::Duration::from_secs(3600));
+    let now = std::time::SystemTime::now();
+    let hour = std::time::Duration::from_secs(3600);
     let home = Home::with_config("voice.agent = ['cat']");
     let drop_in = |home: &Home, text: &str, written| {
         home.write("draft", text);
@@ -92,7 +94,8 @@ fn a_dropped_file_runs_once_and_old_ones_never() {
     let home = Home::with_config("voice.agent = ['cat']");
     home.write("voice-drop/before.txt", "was there at the start");
     let daemon = home.start();
-    let (home, mut events) = (&daemon.home, daemon.events());
+    let home = &daemon.home;
+    let mut events = daemon.events();
     home.write("synced.txt", "an old one");
     let synced = std::fs::File::options().write(true).open(home.path("synced.txt")).unwrap();
     synced.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
@@ -158,8 +161,9 @@ fn an_endpoint_gets_the_recording_and_the_key_and_its_error_is_shown() {
         with_recorder(40, &format!("voice.endpoint = {{ url = '{url}', key_file = '~/key' }}"));
     daemon.home.write("key", "\u{feff}sk-test\r\n");
     let answer = |status: u16, body: serde_json::Value| {
-        let (mut stream, mut request, mut buffer) =
-            (server.accept().unwrap().0, String::new(), [0; 4096]);
+        let mut stream = server.accept().unwrap().0;
+        let mut request = String::new();
+        let mut buffer = [0; 4096];
         while !request.trim_end().ends_with("--") || !request.contains("WAVE") {
             let length = stream.read(&mut buffer).unwrap();
             request += &String::from_utf8_lossy(&buffer[..length]);

@@ -42,9 +42,11 @@ fn arguments(daemon: &Daemon) -> Vec<String> {
 #[test]
 fn the_agent_rebinds_the_wheel_over_mcp_can_do_little_else_and_its_token_dies() {
     let daemon = start("claude", &format!("layers = [{{ name = 'Pottery' }}]\n{DOLLHOUSE}"));
-    let (mut events, said) = (daemon.events(), "--help $(make the wheel page through my notes)");
+    let mut events = daemon.events();
+    let said = "--help $(make the wheel page through my notes)";
     submit(&daemon, said);
-    let (child, args) = (await_run(&daemon), arguments(&daemon));
+    let child = await_run(&daemon);
+    let args = arguments(&daemon);
     let after = |flag: &str| &args[args.iter().position(|arg| arg == flag).unwrap() + 1];
     assert_eq!(
         [after("--tools"), after("--permission-mode"), after("-p")],
@@ -121,7 +123,8 @@ fn codex_gets_its_secrets_through_the_environment_and_no_shell() {
     let daemon = start("codex", &format!("voice.agent = ['codex', '-m', 'small']\n{DOLLHOUSE}"));
     submit(&daemon, "do a thing");
     await_run(&daemon);
-    let (args, env) = (arguments(&daemon), daemon.home.read("env"));
+    let args = arguments(&daemon);
+    let env = daemon.home.read("env");
     assert_eq!(args[..4], ["exec", "-m", "small", "--ignore-user-config"]);
     let settings: Vec<&str> =
         args.windows(2).filter(|pair| pair[0] == "-c").map(|pair| &*pair[1]).collect();

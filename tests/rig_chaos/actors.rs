@@ -9,11 +9,11 @@ use std::sync::atomic::AtomicBool;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::Dice;
 use crate::common::mcp::Agent;
 use crate::common::{report, request};
-use crate::observer::{Letter, Observer};
-use crate::world::World;
+use crate::rig_chaos::Dice;
+use crate::rig_chaos::observer::{Letter, Observer};
+use crate::rig_chaos::world::World;
 
 pub const CONFIG: &str =
     "[keys]\nK3 = 'p'\nK5 = 'm'\nK9 = { text = '0' }\n# saved 0\n[[layers]]\n[[layers]]\n";
@@ -56,7 +56,8 @@ impl Stage<'_> {
     pub fn of<'a>(world: &World, books: &'a Books, is_over: AtomicBool) -> Stage<'a> {
         let daemon = world.daemon();
         let agents = ["one", "two", "three"].map(|name| daemon.stateless("/mcp", name));
-        let (observer, halt) = (world.observer.clone(), world.halt.clone());
+        let observer = world.observer.clone();
+        let halt = world.halt.clone();
         Stage {
             port: daemon.port,
             bearer: daemon.bearer(),
@@ -90,7 +91,8 @@ pub fn play(fifo: &Path, reports: &[[u8; 12]]) -> bool {
 }
 
 fn agent<const WHICH: usize>(stage: &Stage, dice: &mut Dice) {
-    let (agent, letter) = (&stage.agents[WHICH], LETTERS[WHICH]);
+    let agent = &stage.agents[WHICH];
+    let letter = LETTERS[WHICH];
     let (operation, mut params, count) = match dice.below(4) {
         0 => ("type_text", json!({"text": letter.0.to_string().repeat(5)}), 5),
         1 => ("hold_key", json!({"chord": letter.0, "duration_ms": 30}), 1),
@@ -98,7 +100,8 @@ fn agent<const WHICH: usize>(stage: &Stage, dice: &mut Dice) {
         _ => ("press_key", json!({"chord": letter.0}), 1),
     };
     params["backend"] = [json!("board"), json!("software"), Value::Null][dice.below(3)].clone();
-    let (server, before) = (stage.observer.generation(), stage.observer.presses(letter));
+    let server = stage.observer.generation();
+    let before = stage.observer.presses(letter);
     let outcome = agent.try_act(operation, params).unwrap_or_default();
     let arrived = stage.observer.presses(letter) - before;
     let is_witnessed = outcome["data"]["backend"] == "board"
@@ -129,7 +132,8 @@ fn pad(stage: &Stage, dice: &mut Dice) {
 
 fn hud(stage: &Stage, dice: &mut Dice) {
     dice.pause(600);
-    let (_halted, halt) = (stage.halt.lock(), stage.post("/ops/halt_agents", json!({})));
+    let _halted = stage.halt.lock();
+    let halt = stage.post("/ops/halt_agents", json!({}));
     if halt["data"] == json!({"halted": true}) {
         let presses = || LETTERS[..PAD].iter().map(|&it| stage.observer.presses(it)).sum::<usize>();
         let before = presses();
@@ -158,7 +162,8 @@ fn editor(stage: &Stage, dice: &mut Dice) {
     if edit["success"] == true {
         *acknowledged = *tried;
     }
-    let (file, scratch) = (stage.home.join("config.toml"), stage.home.join("config.new"));
+    let file = stage.home.join("config.toml");
+    let scratch = stage.home.join("config.new");
     let text = std::fs::read_to_string(&file).unwrap();
     let mark = |number| format!("# saved {number}\n");
     assert!(text.contains(&mark(*saved)), "save {saved} is lost:\n{text}");
@@ -201,7 +206,8 @@ impl Books {
 
     pub fn summary(&self) -> String {
         let presses = self.accounts.lock().map(|account| account.confirmed);
-        let (halts, edits) = (*self.halts.lock(), self.edits.lock()[0]);
+        let halts = *self.halts.lock();
+        let edits = self.edits.lock()[0];
         assert!(
             presses.iter().all(|&count| count > 0) && halts > 0 && edits > 0,
             "an actor never got through"

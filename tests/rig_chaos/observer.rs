@@ -53,8 +53,8 @@ impl Observer {
     pub fn watch_server(&self, display: &str) {
         let (server, screen) = RustConnection::connect(Some(display)).unwrap();
         server.xinput_xi_query_version(2, 2).unwrap().reply().unwrap();
-        let (deviceid, mask) =
-            (xinput::Device::ALL_MASTER.into(), vec![XIEventMask::RAW_KEY_PRESS]);
+        let deviceid = xinput::Device::ALL_MASTER.into();
+        let mask = vec![XIEventMask::RAW_KEY_PRESS];
         let root = server.setup().roots[screen].root;
         server
             .xinput_xi_select_events(root, &[xinput::EventMask { deviceid, mask }])
@@ -63,7 +63,8 @@ impl Observer {
             .unwrap();
         let mut ends = self.0.lock();
         ends.catch_up();
-        (ends.server, ends.generation) = (Some(server), ends.generation + 1);
+        ends.server = Some(server);
+        ends.generation = ends.generation + 1;
     }
 
     pub fn watch_board(&self, seen: Arc<Mutex<Seen>>) {

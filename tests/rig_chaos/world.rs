@@ -7,14 +7,14 @@ use std::time::Duration;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::Dice;
-use crate::actors::{CONFIG, MARKER, play};
 use crate::common::board::{self, Board, Model};
 use crate::common::bridge::Bridge;
 use crate::common::desktop::{App, Session};
 use crate::common::x11::Display;
 use crate::common::{Daemon, Home, report, until};
-use crate::observer::Observer;
+use crate::rig_chaos::Dice;
+use crate::rig_chaos::actors::{CONFIG, MARKER, play};
+use crate::rig_chaos::observer::Observer;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
@@ -55,7 +55,9 @@ pub struct World {
 
 impl World {
     pub fn start() -> World {
-        let (observer, halt, events) = Default::default();
+        let observer = Default::default();
+        let halt = Default::default();
+        let events = Default::default();
         let mut world = World {
             daemon: None,
             board: None,
@@ -98,7 +100,8 @@ impl World {
     }
 
     fn start_daemon(&mut self, home: Home, port: u16) {
-        let (port, board) = (port.to_string(), home.path("board"));
+        let port = port.to_string();
+        let board = home.path("board");
         let command = home.command(&[
             "serve",
             "--port",
@@ -108,8 +111,8 @@ impl World {
             "--board",
             board.to_str().unwrap(),
         ]);
-        let (mut socket, count) =
-            (self.daemon.insert(home.start_as(command)).events(), self.events.clone());
+        let mut socket = self.daemon.insert(home.start_as(command)).events();
+        let count = self.events.clone();
         std::thread::spawn(move || {
             while socket.0.read().is_ok() {
                 count.fetch_add(1, Relaxed);
@@ -194,7 +197,8 @@ impl World {
     /// The pad types, the board answers and controls are read again.
     pub fn await_recovery(&mut self, what: &str) {
         self.form.get_or_insert_with(|| self.session.form("gtk3", "Form"));
-        let (daemon, before) = (self.daemon(), self.observer.presses(MARKER));
+        let daemon = self.daemon();
+        let before = self.observer.presses(MARKER);
         daemon.get("resume_agents");
         until(&format!("the pad {what}"), || {
             play(&daemon.home.path("pad"), &[report(&[5], 0), report(&[], 0)]);

@@ -80,8 +80,8 @@ impl Client {
     pub fn connect(daemon: &Daemon, path: &str) -> Client {
         let mut python = Command::new("python3");
         python.arg(repository().join("tests/clients/python_client.py"));
-        let (mut pipe, url) =
-            (Bridge::spawn(python), format!("http://127.0.0.1:{}{path}", daemon.port));
+        let mut pipe = Bridge::spawn(python);
+        let url = format!("http://127.0.0.1:{}{path}", daemon.port);
         pipe.ask(
             &json!({"url": url, "headers": {"authorization": daemon.bearer()}, "mode": "legacy"}),
         );

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, GREEN, Picture, Stage, assert_has};
 use crate::common::mcp::envelope_of;
 use crate::common::until;
+use crate::rig_desktop::client::{Client, GREEN, Picture, Stage, assert_has};
 
 fn index_of(node: &Value, role: &str, name: &str) -> Option<Value> {
     let inside =
@@ -18,8 +18,8 @@ fn index_of(node: &Value, role: &str, name: &str) -> Option<Value> {
 #[ignore = "tools/rig desktop"]
 fn its_tools_fill_in_a_form_without_its_flaws() {
     let stage = Stage::new("");
-    let (client, mut app) =
-        (Client::connect(&stage.daemon, "/mcp/computer-use"), stage.form("gtk3", "Form"));
+    let client = Client::connect(&stage.daemon, "/mcp/computer-use");
+    let mut app = stage.form("gtk3", "Form");
     let call = |tool: &str, arguments: Value| envelope_of(&client.tool(tool, arguments));
     let listed = call("list_windows", json!({}))[0].take();
     assert_eq!(call("get_window", json!({"id": listed["id"]})), listed);
@@ -28,10 +28,8 @@ fn its_tools_fill_in_a_form_without_its_flaws() {
         json!([listed])
     );
     let reply = client.tool("get_window_state", json!({"window": listed}));
-    let (state, picture) = (
-        envelope_of(&reply),
-        Picture::from_jpeg(reply["result"]["content"][0]["data"].as_str().unwrap()),
-    );
+    let state = envelope_of(&reply);
+    let picture = Picture::from_jpeg(reply["result"]["content"][0]["data"].as_str().unwrap());
     assert_eq!(
         (&state["screenshot"]["width"], &state["window"]["health"]["hung"]),
         (&json!(picture.width), &json!(false))
@@ -112,8 +110,8 @@ fn a_traced_action_has_pictures_from_before_and_after_and_no_typed_text() {
 #[ignore = "tools/rig desktop"]
 fn an_interrupt_sticks_to_its_turn_and_the_next_turn_starts_clean() {
     let stage = Stage::new("");
-    let (client, app) =
-        (Client::connect(&stage.daemon, "/mcp/computer-use"), stage.form("gtk3", "Form"));
+    let client = Client::connect(&stage.daemon, "/mcp/computer-use");
+    let app = stage.form("gtk3", "Form");
     let window = json!({"id": stage.agent.window("Form")["id"]});
     let type_in =
         |turn: &str, text: &str| {

@@ -2,13 +2,14 @@
 
 use serde_json::json;
 
-use crate::client::{Stage, assert_has};
 use crate::common::board::{Desk, Model};
 use crate::common::desktop::Session;
 use crate::common::until;
+use crate::rig_desktop::client::{Stage, assert_has};
 
 pub fn write_and_save(stage: &Stage, text: &str) -> String {
-    let (agent, home) = (&stage.agent, &stage.daemon.home);
+    let agent = &stage.agent;
+    let home = &stage.daemon.home;
     let launched = agent.did("launch_app", json!({"app": "Mousepad"}));
     assert_eq!(launched["launch"], "started");
     let window = &launched["window"];
@@ -61,9 +62,12 @@ fn ascii_is_typed_and_saved_through_the_board() {
 #[ignore = "tools/rig desktop"]
 fn each_kind_of_file_dialog_takes_its_path() {
     let stage = Stage::new("");
-    let (agent, home, mut app) = (&stage.agent, &stage.daemon.home, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let home = &stage.daemon.home;
+    let mut app = stage.form("gtk3", "Form");
     home.write("some place/old é.txt", "old");
-    let (file, folder) = (home.path("some place/old é.txt"), home.path("some place"));
+    let file = home.path("some place/old é.txt");
+    let folder = home.path("some place");
     let open = |kind: &str| {
         agent.did("click_target", json!({"window": "Form", "target": format!("Pick {kind}")}));
         agent.wait(json!({"window": "Pick", "containing": "Cancel"}));
@@ -111,7 +115,8 @@ fn each_kind_of_file_dialog_takes_its_path() {
 #[ignore = "tools/rig desktop"]
 fn a_bare_program_starts_only_once_the_person_has_approved() {
     let stage = Stage::new("");
-    let (agent, home) = (&stage.agent, &stage.daemon.home);
+    let agent = &stage.agent;
+    let home = &stage.daemon.home;
     home.program("mine", "touch \"$PADHELM_HOME/ran\"; exec gtk3-widget-factory");
     let start = json!({"app": home.path("bin/mine")});
     assert_eq!(

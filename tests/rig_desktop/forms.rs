@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, Stage, assert_has};
 use crate::common::board::{Desk, Model};
 use crate::common::desktop::{App, Session};
 use crate::common::site::{Site, chromium_arguments};
+use crate::rig_desktop::client::{Client, Stage, assert_has};
 
 const SECRET: &str = "hunter2!";
 
@@ -61,7 +61,8 @@ fn in_gtk_3() {
 #[ignore = "tools/rig desktop"]
 fn in_gtk_4() {
     let stage = Stage::new("");
-    let (app, agent) = (send(&stage, "gtk4", "Zoë O'Neill").0, &stage.agent);
+    let app = send(&stage, "gtk4", "Zoë O'Neill").0;
+    let agent = &stage.agent;
     let outline = agent.outline("Form");
     assert!(outline.contains("password 'CVV' filled") && !outline.contains("4711"), "{outline}");
     // A popup's elements count from the popup.
@@ -93,7 +94,8 @@ fn through_the_board_the_app_gets_nothing_but_keys_and_clicks() {
 fn in_chromium() {
     let site = Site::serve("form.html");
     let stage = Stage::new("approvals.enabled = false");
-    let (agent, profile) = (&stage.agent, stage.daemon.home.path("chromium"));
+    let agent = &stage.agent;
+    let profile = stage.daemon.home.path("chromium");
     let mut args = chromium_arguments(&profile);
     args.push(site.url.clone());
     agent.did("launch_app", json!({"app": "chromium", "args": args, "timeout_ms": 60_000}));
@@ -139,7 +141,8 @@ fn in_chromium() {
 #[ignore = "tools/rig desktop"]
 fn several_steps_go_in_one_call_and_stop_at_the_first_failure() {
     let stage = Stage::new("");
-    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let mut app = stage.form("gtk3", "Form");
     let click =
         |target: &str| json!({"operation": "click_target", "window": "Form", "target": target});
     let steps = json!([
@@ -162,7 +165,8 @@ fn several_steps_go_in_one_call_and_stop_at_the_first_failure() {
 #[ignore = "tools/rig desktop"]
 fn a_result_says_when_nothing_changed_or_was_done() {
     let stage = Stage::new("");
-    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let mut app = stage.form("gtk3", "Form");
     let idle = || agent.did("click_target", json!({"window": "Form", "target": "Idle"}));
     assert_has(&idle()["changes"], "'Idle' focused");
     assert_eq!(idle()["changed"], false);

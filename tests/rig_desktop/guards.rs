@@ -7,16 +7,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::client::{GREEN, Picture, Stage};
 use crate::common::{Process, until};
-use crate::surprises::on_canvas;
+use crate::rig_desktop::client::{GREEN, Picture, Stage};
+use crate::rig_desktop::surprises::on_canvas;
 
 #[test]
 #[ignore = "tools/rig desktop"]
 fn an_app_that_is_off_limits_can_be_neither_seen_nor_touched() {
     let stage = Stage::new("");
-    let (agent, mut vault) = (&stage.agent, stage.form("gtk3", "Vault"));
-    let (click, send) = (on_canvas(&stage, "Vault"), agent.element("Vault", "button 'Send'"));
+    let agent = &stage.agent;
+    let mut vault = stage.form("gtk3", "Vault");
+    let click = on_canvas(&stage, "Vault");
+    let send = agent.element("Vault", "button 'Send'");
     let area = agent.window("Vault")["area"].take();
     let [x, y] =
         ["x", "y"].map(|axis| area[axis].as_i64().unwrap() + click[axis].as_i64().unwrap());
@@ -51,7 +53,8 @@ fn an_app_that_is_off_limits_can_be_neither_seen_nor_touched() {
 #[ignore = "tools/rig desktop"]
 fn nothing_acts_on_a_locked_screen() {
     let stage = Stage::new("");
-    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let mut app = stage.form("gtk3", "Form");
     let send = json!({"element": agent.element("Form", "button 'Send'")});
     let locker = Process(stage.session.command("i3lock").arg("--nofork").spawn().unwrap());
     let is_open = || agent.envelope("list_windows", json!({}))["success"] == true;
@@ -77,7 +80,8 @@ fn nothing_acts_on_a_locked_screen() {
 #[ignore = "tools/rig desktop"]
 fn a_quit_chord_needs_the_persons_leave() {
     let stage = Stage::new("");
-    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let mut app = stage.form("gtk3", "Form");
     let quit = json!({"window": "Form", "chord": "Alt+F4"});
     agent.refused("guarded_chord", "press_key", quit.clone());
     agent.did("key_down", json!({"window": "Form", "chord": "alt"}));
@@ -94,7 +98,8 @@ fn a_quit_chord_needs_the_persons_leave() {
 #[ignore = "tools/rig desktop"]
 fn a_halt_stops_requests_to_the_app_as_it_stops_keys() {
     let stage = Stage::new("");
-    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let mut app = stage.form("gtk3", "Form");
     let [send, name] = ["button 'Send'", "field"].map(|it| agent.element("Form", it));
     stage.daemon.get("halt_agents");
     agent.refused("halted", "click_element", json!({"element": send}));
@@ -110,7 +115,8 @@ fn a_halt_stops_requests_to_the_app_as_it_stops_keys() {
 #[ignore = "tools/rig desktop"]
 fn a_request_that_waits_for_a_slow_app_is_not_sent_after_a_halt() {
     let stage = Stage::new("");
-    let (agent, mut app) = (stage.daemon.agent(), stage.form("qt", "Form"));
+    let agent = stage.daemon.agent();
+    let mut app = stage.form("qt", "Form");
     let send = json!({"element": stage.agent.element("Form", "button 'Send'")});
     for delay_ms in [0, 2, 5, 10, 20] {
         let (was_sent, was_confirmed) = std::thread::scope(|threads| {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::client::Stage;
 use crate::common::Process;
+use crate::rig_desktop::client::Stage;
 
 pub const CONFIG: &str = "[keys]\nK3 = 'a'\nK4 = { run = ['touch', 'barred'] }\nK5 = { agent = 'allowed', when_locked = true }\n\
          [[apps]]\nmatch = 'Paint'\nkeys.K3 = 'e'";
@@ -19,7 +19,8 @@ pub fn follow_apps_and_the_lock(mut stage: Stage, locker: &[&str]) {
     let mut state = |field: &'static str, value| {
         events.through(|it| it["kind"] == "keymap_state" && it[field] == value)
     };
-    let (mail, paint) = (stage.form("gtk3", "Mail"), stage.form("qt", "Paint"));
+    let mail = stage.form("gtk3", "Mail");
+    let paint = stage.form("qt", "Paint");
     state("apps", json!(["paint"]));
     for (title, app, typed) in [("Paint", &paint, "e"), ("Mail", &mail, "a")] {
         stage.daemon.tap(3);

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::client::{Stage, assert_has};
+use crate::rig_desktop::client::{Stage, assert_has};
 
 /// A click on the canvas, 20 and 30 pixels from its corner.
 pub fn on_canvas(stage: &Stage, title: &str) -> Value {
@@ -22,8 +22,10 @@ pub fn felt(what: &str) -> Value {
 #[ignore = "tools/rig desktop"]
 fn a_window_that_moved_is_hit_where_it_is_now() {
     let stage = Stage::new("");
-    let (agent, app) = (&stage.agent, stage.form("gtk3", "Form"));
-    let (click, row) = (on_canvas(&stage, "Form"), agent.element("Form", "button 'Row one'"));
+    let agent = &stage.agent;
+    let app = stage.form("gtk3", "Form");
+    let click = on_canvas(&stage, "Form");
+    let row = agent.element("Form", "button 'Row one'");
     stage.place("Form", [33, 11]);
     agent.did("click", click.clone());
     assert_eq!([app.next(), app.next()], [felt("button-press"), felt("button-release")]);
@@ -34,7 +36,8 @@ fn a_window_that_moved_is_hit_where_it_is_now() {
     );
     assert_eq!(app.next(), json!({"clicked": "Row one"}));
 
-    let (x, y) = (click["x"].as_i64().unwrap(), click["y"].as_i64().unwrap());
+    let x = click["x"].as_i64().unwrap();
+    let y = click["y"].as_i64().unwrap();
     agent.did(
         "drag",
         json!({"window": "Form", "from_x": x, "from_y": y, "to_x": x + 50, "to_y": y + 5}),
@@ -52,8 +55,10 @@ fn a_window_that_moved_is_hit_where_it_is_now() {
 #[ignore = "tools/rig desktop"]
 fn a_window_that_closed_is_refused_even_when_its_twin_has_taken_its_place() {
     let stage = Stage::new("");
-    let (agent, first) = (&stage.agent, stage.form("gtk3", "Form"));
-    let (click, send) = (on_canvas(&stage, "Form"), agent.element("Form", "button 'Send'"));
+    let agent = &stage.agent;
+    let first = stage.form("gtk3", "Form");
+    let click = on_canvas(&stage, "Form");
+    let send = agent.element("Form", "button 'Send'");
     drop(first);
     agent.wait(json!({"window": "Form", "gone": true}));
     agent.refused("no_window", "get_window_state", json!({"window": "Form", "screenshot": true}));
@@ -69,7 +74,8 @@ fn a_window_that_closed_is_refused_even_when_its_twin_has_taken_its_place() {
 #[ignore = "tools/rig desktop"]
 fn a_covered_point_is_raised_or_refused_and_never_clicked_through() {
     let stage = Stage::new("");
-    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let mut app = stage.form("gtk3", "Form");
     let click = on_canvas(&stage, "Form");
     stage.place("Form", [100, 100]);
     let mut cover = stage.form("gtk3", "Cover");
@@ -99,7 +105,8 @@ fn a_covered_point_is_raised_or_refused_and_never_clicked_through() {
 fn a_modal_dialog_blocks_its_window_until_it_is_answered() {
     for toolkit in ["gtk3", "gtk4"] {
         let stage = Stage::new("");
-        let (agent, app) = (&stage.agent, stage.form(toolkit, "Form"));
+        let agent = &stage.agent;
+        let app = stage.form(toolkit, "Form");
         let row = json!({"element": agent.element("Form", "button 'Row one'")});
         agent.did("click_target", json!({"window": "Form", "target": "Ask"}));
         let dialog =
@@ -126,9 +133,11 @@ fn a_modal_dialog_blocks_its_window_until_it_is_answered() {
 #[ignore = "tools/rig desktop"]
 fn a_frozen_app_is_reported_gets_no_input_and_holds_up_nothing() {
     let stage = Stage::new("");
-    let (agent, other) = (&stage.agent, stage.form("qt", "Other"));
+    let agent = &stage.agent;
+    let other = stage.form("qt", "Other");
     let mut app = stage.form("gtk3", "Form");
-    let (click, send) = (on_canvas(&stage, "Form"), agent.element("Form", "button 'Send'"));
+    let click = on_canvas(&stage, "Form");
+    let send = agent.element("Form", "button 'Send'");
     let check = || {
         let state = agent.did("get_window_state", json!({"window": "Form"}));
         assert_eq!((&state["window"]["responding"], state.get("outline")), (&json!(false), None));
@@ -154,7 +163,8 @@ fn a_frozen_app_is_reported_gets_no_input_and_holds_up_nothing() {
 #[ignore = "tools/rig desktop"]
 fn a_number_stays_with_its_row_when_the_list_changes() {
     let stage = Stage::new("");
-    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let mut app = stage.form("gtk3", "Form");
     let [row, pear] =
         ["button 'Row one'", "cell 'Pear'"].map(|it| json!({"element": agent.element("Form", it)}));
     app.order("add_row Row new");

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::client::{Stage, assert_has};
 use crate::common::Process;
+use crate::rig_desktop::client::{Stage, assert_has};
 
 fn stays_equal_to_a_fresh_walk(toolkit: &str) {
     let stage = Stage::new("");
@@ -49,7 +49,8 @@ fn after_random_changes_qt_reads_as_a_fresh_walk_does() {
 #[ignore = "tools/rig desktop"]
 fn the_widget_factory_fits_in_5_kb_and_can_be_narrowed() {
     let stage = Stage::new("");
-    let (agent, window) = (&stage.agent, "widget-factory");
+    let agent = &stage.agent;
+    let window = "widget-factory";
     let _app = Process(stage.session.command("gtk3-widget-factory").spawn().unwrap());
     agent.wait(json!({"window": window, "containing": "checkbutton"}));
     let state = agent.envelope("get_window_state", json!({"window": window}));

@@ -6,8 +6,8 @@ use std::sync::mpsc::{Sender, channel};
 
 use serde_json::{Value, json};
 
-use crate::client::{GREEN, Picture, Stage, assert_has};
 use crate::common::until;
+use crate::rig_desktop::client::{GREEN, Picture, Stage, assert_has};
 
 const MARKER_RED: [u8; 3] = [220, 20, 20];
 
@@ -57,7 +57,8 @@ fn answer(request: &Value, manner: Manner) -> String {
 
 /// It answers one request for each manner that it is sent, and drops any other.
 fn stand_in() -> (String, Sender<Manner>) {
-    let (server, (manners, next)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (manners, next) = channel();
     let url = format!("http://{}/v1/chat/completions", server.local_addr().unwrap());
     std::thread::spawn(move || {
         for (mut stream, manner) in
@@ -83,8 +84,10 @@ fn stand_in() -> (String, Sender<Manner>) {
 #[test]
 #[ignore = "tools/rig desktop"]
 fn what_the_tree_cannot_name_is_found_by_sight_in_any_units() {
-    let (stage, (url, manners)) = (Stage::new(""), stand_in());
-    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let stage = Stage::new("");
+    let (url, manners) = stand_in();
+    let agent = &stage.agent;
+    let mut app = stage.form("gtk3", "Form");
     let green = json!({"window": "Form", "target": "the green area"});
     assert_has(
         &agent.did("find_target", green.clone())["targets"][0]["why_not"],

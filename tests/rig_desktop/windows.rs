@@ -3,14 +3,15 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::client::{Client, GREEN, Stage, assert_has};
 use crate::common::mcp::envelope_of;
+use crate::rig_desktop::client::{Client, GREEN, Stage, assert_has};
 
 #[test]
 #[ignore = "tools/rig desktop"]
 fn a_window_is_measured_and_its_raise_point_raises_it() {
     let stage = Stage::new("");
-    let (agent, mut back) = (&stage.agent, stage.form("gtk3", "Back"));
+    let agent = &stage.agent;
+    let mut back = stage.form("gtk3", "Back");
     stage.place("Back", [50, 60]);
     let width = agent.window("Back")["area"]["width"].as_i64().unwrap() as i32;
     let _front = stage.form("gtk3", "Front");
@@ -50,7 +51,8 @@ fn a_window_is_measured_and_its_raise_point_raises_it() {
 #[ignore = "tools/rig desktop"]
 fn a_covered_window_is_captured_whole_or_says_why_not() {
     let stage = Stage::new("");
-    let (agent, app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let app = stage.form("gtk3", "Form");
     stage.place("Form", [0, 0]);
     let shoot = || {
         agent.picture(

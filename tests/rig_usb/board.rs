@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::common::board::{Board, Model, open_raw};
 use crate::common::{Home, eventually};
-use crate::gadget::Gadget;
+use crate::rig_usb::gadget::Gadget;
 
 struct Pico {
     // Dropped in this order: the kernel keeps a gadget whose ports are open.

@@ -6,10 +6,10 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::Keyboard;
 use crate::common::{Home, Process, eventually, report, until};
-use crate::gadget::Gadget;
-use crate::pad::{MOUSE_AND_KEYBOARD, VENDOR_BY_DONGLE};
+use crate::rig_usb::Keyboard;
+use crate::rig_usb::gadget::Gadget;
+use crate::rig_usb::pad::{MOUSE_AND_KEYBOARD, VENDOR_BY_DONGLE};
 
 /// Report 1, of 63 bytes, on the consumer page.
 const DECK: &str = "050c0901a10185010901150026ff007508953f8102c0";
@@ -68,7 +68,8 @@ fn an_ack05_a_stream_deck_and_a_shuttle_work_at_once() {
         )
     };
     until("all three", || states() == json!(["connected", "connected", "connected"]));
-    let (mut keyboard, mut switch) = (Keyboard::find(), [0; 64]);
+    let mut keyboard = Keyboard::find();
+    let mut switch = [0; 64];
     assert!(
         ack05.reports.read(&mut switch).unwrap() >= 3 && switch.starts_with(&[0x02, 0xb0, 0x04])
     );
@@ -80,7 +81,8 @@ fn an_ack05_a_stream_deck_and_a_shuttle_work_at_once() {
     ack05.send(&report(&[4], 0));
     assert_eq!(keyboard.strokes(1), "+42");
     let mut keys = [0; 64];
-    (keys[0], keys[7]) = (1, 1);
+    keys[0] = 1;
+    keys[7] = 1;
     deck.send(&keys);
     assert_eq!(keyboard.strokes(1), "+30");
     [[0, 255, 0, 0x10, 0], [0, 1, 0, 0, 0]].iter().for_each(|report| shuttle.send(report));

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
 use crate::common::{WAKE, eventually};
-use crate::gadget::Gadget;
+use crate::rig_usb::gadget::Gadget;
 
 // From linuxwacom/wacom-hid-descriptors (ODbL). The dongle's first two are not published, so it
 // is given the cable's.
@@ -59,7 +59,8 @@ impl Pad {
     }
 
     pub fn unplug(&mut self) {
-        (self.vendor, self.switched) = (None, false);
+        self.vendor = None;
+        self.switched = false;
         self.gadget.unplug();
     }
 

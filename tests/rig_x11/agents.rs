@@ -13,7 +13,8 @@ const GERMAN: &str = "Zoya fuhr @ 25 km/h: Grüße, Öl & 3€ <a|b> {x} \\ ~_-?
 #[ignore = "tools/rig x11"]
 fn a_german_layout_is_translated_for_the_board_or_refused() {
     let display = Display::start();
-    let (window, (daemon, _board)) = (display.window(), display.with_board("board"));
+    let window = display.window();
+    let (daemon, _board) = display.with_board("board");
     let agent = daemon.agent();
     agent.did("type_text", json!({"text": "yz"}));
     assert_eq!(window.text(2), "yz");
@@ -32,7 +33,8 @@ fn a_german_layout_is_translated_for_the_board_or_refused() {
 #[ignore = "tools/rig x11"]
 fn caps_lock_does_not_change_the_boards_text() {
     let display = Display::start();
-    let (window, (daemon, board)) = (display.window(), display.with_board("board"));
+    let window = display.window();
+    let (daemon, board) = display.with_board("board");
     let agent = daemon.agent();
     agent.did("press_key", json!({"chord": "caps_lock"}));
     drop(board.seen());
@@ -44,7 +46,8 @@ fn caps_lock_does_not_change_the_boards_text() {
 #[ignore = "tools/rig x11"]
 fn auto_prefers_the_board_and_gives_software_whole_what_the_board_cannot_do() {
     let display = Display::start();
-    let (window, (daemon, board)) = (display.window(), display.with_board("auto"));
+    let window = display.window();
+    let (daemon, board) = display.with_board("auto");
     let agent = daemon.agent();
     assert_eq!(agent.did("type_text", json!({"text": "ab"}))["backend"], "board");
     let steps = json!([{"operation": "type_text", "text": "cd"}, {"operation": "type_text", "text": "é世"}]);
@@ -68,7 +71,8 @@ fn auto_prefers_the_board_and_gives_software_whole_what_the_board_cannot_do() {
 fn the_keyboards_escape_interrupts_and_an_agents_own_does_not() {
     for backend in ["board", "software"] {
         let display = Display::start();
-        let (window, (daemon, _board)) = (display.window(), display.with_board("auto"));
+        let window = display.window();
+        let (daemon, _board) = display.with_board("auto");
         let agent = daemon.agent();
         for operation in ["press_key", "hold_key", "press_key"] {
             agent.did(operation, json!({"chord": "escape", "backend": backend}));
@@ -94,7 +98,8 @@ fn the_keyboards_escape_interrupts_and_an_agents_own_does_not() {
 #[ignore = "tools/rig x11"]
 fn k8_ends_software_typing_at_the_count_that_the_agent_is_told() {
     let display = Display::start();
-    let (window, mut daemon) = (display.window(), display.daemon("keys.K3 = 'z'"));
+    let window = display.window();
+    let mut daemon = display.daemon("keys.K3 = 'z'");
     let agent = daemon.agent();
     let failure = scope(|threads| {
         let typing =
@@ -112,7 +117,8 @@ fn k8_ends_software_typing_at_the_count_that_the_agent_is_told() {
 #[ignore = "tools/rig x11"]
 fn a_fresh_start_releases_what_a_killed_daemon_left_down_in_software() {
     let display = Display::start();
-    let (window, daemon) = (display.window(), display.daemon("version = 1"));
+    let window = display.window();
+    let daemon = display.daemon("version = 1");
     let agent = daemon.agent();
     agent.did("key_down", json!({"chord": "ctrl"}));
     agent.did("button_down", json!({}));
@@ -141,11 +147,13 @@ fn a_screen_in_retina_pixels_gets_the_warning() {
 #[ignore = "tools/rig x11"]
 fn the_pad_and_the_boards_text_never_change_each_other() {
     let display = Display::start();
-    let (window, (mut daemon, board)) = (display.window(), display.with_board("board"));
+    let window = display.window();
+    let (mut daemon, board) = display.with_board("board");
     let mut events = daemon.events();
     daemon.home.write("config.toml", "keys = { K3 = 'shift', K4 = { text = '1' } }");
     events.next("config_state");
-    let (agent, text) = (daemon.agent(), "aB".repeat(40));
+    let agent = daemon.agent();
+    let text = "aB".repeat(40);
     scope(|threads| {
         threads.spawn(|| agent.did("type_text", json!({"text": text})));
         for (typed, key) in [(3, 3), (19, 4), (34, 4), (52, 3)] {

@@ -64,7 +64,8 @@ fn both_back_ends_click_drag_and_scroll_alike_across_two_monitors() {
     for backend in ["board", "software"] {
         let display = Display::start();
         display.split();
-        let (window, (daemon, board)) = (display.window(), display.with_board(backend));
+        let window = display.window();
+        let (daemon, board) = display.with_board(backend);
         let agent = daemon.agent();
         let refusal = agent.refusal("click", at([1000, 700]));
         assert!(refusal["message"].as_str().unwrap().contains("480x500 at (800, 0)"), "{refusal}");
@@ -107,7 +108,8 @@ fn a_pointer_that_the_person_moved_meanwhile_does_not_click() {
 #[ignore = "tools/rig x11"]
 fn a_pointer_that_lags_far_behind_still_lands() {
     let display = Display::start();
-    let (desk, interval) = (Some(Desk::accelerated(&display.name)), Duration::from_millis(150));
+    let desk = Some(Desk::accelerated(&display.name));
+    let interval = Duration::from_millis(150);
     let (daemon, board) =
         Home::new().with_board(Model { desk, interval, ..Model::default() }, "board");
     let agent = daemon.agent();

@@ -87,7 +87,8 @@ fn every_picture_maps_back_to_the_screen_with_or_without_shared_memory() {
             (json!({"region": [900, 300, 5000, 480], "max_width": 190}), [190, 90]),
         ] {
             let shot = Shot::native(&agent, params);
-            let (facts, area) = (&shot.facts, &shot.facts["area"]);
+            let facts = &shot.facts;
+            let area = &shot.facts["area"];
             assert_eq!(shot.size, size);
             assert_maps_back(
                 shot.find_orange(),
@@ -106,7 +107,8 @@ fn every_picture_maps_back_to_the_screen_with_or_without_shared_memory() {
             "hid.screenshot",
             json!({"region": [800, 100, 1280, 500], "max_width": 300}),
         );
-        let (rect, scale) = (&shot.facts["capture_rect"], &shot.facts["image_scale"]);
+        let rect = &shot.facts["capture_rect"];
+        let scale = &shot.facts["image_scale"];
         assert_maps_back(shot.find_orange(), [&rect[0], &rect[1]], [&scale[0], &scale[1]]);
         let marked = Shot::of(&client, "hid.screenshot", json!({"markers": true, "format": "png"}));
         assert_eq!(

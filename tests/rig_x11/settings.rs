@@ -18,7 +18,8 @@ const NUM_LOCK: u8 = 77;
 #[ignore = "tools/rig x11"]
 fn a_chord_has_its_letter_and_its_keycode_under_every_layout_and_group() {
     let display = Display::start();
-    let (window, daemon) = (display.window(), display.daemon("version = 1"));
+    let window = display.window();
+    let daemon = display.daemon("version = 1");
     let agent = daemon.agent();
     for (layout, switches) in [("ru", 0), ("us,ru", 1), ("ru,us", 0), ("gr,ru", 1)] {
         display.run("setxkbmap", &[layout, "-option", "", "-option", "grp:ctrl_shift_toggle"]);
@@ -51,7 +52,8 @@ fn a_chord_has_its_letter_and_its_keycode_under_every_layout_and_group() {
 #[ignore = "tools/rig x11"]
 fn the_high_function_keys_and_the_number_pad_have_a_real_keyboards_keycodes() {
     let display = Display::start();
-    let (window, daemon) = (display.window(), display.daemon("version = 1"));
+    let window = display.window();
+    let daemon = display.daemon("version = 1");
     let agent = daemon.agent();
     for number in 13..=24 {
         agent.did("press_key", json!({"chord": format!("f{number}")}));
@@ -76,7 +78,8 @@ fn the_high_function_keys_and_the_number_pad_have_a_real_keyboards_keycodes() {
 fn an_agent_waits_for_the_persons_modifier_and_never_mixes_with_it() {
     for input in ["software", "board"] {
         let display = Display::start();
-        let (window, (daemon, _board)) = (display.window(), display.with_board(input));
+        let window = display.window();
+        let (daemon, _board) = display.with_board(input);
         let agent = daemon.agent();
         display.person_sets(CONTROL, true);
         for (operation, params) in [("press_key", json!({"chord": "w"})), ("click", json!({}))] {
@@ -121,7 +124,8 @@ fn the_pad_never_lets_go_of_a_modifier_that_the_person_holds() {
 fn buttons_and_the_wheel_keep_their_meaning_under_the_persons_map() {
     for (input, map) in [("software", "pointer = 3 2 1 5 4"), ("board", "pointer = 3 2 1")] {
         let display = Display::start();
-        let (window, (daemon, _board)) = (display.window(), display.with_board(input));
+        let window = display.window();
+        let (daemon, _board) = display.with_board(input);
         display.run("xmodmap", &["-e", map]);
         let agent = daemon.agent();
         agent.did("click", json!({}));
@@ -139,8 +143,10 @@ fn buttons_and_the_wheel_keep_their_meaning_under_the_persons_map() {
 #[ignore = "tools/rig x11"]
 fn an_app_that_is_stopped_reads_each_character_as_it_was_meant() {
     let display = Display::start();
-    let (window, daemon) = (display.window(), display.daemon("version = 1"));
-    let (agent, long) = (daemon.agent(), ('一'..).take(60).collect::<String>());
+    let window = display.window();
+    let daemon = display.daemon("version = 1");
+    let agent = daemon.agent();
+    let long = ('一'..).take(60).collect::<String>();
     window.process.signal(Signal::STOP);
     agent.did("type_text", json!({"text": "αβγ"}));
     let refusal = agent.refusal("type_text", json!({"text": format!("abc{long}")}));
@@ -160,7 +166,8 @@ fn an_app_that_is_stopped_reads_each_character_as_it_was_meant() {
 #[ignore = "tools/rig x11"]
 fn keycodes_that_a_killed_daemon_had_borrowed_are_returned_by_the_next() {
     let display = Display::start();
-    let (window, daemon) = (display.window(), display.daemon("version = 1"));
+    let window = display.window();
+    let daemon = display.daemon("version = 1");
     let agent = daemon.agent();
     agent.did("type_text", json!({"text": "a"}));
     let before = display.keymap();
@@ -177,8 +184,10 @@ fn keycodes_that_a_killed_daemon_had_borrowed_are_returned_by_the_next() {
 #[test]
 #[ignore = "tools/rig x11"]
 fn a_restart_follows_the_display_that_is_there_now() {
-    let (old, new) = (Display::start(), Display::start());
-    let (window, mut daemon) = (new.window(), old.daemon("keys.K3 = 'a'"));
+    let old = Display::start();
+    let new = Display::start();
+    let window = new.window();
+    let mut daemon = old.daemon("keys.K3 = 'a'");
     drop(old);
     daemon.home.env = vec![("DISPLAY", new.name.clone())];
     daemon.restart();

@@ -8,10 +8,10 @@ need_apt xvfb x11-xkb-utils x11-xserver-utils x11-utils xkb-data openbox dbus at
   fcitx5 fcitx5-hangul fcitx5-frontend-gtk3
 need_chromium
 need_venv tests/clients/requirements.txt
-suite=$(cargo_executable rig_desktop test --no-run --test rig_desktop)
+need_suite desktop
 
 # With only loopback, so that no app reaches out. What the apps leave running ends with the suite.
 apart=(unshare --net --pid --fork --kill-child --mount-proc)
 ((EUID == 0)) || apart+=(--map-root-user)
 rust_tests "${apart[@]}" bash -c 'ip link set lo up && "$@"; exit' - \
-  "$suite" --ignored --test-threads=1 "${@:-real::}"
+  "${SUITE[@]}" "${@:-real::}"

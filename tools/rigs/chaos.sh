@@ -3,4 +3,5 @@
 
 need_apt xvfb x11-xkb-utils xkb-data openbox dbus at-spi2-core python3-gi python3-gi-cairo \
   gir1.2-gtk-3.0 procps
-rust_tests cargo test --locked --test rig_chaos -- --ignored --nocapture "$@"
+need_suite chaos
+rust_tests "${SUITE[@]}" --nocapture "$@"

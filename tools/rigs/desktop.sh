@@ -6,5 +6,5 @@ need_apt xvfb x11-xkb-utils xkb-data openbox dbus at-spi2-core xdotool wmctrl i3
   qt6-qpa-plugins
 need_chromium
 need_venv tests/clients/requirements.txt
-rust_tests cargo test --locked --test rig_desktop -- --ignored --test-threads=1 \
-  --skip platforms:: --skip real:: "$@"
+need_suite desktop
+rust_tests "${SUITE[@]}" --skip platforms:: --skip real:: "$@"

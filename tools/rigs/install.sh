@@ -9,11 +9,11 @@ try_install() {
   rm -rf "$scratch/root"
   (cd "$scratch" && cargo install --debug --locked --root root --target-dir "$target" "$@")
   rm -rf "$scratch/source"
-  PADHELM_BINARY=$scratch/root/bin/padhelm rust_tests "$tests" --ignored
+  PADHELM_BINARY=$scratch/root/bin/padhelm rust_tests "${SUITE[@]}"
 }
 
 target=$(realpath "${CARGO_TARGET_DIR:-target}")
-tests=$(cargo_executable rig_install test --test rig_install --no-run)
+need_suite install
 
 cargo package --locked --allow-dirty --no-verify --quiet
 mkdir "$scratch/source"

@@ -15,5 +15,5 @@ export PADHELM_SUITE PADHELM_SUITE_EXE PADHELM_EXE
 # Wine needs fixed addresses, on which a heap at a random one can land. Containers forbid this.
 steady=(setarch --addr-no-randomize)
 "${steady[@]}" true 2>/dev/null || steady=()
-rust_tests "${steady[@]}" cargo test --locked --test rig_desktop -- \
-  --ignored --test-threads=1 "${@:-platforms::}"
+need_suite desktop
+rust_tests "${steady[@]}" "${SUITE[@]}" "${@:-platforms::}"

@@ -5,4 +5,5 @@ source tools/rigs/whisper/install.sh
 
 need_apt espeak-ng sox
 need_whisper
-rust_tests cargo test --locked --test rig_voice -- --ignored --test-threads=1 "$@"
+need_suite voice
+rust_tests "${SUITE[@]}" "$@"

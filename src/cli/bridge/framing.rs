@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use crate::ops::MAX_REQUEST_BYTES;
+use crate::api::MAX_REQUEST_BYTES;
 
 const MAX_HEADERS: usize = 16;
 

@@ -19,6 +19,14 @@ pub struct Ledger {
     unanswered: Vec<(Value, Option<Value>)>,
 }
 
+pub fn id_of(message: &Value) -> &Value {
+    &message["id"]
+}
+
+pub fn method_of(message: &Value) -> Option<&str> {
+    message["method"].as_str()
+}
+
 pub fn error(id: &Value, code: i32, message: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
 }
@@ -26,9 +34,9 @@ pub fn error(id: &Value, code: i32, message: &str) -> Value {
 impl Ledger {
     /// Notes a message for the daemon, or gives the error to answer it with.
     pub fn handle_client(&mut self, message: &Value) -> Result<(), Value> {
-        let id = &message["id"];
+        let id = id_of(message);
         let has_id = id.is_string() || id.is_i64();
-        let method = message["method"].as_str();
+        let method = method_of(message);
         let is_response = message.get("result").or(message.get("error")).is_some();
         if method.is_none() && !is_response || !has_id && !id.is_null() {
             let id = if has_id { id } else { &Value::Null };
@@ -39,7 +47,7 @@ impl Ledger {
             ));
         }
         if method == Some("notifications/cancelled") {
-            self.unanswered.retain(|(id, _)| *id != message["params"]["requestId"]);
+            self.unanswered.retain(|(id, _)| Some(id) != message.pointer("/params/requestId"));
         } else if has_id && method.is_some() {
             if self.unanswered.len() >= MAX_UNANSWERED {
                 return Err(error(
@@ -56,14 +64,14 @@ impl Ledger {
 
     /// Whether the client should see this message from the daemon.
     pub fn handle_daemon(&mut self, message: &Value) -> bool {
-        let place = self.unanswered.iter().position(|(id, _)| *id == message["id"]);
+        let place = self.unanswered.iter().position(|(id, _)| id == id_of(message));
         if let Some(place) = place.filter(|_| message.get("method").is_none())
             && let (_, Some(handshake)) = self.unanswered.remove(place)
             && message.get("result").is_some()
         {
             self.handshake = Some(handshake);
         }
-        message["id"] != REPLAY_ID
+        id_of(message) != REPLAY_ID
     }
 
     /// What a new connection must be sent first.

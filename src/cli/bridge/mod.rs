@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use framing::{Frame, Framing, read_frame};
 use futures_util::{SinkExt, StreamExt};
-use ledger::{Ledger, PARSE_ERROR};
+use ledger::{Ledger, PARSE_ERROR, id_of, method_of};
 pub use options::Options;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -83,7 +83,7 @@ impl Bridge {
         };
         self.framing.get_or_insert(framing);
         // Not MCP, but clawtouch-mcp's clients end it so.
-        if matches!(message["method"].as_str(), Some("shutdown" | "notifications/exit")) {
+        if matches!(method_of(&message), Some("shutdown" | "notifications/exit")) {
             if let Some(id) = message.get("id") {
                 self.reply(&json!({"jsonrpc": "2.0", "id": id, "result": {}}).to_string());
             }
@@ -94,7 +94,7 @@ impl Bridge {
         } else if self.socket.is_none()
             && let Some(result) = self.uplink.answer_alone(&message)
         {
-            let answer = json!({"jsonrpc": "2.0", "id": message["id"], "result": result});
+            let answer = json!({"jsonrpc": "2.0", "id": id_of(&message), "result": result});
             self.ledger.handle_daemon(&answer);
             self.reply(&answer.to_string());
         } else if let Err(reason) = self.send(message).await {

@@ -1,6 +1,5 @@
 //! The flags of `padhelm mcp`, and the route that they stand for.
 
-use crate::ops::Mode;
 use crate::platform::Sight;
 use crate::server::{ClawtouchOptions, ComputerUseOptions, McpOptions};
 
@@ -40,8 +39,11 @@ impl Options {
             return Ok(format!("/mcp/computer-use/bridge?{query}"));
         }
         let Some(Toolset::Clawtouch(options)) = self.toolset else {
-            let options =
-                McpOptions { mode: Mode::from_env()?, dry_run: self.dry_run, client: None };
+            let options = McpOptions {
+                mode: crate::server::mode_from_env()?,
+                dry_run: self.dry_run,
+                client: None,
+            };
             return Ok(format!("/mcp/bridge?{}", serde_urlencoded::to_string(options)?));
         };
         options.check().map_err(anyhow::Error::msg)?;

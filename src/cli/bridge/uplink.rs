@@ -10,9 +10,9 @@ use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
 
+use crate::api::Mode;
 use crate::cli::client::{Client, poll};
 use crate::home::Home;
-use crate::ops::Mode;
 use crate::platform;
 use crate::server::answer_without_daemon;
 use crate::service::Service;
@@ -44,7 +44,9 @@ impl Uplink {
     /// While the daemon is stopped, the result for a request that a client needs to get going.
     /// Without those it would drop the server, and its agent never hear why.
     pub fn answer_alone(&self, request: &Value) -> Option<Value> {
-        self.home.is_stopped().then(|| answer_without_daemon(&self.route, request))?
+        let params = request.get("params").unwrap_or(&Value::Null);
+        self.home.is_stopped().then_some(())?;
+        answer_without_daemon(&self.route, super::ledger::method_of(request)?, params)
     }
 
     /// The error is for an agent to read.
@@ -52,7 +54,8 @@ impl Uplink {
         if self.home.is_stopped() {
             return Err(STOPPED.to_owned());
         }
-        let (home, route) = (self.home.clone(), self.route.clone());
+        let home = self.home.clone();
+        let route = self.route.clone();
         let runtime = tokio::runtime::Handle::current();
         let attempt = move || {
             let Client { port, authorization, .. } = Client::connect(&home).ok()?;

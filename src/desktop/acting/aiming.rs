@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Target, Worker};
+use crate::api::{Landing, Reason, Via};
 use crate::desktop::Outcome;
 use crate::desktop::outline::{describe, quoted};
 use crate::desktop::seeing::{hung, stale};
 use crate::desktop::survey::{Seen, Which};
 use crate::desktop::view::View;
 use crate::geometry::{Point, Rect};
-use crate::helm::{Cause, Gesture, Grip, Landing, Progress, Snag};
-use crate::platform::{Button, Deed, Element, InputError, Reread, States};
+use crate::helm::{Cause, Gesture, Grip, Progress};
+use crate::keys::Button;
+use crate::platform::{Deed, Element, InputError, Reread, States};
 
 const RAISED_WITHIN: Duration = Duration::from_secs(2);
 /// A focused window that is still covered after this is under an always-on-top window.
@@ -45,7 +47,7 @@ impl std::ops::Deref for Control {
 
 impl Control {
     pub fn unfit(&self, why: &str) -> Cause {
-        Snag::Unfit.because(format!("{} {why}", describe(self.number, self)))
+        Reason::Unfit.because(format!("{} {why}", describe(self.number, self)))
     }
 }
 
@@ -56,7 +58,7 @@ impl Worker<'_> {
         let window = survey.choose(which)?;
         self.effect.seen.window = Some(window.number);
         if let Some(dialog) = survey.blocker(&window) {
-            return Err(Snag::Blocked
+            return Err(Reason::Blocked
                 .because(format!("{window} is waiting for {dialog}; answer that first")));
         } else if self.desk.is_responding(&window)? == Some(false) {
             return Err(hung(&window));
@@ -79,10 +81,10 @@ impl Worker<'_> {
         let is_named = named.is_some();
         let window =
             self.ready(&named.unwrap_or(Which::Number(own))).map_err(|cause| match cause {
-                Cause::Desktop(Snag::NoWindow, _) if !is_named => stale(element),
+                Cause::Desktop(Reason::NoWindow, _) if !is_named => stale(element),
                 other => other,
             })?;
-        let elsewhere = || Snag::Stale.because(format!("element {element} is not in {window}"));
+        let elsewhere = || Reason::Stale.because(format!("element {element} is not in {window}"));
         if window.number == own { Ok(window) } else { Err(elsewhere()) }
     }
 
@@ -136,8 +138,8 @@ impl Worker<'_> {
                 let why = found.and_then(|it| it.why_not.as_deref()).unwrap_or_default();
                 let words = quoted(words, 80);
                 mark.ok_or_else(|| match found.is_some_and(|it| !it.candidates.is_empty()) {
-                    true => Snag::Ambiguous.because(format!("{words}: {why}; give one's number")),
-                    false => Snag::NotFound.because(format!("{words} was not found: {why}")),
+                    true => Reason::Ambiguous.because(format!("{words}: {why}; give one's number")),
+                    false => Reason::NotFound.because(format!("{words} was not found: {why}")),
                 })
             }
         };
@@ -181,7 +183,8 @@ impl Worker<'_> {
         }
         let focused =
             self.poll(RAISED_WITHIN, |it| look(it).map(|(now, is, _)| is.then_some(now)))?;
-        let refused = || Snag::NotInFront.because(format!("{window} would not come to the front"));
+        let refused =
+            || Reason::NotInFront.because(format!("{window} would not come to the front"));
         let focused = focused.ok_or_else(refused)?;
         let clear =
             self.poll(UNCOVERED_WITHIN, |it| look(it).map(|(now, _, is)| is.then_some(now)))?;
@@ -251,7 +254,8 @@ impl Worker<'_> {
         });
         let accepted = sent??;
         if accepted != Ok(false) {
-            (self.has_acted, self.effect.via) = (true, self.effect.via.or(Some("accessibility")));
+            self.has_acted = true;
+            self.effect.via = self.effect.via.or(Some(Via::Accessibility));
         }
         if let Err(InputError::Lost(_)) = accepted {
             self.desk.shared.links.forget(&control.window);
@@ -305,7 +309,7 @@ impl Worker<'_> {
         {
             let size = window.area.size();
             let message = format!("{point} is outside {window}, which is {} by {}", size.x, size.y);
-            return Err(Snag::OutsideWindow.because(message));
+            return Err(Reason::OutsideWindow.because(message));
         }
         let mark = self.marks(&window, target.as_slice())?.pop();
         let is_scroll = gestures.iter().any(|gesture| matches!(gesture, Gesture::Scroll(..)));

@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use super::Worker;
 use super::aiming::Control;
+use crate::api::Role;
 use crate::desktop::Outcome;
 use crate::desktop::survey::Seen;
-use crate::platform::{Button, Element, Role, States};
+use crate::keys::Button;
+use crate::platform::{Element, States};
 use crate::words::choose_from;
 
 const OPEN_WITHIN: Duration = Duration::from_secs(2);

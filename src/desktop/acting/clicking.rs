@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use super::aiming::{Control, Mark};
 use super::{Target, Worker};
+use crate::api::{Reason, Role};
 use crate::desktop::Outcome;
 use crate::desktop::survey::{Seen, Which};
 use crate::geometry::Point;
-use crate::helm::{Gesture, Grip, Snag};
-use crate::keymap::Direction;
-use crate::platform::{Button, Deed, Element, Reread, Role, States};
+use crate::helm::{Gesture, Grip};
+use crate::keys::{Button, Direction};
+use crate::platform::{Deed, Element, Reread, States};
 use crate::words::choose_from;
 
 /// The toolkits' names for the action that is equivalent to a click.
@@ -85,7 +86,7 @@ impl Worker<'_> {
         }
         // Activating an open menu's item through accessibility would leave the menu open.
         let is_in_open_menu = control.role == MenuItem && !is_hidden;
-        let is_left_click = (button, count) == (crate::platform::Button::Left, 1);
+        let is_left_click = (button, count) == (crate::keys::Button::Left, 1);
         let is_plain = is_left_click && !self.hands.insist_on_input();
         if is_plain && has_own_click && !is_in_open_menu && self.try_action(control, &CLICKS)? {
             return Ok(());
@@ -140,7 +141,7 @@ impl Worker<'_> {
             .around(control.place)
             .any(|it| matches!(it.role, Role::Menu | Role::Combo));
         if !window.menus.is_empty() && !is_in_menu {
-            return Err(Snag::Blocked.because(format!(
+            return Err(Reason::Blocked.because(format!(
                 "{window} has a menu open, which would get the keys; press escape first"
             )));
         } else if matches!(control.role, Role::Text | Role::Heading | Role::Image | Role::Progress)
@@ -190,9 +191,11 @@ impl Worker<'_> {
         action: &str,
     ) -> Outcome<()> {
         let window = self.window_for(named, Some(&Target::Element(element)))?;
-        let (control, action) = (self.usable(&window, element)?, action.trim().to_lowercase());
+        let control = self.usable(&window, element)?;
+        let action = action.trim().to_lowercase();
         let before = self.look_before(&window, false)?;
-        let (name, own) = (action.replace(' ', "_"), self.actions(&control)?);
+        let name = action.replace(' ', "_");
+        let own = self.actions(&control)?;
         let way = Direction::NAMES.iter().find(|way| name.strip_prefix("scroll_") == Some(way.0));
         let is_accepted = match name.as_str() {
             _ if let Some(&(_, way)) = way => {
@@ -223,7 +226,8 @@ impl Worker<'_> {
     }
 
     fn unfold(&mut self, control: &Control, open: bool) -> Outcome<bool> {
-        let (goal, start) = (States::EXPANDED, States::COLLAPSED);
+        let goal = States::EXPANDED;
+        let start = States::COLLAPSED;
         let (goal, start) = if open { (goal, start) } else { (start, goal) };
         let is_menu = matches!(control.role, Role::Combo | Role::Menu);
         match () {

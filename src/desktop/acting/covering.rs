@@ -2,11 +2,11 @@
 
 use super::Worker;
 use super::aiming::Control;
+use crate::api::{Reason, Role};
 use crate::desktop::Outcome;
 use crate::desktop::outline::quoted;
 use crate::geometry::Point;
-use crate::helm::Snag;
-use crate::platform::{Element, Role, States};
+use crate::platform::{Element, States};
 
 impl Worker<'_> {
     /// `point` is relative to the window.
@@ -18,14 +18,16 @@ impl Worker<'_> {
         let is_telling =
             |it: &&Element| (it.role.is_control() || it.role == Role::Dialog) && !is_own(it);
         let cover = outward.find(is_telling).unwrap_or(&tree.elements[cover]);
-        let (role, name) = (cover.role.word(), quoted(&cover.name, 60));
-        Err(Snag::Covered
+        let role = cover.role.word();
+        let name = quoted(&cover.name, 60);
+        Err(Reason::Covered
             .because(format!("the {role} {name} lies over element {}", control.number)))
     }
 
     /// Returns the tree index of another element that would receive the click.
     fn cover_at(&mut self, control: &Control, point: Point) -> Outcome<Option<usize>> {
-        let (window, tree) = (self.reread(&control.window)?, &control.view.tree);
+        let window = self.reread(&control.window)?;
+        let tree = &control.view.tree;
         let point = window.area.start() + point;
         let floats = |it: &Element| matches!(it.role, Role::Menu | Role::Combo);
         if tree.around(control.place).any(floats) {
@@ -37,7 +39,8 @@ impl Worker<'_> {
         });
         if let Some(hit) = hit.transpose()?.flatten() {
             let is_other = |&hit: &usize| {
-                let (inner, outer) = (hit.max(control.place), hit.min(control.place));
+                let inner = hit.max(control.place);
+                let outer = hit.min(control.place);
                 // Clicking a control's label counts as clicking the control.
                 let is_label = !control.name.is_empty()
                     && tree.elements[hit].role == Role::Text

@@ -3,17 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::Worker;
 use super::aiming::Control;
+use crate::api::{Overwrite, Reason, Role};
 use crate::desktop::Outcome;
 use crate::desktop::outline::quoted;
 use crate::desktop::survey::{Seen, Which};
 use crate::desktop::view::View;
-use crate::helm::Snag;
-use crate::platform::{Button, Element, Kind, Reread, Role, States};
+use crate::keys::Button;
+use crate::platform::{Element, Kind, Reread, States};
 
 const FIELD_WITHIN: Duration = Duration::from_secs(2);
 /// GTK ignores Enter while it is still loading the folder that was entered.
@@ -25,15 +23,6 @@ pub enum Pick {
     File,
     Folder,
     Save(Overwrite),
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Overwrite {
-    #[default]
-    Refuse,
-    Ask,
-    Replace,
 }
 
 #[derive(Clone)]
@@ -57,7 +46,7 @@ fn check_path(path: &Path, pick: Pick) -> Outcome<()> {
         }
         _ => return Ok(()),
     };
-    Err(Snag::Unfit.because(format!("{} {problem}", quoted(&path.to_string_lossy(), 300))))
+    Err(Reason::Unfit.because(format!("{} {problem}", quoted(&path.to_string_lossy(), 300))))
 }
 
 fn shown(view: &View) -> impl Iterator<Item = (u32, &Element)> {
@@ -94,12 +83,13 @@ impl Worker<'_> {
         check_path(path, *pick)?;
         let dialog = self.ready(window)?;
         if !is_file_dialog(&dialog, &*self.desk.view(&dialog, Reread::Shown)?) {
-            return Err(Snag::Unfit.because(format!("{dialog} is no file dialog")));
+            return Err(Reason::Unfit.because(format!("{dialog} is no file dialog")));
         } else if self.hands.is_simulated() {
             return Ok(());
         }
         let dialog = self.raise(&dialog, None)?;
-        let (before, existed) = (self.look_before(&dialog, false)?, path.exists());
+        let before = self.look_before(&dialog, false)?;
+        let existed = path.exists();
         let field = self.open_field(&dialog)?;
         self.give(&field, &path.to_string_lossy())?;
         self.focus(&field)?;
@@ -135,7 +125,7 @@ impl Worker<'_> {
             // Not Ctrl+L: after that, GTK still returns the selection from its recent files list.
             self.press(dialog, &["/"])?;
         }
-        let none = || Snag::Unfit.because(format!("{dialog} offers no field for a path"));
+        let none = || Reason::Unfit.because(format!("{dialog} offers no field for a path"));
         let field = self.poll(FIELD_WITHIN, look)?.ok_or_else(none)?;
         self.control(dialog, field)
     }

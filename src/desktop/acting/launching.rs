@@ -4,11 +4,11 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use super::Worker;
+use crate::api::{LaunchOutcome, Reason, Role};
 use crate::desktop::Outcome;
 use crate::desktop::apps::owns;
 use crate::desktop::survey::Seen;
-use crate::helm::Snag;
-use crate::platform::{self, ACCESSIBLE_ENVIRONMENT, App, Reread, Role, is_in_group};
+use crate::platform::{self, ACCESSIBLE_ENVIRONMENT, App, Reread, is_in_group};
 use crate::words::shorten;
 
 /// How long to wait for a new window's controls. They appear after the window does, and a window
@@ -27,7 +27,7 @@ impl Worker<'_> {
         self.desk.check_allowed(app)?;
         let before = self.desk.survey_unlocked()?;
         if let Some(window) = before.listed().find(|window| *reuse && owns(app, window)) {
-            self.effect.launch = Some("reused");
+            self.effect.launch = Some(LaunchOutcome::Reused);
             return self.activate(window);
         } else if self.hands.is_simulated() {
             return Ok(());
@@ -40,15 +40,16 @@ impl Worker<'_> {
         let folder = app.folder.clone().or(home).unwrap_or(".".into());
         if !folder.is_dir() {
             let folder = shorten(&folder.to_string_lossy(), 200);
-            return Err(Snag::Unfit
+            return Err(Reason::Unfit
                 .because(format!("`{name}` is to run in {folder}, which is not a folder")));
         }
         command.current_dir(folder);
         platform::own_group(command.as_std_mut());
-        let failed = |error| Snag::Unfit.because(format!("`{name}` cannot be started: {error}"));
+        let failed = |error| Reason::Unfit.because(format!("`{name}` cannot be started: {error}"));
         let mut child =
             self.hands.begin_request(false).map(|_in_flight| command.spawn())?.map_err(failed)?;
-        (self.has_acted, self.effect.pid) = (true, child.id());
+        self.has_acted = true;
+        self.effect.pid = child.id();
 
         let leader = child.id().unwrap_or_default();
         // A running instance may open the window, while the new process exits immediately.
@@ -56,14 +57,15 @@ impl Worker<'_> {
             before.by_id(window.id).is_none_or(|old| old.number != window.number)
                 && (window.pid.is_some_and(|pid| is_in_group(pid, leader)) || owns(app, window))
         };
-        let (began, mut first_seen) = (Instant::now(), None);
+        let began = Instant::now();
+        let mut first_seen = None;
         let mut opened = Vec::new();
         self.poll(*patience + CONTROLS_WITHIN, |worker| {
             opened = worker.desk.survey()?.listed().filter(is_its).cloned().collect();
             let Some(front) = opened.first() else {
                 first_seen = None;
                 return match child.try_wait() {
-                    Ok(Some(status)) if !status.success() => Err(Snag::NotTaken
+                    Ok(Some(status)) if !status.success() => Err(Reason::NotTaken
                         .because(format!("`{name}` ended ({status}) before it showed a window"))),
                     _ => Ok((began.elapsed() >= *patience).then_some(())),
                 };
@@ -77,7 +79,8 @@ impl Worker<'_> {
             let shown_for = first_seen.get_or_insert_with(Instant::now).elapsed();
             Ok((has_controls || shown_for >= CONTROLS_WITHIN).then_some(()))
         })?;
-        self.effect.launch = Some(if opened.is_empty() { "no_window" } else { "started" });
+        self.effect.launch =
+            Some(if opened.is_empty() { LaunchOutcome::NoWindow } else { LaunchOutcome::Started });
         self.effect.changed = Some(!opened.is_empty());
         self.effect.note_opened(opened.iter());
         self.effect.seen.window = opened.first().map(|window| window.number);

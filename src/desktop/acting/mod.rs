@@ -13,17 +13,16 @@ mod values;
 
 use std::time::{Duration, Instant};
 
-pub use dialogs::{Overwrite, Pick, Picking};
+pub use dialogs::{Pick, Picking};
 pub use launching::Launch;
-pub use observing::Effect;
 
 use super::guard::{Guard, check_chord};
 use super::survey::{Seen, Which};
 use super::waiting::{Awaited, WholeLooks};
 use super::{Desk, Outcome};
+use crate::api::{Effect, Via};
 use crate::helm::{Failure, Gesture, Grip, Hands, Progress, Report};
-use crate::keys::Chord;
-use crate::platform::Button;
+use crate::keys::{Button, Chord};
 
 const POLL_EVERY: Duration = Duration::from_millis(10);
 
@@ -98,7 +97,10 @@ impl Desk {
 
     pub fn work(&mut self, hands: &Hands, jobs: Vec<Job>) -> (Report, Vec<Effect>) {
         let report = Report { simulated: hands.is_simulated(), ..Report::default() };
-        let (progress, effect, has_acted, released) = Default::default();
+        let progress = Default::default();
+        let effect = Default::default();
+        let has_acted = Default::default();
+        let released = Default::default();
         let mut worker =
             Worker { desk: self, hands, report, progress, effect, has_acted, released };
         let mut effects = Vec::new();
@@ -151,7 +153,7 @@ impl Worker<'_> {
         let was_lost = failure.as_ref().is_some_and(Failure::was_lost);
         self.has_acted |= gestures_done + typed + unconfirmed > 0 || was_lost;
         if window.is_some() && self.has_acted {
-            self.effect.via = Some("input");
+            self.effect.via = Some(Via::Input);
         }
         self.released = failure.as_ref().and_then(|failure| failure.released);
         failure.map_or(Ok(()), |failure| Err(failure.cause))
@@ -181,7 +183,8 @@ impl Worker<'_> {
 
     fn wait(&mut self, awaited: &Awaited) -> Outcome<()> {
         let mut last_error = None;
-        let (began, mut throttle) = (Instant::now(), WholeLooks::default());
+        let began = Instant::now();
+        let mut throttle = WholeLooks::default();
         let check = |worker: &mut Self| {
             let full_read =
                 throttle.is_due(Instant::now(), awaited.limit.saturating_sub(began.elapsed()));

@@ -3,19 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_with::skip_serializing_none;
-
 use super::Worker;
-use crate::desktop::finding::Found;
+use crate::api::{Effect, Opened, Role};
+use crate::desktop::Outcome;
 use crate::desktop::outline::{Filter, Outline};
 use crate::desktop::picture::Picture;
 use crate::desktop::survey::{Seen, Survey};
 use crate::desktop::view::View;
-use crate::desktop::{Outcome, Sighting};
 use crate::geometry::Rect;
-use crate::platform::{Reread, Role, States};
+use crate::platform::{Reread, States};
 
 /// GTK 4 shows a button as pressed for 250 ms before it acts.
 const CHANGE_WITHIN: Duration = Duration::from_millis(500);
@@ -25,56 +21,6 @@ const MAX_WATCH: Duration = Duration::from_secs(2);
 /// Repaints up to this width are ignored, since the caret blinks by itself.
 const CARET_WIDTH: i32 = 4;
 const MAX_LINES: usize = 40;
-
-/// What a step in a window did, and what was seen to follow. It need not be the step's doing.
-#[skip_serializing_none]
-#[derive(Default, Serialize, JsonSchema)]
-pub struct Effect {
-    #[serde(flatten)]
-    pub seen: Sighting,
-    /// `input` for keys and clicks, `accessibility` for a request to the app.
-    pub via: Option<&'static str>,
-    /// It had to be brought to the front.
-    pub raised: Option<bool>,
-    /// False if nothing was seen to change. Absent if there was no way to see.
-    pub changed: Option<bool>,
-    /// Lines of the outline that are new (+), different (~) or gone (-).
-    changes: Option<String>,
-    /// The window's new title.
-    title: Option<String>,
-    /// Its new place on the desktop.
-    area: Option<Rect>,
-    /// The window that is in front now, if that changed.
-    pub foreground: Option<u32>,
-    /// Whether a menu is open now, if that changed. Its items may show only in a picture.
-    menu_open: Option<bool>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub opened: Vec<Opened>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    closed: Vec<u32>,
-    /// The part of the window whose pixels changed, if its controls did not.
-    repainted: Option<Rect>,
-    /// Why the controls could not be watched.
-    unobserved: Option<String>,
-    /// The value was read back.
-    pub verified: Option<bool>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub found: Vec<Found>,
-    /// How many of several targets were clicked.
-    pub clicked: Option<usize>,
-    pub dialog_closed: Option<bool>,
-    /// `started`, `reused`, or `no_window` if it started and none came in time.
-    pub launch: Option<&'static str>,
-    pub pid: Option<u32>,
-}
-
-/// A new window.
-#[derive(Serialize, JsonSchema)]
-pub struct Opened {
-    pub id: u32,
-    title: String,
-    modal: bool,
-}
 
 pub struct Before {
     window: Seen,
@@ -122,7 +68,8 @@ fn windows(survey: &Survey) -> Vec<(u32, &str, Rect, bool, usize)> {
 
 impl Worker<'_> {
     pub(super) fn look_before(&mut self, window: &Seen, with_pixels: bool) -> Outcome<Before> {
-        let (survey, view) = (self.desk.survey()?, self.desk.view(window, Reread::Announced));
+        let survey = self.desk.survey()?;
+        let view = self.desk.view(window, Reread::Announced);
         let pixels = with_pixels.then(|| self.pixels(&survey, window)).flatten();
         Ok(Before {
             window: window.clone(),
@@ -147,8 +94,10 @@ impl Worker<'_> {
         if self.hands.is_simulated() {
             return Ok(());
         }
-        let (mut view, mut survey) = (before.view.clone(), None::<Survey>);
-        let (mut due, mut repainted) = (None, None);
+        let mut view = before.view.clone();
+        let mut survey = None::<Survey>;
+        let mut due = None;
+        let mut repainted = None;
         let states = |view: &Outcome<Arc<View>>| {
             substance(view.as_ref().ok()?).find(|it| Some(it.0) == toggle).map(|it| it.3)
         };
@@ -165,7 +114,8 @@ impl Worker<'_> {
             let wait = if has_changed { QUIET_FOR.min(before.patience) } else { before.patience };
             let due = due.insert(due.filter(|_| !has_changed).unwrap_or(Instant::now() + wait));
             let is_over = Instant::now() >= *due || (seen.is_ok() && states(&seen) != states(&before.view));
-            (view, survey) = (seen, Some(now));
+view = seen;
+survey = Some(now);
             Ok(is_over.then_some(()))
         })?;
         let Some(survey) = survey else { return Ok(()) };
@@ -210,7 +160,8 @@ impl Effect {
         self.note_opened(after.listed().filter(|window| lacks(&before.survey, window)));
         self.closed =
             before.survey.listed().filter(|it| lacks(after, it)).map(|it| it.number).collect();
-        let (old, new) = (&before.window, after.by_id(before.window.id));
+        let old = &before.window;
+        let new = after.by_id(before.window.id);
         self.title = new.filter(|new| new.title != old.title).map(|new| new.title.clone());
         self.area = new.map(|new| new.area).filter(|area| *area != old.area);
         let front = |survey: &Survey| survey.listed().find(|it| it.has_focus).map(|it| it.number);

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use super::Worker;
 use super::aiming::Control;
+use crate::api::{Reason, Role};
 use crate::desktop::Outcome;
 use crate::desktop::outline::{describe, quoted};
 use crate::desktop::survey::Seen;
-use crate::helm::{Gesture, Snag};
-use crate::platform::{Element, Reread, Role, States};
+use crate::helm::Gesture;
+use crate::platform::{Element, Reread, States};
 
 /// The app may still be processing the keys.
 const ARRIVED_WITHIN: Duration = Duration::from_secs(3);
@@ -60,8 +61,8 @@ impl Worker<'_> {
         }
         let [was, is] = [before, &last].map(|it| it.value.as_deref().unwrap_or_default().chars());
         let kept = was.zip(is.clone()).take_while(|(was, is)| was == is).count();
-        let (came, now) =
-            (quoted(&String::from_iter(is.skip(kept)), 80), describe(last.number, &last));
-        Err(Snag::NotTaken.because(format!("the app took the text as {came}: it is now {now}")))
+        let came = quoted(&String::from_iter(is.skip(kept)), 80);
+        let now = describe(last.number, &last);
+        Err(Reason::NotTaken.because(format!("the app took the text as {came}: it is now {now}")))
     }
 }

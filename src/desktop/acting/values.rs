@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use super::aiming::Control;
 use super::{Target, Worker};
+use crate::api::{Reason, Role};
 use crate::desktop::Outcome;
 use crate::desktop::outline::describe;
 use crate::desktop::survey::Which;
-use crate::helm::{Gesture, Snag};
-use crate::platform::{Button, Deed, Role, States};
+use crate::helm::Gesture;
+use crate::keys::Button;
+use crate::platform::{Deed, States};
 
 const TAKEN_WITHIN: Duration = Duration::from_millis(400);
 /// The app may still be processing the keys.
@@ -53,7 +55,7 @@ impl Worker<'_> {
         let before = self.look_before(&window, false)?;
         let is_set = holds(&control, value) && control.role != Role::Password;
         let taken = if is_set { Ok(()) } else { self.give(&control, value) };
-        if matches!(taken, Ok(()) | Err(crate::helm::Cause::Desktop(Snag::NotTaken, _))) {
+        if matches!(taken, Ok(()) | Err(crate::helm::Cause::Desktop(Reason::NotTaken, _))) {
             self.observe(before.without_waiting(), None)?;
         }
         if !self.hands.is_simulated() && control.role != Role::Password && taken.is_ok() {
@@ -101,7 +103,7 @@ impl Worker<'_> {
             return Ok(());
         }
         let now = self.control(&control.window, control.number)?;
-        Err(Snag::NotTaken
+        Err(Reason::NotTaken
             .because(format!("the value did not take: it is now {}", describe(now.number, &now))))
     }
 

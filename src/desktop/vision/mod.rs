@@ -7,11 +7,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::shots::{Finish, Shot};
-use super::{Format, Limits, Outcome};
+use super::{Limits, Outcome};
+use crate::api::{Format, Reason};
 use crate::config::Vision;
 use crate::endpoint;
 use crate::geometry::Point;
-use crate::helm::Snag;
 
 pub const FINISH: Finish = Finish {
     limits: Limits { max_width: Some(1600), max_height: Some(1600), max_bytes: None },
@@ -66,5 +66,5 @@ pub fn locate(
         answer::read(&text, &frame, targets.len())
     };
     located()
-        .map_err(|error| Snag::Vision.because(format!("the vision endpoint failed: {error:#}")))
+        .map_err(|error| Reason::Vision.because(format!("the vision endpoint failed: {error:#}")))
 }

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::action::{Cause, Grip, Route};
+use super::action::{Cause, Grip};
+use crate::api::Route;
 
 /// A turn ends by itself after this long without an action.
 const IDLE_LIMIT: Duration = Duration::from_secs(15);
@@ -127,7 +128,8 @@ impl Gate {
         let Some(index) = self.line.iter().position(|place| place.ticket == ticket) else {
             return Err(Cause::Cancelled);
         };
-        let (place, ahead) = (&self.line[index], &self.line[..index]);
+        let place = &self.line[index];
+        let ahead = &self.line[..index];
         let is_next_of_its_own = !ahead.iter().any(|other| other.agent.id == place.agent.id);
         if place.errand == Errand::Release {
             return Ok(is_next_of_its_own);

@@ -19,7 +19,8 @@ fn act(gate: &mut Gate, name: &str, now: Instant) {
 
 #[test]
 fn another_agent_waits_briefly_and_is_then_told_who_has_the_helm() {
-    let (mut gate, now) = (Gate::default(), Instant::now());
+    let mut gate = Gate::default();
+    let now = Instant::now();
     act(&mut gate, "a", now);
     let ticket = gate.enter(agent("b"), Errand::Input, now).unwrap();
     assert_eq!(gate.poll(ticket, now), Ok(false));
@@ -29,7 +30,8 @@ fn another_agent_waits_briefly_and_is_then_told_who_has_the_helm() {
 
 #[test]
 fn an_idle_turn_ends_with_a_release_and_the_halt_key_disarms_later() {
-    let (mut gate, now) = (Gate::default(), Instant::now());
+    let mut gate = Gate::default();
+    let now = Instant::now();
     act(&mut gate, "a", now);
     assert_eq!(gate.deadline(), Some(now + IDLE_LIMIT));
     gate.handle_time(now + IDLE_LIMIT);
@@ -40,7 +42,8 @@ fn an_idle_turn_ends_with_a_release_and_the_halt_key_disarms_later() {
 
 #[test]
 fn a_long_action_keeps_its_turn_and_the_halt_key() {
-    let (mut gate, now) = (Gate::default(), Instant::now());
+    let mut gate = Gate::default();
+    let now = Instant::now();
     begin(&mut gate, "a", now);
     gate.handle_time(now + ARMED_FOR * 2);
     assert!(gate.is_holder("a") && gate.is_armed() && gate.deadline().is_none());
@@ -48,7 +51,8 @@ fn a_long_action_keeps_its_turn_and_the_halt_key() {
 
 #[test]
 fn escape_fails_the_action_in_flight_and_the_next_one_alone() {
-    let (mut gate, now) = (Gate::default(), Instant::now());
+    let mut gate = Gate::default();
+    let now = Instant::now();
     let ticket = begin(&mut gate, "a", now);
     gate.interrupt();
     assert_eq!(gate.check(ticket), Err(Cause::Interrupted));
@@ -59,7 +63,8 @@ fn escape_fails_the_action_in_flight_and_the_next_one_alone() {
 
 #[test]
 fn a_release_follows_its_agents_earlier_action_and_outlives_halt_and_cancellation() {
-    let (mut gate, now) = (Gate::default(), Instant::now());
+    let mut gate = Gate::default();
+    let now = Instant::now();
     let press = begin(&mut gate, "a", now);
     let release = gate.enter(agent("a"), Errand::Release, now).unwrap();
     gate.cancel(release);
@@ -71,7 +76,8 @@ fn a_release_follows_its_agents_earlier_action_and_outlives_halt_and_cancellatio
 
 #[test]
 fn the_person_takes_the_helm_from_a_resting_agent_and_gives_it_up_at_once() {
-    let (mut gate, now) = (Gate::default(), Instant::now());
+    let mut gate = Gate::default();
+    let now = Instant::now();
     act(&mut gate, "a", now);
     act(&mut gate, "person", now);
     assert!(gate.take_release_due().is_some() && gate.holder().is_none());
@@ -84,8 +90,10 @@ proptest! {
     fn one_action_runs_at_a_time_and_none_goes_on_without_the_helm(
         steps in prop::collection::vec((0..9u8, 0..3usize), 0..80),
     ) {
-        let (mut gate, mut now) = (Gate::default(), Instant::now());
-        let (mut waiting, mut running) = (Vec::new(), Vec::new());
+let mut gate = Gate::default();
+let mut now = Instant::now();
+let mut waiting = Vec::new();
+let mut running = Vec::new();
         for (step, who) in steps {
             let name = ["a", "b", "person"][who];
             match step {

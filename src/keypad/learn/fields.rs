@@ -63,7 +63,8 @@ fn step((from, to): &(u8, u8)) -> i8 {
 
 /// Whether the byte is a position: it moves both ways in small steps, and does not rest at 0.
 pub fn is_position(samples: &[Sample], byte: usize) -> bool {
-    let (changes, values) = (changes(samples, byte), values(samples, byte));
+    let changes = changes(samples, byte);
+    let values = values(samples, byte);
     let count = |holds: fn(&(u8, u8)) -> bool| changes.iter().filter(|it| holds(it)).count();
     values.len() >= 5
         && values.iter().any(|&value| (value as i8).unsigned_abs() > 8)
@@ -74,7 +75,8 @@ pub fn is_position(samples: &[Sample], byte: usize) -> bool {
 
 /// How long the byte stayed non-zero each time, unless another byte took over as it cleared.
 fn holds(samples: &[Sample], byte: usize) -> Vec<f64> {
-    let (mut since, mut holds) = (None, Vec::new());
+    let mut since = None;
+    let mut holds = Vec::new();
     for (index, sample) in samples.iter().enumerate() {
         if sample.bytes[byte] != 0 {
             since.get_or_insert(sample.ts);
@@ -89,8 +91,9 @@ fn holds(samples: &[Sample], byte: usize) -> Vec<f64> {
 }
 
 pub fn classify(samples: &[Sample], byte: usize) -> Field {
-    let (all, changes, holds) =
-        (values(samples, byte), changes(samples, byte), holds(samples, byte));
+    let all = values(samples, byte);
+    let changes = changes(samples, byte);
+    let holds = holds(samples, byte);
     let active: Vec<u8> = all.iter().copied().filter(|&value| value != 0).collect();
     let is_signed = active.iter().all(|&value| (value as i8).unsigned_abs() <= 32)
         && active.iter().any(|&value| value >= 0xe0)

@@ -26,7 +26,8 @@ fn split<'a, K: Ord>(
 
 /// Tells a tag from a key's byte, which is 0 at rest and can be the only non-zero one when pressed.
 fn is_tag(samples: &[Sample], byte: usize) -> bool {
-    let (own, length) = (values(samples, byte), samples[0].bytes.len());
+    let own = values(samples, byte);
+    let length = samples[0].bytes.len();
     let others = || (0..length).filter(|&other| other != byte && values(samples, other).len() > 1);
     if !(2..=MAX_TAG_VALUES).contains(&own.len()) || others().next().is_none() {
         return false;

@@ -62,7 +62,8 @@ pub fn study(lines: &[Line]) -> anyhow::Result<Findings> {
     let needs_length = lines.windows(2).any(|pair| pair[0].bytes.len() != pair[1].bytes.len());
     let mut found = Findings::default();
     for group in kinds::groups(samples.collect()) {
-        let (kind, index) = (Kind::of(&group, needs_length), found.kinds.len());
+        let kind = Kind::of(&group, needs_length);
+        let index = found.kinds.len();
         let label = format!(
             "reports like {}",
             crate::words::shorten(&crate::words::spaced_hex(group.samples[0].bytes), 24)
@@ -117,7 +118,8 @@ impl Findings {
 
     /// Numbers the controls in the order in which they were used, and sets each wheel's direction.
     pub fn heed(&mut self, lines: &[Line], lessons: &[Lesson]) -> anyhow::Result<()> {
-        let (mut keys, mut wheels) = (Vec::new(), Vec::<(usize, usize, Wheel)>::new());
+        let mut keys = Vec::new();
+        let mut wheels = Vec::<(usize, usize, Wheel)>::new();
         for lesson in lessons {
             match lesson {
                 Lesson::Key(range) => {

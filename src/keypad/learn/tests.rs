@@ -40,7 +40,8 @@ struct Hand<'a> {
 
 impl Hand<'_> {
     fn report(&mut self, after_ms: u16, down: &[usize], ticks: i8) {
-        let (pad, before) = (self.pad, self.now);
+        let pad = self.pad;
+        let before = self.now;
         self.now += f64::from(after_ms);
         let mut header = pad.header.clone();
         if pad.has_battery

@@ -37,7 +37,8 @@ fn is_next(one: &Key, other: &Key) -> bool {
 }
 
 fn run_of_keys(run: &[Key]) -> String {
-    let ((first, byte, sign), last) = (run[0], run[run.len() - 1].0);
+    let (first, byte, sign) = run[0];
+    let last = run[run.len() - 1].0;
     let names = if first == last { format!("K{first}") } else { format!("K{first}-K{last}") };
     let how = match sign {
         Sign::Bit(bit) => format!(", bit = {bit}"),

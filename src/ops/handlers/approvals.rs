@@ -1,168 +1,171 @@
 //! Holding an agent's change until the person allows it, and the person's two answers.
 
 use std::collections::VecDeque;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
-use serde_with::skip_serializing_none;
 
-use crate::auth::{Role, secret, sha256};
-use crate::events::{Event, Trouble, Verdict, to_json};
-use crate::ops::{Call, Code, OpError, OpResult, Params};
-use crate::prompts::{MAX_WAITING, Prompt, Request, SHOWN_FOR};
+use super::*;
+use crate::auth::{secret, sha256};
+use crate::ops::Parts;
+use crate::ops::handler::Part;
+use crate::prompts::{self, MAX_WAITING, Prompt, PromptKind, Prompts, SHOWN_FOR};
 
-const MAX_REMEMBERED: usize = 64;
-/// How long the person's yes waits to tell whether the change then failed.
+handlers! { ApproveRequest => approve_request, DenyRequest => deny_request }
+
+const MAX_RECENT: usize = 64;
+/// How long `approve_request` waits to see whether the approved change fails.
 const FAILS_WITHIN: Duration = Duration::from_secs(1);
-/// They do not say what is to be changed.
+/// These parameters are ignored when an inquiry is matched with its request.
 const INCIDENTAL: [&str; 4] = ["confirmation_token", "source", "revision", "timeout_ms"];
 
-pub struct Asked {
+pub struct ApprovalRequest {
     /// Completes "the agent asks to".
     pub summary: String,
-    /// All that a yes allows, as the person is shown it.
+    /// Everything that the approval allows, as shown to the person.
     pub content: Vec<String>,
     /// The content may be something that the person has taken out of the config.
     pub is_private: bool,
 }
 
-/// A parameter of each operation that may wait for an approval. `inquire` answers a call with it.
-#[derive(Clone, Deserialize, JsonSchema)]
-pub struct Inquiry {
-    /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended. Nothing is changed then.
-    #[serde(rename = "confirmation_token")]
-    _token: Option<String>,
-}
-
 /// The newest requests, for agents that ask how theirs ended.
 #[derive(Default)]
-pub struct Requests(Mutex<VecDeque<Remembered>>);
+pub struct RecentRequests(Mutex<VecDeque<RecentRequest>>);
 
 #[derive(Clone)]
-struct Remembered {
+struct RecentRequest {
     token: String,
     agent: String,
     operation: &'static str,
-    params: Params,
-    outcome: Shared<BoxFuture<'static, OpResult>>,
+    params: Arc<Params>,
+    outcome: Shared<BoxFuture<'static, OpResult<Value>>>,
 }
 
-impl Requests {
-    fn find(&self, token: &str) -> Option<Remembered> {
-        self.0.lock().iter().find(|request| request.token == token).cloned()
-    }
-}
-
-pub fn crowded() -> OpError {
+pub fn too_many_prompts() -> OpError {
     Code::RateLimitExceeded
         .because(format!("{MAX_WAITING} requests are waiting for the person; try again later"))
 }
 
-pub fn apply_to(call: &Call) -> bool {
-    call.caller.role != Role::Person && call.prompts.are_approvals_on()
+impl RecentRequests {
+    fn find(&self, token: &str) -> Option<RecentRequest> {
+        self.0.lock().iter().find(|request| request.token == token).cloned()
+    }
 }
 
-/// `apply` runs on approval, with no further call. Returns what the agent is told now.
-pub fn ask<T: Serialize>(
-    call: &Call,
-    Asked { summary, content, is_private }: Asked,
-    apply: impl Future<Output = OpResult<T>> + Send + 'static,
-) -> OpError {
-    let (agent, operation) = (call.caller.id.clone(), call.operation);
-    let request = Request {
-        id: format!("conf_{}", secret::<16>()),
-        caller: call.caller.clone(),
-        summary: summary.clone(),
-        content: content.clone(),
-        change: sha256(&json!([agent, operation, summary, content]).to_string()),
-        choices: Vec::new(),
-        shown_for: SHOWN_FOR,
-        is_private,
-    };
-    let Some(ticket) = call.prompts.ask(request) else { return crowded() };
-    if let Some(reply) = ticket.reply {
-        let (events, label) = (call.events.clone(), summary.clone());
-        let report = move |error: &OpError| {
-            let (control, message) = ("approved request".to_owned(), error.message.clone());
-            events.publish(Event::ActionFailed(Trouble { control, label, message }));
+impl Part for Arc<RecentRequests> {
+    fn get(parts: &Parts, _: &Call) -> Self {
+        parts.recent_requests.clone()
+    }
+}
+
+bundle! {
+    Approvals { call: Call, prompts: Arc<Prompts>, events: Events, recent: Arc<RecentRequests> }
+}
+
+impl Approvals {
+    pub fn are_required(&self) -> bool {
+        !self.call.is_person() && self.prompts.are_approvals_on()
+    }
+
+    /// `apply` runs once the person approves. Returns the error that the agent gets meanwhile.
+    pub fn ask<T: Serialize>(
+        &self,
+        ApprovalRequest { summary, content, is_private }: ApprovalRequest,
+        apply: impl Future<Output = OpResult<T>> + Send + 'static,
+    ) -> OpError {
+        let Call { caller, params, .. } = &self.call;
+        let operation = self.call.operation.name;
+        let request = prompts::Request {
+            id: format!("conf_{}", secret::<16>()),
+            caller: caller.clone(),
+            summary: summary.clone(),
+            change: sha256(&json!([caller.id, operation, summary, content]).to_string()),
+            kind: PromptKind::Approval { content: content.clone(), is_private },
+            shown_for: SHOWN_FOR,
         };
-        let outcome = async move {
-            match reply.await.map(|reply| reply.0) {
-                Ok(Verdict::Approved) => apply.await.map(to_json).inspect_err(report),
-                Ok(Verdict::Expired) => Err(Code::TokenExpired
-                    .because("the person did not answer in time; call again without the token")),
-                Ok(Verdict::Denied) | Err(_) => {
-                    Err(Code::PermissionDenied.because("the person denied this change"))
+        let Some(ticket) = self.prompts.ask(request) else { return too_many_prompts() };
+        if let Some(reply) = ticket.reply {
+            let events = self.events.clone();
+            let label = summary.clone();
+            let report = move |error: &OpError| {
+                let failure = Trouble {
+                    control: "approved request".to_owned(),
+                    label,
+                    message: error.message.clone(),
+                };
+                events.publish(Event::ActionFailed(failure));
+            };
+            let outcome = async move {
+                match reply.await.map(|reply| reply.0) {
+                    Ok(Verdict::Approved) => apply.await.map(to_json).inspect_err(report),
+                    Ok(Verdict::Expired) => Err(Code::TokenExpired.because(
+                        "the person did not answer in time; call again without the token",
+                    )),
+                    Ok(Verdict::Denied) | Err(_) => {
+                        Err(Code::PermissionDenied.because("the person denied this change"))
+                    }
                 }
-            }
-        };
-        let outcome = outcome.boxed().shared();
-        tokio::spawn(outcome.clone());
-        let (token, params) =
-            (ticket.id.clone(), call.params.as_deref().cloned().unwrap_or_default());
-        let mut all = call.ops.requests.0.lock();
-        all.truncate(MAX_REMEMBERED - 1);
-        all.push_front(Remembered { token, agent, operation, params, outcome });
+            };
+            let outcome = outcome.boxed().shared();
+            tokio::spawn(outcome.clone());
+            let params = params.clone().unwrap_or_default();
+            let mut recent = self.recent.0.lock();
+            recent.truncate(MAX_RECENT - 1);
+            recent.push_front(RecentRequest {
+                token: ticket.id.clone(),
+                agent: caller.id.clone(),
+                operation,
+                params,
+                outcome,
+            });
+        }
+        let message = "nothing has changed yet: ask the person to approve this, and it then takes effect by itself";
+        let expires_at = UNIX_EPOCH + Duration::from_millis(ticket.expires_at);
+        Code::ConfirmationRequired
+            .because(message)
+            .with("operation", operation)
+            .with("danger_level", "dangerous")
+            .with("reasons", if is_private { vec![summary.clone()] } else { content })
+            .with("confirmation_message", format!("{} asks to {summary}", caller.name))
+            .with("confirmation_token", ticket.id)
+            .with("expires_at", humantime::format_rfc3339_millis(expires_at).to_string())
     }
-    let message = "nothing has changed yet: ask the person to approve this, and it then takes effect by itself";
-    let expires_at =
-        humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(ticket.expires_at));
-    Code::ConfirmationRequired.because(message).with(json!({
-        "operation": operation,
-        "danger_level": "dangerous",
-        "reasons": if is_private { vec![summary.clone()] } else { content },
-        "confirmation_message": format!("{} asks to {summary}", call.caller.name),
-        "confirmation_token": ticket.id,
-        "expires_at": expires_at.to_string(),
-    }))
-}
 
-/// What came of a request. This changes nothing: the token only names it.
-pub async fn inquire(call: &Call, token: &str, params: &Params) -> OpResult {
-    let unknown = || Code::TokenInvalid.because("no request has this token; call again without it");
-    let request = call.ops.requests.find(token).ok_or_else(unknown)?;
-    let mut given = params.iter().filter(|(name, _)| !INCIDENTAL.contains(&name.as_str()));
-    if request.operation != call.operation
-        || (request.agent != call.caller.id && call.caller.role != Role::Person)
-        || given.any(|(name, value)| request.params.get(name) != Some(value))
-    {
-        return Err(Code::TokenScopeMismatch
-            .because("this token is for another change or agent; call again without it"));
-    } else if call.prompts.is_waiting(token) {
-        return Err(Code::ConfirmationRequired
-            .because("nothing has changed yet: the person has still to approve this")
-            .with(json!({"operation": call.operation, "confirmation_token": token})));
+    /// The outcome of the request that `token` names. This changes nothing.
+    pub async fn inquire(&self, token: &str) -> OpResult<Value> {
+        let call = &self.call;
+        let unknown =
+            || Code::TokenInvalid.because("no request has this token; call again without it");
+        let request = self.recent.find(token).ok_or_else(unknown)?;
+        let given = call.params.as_deref().into_iter().flatten();
+        let mut given = given.filter(|(name, _)| !INCIDENTAL.contains(&name.as_str()));
+        if request.operation != call.operation.name
+            || (request.agent != call.caller.id && !call.is_person())
+            || given.any(|(name, value)| request.params.get(name) != Some(value))
+        {
+            return Err(Code::TokenScopeMismatch
+                .because("this token is for another change or agent; call again without it"));
+        } else if self.prompts.is_waiting(token) {
+            return Err(Code::ConfirmationRequired
+                .because("nothing has changed yet: the person has still to approve this")
+                .with("operation", request.operation)
+                .with("confirmation_token", token));
+        }
+        request.outcome.await
     }
-    request.outcome.await
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Which {
-    /// Answers only if this request is the one on show.
-    id: Option<String>,
-}
-
-/// The request that was answered.
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-pub struct Decision {
-    verdict: Verdict,
-    id: String,
-    caller: String,
-    summary: String,
-    content: Vec<String>,
-    /// Present if it was approved, and then failed.
-    warning: Option<String>,
-}
-
-pub async fn approve_request(call: Call, which: Which) -> OpResult<Decision> {
-    let mut decision = decide(&call, which, Verdict::Approved)?;
-    if let Some(request) = call.ops.requests.find(&decision.id)
+async fn approve_request(
+    prompts: Arc<Prompts>,
+    recent: Arc<RecentRequests>,
+    which: RequestId,
+) -> OpResult<Decision> {
+    let mut decision = decide(&prompts, which, Verdict::Approved)?;
+    if let Some(request) = recent.find(&decision.id)
         && let Ok(Err(error)) = tokio::time::timeout(FAILS_WITHIN, request.outcome).await
     {
         decision.warning = Some(format!("it was not carried out: {}", error.message));
@@ -170,15 +173,23 @@ pub async fn approve_request(call: Call, which: Which) -> OpResult<Decision> {
     Ok(decision)
 }
 
-pub async fn deny_request(call: Call, which: Which) -> OpResult<Decision> {
-    decide(&call, which, Verdict::Denied)
+async fn deny_request(prompts: Arc<Prompts>, which: RequestId) -> OpResult<Decision> {
+    decide(&prompts, which, Verdict::Denied)
 }
 
-fn decide(call: &Call, which: Which, verdict: Verdict) -> OpResult<Decision> {
-    let shown = call.prompts.shown().filter(|shown| matches!(shown.prompt, Prompt::Approval(_)));
-    match shown.and_then(|shown| call.prompts.decide(&which.id.unwrap_or(shown.id), verdict, None))
-    {
-        Some((Request { id, caller, summary, content, .. }, given)) if given == verdict => {
+fn decide(prompts: &Prompts, which: RequestId, verdict: Verdict) -> OpResult<Decision> {
+    let shown = prompts.shown().filter(|shown| matches!(shown.prompt, Prompt::Approval(_)));
+    match shown.and_then(|shown| prompts.decide(&which.id.unwrap_or(shown.id), verdict, None)) {
+        Some((
+            prompts::Request {
+                id,
+                caller,
+                summary,
+                kind: PromptKind::Approval { content, .. },
+                ..
+            },
+            given,
+        )) if given == verdict => {
             Ok(Decision { verdict, id, caller: caller.name, summary, content, warning: None })
         }
         _ => {

@@ -2,51 +2,15 @@
 
 use std::collections::HashSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_with::skip_serializing_none;
-
-use super::approvals::{self, Asked, Inquiry};
+use super::approvals::{ApprovalRequest, Approvals};
+use super::*;
 use crate::actions::unsupported;
 use crate::auth::Role;
-use crate::config::{Change, Config, Origin, Unsaved, diff};
-use crate::keymap::{Action, Binding, Verb};
-use crate::ops::{Call, Code, DRY_RUN_NOTE, OpError, OpResult};
-use crate::rescue::in_background;
+use crate::config::{Config, ConfigFile, Unsaved, diff};
+use crate::keymap::Action;
 
 /// In place of lines that may hold a secret.
 pub const WITHHELD: &str = "(shown only to the person)";
-
-#[derive(Clone, Deserialize, JsonSchema)]
-pub struct Terms {
-    /// From `get_keymap`. The edit is refused if the config has changed since.
-    pub revision: Option<String>,
-    /// Checks it and gives the diff, and changes nothing.
-    #[serde(default)]
-    pub dry_run: bool,
-    #[serde(flatten)]
-    _inquiry: Inquiry,
-}
-
-/// What became of an edit.
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-pub struct Edited {
-    /// False if the config said so already, or for a dry run.
-    pub changed: bool,
-    revision: String,
-    /// Its id in the history.
-    change: Option<u64>,
-    /// The lines of config.toml that went (-) and came (+).
-    diff: String,
-    note: Option<String>,
-}
-
-impl Edited {
-    pub fn noting(self, note: Option<String>) -> Edited {
-        Edited { note: self.note.or(note), ..self }
-    }
-}
 
 pub struct Edit<F> {
     /// Completes "the agent asks to".
@@ -56,6 +20,17 @@ pub struct Edit<F> {
     pub is_private: bool,
     /// Called again after an approval, on the config as it is then.
     pub propose: F,
+}
+
+pub const WHEN_LOCKED: &str = "let a binding work on a locked screen";
+
+bundle! {
+    /// Edits the config on behalf of one call.
+    Editor { config: Arc<ConfigFile>, approvals: Approvals, call: Call }
+}
+
+pub fn only_the_person_can(what: &str) -> OpError {
+    Code::PermissionDenied.because(format!("only the person can {what}; ask the person"))
 }
 
 impl From<Unsaved> for OpError {
@@ -74,22 +49,23 @@ fn origin(call: &Call) -> (Origin, Option<String>) {
         _ if call.caller.is_voice_agent => (Origin::Voice, None),
         Role::Agent => (Origin::Agent, Some(call.caller.name.clone())),
         Role::Person if call.caller.is_owner() => (Origin::Cli, None),
-        Role::Person => (Origin::Hud, None),
+        Role::Person if call.caller.is_hud() => (Origin::Hud, None),
+        Role::Person => (Origin::Key, None),
     }
 }
 
 fn check(
     call: &Call,
-    terms: &Terms,
+    options: &EditOptions,
     old: &Config,
     new: impl FnOnce() -> Result<Config, String>,
 ) -> OpResult<Config> {
-    if terms.revision.as_ref().is_some_and(|given| *given != old.revision()) {
+    if options.revision.as_ref().is_some_and(|given| *given != old.revision()) {
         let error = OpError::invalid(
             "revision",
             "the config has changed since; read it again with `get_keymap`",
         );
-        return Err(error.with(serde_json::json!({"param_name": "revision", "reason": "stale", "revision": old.revision()})));
+        return Err(error.with_reason(Reason::Stale).with("revision", old.revision()));
     }
     let new = new().map_err(|why| {
         let stop = if why.ends_with('?') { "" } else { "." };
@@ -97,41 +73,47 @@ fn check(
     })?;
     let actions =
         |config: &Config| Vec::from_iter(config.keymap.bindings().map(|it| it.action.clone()));
-    let (before, mut added) = (HashSet::<Action>::from_iter(actions(old)), actions(&new));
+    let before = HashSet::<Action>::from_iter(actions(old));
+    let mut added = actions(&new);
     added.retain(|action| !before.contains(action));
     if let Some(reason) = added.iter().find_map(unsupported) {
         return Err(Code::ValidationInvalidValue.because(reason));
     }
-    let spreads = |is_guarded: fn(&Binding) -> bool| {
-        let places = |config: &Config| {
-            let guarded = config.keymap.by_control().filter(|(_, binding)| is_guarded(binding));
-            HashSet::<_>::from_iter(
-                guarded.map(|(control, it)| (control.to_owned(), it.action.clone())),
-            )
-        };
-        !places(&new).is_subset(&places(old))
+    if call.is_person() {
+        return Ok(new);
+    }
+    // Those that only the person may add, each with the control that it is bound to.
+    let reserved = |config: &Config| {
+        let bindings = config.keymap.by_control().flat_map(|(control, binding)| {
+            let rules =
+                [binding.action.reserved_for_person(), binding.when_locked.then_some(WHEN_LOCKED)];
+            rules
+                .into_iter()
+                .flatten()
+                .map(move |rule| (rule, control.to_owned(), binding.action.clone()))
+        });
+        Vec::from_iter(bindings)
     };
-    let forbidden = match call.caller.role {
-        Role::Agent if new.sections().1 != old.sections().1 => "change more than the keymap",
-        Role::Agent if spreads(|it| it.action == Action::Verb(Verb::Voice)) => {
-            "bind the microphone"
+    let allowed = reserved(old);
+    match reserved(&new).into_iter().find(|binding| !allowed.contains(binding)) {
+        _ if new.sections().1 != old.sections().1 => {
+            Err(only_the_person_can("change more than the keymap"))
         }
-        Role::Agent if spreads(|it| it.when_locked) => "let a binding work on a locked screen",
-        _ => return Ok(new),
-    };
-    Err(Code::PermissionDenied.because(format!("only the person can {forbidden}; ask the person")))
+        Some((rule, ..)) => Err(only_the_person_can(rule)),
+        None => Ok(new),
+    }
 }
 
-/// Stops an edit short of the disk.
-enum Held {
+/// Why an edit was not written.
+enum NotSaved {
     Refused(OpError),
-    Rehearsed(Edited),
+    DryRun(EditResult),
     ForApproval(Vec<String>),
 }
 
-impl From<Unsaved> for Held {
-    fn from(unsaved: Unsaved) -> Held {
-        Held::Refused(unsaved.into())
+impl From<Unsaved> for NotSaved {
+    fn from(unsaved: Unsaved) -> NotSaved {
+        NotSaved::Refused(unsaved.into())
     }
 }
 
@@ -143,14 +125,16 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
     /// `approved` is what the person was shown and said yes to.
     fn attempt(
         &self,
-        call: &Call,
-        terms: &Terms,
+        editor: &Editor,
+        options: &EditOptions,
         approved: Option<&[String]>,
-    ) -> Result<Edited, Held> {
-        let (config, change) = call.config.edit(|old| {
-            let new = check(call, terms, old, || (self.propose)(old)).map_err(Held::Refused)?;
-            if terms.dry_run || call.door.dry_run {
-                return Err(Held::Rehearsed(Edited {
+    ) -> Result<EditResult, NotSaved> {
+        let call = &editor.call;
+        let (config, change) = editor.config.edit(|old| {
+            let new =
+                check(call, options, old, || (self.propose)(old)).map_err(NotSaved::Refused)?;
+            if options.dry_run || call.options.dry_run {
+                return Err(NotSaved::DryRun(EditResult {
                     changed: false,
                     revision: old.revision(),
                     change: None,
@@ -161,12 +145,12 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
                     },
                     note: Some(DRY_RUN_NOTE.to_owned()),
                 }));
-            } else if approvals::apply_to(call) {
+            } else if editor.approvals.are_required() {
                 let changes = old.keymap.changes_to(&new.keymap);
                 let content: Vec<String> = changes.iter().flat_map(|it| it.lines()).collect();
                 let is_needed = changes.iter().any(|it| it.needs_approval);
                 if approved.map_or(is_needed, |approved| approved != content) {
-                    return Err(Held::ForApproval(content));
+                    return Err(NotSaved::ForApproval(content));
                 }
             }
             let (origin, agent) = origin(call);
@@ -175,9 +159,9 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
                 Change { undoes: self.undoes, ..Change::new(origin, agent, self.summary.clone()) },
             ))
         })?;
-        change.as_ref().inspect(|change| call.tell_of_change(&change.summary));
+
         let (change, diff) = change.map(|it| (it.id, it.diff)).unzip();
-        Ok(Edited {
+        Ok(EditResult {
             changed: change.is_some(),
             revision: config.revision(),
             change,
@@ -188,27 +172,28 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
         })
     }
 
-    pub async fn make(self, call: Call, terms: Terms) -> OpResult<Edited> {
-        let (outcome, edit, call, terms) =
-            in_background(move || (self.attempt(&call, &terms, None), self, call, terms)).await;
+    pub async fn make(self, editor: Editor, options: EditOptions) -> OpResult<EditResult> {
+        let (outcome, edit, editor, options) =
+            in_background(move || (self.attempt(&editor, &options, None), self, editor, options))
+                .await;
         let content = match outcome {
-            Ok(edited) | Err(Held::Rehearsed(edited)) => return Ok(edited),
-            Err(Held::Refused(error)) => return Err(error),
-            Err(Held::ForApproval(content)) => content,
+            Ok(edited) | Err(NotSaved::DryRun(edited)) => return Ok(edited),
+            Err(NotSaved::Refused(error)) => return Err(error),
+            Err(NotSaved::ForApproval(content)) => content,
         };
-        let asked = Asked {
+        let asked = ApprovalRequest {
             summary: edit.summary.clone(),
             content: content.clone(),
             is_private: edit.is_private,
         };
-        let asker = call.clone();
-        let apply = in_background(move || match edit.attempt(&call, &terms, Some(&content)) {
-            Ok(edited) | Err(Held::Rehearsed(edited)) => Ok(edited),
-            Err(Held::Refused(error)) => Err(error),
-            Err(Held::ForApproval(_)) => Err(Code::ValidationInvalidValue.because(
+        let approvals = editor.approvals.clone();
+        let apply = in_background(move || match edit.attempt(&editor, &options, Some(&content)) {
+            Ok(edited) | Err(NotSaved::DryRun(edited)) => Ok(edited),
+            Err(NotSaved::Refused(error)) => Err(error),
+            Err(NotSaved::ForApproval(_)) => Err(Code::ValidationInvalidValue.because(
                 "the config has changed since, so this is no longer the edit that was approved",
             )),
         });
-        Err(approvals::ask(&asker, asked, apply))
+        Err(approvals.ask(asked, apply))
     }
 }

@@ -1,41 +1,20 @@
-//! The config as a whole: its past, going back to it, and taking over another program's.
+//! The config as a whole: its history, undo, import and export.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::SystemTime;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use serde_with::skip_serializing_none;
-
-use super::NoParams;
-use super::editing::{Edit, Edited, Terms, WITHHELD};
-use crate::auth::{Role, Scope};
-use crate::config::{Change, Config, saving};
+use super::editing::{Edit, Editor, WITHHELD};
+use super::*;
+use crate::config::{Config, ConfigFile, saving};
 use crate::home::read_text;
-use crate::import::{self, System};
-use crate::ops::{Call, Code, OpError, OpResult};
-use crate::rescue::in_background;
+use crate::import::{self};
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Count {
-    /// How many at most.
-    #[serde(default = "usual_limit")]
-    #[schemars(range(min = 1, max = 200))]
-    limit: usize,
-}
-
-fn usual_limit() -> usize {
-    20
-}
-
-/// The config's changes.
-#[derive(Serialize, JsonSchema)]
-pub struct History {
-    /// The newest first.
-    changes: Vec<Change>,
-    revision: String,
+handlers! {
+    GetConfigHistory => get_config_history,
+    ClearConfigHistory => clear_config_history,
+    UndoConfigChange => undo_config_change,
+    ImportKeymap => import_keymap,
+    GetXppenMappings => get_xppen_mappings,
 }
 
 /// The file may hold secrets, so others than the person see only added lines that still stand in
@@ -55,62 +34,53 @@ fn redact(call: &Call, change: &Change, config: &Config) -> String {
     lines.iter().flat_map(|line| [line, "\n"]).collect()
 }
 
-pub async fn get_config_history(call: Call, Count { limit }: Count) -> OpResult<History> {
-    let config = call.config.current();
+async fn get_config_history(
+    call: Call,
+    config: Arc<ConfigFile>,
+    HistoryParams { limit }: HistoryParams,
+) -> OpResult<ConfigHistory> {
+    let current = config.current();
     let mut changes: Vec<Change> =
-        call.config.history.read(|all| all.newest_first().take(limit).cloned().collect());
-    for change in changes.iter_mut().filter(|_| !call.agent().is_person) {
-        change.diff = redact(&call, change, &config);
+        config.history.read(|all| all.newest_first().take(limit).cloned().collect());
+    for change in changes.iter_mut().filter(|_| !call.is_person()) {
+        change.diff = redact(&call, change, &current);
     }
-    Ok(History { changes, revision: config.revision() })
+    Ok(ConfigHistory { changes, revision: current.revision() })
 }
 
-pub async fn clear_config_history(call: Call, _: NoParams) -> OpResult<History> {
-    let file = call.config.clone();
+async fn clear_config_history(config: Arc<ConfigFile>, _: NoParams) -> OpResult<ConfigHistory> {
+    let file = config.clone();
     in_background(move || file.clear_history()).await.map_err(|error| {
         Code::InternalError.because(format!("history.json still holds them: {error}"))
     })?;
-    Ok(History { changes: Vec::new(), revision: call.config.current().revision() })
+    Ok(ConfigHistory { changes: Vec::new(), revision: config.current().revision() })
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Undo {
-    /// Goes back to just before the change with this id, and so takes back all later ones too.
-    /// Without it, takes back the newest change that stands.
-    change: Option<u64>,
-    /// Takes back `change` alone, and keeps the later ones.
-    #[serde(default)]
-    alone: bool,
-    #[serde(flatten)]
-    terms: Terms,
-}
-
-pub async fn undo_config_change(
-    call: Call,
-    Undo { change: named, alone, mut terms }: Undo,
-) -> OpResult<Edited> {
+async fn undo_config_change(
+    editor: Editor,
+    UndoParams { change: named, alone, mut options }: UndoParams,
+) -> OpResult<EditResult> {
+    let Editor { call, config, .. } = editor.clone();
     if named.is_some() && call.caller.is_voice_agent {
         return Err(
             Code::PermissionDenied.because("a voice command takes back one change at a time")
         );
     }
-    let file = call.config.clone();
+    let file = config.clone();
     let current = in_background(move || file.catch_up()).await;
     // What is restored was chosen for the config as it is now.
-    terms.revision.get_or_insert(current.revision());
-    let found = call.config.history.read(|all| all.to_undo(named));
+    options.revision.get_or_insert(current.revision());
+    let found = config.history.read(|all| all.to_undo(named));
     let unknown = || Code::NotFoundResource.because("the history has no such change to take back");
     let (change, before) = found.ok_or_else(unknown)?;
-    let after = call.config.history.read(|all| all.text_after(change.id, &current.text));
+    let after = config.history.read(|all| all.text_after(change.id, &current.text));
     let too_old = || {
         OpError::invalid("alone", "that change is too old for this; go back to before it instead")
     };
     let after = alone.then(|| after.ok_or_else(too_old)).transpose()?;
     let is_undone = |it: &&Change| it.id == change.id || (it.id > change.id && !alone);
-    let is_persons = call
-        .config
-        .history
-        .read(|all| all.newest_first().filter(is_undone).any(Change::is_persons));
+    let is_persons =
+        config.history.read(|all| all.newest_first().filter(is_undone).any(Change::is_persons));
     let (summary, undoes) = match named.filter(|_| !alone) {
         Some(id) => (format!("go back to before change {id}"), None),
         None => (format!("undo: {}", change.summary), Some(change.id)),
@@ -119,55 +89,35 @@ pub async fn undo_config_change(
         Some(after) => config.without_change(&before, after),
         None => config.with_text(&before),
     };
-    let is_private = is_persons && call.caller.role != Role::Person;
-    Edit { summary, undoes, is_private, propose }.make(call, terms).await
+    let is_private = is_persons && !call.is_person();
+    Edit { summary, undoes, is_private, propose }.make(editor, options).await
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Import {
-    /// The text of XP-Pen's config.xml, or of the adapter's xppen-mappings.json. The person may leave it out, for the driver's own file.
-    text: Option<String>,
-    /// The system that wrote it, if its key codes do not show that.
-    system: Option<System>,
-    #[serde(flatten)]
-    terms: Terms,
-}
-
-/// What an import changed, and what it could not carry over.
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-pub struct ImportReport {
-    #[serde(flatten)]
-    edited: Edited,
-    system: System,
-    left_out: Vec<String>,
-    notes: Vec<String>,
-    /// A copy of the config as it was.
-    backup: Option<String>,
-}
-
-pub async fn import_keymap(
-    call: Call,
-    Import { text, system, terms }: Import,
+async fn import_keymap(
+    editor: Editor,
+    ImportParams { text, system, options }: ImportParams,
 ) -> OpResult<ImportReport> {
-    if text.is_none() && call.caller.role != Role::Person {
+    if text.is_none() && !editor.call.is_person() {
         return Err(OpError::missing("text", "import_keymap"));
     }
     let drivers_own = || anyhow::Ok(read_text(&import::find()?, import::MAX_FILE_BYTES)?);
     let read =
         in_background(move || import::read(&text.map_or_else(drivers_own, Ok)?, system)).await;
     let imported = Arc::new(read.map_err(|error| OpError::invalid("text", format!("{error:#}")))?);
-    let (file, source) = (call.config.clone(), imported.clone());
-    let (before, summary) = (file.current(), "import a keymap".to_owned());
+    let file = editor.config.clone();
+    let source = imported.clone();
+    let before = file.current();
+    let summary = "import a keymap".to_owned();
     let propose = move |config: &Config| source.apply_to(config);
-    let edited = Edit::new(summary, propose).make(call, terms).await?;
+    let edited = Edit::new(summary, propose).make(editor, options).await?;
     // The history has it too, so a copy that cannot be made loses nothing.
     let backup = edited
         .changed
         .then(|| saving::keep_copy(&file.path, "before-import", &before.text).ok())
         .flatten();
-    let (system, left_out, notes) =
-        (imported.system, imported.left_out.clone(), imported.notes.clone());
+    let system = imported.system;
+    let left_out = imported.left_out.clone();
+    let notes = imported.notes.clone();
     Ok(ImportReport {
         edited,
         system,
@@ -177,13 +127,7 @@ pub async fn import_keymap(
     })
 }
 
-/// The keymap in the shape of the adapter's xppen-mappings.json.
-#[derive(Serialize, JsonSchema)]
-pub struct Mappings {
-    mappings: Value,
-}
-
-pub async fn get_xppen_mappings(call: Call, _: NoParams) -> OpResult<Mappings> {
+async fn get_xppen_mappings(config: Arc<ConfigFile>, _: NoParams) -> OpResult<Mappings> {
     let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-    Ok(Mappings { mappings: import::export(&call.config.current().keymap, &now) })
+    Ok(Mappings { mappings: import::export(&config.current().keymap, &now) })
 }

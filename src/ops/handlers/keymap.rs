@@ -1,56 +1,35 @@
 //! Reading the keymap, and changing its keys, layers, wheels and apps.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
-use serde_with::skip_serializing_none;
+use serde_json::{Value, json};
 
-use super::NoParams;
-use super::editing::{Edit, Edited, Terms};
-use crate::config::{Config, Draft, Misnomer, Place};
+use super::editing::{Edit, Editor};
+use super::*;
+use crate::config::{Config, ConfigFile, Draft, Misnomer, Place};
 use crate::keymap::Node;
-use crate::ops::{Call, OpError, OpResult};
-use crate::words::shorten;
 
-type Settings = Map<String, Value>;
-
-/// The keymap as config.toml has it.
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-pub struct Keymap {
-    revision: String,
-    /// Those in use, the first pad first.
-    pads: Vec<PadControls>,
-    /// For every layer.
-    keys: Value,
-    layers: Value,
-    /// One for each layer. It follows the layer through moves and new names, until a restart.
-    layer_ids: Vec<u64>,
-    wheels: Value,
-    apps: Value,
-    /// The wheel's modes, for a layer that names none.
-    wheel: Option<Value>,
-    timing: Option<Value>,
+handlers! {
+    GetKeymap => get_keymap,
+    SetKeyBinding => set_key_binding,
+    CreateLayer => create_layer,
+    UpdateLayer => update_layer,
+    DeleteLayer => delete_layer,
+    SetWheel => set_wheel,
+    DeleteWheel => delete_wheel,
+    CreateAppProfile => create_app_profile,
+    SetAppProfile => set_app_profile,
+    DeleteAppProfile => delete_app_profile,
 }
 
-/// A pad's controls, under the names that bindings use.
-#[derive(Serialize, JsonSchema)]
-struct PadControls {
-    pad: String,
-    title: String,
-    keys: Vec<String>,
-    wheels: Vec<String>,
-}
-
-pub async fn get_keymap(call: Call, _: NoParams) -> OpResult<Keymap> {
-    let (config, core) = (call.config.current(), call.engine.lock());
+async fn get_keymap(engine: Engine, config: Arc<ConfigFile>, _: NoParams) -> OpResult<KeymapInfo> {
+    let config = config.current();
+    let core = engine.lock();
     let pads = core.pads.iter().map(|pad| {
         let [keys, wheels] = [pad.profile.key_names(), pad.profile.wheel_names()]
             .map(|all| all.iter().map(|it| pad.spec.qualify(it)).collect());
         PadControls { pad: pad.spec.name.clone(), title: pad.profile.title.clone(), keys, wheels }
     });
     let (mut sections, _) = config.sections();
-    Ok(Keymap {
+    Ok(KeymapInfo {
         revision: config.revision(),
         pads: pads.collect(),
         keys: sections.remove("keys").unwrap_or(json!({})),
@@ -64,12 +43,12 @@ pub async fn get_keymap(call: Call, _: NoParams) -> OpResult<Keymap> {
 }
 
 async fn edit(
-    call: Call,
-    terms: Terms,
+    editor: Editor,
+    options: EditOptions,
     summary: String,
     change: impl Fn(&mut Draft) -> Result<(), Misnomer> + Clone + Send + 'static,
-) -> OpResult<Edited> {
-    let deletes = call.operation.starts_with("delete");
+) -> OpResult<EditResult> {
+    let deletes = editor.call.operation.category == Category::Delete;
     let propose = move |config: &Config| {
         // With the change itself sound, what fails is whatever still refers to the deleted thing.
         let is_used = deletes && change(&mut Draft::of(config)).is_ok();
@@ -78,7 +57,7 @@ async fn edit(
             false => why,
         })
     };
-    Edit::new(shorten(&summary, 120), propose).make(call, terms).await
+    Edit::new(shorten(&summary, 120), propose).make(editor, options).await
 }
 
 fn sharing(config: &Config, place: &Place) -> Option<String> {
@@ -88,47 +67,25 @@ fn sharing(config: &Config, place: &Place) -> Option<String> {
     Some(format!("one profile serves all of: {}", shared.matches.join(", ")))
 }
 
-fn name_of(call: &Call, layer: &Value) -> String {
-    let (names, word) = (call.config.current().keymap.names(), Node::root(layer).word());
+fn name_of(editor: &Editor, layer: &Value) -> String {
+    let names = editor.config.current().keymap.names();
+    let word = Node::root(layer).word();
     names.layer_index(&word).map_or(word, |index| names.layers[index].clone())
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct NewKey {
-    /// Such as K3, K9+K10 or deck.K3.
-    #[schemars(length(max = 160))]
-    key: String,
-    /// As in the config; null unbinds. A chord such as "primary+z"; or one of {text}, {scroll}, {mouse},
-    /// {run: [program, ...args]}, {steps}, {do}, {layer}, {hold_layer}, {toggle_layer}, {hold_wheel}, each
-    /// with label?, repeat?; or {agent: label} to only raise an event; or {tap?, hold?, double?} of those.
-    #[serde(default, deserialize_with = "super::present")]
-    #[schemars(with = "Value")]
-    action: Option<Value>,
-    /// A number or name. Without it, for every layer that does not bind the key itself.
-    layer: Option<Value>,
-    /// Only while the app with this in its name is in front.
-    app: Option<String>,
-    /// Which of `get_keymap`'s `apps`, from 1, if several are for that app.
-    #[schemars(range(min = 1))]
-    profile: Option<usize>,
-    /// In place of the pad's name in front of `key`.
-    pad: Option<String>,
-    #[serde(flatten)]
-    terms: Terms,
-}
-
-pub async fn set_key_binding(call: Call, new: NewKey) -> OpResult<Edited> {
-    let NewKey { key, action, layer, app, profile, pad, terms } = new;
+async fn set_key_binding(editor: Editor, new: KeyBindingParams) -> OpResult<EditResult> {
+    let KeyBindingParams { key, action, layer, app, profile, pad, options } = new;
     let action = action.ok_or_else(|| OpError::missing("action", "set_key_binding"))?;
     let key =
         pad.map_or(key.clone(), |pad| format!("{pad}.{}", key.replace('+', &format!("+{pad}."))));
     let verb = if action.is_null() { "unbind" } else { "bind" };
-    let on = layer.as_ref().map_or(String::new(), |it| format!(" on layer {}", name_of(&call, it)));
+    let on =
+        layer.as_ref().map_or(String::new(), |it| format!(" on layer {}", name_of(&editor, it)));
     let summary = format!(
         "{verb} {key}{on}{}",
         app.as_ref().map_or(String::new(), |app| format!(" for {app}"))
     );
-    let config = call.config.current();
+    let config = editor.config.current();
     let known = config.pads.key_or_pair(&key).ok().filter(|_| layer.is_none() && app.is_none());
     let own = config
         .keymap
@@ -143,20 +100,9 @@ pub async fn set_key_binding(call: Call, new: NewKey) -> OpResult<Edited> {
     let place = Place { layer, app, profile };
     let note = note.or_else(|| sharing(&config, &place));
     let edited =
-        edit(call, terms, summary, move |draft| draft.set_key(&place, &key, action.clone()))
+        edit(editor, options, summary, move |draft| draft.set_key(&place, &key, action.clone()))
             .await?;
-    Ok(edited.noting(note))
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct LayerSettings {
-    /// Any of {name, wheel, keys}, as in the config. `keys` merges key by key; null removes.
-    settings: Option<Settings>,
-    /// Where among the layers it goes, from 1.
-    #[schemars(range(min = 1, max = 16))]
-    position: Option<usize>,
-    #[serde(flatten)]
-    terms: Terms,
+    Ok(edited.with_note(note))
 }
 
 /// Takes out the layer at `from`, or makes one, and puts it at `to`, or nowhere.
@@ -172,10 +118,10 @@ fn move_layer(draft: &mut Draft, from: Option<usize>, to: Option<usize>) {
     draft.follow_layers(&order);
 }
 
-pub async fn create_layer(
-    call: Call,
-    LayerSettings { settings, position, terms }: LayerSettings,
-) -> OpResult<Edited> {
+async fn create_layer(
+    editor: Editor,
+    LayerSettings { settings, position, options }: LayerSettings,
+) -> OpResult<EditResult> {
     let change = move |draft: &mut Draft| {
         let last = draft.layers().len();
         let index = position.map_or(last, |position| last.min(position - 1));
@@ -183,23 +129,16 @@ pub async fn create_layer(
         draft.layers()[index] = settings.clone().unwrap_or_default().into();
         Ok(())
     };
-    edit(call, terms, "add a layer".to_owned(), change).await
+    edit(editor, options, "add a layer".to_owned(), change).await
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct OfLayer<T> {
-    /// Its number or name.
-    layer: Value,
-    #[serde(flatten)]
-    rest: T,
-}
-
-pub async fn update_layer(
-    call: Call,
-    OfLayer { layer, rest }: OfLayer<LayerSettings>,
-) -> OpResult<Edited> {
-    let (summary, LayerSettings { settings, position, terms }) =
-        (format!("change layer {}", name_of(&call, &layer)), rest);
+async fn update_layer(
+    editor: Editor,
+    engine: Engine,
+    WithLayer { layer, rest }: WithLayer<LayerSettings>,
+) -> OpResult<EditResult> {
+    let summary = format!("change layer {}", name_of(&editor, &layer));
+    let LayerSettings { settings, position, options } = rest;
     let change = move |draft: &mut Draft| {
         let index = draft.layer_index(&layer)?;
         draft.adjust(
@@ -209,14 +148,17 @@ pub async fn update_layer(
         move_layer(draft, Some(index), Some(position.map_or(index, |position| position - 1)));
         Ok(())
     };
-    let is_outranked = !call.engine.lock().dials.wheel_binding().is_null();
+    let is_outranked = !engine.lock().dials.wheel_binding().is_null();
     let note = is_outranked
         .then(|| "the binding from `set_wheel_binding` outranks this layer's wheel".to_owned());
-    edit(call, terms, summary, change).await.map(|edited| edited.noting(note))
+    edit(editor, options, summary, change).await.map(|edited| edited.with_note(note))
 }
 
-pub async fn delete_layer(call: Call, OfLayer { layer, rest }: OfLayer<Terms>) -> OpResult<Edited> {
-    let summary = format!("delete layer {}", name_of(&call, &layer));
+async fn delete_layer(
+    editor: Editor,
+    WithLayer { layer, rest }: WithLayer<EditOptions>,
+) -> OpResult<EditResult> {
+    let summary = format!("delete layer {}", name_of(&editor, &layer));
     let change = move |draft: &mut Draft| {
         let index = draft.layer_index(&layer)?;
         if draft.layers().len() == 1 {
@@ -225,67 +167,35 @@ pub async fn delete_layer(call: Call, OfLayer { layer, rest }: OfLayer<Terms>) -
         move_layer(draft, Some(index), None);
         Ok(())
     };
-    edit(call, rest, summary, change).await
+    edit(editor, rest, summary, change).await
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct OfWheel {
-    /// Its name under [wheels].
-    #[schemars(length(min = 1, max = 40))]
-    name: String,
-    #[serde(flatten)]
-    terms: Terms,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct NewWheel {
-    #[serde(flatten)]
-    which: OfWheel,
-    /// {cw?, ccw?, label?, divisor?, acceleration?}. A layer or an app uses it by name, in its `wheel`.
-    wheel: Settings,
-}
-
-pub async fn set_wheel(call: Call, NewWheel { which, wheel }: NewWheel) -> OpResult<Edited> {
-    let (summary, name) = (format!("set the wheel {}", which.name), which.name);
+async fn set_wheel(
+    editor: Editor,
+    WheelParams { which, wheel }: WheelParams,
+) -> OpResult<EditResult> {
+    let summary = format!("set the wheel {}", which.name);
+    let name = which.name;
     let change = move |draft: &mut Draft| {
         draft.set_wheel(&name, wheel.clone().into());
         Ok(())
     };
-    edit(call, which.terms, summary, change).await
+    edit(editor, which.options, summary, change).await
 }
 
-pub async fn delete_wheel(call: Call, OfWheel { name, terms }: OfWheel) -> OpResult<Edited> {
+async fn delete_wheel(
+    editor: Editor,
+    WheelName { name, options }: WheelName,
+) -> OpResult<EditResult> {
     let summary = format!("delete the wheel {name}");
-    edit(call, terms, summary, move |draft| draft.remove_wheel(&name)).await
+    edit(editor, options, summary, move |draft| draft.remove_wheel(&name)).await
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct OfApp {
-    /// A part of the app's name, as in its profile's `match`.
-    #[schemars(length(min = 1, max = 160))]
-    app: String,
-    /// For a profile that is for one layer alone.
-    layer: Option<Value>,
-    /// Which of `get_keymap`'s `apps`, from 1, if several are for that app.
-    #[schemars(range(min = 1))]
-    profile: Option<usize>,
-    #[serde(flatten)]
-    terms: Terms,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct AppSettings {
-    #[serde(flatten)]
-    which: OfApp,
-    /// Any of {match, wheel, keys}, as in the config. `keys` merges key by key; null removes.
-    settings: Settings,
-}
-
-pub async fn create_app_profile(
-    call: Call,
-    AppSettings { which, settings }: AppSettings,
-) -> OpResult<Edited> {
-    let OfApp { app, layer, terms, .. } = which;
+async fn create_app_profile(
+    editor: Editor,
+    ProfileSettings { which, settings }: ProfileSettings,
+) -> OpResult<EditResult> {
+    let ProfileId { app, layer, options, .. } = which;
     let summary = format!("add a profile for {app}");
     let others = settings
         .get("match")
@@ -300,38 +210,26 @@ pub async fn create_app_profile(
         apps.iter().try_for_each(|app| draft.check_has_no_profile(app, place.layer.as_ref()))?;
         draft.adjust(&place, &settings)
     };
-    edit(call, terms, summary, change).await
+    edit(editor, options, summary, change).await
 }
 
-pub async fn set_app_profile(
-    call: Call,
-    AppSettings { which, settings }: AppSettings,
-) -> OpResult<Edited> {
-    let (summary, place) = (
-        format!("set the profile for {}", which.app),
-        Place { layer: which.layer, app: Some(which.app), profile: which.profile },
-    );
-    let (note, change) = (sharing(&call.config.current(), &place), move |draft: &mut Draft| {
-        draft.adjust(&place, &settings)
-    });
-    edit(call, which.terms, summary, change).await.map(|edited| edited.noting(note))
+async fn set_app_profile(
+    editor: Editor,
+    ProfileSettings { which, settings }: ProfileSettings,
+) -> OpResult<EditResult> {
+    let summary = format!("set the profile for {}", which.app);
+    let place = Place { layer: which.layer, app: Some(which.app), profile: which.profile };
+    let note = sharing(&editor.config.current(), &place);
+    let change = move |draft: &mut Draft| draft.adjust(&place, &settings);
+    edit(editor, which.options, summary, change).await.map(|edited| edited.with_note(note))
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct AppRemoval {
-    #[serde(flatten)]
-    which: OfApp,
-    /// Also for the other apps that share the profile.
-    #[serde(default)]
-    whole: bool,
-}
-
-pub async fn delete_app_profile(
-    call: Call,
-    AppRemoval { which, whole }: AppRemoval,
-) -> OpResult<Edited> {
-    let OfApp { app, layer, profile, terms } = which;
+async fn delete_app_profile(
+    editor: Editor,
+    DeleteProfileParams { which, whole }: DeleteProfileParams,
+) -> OpResult<EditResult> {
+    let ProfileId { app, layer, profile, options } = which;
     let summary = format!("delete the profile for {app}");
     let place = Place { layer, app: None, profile };
-    edit(call, terms, summary, move |draft| draft.remove_app(&app, &place, whole)).await
+    edit(editor, options, summary, move |draft| draft.remove_app(&app, &place, whole)).await
 }

@@ -1,82 +1,70 @@
 //! What `padhelm doctor`, `connect` and `service install` do, for a person with no terminal.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::NoParams;
-use crate::checkup::{Finding, Health, permission, setup, try_surroundings};
-use crate::connect::{self, Connected};
-use crate::ops::{Call, Code, OpResult};
+use super::*;
+use crate::checkup::{permission, setup, try_surroundings};
+use crate::connect::{self};
+use crate::keypad::Keypads;
 use crate::platform;
-use crate::rescue::in_background;
 use crate::service::Service;
+use crate::voice::Voice;
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Reach {
-    /// Also the config, the service, the MCP clients and rival drivers.
-    #[serde(default)]
-    all: bool,
+handlers! {
+    CheckParts => check_parts,
+    ConnectClient => connect_client,
+    AskForPermissions => ask_for_permissions,
+    InstallService => install_service,
 }
 
-/// What trying each part showed.
-#[derive(Serialize, JsonSchema)]
-pub struct Checkup {
-    findings: Vec<Finding>,
-}
-
-pub async fn check_parts(call: Call, Reach { all }: Reach) -> OpResult<Checkup> {
-    let pads = call.keypads.all().into_iter().map(|it| it.status().device);
+async fn check_parts(
+    keypads: Arc<Keypads>,
+    helm: Helm,
+    desktop: Desktop,
+    voice: Voice,
+    daemon: Arc<DaemonInfo>,
+    CheckParams { all }: CheckParams,
+) -> OpResult<Checkup> {
+    let pads = keypads.all().into_iter().map(|it| it.status().device);
     let mut findings: Vec<_> =
         pads.map(|it| Finding::of_link("pad", it.state, it.message)).collect();
-    let board = match call.helm.try_board().await {
+    let board = match helm.try_board().await {
         Some(board) => Finding::of_link("board", board.state, board.message),
         None => Finding::new("board", Health::Off, "the daemon's flags leave boards alone"),
     };
-    let config = call.voice.config();
-    let input = (!call.helm.is_dry_run()).then(|| call.helm.try_software());
+    let config = voice.config();
+    let input = (!helm.is_dry_run()).then(|| helm.try_software());
     let input = input.ok_or("the daemon runs with --dry-run, and presses nothing");
-    let others = try_surroundings(&config.voice, &call.desktop, input).await;
+    let others = try_surroundings(&config.voice, &desktop, input).await;
     findings.splice(1..1, [board].into_iter().chain(others));
     if all {
-        findings.insert(0, setup::config(&call.home).0);
-        setup::complete(&call.home, &mut findings).await;
+        findings.insert(0, setup::config(&daemon.home).0);
+        setup::complete(&daemon.home, &mut findings).await;
     }
     Ok(Checkup { findings })
 }
 
-pub async fn connect_client(call: Call, request: connect::Request) -> OpResult<Connected> {
-    let connected = in_background(move || connect::apply(&call.home, request)).await;
+async fn connect_client(daemon: Arc<DaemonInfo>, request: ConnectParams) -> OpResult<Connected> {
+    let connected = in_background(move || connect::apply(&daemon.home, request)).await;
     connected.map_err(|error| Code::InternalError.because(format!("{error:#}")))
 }
 
-/// The permissions that the daemon lacks.
-#[derive(Serialize, JsonSchema)]
-pub struct Missing {
-    missing: Vec<Finding>,
-}
-
 /// In the daemon, since a permission goes to the program that asks.
-pub async fn ask_for_permissions(_: Call, _: NoParams) -> OpResult<Missing> {
+async fn ask_for_permissions(_: NoParams) -> OpResult<MissingPermissions> {
     in_background(platform::ask_for_permissions).await;
     let all = platform::permissions().into_iter().map(permission);
-    Ok(Missing { missing: all.filter(|it| it.status != Health::Ok).collect() })
+    Ok(MissingPermissions { missing: all.filter(|it| it.status != Health::Ok).collect() })
 }
 
-/// What came of it, in words.
-#[derive(Serialize, JsonSchema)]
-pub struct Installed {
-    note: String,
-}
-
-pub async fn install_service(call: Call, _: NoParams) -> OpResult<Installed> {
+async fn install_service(daemon: Arc<DaemonInfo>, _: NoParams) -> OpResult<ServiceInstalled> {
     let install = async {
-        // Writing it afresh would stop it, and this may be it.
-        if let Some(service) = Service::installed(&call.home) {
+        // Installing it again would stop the service, which may be this very process.
+        if let Some(service) = Service::installed(&daemon.home) {
             return service.enable().await.map(|()| service);
         }
-        let service = Service::of(&call.home)?;
-        service.install(call.service_arguments.clone()).await.map(|()| service)
+        let service = Service::of(&daemon.home)?;
+        service.install(daemon.service_arguments.clone()).await.map(|()| service)
     };
     let service = install.await.map_err(|it| Code::InternalError.because(format!("{it:#}")))?;
-    Ok(Installed { note: format!("padhelm starts at login, through {}", service.file().display()) })
+    Ok(ServiceInstalled {
+        note: format!("padhelm starts at login, through {}", service.file().display()),
+    })
 }

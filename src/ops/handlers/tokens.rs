@@ -1,53 +1,30 @@
 //! Tokens for HTTP clients.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::NoParams;
-use super::overseeing::{AccessChange, enforce};
-use crate::auth::{Client, MAX_CLIENTS, Scope};
+use super::agents::Access;
+use super::*;
+use crate::auth::{MAX_CLIENTS, Tokens};
 use crate::events::now_ms;
-use crate::ops::{Call, Code, OpError, OpResult};
 
-/// Or the HUD could give itself the scopes that it lacks.
+handlers! { ListTokens => list_tokens, CreateToken => create_token, RevokeToken => revoke_token }
+
+/// Otherwise the HUD could give itself the scopes that it lacks.
 fn need_owner(call: &Call) -> OpResult<()> {
     let refusal = || Code::PermissionDenied.because("tokens are managed with the owner's token");
     call.caller.is_owner().then_some(()).ok_or_else(refusal)
 }
 
-/// The minted tokens, without their secrets.
-#[derive(Serialize, JsonSchema)]
-pub struct TokenList {
-    tokens: Vec<Client>,
+async fn list_tokens(call: Call, tokens: Arc<Tokens>, _: NoParams) -> OpResult<TokenList> {
+    need_owner(&call).map(|()| TokenList { tokens: tokens.clients.list() })
 }
 
-pub async fn list_tokens(call: Call, _: NoParams) -> OpResult<TokenList> {
-    need_owner(&call).map(|()| TokenList { tokens: call.tokens.clients.list() })
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct NewToken {
-    /// Letters, digits, `.`, `_` and `-`.
-    #[schemars(length(max = 48))]
-    name: String,
-    /// Of observe, screen, input, configure and control. By default all but control.
-    scopes: Option<Vec<Scope>>,
-}
-
-/// A new token. It is never shown again.
-#[derive(Serialize, JsonSchema)]
-pub struct MintedToken {
-    token: String,
-    #[serde(flatten)]
-    client: Client,
-}
-
-pub async fn create_token(
+async fn create_token(
     call: Call,
-    NewToken { name, scopes }: NewToken,
+    access: Access,
+    CreateTokenParams { name, scopes }: CreateTokenParams,
 ) -> OpResult<AccessChange<MintedToken>> {
     need_owner(&call)?;
-    let (name, known) = (name.trim().to_owned(), call.tokens.clients.list());
+    let name = name.trim().to_owned();
+    let known = access.tokens.clients.list();
     let mut scopes =
         scopes.unwrap_or(vec![Scope::Observe, Scope::Screen, Scope::Input, Scope::Configure]);
     scopes.sort();
@@ -67,20 +44,18 @@ pub async fn create_token(
         );
     }
     let client = Client { name, scopes, created_at: now_ms() };
-    let token = call.tokens.clients.mint(client.clone());
-    enforce(call, MintedToken { token, client }).await
+    let token = access.tokens.clients.mint(client.clone());
+    access.enforce(MintedToken { token, client }).await
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Named {
-    /// As `list_tokens` gives it.
-    name: String,
-}
-
-pub async fn revoke_token(call: Call, Named { name }: Named) -> OpResult<AccessChange<Client>> {
+async fn revoke_token(
+    call: Call,
+    access: Access,
+    TokenName { name }: TokenName,
+) -> OpResult<AccessChange<Client>> {
     need_owner(&call)?;
     let revoked =
-        call.tokens.clients.revoke(|client| client.name.eq_ignore_ascii_case(name.trim())).pop();
+        access.tokens.clients.revoke(|client| client.name.eq_ignore_ascii_case(name.trim())).pop();
     let unknown = "no token has that name; `padhelm token list` shows them";
-    enforce(call, revoked.ok_or_else(|| Code::NotFoundResource.because(unknown))?).await
+    access.enforce(revoked.ok_or_else(|| Code::NotFoundResource.because(unknown))?).await
 }

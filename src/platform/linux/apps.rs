@@ -27,7 +27,8 @@ struct Status {
 fn status_of(pid: u32) -> Option<Status> {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-    let (state, group) = (rest.chars().next()?, rest.split(' ').nth(2)?.parse().ok()?);
+    let state = rest.chars().next()?;
+    let group = rest.split(' ').nth(2)?.parse().ok()?;
     Some(Status { name: name.to_owned(), state, group })
 }
 

@@ -1,28 +1,31 @@
 //! A D-Bus connection that blocks, and sends many calls before it waits for the first answer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use futures_util::{FutureExt, StreamExt};
+use futures_util::StreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::runtime::Runtime;
-use tokio::time::timeout;
+
 use zbus::message::{Flags, Type as MessageType};
 use zbus::zvariant::{DynamicType, OwnedValue, Type};
 use zbus::{Connection, Message, MessageStream};
 
+use super::local_runtime::LocalRuntime;
 use super::variable;
+use crate::logging::LogError;
 
 const CALLS_AT_ONCE: usize = 1024;
+const MAX_LOGGED: usize = 256;
 pub const DAEMON: &str = "org.freedesktop.DBus/org/freedesktop/DBus";
 
 pub struct Bus {
     connection: Connection,
     incoming: MessageStream,
     patience: Duration,
-    /// Its own, so that the daemon's one thread never waits for another program's flood.
-    runtime: Option<Runtime>,
+    /// The methods and errors that have been logged.
+    logged: HashSet<[String; 2]>,
+    runtime: LocalRuntime,
 }
 
 /// Nothing if the names in it are not valid, which counts as a call that failed.
@@ -41,7 +44,7 @@ pub fn call(
 ) -> Call {
     let (owner, path) = object.split_at(object.find('/')?);
     let message = Message::method_call(path, member).ok()?.destination(owner).ok()?;
-    let may_start = owner.starts_with("org.a11y.") || owner.starts_with("org.freedesktop.portal.");
+    let may_start = owner.starts_with("org.a11y.");
     let message = if may_start { message } else { message.with_flags(Flags::NoAutoStart).ok()? };
     message.interface(interface).ok()?.build(arguments).ok()
 }
@@ -56,7 +59,7 @@ impl Answer {
     }
 
     pub fn error_name(&self) -> Option<String> {
-        Some(self.0.as_ref()?.header().error_name()?.to_string())
+        Some(self.0.as_ref().filter(|_| self.is_error())?.header().error_name()?.to_string())
     }
 
     pub fn read<T: DeserializeOwned + Type>(&self) -> Option<T> {
@@ -68,24 +71,28 @@ impl Answer {
     }
 }
 
+/// Only the environment is asked, so that a daemon in a sandbox stays in it.
+pub fn session_address() -> zbus::Result<String> {
+    let usual = || Some(format!("unix:path={}/bus", variable("XDG_RUNTIME_DIR")?));
+    let unset = || zbus::Error::Failure("DBUS_SESSION_BUS_ADDRESS is not set".to_owned());
+    variable("DBUS_SESSION_BUS_ADDRESS").or_else(usual).ok_or_else(unset)
+}
+
+pub fn connect(runtime: &LocalRuntime, address: &str, limit: Duration) -> zbus::Result<Connection> {
+    let builder = zbus::connection::Builder::address(address)?.max_queued(CALLS_AT_ONCE);
+    runtime.wait(limit, builder.build()).ok_or_else(silence)?
+}
+
 impl Bus {
-    /// Only where the environment points, so that a daemon in a sandbox of its own stays in it.
     pub fn session(patience: Duration) -> zbus::Result<Bus> {
-        let usual = || Some(format!("unix:path={}/bus", variable("XDG_RUNTIME_DIR")?));
-        let address = variable("DBUS_SESSION_BUS_ADDRESS").or_else(usual);
-        let unset = || zbus::Error::Failure("DBUS_SESSION_BUS_ADDRESS is not set".to_owned());
-        Bus::connect(&address.ok_or_else(unset)?, patience)
+        Bus::connect(&session_address()?, patience)
     }
 
     pub fn connect(address: &str, patience: Duration) -> zbus::Result<Bus> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let connected = runtime.block_on(async {
-            let builder = zbus::connection::Builder::address(address)?.max_queued(CALLS_AT_ONCE);
-            timeout(patience, builder.build()).await.map_err(|_| silence())?
-        });
-        let connection = connected?;
+        let runtime = LocalRuntime::new()?;
+        let connection = connect(&runtime, address, patience)?;
         let incoming = MessageStream::from(&connection);
-        Ok(Bus { connection, incoming, patience, runtime: Some(runtime) })
+        Ok(Bus { connection, incoming, patience, logged: HashSet::new(), runtime })
     }
 
     pub fn ask(&mut self, call: Call) -> zbus::Result<Answer> {
@@ -110,13 +117,12 @@ impl Bus {
         hear: impl FnMut(&Message),
     ) -> Vec<Answer> {
         let mut answers: Vec<Answer> = calls.iter().map(|_| Answer::default()).collect();
-        _ = self.gather(calls, patience, &mut answers, hear);
+        self.gather(calls, patience, &mut answers, hear).log_err("a D-Bus round trip");
         answers
     }
 
     /// Nothing if none has come, or comes in that time.
     pub fn next_signal(&mut self, within: Duration) -> zbus::Result<Option<Message>> {
-        let runtime = self.runtime.as_ref().ok_or_else(silence)?;
         let next = async {
             loop {
                 let message = self.incoming.next().await.ok_or_else(silence)??;
@@ -125,17 +131,19 @@ impl Bus {
                 }
             }
         };
-        runtime.block_on(async {
-            // The socket is read by a task, which has to get its turns even if there is no time.
-            for _ in 0..2 {
-                tokio::task::yield_now().await;
+        self.runtime.wait(within, next).transpose()
+    }
+
+    /// Logs each kind of error once per connection, since a tree's nodes fail by the thousand.
+    fn log_errors(&mut self, calls: &[Call], answers: &[Answer]) {
+        for (call, answer) in calls.iter().zip(answers) {
+            let Some((error, call)) = answer.error_name().zip(call.as_ref()) else { continue };
+            let method = call.header().member().map(ToString::to_string).unwrap_or_default();
+            if self.logged.len() < MAX_LOGGED && self.logged.insert([method.clone(), error.clone()])
+            {
+                tracing::debug!(method, error, "a D-Bus call failed");
             }
-            let mut next = std::pin::pin!(next);
-            match (&mut next).now_or_never() {
-                None if !within.is_zero() => timeout(within, next).await.ok().transpose(),
-                ready => ready.transpose(),
-            }
-        })
+        }
     }
 
     fn gather(
@@ -146,7 +154,7 @@ impl Bus {
         mut hear: impl FnMut(&Message),
     ) -> zbus::Result<()> {
         let Bus { connection, incoming, runtime, .. } = self;
-        let runtime = runtime.as_ref().ok_or_else(silence)?;
+
         for (calls, answers) in calls.chunks(CALLS_AT_ONCE).zip(answers.chunks_mut(CALLS_AT_ONCE)) {
             let serial = |(index, call): (usize, &Call)| {
                 Some((call.as_ref()?.primary_header().serial_num(), index))
@@ -178,17 +186,11 @@ impl Bus {
             };
             runtime.block_on(futures_util::future::try_join(sending, receiving))?;
         }
+        self.log_errors(calls, answers);
         Ok(())
     }
 }
 
 fn silence() -> zbus::Error {
     zbus::Error::Failure("no answer came in time".to_owned())
-}
-
-impl Drop for Bus {
-    /// A plain drop may wait, which is not allowed on the daemon's own thread.
-    fn drop(&mut self) {
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
-    }
 }

@@ -9,7 +9,8 @@ use freedesktop_desktop_entry::{
 use crate::platform::{App, FileSlot};
 
 pub fn installed_apps() -> Vec<App> {
-    let (languages, mut seen) = (get_languages_from_env(), HashSet::new());
+    let languages = get_languages_from_env();
+    let mut seen = HashSet::new();
     let desktops = current_desktop().unwrap_or_default();
     // The user's own folder comes first, and an entry there hides the system's.
     let entries = Iter::new(default_paths()).entries(Some(&languages));
@@ -31,9 +32,11 @@ fn is_offered(entry: &DesktopEntry, desktops: &[String]) -> bool {
 /// Expands `Exec` here, since the library does not handle `%%`, `%i` or a code inside a word.
 fn app(entry: &DesktopEntry, languages: &[String]) -> Option<App> {
     let name = entry.name(languages)?.trim().to_owned();
-    let (mut command, mut file_slot) = (Vec::new(), None);
+    let mut command = Vec::new();
+    let mut file_slot = None;
     for word in shlex::split(entry.exec()?)? {
-        let (mut expanded, mut chars) = (String::new(), word.chars());
+        let mut expanded = String::new();
+        let mut chars = word.chars();
         while let Some(c) = chars.next() {
             match (c, (c == '%').then(|| chars.next()).flatten()) {
                 (_, None | Some('%')) => expanded.push(c),

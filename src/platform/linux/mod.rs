@@ -5,6 +5,7 @@ mod desktop_entries;
 mod files;
 mod hid;
 mod input_method;
+mod local_runtime;
 mod lock;
 mod portal;
 mod uinput;
@@ -25,7 +26,8 @@ pub use lock::ScreenLock;
 pub use super::plain::*;
 pub use super::unix::*;
 use super::{Injector, InputError, InputResult, NextEscape, Screen};
-use crate::keymap::Program;
+use crate::logging::LogError;
+use crate::program::Program;
 
 pub const APPLESCRIPT_RUNNER: Option<&str> = None;
 pub const SERIAL_DENIED_REMEDY: &str = HID_DENIED_REMEDY;
@@ -58,7 +60,9 @@ fn open_keyboard_and_mouse(grant_file: &Path) -> InputResult<Box<dyn Injector>> 
     match session() {
         Session::X11 => return Ok(Box::new(x11::Xtest::connect()?)),
         Session::Wayland => {
-            if let Some(devices) = wayland::Link::connect().ok().and_then(wayland::Virtual::create)
+            if let Some(devices) = wayland::Link::connect()
+                .log_err("connecting to Wayland")
+                .and_then(wayland::Virtual::create)
             {
                 return Ok(Box::new(devices?));
             } else if let Some(remote) = portal::Remote::open(grant_file) {
@@ -67,6 +71,7 @@ fn open_keyboard_and_mouse(grant_file: &Path) -> InputResult<Box<dyn Injector>> 
         }
         Session::None => {}
     }
+    tracing::debug!("the desktop offers no way to inject input; trying uinput");
     Ok(Box::new(uinput::Uinput::create()?))
 }
 

@@ -10,10 +10,9 @@ use evdev::uinput::VirtualDevice;
 use evdev::{AttributeSet, EventType, InputEvent, KeyCode, RelativeAxisCode as Axis};
 
 use crate::geometry::Point;
-use crate::keymap::Direction;
-use crate::keys::Key;
+use crate::keys::{Button, Direction, Key};
 use crate::platform::{
-    Button, Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Purpose, Stroke,
+    Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Purpose, Stroke,
     check_no_input_method, tapping,
 };
 

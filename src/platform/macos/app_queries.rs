@@ -37,7 +37,8 @@ pub fn query_each<T: Send>(pids: &[u32], ask: impl Fn(u32) -> Option<T> + Sync) 
 pub fn windows_of(pid: u32, shown: &[WindowId]) -> AxResult<Vec<AxWindow>> {
     let due = Instant::now() + WINDOW_QUERY_TIMEOUT;
     let in_time = || if Instant::now() < due { Ok(()) } else { Err(NoResponse) };
-    let (mut reported, mut unsearched) = (Vec::new(), Vec::new());
+    let mut reported = Vec::new();
+    let mut unsearched = Vec::new();
     for window in Ax::app(pid)?.elements("AXWindows")? {
         in_time()?;
         let Some(id) = window.window_id() else { continue };
@@ -93,7 +94,8 @@ pub fn focus() -> Vec<Focus> {
 }
 
 pub fn is_responding(pid: u32, within: Duration) -> Option<bool> {
-    let (app, asked) = (Ax::app(pid).ok()?.with_timeout(within), Instant::now());
+    let app = Ax::app(pid).ok()?.with_timeout(within);
+    let asked = Instant::now();
     match app.element("AXFocusedWindow") {
         Ok(_) => Some(true),
         // An app that has quit, or has no accessibility support, fails at once.

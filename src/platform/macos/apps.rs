@@ -68,7 +68,8 @@ pub fn is_in_group(pid: u32, leader: u32) -> bool {
 }
 
 pub fn executable_of(pid: u32) -> Option<String> {
-    let (pid, mut path) = (pid.try_into().ok()?, [0_u8; libc::PROC_PIDPATHINFO_MAXSIZE as usize]);
+    let pid = pid.try_into().ok()?;
+    let mut path = [0_u8; libc::PROC_PIDPATHINFO_MAXSIZE as usize];
     // SAFETY: the size is that of the buffer.
     let length = unsafe { libc::proc_pidpath(pid, path.as_mut_ptr().cast(), path.len() as u32) };
     let path = path.get(..usize::try_from(length).ok()?).filter(|it| !it.is_empty())?;

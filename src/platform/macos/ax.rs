@@ -57,7 +57,8 @@ impl Ax {
     }
 
     fn get(&self, name: &'static str) -> AxResult<Option<Value>> {
-        let (name, mut value) = (CFString::from_static_str(name), ptr::null());
+        let name = CFString::from_static_str(name);
+        let mut value = ptr::null();
         // SAFETY: `value` has room for one pointer.
         match unsafe { self.0.copy_attribute_value(&name, NonNull::from(&mut value)) } {
             AXError::CannotComplete | AXError::APIDisabled => Err(NoResponse),
@@ -98,7 +99,9 @@ impl Ax {
     }
 
     pub fn element_at(&self, point: Point) -> Option<Ax> {
-        let (x, y, mut found) = (point.x as f32, point.y as f32, ptr::null());
+        let x = point.x as f32;
+        let y = point.y as f32;
+        let mut found = ptr::null();
         // SAFETY: `found` has room for one pointer, and we own the element copied there.
         unsafe {
             let error = self.0.copy_element_at_position(x, y, NonNull::from(&mut found));
@@ -115,7 +118,8 @@ impl Ax {
     }
 
     pub fn window_id(&self) -> Option<WindowId> {
-        let (element, mut id) = (CFRetained::as_ptr(&self.0).as_ptr(), 0);
+        let element = CFRetained::as_ptr(&self.0).as_ptr();
+        let mut id = 0;
         // SAFETY: the element is valid, and `id` is a valid out pointer.
         let error = unsafe { _AXUIElementGetWindow(element.cast_const().cast(), &mut id) };
         (error == 0 && id != 0).then_some(id.into())

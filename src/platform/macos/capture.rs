@@ -88,7 +88,8 @@ fn paint(area: Rect, pieces: &[Piece]) -> InputResult<Vec<u8>> {
     let mut pixels = vec![0_u8; width * height * 4];
     // SAFETY: the buffer has that size, and is not touched until the canvas is dropped.
     let canvas = unsafe {
-        let (data, srgb) = (pixels.as_mut_ptr(), CGColorSpace::with_name(Some(kCGColorSpaceSRGB)));
+        let data = pixels.as_mut_ptr();
+        let srgb = CGColorSpace::with_name(Some(kCGColorSpaceSRGB));
         CGBitmapContextCreate(data.cast(), width, height, 8, width * 4, srgb.as_deref(), BGRX)
     };
     let canvas = canvas.ok_or_else(|| refused("macOS cannot create an image of that size"))?;
@@ -101,13 +102,15 @@ fn paint(area: Rect, pieces: &[Piece]) -> InputResult<Vec<u8>> {
 
 pub fn of_area(area: Rect) -> InputResult<Vec<u8>> {
     autoreleasepool(|_| {
-        let (content, mut pieces) = (shareable()?, Vec::new());
+        let content = shareable()?;
+        let mut pieces = Vec::new();
         // SAFETY: getters on immutable objects, and setters on unshared ones.
         unsafe {
             for display in content.displays().to_vec() {
                 let whole = area_from_quartz(CGDisplayBounds(display.displayID()));
                 let Some(part) = whole.overlap(area) else { continue };
-                let (new, none) = (SCContentFilter::alloc(), NSArray::new());
+                let new = SCContentFilter::alloc();
+                let none = NSArray::new();
                 let filter =
                     SCContentFilter::initWithDisplay_excludingWindows(new, &display, &none);
                 let settings = settings(part);
@@ -124,7 +127,8 @@ pub fn of_area(area: Rect) -> InputResult<Vec<u8>> {
 
 pub fn of_window(window: &Window) -> InputResult<Vec<u8>> {
     autoreleasepool(|_| {
-        let (content, settings) = (shareable()?, settings(window.area));
+        let content = shareable()?;
+        let settings = settings(window.area);
         // SAFETY: as above. The window server was connected when the screen was opened.
         let filter = unsafe {
             let mut all = content.windows().to_vec().into_iter();

@@ -21,11 +21,8 @@ use super::rules::pointer::{ClickCounter, confine};
 use super::screen::{monitors, pointer, require_desktop};
 use super::values::to_quartz;
 use crate::geometry::Point;
-use crate::keymap::Direction;
-use crate::keys::Key;
-use crate::platform::{
-    Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
-};
+use crate::keys::{Button, Direction, Key};
+use crate::platform::{Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping};
 
 /// Posting is asynchronous: the window server may take this long to see an event.
 const DELIVERY_TIME: Duration = Duration::from_millis(50);
@@ -63,7 +60,9 @@ impl Quartz {
         let source = created(CGEventSource::new(CGEventSourceStateID::HIDSystemState))?;
         // Our events must never suppress the user's own keyboard and mouse.
         CGEventSource::set_local_events_suppression_interval(Some(&source), 0.0);
-        let (modifiers, buttons, clicks) = Default::default();
+        let modifiers = Default::default();
+        let buttons = Default::default();
+        let clicks = Default::default();
         Ok(Quartz { source, modifiers, buttons, clicks, moving: None })
     }
 
@@ -89,7 +88,8 @@ impl Quartz {
 
     fn set_media_key(&self, code: u16, down: bool) -> InputResult {
         let make = NSEvent::otherEventWithType_location_modifierFlags_timestamp_windowNumber_context_subtype_data1_data2;
-        let (kind, flags) = (NSEventType::SystemDefined, NSEventModifierFlags::empty());
+        let kind = NSEventType::SystemDefined;
+        let flags = NSEventModifierFlags::empty();
         let data = media_data(code, down);
         autoreleasepool(|_| {
             let event = make(kind, CGPoint::ZERO, flags, 0.0, 0, None, MEDIA_KEY_SUBTYPE, data, -1);
@@ -110,7 +110,8 @@ impl Quartz {
         at: Point,
         delta: Point,
     ) -> InputResult {
-        let (button, at) = (quartz_button(button).0, to_quartz(at));
+        let button = quartz_button(button).0;
+        let at = to_quartz(at);
         let event = created(CGEvent::new_mouse_event(Some(&self.source), kind, at, button))?;
         let set = |field, value| CGEvent::set_integer_value_field(Some(&event), field, value);
         // Without the distance, no drag begins.
@@ -125,7 +126,8 @@ impl Quartz {
     }
 
     fn set_button(&mut self, button: Button, down: bool) -> InputResult {
-        let (at, [press, release, _]) = (self.position()?, quartz_button(button).1);
+        let at = self.position()?;
+        let [press, release, _] = quartz_button(button).1;
         self.buttons.retain(|&held| held != button);
         if down {
             let within = Duration::try_from_secs_f64(NSEvent::doubleClickInterval());
@@ -193,7 +195,8 @@ impl Injector for Quartz {
             Direction::Left => (0, 1),
             Direction::Right => (0, -1),
         };
-        let (at, unit) = (to_quartz(self.position()?), CGScrollEventUnit::Line);
+        let at = to_quartz(self.position()?);
+        let unit = CGScrollEventUnit::Line;
         for _ in 0..lines {
             let event = CGEvent::new_scroll_wheel_event2(Some(&self.source), unit, 2, up, left, 0);
             let event = created(event)?;
@@ -208,7 +211,8 @@ impl Injector for Quartz {
     }
 
     fn move_to(&mut self, place: Point) -> InputResult {
-        let (from, held) = (self.position()?, self.buttons.first().copied());
+        let from = self.position()?;
+        let held = self.buttons.first().copied();
         let to = confine(&monitors()?, from, place);
         let kind = held.map_or(CGEventType::MouseMoved, |button| quartz_button(button).1[2]);
         self.moving = Some((to, Instant::now() + DELIVERY_TIME));

@@ -57,7 +57,9 @@ fn read_layout() -> Option<MacLayout> {
         (source, data.cast::<CFData>().as_ref()?.as_bytes_unchecked(), LMGetKbdType())
     };
     Some(MacLayout::invert(|code, modifiers| {
-        let (mut dead_key_state, mut length, mut text) = (0, 0, [0_u16; 4]);
+        let mut dead_key_state = 0;
+        let mut length = 0;
+        let mut text = [0_u16; 4];
         // SAFETY: the table is a `UCKeyboardLayout`, and the capacity is that of `text`.
         let status = unsafe {
             UCKeyTranslate(

@@ -27,7 +27,7 @@ pub use screen::{ScreenLock, open_screen};
 
 pub use super::unix::*;
 use super::{Injector, InputResult};
-use crate::keymap::Program;
+use crate::program::Program;
 
 const OSASCRIPT: &str = "/usr/bin/osascript";
 

@@ -83,7 +83,8 @@ pub fn ask_for_permissions() {
     CGRequestScreenCaptureAccess();
     // SAFETY: the key is a constant of the framework, and takes a boolean.
     unsafe {
-        let (keys, values) = ([kAXTrustedCheckOptionPrompt], [CFBoolean::new(true)]);
+        let keys = [kAXTrustedCheckOptionPrompt];
+        let values = [CFBoolean::new(true)];
         let options = CFDictionary::<CFString, CFBoolean>::from_slices(&keys, &values);
         AXIsProcessTrustedWithOptions(Some(options.as_opaque()));
     }

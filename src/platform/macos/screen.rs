@@ -42,7 +42,8 @@ pub fn open_screen() -> InputResult<Box<dyn Screen>> {
 
 /// Includes sleeping monitors. The main one comes first.
 pub fn monitors() -> InputResult<Vec<Monitor>> {
-    let (mut ids, mut count) = ([0; MAX_DISPLAYS], 0);
+    let mut ids = [0; MAX_DISPLAYS];
+    let mut count = 0;
     // SAFETY: there is room for that many. A failure leaves the count at 0.
     unsafe { CGGetOnlineDisplayList(MAX_DISPLAYS as u32, ids.as_mut_ptr(), &mut count) };
     let monitor = |id| Monitor {

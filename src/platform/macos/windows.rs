@@ -55,7 +55,8 @@ fn read_scene(mut before: Scene) -> InputResult<Scene> {
     let mut rest = list(CGWindowListOption::OptionAll)?;
     rest.retain(|it| surfaces.iter().all(|shown| shown.id != it.id));
     surfaces.extend(rest);
-    let (dock_apps, focus) = (dock_apps(), focus());
+    let dock_apps = dock_apps();
+    let focus = focus();
     let shown = || surfaces.iter().filter(|it| it.may_be_window());
     let mut pids = dock_apps.clone();
     pids.extend(shown().map(|it| it.pid).chain(focus.iter().map(|it| it.pid)));
@@ -94,7 +95,9 @@ impl Windows for MacScreen {
     fn window_at(&mut self, point: Point) -> InputResult<Option<WindowId>> {
         autoreleasepool(|_| {
             let control_pid = Ax::system().and_then(|system| system.element_at(point)?.pid());
-            let (surfaces, monitors, dock_apps) = (on_screen()?, monitors()?, dock_apps());
+            let surfaces = on_screen()?;
+            let monitors = monitors()?;
+            let dock_apps = dock_apps();
             let focus = self.scene.focus.clone();
             Ok(Scene { surfaces, monitors, dock_apps, focus, ..Scene::default() }
                 .hit(point, control_pid))

@@ -53,7 +53,10 @@ fn split(arguments: &str) -> Vec<String> {
 
 /// A Windows Installer shortcut names a component, and its path is only that of its icon.
 fn installed_target(file: &Path) -> Option<String> {
-    let (mut product, mut component, mut path, mut size) = ([0; 39], [0; 39], [0; 1024], 1024);
+    let mut product = [0; 39];
+    let mut component = [0; 39];
+    let mut path = [0; 1024];
+    let mut size = 1024;
     let [product, component] = [&mut product, &mut component].map(|id| PWSTR(id.as_mut_ptr()));
     // SAFETY: an id has 38 characters and a zero, and the size is the path's.
     let is_installed = unsafe {
@@ -69,7 +72,8 @@ fn installed_target(file: &Path) -> Option<String> {
 }
 
 fn read_shortcut(file: &Path) -> Option<App> {
-    let (mut target, mut arguments) = ([0; 1024], [0; 4096]);
+    let mut target = [0; 1024];
+    let mut arguments = [0; 4096];
     // SAFETY: each call knows its buffer's size.
     unsafe {
         let link: IShellLinkW = CoCreateInstance(&ShellLink, None, CLSCTX_INPROC_SERVER).ok()?;
@@ -89,7 +93,9 @@ fn read_shortcut(file: &Path) -> Option<App> {
 }
 
 fn store_apps() -> Result<Vec<App>> {
-    let (mut apps, mut next, mut count) = (Vec::new(), [None], 0);
+    let mut apps = Vec::new();
+    let mut next = [None];
+    let mut count = 0;
     // SAFETY: the shell allocates each name, and `take` frees it.
     unsafe {
         let folder: IShellItem = SHGetKnownFolderItem(&FOLDERID_AppsFolder, KF_FLAG_DEFAULT, None)?;

@@ -31,8 +31,8 @@ impl GraphicsCaptureApiHandler for FirstFrameHandler {
         _: InternalCaptureControl,
     ) -> Result<(), Error> {
         let mut buffer = frame.buffer()?;
-        let (size, stride) =
-            (Point::new(buffer.width() as i32, buffer.height() as i32), buffer.row_pitch());
+        let size = Point::new(buffer.width() as i32, buffer.height() as i32);
+        let stride = buffer.row_pitch();
         _ = self.0.try_send(Raster::upright(
             buffer.as_raw_buffer().to_vec(),
             size,

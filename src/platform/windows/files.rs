@@ -23,7 +23,8 @@ pub fn is_being_written(path: &Path) -> bool {
 }
 
 pub fn login_time() -> Option<SystemTime> {
-    let (mut buffer, mut length) = (PWSTR::null(), 0);
+    let mut buffer = PWSTR::null();
+    let mut length = 0;
     // SAFETY: on success the buffer holds a WTSINFOW, which is read once and then freed.
     let ticks = unsafe {
         WTSQuerySessionInformationW(

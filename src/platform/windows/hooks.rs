@@ -22,7 +22,8 @@ thread_local! {
 
 /// Pumps messages, and returns whether one of this thread's hooks fired in that time.
 fn listen(within: Duration) -> bool {
-    let (began, mut message) = (Instant::now(), MSG::default());
+    let began = Instant::now();
+    let mut message = MSG::default();
     while PENDING.get() == 0
         && let Some(left) = within.checked_sub(began.elapsed())
     {

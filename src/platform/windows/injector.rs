@@ -14,11 +14,8 @@ use super::rules::keys::{
 };
 use super::{lookup, process, screen};
 use crate::geometry::{Point, Rect};
-use crate::keymap::Direction;
-use crate::keys::Key;
-use crate::platform::{
-    Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
-};
+use crate::keys::{Button, Direction, Key};
+use crate::platform::{Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping};
 
 const BRIGHTNESS_STEP: i32 = 5;
 /// A modifier that we just released may take this long to show as up.

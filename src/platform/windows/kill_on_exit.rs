@@ -20,7 +20,8 @@ impl Lifeline {
         unsafe {
             let job = CreateJobObjectW(None, None)?;
             let lifeline = Lifeline(OwnedHandle::from_raw_handle(job.0));
-            let (kind, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+            let kind = JobObjectExtendedLimitInformation;
+            let size = size_of_val(&limits) as u32;
             SetInformationJobObject(job, kind, (&raw const limits).cast(), size)?;
             let process = OpenProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, false, leader)?;
             let _process = OwnedHandle::from_raw_handle(process.0);

@@ -32,7 +32,8 @@ pub fn check_no_input_method() -> InputResult {
         let mut answer = 0;
         // SAFETY: neither message carries a pointer, and `answer` outlives the call.
         unsafe {
-            let (window, limit_ms) = (ImmGetDefaultIMEWnd(front()), 500);
+            let window = ImmGetDefaultIMEWnd(front());
+            let limit_ms = 500;
             let question = WPARAM(question);
             SendMessageTimeoutW(
                 window,
@@ -87,7 +88,8 @@ impl WindowsLayout {
 
     /// Whether the combination types `c`. False for a dead key, which types nothing by itself.
     fn types(&self, combo: KeyCombo, c: char) -> bool {
-        let (mut state, mut typed) = ([0; 256], [0; 4]);
+        let mut state = [0; 256];
+        let mut typed = [0; 4];
         for (key, is_held) in
             [(VK_SHIFT, combo.shift), (VK_CONTROL, combo.alt_gr), (VK_MENU, combo.alt_gr)]
         {

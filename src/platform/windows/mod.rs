@@ -38,7 +38,7 @@ use xa11y_windows::WindowsProvider;
 
 pub use super::plain::*;
 use super::{Elements, HidClaim, Injector, InputError, InputResult, Screen};
-use crate::keymap::Program;
+use crate::program::Program;
 
 pub const APPLESCRIPT_RUNNER: Option<&str> = None;
 pub const HID_DENIED_REMEDY: &str = "allow the device in any security software that guards USB";

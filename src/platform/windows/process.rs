@@ -23,8 +23,9 @@ fn open(pid: u32, rights: PROCESS_ACCESS_RIGHTS) -> Result<Owned<HANDLE>> {
 }
 
 pub fn executable(pid: u32) -> Option<String> {
-    let (process, mut path, mut size) =
-        (open(pid, PROCESS_QUERY_LIMITED_INFORMATION).ok()?, [0; 1024], 1024);
+    let process = open(pid, PROCESS_QUERY_LIMITED_INFORMATION).ok()?;
+    let mut path = [0; 1024];
+    let mut size = 1024;
     // SAFETY: the size is the buffer's.
     unsafe {
         QueryFullProcessImageNameW(
@@ -40,8 +41,9 @@ pub fn executable(pid: u32) -> Option<String> {
 
 /// The package name. `None` unless it is a Store app.
 pub fn package_of(pid: u32) -> Option<String> {
-    let (process, mut name, mut size) =
-        (open(pid, PROCESS_QUERY_LIMITED_INFORMATION).ok()?, [0; 128], 128);
+    let process = open(pid, PROCESS_QUERY_LIMITED_INFORMATION).ok()?;
+    let mut name = [0; 128];
+    let mut size = 128;
     // SAFETY: the size is the buffer's.
     unsafe { GetPackageFamilyName(*process, &mut size, Some(PWSTR(name.as_mut_ptr()))) }
         .ok()
@@ -50,9 +52,11 @@ pub fn package_of(pid: u32) -> Option<String> {
 }
 
 fn integrity(pid: u32) -> Result<u32> {
-    let (process, mut token) = (open(pid, PROCESS_QUERY_LIMITED_INFORMATION)?, Owned::default());
+    let process = open(pid, PROCESS_QUERY_LIMITED_INFORMATION)?;
+    let mut token = Owned::default();
     // Room for the label and the SID after it, aligned for the pointer between them.
-    let (mut label, mut size) = ([0_usize; 16], 0);
+    let mut label = [0_usize; 16];
+    let mut size = 0;
     // SAFETY: the size is the buffer's, and a label's SID has its level as its only part.
     unsafe {
         OpenProcessToken(*process, TOKEN_QUERY, &mut *token)?;
@@ -114,7 +118,9 @@ pub fn end_process(pid: u32, by_force: bool) {
 
 pub fn own_group(command: &mut Command) {
     // Otherwise the child would keep our client's pipes open after we exit.
-    let (input, output, errors) = (io::stdin(), io::stdout(), io::stderr());
+    let input = io::stdin();
+    let output = io::stdout();
+    let errors = io::stderr();
     for own in [input.as_raw_handle(), output.as_raw_handle(), errors.as_raw_handle()] {
         // SAFETY: it takes any handle.
         _ = unsafe { SetHandleInformation(HANDLE(own), HANDLE_FLAG_INHERIT.0, HANDLE_FLAGS(0)) };
@@ -123,8 +129,8 @@ pub fn own_group(command: &mut Command) {
 }
 
 fn started(pid: u32) -> Option<(u32, u32)> {
-    let (process, mut times) =
-        (open(pid, PROCESS_QUERY_LIMITED_INFORMATION).ok()?, [<_>::default(); 4]);
+    let process = open(pid, PROCESS_QUERY_LIMITED_INFORMATION).ok()?;
+    let mut times = [<_>::default(); 4];
     let [began, ended, kernel, user] = &mut times;
     // SAFETY: the four outlive the call.
     unsafe { GetProcessTimes(*process, began, ended, kernel, user) }.ok()?;

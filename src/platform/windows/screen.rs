@@ -86,8 +86,8 @@ impl Screen for WindowsScreen {
             biBitCount: 32,
             ..<_>::default()
         };
-        let (info, mut bits) =
-            (BITMAPINFO { bmiHeader: header, ..<_>::default() }, std::ptr::null_mut());
+        let info = BITMAPINFO { bmiHeader: header, ..<_>::default() };
+        let mut bits = std::ptr::null_mut();
         // SAFETY: the bits are read while their bitmap lives, and each handle is released once.
         unsafe {
             let bitmap = CreateDIBSection(None, &info, DIB_RGB_COLORS, &mut bits, None, 0)

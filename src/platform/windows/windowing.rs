@@ -58,8 +58,10 @@ fn describe(window: HWND) -> Option<Window> {
     if area.size().reach() <= 1 || attribute(window, DWMWA_CLOAKED).unwrap_or(0_u32) != 0 {
         return None;
     }
-    let (class, title) = (class_of(window), from_wide(&title));
-    let (style, extended_style) = (info.dwStyle.0, info.dwExStyle.0);
+    let class = class_of(window);
+    let title = from_wide(&title);
+    let style = info.dwStyle.0;
+    let extended_style = info.dwExStyle.0;
     let kind = WindowStyle {
         class: &class,
         has_title: !title.is_empty(),
@@ -71,9 +73,10 @@ fn describe(window: HWND) -> Option<Window> {
     // SAFETY: it takes any handle.
     let is_disabled =
         |owner| unsafe { GetWindowLongW(owner, GWL_STYLE) } as u32 & WS_DISABLED.0 != 0;
-    let (real, is_minimized) =
-        (hung_behind(window).unwrap_or(window), info.dwStyle.contains(WS_MINIMIZE));
-    let (pid, is_hosted) = (pid_of(real), class_of(real) == STORE_FRAME);
+    let real = hung_behind(window).unwrap_or(window);
+    let is_minimized = info.dwStyle.contains(WS_MINIMIZE);
+    let pid = pid_of(real);
+    let is_hosted = class_of(real) == STORE_FRAME;
     let own_pid = framed_by(real).and_then(pid_of).or(pid);
     let executable = own_pid.and_then(process::executable);
     Some(Window {
@@ -115,7 +118,8 @@ fn send_message(
     if hung_behind(handle(window)).is_some() {
         return Err(true);
     }
-    let (mut answer, limit) = (0, within.as_millis() as u32);
+    let mut answer = 0;
+    let limit = within.as_millis() as u32;
     // SAFETY: neither message carries a pointer.
     unsafe {
         SetLastError(ERROR_SUCCESS);

@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use super::node::HWND_PREFIX;
-use crate::platform::{Element, Role, Tree, WindowId};
+use crate::api::Role;
+use crate::platform::{Element, Tree, WindowId};
 
 /// Replaces each element's handle, which until now is the app's own id for it.
 pub fn assign_handles(window: WindowId, tree: &mut Tree) {
@@ -26,7 +27,8 @@ pub fn assign_handles(window: WindowId, tree: &mut Tree) {
     };
     let marks: Vec<u64> = tree.elements.iter().zip(&fingerprints).map(mark).collect();
     // Remaining duplicates are numbered. Including the total keeps a removed one's handle unused.
-    let (totals, mut seen) = (count(marks.iter().copied()), HashMap::<u64, usize>::new());
+    let totals = count(marks.iter().copied());
+    let mut seen = HashMap::<u64, usize>::new();
     for (element, mark) in tree.elements.iter_mut().zip(marks) {
         let ordinal = seen.entry(mark).or_default();
         *ordinal += 1;
@@ -39,8 +41,9 @@ fn fingerprints(window: WindowId, tree: &Tree) -> Vec<(u64, u64)> {
     let mut scopes: Vec<u64> = Vec::new();
     let fingerprint = |(index, element): (usize, &Element)| {
         scopes.truncate(element.depth);
-        let (scope, role, id) =
-            (scopes.last().copied().unwrap_or(0), element.role, &element.handle);
+        let scope = scopes.last().copied().unwrap_or(0);
+        let role = element.role;
+        let id = &element.handle;
         let fingerprint = match role {
             _ if element.depth == 0 => digest(window),
             // A browser shows one page after another in the same HWND.

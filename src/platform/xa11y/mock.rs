@@ -72,8 +72,10 @@ macro_rules! recorded {
 
 impl Provider for Mock {
     fn get_children(&self, parent: Option<&ElementData>) -> Result<Vec<ElementData>> {
-        let (all, parent) = (self.all.lock(), parent.unwrap());
-        let (index, is_app) = (parent.handle as usize, parent.role == Role::Application);
+        let all = self.all.lock();
+        let parent = parent.unwrap();
+        let index = parent.handle as usize;
+        let is_app = parent.role == Role::Application;
         let depth = all[index].0;
         let inside = all[index + 1..].iter().take_while(|it| it.0 > depth);
         let children = inside.filter(|it| it.0 == depth + 1).map(|it| it.1.clone());

@@ -77,7 +77,8 @@ impl Elements for AppThread {
     }
 
     fn areas(&mut self, window: &Window, all: &[Handle]) -> InputResult<Vec<Option<Rect>>> {
-        let (window, all) = (window.clone(), all.to_vec());
+        let window = window.clone();
+        let all = all.to_vec();
         self.call(move |app| app.areas(window, &all))?
     }
 
@@ -97,7 +98,8 @@ impl Elements for AppThread {
     }
 
     fn perform(&mut self, element: &Handle, action: &Deed) -> InputResult<bool> {
-        let (element, action) = (element.clone(), action.clone());
+        let element = element.clone();
+        let action = action.clone();
         self.call(move |app| app.perform(&element, &action))?
     }
 }

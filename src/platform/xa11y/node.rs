@@ -2,8 +2,9 @@
 
 use xa11y_core::{ElementData, Role as NativeRole, Toggled};
 
+use crate::api::Role;
 use crate::geometry::Rect;
-use crate::platform::{Element, MAX_TEXT, Role, States};
+use crate::platform::{Element, MAX_TEXT, States};
 
 /// How the `stable_id` of an element that has an HWND starts.
 pub const HWND_PREFIX: &str = "hwnd:0x";
@@ -53,7 +54,8 @@ fn is_password(data: &ElementData) -> bool {
 }
 
 fn role(data: &ElementData) -> Role {
-    let (ax_role, class) = (raw(data, "ax_role"), raw(data, "class_name"));
+    let ax_role = raw(data, "ax_role");
+    let class = raw(data, "class_name");
     let control_type = data.raw.get("control_type_id").and_then(|it| it.as_u64());
     let has_value = data.actions.iter().any(|it| it == "set_value");
     match data.role {
@@ -98,7 +100,8 @@ fn role(data: &ElementData) -> Role {
 }
 
 fn states(data: &ElementData, role: Role) -> States {
-    let (own, value) = (&data.states, data.value.as_deref().unwrap_or_default());
+    let own = &data.states;
+    let value = data.value.as_deref().unwrap_or_default();
     // AX reports the state of a switch or a tab only through its value.
     let is_on = value == "1";
     let states = [

@@ -17,7 +17,8 @@ impl Rig {
         let mock = Arc::new(Mock::default());
         let provider: Arc<dyn Provider> = mock.clone();
         let app = open(PID, move || Ok(provider.clone())).unwrap();
-        let (title, area) = ("Form".to_owned(), Rect { x: 0, y: 0, width: 100, height: 100 });
+        let title = "Form".to_owned();
+        let area = Rect { x: 0, y: 0, width: 100, height: 100 };
         let window =
             Window { id: 0x2a, title, area, is_shown: true, has_focus: true, ..Window::default() };
         Rig { mock, app, window, is_ax }
@@ -39,7 +40,8 @@ impl Rig {
 
     fn outline(&mut self, text: &str) -> String {
         let line = |it: &Element| {
-            let (name, value) = (it.name.clone(), it.value.as_ref().map(|it| format!("={it}")));
+            let name = it.name.clone();
+            let value = it.value.as_ref().map(|it| format!("={it}"));
             let words = [it.role.word(), name].into_iter().chain(value).chain(it.states.words());
             let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
             format!("{}{}", " ".repeat(it.depth), words.join(" "))
@@ -107,7 +109,8 @@ fn macos_adds_the_menu_bar_to_the_window_that_has_the_focus() {
     let text = " group; ax_role=AXScrollArea\n  switch Wifi; value=1; y=500\n\
                 menu_bar\n menu_item Apple; ax_role=AXMenuBarItem\n menu_item File\n  \
                 menu; nowhere\n   menu_item Quit";
-    let (mut rig, own) = (Rig::new(AX), " scroller\n  toggle Wifi checked offscreen");
+    let mut rig = Rig::new(AX);
+    let own = " scroller\n  toggle Wifi checked offscreen";
     let bar = " menubar\n  menu File\n   menu hidden\n    menuitem Quit hidden";
     assert_eq!(rig.outline(text), format!("{own}\n{bar}"));
     let quit = rig.handles(text).pop().unwrap();
@@ -153,7 +156,8 @@ fn only_actions_that_can_work_are_offered() {
 
 #[test]
 fn a_press_that_may_have_happened_is_not_called_refused() {
-    let (mut rig, press) = (Rig::new(AX), Deed::Action("press".to_owned()));
+    let mut rig = Rig::new(AX);
+    let press = Deed::Action("press".to_owned());
     let all = rig.handles(" button Send\n button Unwilling\n button Failing");
     assert_eq!(rig.app.perform(&all[0], &press), Ok(true));
     assert_eq!(rig.app.perform(&all[0], &Deed::ScrollIntoView), Ok(true));

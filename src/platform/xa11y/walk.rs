@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use xa11y_core::{Element as Native, ElementData, Result};
 
 use super::node;
+use crate::api::Role;
 use crate::geometry::Rect;
-use crate::platform::{Element, MAX_ELEMENTS, Role, States};
+use crate::platform::{Element, MAX_ELEMENTS, States};
 
 /// Some apps' trees contain cycles.
 const MAX_DEPTH: usize = 128;
@@ -57,11 +58,13 @@ impl TreeWalk<'_> {
     /// Reads breadth-first, visible elements first, so that a long list cannot use up the time
     /// before the buttons below it are read.
     pub fn read(&self, root: Native, depth: usize, within: Duration) -> Result<Subtree> {
-        let (began, mut is_cut) = (Instant::now(), false);
+        let began = Instant::now();
+        let mut is_cut = false;
         let mut all = vec![self.make_node(root, Inherited { depth, ..Inherited::default() })];
         let mut pending = BinaryHeap::from([Reverse((false, 0_usize))]);
         while let Some(Reverse((_, index))) = pending.pop() {
-            let (first, inherited) = (all.len(), all[index].for_children);
+            let first = all.len();
+            let inherited = all[index].for_children;
             let children = match all[index].native.children() {
                 Err(error) if index == 0 => return Err(error),
                 Ok(children) if inherited.depth <= MAX_DEPTH => children,
@@ -97,7 +100,8 @@ impl TreeWalk<'_> {
     }
 
     fn make_node(&self, native: Native, inherited: Inherited) -> WalkNode {
-        let (mut element, area) = (node::element(&native), node::area(&native));
+        let mut element = node::element(&native);
+        let area = node::area(&native);
         let role = match (inherited.parent, element.role) {
             (None, Role::Group) => Role::Window,
             (Some(Role::MenuBar), Role::MenuItem) => Role::Menu,
@@ -113,7 +117,8 @@ impl TreeWalk<'_> {
         let is_outside = area.zip(inherited.frame).is_some_and(|(it, by)| it.overlap(by).is_none());
         element.states.set(States::HIDDEN, is_hidden);
         element.states.set(States::OFFSCREEN, !is_hidden && (is_unseen || (is_outside && !floats)));
-        (element.depth, element.role) = (inherited.depth, role);
+        element.depth = inherited.depth;
+        element.role = role;
 
         let (can_scroll, frame) = match role {
             _ if floats || role == Role::Combo => (false, None),
@@ -136,7 +141,8 @@ impl TreeWalk<'_> {
 
 fn in_order(all: Vec<WalkNode>) -> Vec<(Element, Native)> {
     let mut all: Vec<Option<WalkNode>> = all.into_iter().map(Some).collect();
-    let (mut nodes, mut pending) = (Vec::new(), vec![0_usize]);
+    let mut nodes = Vec::new();
+    let mut pending = vec![0_usize];
     while let Some(found) = pending.pop().and_then(|index| all[index].take()) {
         pending.extend(found.children.rev());
         nodes.push((found.element, found.native));

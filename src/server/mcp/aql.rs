@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rmcp::ErrorData;
 use rmcp::model::{ContentBlock, Tool, ToolAnnotations};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::tools::lift_image;
-use crate::auth::{Caller, Role};
-use crate::ops::{Category, Door, Mode, Ops, Params, offered_to};
+use crate::api::{Category, Mode, Params, offered_operations};
+use crate::auth::Caller;
+use crate::ops::{CallOptions, Ops};
 use crate::words::shorten;
 
 pub const INSTRUCTIONS: &str = "padhelm gives you the person's apps, keyboard, mouse and screen, \
@@ -20,7 +20,7 @@ pub const INSTRUCTIONS: &str = "padhelm gives you the person's apps, keyboard, m
 
 fn tool(name: String, only: Option<Category>) -> Tool {
     let offered =
-        offered_to(Role::Agent).filter(|each| only.is_none_or(|only| each.category == only));
+        offered_operations(false).filter(|each| only.is_none_or(|only| each.category == only));
     let names: Vec<&str> = offered.map(|operation| operation.name).collect();
     let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
     let kind = only.map_or("all".to_owned(), Category::endpoint);
@@ -59,19 +59,29 @@ pub fn tools(mode: Mode) -> Vec<Tool> {
     tool_names(mode).into_iter().map(|(name, only)| tool(name, only)).collect()
 }
 
+/// Takes a result's picture out of its JSON, where a model would have to read it as text.
+fn lift_image(result: &mut Value) -> Option<ContentBlock> {
+    let image = result.get_mut("image")?.as_object_mut()?;
+    let mime_type = image.get("mime_type")?.as_str()?.to_owned();
+    let Value::String(data) = image.shift_remove("data")? else { return None };
+    Some(ContentBlock::image(data, mime_type))
+}
+
 /// The envelope as text, then any pictures, and whether it counts as an error.
 pub async fn answer(
     ops: &Arc<Ops>,
     caller: &Caller,
-    door: Door,
+    options: &CallOptions,
     tool: &str,
     request: Params,
 ) -> Result<(Vec<ContentBlock>, bool), ErrorData> {
-    let Some((_, only)) = tool_names(door.mode).into_iter().find(|(name, _)| name == tool) else {
+    let Some((_, only)) = tool_names(options.mode).into_iter().find(|(name, _)| name == tool)
+    else {
         let message = format!("there is no tool `{}`; tools/list names them", shorten(tool, 64));
         return Err(ErrorData::invalid_params(message, None));
     };
-    let (mut envelope, failure) = ops.answer(caller, Door { only, ..door }, request).await;
+    let (mut envelope, failure) =
+        ops.answer(caller, &CallOptions { only, ..options.clone() }, request).await;
     let mut images = Vec::from_iter(envelope.get_mut("data").and_then(lift_image));
     let batch = envelope.get_mut("results").and_then(|results| results.as_array_mut());
     images.extend(
@@ -82,4 +92,13 @@ pub async fn answer(
     );
     let content = [ContentBlock::text(envelope.to_string())].into_iter().chain(images).collect();
     Ok((content, failure.is_some_and(|code| !code.is_recoverable())))
+}
+
+pub fn mode_from_env() -> anyhow::Result<Option<Mode>> {
+    const VARIABLE: &str = Mode::VARIABLE;
+    let Some(name) = std::env::var(VARIABLE).ok().filter(|name| !name.is_empty()) else {
+        return Ok(None);
+    };
+    serde_json::from_value(name.trim().to_lowercase().into())
+        .map_err(|_| anyhow::anyhow!("{VARIABLE} must be semantic, single or all, not `{name}`"))
 }

@@ -35,8 +35,8 @@ pub async fn serve(tools: Tools, socket: WebSocket, room: &Room) {
         Some(())
     };
     // Taken at once, or the answers would pile up unseen in their calls.
-    let (unsent, (queue, mut queued)) =
-        (Semaphore::new(MAX_UNSENT_BYTES), mpsc::unbounded_channel());
+    let unsent = Semaphore::new(MAX_UNSENT_BYTES);
+    let (queue, mut queued) = mpsc::unbounded_channel();
     let gather = async {
         while let Some(reply) = replied.recv().await {
             let text = serde_json::to_string(&reply).ok()?;

@@ -3,39 +3,34 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rmcp::model::ContentBlock;
-use serde::Deserialize;
+use rmcp::model::{ContentBlock, object};
 use serde_json::Value;
 
-use super::tools::lift_image;
+use crate::api::Image;
 use crate::auth::Caller;
-use crate::geometry::Rect;
-use crate::ops::{Door, OpResult, Ops};
+use crate::ops::Ops;
 
 /// One client, for the length of a call.
 pub struct Client<'a, O, M> {
     pub ops: &'a Arc<Ops>,
     pub caller: &'a Caller,
     pub options: &'a O,
-    /// What has to outlive a call, since a stateless client has no connection to keep it in.
+    /// State that outlives a call. A stateless client has no connection to keep it in.
     pub memory: &'a Mutex<M>,
 }
 
-impl<O, M> Client<'_, O, M> {
-    pub async fn operate(&self, dry_run: bool, operation: &str, params: Value) -> OpResult {
-        let door = Door { dry_run, ..Door::default() };
-        self.ops.call(self.caller, door, operation, rmcp::model::object(params)).await
-    }
-}
-
-/// The picture, which is taken out of `result`, and then the rest as text.
-pub fn content(result: &mut Value) -> Vec<ContentBlock> {
-    let image = lift_image(result);
-    result.as_object_mut().map(|fields| fields.shift_remove("image"));
+pub fn content(result: &Value, image: Option<Image>) -> Vec<ContentBlock> {
+    let image = image.map(|image| ContentBlock::image(image.data, image.mime_type));
     image.into_iter().chain([ContentBlock::text(result.to_string())]).collect()
 }
 
-/// Empty if the result has none.
-pub fn area_of(area: &Value) -> Rect {
-    Rect::deserialize(area).unwrap_or_default()
+/// The fields of all the objects, later ones winning. Nulls are left out: they were not measured.
+pub fn merged(objects: impl IntoIterator<Item = Value>) -> Value {
+    objects.into_iter().flat_map(object).filter(|(_, value)| !value.is_null()).collect()
+}
+
+/// The replaced programs take wider numbers than our operations do.
+pub fn narrow<T: TryFrom<i64>>(name: &str, number: impl Into<i64>) -> Result<T, String> {
+    let number = number.into();
+    T::try_from(number).map_err(|_| format!("`{name}`: {number} is outside the range"))
 }

@@ -1,15 +1,18 @@
 //! MCP: streamable HTTP for every protocol revision, and a socket for each stdio bridge.
 
 mod aql;
+mod aql_request;
 mod bridge;
 pub mod clawtouch;
 pub mod computer_use;
 mod drop_in;
+mod query;
 mod sessions;
 mod tools;
 
 use std::sync::Arc;
 
+pub use aql::mode_from_env;
 use axum::Extension;
 use axum::extract::{Request, State, WebSocketUpgrade};
 use axum::http::{Method, StatusCode, Uri};
@@ -17,17 +20,16 @@ use axum::response::{IntoResponse, Response};
 use rmcp::model::ListToolsResult;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 use tools::{Connection, Tools, Toolset};
 
 use super::{Settings, Shared, guard, refuse};
+use crate::api::{Code, MAX_REQUEST_BYTES, Mode, to_json};
 use crate::auth::{Caller, secret};
-use crate::events::to_json;
 use crate::home::Shelf;
-use crate::ops::{Code, Door, MAX_REQUEST_BYTES, Mode, Ops};
+use crate::ops::{CallOptions, Ops};
 
 const MAX_OPEN_SESSIONS: usize = 1024;
 const MAX_BRIDGES: usize = 1024;
@@ -52,18 +54,10 @@ struct Route {
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
     pub mode: Option<Mode>,
-    #[serde(deserialize_with = "switch")]
+    #[serde(deserialize_with = "query::switch")]
     pub dry_run: bool,
     /// Tells stateless clients of one name apart.
     pub client: Option<String>,
-}
-
-fn switch<'de, D: Deserializer<'de>>(query: D) -> Result<bool, D::Error> {
-    match String::deserialize(query)?.to_lowercase().as_str() {
-        "" | "1" | "true" => Ok(true),
-        "0" | "false" => Ok(false),
-        _ => Err(D::Error::custom("a switch is 1, true, 0 or false")),
-    }
 }
 
 impl Endpoint {
@@ -82,9 +76,12 @@ impl Endpoint {
         // By default each answer, screenshots too, is kept for a minute. An answer is its stream's
         // only event, so no client can resume from before it.
         sessions.session_config.completed_cache_ttl = std::time::Duration::from_secs(1);
-        let (sessions, memory, turns) = (Arc::new(sessions), Arc::default(), Arc::default());
+        let sessions = Arc::new(sessions);
+        let memory = Arc::default();
+        let turns = Arc::default();
         let route = |instructions| {
-            let (ops, memory) = (ops.clone(), Arc::clone(&memory));
+            let ops = ops.clone();
+            let memory = Arc::clone(&memory);
             let tools = Tools {
                 ops,
                 stopping: settings.stopping.clone(),
@@ -93,12 +90,14 @@ impl Endpoint {
                 turns: Arc::clone(&turns),
                 connection: None,
             };
-            let (each, sessions) = (tools.clone(), sessions.clone());
+            let each = tools.clone();
+            let sessions = sessions.clone();
             let http =
                 StreamableHttpService::new(move || Ok(each.clone()), sessions, config.clone());
             Route { tools, http }
         };
-        let (aql, clawtouch) = (route(aql::INSTRUCTIONS), route(clawtouch::INSTRUCTIONS));
+        let aql = route(aql::INSTRUCTIONS);
+        let clawtouch = route(clawtouch::INSTRUCTIONS);
         let computer_use = route(computer_use::INSTRUCTIONS);
         Endpoint {
             aql,
@@ -151,18 +150,26 @@ fn toolset(uri: &Uri, usual_mode: Mode) -> anyhow::Result<(Toolset, Option<Strin
         (Toolset::ComputerUse(options), client)
     } else {
         let Options { mode, dry_run, client } = serde_urlencoded::from_str(query)?;
-        (Toolset::Aql(Door { mode: mode.unwrap_or(usual_mode), only: None, dry_run }), client)
+        (
+            Toolset::Aql(CallOptions {
+                mode: mode.unwrap_or(usual_mode),
+                dry_run,
+                ..CallOptions::default()
+            }),
+            client,
+        )
     })
 }
 
 /// The result of a request whose answer does not depend on the daemon's state.
-pub fn answer_without_daemon(route: &str, request: &Value) -> Option<Value> {
+pub fn answer_without_daemon(route: &str, method: &str, params: &Value) -> Option<Value> {
     let (toolset, _) = toolset(&route.parse().ok()?, Mode::default()).ok()?;
-    let mut info = to_json(tools::server_info(toolset.instructions()));
-    match request["method"].as_str()? {
+    let mut info = tools::server_info(toolset.instructions());
+    match method {
         "initialize" => {
-            info["protocolVersion"] = request["params"]["protocolVersion"].clone();
-            Some(info)
+            info.protocol_version =
+                Deserialize::deserialize(params.get("protocolVersion")?).ok()?;
+            Some(to_json(info))
         }
         "tools/list" => Some(to_json(ListToolsResult::with_all_items(toolset.tools()))),
         "ping" => Some(Value::Object(<_>::default())),
@@ -227,7 +234,8 @@ pub async fn bridge(
         Ok(connection) => Connection { id: Some(secret::<8>()), ..connection },
         Err(error) => return bad_query(&error),
     };
-    let (agent, route) = (connection.agent(""), server.mcp.route(&connection.toolset));
+    let agent = connection.agent("");
+    let route = server.mcp.route(&connection.toolset);
     let tools = Tools { connection: Some(connection), ..route.tools.clone() };
     let upgrade = upgrade.read_buffer_size(8192).max_message_size(MAX_REQUEST_BYTES);
     upgrade.on_upgrade(async move |socket| {

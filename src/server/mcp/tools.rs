@@ -5,8 +5,8 @@ use std::sync::Arc;
 use axum::http::request::Parts;
 use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode, Extensions,
-    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ErrorCode, Extensions, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -14,8 +14,10 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{aql, clawtouch, computer_use};
+use crate::api::Params;
+use crate::api::validation::unquote;
 use crate::auth::Caller;
-use crate::ops::{Door, Ops};
+use crate::ops::{CallOptions, Ops};
 use crate::server::{UNAVAILABLE, WENT_AWAY};
 use crate::words::shorten;
 
@@ -32,7 +34,7 @@ pub struct Tools {
 
 #[derive(Clone)]
 pub enum Toolset {
-    Aql(Door),
+    Aql(CallOptions),
     Clawtouch(Box<clawtouch::Options>),
     ComputerUse(computer_use::Options),
 }
@@ -57,7 +59,7 @@ impl Toolset {
 
     pub fn tools(&self) -> Vec<rmcp::model::Tool> {
         match self {
-            Toolset::Aql(door) => aql::tools(door.mode),
+            Toolset::Aql(options) => aql::tools(options.mode),
             Toolset::Clawtouch(options) => clawtouch::tools(options),
             Toolset::ComputerUse(_) => computer_use::tools(),
         }
@@ -83,7 +85,7 @@ impl Tools {
     }
 
     /// Those that the tool's schema has as objects or arrays.
-    fn unquote_arguments(&self, toolset: &Toolset, tool: &str, given: &mut crate::ops::Params) {
+    fn unquote_arguments(&self, toolset: &Toolset, tool: &str, given: &mut Params) {
         let is_quoted = |value: &Value| {
             value.as_str().is_some_and(|it| it.trim_start().starts_with(['{', '[']))
         };
@@ -95,7 +97,7 @@ impl Tools {
             let kind = own
                 .and_then(|it| it.input_schema.get("properties")?.get(name)?.get("type").cloned());
             if kind.is_some_and(|kind| kind == "object" || kind == "array") {
-                crate::ops::unquote(value);
+                unquote(value);
             }
         }
     }
@@ -105,14 +107,6 @@ impl Tools {
         let connection = self.connection.as_ref().or_else(from_request);
         connection.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))
     }
-}
-
-/// Takes a result's picture out of its JSON, where a model would have to read it as text.
-pub fn lift_image(result: &mut Value) -> Option<ContentBlock> {
-    let image = result.get_mut("image")?.as_object_mut()?;
-    let mime_type = image.get("mime_type")?.as_str()?.to_owned();
-    let Value::String(data) = image.shift_remove("data")? else { return None };
-    Some(ContentBlock::image(data, mime_type))
 }
 
 impl ServerHandler for Tools {
@@ -141,13 +135,16 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (ops, connection) = (&self.ops, self.connection(&context.extensions)?);
+        let ops = &self.ops;
+        let connection = self.connection(&context.extensions)?;
         let caller = &self.admit(connection, context.client_info());
         let mut given = request.arguments.unwrap_or_default();
         self.unquote_arguments(&connection.toolset, &request.name, &mut given);
         let answer = async {
             let (content, is_error) = match &connection.toolset {
-                Toolset::Aql(door) => aql::answer(ops, caller, *door, &request.name, given).await?,
+                Toolset::Aql(options) => {
+                    aql::answer(ops, caller, options, &request.name, given).await?
+                }
                 Toolset::ComputerUse(options) => {
                     let client = computer_use::Client { ops, caller, options, memory: &self.turns };
                     return Ok(client.answer(&request.name, given).await);

@@ -18,11 +18,11 @@ use settings::Settings;
 use tokio::sync::{broadcast, mpsc};
 use tokio::time::{sleep, timeout};
 
-use super::dictation::NOTHING_HEARD;
 use super::recorder;
+use super::sound::NOTHING_HEARD;
 use crate::actions::ask;
+use crate::api::Listening;
 use crate::config;
-use crate::events::Listening;
 use crate::home::{Shelf, Stored};
 use crate::words::shorten;
 
@@ -66,8 +66,11 @@ async fn switch_mode(key: &str) -> anyhow::Result<()> {
 
 impl SuperWhisper {
     pub fn new(config: &config::SuperWhisper, shelf: &Shelf) -> SuperWhisper {
-        let (settings, saved) = (Mutex::new(Settings::new(config, None)), shelf.open("voice.json"));
-        let (moved_parent, unfinished, stray) = Default::default();
+        let settings = Mutex::new(Settings::new(config, None));
+        let saved = shelf.open("voice.json");
+        let moved_parent = Default::default();
+        let unfinished = Default::default();
+        let stray = Default::default();
         SuperWhisper {
             settings,
             moved_parent,
@@ -131,7 +134,8 @@ impl SuperWhisper {
             "SuperWhisper is busy with another dictation. Finish or cancel that first; one that it \
              never finishes is forgotten after 5 minutes."
         );
-        let (previous, key) = (active_mode().await?, self.settings.lock().mode_key.clone());
+        let previous = active_mode().await?;
+        let key = self.settings.lock().mode_key.clone();
         if previous != key {
             self.saved.update(|saved| saved.mode_to_restore = Some(previous));
         }

@@ -95,7 +95,8 @@ impl Recordings {
         for (folder, since) in &self.folders {
             for (name, path) in present(folder).filter(|(name, _)| self.seen.insert(*name)) {
                 let is_old = self.before_start.remove(&name) || name < *since;
-                let (audio_bytes, silent_since) = (None, None);
+                let audio_bytes = None;
+                let silent_since = None;
                 self.pending.push(Pending {
                     name,
                     path,

@@ -48,7 +48,8 @@ fn usages(modifiers: u8, key: u8) -> Vec<u8> {
 
 impl Firmware {
     pub fn new(line: File, model: Model, seen: Arc<Mutex<Seen>>) -> Firmware {
-        let (version, endpoint) = (model.version, host::attach(model, seen.clone()));
+        let version = model.version;
+        let endpoint = host::attach(model, seen.clone());
         Firmware { line, version, seen, endpoint, keys: Vec::new(), buttons: 0 }
     }
 
@@ -69,7 +70,8 @@ impl Firmware {
     }
 
     fn receive(&mut self, buffer: &mut Vec<u8>) {
-        let (mut bytes, wait) = ([0; 2048], Timespec { tv_sec: 0, tv_nsec: 10_000_000 });
+        let mut bytes = [0; 2048];
+        let wait = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
         if poll(&mut [PollFd::new(&self.line, PollFlags::IN)], Some(&wait)) == Ok(1) {
             match self.line.read(&mut bytes) {
                 Ok(length @ 1..) => buffer.extend(&bytes[..length]),
@@ -79,7 +81,9 @@ impl Firmware {
     }
 
     fn answer(&mut self, request: &[u8]) {
-        let (seq, opcode, payload) = (&request[1..3], request[3], &request[6..request.len() - 1]);
+        let seq = &request[1..3];
+        let opcode = request[3];
+        let payload = &request[6..request.len() - 1];
         self.seen.lock().requests.push(opcode);
         if self.seen.lock().hung {
             return;

@@ -81,7 +81,8 @@ pub fn attach(model: Model, seen: Arc<Mutex<Seen>>) -> SyncSender<Report> {
     let desk = model.desk.map(connect);
     let mut host = Host { seen, desk, keys: Vec::new(), buttons: 0, fractions: [0.0; 2] };
     std::thread::spawn(move || {
-        let (began, interval) = (Instant::now(), model.interval.as_nanos().max(1));
+        let began = Instant::now();
+        let interval = model.interval.as_nanos().max(1);
         for report in reports {
             let until_poll = interval - began.elapsed().as_nanos() % interval;
             std::thread::sleep(Duration::from_nanos(until_poll as u64));

@@ -7,9 +7,9 @@ use std::process::Stdio;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::client::{Stage, assert_has};
 use crate::common::desktop::Session;
 use crate::common::{Daemon, Home, Process, repository, until};
+use crate::rig_desktop::client::{Stage, assert_has};
 
 struct Portal {
     process: Process,
@@ -19,7 +19,8 @@ struct Portal {
 
 impl Portal {
     fn start(session: &Session) -> Portal {
-        let (folder, mut python) = (Home::new(), session.command("/usr/bin/python3"));
+        let folder = Home::new();
+        let mut python = session.command("/usr/bin/python3");
         python.arg(repository().join("tests/portal/stand_in.py")).arg(folder.path(""));
         let mut process = Process(python.stdout(Stdio::piped()).spawn().unwrap());
         assert_eq!(process.first_line(), "ready");
@@ -162,8 +163,10 @@ fn windows_and_the_app_in_front_come_from_accessibility() {
         session,
         "[[apps]]\nmatch = 'paint'\nkeys.K3 = 'e'\n[desktop]\noff_limits = ['vault']",
     );
-    let (agent, mut events) = (&stage.agent, stage.daemon.events());
-    let (_mail, paint) = (stage.form("gtk3", "Mail"), stage.form("qt", "Paint"));
+    let agent = &stage.agent;
+    let mut events = stage.daemon.events();
+    let _mail = stage.form("gtk3", "Mail");
+    let paint = stage.form("qt", "Paint");
     events.through(|it| it["kind"] == "keymap_state" && it["apps"] == json!(["paint"]));
     let mail = agent.window("Mail");
     assert_eq!(

@@ -4,11 +4,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::{assert_behaves, assert_passes_self_test, built};
-use crate::client::{GREEN, Stage, assert_has};
 use crate::common::board::Model;
 use crate::common::desktop::Session;
 use crate::common::{Process, eventually, is_alive, until};
-use crate::{editor, pad};
+use crate::rig_desktop::client::{GREEN, Stage, assert_has};
+use crate::rig_desktop::{editor, pad};
 
 const FLOATING: &str = "for_window [title=\"Form\"] floating enable, move position 300 40";
 
@@ -63,7 +63,8 @@ fn real_clicks_land_on_the_elements_of_each_toolkit() {
         let mut stage = stage(sway_config, "");
         // With this, GTK draws its own frame and shadow.
         stage.session.env.extend((sway_config == FLOATING).then(|| ("GTK_CSD", "1".to_owned())));
-        let (agent, app) = (&stage.agent, stage.form(toolkit, "Form"));
+        let agent = &stage.agent;
+        let app = stage.form(toolkit, "Form");
         let click = |target| {
             agent.did(
                 "click_target",
@@ -80,7 +81,8 @@ fn real_clicks_land_on_the_elements_of_each_toolkit() {
 #[ignore = "tools/rig platforms"]
 fn a_dialog_is_known_as_one_and_clicked_where_it_is() {
     let stage = stage("", "");
-    let (agent, mut app) = (&stage.agent, stage.form("gtk3", "Form"));
+    let agent = &stage.agent;
+    let mut app = stage.form("gtk3", "Form");
     agent.did("click_target", json!({"window": "Form", "target": "Pick open"}));
     let dialog = agent.wait(json!({"window": "Pick", "containing": "Cancel"}))["window"].take();
     assert_eq!(agent.window("Pick")["dialog_of"], agent.window("Form")["id"]);
@@ -93,7 +95,8 @@ fn a_dialog_is_known_as_one_and_clicked_where_it_is() {
 #[ignore = "tools/rig platforms"]
 fn pictures_and_points_agree_on_turned_and_dense_outputs() {
     let stage = stage("", "");
-    let (agent, session) = (&stage.agent, &stage.session);
+    let agent = &stage.agent;
+    let session = &stage.session;
     let app = stage.form("gtk3", "Form");
     for transform in ["90", "180", "270", "flipped", "flipped-90", "normal"] {
         session.tell_sway(&format!("output * resolution 1280x1000 transform {transform}"));
@@ -145,14 +148,32 @@ fn without_sways_socket_windows_have_no_place_and_are_still_worked_in() {
     let session = Session::sway("");
     std::fs::remove_file(session.sway_socket()).unwrap();
     let stage = Stage::on(session, "");
-    let (agent, mail, _other) =
-        (&stage.agent, stage.form("gtk3", "Mail"), stage.form("qt", "Other"));
+    let agent = &stage.agent;
+    let mail = stage.form("gtk3", "Mail");
+    let _other = stage.form("qt", "Other");
     assert_eq!(agent.window("Mail").get("area"), None);
     agent.did("type_text", json!({"window": "Mail", "target": "the Name field", "text": "Zoë"}));
     agent.did("click_target", json!({"window": "Mail", "target": "Send"}));
     assert_eq!(mail.next()["name"], "Zoë");
     let refused = agent.envelope("click", json!({"window": "Mail", "x": 5, "y": 5}));
     assert_has(&refused["error"]["message"], "does not tell where its windows are");
+
+    // Closing an older window of the same app must not pass its id on.
+    let _newer = stage.form("gtk3", "Newer");
+    let [closed, kept] = ["Mail", "Newer"].map(|title| agent.window(title)["id"].clone());
+    drop(mail);
+    let ids = || {
+        Vec::from_iter(
+            stage.daemon.get("list_windows")["windows"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| it["id"].clone()),
+        )
+    };
+    until("the window to close", || ids().len() == 2);
+    assert!(ids().contains(&kept) && !ids().contains(&closed));
+    assert_eq!(agent.window("Newer")["id"], kept);
 }
 
 #[test]

@@ -5,10 +5,10 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use super::{assert_behaves, built, self_test};
-use crate::client::{Client, assert_has};
 use crate::common::board::{Board, Desk, Model};
 use crate::common::desktop::Session;
 use crate::common::{Daemon, Home, Process, eventually, report, until};
+use crate::rig_desktop::client::{Client, assert_has};
 
 /// Wine's server keeps to one display, so it ends with the session.
 struct Wine(Session);
@@ -158,7 +158,8 @@ fn a_client_lists_raises_captures_and_clicks_notepad() {
 #[test]
 #[ignore = "tools/rig platforms"]
 fn a_start_menu_app_is_listed_and_launched() {
-    let (wine, script) = (Wine::start(), Home::new());
+    let wine = Wine::start();
+    let script = Home::new();
     script.write(
         "link.vbs",
         "Set shell = CreateObject(\"WScript.Shell\")\n\
@@ -178,7 +179,8 @@ fn a_start_menu_app_is_listed_and_launched() {
 #[ignore = "tools/rig platforms"]
 fn the_board_works_on_a_com_port_and_raises_by_the_title_bar() {
     let wine = Wine::start();
-    let (home, desk) = (wine.0.home(""), Some(Desk::accelerated(&wine.0.display.name)));
+    let home = wine.0.home("");
+    let desk = Some(Desk::accelerated(&wine.0.display.name));
     let board = Board::plug(home.path("board"), Model { desk, ..Model::default() });
     let line = std::fs::read_link(home.path("board")).unwrap();
     wine.run(&[

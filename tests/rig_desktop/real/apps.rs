@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::client::Stage;
 use crate::common::desktop::Session;
 use crate::common::eventually;
 use crate::common::site::chromium_arguments;
 use crate::common::x11::Display;
+use crate::rig_desktop::client::Stage;
 
 pub const NO_APPROVALS: &str = "approvals.enabled = false\n";
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::apps::letter_text;
-use crate::client::{Stage, assert_has};
 use crate::common::site::Site;
+use crate::rig_desktop::client::{Stage, assert_has};
 
 /// With the mouse, and not by asking the app.
 fn click(stage: &Stage, window: &Value, target: &str) -> Value {
@@ -70,7 +70,8 @@ fn in_firefox_at_every_scale() {
 fn in_writers_toolbar_menus_and_dialogs() {
     for scale in ["1", "2"] {
         let stage = Stage::with_variables("", &[("GDK_SCALE", scale)]);
-        let (agent, window) = (&stage.agent, stage.writer(&["H2O".to_owned()]));
+        let agent = &stage.agent;
+        let window = stage.writer(&["H2O".to_owned()]);
         assert_eq!(agent.outline("letter").matches("menu 'Format'").count(), 1);
         agent.did("press_key", json!({"window": window, "chord": "ctrl+a"}));
         agent.did("click_target", json!({"window": window, "target": "Subscript"}));
@@ -119,7 +120,8 @@ fn a_window_on_another_workspace_is_brought_into_view_first() {
 #[ignore = "tools/rig apps"]
 fn qts_context_menu_is_part_of_what_changed_and_can_be_used() {
     let stage = Stage::with_variables("", &[("QT_SCALE_FACTOR", "1.25")]);
-    let (agent, mut app) = (&stage.agent, stage.form("qt", "Form"));
+    let agent = &stage.agent;
+    let mut app = stage.form("qt", "Form");
     agent.did("type_text", json!({"window": "Form", "text": "Ada"}));
     let opened = agent
         .did("click_target", json!({"window": "Form", "target": "Name field", "button": "right"}));

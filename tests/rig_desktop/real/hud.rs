@@ -2,15 +2,16 @@
 
 use serde_json::json;
 
-use crate::client::Stage;
 use crate::common::site::chromium_arguments;
 use crate::common::until;
+use crate::rig_desktop::client::Stage;
 
 #[test]
 #[ignore = "tools/rig apps"]
 fn an_agents_click_answers_nothing_and_the_persons_does() {
     let stage = Stage::usual();
-    let (agent, daemon) = (&stage.agent, &stage.daemon);
+    let agent = &stage.agent;
+    let daemon = &stage.daemon;
     let mut args = chromium_arguments(&daemon.home.path("chromium"));
     args.push(daemon.link.clone());
     let window = stage.launch("chromium", json!(args), "padhelm");

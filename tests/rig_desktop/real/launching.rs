@@ -2,14 +2,15 @@
 
 use serde_json::json;
 
-use crate::client::{Stage, assert_has};
 use crate::common::repository;
+use crate::rig_desktop::client::{Stage, assert_has};
 
 #[test]
 #[ignore = "tools/rig apps"]
 fn an_entry_starts_in_its_folder_with_its_arguments_and_its_real_window_is_returned() {
     let stage = Stage::usual();
-    let (agent, home) = (&stage.agent, &stage.daemon.home);
+    let agent = &stage.agent;
+    let home = &stage.daemon.home;
     let form = repository().join("tests/apps/qt_form.py");
     let script = format!(
         "printf '%s\\n' \"$PWD\" \"$@\" >\"$HOME/seen\"; exec /usr/bin/python3 {} Painter splash",

@@ -4,13 +4,14 @@ use serde_json::{Value, json};
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, PropMode};
 use x11rb::wrapper::ConnectionExt as _;
 
-use crate::client::{Stage, assert_has};
 use crate::common::site::Site;
 use crate::common::{Process, until};
+use crate::rig_desktop::client::{Stage, assert_has};
 
 /// Page by page.
 fn whole_text(stage: &Stage, window: &Value, max_chars: usize) -> String {
-    let (mut text, mut offset) = (String::new(), json!(0));
+    let mut text = String::new();
+    let mut offset = json!(0);
     while !offset.is_null() {
         let asked = json!({"window": window, "offset": offset, "max_chars": max_chars});
         let mut page = stage.agent.did("get_text", asked);
@@ -32,7 +33,9 @@ fn stays(stage: &Stage, window: &Value, text: &str) -> Value {
 fn a_long_file_is_read_changed_and_saved_whole() {
     let stage = Stage::usual();
     let text: String = (0..450).map(|line| format!("Zeile {line:03}: Grüße 😀 hier\n")).collect();
-    let (agent, window, length) = (&stage.agent, stage.mousepad(&text), text.chars().count());
+    let agent = &stage.agent;
+    let window = stage.mousepad(&text);
+    let length = text.chars().count();
     assert!(agent.outline("note.txt").contains(&format!("…' ({length} chars)")));
     let fields = agent
         .did("get_window_state", json!({"window": window, "roles": ["field"], "detail": true}));
@@ -52,7 +55,8 @@ fn a_long_file_is_read_changed_and_saved_whole() {
 fn writer_marks_its_document_as_partial_and_tells_all_of_its_text() {
     let stage = Stage::usual();
     let paragraphs: Vec<String> = (0..200).map(|it| format!("Paragraph {it} of many.")).collect();
-    let (agent, window) = (&stage.agent, stage.writer(&paragraphs));
+    let agent = &stage.agent;
+    let window = stage.writer(&paragraphs);
     let state = agent.did("get_window_state", json!({"window": window}));
     assert_eq!(state["incomplete"], true);
     assert_has(&state["outline"], "='Paragraph 3 of many.'");
@@ -76,7 +80,8 @@ fn paragraphs_that_writer_tells_as_empty_are_not_called_absent() {
 }
 
 fn reads_the_article(open: fn(&Stage, &str, Option<&str>) -> Value) {
-    let (stage, site) = (Stage::usual(), Site::serve("article.html"));
+    let stage = Stage::usual();
+    let site = Site::serve("article.html");
     let window = open(&stage, &site.url, None);
     // The very first look at the page, unless that says that it is still loading.
     let outline = crate::common::eventually("the page", || {
@@ -120,7 +125,8 @@ fn chromiums_page_reads_right_at_the_first_look() {
 #[test]
 #[ignore = "tools/rig apps"]
 fn nothing_is_called_absent_from_a_page_that_is_too_big_to_read() {
-    let (stage, site) = (Stage::usual(), Site::serve("article.html"));
+    let stage = Stage::usual();
+    let site = Site::serve("article.html");
     let window = stage.firefox(&format!("{}#long", site.url), None);
     stage.agent.wait(json!({"window": window, "containing": "Row 1."}));
     assert_has(&stays(&stage, &window, "Row 24999.")["message"], "has more");

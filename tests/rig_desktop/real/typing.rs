@@ -9,9 +9,9 @@ use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
 use super::apps::letter_text;
-use crate::client::{Stage, assert_has};
 use crate::common::site::Site;
 use crate::common::{Process, eventually, until};
+use crate::rig_desktop::client::{Stage, assert_has};
 
 const GREEK: &str = "Ξεσκεπάζω την ψυχοφθόρα βδελυγμία, και φεύγω για το σπίτι";
 /// Writer's AutoCorrect has a rule for each of these.
@@ -66,7 +66,8 @@ fn type_all(stage: &Stage, ibus: &Ibus, window: &Value, seed: u8, end: &str) -> 
     let strings = prop::collection::vec(word, 1..7).prop_map(|words| words.join(" ") + end);
     let dice = proptest::test_runner::TestRng::from_seed(<_>::default(), &[seed; 32]);
     let mut runner = TestRunner::new_with_rng(<_>::default(), dice);
-    let (display, mut typed) = (&stage.session.display, String::new());
+    let display = &stage.session.display;
+    let mut typed = String::new();
     for layout in LAYOUTS.into_iter().chain(["hangul"]) {
         let keys = if layout == "hangul" { "us" } else { layout };
         display.run("setxkbmap", &[keys, "-option", "", "-option", "grp:ctrl_shift_toggle"]);
@@ -103,7 +104,8 @@ fn assert_same(arrived: &str, typed: &str) {
 }
 
 fn in_browser(open: fn(&Stage, &str, Option<&str>) -> Value, seed: u8) {
-    let (stage, site) = (stage(), Site::serve("article.html"));
+    let stage = stage();
+    let site = Site::serve("article.html");
     let ibus = Ibus::start(&stage);
     let window = open(&stage, &site.url, None);
     stage.agent.did("type_text", json!({"window": window, "target": "Notes field", "text": "go "}));
@@ -135,7 +137,8 @@ fn seeded_strings_arrive_in_firefox() {
 #[test]
 #[ignore = "tools/rig apps"]
 fn firefox_under_ibus_loses_no_letter_that_repeats() {
-    let (stage, site) = (stage(), Site::serve("article.html"));
+    let stage = stage();
+    let site = Site::serve("article.html");
     let _ibus = Ibus::start(&stage);
     let window = stage.firefox(&site.url, None);
     let text = "llll ёёёё abab ".repeat(40);
@@ -196,7 +199,8 @@ fn the_pad_and_an_agent_write_one_letter_and_autocorrect_changes_nothing() {
 #[ignore = "tools/rig apps"]
 fn a_browser_that_lags_and_stalls_gets_every_foreign_letter() {
     let config = format!("keys.K3 = {{ text = '{GREEK}' }}\nkeys.K4 = 'f2'");
-    let (mut stage, site) = (Stage::with_variables(&config, &[]), Site::serve("article.html"));
+    let mut stage = Stage::with_variables(&config, &[]);
+    let site = Site::serve("article.html");
     let window = stage.chromium(&format!("{}#busy", site.url), None);
     stage.agent.did("type_text", json!({"window": window, "target": "Notes field", "text": GREEK}));
     let pid = stage.agent.window("Article")["pid"].to_string();
@@ -220,7 +224,8 @@ fn a_browser_that_lags_and_stalls_gets_every_foreign_letter() {
 fn an_input_method_is_passed_by_or_else_nothing_is_typed() {
     let stage = stage();
     let ibus = Ibus::start(&stage);
-    let (mut app, mut typed) = (stage.form("gtk3", "Form"), String::new());
+    let mut app = stage.form("gtk3", "Form");
+    let mut typed = String::new();
     let text = json!({"text": "haa nihao, 1 é."});
     for engine in ["libpinyin", "m17n:hi:itrans", "Unikey"] {
         ibus.choose(engine);
@@ -241,7 +246,8 @@ fn an_input_method_is_passed_by_or_else_nothing_is_typed() {
     home.shell("gdbus wait --session --timeout 60 org.fcitx.Fcitx5");
     let mut stage = stage;
     stage.session.env.push(("GTK_IM_MODULE", "fcitx".to_owned()));
-    let (mut other, home) = (stage.form("gtk3", "Other"), &stage.daemon.home);
+    let mut other = stage.form("gtk3", "Other");
+    let home = &stage.daemon.home;
     until("Hangul", || home.shell("fcitx5-remote -o; fcitx5-remote") == "2");
     assert_has(&stage.agent.refused("refused", "type_text", text)["message"], "Fcitx");
     assert_eq!(

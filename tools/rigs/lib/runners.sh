@@ -28,3 +28,12 @@ node_tests() {
   # Node counts a file in which no test ran as one pass, under the file's name.
   grep '^ *✔' <<<"$REPORT" | grep -v '\.test\.mjs (' >/dev/null || die "no test ran"
 }
+
+# need_suite NAME: sets SUITE to the command that runs the tests of tests/rig_NAME, and no others.
+need_suite() {
+  local other
+  SUITE=("$(cargo_executable rigs test --no-run --test rigs)" --ignored --test-threads=1)
+  while read -r other; do
+    [[ $other == "$1" ]] || SUITE+=(--skip "rig_$other::")
+  done < <(sed -n 's/^mod rig_\(.*\);$/\1/p' tests/rigs.rs)
+}

@@ -1,208 +1,78 @@
-//! The parameters of each step that works in a window, and the task that it stands for. Pure.
+//! Turns the parameters of each operation that works in a window into a task. Pure.
 
-use std::path::PathBuf;
-
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::Value;
-
-use super::steps::{IntoStep, Step, default};
-use crate::desktop::{Overwrite, Pick, Picking, Target, Task};
+use super::steps::Step;
+use crate::desktop::{Pick, Picking, Target, Task};
 use crate::helm::Gesture;
-use crate::ops::handlers::naming::{self, Described, Wanted, maybe_window, window};
-use crate::ops::{OpError, OpResult};
-use crate::platform::Button;
+use crate::ops::handlers::targets::{self, maybe_window, window};
+use crate::ops::handlers::*;
 
 fn task(task: Task) -> OpResult<Step> {
     Ok(Step { task, ..Step::default() })
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Placed<T> {
-    #[serde(flatten)]
-    what: T,
-    /// A window's id, or a part of its title or app. Input then goes to it alone, points count from its corner, and the result says what changed.
-    window: Option<Value>,
-    /// Brings that window to the front first, if need be.
-    #[serde(default = "crate::ops::handlers::yes")]
-    raise: bool,
+type ToStep<T> = fn(T) -> OpResult<Step>;
+
+pub fn in_window<T>(placed: InWindow<T>, to_step: ToStep<T>) -> OpResult<Step> {
+    at_target(AtTarget { placed, target: None }, to_step)
 }
 
-impl<T: IntoStep> Placed<T> {
-    fn aimed_at(self, target: Option<Target>) -> OpResult<Step> {
-        let (step, window) = (self.what.into_step()?, maybe_window(self.window)?);
-        if target.is_some() && matches!(step.gestures[..], [Gesture::MoveTo(..), ..]) {
-            return Err(OpError::invalid("target", "give a target or a point, not both"));
-        }
-        let is_placed = window.is_some() || target.is_some();
-        let task =
-            if is_placed { Task::Input { window, target, raise: self.raise } } else { Task::Plain };
-        Ok(Step { task, ..step })
+pub fn at_target<T>(
+    AtTarget { placed, target }: AtTarget<T>,
+    to_step: ToStep<T>,
+) -> OpResult<Step> {
+    let target = target.map(targets::target).transpose()?;
+    let step = to_step(placed.what)?;
+    let window = maybe_window(placed.window)?;
+    if target.is_some() && matches!(step.gestures[..], [Gesture::MoveTo(..), ..]) {
+        return Err(OpError::invalid("target", "give a target or a point, not both"));
     }
+    let is_placed = window.is_some() || target.is_some();
+    let task =
+        if is_placed { Task::Input { window, target, raise: placed.raise } } else { Task::Plain };
+    Ok(Step { task, ..step })
 }
 
-impl<T: IntoStep> IntoStep for Placed<T> {
-    fn into_step(self) -> OpResult<Step> {
-        self.aimed_at(None)
-    }
+pub fn activate_window(params: ActivateParams) -> OpResult<Step> {
+    task(Task::Activate(window(params.window)?))
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Aimed<T> {
-    #[serde(flatten)]
-    placed: Placed<T>,
-    /// An element's number, or a description such as "the Name field", to go to first.
-    target: Option<Value>,
-}
-
-impl<T: IntoStep> IntoStep for Aimed<T> {
-    fn into_step(self) -> OpResult<Step> {
-        self.placed
-            .aimed_at(self.target.filter(|it| !it.is_null()).map(naming::target).transpose()?)
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Activate {
-    /// Its id, or a part of its title or app.
-    window: Value,
-}
-
-impl IntoStep for Activate {
-    fn into_step(self) -> OpResult<Step> {
-        task(Task::Activate(window(self.window)?))
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct OfWindow {
-    /// Its number in the outline.
-    element: u32,
-    /// Refuses the element unless it is in this window.
-    window: Option<Value>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Clicks {
-    /// Which button.
-    #[serde(default)]
-    button: Button,
-    /// 2 for a double click.
-    #[serde(default = "default::<1>")]
-    #[schemars(range(min = 1, max = 3))]
-    count: u16,
-}
-
-impl Clicks {
-    fn on(self, window: Option<Value>, targets: Vec<Target>) -> OpResult<Step> {
-        let (window, button, count) = (maybe_window(window)?, self.button, self.count.into());
+impl ClickOptions {
+    fn on(self, window: Option<IdOrText>, targets: Vec<Target>) -> OpResult<Step> {
+        let window = maybe_window(window)?;
+        let button = self.button;
+        let count = self.count.into();
         task(Task::Click { window, targets, button, count })
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct ClickElement {
-    #[serde(flatten)]
-    which: OfWindow,
-    #[serde(flatten)]
-    clicks: Clicks,
+pub fn click_element(params: ClickElementParams) -> OpResult<Step> {
+    params.clicks.on(params.which.window, vec![Target::Element(params.which.element)])
 }
 
-impl IntoStep for ClickElement {
-    fn into_step(self) -> OpResult<Step> {
-        self.clicks.on(self.which.window, vec![Target::Element(self.which.element)])
-    }
+pub fn click_target(params: ClickTargetParams) -> OpResult<Step> {
+    let targets = params.what.targets()?.into_iter().map(Target::Described).collect();
+    params.clicks.on(params.what.window, targets)
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct ClickTarget {
-    #[serde(flatten)]
-    what: Described,
-    #[serde(flatten)]
-    clicks: Clicks,
+pub fn set_value(params: SetValueParams) -> OpResult<Step> {
+    let value = match params.value {
+        Value::String(text) => text,
+        plain @ (Value::Bool(_) | Value::Number(_)) => plain.to_string(),
+        other => return Err(OpError::wrong_type("value", "string, number or boolean", &other)),
+    };
+    let ElementId { element, window } = params.which;
+    task(Task::SetValue { window: maybe_window(window)?, element, value })
 }
 
-impl IntoStep for ClickTarget {
-    fn into_step(self) -> OpResult<Step> {
-        let targets = self.what.targets()?.into_iter().map(Target::Described).collect();
-        self.clicks.on(self.what.window, targets)
-    }
+pub fn secondary_action(params: SecondaryActionParams) -> OpResult<Step> {
+    let ElementId { element, window } = params.which;
+    task(Task::Secondary { window: maybe_window(window)?, element, action: params.action })
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct SetValue {
-    #[serde(flatten)]
-    which: OfWindow,
-    /// A field's text, a number, a combo box's choice, or true or false for a check box.
-    value: Value,
+pub fn pick(params: DialogPath, pick: Pick) -> OpResult<Step> {
+    task(Task::Pick(Picking { window: window(params.window)?, path: params.path, pick }))
 }
 
-impl IntoStep for SetValue {
-    fn into_step(self) -> OpResult<Step> {
-        let value = match self.value {
-            Value::String(text) => text,
-            plain @ (Value::Bool(_) | Value::Number(_)) => plain.to_string(),
-            other => return Err(OpError::wrong_type("value", "string, number or boolean", &other)),
-        };
-        let OfWindow { element, window } = self.which;
-        task(Task::SetValue { window: maybe_window(window)?, element, value })
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Secondary {
-    #[serde(flatten)]
-    which: OfWindow,
-    /// focus, select, expand, collapse, scroll_into_view, scroll_up, _down, _left or _right, or one of the element's own `actions`.
-    #[schemars(length(max = 80))]
-    action: String,
-}
-
-impl IntoStep for Secondary {
-    fn into_step(self) -> OpResult<Step> {
-        let OfWindow { element, window } = self.which;
-        task(Task::Secondary { window: maybe_window(window)?, element, action: self.action })
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Choose<const FOLDER: bool> {
-    /// The dialog's id, or a part of its title.
-    window: Value,
-    /// The whole path.
-    #[schemars(length(max = 4096))]
-    path: PathBuf,
-}
-
-impl<const FOLDER: bool> Choose<FOLDER> {
-    fn to(self, pick: Pick) -> OpResult<Step> {
-        task(Task::Pick(Picking { window: window(self.window)?, path: self.path, pick }))
-    }
-}
-
-impl<const FOLDER: bool> IntoStep for Choose<FOLDER> {
-    fn into_step(self) -> OpResult<Step> {
-        self.to(if FOLDER { Pick::Folder } else { Pick::File })
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct SaveAs {
-    #[serde(flatten)]
-    file: Choose<false>,
-    /// If the file exists: refuse, leave the app's question open, or answer it.
-    #[serde(default)]
-    overwrite: Overwrite,
-}
-
-impl IntoStep for SaveAs {
-    fn into_step(self) -> OpResult<Step> {
-        self.file.to(Pick::Save(self.overwrite))
-    }
-}
-
-impl IntoStep for Wanted {
-    fn into_step(self) -> OpResult<Step> {
-        task(Task::Wait(self.awaited()?))
-    }
+pub fn wait_for(params: WaitForParams) -> OpResult<Step> {
+    task(Task::Wait(params.awaited()?))
 }

@@ -1,14 +1,13 @@
 //! Makes one kind of tree of what each toolkit tells in its own way. Pure.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::Toolkit;
-use super::node::{Node, State};
+use super::node::{Node, Nodes, State};
 use super::text::{self, CHILD_MARK};
+use crate::api::Role;
 use crate::geometry::Rect;
-use crate::platform::{Element, Handle, MAX_ELEMENTS, Role, States, Tree, Window};
-
-pub type Nodes = HashMap<Handle, Node>;
+use crate::platform::{Element, Handle, MAX_ELEMENTS, States, Tree, Window};
 
 /// The one candidate that fits `window` better than any other, if it fits at all.
 pub fn top_for<'a>(
@@ -52,7 +51,8 @@ pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
         nodes.get(&roots[0]).into_iter().flat_map(children).any(|it| it.is(State::Showing));
     let start = |(index, root)| (root, Setting { depth: usize::from(index > 0), ..<_>::default() });
     let mut due: Vec<_> = roots.iter().enumerate().rev().map(start).collect();
-    let (mut tree, mut seen) = (Tree::default(), HashSet::new());
+    let mut tree = Tree::default();
+    let mut seen = HashSet::new();
     while let Some((handle, around)) = due.pop() {
         let Some(node) = nodes.get(handle).filter(|_| seen.insert(handle)) else { continue };
         if tree.elements.len() == MAX_ELEMENTS {
@@ -89,7 +89,8 @@ pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
         if role == Role::Group && node.name.is_empty() && !name.is_empty() {
             role = Role::Text;
         }
-        let (handle, depth) = (handle.clone(), around.depth);
+        let handle = handle.clone();
+        let depth = around.depth;
         tree.elements.push(Element { handle, depth, role, name, value, states });
     }
     tree

@@ -1,5 +1,6 @@
 //! Asks an element to do something.
 
+use atspi_common::ScrollType;
 use zbus::zvariant::Value;
 
 use super::node::{ACCESSIBLE, COMPONENT, Object, handle_of};
@@ -13,7 +14,6 @@ const MAX_ACTIONS: i32 = 16;
 /// GTK 3 runs the app's handler in the middle of reading the request. If that opens a modal dialog,
 /// the next key press freezes the app for good. So these are left to the mouse.
 const MAY_OPEN_DIALOGS: [&str; 4] = ["click", "press", "toggle", "activate"];
-const SCROLL_ANYWHERE: u32 = 6;
 
 impl App {
     pub(super) fn read_actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>> {
@@ -49,7 +49,7 @@ impl App {
                 index.and_then(|index| call(element, ACTION, "DoAction", &(index as i32)))
             }
             Deed::Focus => call(element, COMPONENT, "GrabFocus", &()),
-            Deed::ScrollIntoView => call(element, COMPONENT, "ScrollTo", &SCROLL_ANYWHERE),
+            Deed::ScrollIntoView => call(element, COMPONENT, "ScrollTo", &ScrollType::Anywhere),
             Deed::SetText(text) => call(element, EDITABLE, "SetTextContents", text),
             Deed::SetNumber(number) => {
                 let property = ("org.a11y.atspi.Value", "CurrentValue", Value::from(number));

@@ -1,5 +1,6 @@
 //! Reads a document's text, and waits for a browser to tell its pages.
 
+use atspi_common::RelationType;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
@@ -7,11 +8,10 @@ use super::node::{ACCESSIBLE, Node, State, TEXT, related};
 use super::reading::READ_WITHIN;
 use super::text::{self, CHILD_MARK};
 use super::{App, Toolkit};
+use crate::api::Role;
 use crate::platform::os::bus::{call, get};
-use crate::platform::{Handle, InputResult, MAX_TEXT, Reread, Role, Text};
+use crate::platform::{Handle, InputResult, MAX_TEXT, Reread, Text};
 
-pub const FLOWS_TO: u32 = 10;
-pub const FLOWS_FROM: u32 = 11;
 const PAGE_TOLD_WITHIN: Duration = Duration::from_secs(3);
 const LOOK_EVERY: Duration = Duration::from_millis(40);
 /// For Firefox's values, whose arrival nothing shows.
@@ -104,10 +104,15 @@ impl App {
 
     /// Writer's tree holds only the paragraphs near the view, but each leads to the next.
     fn follow_flow(&mut self, start: Handle) -> InputResult<Text> {
-        let (began, mut seen) = (Instant::now(), HashSet::new());
-        let (mut before, mut after) = (Vec::new(), Vec::new());
-        let (mut size, mut is_whole) = (0, true);
-        for (way, paragraphs) in [(FLOWS_FROM, &mut before), (FLOWS_TO, &mut after)] {
+        let began = Instant::now();
+        let mut seen = HashSet::new();
+        let mut before = Vec::new();
+        let mut after = Vec::new();
+        let mut size = 0;
+        let mut is_whole = true;
+        for (way, paragraphs) in
+            [(RelationType::FlowsFrom, &mut before), (RelationType::FlowsTo, &mut after)]
+        {
             let mut next = Some(start.clone());
             seen.remove(&start);
             while let Some(paragraph) = next.filter(|it| seen.insert(it.clone())) {

@@ -5,6 +5,7 @@ use super::{list_apps, pid_call};
 use crate::platform::Window;
 use crate::platform::os::apps::executable_of;
 use crate::platform::os::bus::{Bus, call, get};
+use atspi_common::CoordType;
 
 /// The bus knows each app's process, so no other app is asked, and none can keep this waiting.
 pub fn find(bus: &mut Bus, window: &Window) -> zbus::Result<Option<Object>> {
@@ -35,7 +36,10 @@ fn likeness(bus: &mut Bus, app: &Object, window: &Window) -> Option<[bool; 2]> {
         facts[0].property::<String>().is_some_and(|it| it.eq_ignore_ascii_case(&window.app));
     let about = |top: &Object| {
         let top = handle_of(top);
-        [get(&top, ACCESSIBLE, "Name"), call(&top, super::node::COMPONENT, "GetExtents", &0_u32)]
+        [
+            get(&top, ACCESSIBLE, "Name"),
+            call(&top, super::node::COMPONENT, "GetExtents", &CoordType::Screen),
+        ]
     };
     let tops = ask(&facts[1].read::<Vec<Object>>()?.iter().flat_map(about).collect::<Vec<_>>());
     let is_titled = |name: String| !window.title.is_empty() && name.starts_with(&window.title);

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::node::{ACCESSIBLE, Node, Object, State, handle_of};
 use super::{REGISTRY, connect, list_apps, no_bus, pid_call};
+use crate::api::Role;
 use crate::platform::os::apps::{executable_of, is_stopped};
 use crate::platform::os::bus::{Bus, Call, DAEMON, call, get};
-use crate::platform::{InputResult, Kind, Role, Window, id_from};
+use crate::platform::{InputResult, Kind, Window, id_from};
 
 /// An app that is slower than this is left out, rather than keep the others waiting.
 pub const ANSWER_WITHIN: Duration = Duration::from_millis(700);
@@ -32,7 +33,8 @@ impl Frames {
     pub fn changes(&mut self, within: Duration) -> InputResult<u64> {
         let mut patience = within;
         while self.bus.next_signal(patience).map_err(no_bus)?.is_some() {
-            (self.changes, patience) = (self.changes + 1, Duration::ZERO);
+            self.changes = self.changes + 1;
+            patience = Duration::ZERO;
         }
         Ok(self.changes)
     }
@@ -63,11 +65,7 @@ impl Frames {
         let facts = ask(tops.iter().flat_map(|top| about(&top.0)).collect());
         let windows =
             tops.into_iter().zip(facts.chunks(3)).filter_map(|((top, app, pid), facts)| {
-                let node = Node {
-                    role_number: facts[1].read()?,
-                    state_words: facts[2].read()?,
-                    ..Node::default()
-                };
+                let node = Node::new(facts[1].read()?, &facts[2].read::<Vec<u32>>()?);
                 let kind = match node.role() {
                     _ if node.is_open_popup() || !node.is(State::Showing) => return None,
                     Role::Dialog | Role::FileDialog => Kind::Dialog,

@@ -6,7 +6,8 @@ use zbus::Message;
 use zbus::zvariant::Structure;
 
 use super::node::Node;
-use crate::platform::{Handle, MAX_ELEMENTS, Role};
+use crate::api::Role;
+use crate::platform::{Handle, MAX_ELEMENTS};
 
 #[derive(Default)]
 pub struct Mirror {
@@ -73,7 +74,8 @@ impl Mirror {
             self.forget_all();
         }
         self.stale.extend(self.foreign.iter().cloned());
-        let (mut strangers, mut inside) = (Vec::new(), Vec::new());
+        let mut strangers = Vec::new();
+        let mut inside = Vec::new();
         for (element, reaches_inside) in std::mem::take(&mut self.news) {
             let Some(role) = self.nodes.get(&element).map(Node::role) else {
                 strangers.push(element);

@@ -25,10 +25,11 @@ pub use writer::AroundWriter;
 
 use super::bus::{Answer, Bus, Call, DAEMON, call, get};
 use super::variable;
+use crate::api::Role;
 use crate::geometry::{Point, Rect};
 use crate::platform::{
-    Deed, Element, Elements, Handle, InputError, InputResult, Reread, Role, States, Text, Tree,
-    Window, WindowId,
+    Deed, Element, Elements, Handle, InputError, InputResult, Reread, States, Text, Tree, Window,
+    WindowId,
 };
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(3);
@@ -128,7 +129,8 @@ fn open_app(window: &Window) -> InputResult<App> {
         EVENTS.map(|name| call(REGISTRY, "org.a11y.atspi.Registry", "RegisterEvent", &name));
     bus.ask_all(&[&rules[..], &events].concat(), |_| {}).map_err(no_bus)?;
 
-    let (root, application) = (handle_of(&object), "org.a11y.atspi.Application");
+    let root = handle_of(&object);
+    let application = "org.a11y.atspi.Application";
     let facts = [
         // The answer is not needed: being asked makes GTK 3 build its cache.
         call(&root, application, "GetApplicationBusAddress", &()),

@@ -1,9 +1,15 @@
-//! An element in AT-SPI's terms, and what its numbers mean.
+//! An element in AT-SPI's terms, and how its role and states map to ours.
 
+use std::collections::HashMap;
+
+use ashpd::enumflags2::BitFlags;
+use atspi_common::{RelationType, StateSet};
+pub use atspi_common::{Role as RawRole, State};
 use zbus::zvariant::OwnedObjectPath;
 
+use crate::api::Role;
 use crate::platform::os::bus::Answer;
-use crate::platform::{Handle, Role, States};
+use crate::platform::{Handle, States};
 
 pub const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub const COMPONENT: &str = "org.a11y.atspi.Component";
@@ -17,37 +23,29 @@ pub fn handle_of((owner, path): &Object) -> Handle {
 }
 
 /// The first element that a set of relations names for that kind of relation.
-pub fn related(relations: &Answer, kind: u32) -> Option<Handle> {
+pub fn related(relations: &Answer, kind: RelationType) -> Option<Handle> {
     let relations = relations.read::<Vec<(u32, Vec<Object>)>>()?;
-    relations.iter().find(|it| it.0 == kind)?.1.first().map(handle_of)
+    relations.iter().find(|it| it.0 == kind as u32)?.1.first().map(handle_of)
 }
 
-#[derive(Clone, Copy)]
-pub enum State {
-    Active = 1,
-    Busy = 3,
-    Checked = 4,
-    Defunct = 6,
-    Editable = 7,
-    Enabled = 8,
-    Expandable = 9,
-    Expanded = 10,
-    Focused = 12,
-    Modal = 16,
-    MultiLine = 17,
-    Pressed = 20,
-    Selected = 23,
-    Sensitive = 24,
-    Showing = 25,
-    Visible = 30,
-    ManagesDescendants = 31,
-    Indeterminate = 32,
+/// Newer than the roles that `atspi_common` knows.
+const SWITCH: u32 = 130;
+
+/// Toolkits gain roles before the library does, so an unknown one is no error.
+pub fn decode_role(number: u32) -> RawRole {
+    if number == SWITCH {
+        RawRole::ToggleButton
+    } else {
+        RawRole::try_from(number).unwrap_or(RawRole::Unknown)
+    }
 }
 
-#[derive(Clone, Default, PartialEq)]
+pub type Nodes = HashMap<Handle, Node>;
+
+#[derive(Clone, PartialEq)]
 pub struct Node {
-    pub role_number: u32,
-    pub state_words: Vec<u32>,
+    pub raw_role: RawRole,
+    pub raw_states: StateSet,
     pub name: String,
     pub description: String,
     pub label: Option<Handle>,
@@ -60,45 +58,77 @@ pub struct Node {
     pub is_partial: bool,
 }
 
+impl Default for Node {
+    fn default() -> Node {
+        Node::new(0, &[])
+    }
+}
+
 impl Node {
+    /// Takes a role and states as D-Bus carries them. Unknown states are dropped.
+    pub fn new(role: u32, state_words: &[u32]) -> Node {
+        let bits = state_words.iter().take(2).rfold(0, |bits, &word| bits << 32 | u64::from(word));
+        Node {
+            raw_role: decode_role(role),
+            raw_states: StateSet::new(BitFlags::from_bits_truncate(bits)),
+            name: String::new(),
+            description: String::new(),
+            label: None,
+            value: None,
+            has_text: false,
+            children: Vec::new(),
+            is_partial: false,
+        }
+    }
+
     pub fn is(&self, state: State) -> bool {
-        let (word, bit) = (state as usize / 32, state as u32 % 32);
-        self.state_words.get(word).is_some_and(|word| word >> bit & 1 == 1)
+        self.raw_states.contains(state)
     }
 
     pub fn is_open_popup(&self) -> bool {
-        matches!(self.role_number, 33 | 41 | 69) && self.is(State::Showing)
+        matches!(self.raw_role, RawRole::Menu | RawRole::PopupMenu | RawRole::Window)
+            && self.is(State::Showing)
     }
 
     pub fn is_web_page(&self) -> bool {
-        self.role_number == 95
+        self.raw_role == RawRole::DocumentWeb
     }
 
     pub fn is_writer_document(&self) -> bool {
-        self.role_number == 94 && self.is(State::ManagesDescendants)
+        self.raw_role == RawRole::DocumentText && self.is(State::ManagesDescendants)
     }
 
     pub fn is_root_pane(&self) -> bool {
-        self.role_number == 46
+        self.raw_role == RawRole::RootPane
     }
 
     /// Or a heading.
     pub fn is_paragraph(&self) -> bool {
-        matches!(self.role_number, 73 | 83)
+        matches!(self.raw_role, RawRole::Paragraph | RawRole::Heading)
     }
 
     pub fn is_label(&self) -> bool {
-        self.role_number == 29
+        self.raw_role == RawRole::Label
     }
 
     /// A part of a line: a run of text, a label, a link, a subscript or a marked passage.
     pub fn is_inline(&self) -> bool {
-        matches!(self.role_number, 29 | 88 | 116 | 119 | 120 | 125..=127)
+        matches!(
+            self.raw_role,
+            RawRole::Label
+                | RawRole::Link
+                | RawRole::Static
+                | RawRole::Subscript
+                | RawRole::Superscript
+                | RawRole::ContentDeletion
+                | RawRole::ContentInsertion
+                | RawRole::Mark
+        )
     }
 
     /// A section or paragraph that can be typed into.
     pub fn is_rich_field(&self) -> bool {
-        matches!(self.role_number, 73 | 85) && self.is(State::Editable)
+        matches!(self.raw_role, RawRole::Paragraph | RawRole::Section) && self.is(State::Editable)
     }
 
     /// Nothing inside it can be on show.
@@ -106,44 +136,57 @@ impl Node {
         !self.is(State::Showing) && (self.role() == Role::Menu || !self.is(State::Visible))
     }
 
-    /// The numbers are those of `AtspiRole`.
     pub fn role(&self) -> Role {
-        match self.role_number {
-            43 | 129 => Role::Button,
-            62 | 130 => Role::Toggle,
-            7 => Role::Checkbox,
-            44 => Role::Radio,
-            88 => Role::Link,
-            37 => Role::Tab,
-            33 | 41 => Role::Menu,
-            8 | 35 | 45 => Role::MenuItem,
-            32 | 91 => Role::Item,
-            90 => Role::Row,
-            56 => Role::Cell,
-            10 | 47 | 57 | 58 => Role::Header,
-            61 | 79 => Role::Field,
-            40 => Role::Password,
-            11 => Role::Combo,
-            52 => Role::Spin,
-            51 => Role::Slider,
-            48 => Role::Scrollbar,
-            60 => Role::Terminal,
-            29 | 54 | 64 | 81 | 116 => Role::Text,
-            83 => Role::Heading,
-            3 | 26 | 27 => Role::Image,
-            42 | 103 => Role::Progress,
-            6 | 18 => Role::Canvas,
-            23 | 69 => Role::Window,
-            2 | 9 | 16 | 22 => Role::Dialog,
-            19 => Role::FileDialog,
-            82 | 92..=96 => Role::Document,
-            31 | 98 => Role::List,
-            55 => Role::Table,
-            65 | 66 => Role::Tree,
-            38 => Role::Tabs,
-            34 => Role::MenuBar,
-            63 => Role::Toolbar,
-            49 => Role::Scroller,
+        match self.raw_role {
+            RawRole::Button | RawRole::PushButtonMenu => Role::Button,
+            RawRole::ToggleButton => Role::Toggle,
+            RawRole::CheckBox => Role::Checkbox,
+            RawRole::RadioButton => Role::Radio,
+            RawRole::Link => Role::Link,
+            RawRole::PageTab => Role::Tab,
+            RawRole::Menu | RawRole::PopupMenu => Role::Menu,
+            RawRole::CheckMenuItem | RawRole::MenuItem | RawRole::RadioMenuItem => Role::MenuItem,
+            RawRole::ListItem | RawRole::TreeItem => Role::Item,
+            RawRole::TableRow => Role::Row,
+            RawRole::TableCell => Role::Cell,
+            RawRole::ColumnHeader
+            | RawRole::RowHeader
+            | RawRole::TableColumnHeader
+            | RawRole::TableRowHeader => Role::Header,
+            RawRole::Text | RawRole::Entry => Role::Field,
+            RawRole::PasswordText => Role::Password,
+            RawRole::ComboBox => Role::Combo,
+            RawRole::SpinButton => Role::Spin,
+            RawRole::Slider => Role::Slider,
+            RawRole::ScrollBar => Role::Scrollbar,
+            RawRole::Terminal => Role::Terminal,
+            RawRole::Label
+            | RawRole::StatusBar
+            | RawRole::ToolTip
+            | RawRole::Caption
+            | RawRole::Static => Role::Text,
+            RawRole::Heading => Role::Heading,
+            RawRole::Animation | RawRole::Icon | RawRole::Image => Role::Image,
+            RawRole::ProgressBar | RawRole::LevelBar => Role::Progress,
+            RawRole::Canvas | RawRole::DrawingArea => Role::Canvas,
+            RawRole::Frame | RawRole::Window => Role::Window,
+            RawRole::Alert | RawRole::ColorChooser | RawRole::Dialog | RawRole::FontChooser => {
+                Role::Dialog
+            }
+            RawRole::FileChooser => Role::FileDialog,
+            RawRole::DocumentFrame
+            | RawRole::DocumentSpreadsheet
+            | RawRole::DocumentPresentation
+            | RawRole::DocumentText
+            | RawRole::DocumentWeb
+            | RawRole::DocumentEmail => Role::Document,
+            RawRole::List | RawRole::ListBox => Role::List,
+            RawRole::Table => Role::Table,
+            RawRole::Tree | RawRole::TreeTable => Role::Tree,
+            RawRole::PageTabList => Role::Tabs,
+            RawRole::MenuBar => Role::MenuBar,
+            RawRole::ToolBar => Role::Toolbar,
+            RawRole::ScrollPane => Role::Scroller,
             _ => Role::Group,
         }
     }
@@ -167,5 +210,18 @@ impl Node {
             (States::FILLED, role == Role::Password && self.has_text),
         ];
         states.into_iter().filter(|state| state.1).map(|state| state.0).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_role_or_state_newer_than_the_library_does_not_lose_the_node() {
+        let node = Node::new(SWITCH, &[1 << 4, 1 | 1 << 31]);
+        assert_eq!(node.role(), Role::Toggle);
+        assert!(node.is(State::Checked) && node.is(State::Indeterminate));
+        assert_eq!(Node::new(999, &[]).role(), Role::Group);
     }
 }

@@ -1,6 +1,7 @@
 //! Where elements are on the desktop. Each toolkit counts in units of its own, from a corner of
 //! its own, and some change both in the middle of a window.
 
+use atspi_common::CoordType;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -20,7 +21,8 @@ const MAX_NESTING: usize = 256;
 impl App {
     /// In the toolkit's own units.
     pub(super) fn extents(&mut self, all: &[Handle]) -> InputResult<Vec<Option<Rect>>> {
-        let space = u32::from(self.toolkit == Toolkit::Gtk4);
+        let space =
+            if self.toolkit == Toolkit::Gtk4 { CoordType::Window } else { CoordType::Screen };
         let answers = self.ask_each(all, |it| call(it, COMPONENT, "GetExtents", &space))?;
         let rect = |answer: &Answer| {
             let (x, y, width, height) = answer.read::<(i32, i32, i32, i32)>()?;
@@ -84,7 +86,8 @@ impl App {
 
     /// Those of the last of `lineage`.
     fn units_inside(&self, window: &Window, mut units: Units, lineage: &[(&Node, Rect)]) -> Units {
-        let (mut is_in_page, mut is_in_pane) = (false, false);
+        let mut is_in_page = false;
+        let mut is_in_pane = false;
         for &[(_, outer), (node, area)] in lineage.array_windows() {
             let around = units.on_desktop(outer);
             is_in_pane |= node.is_root_pane();
@@ -136,7 +139,7 @@ impl App {
             if self.toolkit == Toolkit::Gecko { Units { scale: 1.0, ..units } } else { units };
         let point = units.in_own_units(point);
         let ask = |within: &Handle| {
-            call(within, COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, 0_u32))
+            call(within, COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, CoordType::Screen))
         };
         if self.toolkit == Toolkit::Chromium {
             // It answers with a guess, and only then looks.

@@ -1,13 +1,16 @@
 //! Reads elements from the app, a whole level of the tree in each round of calls.
 
+use atspi_common::{CoordType, Granularity, RelationType};
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use super::documents::{FLOWS_FROM, FLOWS_TO};
-use super::node::{ACCESSIBLE, COMPONENT, Node, Object, State, TEXT, handle_of, related};
+use super::node::{
+    ACCESSIBLE, COMPONENT, Node, Object, RawRole, State, TEXT, decode_role, handle_of, related,
+};
 use super::{App, Toolkit};
+use crate::api::Role;
 use crate::platform::os::bus::{Answer, Call, call, get};
-use crate::platform::{Handle, InputError, InputResult, MAX_ELEMENTS, MAX_TEXT, Reread, Role};
+use crate::platform::{Handle, InputError, InputResult, MAX_ELEMENTS, MAX_TEXT, Reread};
 
 pub const READ_WITHIN: Duration = Duration::from_secs(8);
 /// Of a level, so that a long one does not overrun the time.
@@ -15,8 +18,7 @@ const READ_AT_ONCE: usize = 512;
 /// A table makes each cell only when asked for it, and may have millions.
 const MAX_CELLS: i32 = 1000;
 const MAX_CLIMB: usize = 16;
-const LABELLED_BY: u32 = 2;
-const PASSWORD: u32 = 40;
+
 const MASKS: [char; 5] = ['•', '●', '✱', '✳', '∙'];
 
 /// Itself, its app, its parent, its place there, its number of children, its interfaces, its
@@ -85,8 +87,8 @@ impl Detail {
             Detail::Number => get(element, "org.a11y.atspi.Value", "CurrentValue"),
             Detail::Length => get(element, TEXT, "CharacterCount"),
             Detail::Text(start, end) => call(element, TEXT, "GetText", &(start, end)),
-            Detail::FirstShown => call(element, TEXT, "GetStringAtOffset", &(0, 0_u32)),
-            Detail::Height => call(element, COMPONENT, "GetExtents", &0_u32),
+            Detail::FirstShown => call(element, TEXT, "GetStringAtOffset", &(0, Granularity::Char)),
+            Detail::Height => call(element, COMPONENT, "GetExtents", &CoordType::Screen),
         }
     }
 
@@ -103,7 +105,7 @@ impl Detail {
                 return Some((0..count.min(MAX_CELLS)).map(Detail::Cell).collect());
             }
             Detail::Cell(_) => node.children.push(handle_of(&answer.read()?)),
-            Detail::Label => node.label = related(answer, LABELLED_BY),
+            Detail::Label => node.label = related(answer, RelationType::LabelledBy),
             // LibreOffice keeps a menu bar of its own, of no height, under the one that it shows.
             Detail::Height => {
                 answer.read::<(i32, i32, i32, i32)>().filter(|extents| extents.3 == 0)?;
@@ -118,7 +120,8 @@ impl Detail {
                     Some(if is_short { (number as f32).to_string() } else { number.to_string() });
             }
             Detail::Length => {
-                let (length, limit): (i32, _) = (answer.property()?, MAX_TEXT as i32);
+                let length: i32 = answer.property()?;
+                let limit = MAX_TEXT as i32;
                 node.has_text = length > 0;
                 node.is_partial = length > limit;
                 return Some(match node.role() {
@@ -148,7 +151,8 @@ impl Detail {
                     !shown.is_empty() && text.starts_with(&shown) && !shown.starts_with(MASKS)
                 });
                 if !is_plain {
-                    (node.role_number, node.value) = (PASSWORD, None);
+                    node.raw_role = RawRole::PasswordText;
+                    node.value = None;
                 }
             }
         }
@@ -200,10 +204,11 @@ impl App {
 
     /// Qt's context menu is nobody's child, and is known only by its events.
     fn note_popups(&mut self, strangers: &[Handle]) -> InputResult<()> {
-        const POPUP_MENU: u32 = 41;
         let roles = self.ask_each(strangers, |it| call(it, ACCESSIBLE, "GetRole", &()))?;
         for (stranger, role) in strangers.iter().zip(roles) {
-            if role.read() == Some(POPUP_MENU) && !self.popups.contains(stranger) {
+            if role.read().map(decode_role) == Some(RawRole::PopupMenu)
+                && !self.popups.contains(stranger)
+            {
                 self.popups.push(stranger.clone());
             }
         }
@@ -280,8 +285,7 @@ impl App {
             let handle = handle_of(&object);
             let (places, children): (Vec<_>, _) =
                 families.remove(&handle).unwrap_or_default().into_iter().unzip();
-            let node =
-                Node { role_number, state_words, name, description, children, ..<_>::default() };
+            let node = Node { name, description, children, ..Node::new(role_number, &state_words) };
             (handle, (node, count >= 0 && places.into_iter().eq(0..count)))
         });
         Ok(cached.collect())
@@ -291,11 +295,11 @@ impl App {
     fn flows_beyond(&mut self, listed: &[Handle]) -> InputResult<bool> {
         let relations = self.ask_each(listed, |it| Detail::Label.call(it))?;
         let roles = self.ask_each(listed, |it| call(it, ACCESSIBLE, "GetRole", &()))?;
-        let is_paragraph = |role: &Answer| {
-            Node { role_number: role.read().unwrap_or_default(), ..Node::default() }.is_paragraph()
-        };
-        let mut neighbours =
-            relations.iter().flat_map(|it| [FLOWS_FROM, FLOWS_TO].map(|way| related(it, way)));
+        let is_paragraph =
+            |role: &Answer| Node::new(role.read().unwrap_or_default(), &[]).is_paragraph();
+        let mut neighbours = relations.iter().flat_map(|it| {
+            [RelationType::FlowsFrom, RelationType::FlowsTo].map(|way| related(it, way))
+        });
         Ok(!roles.iter().all(is_paragraph)
             || listed.is_empty()
             || neighbours.any(|it| it.is_some_and(|it| !listed.contains(&it))))
@@ -312,10 +316,11 @@ impl App {
         });
         let answers = self.ask_all(&basics.collect::<Vec<_>>())?;
         for (element, [role, states, name]) in unknown.into_iter().zip(answers.as_chunks().0) {
-            let node = role.read().zip(states.read()).map(|(role_number, state_words)| {
-                let name = name.property().unwrap_or_default();
-                Node { role_number, state_words, name, ..Node::default() }
-            });
+            let node =
+                role.read().zip(states.read::<Vec<u32>>()).map(|(role_number, state_words)| {
+                    let name = name.property().unwrap_or_default();
+                    Node { name, ..Node::new(role_number, &state_words) }
+                });
             match node.filter(|node| !node.is(State::Defunct)) {
                 Some(node) => read.push((element, (node, false))),
                 None => self.mirror.store(element, None),

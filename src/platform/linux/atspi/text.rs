@@ -3,9 +3,8 @@
 //! Most toolkits give an element's own text, with a mark where each child belongs. Chromium makes a
 //! child of every run of text instead.
 
-use super::assemble::Nodes;
-use super::node::{Node, State};
-use crate::platform::Role;
+use super::node::{Node, Nodes, State};
+use crate::api::Role;
 
 /// Stands in a text for an element inside it.
 pub const CHILD_MARK: char = '\u{fffc}';
@@ -101,16 +100,17 @@ pub fn chosen<'a>(combo: &Node, nodes: &'a Nodes) -> Option<&'a Node> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::node::RawRole;
     use super::*;
 
-    /// Its role's number, its name, its own text and its children's places in the list.
-    type Sample<'a> = (u32, &'a str, Option<&'a str>, &'a [usize]);
+    /// Its role, its name, its own text and its children's places in the list.
+    type Sample<'a> = (RawRole, &'a str, Option<&'a str>, &'a [usize]);
 
     fn nodes(all: &[Sample]) -> Nodes {
         let node = |(index, it): (usize, &Sample)| {
             let node = Node {
-                role_number: it.0,
-                state_words: vec![1 << State::Visible as u32],
+                raw_role: it.0,
+                raw_states: State::Visible.into(),
                 name: it.1.to_owned(),
                 value: it.2.map(|text| text.replace('*', "\u{fffc}")),
                 children: it.3.iter().map(|child| child.to_string().into()).collect(),
@@ -123,20 +123,24 @@ mod tests {
 
     #[test]
     fn firefox_and_chromium_give_the_same_text_and_no_password() {
-        let row = [(90, "", None, &[4, 5][..]), (56, "a", None, &[]), (56, "b", None, &[])];
-        let password = (40, "Secret", Some("hunter2"), &[][..]);
+        let row = [
+            (RawRole::TableRow, "", None, &[4, 5][..]),
+            (RawRole::TableCell, "a", None, &[]),
+            (RawRole::TableCell, "b", None, &[]),
+        ];
+        let password = (RawRole::PasswordText, "Secret", Some("hunter2"), &[][..]);
         let firefox = [
-            (95, "Title", Some("***end"), &[1, 3, 6][..]),
-            (73, "", Some("See * now."), &[2]),
-            (88, "this", None, &[]),
+            (RawRole::DocumentWeb, "Title", Some("***end"), &[1, 3, 6][..]),
+            (RawRole::Paragraph, "", Some("See * now."), &[2]),
+            (RawRole::Link, "this", None, &[]),
         ];
         let firefox = nodes(&[&firefox[..], &row, &[password]].concat());
         let chromium = [
-            (95, "Title", None, &[1, 3, 6, 9][..]),
-            (73, "", None, &[7, 2, 8]),
-            (88, "this", None, &[]),
+            (RawRole::DocumentWeb, "Title", None, &[1, 3, 6, 9][..]),
+            (RawRole::Paragraph, "", None, &[7, 2, 8]),
+            (RawRole::Link, "this", None, &[]),
         ];
-        let runs = ["See ", " now.", "end"].map(|run| (116, run, None, &[][..]));
+        let runs = ["See ", " now.", "end"].map(|run| (RawRole::Static, run, None, &[][..]));
         let chromium = nodes(&[&chromium[..], &row, &[password], &runs].concat());
         for page in [&firefox, &chromium] {
             assert_eq!(whole(&page["0"], page), "See this now.\na\tb\nend");

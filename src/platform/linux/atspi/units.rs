@@ -71,21 +71,22 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded())]
 
-        #[test]
-        fn a_point_is_found_at_any_scale_whatever_the_title_bar(
-            (x, y, width, height) in (0..900, 30..600, 100..1500, 60..900),
-            (eighths, bar) in (8..=24, 16..40),
-            (across, down) in (0.0..1.0, 0.0..1.0),
-        ) {
-            let (own, scale) = (Rect { x, y, width, height }, f64::from(eighths) / 8.0);
-            let content = Rect::at(own.start().scaled(scale), own.size().scaled(scale));
-            let framed = Rect { y: content.y - bar, height: content.height + bar, ..content };
-            let units = Units::fitting(own, [framed, content].into_iter(), true).unwrap();
-            let inside = Point::new((f64::from(width) * across) as i32, (f64::from(height) * down) as i32);
-            let point = Rect::at(own.start() + inside, Point::ZERO);
-            prop_assert!((units.on_desktop(point).start() - point.start().scaled(scale)).reach() <= 2);
+            #[test]
+            fn a_point_is_found_at_any_scale_whatever_the_title_bar(
+                (x, y, width, height) in (0..900, 30..600, 100..1500, 60..900),
+                (eighths, bar) in (8..=24, 16..40),
+                (across, down) in (0.0..1.0, 0.0..1.0),
+            ) {
+    let own = Rect { x, y, width, height };
+    let scale = f64::from(eighths) / 8.0;
+                let content = Rect::at(own.start().scaled(scale), own.size().scaled(scale));
+                let framed = Rect { y: content.y - bar, height: content.height + bar, ..content };
+                let units = Units::fitting(own, [framed, content].into_iter(), true).unwrap();
+                let inside = Point::new((f64::from(width) * across) as i32, (f64::from(height) * down) as i32);
+                let point = Rect::at(own.start() + inside, Point::ZERO);
+                prop_assert!((units.on_desktop(point).start() - point.start().scaled(scale)).reach() <= 2);
+            }
         }
-    }
 }

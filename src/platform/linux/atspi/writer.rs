@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use super::node::TEXT;
 use super::{App, open_app};
+use crate::api::Role;
 use crate::geometry::Point;
-use crate::keymap::Direction;
-use crate::keys::Key;
+use crate::keys::{Direction, Key};
+use crate::logging::LogError;
 use crate::platform::os::bus::{call, get};
 use crate::platform::{
-    Code, Elements, Handle, Injector, InputError, InputResult, Need, Reread, Role, Sight, States,
-    Stroke, Wait, Window, tapping,
+    Code, Elements, Handle, Injector, InputError, InputResult, Need, Reread, Sight, States, Stroke,
+    Wait, Window, tapping,
 };
 
 const WRITER: &str = "libreoffice-writer";
@@ -47,7 +48,7 @@ impl AroundWriter {
     }
 
     fn writer_in_front(&mut self) -> Option<Window> {
-        let all = self.sight.look(|screen| screen.windows()).ok()?;
+        let all = self.sight.look(|screen| screen.windows()).log_err("listing windows")?;
         all.into_iter().find(|it| it.has_focus && it.app == WRITER && it.menus.is_empty())
     }
 
@@ -60,7 +61,10 @@ impl AroundWriter {
             return Err(InputError::Busy(Wait::App));
         }
         let Some(app) = &mut self.writer else { return Ok(None) };
-        let Ok(tree) = app.tree(&window, Reread::Announced) else { return Ok(None) };
+        let Some(tree) = app.tree(&window, Reread::Announced).log_err("reading Writer's tree")
+        else {
+            return Ok(None);
+        };
         let mut focused = tree.elements.iter().enumerate().filter(|(_, it)| {
             matches!(it.role, Role::Field | Role::Heading | Role::Spin)
                 && it.states.contains(States::FOCUSED)
@@ -70,7 +74,9 @@ impl AroundWriter {
         let in_document = only.filter(|it| tree.around(it.0).any(|it| it.role == Role::Document));
         let Some(paragraph) = in_document.map(|it| it.1.handle.clone()) else { return Ok(None) };
         let selections = app.ask(call(&paragraph, TEXT, "GetNSelections", &()));
-        if selections.ok().and_then(|it| it.read::<i32>()) == Some(0) {
+        if selections.log_err("reading Writer's selection").and_then(|it| it.read::<i32>())
+            == Some(0)
+        {
             return Ok(Some(paragraph));
         } else if !std::mem::replace(&mut self.has_deleted, true) {
             // Typing would replace the selection, which may run over many paragraphs.
@@ -107,7 +113,9 @@ impl Injector for AroundWriter {
 
     fn prepare_text(&mut self, upcoming: &str, at_most: usize) -> InputResult<usize> {
         if std::mem::take(&mut self.is_text_new) {
-            self.writer = self.writer_in_front().and_then(|window| open_app(&window).ok());
+            self.writer = self
+                .writer_in_front()
+                .and_then(|window| open_app(&window).log_err("connecting to Writer"));
             self.has_deleted = false;
         }
         self.paragraph = None;
@@ -169,6 +177,10 @@ impl Injector for AroundWriter {
 
     fn move_to(&mut self, place: Point) -> InputResult {
         self.inner.move_to(place)
+    }
+
+    fn drag(&mut self, from: Point, to: Point) -> InputResult {
+        self.inner.drag(from, to)
     }
 
     fn release_everything(&mut self) -> InputResult {

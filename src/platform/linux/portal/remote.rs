@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use zbus::zvariant::OwnedObjectPath;
+use ashpd::desktop::remote_desktop::{Axis, KeyState};
 
+use super::runs_under;
 use super::session::Session;
-use super::{Options, runs_under};
 use crate::geometry::Point;
-use crate::keymap::Direction;
-use crate::keys::Key;
+use crate::keys::{Direction, Key};
+use crate::logging::LogError;
 use crate::platform::os::uinput::evdev_code;
 use crate::platform::os::wayland::{Link, groups_with};
 use crate::platform::os::x11::keysym;
@@ -27,35 +27,14 @@ pub struct Remote {
     /// For the layout.
     link: Option<Link>,
     symbols: Vec<char>,
-    /// Where the pointer was last put.
-    placed: Option<Point>,
-    is_dragging: bool,
 }
 
 impl Remote {
     pub fn open(token_file: &Path) -> Option<InputResult<Remote>> {
         let session = Session::begin(token_file)?;
-        let link = Link::connect().and_then(|mut link| link.follow_keymap().map(|()| link)).ok();
-        Some(session.map(|session| Remote {
-            session,
-            link,
-            symbols: Vec::new(),
-            placed: None,
-            is_dragging: false,
-        }))
-    }
-
-    fn head(&self) -> (OwnedObjectPath, Options<'static>) {
-        (self.session.handle.clone(), Options::new())
-    }
-
-    fn notify<A, B>(&mut self, member: &str, first: A, second: B) -> InputResult
-    where
-        A: serde::Serialize + zbus::zvariant::Type,
-        B: serde::Serialize + zbus::zvariant::Type,
-    {
-        let (handle, options) = self.head();
-        self.session.notify(member, &(handle, options, first, second))
+        let link = Link::connect().and_then(|mut link| link.follow_keymap().map(|()| link));
+        let link = link.log_err("reading the keyboard layout");
+        Some(session.map(|session| Remote { session, link, symbols: Vec::new() }))
     }
 
     /// Which of them is active is told only to the window that has the focus.
@@ -68,7 +47,7 @@ impl Remote {
     /// This is the share of the way that is then left.
     fn shortfall(&mut self, place: Point) -> Option<f64> {
         let link = self.link.as_mut().filter(|_| runs_under("GNOME"))?;
-        link.monitors().ok()?;
+        link.monitors().log_err("listing monitors")?;
         let output = link.told.outputs.values().find(|output| output.area.contains(place))?;
         let units = output.area.size().reach();
         (output.reach > units).then(|| 1.0 - f64::from(units) / f64::from(output.reach))
@@ -91,6 +70,12 @@ impl Remote {
             self.symbols.len() - 1
         });
         Ok(Code::Key(FIRST_SYMBOL + index as u16))
+    }
+
+    fn move_relative(&mut self, x: f64, y: f64) -> InputResult {
+        self.session.send(async |portal, session| {
+            portal.notify_pointer_motion(session, x, y, <_>::default()).await
+        })
     }
 
     fn typing(&mut self, text: &str) -> InputResult<Vec<Code>> {
@@ -136,16 +121,26 @@ impl Injector for Remote {
         // The end of a session lets go of its keys.
         let is_over = self.hindrance().is_some();
         strokes.iter().filter(|&&(_, down)| down || !is_over).try_for_each(|&(code, down)| {
-            self.is_dragging = if let Code::Button(_) = code { down } else { self.is_dragging };
             let number = evdev_code(code);
             let symbol =
                 number.checked_sub(FIRST_SYMBOL).and_then(|it| self.symbols.get(usize::from(it)));
-            let (member, number) = match (code, symbol) {
-                (Code::Button(_), _) => ("NotifyPointerButton", i32::from(number)),
-                (_, Some(&c)) => ("NotifyKeyboardKeysym", keysym(Key::Char(c)) as i32),
-                (_, None) => ("NotifyKeyboardKeycode", i32::from(number)),
-            };
-            self.notify(member, number, u32::from(down))
+            let symbol = symbol.map(|&c| keysym(Key::Char(c)) as i32);
+            let state = if down { KeyState::Pressed } else { KeyState::Released };
+            self.session.send(async |portal, session| match (code, symbol) {
+                (Code::Button(_), _) => {
+                    portal
+                        .notify_pointer_button(session, number.into(), state, <_>::default())
+                        .await
+                }
+                (_, Some(symbol)) => {
+                    portal.notify_keyboard_keysym(session, symbol, state, <_>::default()).await
+                }
+                (_, None) => {
+                    portal
+                        .notify_keyboard_keycode(session, number.into(), state, <_>::default())
+                        .await
+                }
+            })
         })
     }
 
@@ -154,45 +149,47 @@ impl Injector for Remote {
     }
 
     fn scroll(&mut self, direction: Direction, lines: u16) -> InputResult {
-        let axis = u32::from(matches!(direction, Direction::Left | Direction::Right));
+        let is_sideways = matches!(direction, Direction::Left | Direction::Right);
+        let axis = if is_sideways { Axis::Horizontal } else { Axis::Vertical };
         let sign = if matches!(direction, Direction::Up | Direction::Left) { -1 } else { 1 };
         // KDE takes the steps for pixels.
         let notch = if runs_under("KDE") { 15 } else { 1 };
-        self.notify("NotifyPointerAxisDiscrete", axis, sign * notch * i32::from(lines))
+        let steps = sign * notch * i32::from(lines);
+        self.session.send(async |portal, session| {
+            portal.notify_pointer_axis_discrete(session, axis, steps, <_>::default()).await
+        })
     }
 
     fn move_by(&mut self, way: Point) -> InputResult {
-        self.placed = None;
-        self.notify("NotifyPointerMotion", f64::from(way.x), f64::from(way.y))
+        self.move_relative(way.x.into(), way.y.into())
     }
 
     fn move_to(&mut self, place: Point) -> InputResult {
         self.session.check_granted()?;
-        let stream = self.session.streams.iter().find(|stream| stream.1.contains(place));
+        let stream = self.session.monitors.iter().find(|stream| stream.1.contains(place));
         let &(node, area) = stream.ok_or_else(|| {
             InputError::Refused(format!(
                 "the person has not shared the monitor at {place}; a move with `relative` works"
             ))
         })?;
-        let ((handle, options), at) = (self.head(), place - area.start());
-        let (shortfall, from) = (self.shortfall(place), self.placed.filter(|_| self.is_dragging));
+        let at = place - area.start();
         let [x, y] = [at.x, at.y].map(f64::from);
-        match (shortfall, from) {
-            (Some(_), Some(from)) => self.move_by(place - from)?,
-            _ => {
-                self.session
-                    .notify("NotifyPointerMotionAbsolute", &(handle, options, node, x, y))?;
-                shortfall
-                    .map(|share| self.notify("NotifyPointerMotion", x * share, y * share))
-                    .transpose()?;
-            }
-        }
-        self.placed = Some(place);
-        Ok(())
+        let shortfall = self.shortfall(place);
+        self.session.send(async |portal, session| {
+            portal.notify_pointer_motion_absolute(session, node, x, y, <_>::default()).await
+        })?;
+        shortfall.map_or(Ok(()), |share| self.move_relative(x * share, y * share))
+    }
+
+    /// On a scaled GNOME monitor `move_to` takes a detour, which a drag must not.
+    fn drag(&mut self, from: Point, to: Point) -> InputResult {
+        if self.shortfall(to).is_some() { self.move_by(to - from) } else { self.move_to(to) }
     }
 
     fn probe(&mut self) -> InputResult {
-        self.link.take_if(|link| link.wait(Duration::ZERO, |_| false).is_err());
+        self.link.take_if(|link| {
+            link.wait(Duration::ZERO, |_| false).log_err("following the keyboard layout").is_none()
+        });
         self.session.catch_up(Duration::ZERO)
     }
 

@@ -6,9 +6,11 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{DESKTOP, OWNER, Options, Portal, text};
+use ashpd::desktop::screenshot::Screenshot;
+
+use super::{Portal, lost};
 use crate::geometry::{Point, Rect};
-use crate::platform::os::bus::call;
+use crate::logging::LogError;
 use crate::platform::raster::{Packing, Raster};
 use crate::platform::{InputError, InputResult};
 
@@ -33,31 +35,21 @@ fn decode(file: File) -> Option<Raster> {
 
 fn take() -> InputResult<Raster> {
     let refused = |why: &str| InputError::Refused(why.to_owned());
-    let (mut portal, options) =
-        (Portal::connect()?, Options::from([("interactive", false.into())]));
-    let request = portal.request(call(
-        DESKTOP,
-        "org.freedesktop.portal.Screenshot",
-        "Screenshot",
-        &("", options),
-    ))?;
-    let Some(response) = portal.response(&request, TAKEN_WITHIN)? else {
-        portal.ask(call(
-            &format!("{OWNER}{request}"),
-            "org.freedesktop.portal.Request",
-            "Close",
-            &(),
-        ))?;
-        return Err(refused(
-            "the desktop asked the person to allow a screenshot, and got no answer",
-        ));
-    };
-    let uri = response.and_then(|results| text(&results, "uri"));
+    let portal = Portal::connect()?;
+    let request =
+        Screenshot::request().connection(Some(portal.connection.clone())).interactive(false);
+    let response =
+        portal.runtime.wait(TAKEN_WITHIN, async { request.send().await.map(|it| it.response()) });
+    let response = response.ok_or_else(|| {
+        refused("the desktop asked the person to allow a screenshot, and got no answer")
+    })?;
+    let uri =
+        response.map_err(lost)?.log_err("asking for a screenshot").map(|it| it.uri().to_string());
     let uri =
         uri.ok_or_else(|| refused("the person has not allowed screenshots; ask the person"))?;
     let path = percent_encoding::percent_decode_str(uri.trim_start_matches("file://")).collect();
     let path = PathBuf::from(std::ffi::OsString::from_vec(path));
-    let raster = File::open(&path).ok().and_then(decode);
+    let raster = File::open(&path).log_err("opening the portal's screenshot").and_then(decode);
     // It was made for us, and would fill the person's pictures.
     raster
         .inspect(|_| _ = std::fs::remove_file(&path))

@@ -17,8 +17,7 @@ use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_v1:
 use super::keymap::{Keymap, modifier_mask};
 use super::link::{Link, Quiet, lost, memory_file};
 use crate::geometry::Point;
-use crate::keymap::Direction;
-use crate::keys::Key;
+use crate::keys::{Direction, Key};
 use crate::platform::os::uinput::evdev_code;
 use crate::platform::{Code, Injector, InputResult, Need, Stroke, check_no_input_method, tapping};
 
@@ -53,7 +52,8 @@ impl Virtual {
     }
 
     fn send_keymap(&mut self) -> InputResult {
-        let (text, mut file) = (self.keymap.text(), memory_file()?);
+        let text = self.keymap.text();
+        let mut file = memory_file()?;
         file.write_all(text.as_bytes()).map_err(lost)?;
         self.keyboard.keymap(KeymapFormat::XkbV1.into(), file.as_fd(), text.len() as u32);
         self.send_modifiers();
@@ -136,7 +136,8 @@ impl Injector for Virtual {
     /// Aims at a quarter into the pixel, which rounding either way leaves it in.
     fn move_to(&mut self, place: Point) -> InputResult {
         let all = self.link.whole()?;
-        let (at, size) = (place - all.start(), all.size());
+        let at = place - all.start();
+        let size = all.size();
         let [x, y, width, height] = [at.x, at.y, size.x, size.y].map(|it| it.max(0) as u32 * 4);
         self.pointer.motion_absolute(now(), x + 1, y + 1, width, height);
         self.pointer.frame();

@@ -78,14 +78,16 @@ impl Keymap {
             (None, Key::Char(c)) => c,
             (positions, _) => return (positions.unwrap_or_default(), false),
         };
-        let (lenders, known) = (lenders(), self.lent.iter().position(|&lent| lent == c));
+        let lenders = lenders();
+        let known = self.lent.iter().position(|&lent| lent == c);
         let slot = known.unwrap_or_else(|| {
             if self.lent.len() < lenders.len() * 2 {
                 self.lent.push(c);
                 return self.lent.len() - 1;
             }
             let slot = self.oldest;
-            (self.lent[slot], self.oldest) = (c, (slot + 1) % self.lent.len());
+            self.lent[slot] = c;
+            self.oldest = (slot + 1) % self.lent.len();
             slot
         });
         let shift = (slot >= lenders.len()).then_some(SHIFT);
@@ -107,7 +109,8 @@ impl Keymap {
         for (lender, &c) in lenders().into_iter().cycle().zip(&self.lent) {
             keys.entry(lender).or_default().push(keysym(Key::Char(c)));
         }
-        let (mut codes, mut symbols) = (String::new(), String::new());
+        let mut codes = String::new();
+        let mut symbols = String::new();
         for (code, levels) in keys {
             let levels: Vec<String> = levels.iter().map(|symbol| format!("{symbol:#x}")).collect();
             _ = writeln!(codes, "<K{code}> = {};", code + OFFSET);

@@ -16,20 +16,21 @@ use wayland_client::protocol::wl_keyboard::{self, WlKeyboard};
 use wayland_client::protocol::wl_output::{self, WlOutput};
 use wayland_client::protocol::wl_registry::{self, WlRegistry};
 use wayland_client::protocol::wl_seat::{self, WlSeat};
+use wayland_client::protocol::wl_shm::Format;
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle, WEnum};
 use wayland_protocols::xdg::xdg_output::zv1::client::zxdg_output_manager_v1::ZxdgOutputManagerV1;
 use wayland_protocols::xdg::xdg_output::zv1::client::zxdg_output_v1::{self, ZxdgOutputV1};
+use wayland_protocols_wlr::foreign_toplevel::v1::client::zwlr_foreign_toplevel_handle_v1::ZwlrForeignToplevelHandleV1;
 
-use super::screencopy::Frame;
-use super::toplevels::Toplevel;
 use crate::geometry::{Monitor, Rect, whole};
-use crate::platform::{InputError, InputResult};
+use crate::logging::LogError;
+use crate::platform::{InputError, InputResult, Window};
 
 pub const ANSWER_WITHIN: Duration = Duration::from_secs(5);
 const MAX_KEYMAP_BYTES: u32 = 1 << 20;
 
 pub struct Link {
-    connection: Connection,
+    pub connection: Connection,
     queue: EventQueue<Told>,
     registry: WlRegistry,
     pub told: Told,
@@ -40,7 +41,7 @@ pub struct Told {
     /// Each by its name, with its interface and version.
     globals: BTreeMap<u32, (String, u32)>,
     pub outputs: BTreeMap<u32, Output>,
-    pub toplevels: Vec<Toplevel>,
+    pub toplevels: Vec<(ZwlrForeignToplevelHandleV1, Window)>,
     /// Counts the windows that came, went or took the focus.
     pub changes: u64,
     pub frame: Frame,
@@ -57,6 +58,15 @@ pub struct Output {
     pub transform: u32,
     /// Its real pixels along the longer side.
     pub reach: i32,
+}
+
+/// The capture that is under way.
+#[derive(Default)]
+pub struct Frame {
+    /// The buffer that the compositor asks for: its format, width, height and stride.
+    pub wanted: Option<(WEnum<Format>, [u32; 3])>,
+    pub is_upside_down: bool,
+    pub has_worked: Option<bool>,
 }
 
 /// For objects that have nothing to tell.
@@ -87,7 +97,13 @@ impl Link {
         self.queue.handle()
     }
 
-    /// Nothing if the compositor does not offer it.
+    /// The name and version under which the compositor offers this interface.
+    pub fn global<P: Proxy>(&self) -> Option<(u32, u32)> {
+        let (&name, offered) = self.told.globals.iter().find(|it| it.1.0 == P::interface().name)?;
+        Some((name, offered.1))
+    }
+
+    /// Returns `None` if the compositor does not offer it.
     pub fn bind<P: Proxy + 'static, U: Send + Sync + 'static>(
         &self,
         newest: u32,
@@ -96,8 +112,8 @@ impl Link {
     where
         Told: Dispatch<P, U>,
     {
-        let (&name, offered) = self.told.globals.iter().find(|it| it.1.0 == P::interface().name)?;
-        Some(self.registry.bind(name, newest.min(offered.1), &self.handle(), data))
+        let (name, version) = self.global::<P>()?;
+        Some(self.registry.bind(name, newest.min(version), &self.handle(), data))
     }
 
     /// Its user and its process.
@@ -156,7 +172,8 @@ impl Link {
             for id in new {
                 let handle = self.registry.bind(id, 1, &self.handle(), id);
                 manager.get_xdg_output(&handle, &self.handle(), id);
-                let (name, area) = (format!("output-{id}"), Rect::default());
+                let name = format!("output-{id}");
+                let area = Rect::default();
                 self.told.outputs.insert(id, Output { handle, name, area, transform: 0, reach: 0 });
             }
             self.sync()?;
@@ -253,6 +270,8 @@ hear!(WlKeyboard, (), |told, _, event, _, _| {
     if let wl_keyboard::Event::Keymap { fd, size, .. } = event {
         let mut text = vec![0; size.min(MAX_KEYMAP_BYTES) as usize];
         let read = File::from(fd).read_exact_at(&mut text, 0);
-        told.keymap = read.ok().map(|()| String::from_utf8_lossy(&text).into_owned());
+        told.keymap = read
+            .log_err("reading the keymap")
+            .map(|()| String::from_utf8_lossy(&text).into_owned());
     }
 });

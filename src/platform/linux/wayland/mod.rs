@@ -1,12 +1,13 @@
 //! A Wayland session. What it allows differs by compositor, and is found out on connecting.
 
+mod compositor;
 mod injector;
 mod keymap;
 mod link;
 mod screen;
 mod screencopy;
 mod sway;
-mod toplevels;
+mod wlroots;
 
 pub use injector::Virtual;
 pub use keymap::groups_with;

@@ -11,7 +11,7 @@ use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_frame_v1::{
 };
 use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1;
 
-use super::link::{ANSWER_WITHIN, Link, Quiet, Told, hear, lost, memory_file};
+use super::link::{ANSWER_WITHIN, Frame, Link, Quiet, Told, hear, lost, memory_file};
 use crate::geometry::{Point, Rect};
 use crate::platform::raster::{Packing, Raster};
 use crate::platform::{InputError, InputResult};
@@ -21,15 +21,6 @@ const MAX_FRAME_BYTES: u64 = 1 << 30;
 pub struct Screencopy {
     manager: ZwlrScreencopyManagerV1,
     memory: WlShm,
-}
-
-/// The capture that is under way.
-#[derive(Default)]
-pub struct Frame {
-    /// The buffer that the compositor asks for: its format, width, height and stride.
-    wanted: Option<(WEnum<Format>, [u32; 3])>,
-    is_upside_down: bool,
-    has_worked: Option<bool>,
 }
 
 hear!(ZwlrScreencopyFrameV1, (), |Told { frame, .. }, _, event, _, _| match event {
@@ -92,8 +83,8 @@ impl Screencopy {
                 "the screen's pixels are {format:?}, which padhelm cannot read"
             ))
         })?;
-        let (size, file) =
-            ((u64::from(stride) * u64::from(height)).min(MAX_FRAME_BYTES), memory_file()?);
+        let size = (u64::from(stride) * u64::from(height)).min(MAX_FRAME_BYTES);
+        let file = memory_file()?;
         file.set_len(size).map_err(lost)?;
         let pool = self.memory.create_pool(file.as_fd(), size as i32, &link.handle(), Quiet);
         let [width, height] = [width as i32, height as i32];

@@ -1,12 +1,16 @@
-//! Sway's own socket, which tells what no Wayland protocol does: each window's place and process.
+//! SwaySocket's own socket, which tells what no Wayland protocol does: each window's place and process.
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::compositor::Compositor;
 use super::link::{ANSWER_WITHIN, lost};
+use super::wlroots::Wlroots;
 use crate::geometry::{Point, Rect};
+use crate::logging::LogError;
 use crate::platform::os::apps::executable_of;
 use crate::platform::os::variable;
 use crate::platform::{InputResult, Kind, Window, WindowId};
@@ -19,7 +23,7 @@ const MAX_ANSWER_BYTES: u64 = 32 << 20;
 /// The output that holds the windows that were put away.
 const SCRATCHPAD: &str = "__i3";
 
-pub struct Sway(UnixStream);
+pub struct SwaySocket(UnixStream);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -29,7 +33,7 @@ struct Node {
     name: Option<String>,
     pid: Option<u32>,
     app_id: Option<String>,
-    window_properties: serde_json::Value,
+    window_properties: X11Properties,
     /// Of an X11 app's window.
     window_type: Option<String>,
     /// Without the title bar.
@@ -45,6 +49,11 @@ struct Node {
     floating_nodes: Vec<Node>,
 }
 
+#[derive(Default, Deserialize)]
+struct X11Properties {
+    class: Option<String>,
+}
+
 /// A keyboard or a mouse.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -57,12 +66,6 @@ pub struct Input {
 #[derive(Default, Deserialize)]
 struct Libinput {
     left_handed: Option<String>,
-}
-
-impl Input {
-    pub fn is_left_handed(&self) -> bool {
-        self.libinput.left_handed.as_deref() == Some("enabled")
-    }
 }
 
 /// What a window takes over from the nodes around it. Those in front sort first.
@@ -90,13 +93,13 @@ impl Node {
             .for_each(|it| it.gather(setting, found));
     }
 
-    /// Sway does not say which windows are dialogs, but it floats them.
+    /// SwaySocket does not say which windows are dialogs, but it floats them.
     fn window(&self, setting: Setting, all: &[(Setting, &Node)]) -> Window {
         let elders = all.iter().map(|it| it.1).filter(|it| it.pid == self.pid && it.id < self.id);
         let owner = elders.map(|it| it.id).max().filter(|_| !setting.is_tiled);
         let has_own_bar = self.deco_rect.width == self.rect.width && setting.is_windowed;
         let bar = Point::new(0, if has_own_bar { self.deco_rect.height } else { 0 });
-        let class = || Some(self.window_properties["class"].as_str()?.to_owned());
+
         Window {
             id: self.id,
             kind: match owner {
@@ -105,7 +108,7 @@ impl Node {
                 None => Kind::Normal,
             },
             title: self.name.clone().unwrap_or_default(),
-            app: self.app_id.clone().or_else(class).unwrap_or_default(),
+            app: self.app_id.clone().or(self.window_properties.class.clone()).unwrap_or_default(),
             pid: self.pid,
             executable: self.pid.and_then(executable_of),
             area: Rect::at(self.rect.start() - bar, self.rect.size() + bar),
@@ -129,39 +132,76 @@ impl Node {
     }
 }
 
-impl Sway {
+impl SwaySocket {
     /// By the compositor's process first: a service is not always told SWAYSOCK, or a fresh one.
-    pub fn connect(compositor: Option<(u32, i32)>) -> Option<Sway> {
+    pub fn connect(compositor: Option<(u32, i32)>) -> Option<SwaySocket> {
         let usual = variable("XDG_RUNTIME_DIR").zip(compositor);
         let usual =
             usual.map(|(folder, (user, pid))| format!("{folder}/sway-ipc.{user}.{pid}.sock"));
         let mut places = usual.into_iter().chain(variable("SWAYSOCK"));
-        let stream = places.find_map(|path| UnixStream::connect(path).ok())?;
-        stream.set_read_timeout(Some(ANSWER_WITHIN)).ok().map(|()| Sway(stream))
+        let stream = places
+            .find_map(|path| UnixStream::connect(path).log_err("connecting to sway's socket"))?;
+        stream.set_read_timeout(Some(ANSWER_WITHIN)).ok().map(|()| SwaySocket(stream))
     }
 
     fn ask(&mut self, kind: u32, text: &str) -> io::Result<Vec<u8>> {
         let [length, kind] = [text.len() as u32, kind].map(u32::to_ne_bytes);
         self.0.write_all(&[MAGIC, &length, &kind, text.as_bytes()].concat())?;
-        let (mut head, mut answer) = ([0; MAGIC.len() + 8], Vec::new());
+        let mut head = [0; MAGIC.len() + 8];
+        let mut answer = Vec::new();
         self.0.read_exact(&mut head)?;
         let length = u32::from_ne_bytes(head[MAGIC.len()..].as_chunks().0[0]);
         (&self.0).take(MAX_ANSWER_BYTES.min(length.into())).read_to_end(&mut answer)?;
         Ok(answer)
     }
 
-    pub fn windows(&mut self) -> InputResult<Vec<Window>> {
-        // A title need not be valid UTF-8.
-        let tree = String::from_utf8_lossy(&self.ask(GET_TREE, "").map_err(lost)?).into_owned();
-        Ok(serde_json::from_str::<Node>(&tree).map_err(lost)?.windows())
-    }
-
     pub fn inputs(&mut self) -> InputResult<Vec<Input>> {
         serde_json::from_slice(&self.ask(GET_INPUTS, "").map_err(lost)?).map_err(lost)
     }
+}
 
-    pub fn focus(&mut self, window: WindowId) -> InputResult {
-        self.ask(RUN_COMMAND, &format!("[con_id={window}] focus")).map(drop).map_err(lost)
+/// Sway is a wlroots compositor whose socket adds positions and processes.
+pub struct Sway {
+    pub socket: SwaySocket,
+    pub wlroots: Wlroots,
+}
+
+impl Compositor for Sway {
+    fn knows_places(&self) -> bool {
+        true
+    }
+
+    fn windows(&mut self) -> InputResult<Vec<Window>> {
+        // Sway calls a window focused even while a launcher has the keyboard.
+        let has_any_focus = self.wlroots.has_any_focus()?;
+        let tree = self.socket.ask(GET_TREE, "").map_err(lost)?;
+        // A title need not be valid UTF-8.
+        let tree: Node = serde_json::from_str(&String::from_utf8_lossy(&tree)).map_err(lost)?;
+        let mut all = tree.windows();
+        all.iter_mut().for_each(|window| window.has_focus &= has_any_focus);
+        Ok(all)
+    }
+
+    fn activate(&mut self, window: WindowId) -> InputResult {
+        self.socket.ask(RUN_COMMAND, &format!("[con_id={window}] focus")).map(drop).map_err(lost)
+    }
+
+    fn focus_mark(&mut self) -> InputResult<u64> {
+        self.wlroots.focus_mark()
+    }
+
+    fn await_change(&mut self, limit: Duration) -> InputResult<bool> {
+        self.wlroots.await_change(limit)
+    }
+
+    fn shows_lock(&mut self) -> InputResult<bool> {
+        self.wlroots.shows_lock()
+    }
+
+    fn swaps_buttons(&mut self, product: &str) -> InputResult<bool> {
+        let is_left_handed =
+            |input: &Input| input.libinput.left_handed.as_deref() == Some("enabled");
+        Ok(self.socket.inputs()?.iter().any(|it| it.name.contains(product) && is_left_handed(it)))
     }
 }
 

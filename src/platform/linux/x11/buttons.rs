@@ -48,7 +48,8 @@ mod tests {
 
     #[test]
     fn both_maps_are_undone() {
-        let (plain, swapped) = (vec![1, 2, 3], vec![3, 2, 1]);
+        let plain = vec![1, 2, 3];
+        let swapped = vec![3, 2, 1];
         assert_eq!(ButtonMap([plain.clone(), swapped.clone()]).physical(1), Some(3));
         assert_eq!(ButtonMap([swapped.clone(), swapped]).physical(1), Some(1));
         assert_eq!(ButtonMap([plain, vec![1, 0, 3]]).physical(2), None);

@@ -40,7 +40,8 @@ impl XScreen {
         let has_compositor =
             x.get_selection_owner(self.atoms._NET_WM_CM_S0)?.reply()?.owner != NONE;
         tracing::debug!(window = top.id, has_compositor, "capturing a covered window");
-        let (watch, pixmap) = (x.generate_id()?, x.generate_id()?);
+        let watch = x.generate_id()?;
+        let pixmap = x.generate_id()?;
         x.damage_create(watch, top.id, ReportLevel::RAW_RECTANGLES)?;
         self.drop_events()?;
         x.composite_redirect_window(top.id, Redirect::AUTOMATIC)?;

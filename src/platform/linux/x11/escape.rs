@@ -10,7 +10,8 @@ use crate::platform::InputResult;
 /// Returns a function that blocks until the next press of Escape.
 pub fn watch_escape() -> InputResult<impl FnMut() -> InputResult + Send> {
     let (connection, root) = super::connect()?;
-    let (deviceid, mask) = (xinput::Device::ALL_MASTER.into(), vec![XIEventMask::RAW_KEY_PRESS]);
+    let deviceid = xinput::Device::ALL_MASTER.into();
+    let mask = vec![XIEventMask::RAW_KEY_PRESS];
     connection.xinput_xi_select_events(root, &[xinput::EventMask { deviceid, mask }])?.check()?;
     Ok(move || {
         loop {

@@ -17,13 +17,10 @@ use super::keymap::{Keymap, RETURN_AFTER};
 use super::layout::{Way, keysym, unicode_keysym};
 use super::modifiers::{FIRST_GROUP, Modifiers, NUM_LOCK, set_key, set_lock};
 use crate::geometry::Point;
-use crate::keymap::Direction;
-use crate::keys::Key;
+use crate::keys::{Button, Direction, Key};
 use crate::logging::LogError;
 use crate::platform::os::input_method;
-use crate::platform::{
-    Button, Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping,
-};
+use crate::platform::{Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping};
 
 const SHARED_KEYS_LOOK_EVERY: Duration = Duration::from_millis(50);
 const UNDO_AT_EXIT_WITHIN: Duration = Duration::from_millis(500);
@@ -125,7 +122,9 @@ impl Xtest {
     }
 
     fn fake(&self, kind: u8, detail: u8, at: Point) -> InputResult {
-        let (now, x, y) = (x11rb::CURRENT_TIME, at.x as i16, at.y as i16);
+        let now = x11rb::CURRENT_TIME;
+        let x = at.x as i16;
+        let y = at.y as i16;
         self.connection.xtest_fake_input(kind, detail, now, self.root, x, y, 0)?;
         Ok(())
     }
@@ -144,7 +143,8 @@ impl Xtest {
     }
 
     fn stroke(&mut self, (code, down): Stroke) -> InputResult {
-        let (x, layout) = (&self.connection, &self.keymap.layout);
+        let x = &self.connection;
+        let layout = &self.keymap.layout;
         let button = match code {
             Code::Modifier(number) if down => {
                 if number >= FIRST_GROUP {

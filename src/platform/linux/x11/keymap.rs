@@ -126,7 +126,8 @@ impl Keymap {
 
     /// Does nothing if there is no room for another group.
     pub fn add_latin_group(&mut self, x: &RustConnection) -> InputResult {
-        let (number, keys_before) = (self.layout.groups(), self.layout.character_keys());
+        let number = self.layout.groups();
+        let keys_before = self.layout.character_keys();
         if number == 4 {
             return Ok(());
         }

@@ -88,7 +88,8 @@ pub fn with_us_group(keys: &[KeySymMap], number: u8) -> Vec<KeySymMap> {
         let mut us: Vec<char> = ('!'..='~').filter(is_here).collect();
         us.sort_by_key(|&c| us_codes(Key::Char(c)).map(|codes| codes.len()));
         let (Some(&plain), 1..) = (us.first(), key.group_info & 0x0f) else { return key.clone() };
-        let (width, old_width) = (key.width.max(2), usize::from(key.width));
+        let width = key.width.max(2);
+        let old_width = usize::from(key.width);
         let mut new = KeySymMap { group_info: number + 1, width, ..KeySymMap::default() };
         for group in 0..=number {
             let old = usize::from(group_on_key(key.group_info, group).unwrap_or_default());
@@ -108,7 +109,8 @@ pub fn with_us_group(keys: &[KeySymMap], number: u8) -> Vec<KeySymMap> {
 }
 
 fn gives(found: u32, key: Key) -> bool {
-    let (found_sym, wanted) = (Keysym::new(found), keysym(key));
+    let found_sym = Keysym::new(found);
+    let wanted = keysym(key);
     match key {
         _ if found == wanted => true,
         // A character can have an older keysym as well as its Unicode one.

@@ -87,7 +87,8 @@ mod tests {
 
     #[test]
     fn a_keycode_that_is_down_is_neither_reused_nor_returned() {
-        let (mut loans, now) = (Loans::default(), Instant::now());
+        let mut loans = Loans::default();
+        let now = Instant::now();
         loans.lend(93, 1, now);
         loans.lend(97, 2, now);
         loans.note_use(93, true, now);
@@ -97,26 +98,27 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded())]
 
-        #[test]
-        fn every_text_gets_through_and_each_reuse_is_announced(
-            text in prop::collection::vec(0..12u32, 0..60),
-            spare in 1..8u8,
-        ) {
-            let (mut loans, mut announced) = (Loans::default(), None);
-            for (index, &keysym) in text.iter().enumerate() {
-                if loans.code_of(keysym).is_none() {
-                    let unused = (0..spare).filter(|code| !loans.codes().contains(code));
-                    let plan = loans.plan(text[index..].iter().copied(), unused.collect());
-                    let announced = *announced.get_or_insert(plan.reuses);
-                    for (code, keysym) in plan.changes {
-                        prop_assert!(!loans.codes().contains(&code) || (plan.reuses && announced));
-                        loans.lend(code, keysym, Instant::now());
+            #[test]
+            fn every_text_gets_through_and_each_reuse_is_announced(
+                text in prop::collection::vec(0..12u32, 0..60),
+                spare in 1..8u8,
+            ) {
+    let mut loans = Loans::default();
+    let mut announced = None;
+                for (index, &keysym) in text.iter().enumerate() {
+                    if loans.code_of(keysym).is_none() {
+                        let unused = (0..spare).filter(|code| !loans.codes().contains(code));
+                        let plan = loans.plan(text[index..].iter().copied(), unused.collect());
+                        let announced = *announced.get_or_insert(plan.reuses);
+                        for (code, keysym) in plan.changes {
+                            prop_assert!(!loans.codes().contains(&code) || (plan.reuses && announced));
+                            loans.lend(code, keysym, Instant::now());
+                        }
                     }
+                    prop_assert!(loans.code_of(keysym).is_some());
                 }
-                prop_assert!(loans.code_of(keysym).is_some());
             }
         }
-    }
 }

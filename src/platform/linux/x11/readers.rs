@@ -65,7 +65,8 @@ impl Readers {
     }
 
     fn reader_of(&self, focus: XWindow) -> InputResult<Reader> {
-        let (pinged, pid) = (self.pinged_around(focus)?, self.screen.ask_pid(focus)?());
+        let pinged = self.pinged_around(focus)?;
+        let pid = self.screen.ask_pid(focus)?();
         Ok(Reader { focus, pinged, pid, since: Instant::now(), awaited: None })
     }
 
@@ -82,7 +83,8 @@ impl Readers {
     }
 
     fn pinged_around(&self, focus: XWindow) -> InputResult<Option<XWindow>> {
-        let (screen, mut window) = (&self.screen, focus);
+        let screen = &self.screen;
+        let mut window = focus;
         for _ in 0..MAX_NESTING {
             let protocols = screen.property(window, screen.atoms.WM_PROTOCOLS)?.numbers();
             if protocols.contains(&screen.atoms._NET_WM_PING) {

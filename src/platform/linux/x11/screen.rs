@@ -58,16 +58,20 @@ impl XScreen {
     }
 
     pub(super) fn read_pixels(&mut self, source: u32, area: Rect) -> InputResult<Vec<u8>> {
-        let (x, y) = (area.x as i16, area.y as i16);
-        let (width, height) = (area.width as u16, area.height as u16);
-        let (size, format) = (usize::from(width) * usize::from(height) * 4, ImageFormat::Z_PIXMAP);
+        let x = area.x as i16;
+        let y = area.y as i16;
+        let width = area.width as u16;
+        let height = area.height as u16;
+        let size = usize::from(width) * usize::from(height) * 4;
+        let format = ImageFormat::Z_PIXMAP;
         // A server on another machine cannot share memory.
         self.share(size).log_err("sharing memory with the X server");
         let XScreen { connection, shared, .. } = self;
         let (depth, pixels) = if let Some(SharedMemory { id, file, .. }) = shared {
             let image =
                 connection.shm_get_image(source, x, y, width, height, !0, format.into(), *id, 0);
-            let (depth, mut pixels) = (image?.reply()?.depth, vec![0; size]);
+            let depth = image?.reply()?.depth;
+            let mut pixels = vec![0; size];
             file.read_exact_at(&mut pixels, 0).map_err(|error| InputError::Lost(trouble(error)))?;
             (depth, pixels)
         } else {

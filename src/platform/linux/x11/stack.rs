@@ -72,7 +72,8 @@ impl Property<'_> {
 
 impl XScreen {
     pub fn property(&self, window: XWindow, name: impl Into<Atom>) -> InputResult<Property<'_>> {
-        let (name, any) = (name.into(), AtomEnum::ANY);
+        let name = name.into();
+        let any = AtomEnum::ANY;
         Ok(Property(self.connection.get_property(
             false,
             window,
@@ -133,9 +134,12 @@ impl XScreen {
 
     pub fn read_stack(&mut self) -> InputResult<Vec<Window>> {
         let clients = self.property(self.root, self.atoms._NET_CLIENT_LIST)?;
-        let (focus, tops, clients) = (self.focus()?, self.tops()?, clients.numbers());
+        let focus = self.focus()?;
+        let tops = self.tops()?;
+        let clients = clients.numbers();
         let frame_of = self.climb(&[&clients[..], &[focus]].concat())?;
-        let (mut asked, mut frames) = (Vec::new(), HashMap::new());
+        let mut asked = Vec::new();
+        let mut frames = HashMap::new();
         for top in &tops {
             let client = clients.iter().find(|client| frame_of.get(client) == Some(&top.id));
             // Toolkits keep one-pixel or off-screen windows for internal use.
@@ -171,14 +175,19 @@ impl XScreen {
         is_managed: bool,
         has_focus: bool,
     ) -> InputResult<impl FnOnce() -> Option<Window> + 'a> {
-        let (x, atoms) = (&self.connection, &self.atoms);
+        let x = &self.connection;
+        let atoms = &self.atoms;
         let ask = |name: Atom| self.property(id, name);
-        let (title, old_title) = (ask(atoms._NET_WM_NAME)?, ask(AtomEnum::WM_NAME.into())?);
-        let (class, owner) =
-            (ask(AtomEnum::WM_CLASS.into())?, ask(AtomEnum::WM_TRANSIENT_FOR.into())?);
-        let (state, types) = (ask(atoms._NET_WM_STATE)?, ask(atoms._NET_WM_WINDOW_TYPE)?);
-        let (shadow, claimed_pid) = (ask(atoms._GTK_FRAME_EXTENTS)?, ask(atoms._NET_WM_PID)?);
-        let (size, place) = (x.get_geometry(id)?, x.translate_coordinates(id, self.root, 0, 0)?);
+        let title = ask(atoms._NET_WM_NAME)?;
+        let old_title = ask(AtomEnum::WM_NAME.into())?;
+        let class = ask(AtomEnum::WM_CLASS.into())?;
+        let owner = ask(AtomEnum::WM_TRANSIENT_FOR.into())?;
+        let state = ask(atoms._NET_WM_STATE)?;
+        let types = ask(atoms._NET_WM_WINDOW_TYPE)?;
+        let shadow = ask(atoms._GTK_FRAME_EXTENTS)?;
+        let claimed_pid = ask(atoms._NET_WM_PID)?;
+        let size = x.get_geometry(id)?;
+        let place = x.translate_coordinates(id, self.root, 0, 0)?;
         let pid = self.ask_pid(id)?;
         Ok(move || {
             let size = size.reply().log_err("reading a window's size")?;
@@ -186,13 +195,16 @@ impl XScreen {
             let [start, size] =
                 [(place.dst_x, place.dst_y), (size.width as i16, size.height as i16)]
                     .map(|(x, y)| Point::new(x.into(), y.into()));
-            let (outer, shadow) = (Rect::at(start, size), shadow.numbers());
+            let outer = Rect::at(start, size);
+            let shadow = shadow.numbers();
             let inner = <[u32; 4]>::try_from(shadow).ok().and_then(|shadow| {
                 let [left, right, up, down] = shadow.map(|side| i32::from(side as u16));
                 Rect::between(start + Point::new(left, up), outer.end() - Point::new(right, down))
             });
             let pid = pid().or(claimed_pid.numbers().first().copied());
-            let (state, types, owner) = (state.numbers(), types.numbers(), owner.numbers());
+            let state = state.numbers();
+            let types = types.numbers();
+            let owner = owner.numbers();
             let shell_types = [
                 atoms._NET_WM_WINDOW_TYPE_DESKTOP,
                 atoms._NET_WM_WINDOW_TYPE_DOCK,

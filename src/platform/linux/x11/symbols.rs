@@ -18,7 +18,8 @@ pub fn set_keys(
     keys: Vec<KeySymMap>,
 ) -> InputResult {
     let setup = x.setup();
-    let (count, symbols) = (keys.len() as u8, keys.iter().map(|it| it.syms.len() as u16).sum());
+    let count = keys.len() as u8;
+    let symbols = keys.iter().map(|it| it.syms.len() as u16).sum();
     let keys = xkb::SetMapAux::new().syms(keys);
     // The zeros leave the types, actions, behaviours and modifier maps as they are.
     #[rustfmt::skip]
@@ -50,7 +51,8 @@ pub fn set_on_all_keyboards(x: &RustConnection, changes: &[(u8, Option<u32>)]) -
             let Some(mut keys) = reply.and_then(|reply| reply.map.syms_rtrn) else { continue };
             for (code, key) in (first..=last).zip(&mut keys) {
                 if let Some((_, symbol)) = changes.iter().find(|change| change.0 == code) {
-                    let (count, syms) = (symbol.is_some().into(), Vec::from_iter(*symbol));
+                    let count = symbol.is_some().into();
+                    let syms = Vec::from_iter(*symbol);
                     *key = KeySymMap { group_info: count, width: count, syms, ..<_>::default() };
                 }
             }

@@ -40,10 +40,8 @@ impl XScreen {
     pub fn next_event(&self, until: Instant) -> InputResult<Option<Event>> {
         self.connection.flush()?;
         loop {
-            let (event, left) = (
-                self.connection.poll_for_event()?,
-                until.saturating_duration_since(Instant::now()),
-            );
+            let event = self.connection.poll_for_event()?;
+            let left = until.saturating_duration_since(Instant::now());
             if event.is_some() || left.is_zero() {
                 return Ok(event.inspect(log_error_event));
             }
@@ -79,8 +77,9 @@ impl XScreen {
     /// X reports its time only in events, so this triggers one.
     fn server_time(&self) -> InputResult<u32> {
         self.listening(EventMask::PROPERTY_CHANGE, || {
-            let (x, name, due) =
-                (&self.connection, self.atoms._PADHELM_TIME, Instant::now() + TIME_TOLD_WITHIN);
+            let x = &self.connection;
+            let name = self.atoms._PADHELM_TIME;
+            let due = Instant::now() + TIME_TOLD_WITHIN;
             x.change_property8(PropMode::REPLACE, self.root, name, AtomEnum::STRING, &[])?;
             x.delete_property(self.root, name)?;
             while let Some(event) = self.next_event(due)? {
@@ -108,7 +107,9 @@ impl Windows for XScreen {
     }
 
     fn window_at(&mut self, point: Point) -> InputResult<Option<WindowId>> {
-        let (root, x, y) = (self.root, point.x as i16, point.y as i16);
+        let root = self.root;
+        let x = point.x as i16;
+        let y = point.y as i16;
         let top = self.connection.translate_coordinates(root, root, x, y)?.reply()?.child;
         let client = self.frames.iter().find(|(_, frame)| **frame == top).map(|pair| *pair.0);
         Ok((top != NONE).then_some(client.unwrap_or(top).into()))
@@ -119,11 +120,13 @@ impl Windows for XScreen {
     }
 
     fn responding(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>> {
-        let (protocols, ping) = (self.atoms.WM_PROTOCOLS, self.atoms._NET_WM_PING);
+        let protocols = self.atoms.WM_PROTOCOLS;
+        let ping = self.atoms._NET_WM_PING;
         let asked = all.iter().map(|window| self.property(window.id as XWindow, protocols));
         let asked = asked.collect::<InputResult<Vec<_>>>()?;
         self.listening(ping_answers(), || {
-            let (mut answers, mut awaited) = (vec![None; all.len()], Vec::new());
+            let mut answers = vec![None; all.len()];
+            let mut awaited = Vec::new();
             for (index, (window, known)) in all.iter().zip(asked).enumerate() {
                 let id = window.id as XWindow;
                 if window.pid.is_some_and(is_stopped) {
@@ -156,7 +159,9 @@ impl Windows for XScreen {
     }
 
     fn activate(&mut self, window: WindowId) -> InputResult {
-        let (x, id, time) = (&self.connection, window as XWindow, self.server_time()?);
+        let x = &self.connection;
+        let id = window as XWindow;
+        let time = self.server_time()?;
         if self.has_manager()? {
             let send = |window, message, data: [u32; 5]| {
                 let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
@@ -207,7 +212,8 @@ impl Windows for XScreen {
             return Ok(false);
         }
         // X does not report who has grabbed the keyboard, only that our own grab fails.
-        let (x, at_once) = (&self.connection, GrabMode::ASYNC);
+        let x = &self.connection;
+        let at_once = GrabMode::ASYNC;
         let grab = x.grab_keyboard(false, self.root, CURRENT_TIME, at_once, at_once)?;
         x.ungrab_keyboard(CURRENT_TIME)?;
         Ok(grab.reply()?.status == GrabStatus::ALREADY_GRABBED)

@@ -83,7 +83,8 @@ mod tests {
 
     #[test]
     fn a_flag_stays_while_either_side_is_down() {
-        let (mut ours, now) = (InjectedModifiers::default(), Instant::now());
+        let mut ours = InjectedModifiers::default();
+        let now = Instant::now();
         assert!(
             ours.record(56, true, now) && ours.record(60, true, now) && !ours.record(0, true, now)
         );
@@ -94,7 +95,8 @@ mod tests {
 
     #[test]
     fn the_echo_of_our_own_modifier_is_not_the_persons() {
-        let (mut ours, now) = (InjectedModifiers::default(), Instant::now());
+        let mut ours = InjectedModifiers::default();
+        let now = Instant::now();
         ours.record(55, false, now);
         assert_eq!(ours.flags(&[55], now), 0);
         assert_eq!(ours.physical(&[55], now + RELEASE_LAG), COMMAND | 0x08);

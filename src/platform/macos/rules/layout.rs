@@ -64,7 +64,8 @@ impl MacLayout {
 
     /// Under Command, layouts such as Russian and Dvorak-QWERTY turn into a Latin or US one.
     fn find_shortcut(&self, c: char, has_command: bool) -> Option<Vec<u16>> {
-        let (plain, commanded) = (self.find(c, 0), self.0.get(&(COMMAND, c)).map(|&it| vec![it]));
+        let plain = self.find(c, 0);
+        let commanded = self.0.get(&(COMMAND, c)).map(|&it| vec![it]);
         if has_command { commanded.or(plain) } else { plain.or(commanded) }
     }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::geometry::{Monitor, Point, Rect, monitor_at};
-use crate::platform::Button;
+use crate::keys::Button;
 
 const DOUBLE_CLICK_DISTANCE: i32 = 4;
 
@@ -33,7 +33,8 @@ impl ClickCounter {
 /// Stops a move at the edge of the screen, as the system does only for a real mouse.
 pub fn confine(monitors: &[Monitor], from: Point, to: Point) -> Point {
     let Some(monitor) = monitor_at(monitors, to).or(monitor_at(monitors, from)) else { return to };
-    let (start, last) = (monitor.area.start(), monitor.area.end() - Point::new(1, 1));
+    let start = monitor.area.start();
+    let last = monitor.area.end() - Point::new(1, 1);
     Point::new(to.x.clamp(start.x, last.x), to.y.clamp(start.y, last.y))
 }
 
@@ -53,8 +54,11 @@ mod tests {
 
     #[test]
     fn only_quick_clicks_of_one_button_in_one_place_add_up() {
-        let (mut clicks, start) = (ClickCounter::default(), Instant::now());
-        let (left, right, ms) = (Button::Left, Button::Right, Duration::from_millis);
+        let mut clicks = ClickCounter::default();
+        let start = Instant::now();
+        let left = Button::Left;
+        let right = Button::Right;
+        let ms = Duration::from_millis;
         let presses = [(left, 0, 0), (left, 2, 400), (left, 2, 800), (left, 9, 900)];
         let presses = presses.into_iter().chain([(right, 9, 950), (right, 9, 1500)]);
         let counts = presses.map(|(button, x, time)| {
@@ -85,7 +89,8 @@ mod tests {
 
     #[test]
     fn the_upper_monitor_is_drawn_high_on_the_canvas() {
-        let (whole, upper) = (rounded([-10., -30., 50., 100.]), rounded([0., -30., 40., 30.]));
+        let whole = rounded([-10., -30., 50., 100.]);
+        let upper = rounded([0., -30., 40., 30.]);
         assert_eq!(on_canvas(whole, upper), rounded([10., 70., 40., 30.]));
     }
 }

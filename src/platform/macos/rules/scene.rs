@@ -139,7 +139,8 @@ impl Scene {
             note_menus(&mut windows);
         } else if let Some(&Focus { pid, .. }) = self.focus.last() {
             // An app without windows still gets keys, and bindings and limits need to know which.
-            let (id, pid) = (FIRST_PLACEHOLDER_ID + WindowId::from(pid), Some(pid));
+            let id = FIRST_PLACEHOLDER_ID + WindowId::from(pid);
+            let pid = Some(pid);
             let kind = Kind::Furniture;
             windows.push(Window { id, pid, kind, has_focus: true, ..Window::default() });
         }

@@ -96,12 +96,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded())]
 
-        #[test]
-        fn every_pixel_of_any_desktop_is_hit(left in -8000..1, width in 1..16_000, share in 0.0..1.0) {
-            let (desktop, x) = (Rect { x: left, y: 0, width, height: 1 }, left + (f64::from(width) * share) as i32);
-            prop_assert_eq!(left + ((normalized(Point::new(x, 0), desktop).x * width) >> 16), x);
+            #[test]
+            fn every_pixel_of_any_desktop_is_hit(left in -8000..1, width in 1..16_000, share in 0.0..1.0) {
+    let desktop = Rect { x: left, y: 0, width, height: 1 };
+    let x = left + (f64::from(width) * share) as i32;
+                prop_assert_eq!(left + ((normalized(Point::new(x, 0), desktop).x * width) >> 16), x);
+            }
         }
-    }
 }

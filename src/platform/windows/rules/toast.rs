@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::keymap::Program;
+use crate::program::Program;
 
 const MAX_CHARS: usize = 1000;
 const SENDER: &str =

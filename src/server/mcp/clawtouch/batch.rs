@@ -1,17 +1,20 @@
 //! `hid.batch`: input tools in a row, as one sequence.
 
+use rmcp::model::object;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Client;
 use super::catalogue::{BATCH_TYPES, MAX_BATCH};
-use super::translate::{Translation, merged, read, translate};
-use crate::ops::Params;
+use super::results::Echo;
+use super::translate::{Translation, read, translate};
+use super::{Client, ToolResult};
+use crate::api::*;
+use crate::server::mcp::drop_in::merged;
 
 /// After a click or a button, unless the op names its own.
-const USUAL_DELAY_MS: i64 = 50;
+const BUTTON_DELAY_MS: i64 = 50;
 /// Failures that leave the other ops worth trying.
-const OWN_FAULTS: [&str; 3] = ["refused", "off_screen", "not_converged"];
+const OWN_FAULTS: [Reason; 3] = [Reason::Refused, Reason::OffScreen, Reason::NotConverged];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -27,108 +30,116 @@ struct Head {
     delay_ms: Option<i64>,
 }
 
-struct Op {
+/// One entry of `ops`.
+struct Item {
     kind: Value,
-    /// Until it has a result.
-    input: Option<Translation>,
-    result: Value,
+    given: Params,
+    /// `None` until it has run, or has been refused.
+    result: Option<Value>,
+    has_failed: bool,
 }
 
-impl Op {
-    fn has_failed(&self) -> bool {
-        self.result["ok"] == false
-    }
-
-    fn settle(&mut self, result: crate::ops::OpResult) {
-        self.result = self.input.take().map(|input| input.result(result)).unwrap_or_default();
+impl Item {
+    fn settle(&mut self, echo: Echo, result: OpResult<InputReport>) {
+        self.has_failed = result.is_err();
+        self.result = Some(echo.result(result));
     }
 }
 
 impl Client<'_> {
-    fn read_op(&self, given: Params, is_last: bool) -> Result<Translation, String> {
+    fn read_item(&self, given: &Params) -> Result<(Translation, u64), String> {
         let Head { r#type: kind, delay_ms } = read(given.clone())?;
-        let (tool, is_mouse) = match kind.as_str() {
-            "button_down" | "button_up" => (format!("hid.mouse_{kind}"), true),
-            known if BATCH_TYPES.contains(&known) => (format!("hid.{kind}"), known == "click"),
+        let tool = match kind.as_str() {
+            "button_down" | "button_up" => format!("hid.mouse_{kind}"),
+            known if BATCH_TYPES.contains(&known) => format!("hid.{kind}"),
             _ => return Err(format!("`type` must be one of {}", BATCH_TYPES.join(", "))),
         };
-        let mut input = self.check_points(translate(&tool, given)?)?;
-        let delay = delay_ms.or((is_mouse && !is_last).then_some(USUAL_DELAY_MS));
-        input.params["delay_ms"] =
-            delay.filter(|&delay| delay > 0).map(|delay| delay.min(2000)).into();
-        input.params["operation"] = input.operation.into();
-        Ok(input)
+        let input = self.check_points(translate(&tool, given.clone(), None)?)?;
+        let is_button = kind == "click" || kind.starts_with("button_");
+        let delay_ms = delay_ms.unwrap_or(if is_button { BUTTON_DELAY_MS } else { 0 });
+        Ok((input, delay_ms.clamp(0, 2000) as u64))
     }
 
-    /// Runs the ops that have no result yet, until one fails. False if the rest are hopeless.
-    async fn run(&self, ops: &mut [Op]) -> bool {
-        let mut open: Vec<&mut Op> = ops.iter_mut().filter(|op| op.input.is_some()).collect();
-        let steps = open.iter().flat_map(|op| &op.input).map(|input| input.params.clone());
-        let sequence = json!({"steps": steps.collect::<Value>()});
-        let mut result = self.send("run_sequence", sequence).await;
-        let shared = result.as_mut().unwrap_or_else(|error| &mut error.details);
-        let steps = shared["steps"].take();
-        let how = json!({"backend": shared["backend"], "outcome": shared["outcome"]});
-        for (op, step) in open.iter_mut().zip(steps.as_array().into_iter().flatten()) {
-            op.settle(Ok(merged(step.clone(), how.clone())));
+    /// Runs the items that have no result yet, until one fails. False if the rest would fail too.
+    async fn run(&self, items: &mut [Item]) -> bool {
+        let mut steps = Vec::new();
+        let mut open = Vec::new();
+        for item in items.iter_mut().filter(|item| item.result.is_none()) {
+            let Ok((input, delay_ms)) = self.read_item(&item.given) else { return false };
+            steps.push(SequenceStep::new(input.request, delay_ms));
+            open.push((item, input.echo));
+        }
+        let params =
+            InputParams { what: SequenceParams { steps }, backend: self.backend(), dry_run: false };
+        let mut result = self.send(Request::new::<RunSequence>(params)).await;
+        let (outcome, backend, done) = match &mut result {
+            Ok(report) => (report.outcome, report.backend, report.steps.take()),
+            Err(error) => (InputOutcome::Sent, error.details.backend, error.details.steps.take()),
+        };
+        let done = done.unwrap_or_default();
+        let done_count = done.len();
+        let mut open = open.into_iter();
+        for (step, (item, echo)) in done.into_iter().zip(&mut open) {
+            item.settle(echo, Ok(InputReport { outcome, backend, note: None, step, steps: None }));
         }
         let Err(error) = result else { return true };
-        let failed = error.details["failed_step"].as_u64().map(|step| step as usize);
-        let is_own_fault =
-            error.details["reason"].as_str().is_none_or(|it| OWN_FAULTS.contains(&it));
-        open[failed.unwrap_or(0)].settle(Err(error));
-        is_own_fault && failed.is_some()
+        let ErrorDetails { failed_step, reason, .. } = *error.details;
+        if let Some((item, echo)) = open.nth(failed_step.unwrap_or(0).saturating_sub(done_count)) {
+            item.settle(echo, Err(error));
+        }
+        failed_step.is_some() && reason.is_none_or(|it| OWN_FAULTS.contains(&it))
     }
 
-    pub(super) async fn batch(&self, given: Params) -> Result<Value, String> {
+    pub(super) async fn batch(&self, given: Params) -> Result<ToolResult, String> {
         let Batch { ops, stop_on_error } = read(given)?;
         let ops = ops.filter(|ops| ops.len() <= MAX_BATCH);
-        let ops = ops.ok_or_else(|| format!("`ops` must be a list of {MAX_BATCH} at most"))?;
+        let mut ops = ops.ok_or_else(|| format!("`ops` must be a list of {MAX_BATCH} at most"))?;
         let total = ops.len();
-        let op = |(index, given): (usize, Params)| {
+        // No pause follows the last one, unless it asks for one.
+        if let Some(last) =
+            ops.last_mut().filter(|it| it.get("delay_ms").is_none_or(Value::is_null))
+        {
+            last.insert("delay_ms".to_owned(), 0.into());
+        }
+        let mut only_releases = true;
+        let item = |given: Params| {
+            let read = self.read_item(&given);
+            only_releases &= read.iter().all(|it| it.0.echo.operation.has(Trait::Releases));
+            let result = read.err().map(|error| json!({"ok": false, "error": error}));
             let kind = given.get("type").cloned().unwrap_or_default();
-            match self.read_op(given, index + 1 == total) {
-                Ok(input) => Op { kind, input: Some(input), result: Value::Null },
-                Err(error) => {
-                    Op { kind, input: None, result: json!({"ok": false, "error": error}) }
-                }
-            }
+            Item { kind, given, has_failed: result.is_some(), result }
         };
-        let mut ops: Vec<Op> = ops.into_iter().enumerate().map(op).collect();
-        self.admit(ops.iter().flat_map(|op| &op.input).all(Translation::is_release)).await?;
-
+        let mut items: Vec<Item> = ops.into_iter().map(item).collect();
+        self.admit(only_releases).await?;
+        let first_failure = |items: &[Item]| items.iter().position(|item| item.has_failed);
         loop {
             if stop_on_error.unwrap_or(true) {
-                ops.truncate(
-                    ops.iter().position(Op::has_failed).map_or(total, |failed| failed + 1),
-                );
+                items.truncate(first_failure(&items).map_or(total, |failed| failed + 1));
             }
-            if ops.iter().all(|op| op.input.is_none()) || !self.run(&mut ops).await {
+            if items.iter().all(|item| item.result.is_some()) || !self.run(&mut items).await {
                 break;
             }
         }
-        let tried = || ops.iter().enumerate().filter(|(_, op)| op.input.is_none());
-        let failed_index = ops.iter().position(Op::has_failed);
-        let mut summary = json!({
-            "ok": failed_index.is_none(),
-            "count": tried().count(),
-            "failed_index": failed_index,
-            "stopped_early": tried().count() < total,
-            "released_all": false,
-        });
-        if failed_index.is_some() && tried().any(|(_, op)| op.kind == "button_down") {
-            match self.call("release_all", json!({})).await {
-                Ok(_) => summary["released_all"] = true.into(),
-                Err(error) => summary["cleanup_error"] = error.message.into(),
-            }
-        }
-        if self.options.mock || self.ops.parts.helm.is_dry_run() {
-            summary["simulated"] = true.into();
-        }
-        let entry = |(index, op): (usize, &Op)| {
-            merged(json!({"index": index, "type": op.kind}), op.result.clone())
+        let failed_index = first_failure(&items);
+        let holds_button = items.iter().any(|it| it.result.is_some() && it.kind == "button_down");
+        let cleanup = match failed_index.is_some() && holds_button {
+            true => Some(self.call::<ReleaseAll>(DryRunParams::default()).await),
+            false => None,
         };
-        summary["results"] = tried().map(entry).collect();
-        Ok(summary)
+        let entry = |(index, item): (usize, Item)| {
+            Some(merged([json!({"index": index, "type": item.kind}), item.result?]))
+        };
+        let results: Vec<Value> = items.into_iter().enumerate().filter_map(entry).collect();
+        let mut summary = object(merged([json!({
+            "ok": failed_index.is_none(),
+            "count": results.len(),
+            "stopped_early": results.len() < total,
+            "released_all": cleanup.as_ref().is_some_and(Result::is_ok),
+            "cleanup_error": cleanup.and_then(Result::err),
+            "simulated": (self.options.mock || self.ops.parts.helm.is_dry_run()).then_some(true),
+            "results": results,
+        })]));
+        summary.insert("failed_index".to_owned(), failed_index.into());
+        Ok(ToolResult { fields: summary.into(), image: None, is_error: failed_index.is_some() })
     }
 }

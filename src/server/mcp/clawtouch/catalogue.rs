@@ -4,6 +4,7 @@ use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
 use super::Options;
+use crate::server::mcp::drop_in::merged;
 
 pub const MODIFIERS: [&str; 6] = ["ctrl", "shift", "alt", "gui", "win", "cmd"];
 pub const BATCH_TYPES: [&str; 7] =
@@ -94,12 +95,11 @@ fn schema(tool: &str, arguments: &str) -> Value {
     let names = arguments.split_whitespace();
     let property = |name: &str| (name.to_owned(), argument(tool, name));
     let properties = names.clone().map(|name| property(name.trim_end_matches('*')));
-    let mut schema = json!({"type": "object", "properties": Value::from_iter(properties)});
     let required: Vec<&str> = names.filter_map(|name| name.strip_suffix('*')).collect();
-    if !required.is_empty() {
-        schema["required"] = required.into();
-    }
-    schema
+    let required = Some(required).filter(|it| !it.is_empty());
+    merged([
+        json!({"type": "object", "properties": Value::from_iter(properties), "required": required}),
+    ])
 }
 
 fn offered(options: &Options) -> impl Iterator<Item = Entry> {

@@ -5,6 +5,7 @@ mod catalogue;
 mod looking;
 mod options;
 mod pace;
+mod results;
 mod translate;
 
 use std::collections::HashMap;
@@ -19,8 +20,9 @@ use tokio::task::AbortHandle;
 use translate::{Translation, translate};
 
 use super::drop_in;
+use crate::api::*;
 use crate::board::is_same_port;
-use crate::ops::{Door, OpResult, Params};
+use crate::ops::CallOptions;
 use crate::words::shorten;
 
 pub const INSTRUCTIONS: &str = "These tools drive the person's real keyboard and mouse. One agent \
@@ -35,35 +37,55 @@ pub struct Memory {
 
 pub type Client<'a> = drop_in::Client<'a, Options, Memory>;
 
+struct ToolResult {
+    fields: Value,
+    image: Option<Image>,
+    is_error: bool,
+}
+
+impl From<Value> for ToolResult {
+    fn from(fields: Value) -> ToolResult {
+        ToolResult { is_error: fields.get("error").is_some(), fields, image: None }
+    }
+}
+
 impl Client<'_> {
     /// The result, and whether it is an error.
     pub async fn answer(&self, tool: &str, given: Params) -> (Vec<ContentBlock>, bool) {
         let result = match catalogue::find(self.options, tool) {
             None => Err(format!("unknown tool: {}", shorten(tool, 64))),
-            Some("device.list") => self.list_ports().await,
-            Some("device.info") => self.device_info().await,
+            Some("device.list") => self.list_ports().await.map(Into::into),
+            Some("device.info") => Ok(self.device_info().await.into()),
             Some("hid.screenshot") => self.screenshot(given).await,
-            Some("screen.windows") => self.windows(given).await,
+            Some("screen.windows") => self.windows(given).await.map(Into::into),
             Some("hid.batch") => self.batch(given).await,
-            Some(tool) => self.single(tool, given).await,
+            Some(tool) => self.single(tool, given).await.map(Into::into),
         };
-        let mut result = result.unwrap_or_else(|error| json!({"ok": false, "error": error}));
-        let is_error = result["ok"] == false || result.get("error").is_some();
-        (drop_in::content(&mut result), is_error)
+        let result = result.unwrap_or_else(|error| json!({"ok": false, "error": error}).into());
+        (drop_in::content(&result.fields, result.image), result.is_error)
     }
 
-    async fn call(&self, operation: &str, params: Value) -> OpResult {
-        self.operate(self.options.mock, operation, params).await
+    fn call_options(&self) -> CallOptions {
+        CallOptions { dry_run: self.options.mock, ..CallOptions::default() }
+    }
+
+    async fn call<O: Op>(&self, params: O::Params) -> Result<O::Output, String> {
+        let result = self.ops.call::<O>(self.caller, self.call_options(), params).await;
+        result.map_err(|error| error.message)
+    }
+
+    /// A mock stands in for a board, and so refuses what a board would.
+    fn backend(&self) -> Option<Route> {
+        (self.options.mock || self.options.port.is_some()).then_some(Route::Board)
     }
 
     async fn single(&self, tool: &str, given: Params) -> Result<Value, String> {
-        let input = self.check_points(translate(tool, given)?)?;
-        self.admit(input.is_release()).await?;
-        let result = self.send(input.operation, input.params.clone()).await;
-        Ok(input.result(result))
+        let input = self.check_points(translate(tool, given, self.backend())?)?;
+        self.admit(input.echo.operation.has(Trait::Releases)).await?;
+        Ok(input.echo.result(self.send(input.request).await))
     }
 
-    /// The peer moves such a point onto the edge and acts there, which clicks on who knows what.
+    /// clawtouch-mcp clamps such a point to the edge, and so clicks on something unintended.
     fn check_points(&self, input: Translation) -> Result<Translation, String> {
         let outside = |screen: options::ScreenBox| {
             let point = input.points.iter().find(|&&point| !screen.0.contains(point))?;
@@ -95,18 +117,14 @@ impl Client<'_> {
         }
     }
 
-    async fn send(&self, operation: &str, mut params: Value) -> OpResult {
-        // A mock stands in for a board, and refuses what one would.
-        if (self.options.mock || self.options.port.is_some()) && operation != "release_all" {
-            params["backend"] = "board".into();
-        }
+    async fn send(&self, request: Request<InputReport>) -> OpResult<InputReport> {
         self.memory.lock().idle_timers.remove(&self.caller.id).inspect(|timer| timer.abort());
-        let result = self.call(operation, params).await;
+        let result = self.ops.send(self.caller, self.call_options(), request).await;
         match self.options.mock {
             true => self.memory.lock().simulated_calls += 1,
             false => self.start_idle_timer(),
         }
-        result
+        result.map(|reply| reply.output)
     }
 
     fn calls(&self) -> u64 {
@@ -117,11 +135,12 @@ impl Client<'_> {
         let idle =
             self.options.idle_close_after.and_then(|it| Duration::try_from_secs_f64(it).ok());
         let Some(idle) = idle.filter(|idle| !idle.is_zero()) else { return };
-        let (ops, caller) = (self.ops.clone(), self.caller.clone());
+        let ops = self.ops.clone();
+        let caller = self.caller.clone();
         let timer = tokio::spawn(async move {
             tokio::time::sleep(idle).await;
             // Refused while an agent is at work, which is as it should be.
-            _ = ops.call(&caller, Door::default(), "release_board", Params::new()).await;
+            _ = ops.call::<ReleaseBoard>(&caller, CallOptions::default(), NoParams {}).await;
         });
         let timers = &mut self.memory.lock().idle_timers;
         timers.retain(|_, timer| !timer.is_finished());

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
 
 use crate::geometry::{Point, Rect};
-use crate::server::mcp::switch;
+use crate::server::mcp::query::switch;
 
 const DEFAULT_OPS_PER_SEC: f64 = 20.0;
 const BOOTLOADER_BAUD_RATE: u32 = 1200;

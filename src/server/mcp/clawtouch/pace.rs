@@ -28,7 +28,8 @@ mod tests {
 
     #[test]
     fn each_client_has_a_sliding_second_of_its_own() {
-        let (mut pace, now) = (Pace::default(), Instant::now());
+        let mut pace = Pace::default();
+        let now = Instant::now();
         assert!(pace.admit("a", 2.0, now) && pace.admit("a", 2.0, now + WINDOW / 2));
         assert!(!pace.admit("a", 2.0, now + WINDOW / 2) && pace.admit("b", 2.0, now + WINDOW / 2));
         assert!(pace.admit("a", 2.0, now + WINDOW) && !pace.admit("a", 2.0, now + WINDOW));

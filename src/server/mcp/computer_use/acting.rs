@@ -1,176 +1,209 @@
 //! The tools that change the desktop.
 
-use serde_json::{Value, json};
+use serde_json::{Number, Value, json};
 
-use super::looking::screenshot_id;
-use super::shapes::{self, merged, without_nulls};
-use super::{Answer, Errand, complaint};
+use super::arguments::Scale;
+use super::shapes::{self, screenshot_id};
+use super::{ToolCall, ToolError, ToolResult};
+use crate::api::*;
 use crate::geometry::Point;
-use crate::server::mcp::drop_in::area_of;
+use crate::keys::{Button, Direction};
+use crate::ops::Reply;
+use crate::server::mcp::drop_in::{merged, narrow};
 
 const NOTCH: f64 = 120.0;
 
-fn button(given: &Value) -> &'static str {
-    let first = given.as_str().and_then(|name| name.get(..1)).unwrap_or_default();
-    ["left", "right", "middle"].into_iter().find(|name| name.starts_with(first)).unwrap_or("left")
+fn number(given: &Option<Number>) -> f64 {
+    given.as_ref().and_then(Number::as_f64).unwrap_or_default()
 }
 
-/// What every result says of the action.
-fn report(done: &Value) -> Value {
-    let seen = ["changes", "title", "opened", "closed", "repainted", "unobserved"];
-    let seen = seen.into_iter().map(|name| (name, done[name].clone()));
-    let diff = merged(
-        json!({"collected": done.get("changed").is_some(), "changed": done["changed"]}),
-        seen.collect(),
-    );
-    let simulated = (done["outcome"] == "simulated").then_some(true);
-    json!({"ok": true, "simulated": simulated, "note": done["note"], "stateDiff": diff, "trace": done["trace"]})
+/// The fields that every action's result has.
+fn common_fields(reply: &Reply<InputReport>, effect: &Effect) -> Value {
+    let diff = merged([json!({
+        "collected": effect.changed.is_some(), "changed": effect.changed, "changes": effect.changes,
+        "title": effect.title, "repainted": effect.repainted, "unobserved": effect.unobserved,
+        "opened": Some(&effect.opened).filter(|it| !it.is_empty()),
+        "closed": Some(&effect.closed).filter(|it| !it.is_empty()),
+    })]);
+    let simulated = (reply.output.outcome == InputOutcome::Simulated).then_some(true);
+    json!({"ok": true, "simulated": simulated, "note": reply.output.note, "stateDiff": diff, "trace": reply.trace})
 }
 
-impl Errand<'_> {
-    pub(super) async fn launch(&self) -> Answer {
-        let (app, mode) = (&self.given["app"], &self.given["launch_mode"]);
-        let patience = self.clamped("observe_timeout_ms", 0, 5000);
-        let params =
-            json!({"app": app, "reuse": mode == "reuse_or_launch", "timeout_ms": patience});
-        let done = self.call("launch_app", params).await?;
-        let (disposition, message) = match done["launch"].as_str() {
-            Some("started") => ("observed_window", "It has started."),
-            Some("reused") => ("observed_window", "It was running, and is now in front."),
-            Some(_) => (
+impl ToolCall<'_> {
+    pub(super) async fn launch(&self) -> ToolResult {
+        let args = &self.args;
+        let params = LaunchParams {
+            app: args.app.clone(),
+            reuse: args.launch_mode == "reuse_or_launch",
+            timeout_ms: args.observe_timeout_ms.clamp(0.0, 5000.0) as u16,
+            args: None,
+            confirmation: ConfirmationToken::default(),
+            how: DryRunParams::default(),
+        };
+        let reply = self.call::<LaunchApp>(params).await?;
+        let effect = &reply.output.step.effect;
+        let (disposition, message) = match effect.launch {
+            Some(LaunchOutcome::Started) => ("observed_window", "It has started."),
+            Some(LaunchOutcome::Reused) => {
+                ("observed_window", "It was running, and is now in front.")
+            }
+            Some(LaunchOutcome::NoWindow) => (
                 "delegated_launch",
                 "It has started and shows no window yet; list the windows in a moment.",
             ),
             None => ("simulated", "Nothing was started."),
         };
         let mut windows = Vec::new();
-        if let Some(id) = done.get("window") {
+        if let Some(id) = effect.seen.window {
             windows.extend(
-                self.ask("get_window", json!({"window": id})).await.iter().map(shapes::window),
+                self.call_untraced::<GetWindow>(id.into()).await.iter().map(shapes::window),
             );
         }
-        let own = json!({"app": app, "launchMode": mode, "disposition": disposition, "message": message, "observedWindows": windows});
-        Ok(merged(report(&done), own))
+        let own = json!({"app": args.app, "launchMode": args.launch_mode, "disposition": disposition, "message": message, "observedWindows": windows});
+        Ok(merged([common_fields(&reply, effect), own]))
     }
 
     /// In the window's pixels.
-    fn point(&self, prefix: &str) -> Answer<Point> {
-        let is_pictured = self.given["coordinateSpace"] == "screenshot";
-        let axis = |axis: &str| {
-            let scale = self.given["window"]["screenshotCoordinateScale"][axis].as_f64();
-            let given = self.given[format!("{prefix}{axis}")].as_f64()?;
-            Some((given * if is_pictured { scale? } else { 1.0 }).round().clamp(-1e6, 1e6) as i32)
+    fn point(&self, x: f64, y: f64) -> ToolResult<(i16, i16)> {
+        let scale = match self.args.coordinate_space == "screenshot" {
+            true => self.args.window.screenshot_coordinate_scale.ok_or_else(|| {
+                let message =
+                    "pass the window object that get_window_state returned with the screenshot";
+                ToolError::new("missing_screenshot_coordinate_metadata", message)
+            })?,
+            false => Scale { x: 1.0, y: 1.0 },
         };
-        axis("x").zip(axis("y")).map(|(x, y)| Point::new(x, y)).ok_or_else(|| {
-            let message =
-                "pass the window object that get_window_state returned with the screenshot";
-            json!({"error": message, "code": "missing_screenshot_coordinate_metadata"})
-        })
+        Ok((narrow("x", (x * scale.x).round() as i64)?, narrow("y", (y * scale.y).round() as i64)?))
     }
 
-    /// The operation, its parameters but for the window, and the fields that the result repeats.
-    fn translate(&self, origin: Point) -> Answer<(&'static str, Value, Value)> {
-        let (given, tool) = (&self.given, self.tool);
-        let element = &given["element_index"];
-        let clicks =
-            || json!({"button": button(&given["mouse_button"]), "count": given["click_count"]});
-        let path =
-            || (json!({"path": given["path"]}), json!({"path": given["path"], "helper": tool}));
-        let (operation, (params, echo)) = match tool {
-            "activate_window" => ("activate_window", (json!({}), json!({}))),
+    /// The operation, and the result fields that repeat the arguments.
+    fn translate(&self, window: &WindowInfo) -> ToolResult<(Request<InputReport>, Value)> {
+        let args = &self.args;
+        let id = Some(window.id);
+        let origin = window.area.unwrap_or_default().start();
+        let to_point = |(x, y): (i16, i16)| Point::new(x.into(), y.into());
+        let button = match args.button.get(..1) {
+            Some("r") => Button::Right,
+            Some("m") => Button::Middle,
+            _ => Button::Left,
+        };
+        let count = narrow("click_count", args.click_count as i64)?;
+        let element = narrow("element_index", args.element_index.unwrap_or_default() as i64)?;
+        let which = ElementId { element, window: id.map(IdOrText::Id) };
+        let file = DialogPath { window: IdOrText::Id(window.id), path: args.path.clone() };
+        let file_echo = json!({"path": args.path, "helper": self.tool});
+        let (request, echo) = match self.tool {
+            "activate_window" => (
+                Request::new::<ActivateWindow>(ActivateParams { window: IdOrText::Id(window.id) }),
+                json!({}),
+            ),
             "click" => {
-                let at = self.point("")?;
-                let echo = json!({"coordinateSpace": given["coordinateSpace"], "requestedPoint": {"x": given["x"], "y": given["y"]}, "windowPoint": at, "screenPoint": origin + at});
-                ("click", (merged(json!(at), clicks()), echo))
+                let (x, y) = self.point(number(&args.x), number(&args.y))?;
+                let at = to_point((x, y));
+                let click = ClickParams {
+                    x: Some(x),
+                    y: Some(y),
+                    button,
+                    count,
+                    relative: false,
+                    move_ms: 0,
+                };
+                let asked = json!({"x": args.x, "y": args.y});
+                let echo = json!({"coordinateSpace": args.coordinate_space, "requestedPoint": asked, "windowPoint": at, "screenPoint": origin + at});
+                (Request::new::<Click>(InWindow::new(click, id)), echo)
             }
             "drag" => {
-                let (from, to) = (self.point("from_")?, self.point("to_")?);
-                let params = json!({"from_x": from.x, "from_y": from.y, "to_x": to.x, "to_y": to.y, "button": button(&given["button"]), "move_ms": self.clamped("duration_ms", 0, 5000)});
-                (
-                    "drag",
-                    (
-                        params,
-                        json!({"requestedStart": from, "requestedEnd": to, "screenStart": origin + from, "screenEnd": origin + to}),
-                    ),
-                )
+                let (from_x, from_y) = self.point(args.from_x, args.from_y)?;
+                let (to_x, to_y) = self.point(args.to_x, args.to_y)?;
+                let move_ms = args.duration_ms.clamp(0.0, 5000.0) as u16;
+                let drag =
+                    DragParams { from_x, from_y, to_x, to_y, button, relative: false, move_ms };
+                let [from, to] = [(from_x, from_y), (to_x, to_y)].map(to_point);
+                let echo = json!({"requestedStart": from, "requestedEnd": to, "screenStart": origin + from, "screenEnd": origin + to});
+                (Request::new::<Drag>(InWindow::new(drag, id)), echo)
             }
             "scroll" => {
-                let (at, window) = (self.point("")?, &given["window"]["id"]);
-                let steps = [("scroll_y", "up", "down"), ("scroll_x", "left", "right")].into_iter().filter_map(|(name, back, on)| {
-                    let amount = given[name].as_f64().filter(|amount| *amount != 0.0)?;
-                    let lines = (amount.abs() / NOTCH).round().max(1.0);
-                    Some(json!({"operation": "scroll", "window": window, "x": at.x, "y": at.y, "direction": if amount < 0.0 { back } else { on }, "lines": lines}))
+                let (x, y) = self.point(number(&args.x), number(&args.y))?;
+                let axes = [
+                    (&args.scroll_y, Direction::Up, Direction::Down),
+                    (&args.scroll_x, Direction::Left, Direction::Right),
+                ];
+                let steps = axes.into_iter().filter_map(|(amount, back, forward)| {
+                    let amount = Some(number(amount)).filter(|amount| *amount != 0.0)?;
+                    let direction = if amount < 0.0 { back } else { forward };
+                    let lines = (amount.abs() / NOTCH).round().max(1.0) as u16;
+                    let scroll = ScrollParams { direction, lines, x: Some(x), y: Some(y) };
+                    Some(SequenceStep::new(Request::new::<Scroll>(AtTarget::new(scroll, id)), 0))
                 });
-                let steps: Vec<Value> = steps.collect();
+                let steps: Vec<_> = steps.collect();
                 if steps.is_empty() {
-                    return Err(complaint("scroll_x and scroll_y are both 0"));
+                    return Err("scroll_x and scroll_y are both 0".to_owned().into());
                 }
-                let echo = json!({"requestedPoint": at, "screenPoint": origin + at, "scroll": {"scrollX": given["scroll_x"], "scrollY": given["scroll_y"]}});
-                ("run_sequence", (json!({"steps": steps}), echo))
+                let at = to_point((x, y));
+                let echo = json!({"requestedPoint": at, "screenPoint": origin + at, "scroll": {"scrollX": args.scroll_x, "scrollY": args.scroll_y}});
+                (Request::new::<RunSequence>(SequenceParams { steps }), echo)
             }
             "press_key" => {
-                let chord = shapes::chord(given["key"].as_str().unwrap_or_default());
-                ("press_key", (json!({"chord": chord}), json!({"key": given["key"]})))
+                let chord = ChordParams { chord: shapes::chord(&args.key) };
+                (Request::new::<PressKey>(InWindow::new(chord, id)), json!({"key": args.key}))
             }
-            "type_text"
-                if given["text"].as_str().is_some_and(|text| text.contains(char::is_control)) =>
-            {
-                return Err(complaint(
-                    "the text has a control character; press Return or Tab with press_key",
-                ));
+            "type_text" if args.text.contains(char::is_control) => {
+                let message =
+                    "the text has a control character; press Return or Tab with press_key";
+                return Err(message.to_owned().into());
             }
-            "type_text" => ("type_text", (json!({"text": given["text"]}), json!({}))),
+            "type_text" => {
+                let text = TypeParams { text: args.text.clone(), newlines: false, tabs: false };
+                (Request::new::<TypeText>(AtTarget::new(text, id)), json!({}))
+            }
             "click_element" => {
-                ("click_element", (merged(json!({"element": element}), clicks()), json!({})))
+                let params = ClickElementParams { which, clicks: ClickOptions { button, count } };
+                (Request::new::<ClickElement>(params), json!({}))
             }
             "set_value" => {
-                ("set_value", (json!({"element": element, "value": given["value"]}), json!({})))
+                let params = SetValueParams { which, value: args.value.clone().into() };
+                (Request::new::<SetValue>(params), json!({}))
             }
             "perform_secondary_action" => {
-                let params = json!({"element": element, "action": given["action"]});
-                ("perform_secondary_action", (params, json!({"requestedAction": given["action"]})))
+                let params = SecondaryActionParams { which, action: args.action.clone() };
+                (
+                    Request::new::<PerformSecondaryAction>(params),
+                    json!({"requestedAction": args.action}),
+                )
             }
-            "select_file_in_dialog" => ("select_file_in_dialog", path()),
-            "select_folder_in_dialog" => ("select_folder_in_dialog", path()),
+            "select_file_in_dialog" => (Request::new::<SelectFileInDialog>(file), file_echo),
+            "select_folder_in_dialog" => (Request::new::<SelectFolderInDialog>(file), file_echo),
             _ => (
-                "set_save_path_in_dialog",
-                (merged(path().0, json!({"overwrite": "ask"})), path().1),
+                Request::new::<SetSavePathInDialog>(SaveParams { file, overwrite: Overwrite::Ask }),
+                file_echo,
             ),
         };
-        Ok((operation, params, merged(echo, json!({"elementIndex": element}))))
+        Ok((request, merged([echo, json!({"elementIndex": args.element_index.map(|_| element)})])))
     }
 
-    pub(super) async fn act(&self) -> Answer {
-        let id = &self.given["window"]["id"];
-        let window = self.ask("get_window", json!({"window": id})).await?;
-        if self.given.get("screenshotId").is_some_and(|given| *given != screenshot_id(&window)) {
+    pub(super) async fn act(&self) -> ToolResult {
+        let window = self.call_untraced::<GetWindow>(self.window_id()?.into()).await?;
+        if self.args.screenshot_id.as_ref().is_some_and(|given| *given != screenshot_id(&window)) {
             let message = "that screenshot is of another window, or the window has been resized; take a new one";
-            return Err(json!({"error": message, "code": "stale_screenshot"}));
+            return Err(ToolError::new("stale_screenshot", message));
         }
-        let (operation, mut params, echo) = self.translate(area_of(&window["area"]).start())?;
-        if operation != "run_sequence" {
-            params["window"] = id.clone();
-        }
-        let mut done = self.call(operation, params).await?;
-        // Of two scrolls, the one that did something tells more.
-        let steps = done["steps"].as_array().cloned().unwrap_or_default();
-        if let Some(step) = steps.into_iter().max_by_key(|step| step["changed"] == true) {
-            done = merged(done, step);
-        }
-        let focused = (self.tool == "activate_window")
-            .then(|| done.get("foreground").map(|it| it == id))
-            .flatten();
-        let dispatched = without_nulls(
-            json!({"via": done["via"], "backend": done["backend"], "textLength": done["chars"]}),
-        );
+        let (request, echo) = self.translate(&window)?;
+        let reply = self.send(request).await?;
+        // Of two scrolls, report the one that changed something.
+        let steps = reply.output.steps.iter().flatten();
+        let step = steps.max_by_key(|step| step.effect.changed == Some(true));
+        let StepReport { effect, chars, .. } = step.unwrap_or(&reply.output.step);
+        let dispatched = merged([
+            json!({"via": effect.via, "backend": reply.output.backend, "textLength": chars}),
+        ]);
         let own = json!({
             "window": shapes::window(&window),
             "dispatched": Some(dispatched).filter(|it| *it != json!({})),
-            "focused": focused,
-            "foregroundWindowId": done["foreground"],
-            "verified": done["verified"],
-            "dialogClosed": done["dialog_closed"],
+            "focused": effect.foreground.filter(|_| self.tool == "activate_window").map(|it| it == window.id),
+            "foregroundWindowId": effect.foreground,
+            "verified": effect.verified,
+            "dialogClosed": effect.dialog_closed,
         });
-        Ok(merged(merged(report(&done), own), echo))
+        Ok(merged([common_fields(&reply, effect), own, echo]))
     }
 }

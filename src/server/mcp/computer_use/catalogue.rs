@@ -3,7 +3,8 @@
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use crate::ops::Params;
+use super::arguments::Arguments;
+use crate::api::Params;
 use crate::words::{choose_from, shorten};
 
 /// A tool's name, what it does, and its arguments, with a star on those that are required.
@@ -106,14 +107,15 @@ pub fn tools() -> Vec<Tool> {
     TOOLS.map(tool).into()
 }
 
-/// Fills in the defaults. Nothing if there is no such tool.
-pub fn check(tool: &str, mut given: Params) -> Option<Result<Value, String>> {
+/// Checks the arguments against the tool's schema, and fills in the defaults. `None` if there is
+/// no such tool.
+pub fn check(tool: &str, mut given: Params) -> Option<Result<Arguments, String>> {
     let (_, _, arguments) = TOOLS.into_iter().find(|entry| entry.0 == tool)?;
     given.retain(|_, value| !value.is_null());
     let known: Vec<&str> = names(arguments).collect();
     let misfit = given.iter().find_map(|(name, value)| {
         let schema = argument(name);
-        let fits = match schema["type"].as_str() {
+        let fits = match schema.get("type").and_then(Value::as_str) {
             _ if !known.contains(&name.as_str()) => {
                 return Some(format!(
                     "there is no argument `{}`; {}",
@@ -121,12 +123,17 @@ pub fn check(tool: &str, mut given: Params) -> Option<Result<Value, String>> {
                     choose_from(name, &known)
                 ));
             }
-            _ if let Some(choices) = schema["enum"].as_array() => choices.contains(value),
+            _ if let Some(choices) = schema.get("enum").and_then(Value::as_array) => {
+                choices.contains(value)
+            }
             Some("integer") => value.as_f64().is_some_and(|number| number.fract() == 0.0),
             Some("number") => value.is_number(),
             Some("boolean") => value.is_boolean(),
             Some("array") => value.is_array(),
-            Some("object") => value.is_object() && (name != "window" || value["id"].is_u64()),
+            Some("object") => {
+                value.is_object()
+                    && (name != "window" || value.get("id").is_some_and(Value::is_u64))
+            }
             _ => value.is_string(),
         };
         (!fits).then(|| format!("`{name}` must be {schema}"))
@@ -136,5 +143,7 @@ pub fn check(tool: &str, mut given: Params) -> Option<Result<Value, String>> {
         .iter()
         .filter_map(|&name| Some((name.to_owned(), argument(name).get("default")?.clone())));
     let complaint = misfit.or(missing.map(|name| format!("{tool} needs `{name}`")));
-    Some(complaint.map_or_else(|| Ok(defaults.chain(given).collect()), Err))
+    let read =
+        || serde_json::from_value(defaults.chain(given).collect()).map_err(|it| it.to_string());
+    Some(complaint.map_or_else(read, Err))
 }

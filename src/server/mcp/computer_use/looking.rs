@@ -2,171 +2,147 @@
 
 use serde_json::{Value, json};
 
-use super::shapes::{self, merged, without_nulls};
-use super::{Answer, Errand, complaint};
-use crate::server::mcp::drop_in::area_of;
+use super::arguments::Scale;
+use super::{ToolCall, ToolResult, shapes};
+use crate::api::*;
+use crate::ops::Reply;
+use crate::server::mcp::drop_in::{merged, narrow};
 use crate::words::shorten;
 
 const TEXT_BUDGET: usize = 20_000;
 const MAX_SUMMARY_NODES: usize = 80;
 
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
-/// All that a later call needs to know of a picture, so that none has to be remembered.
-pub fn screenshot_id(window: &Value) -> String {
-    let size = area_of(&window["area"]).size();
-    format!("{}-{}x{}", window["id"], size.x, size.y)
-}
-
-impl Errand<'_> {
-    pub(super) async fn list_windows(&self) -> Answer {
-        Ok(list(&self.call("list_windows", json!({})).await?["windows"])
-            .map(shapes::window)
-            .collect())
+impl ToolCall<'_> {
+    pub(super) fn window_id(&self) -> ToolResult<u32> {
+        let own = self.args.id.map(|id| narrow("id", id as i64)).transpose()?;
+        Ok(own.or(self.args.window.id).ok_or_else(|| format!("{} needs `id`", self.tool))?)
     }
 
-    pub(super) async fn get_window(&self) -> Answer {
-        let id = self.given.get("id").or(self.given["window"].get("id"));
-        let id = id.ok_or_else(|| complaint("get_window needs `id`"))?;
-        Ok(shapes::window(&self.call("get_window", json!({"window": id})).await?))
+    pub(super) async fn list_windows(&self) -> ToolResult {
+        let listed = self.call::<ListWindows>(ListWindowsParams::default()).await?;
+        Ok(listed.output.windows.iter().map(shapes::window).collect())
     }
 
-    pub(super) async fn list_apps(&self) -> Answer {
-        let given = &self.given;
-        let filters = without_nulls(json!({
-            "matching": given["name_contains"],
-            "id_matching": given.get("id_contains").unwrap_or(&given["id_includes"]),
-            "running": given["running_only"] == true || given["has_windows"] == true,
-            "limit": self.clamped("limit", 1, 500),
-        }));
-        let (listed, open) =
-            (self.call("list_apps", filters).await?, self.ask("list_windows", json!({})).await?);
-        let app = |app: &Value| {
-            let own = || {
-                list(&open["windows"]).filter(|it| list(&app["windows"]).any(|id| *id == it["id"]))
-            };
-            let mut pids: Vec<&Value> = own().filter_map(|window| window.get("pid")).collect();
+    pub(super) async fn get_window(&self) -> ToolResult {
+        Ok(shapes::window(&self.call::<GetWindow>(self.window_id()?.into()).await?.output))
+    }
+
+    pub(super) async fn list_apps(&self) -> ToolResult {
+        let args = &self.args;
+        let filters = ListAppsParams {
+            matching: args.name_contains.clone(),
+            id_matching: args.id_contains.clone().or(args.id_includes.clone()),
+            running: args.running_only || args.has_windows,
+            limit: args.limit.clamp(1.0, 500.0) as usize,
+        };
+        let AppList { apps, matched, total } = self.call::<ListApps>(filters).await?.output;
+        let open = self.call_untraced::<ListWindows>(ListWindowsParams::default()).await?.windows;
+        let app = |app: &AppInfo| {
+            let own = || open.iter().filter(|window| app.windows.contains(&window.id));
+            let mut pids: Vec<u32> = own().filter_map(|window| window.pid).collect();
             pids.dedup();
-            without_nulls(json!({
-                "id": app["id"],
-                "displayName": app["name"],
-                "executablePath": app["executable"],
-                "processIds": pids,
-                "isRunning": own().next().is_some(),
+            merged([json!({
+                "id": app.id, "displayName": app.name, "executablePath": app.executable,
+                "processIds": pids, "isRunning": own().next().is_some(),
                 "windows": Value::from_iter(own().map(shapes::window)),
-            }))
+            })])
         };
-        let apps: Vec<Value> = list(&listed["apps"]).map(app).collect();
         let diagnostics = json!({
-            "totalApps": listed["total"],
-            "filteredApps": listed["matched"],
-            "returnedApps": apps.len(),
-            "truncated": listed["matched"] != apps.len(),
+            "totalApps": total, "filteredApps": matched, "returnedApps": apps.len(),
+            "truncated": matched != apps.len(),
         });
-        Ok(json!({"apps": apps, "diagnostics": diagnostics}))
+        Ok(json!({"apps": Value::from_iter(apps.iter().map(app)), "diagnostics": diagnostics}))
     }
 
-    pub(super) async fn window_state(&self) -> Answer {
-        let given = &self.given;
-        let roles =
-            list(&given["role_filter"]).filter_map(Value::as_str).flat_map(shapes::roles_for);
-        let params = json!({
-            "window": given["window"]["id"],
-            "tree": given["include_text"],
-            "detail": true,
-            "roles": Value::from_iter(roles),
-            "containing": given["name_contains"],
-            "max_elements": self.clamped("max_elements", 1, 10_000),
-            "screenshot": given["include_screenshot"],
-            "quality": self.clamped("jpeg_quality", 1, 100),
-            "max_width": u16::MAX,
-        });
-        let mut state = self.call("get_window_state", params).await?;
-        let (mut window, mut fallbacks) = (shapes::window_in_full(&state["window"]), Vec::new());
-        let mut fall_back = |reason: &str, action: &str, note: &Value| {
-            fallbacks
-                .push(without_nulls(json!({"reason": reason, "action": action, "note": note})));
+    pub(super) async fn window_state(&self) -> ToolResult<(Value, Option<Image>)> {
+        let args = &self.args;
+        let roles = args.role_filter.iter().flat_map(|it| shapes::roles_for(it)).collect();
+        let quality = Some(args.jpeg_quality.clamp(1.0, 100.0) as u8);
+        let params = WindowStateParams {
+            one: self.window_id()?.into(),
+            tree: args.include_text,
+            detail: true,
+            filter: ElementFilter {
+                root: None,
+                roles: Some(roles),
+                containing: args.name_contains.clone(),
+            },
+            max_elements: args.max_elements.clamp(1.0, 10_000.0) as usize,
+            screenshot: args.include_screenshot,
+            image: ImageOptions { quality, max_width: Some(u16::MAX.into()), ..<_>::default() },
+            ..WindowStateParams::default()
         };
-        let screenshot = state.get("image").map(|image| {
-            let scale = |axis: &str| 1.0 / state[axis].as_f64().unwrap_or(1.0);
-            window["screenshotCoordinateScale"] =
-                json!({"x": scale("scale_x"), "y": scale("scale_y")});
-            without_nulls(json!({
-                "screenshotId": screenshot_id(&state["window"]),
-                "mime": image["mime_type"],
-                "width": state["width"],
-                "height": state["height"],
-                "byteLength": image["size_bytes"],
-                "degradedReason": state["degraded"],
-            }))
+        let Reply { output: state, trace } = self.call::<GetWindowState>(params).await?;
+        let Controls { elements, omitted, incomplete, .. } = state.controls.unwrap_or_default();
+        let shot = state.screenshot.as_ref();
+        let count = elements.as_ref().map(Vec::len);
+
+        let picture_fault =
+            shot.and_then(|it| it.degraded.as_ref()).or(state.no_screenshot.as_ref());
+        let tree_fault = match &state.no_tree {
+            _ if state.window.responding == Some(false) => Some(("app_hung", "stop_input")),
+            Some(_) => Some(("uia_empty", "use_coordinates")),
+            None if omitted.is_some() => Some(("uia_truncated", "retry_with_smaller_filters")),
+            None if args.include_text && count.unwrap_or(0) == 0 => {
+                Some(("uia_empty", "use_coordinates"))
+            }
+            None => None,
+        };
+        let faults = [
+            picture_fault.map(|note| ("capture_degraded", "activate_first", Some(note))),
+            tree_fault.map(|(reason, action)| (reason, action, state.no_tree.as_ref())),
+        ];
+        let fallbacks = faults.iter().flatten().map(|(reason, action, note)| {
+            merged([json!({"reason": reason, "action": action, "note": note})])
         });
-        let unseen = state.get("degraded").or(state.get("no_screenshot"));
-        unseen.inspect(|why| fall_back("capture_degraded", "activate_first", why));
-        let count = list(&state["elements"]).count();
-        match state.get("no_tree") {
-            _ if state["window"]["responding"] == false => {
-                fall_back("app_hung", "stop_input", &state["no_tree"])
-            }
-            Some(why) => fall_back("uia_empty", "use_coordinates", why),
-            None if state.get("omitted").is_some() => {
-                fall_back("uia_truncated", "retry_with_smaller_filters", &Value::Null)
-            }
-            None if given["include_text"] == true && count == 0 => {
-                fall_back("uia_empty", "use_coordinates", &Value::Null)
-            }
-            None => {}
-        }
-        let (text, summary) = state.get("elements").map(|_| text(&state)).unzip();
+        let (text, summary) = elements.map(|elements| tree(&state.window, &elements)).unzip();
         let capture = json!({
-            "screenshotRequested": given["include_screenshot"],
-            "textRequested": given["include_text"],
-            "elementsReturned": text.as_ref().map(|_| count),
-            "elementsMatched": text.as_ref().map(|_| count as u64 + state["omitted"].as_u64().unwrap_or(0)),
-            "truncated": state.get("omitted").or(state.get("incomplete")).is_some(),
-            "degradedReasons": Value::from_iter(fallbacks.iter().map(|it| it["reason"].clone())),
-            "recommendedFallbacks": fallbacks,
+            "screenshotRequested": args.include_screenshot, "textRequested": args.include_text,
+            "elementsReturned": count,
+            "elementsMatched": count.map(|count| count + omitted.unwrap_or(0)),
+            "truncated": omitted.is_some() || incomplete.is_some(),
+            "degradedReasons": Value::from_iter(faults.iter().flatten().map(|fault| fault.0)),
+            "recommendedFallbacks": Value::from_iter(fallbacks),
         });
-        Ok(without_nulls(json!({
-            "window": window,
+        let scale = shot.map(|shot| Scale { x: 1.0 / shot.scale_x, y: 1.0 / shot.scale_y });
+        let screenshot = shot.map(|shot| {
+            merged([json!({
+                "screenshotId": shapes::screenshot_id(&state.window), "mime": shot.image.mime_type,
+                "width": shot.width, "height": shot.height, "byteLength": shot.image.size_bytes,
+                "degradedReason": shot.degraded,
+            })])
+        });
+        let fields = merged([json!({
+            "window": shapes::window_in_full(&state.window, scale),
             "screenshot": screenshot,
             "text": text,
-            "capture": merged(capture, summary.flatten().unwrap_or(json!({}))),
-            "trace": state["trace"].take(),
-            "image": state["image"].take(),
-        })))
+            "capture": merged([capture].into_iter().chain(summary.flatten())),
+            "trace": trace,
+        })]);
+        Ok((fields, state.screenshot.map(|shot| shot.image)))
     }
 }
 
-/// The tree, or over the budget its first controls, and then a word on what was left out.
-fn text(state: &Value) -> (Value, Option<Value>) {
-    let area = area_of(&state["window"]["area"]);
-    let node = |ours: &Value| {
-        (ours["depth"].as_u64().unwrap_or_default(), shapes::node(ours, area.start()))
-    };
-    let nodes: Vec<_> = list(&state["elements"]).map(node).collect();
-    let root = |children: Vec<Value>| json!({"role": "Window", "name": state["window"]["title"], "bounds": shapes::rect(area), "children": children});
-    let whole = root(shapes::nested(nodes.clone()));
+/// The tree. If that is over the budget: its first controls, and a note on what was left out.
+fn tree(window: &WindowInfo, elements: &[Detail]) -> (Value, Option<Value>) {
+    let area = window.area.unwrap_or_default();
+    let root = |children: Vec<Value>| json!({"role": "Window", "name": window.title, "bounds": shapes::rect(area), "children": children});
+    let nodes = elements.iter().map(|it| (it.depth, shapes::node(it, area.start())));
+    let whole = root(shapes::nested(nodes.collect()));
     let length = whole.to_string().chars().count();
     if length <= TEXT_BUDGET {
         return (whole, None);
     }
-    let (total, all) = (nodes.len(), nodes.into_iter().map(|node| node.1));
-    let (mut kept, others): (Vec<Value>, Vec<Value>) = all.partition(shapes::is_actionable);
-    let actionable = kept.len();
-    kept = if kept.is_empty() { others } else { kept };
-    kept.truncate(MAX_SUMMARY_NODES);
-    for field in
-        kept.iter_mut().flat_map(|node| node.as_object_mut()).flat_map(|node| node.values_mut())
-    {
-        *field = field.as_str().map(|text| shorten(text, 160).into()).unwrap_or(field.take());
-    }
+    let actionable = elements.iter().filter(|it| shapes::is_actionable(it)).count();
+    let kept = elements.iter().filter(|it| actionable == 0 || shapes::is_actionable(it));
+    let kept = kept.take(MAX_SUMMARY_NODES).map(|it| {
+        let value = it.value.as_deref().map(|value| shorten(value, 160));
+        shapes::node(&Detail { name: shorten(&it.name, 160), value, ..it.clone() }, area.start())
+    });
+    let kept: Vec<Value> = kept.collect();
     let summary = json!({
-        "mode": "actionable_nodes",
-        "originalNodeCount": total,
-        "actionableNodeCount": actionable,
-        "summaryNodeCount": kept.len(),
+        "mode": "actionable_nodes", "originalNodeCount": elements.len(),
+        "actionableNodeCount": actionable, "summaryNodeCount": kept.len(),
         "note": "Use role_filter or name_contains for the rest.",
     });
     (

@@ -1,23 +1,29 @@
 //! computer-use-ts's tools, as a table over padhelm's operations.
 
 mod acting;
+mod arguments;
 mod catalogue;
 mod looking;
 mod shapes;
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
+use arguments::{Arguments, Metadata, TurnIds};
 pub use catalogue::tools;
-use rmcp::model::{CallToolResult, ContentBlock};
+use rmcp::model::CallToolResult;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
 
 use super::drop_in;
-use crate::ops::{Code, OpError, Params};
+use crate::api::*;
+use crate::ops::{CallOptions, Reply};
 use crate::words::shorten;
 
 const MAX_TURNS: usize = 1024;
+const STOPPED: &str = "the person stopped this turn; do nothing more, tell them, and end the turn";
 
 pub const INSTRUCTIONS: &str = "These tools drive the person's real desktop. Look with \
     get_window_state, prefer elements to points, and read each result's stateDiff. Call end_turn \
@@ -27,7 +33,7 @@ pub const INSTRUCTIONS: &str = "These tools drive the person's real desktop. Loo
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
-    #[serde(deserialize_with = "super::switch")]
+    #[serde(deserialize_with = "super::query::switch")]
     pub dry_run: bool,
     /// Tells stateless clients of one name apart.
     pub client: Option<String>,
@@ -41,49 +47,65 @@ pub struct Turns(VecDeque<Turn>);
 
 struct Turn {
     agent: String,
-    ids: Value,
+    ids: TurnIds,
     is_interrupted: bool,
 }
 
 pub type Client<'a> = drop_in::Client<'a, Options, Turns>;
 
-/// One call of a tool, with its arguments checked.
-struct Errand<'a> {
+/// One call of a tool.
+struct ToolCall<'a> {
     client: &'a Client<'a>,
     tool: &'a str,
-    given: Value,
+    args: Arguments,
 }
 
-/// The error is the object that the client is sent.
-type Answer<T = Value> = Result<T, Value>;
-
-fn complaint(message: impl Into<String>) -> Value {
-    json!({"error": message.into()})
+/// The object that the client gets for a failure.
+#[skip_serializing_none]
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolError {
+    error: String,
+    code: Option<&'static str>,
+    guidance: Option<Value>,
+    approval_request: Option<Value>,
+    details: Option<Box<ErrorDetails>>,
 }
 
-fn interrupted() -> Value {
-    json!({
-        "error": "the person stopped this turn; do nothing more, tell them, and end the turn",
-        "code": "interrupted",
-        "guidance": {"should_retry": false, "model_action": "Stop, and tell the person."},
-    })
+type ToolResult<T = Value> = Result<T, ToolError>;
+
+impl From<String> for ToolError {
+    fn from(error: String) -> ToolError {
+        ToolError { error, ..ToolError::default() }
+    }
+}
+
+impl ToolError {
+    fn new(code: &'static str, message: impl Into<String>) -> ToolError {
+        let stop = || json!({"should_retry": false, "model_action": "Stop, and tell the person."});
+        ToolError {
+            code: Some(code),
+            guidance: (code == "interrupted").then(stop),
+            ..message.into().into()
+        }
+    }
 }
 
 impl Client<'_> {
     pub async fn answer(&self, tool: &str, given: Params) -> CallToolResult {
-        let unknown = || json!({"error": format!("there is no tool `{}`", shorten(tool, 64)), "code": "unknown_method"});
         let answer = match catalogue::check(tool, given) {
-            None => Err(unknown()),
-            Some(Err(message)) => Err(complaint(message)),
-            Some(Ok(given)) => Errand { client: self, tool, given }.in_turn().await,
+            None => Err(ToolError::new(
+                "unknown_method",
+                format!("there is no tool `{}`", shorten(tool, 64)),
+            )),
+            Some(Err(message)) => Err(message.into()),
+            Some(Ok(args)) => ToolCall { client: self, tool, args }.run_in_turn().await,
         };
-        let mut data = match answer {
-            Ok(data) => data,
-            Err(error) => {
-                return CallToolResult::error(vec![ContentBlock::text(error.to_string())]);
-            }
+        let (data, image) = match answer {
+            Ok(answer) => answer,
+            Err(error) => return CallToolResult::error(drop_in::content(&to_json(error), None)),
         };
-        let mut result = CallToolResult::success(drop_in::content(&mut data));
+        let mut result = CallToolResult::success(drop_in::content(&data, image));
         result.structured_content = match tool {
             "get_window_state" | "end_turn" => None,
             "list_windows" => Some(json!({"windows": data})),
@@ -93,30 +115,29 @@ impl Client<'_> {
     }
 }
 
-impl Errand<'_> {
-    /// These may also come inside `meta`.
-    fn extra(&self, names: &[&str]) -> &Value {
-        let mut places =
-            names.iter().flat_map(|name| [&self.given[name], &self.given["meta"][name]]);
-        places.find(|value| value.is_object()).unwrap_or(&Value::Null)
+impl ToolCall<'_> {
+    fn metadata<T: Clone>(&self, field: fn(&Metadata) -> &Option<T>) -> Option<T> {
+        field(&self.args.metadata).clone().or(field(&self.args.meta).clone())
     }
 
-    fn turn_ids(&self) -> Value {
-        let turn = self.extra(&["claudeTurnMetadata", "codexTurnMetadata"]);
-        ["session_id", "turn_id"]
-            .map(|id| turn[id].as_str().map(|it| shorten(it, 200)))
-            .into_iter()
-            .collect()
+    fn turn_ids(&self) -> TurnIds {
+        let ids = self
+            .metadata(|it| &it.claude_turn_metadata)
+            .or(self.metadata(|it| &it.codex_turn_metadata));
+        let TurnIds { session_id, turn_id } = ids.unwrap_or_default();
+        let [session_id, turn_id] = [session_id, turn_id].map(|id| Some(shorten(&id?, 200)));
+        TurnIds { session_id, turn_id }
     }
 
-    async fn in_turn(&self) -> Answer {
-        let (Client { caller, memory: turns, .. }, ids) = (self.client, self.turn_ids());
+    async fn run_in_turn(&self) -> ToolResult<(Value, Option<Image>)> {
+        let Client { caller, memory: turns, .. } = self.client;
+        let ids = self.turn_ids();
         let (is_new, is_interrupted) = {
             let turns = &mut turns.lock().0;
             let open =
                 turns.iter().position(|it| it.agent == caller.id).and_then(|at| turns.remove(at));
             // A call without ids belongs to the turn that is open.
-            let is_new = open.as_ref().is_some_and(|open| open.ids != ids && !ids[1].is_null());
+            let is_new = open.as_ref().is_some_and(|open| open.ids != ids && ids.turn_id.is_some());
             let turn = open.filter(|_| !is_new).unwrap_or(Turn {
                 agent: caller.id.clone(),
                 ids,
@@ -131,80 +152,77 @@ impl Errand<'_> {
         };
         if is_new {
             // A token that may only look has no turn to end.
-            _ = self.ask("end_turn", json!({})).await;
+            _ = self.call_untraced::<EndTurn>(NoParams {}).await;
         }
         let answer = match self.tool {
-            "end_turn" => self.call("end_turn", json!({})).await.map(|_| Value::Null),
-            _ if is_interrupted => Err(interrupted()),
+            "end_turn" => self.call::<EndTurn>(NoParams {}).await.map(|_| Value::Null),
+            _ if is_interrupted => Err(ToolError::new("interrupted", STOPPED)),
+            "get_window_state" => return self.window_state().await,
             "list_apps" => self.list_apps().await,
             "list_windows" => self.list_windows().await,
             "get_window" => self.get_window().await,
-            "get_window_state" => self.window_state().await,
             "launch_app" => self.launch().await,
             _ => self.act().await,
         };
-        if answer.as_ref().is_err_and(|error| error["details"]["reason"] == "interrupted") {
+        let reason = answer.as_ref().err().and_then(|error| error.details.as_ref()?.reason);
+        if reason == Some(Reason::Interrupted) {
             let turns = &mut turns.lock().0;
             turns
                 .iter_mut()
                 .filter(|it| it.agent == caller.id)
                 .for_each(|it| it.is_interrupted = true);
         }
-        answer
+        Ok((answer?, None))
     }
 
-    /// The operation that the tool stands for, which is the one that a trace shows.
-    async fn call(&self, operation: &str, mut params: Value) -> Answer {
-        let (wish, ids, options) =
-            (self.extra(&["computerUseTrace"]), self.turn_ids(), self.client.options);
-        params["trace"] = json!({
-            "enabled": wish["enabled"].as_bool().or(options.trace),
-            "folder": wish["outputDir"].as_str().map(PathBuf::from).or(options.trace_dir.clone()),
-            "session": ids[0],
-            "turn": ids[1],
-            "action": self.tool,
-        });
-        self.send(operation, params).await
+    /// For the operation that the tool stands for, which is the one that a trace shows.
+    async fn send<R: Any>(&self, request: Request<R>) -> ToolResult<Reply<R>> {
+        let Client { ops, caller, options, .. } = self.client;
+        let asked = self.metadata(|it| &it.computer_use_trace).unwrap_or_default();
+        let ids = self.turn_ids();
+        let trace = Wish {
+            enabled: asked.enabled.or(options.trace),
+            folder: asked.output_dir.or(options.trace_dir.clone()),
+            session: ids.session_id,
+            turn: ids.turn_id,
+            action: Some(self.tool.to_owned()),
+        };
+        let options = CallOptions { dry_run: options.dry_run, trace, ..CallOptions::default() };
+        ops.send(caller, options, request).await.map_err(|error| self.failure(error))
     }
 
-    /// One that only serves to fill in the result.
-    async fn ask(&self, operation: &str, mut params: Value) -> Answer {
-        params["trace"] = false.into();
-        self.send(operation, params).await
+    async fn call<O: Op>(&self, params: O::Params) -> ToolResult<Reply<O::Output>> {
+        self.send(Request::new::<O>(params)).await
     }
 
-    async fn send(&self, operation: &str, params: Value) -> Answer {
-        let result = self.client.operate(self.client.options.dry_run, operation, params).await;
-        result.map_err(|error| self.failure(error))
+    /// For an operation that only serves to fill in the result.
+    async fn call_untraced<O: Op>(&self, params: O::Params) -> ToolResult<O::Output> {
+        let Client { ops, caller, options, .. } = self.client;
+        let trace = Wish { enabled: Some(false), ..Wish::default() };
+        let options = CallOptions { dry_run: options.dry_run, trace, ..CallOptions::default() };
+        ops.call::<O>(caller, options, params).await.map_err(|error| self.failure(error))
     }
 
-    fn failure(&self, OpError { code, message, details }: OpError) -> Value {
-        let (mut failure, reason) = (complaint(message), details["reason"].as_str());
-        let name = match (reason, code) {
-            (Some("interrupted" | "halted"), _) => {
-                failure["guidance"] = interrupted()["guidance"].take();
-                "interrupted"
+    fn failure(&self, OpError { code, message, mut details }: OpError) -> ToolError {
+        let name = match (details.reason, code) {
+            (Some(Reason::Interrupted | Reason::Halted), _) => "interrupted",
+            (Some(Reason::OutsideWindow), _) => "coordinates_outside_window",
+            (Some(Reason::OffScreen), _) => "coordinates_outside_virtual_screen",
+            (_, Code::ConfirmationRequired) => "approval_required",
+            (None, Code::ValidationInvalidValue | Code::ValidationInvalidType) => {
+                return message.into();
             }
-            (Some("outside_window"), _) => "coordinates_outside_window",
-            (Some("off_screen"), _) => "coordinates_outside_virtual_screen",
-            (_, Code::ConfirmationRequired) => {
-                let app = &self.given["app"];
-                failure["approvalRequest"] =
-                    json!({"app": app, "displayName": app, "riskLevel": "high"});
-                "approval_required"
-            }
-            (None, Code::ValidationInvalidValue | Code::ValidationInvalidType) => return failure,
             _ => "NATIVE_EXECUTION_ERROR",
         };
-        (failure["code"], failure["details"]) = (name.into(), details.clone());
-        if reason == Some("covered") {
-            failure["details"]["failureClass"] = "point_hits_other_window".into();
+        if details.reason == Some(Reason::Covered) {
+            details.other.insert("failureClass".to_owned(), "point_hits_other_window".into());
         }
-        failure
-    }
-
-    /// Numbers out of range are clamped, as the replaced program does.
-    fn clamped(&self, name: &str, least: i64, most: i64) -> i64 {
-        (self.given[name].as_f64().unwrap_or_default() as i64).clamp(least, most)
+        let app = &self.args.app;
+        let approval = || json!({"app": app, "displayName": app, "riskLevel": "high"});
+        ToolError {
+            approval_request: (code == Code::ConfirmationRequired).then(approval),
+            details: Some(details).filter(|it| !it.is_empty()),
+            ..ToolError::new(name, message)
+        }
     }
 }

@@ -2,22 +2,25 @@
 
 use serde_json::{Value, json};
 
+use super::arguments::Scale;
+use crate::api::Role::{self, *};
+use crate::api::{Detail, WindowInfo};
 use crate::geometry::{Point, Rect};
-use crate::server::mcp::drop_in::area_of;
+use crate::server::mcp::drop_in::merged;
 
 /// UI Automation's control types, and our roles for each.
 #[rustfmt::skip]
-const CONTROL_TYPES: &[(&str, &[&str])] = &[
-    ("Button", &["button", "toggle"]), ("CheckBox", &["checkbox"]), ("RadioButton", &["radio"]),
-    ("Hyperlink", &["link"]), ("TabItem", &["tab"]), ("Tab", &["tabs"]), ("MenuItem", &["menuitem", "menu"]),
-    ("MenuBar", &["menubar"]), ("ListItem", &["item", "row", "cell"]), ("TreeItem", &["item", "row", "cell"]),
-    ("DataItem", &["row", "cell"]), ("HeaderItem", &["header"]), ("Edit", &["field", "password"]),
-    ("ComboBox", &["combo"]), ("Spinner", &["spin"]), ("Slider", &["slider"]), ("ScrollBar", &["scrollbar"]),
-    ("Document", &["document", "terminal"]), ("Text", &["text", "heading"]), ("Image", &["image"]),
-    ("ProgressBar", &["progress"]), ("Window", &["window", "dialog", "filedialog"]), ("List", &["list"]),
-    ("Table", &["table"]), ("Tree", &["tree"]), ("ToolBar", &["toolbar"]), ("Pane", &["scroller", "canvas"]),
-    ("Group", &["group"]),
-    ("SplitButton", &["button"]), ("Custom", &["canvas"]), ("StatusBar", &["text"]), ("DataGrid", &["table"]),
+const CONTROL_TYPES: &[(&str, &[Role])] = &[
+    ("Button", &[Button, Toggle]), ("CheckBox", &[Checkbox]), ("RadioButton", &[Radio]),
+    ("Hyperlink", &[Link]), ("TabItem", &[Tab]), ("Tab", &[Tabs]), ("MenuItem", &[MenuItem, Menu]),
+    ("MenuBar", &[MenuBar]), ("ListItem", &[Item, Row, Cell]), ("TreeItem", &[Item, Row, Cell]),
+    ("DataItem", &[Row, Cell]), ("HeaderItem", &[Header]), ("Edit", &[Field, Password]),
+    ("ComboBox", &[Combo]), ("Spinner", &[Spin]), ("Slider", &[Slider]), ("ScrollBar", &[Scrollbar]),
+    ("Document", &[Document, Terminal]), ("Text", &[Text, Heading]), ("Image", &[Image]),
+    ("ProgressBar", &[Progress]), ("Window", &[Window, Dialog, FileDialog]), ("List", &[List]),
+    ("Table", &[Table]), ("Tree", &[Tree]), ("ToolBar", &[Toolbar]), ("Pane", &[Scroller, Canvas]),
+    ("Group", &[Group]),
+    ("SplitButton", &[Button]), ("Custom", &[Canvas]), ("StatusBar", &[Text]), ("DataGrid", &[Table]),
 ];
 const ACTIONABLE: [&str; 11] = [
     "Button",
@@ -50,84 +53,74 @@ pub fn chord(keys: &str) -> String {
     keys.split('+').map(key).collect::<Vec<_>>().join("+")
 }
 
-pub fn roles_for(control_type: &str) -> Vec<&str> {
-    let known = CONTROL_TYPES.iter().find(|it| it.0.eq_ignore_ascii_case(control_type.trim()));
-    known.map_or(vec![control_type], |known| known.1.to_vec())
+/// A name that is no control type is passed on, since it may be one of our roles.
+pub fn roles_for(control_type: &str) -> Vec<String> {
+    match CONTROL_TYPES.iter().find(|it| it.0.eq_ignore_ascii_case(control_type.trim())) {
+        Some((_, roles)) => roles.iter().map(|role| format!("{role:?}")).collect(),
+        None => vec![control_type.to_owned()],
+    }
 }
 
 pub fn rect(area: Rect) -> Value {
     json!({"left": area.x, "top": area.y, "right": area.end().x, "bottom": area.end().y})
 }
 
-/// What was not measured is absent.
-pub fn without_nulls(mut value: Value) -> Value {
-    value.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, it| !it.is_null()));
-    value
+/// Holds all that a later call checks about a picture, so that none has to be remembered.
+pub fn screenshot_id(window: &WindowInfo) -> String {
+    let size = window.area.unwrap_or_default().size();
+    format!("{}-{}x{}", window.id, size.x, size.y)
 }
 
-pub fn window(ours: &Value) -> Value {
-    json!({"id": ours["id"], "app": ours.get("executable").unwrap_or(&ours["app"]), "title": ours["title"]})
+pub fn window(ours: &WindowInfo) -> Value {
+    json!({"id": ours.id, "app": ours.executable.as_ref().unwrap_or(&ours.app), "title": ours.title})
 }
 
-pub fn window_in_full(ours: &Value) -> Value {
-    let health = ours["responding"].as_bool().map(|it| json!({"hung": !it, "isResponding": it}));
+pub fn window_in_full(ours: &WindowInfo, scale: Option<Scale>) -> Value {
     let more = json!({
-        "className": ours["app"],
-        "rect": rect(area_of(&ours["area"])),
-        "rectCoordinateSpace": "virtual_screen",
-        "visible": ours["minimized"] == false,
-        "minimized": ours["minimized"],
-        "focused": ours["foreground"],
-        "ownerWindowId": ours["dialog_of"],
-        "blockedByWindowId": ours["blocked_by"],
-        "health": health,
+        "className": ours.app, "rect": rect(ours.area.unwrap_or_default()),
+        "rectCoordinateSpace": "virtual_screen", "screenshotCoordinateScale": scale,
+        "visible": !ours.minimized, "minimized": ours.minimized, "focused": ours.foreground,
+        "ownerWindowId": ours.dialog_of, "blockedByWindowId": ours.blocked_by,
+        "health": ours.responding.map(|it| json!({"hung": !it, "isResponding": it})),
     });
-    merged(window(ours), more)
+    merged([window(ours), more])
 }
 
-pub fn merged(first: Value, second: Value) -> Value {
-    without_nulls([first, second].into_iter().flat_map(rmcp::model::object).collect())
+fn control_type(role: Role) -> Option<&'static str> {
+    CONTROL_TYPES.iter().find(|it| it.1.contains(&role)).map(|it| it.0)
 }
 
-pub fn node(ours: &Value, origin: Point) -> Value {
-    let has =
-        |state: &str| ours["states"].as_array().is_some_and(|all| all.contains(&state.into()));
-    let role = CONTROL_TYPES
-        .iter()
-        .find(|it| it.1.iter().any(|role| ours["role"] == *role))
-        .map(|it| it.0);
-    let is_switch = ["checkbox", "radio", "toggle"].iter().any(|role| ours["role"] == *role);
+pub fn node(ours: &Detail, origin: Point) -> Value {
+    let has = |state: &str| ours.states.iter().any(|it| it == state);
+    let is_switch = matches!(ours.role, Checkbox | Radio | Toggle);
     let folds =
         [("collapsed", "expand"), ("expanded", "collapse")].into_iter().filter(|it| has(it.0));
-    let own = ours["actions"].as_array().into_iter().flatten().skip(1).cloned();
-    let actions: Vec<Value> = folds.map(|fold| fold.1.into()).chain(own).collect();
-    without_nulls(json!({
-        "index": ours["element"],
-        "role": role,
-        "name": Some(&ours["name"]).filter(|name| *name != ""),
-        "value": ours["value"],
-        "valueLength": ours["value_chars"],
-        "bounds": ours.get("area").map(|area| rect(area_of(area).counted_from(Point::ZERO - origin))),
-        "enabled": !has("disabled"),
-        "offscreen": has("offscreen"),
+    let own = ours.actions.iter().skip(1).map(String::as_str);
+    let actions: Vec<&str> = folds.map(|fold| fold.1).chain(own).collect();
+    merged([json!({
+        "index": ours.element, "role": control_type(ours.role),
+        "name": Some(&ours.name).filter(|name| !name.is_empty()),
+        "value": ours.value, "valueLength": ours.value_chars,
+        "bounds": ours.area.map(|area| rect(area.counted_from(Point::ZERO - origin))),
+        "enabled": !has("disabled"), "offscreen": has("offscreen"),
         "checked": (is_switch || has("checked")).then(|| has("checked")),
-        "selected": has("selected").then_some(true),
-        "focused": has("focused").then_some(true),
+        "selected": has("selected").then_some(true), "focused": has("focused").then_some(true),
         "secondaryActions": Some(actions).filter(|actions| !actions.is_empty()),
-    }))
+    })])
 }
 
-pub fn is_actionable(node: &Value) -> bool {
-    node["offscreen"] == false && ACTIONABLE.iter().any(|role| node["role"] == *role)
+pub fn is_actionable(element: &Detail) -> bool {
+    !element.states.iter().any(|it| it == "offscreen")
+        && control_type(element.role).is_some_and(|it| ACTIONABLE.contains(&it))
 }
 
 /// Each node comes with its depth, and is followed by those inside it.
-pub fn nested(nodes: Vec<(u64, Value)>) -> Vec<Value> {
-    let mut waiting: Vec<(u64, Value)> = Vec::new();
-    for (depth, mut node) in nodes.into_iter().rev() {
+pub fn nested(nodes: Vec<(usize, Value)>) -> Vec<Value> {
+    let mut waiting: Vec<(usize, Value)> = Vec::new();
+    for (depth, node) in nodes.into_iter().rev() {
         let children = std::iter::from_fn(|| waiting.pop_if(|inner| inner.0 > depth));
-        node["children"] = children.map(|child| child.1).collect();
-        waiting.push((depth, node));
+        let children = Value::from_iter(children.map(|child| child.1));
+        waiting.push((depth, merged([node, json!({"children": children})])));
     }
     waiting.into_iter().rev().map(|top| top.1).collect()
 }

@@ -1,0 +1,290 @@
+//! Reading and editing the config, and its history.
+
+use super::*;
+
+operations! {
+    /// The keymap as the config has it, its revision, and each pad's controls.
+    GetKeymap = "get_keymap"(NoParams) -> KeymapInfo, Read, Observe;
+    /// Binds or unbinds a key, in the config. A program, text or macro waits for the person's
+    /// approval.
+    SetKeyBinding = "set_key_binding"(KeyBindingParams) -> EditResult,
+        Update, Configure, ("change", "changed", "{key}");
+    /// Adds a layer.
+    CreateLayer = "create_layer"(LayerSettings) -> EditResult, Create, Configure;
+    /// Renames or moves a layer, or sets its wheel or keys.
+    UpdateLayer = "update_layer"(WithLayer<LayerSettings>) -> EditResult, Update, Configure;
+    /// Deletes a layer.
+    DeleteLayer = "delete_layer"(WithLayer<EditOptions>) -> EditResult, Delete, Configure;
+    /// Adds or replaces one of the config's named wheels.
+    SetWheel = "set_wheel"(WheelParams) -> EditResult, Update, Configure;
+    /// Deletes a named wheel that nothing uses.
+    DeleteWheel = "delete_wheel"(WheelName) -> EditResult, Delete, Configure;
+    /// Adds a profile for an app that has none.
+    CreateAppProfile = "create_app_profile"(ProfileSettings) -> EditResult, Create, Configure;
+    /// Sets the keys or wheel for while an app is in front.
+    SetAppProfile = "set_app_profile"(ProfileSettings) -> EditResult, Update, Configure;
+    /// Deletes an app's profile.
+    DeleteAppProfile = "delete_app_profile"(DeleteProfileParams) -> EditResult, Delete, Configure;
+    /// Who changed what in the config.
+    GetConfigHistory = "get_config_history"(HistoryParams) -> ConfigHistory, Read, Observe;
+    /// Takes back a change of the config.
+    UndoConfigChange = "undo_config_change"(UndoParams) -> EditResult, Update, Configure;
+    /// Forgets every earlier config, and any secret in one.
+    ClearConfigHistory = "clear_config_history"(NoParams) -> ConfigHistory,
+        Delete, Control, [PersonOnly];
+    /// Replaces the layers and apps with those of XP-Pen's driver.
+    ImportKeymap = "import_keymap"(ImportParams) -> ImportReport, Create, Configure;
+    /// The keymap in the adapter's shape.
+    GetXppenMappings = "get_xppen_mappings"(NoParams) -> Mappings, Read, Observe;
+}
+
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+pub struct EditOptions {
+    /// From `get_keymap`. The edit is refused if the config has changed since.
+    pub revision: Option<String>,
+    /// Checks it and gives the diff, and changes nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    #[serde(flatten)]
+    pub confirmation: ConfirmationToken,
+}
+
+/// What became of an edit.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct EditResult {
+    /// False if the config said so already, or for a dry run.
+    pub changed: bool,
+    pub revision: String,
+    /// Its id in the history.
+    pub change: Option<u64>,
+    /// The lines of config.toml that went (-) and came (+).
+    pub diff: String,
+    pub note: Option<String>,
+}
+
+impl EditResult {
+    pub fn with_note(self, note: Option<String>) -> EditResult {
+        EditResult { note: self.note.or(note), ..self }
+    }
+}
+
+/// The keymap as config.toml has it.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct KeymapInfo {
+    pub revision: String,
+    /// Those in use, the first pad first.
+    pub pads: Vec<PadControls>,
+    /// For every layer.
+    pub keys: Value,
+    pub layers: Value,
+    /// One for each layer. It follows the layer through moves and new names, until a restart.
+    pub layer_ids: Vec<u64>,
+    pub wheels: Value,
+    pub apps: Value,
+    /// The wheel's modes, for a layer that names none.
+    pub wheel: Option<Value>,
+    pub timing: Option<Value>,
+}
+
+/// A pad's controls, under the names that bindings use.
+#[derive(Serialize, JsonSchema)]
+pub struct PadControls {
+    pub pad: String,
+    pub title: String,
+    pub keys: Vec<String>,
+    pub wheels: Vec<String>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct KeyBindingParams {
+    /// Such as K3, K9+K10 or deck.K3.
+    #[schemars(length(max = 160))]
+    pub key: String,
+    /// As in the config; null unbinds. A chord such as "primary+z"; or one of {text}, {scroll}, {mouse},
+    /// {run: [program, ...args]}, {steps}, {do}, {layer}, {hold_layer}, {toggle_layer}, {hold_wheel}, each
+    /// with label?, repeat?; or {agent: label} to only raise an event; or {tap?, hold?, double?} of those.
+    #[serde(default, deserialize_with = "present")]
+    #[schemars(with = "Value")]
+    pub action: Option<Value>,
+    /// A number or name. Without it, for every layer that does not bind the key itself.
+    pub layer: Option<Value>,
+    /// Only while the app with this in its name is in front.
+    pub app: Option<String>,
+    /// Which of `get_keymap`'s `apps`, from 1, if several are for that app.
+    #[schemars(range(min = 1))]
+    pub profile: Option<usize>,
+    /// In place of the pad's name in front of `key`.
+    pub pad: Option<String>,
+    #[serde(flatten)]
+    pub options: EditOptions,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct LayerSettings {
+    /// Any of {name, wheel, keys}, as in the config. `keys` merges key by key; null removes.
+    pub settings: Option<Params>,
+    /// Where among the layers it goes, from 1.
+    #[schemars(range(min = 1, max = 16))]
+    pub position: Option<usize>,
+    #[serde(flatten)]
+    pub options: EditOptions,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct WithLayer<T> {
+    /// Its number or name.
+    pub layer: Value,
+    #[serde(flatten)]
+    pub rest: T,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct WheelName {
+    /// Its name under [wheels].
+    #[schemars(length(min = 1, max = 40))]
+    pub name: String,
+    #[serde(flatten)]
+    pub options: EditOptions,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct WheelParams {
+    #[serde(flatten)]
+    pub which: WheelName,
+    /// {cw?, ccw?, label?, divisor?, acceleration?}. A layer or an app uses it by name, in its `wheel`.
+    pub wheel: Params,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct ProfileId {
+    /// A part of the app's name, as in its profile's `match`.
+    #[schemars(length(min = 1, max = 160))]
+    pub app: String,
+    /// For a profile that is for one layer alone.
+    pub layer: Option<Value>,
+    /// Which of `get_keymap`'s `apps`, from 1, if several are for that app.
+    #[schemars(range(min = 1))]
+    pub profile: Option<usize>,
+    #[serde(flatten)]
+    pub options: EditOptions,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct ProfileSettings {
+    #[serde(flatten)]
+    pub which: ProfileId,
+    /// Any of {match, wheel, keys}, as in the config. `keys` merges key by key; null removes.
+    pub settings: Params,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct DeleteProfileParams {
+    #[serde(flatten)]
+    pub which: ProfileId,
+    /// Also for the other apps that share the profile.
+    #[serde(default)]
+    pub whole: bool,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct HistoryParams {
+    /// How many at most.
+    #[serde(default = "default_history_limit")]
+    #[schemars(range(min = 1, max = 200))]
+    pub limit: usize,
+}
+
+fn default_history_limit() -> usize {
+    20
+}
+
+/// The config's changes.
+#[derive(Serialize, JsonSchema)]
+pub struct ConfigHistory {
+    /// The newest first.
+    pub changes: Vec<Change>,
+    pub revision: String,
+}
+
+/// One change of the config.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Change {
+    pub id: u64,
+    /// Unix milliseconds.
+    pub at: u64,
+    pub origin: Origin,
+    /// The name that the agent gave itself.
+    pub agent: Option<String>,
+    pub summary: String,
+    /// The lines removed (-) and added (+).
+    pub diff: String,
+    /// The change that this one undid.
+    pub undoes: Option<u64>,
+    pub undone: bool,
+    /// It touched more than the keymap.
+    pub has_settings: bool,
+}
+
+/// Where a change came from.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    File,
+    Hud,
+    Cli,
+    Agent,
+    Voice,
+    Key,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct UndoParams {
+    /// Goes back to just before the change with this id, and so takes back all later ones too.
+    /// Without it, takes back the newest change that stands.
+    pub change: Option<u64>,
+    /// Takes back `change` alone, and keeps the later ones.
+    #[serde(default)]
+    pub alone: bool,
+    #[serde(flatten)]
+    pub options: EditOptions,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct ImportParams {
+    /// The text of XP-Pen's config.xml, or of the adapter's xppen-mappings.json. The person may leave it out, for the driver's own file.
+    pub text: Option<String>,
+    /// The system that wrote it, if its key codes do not show that.
+    pub system: Option<System>,
+    #[serde(flatten)]
+    pub options: EditOptions,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum System {
+    Macos,
+    Windows,
+    Linux,
+}
+
+/// What an import changed, and what it could not carry over.
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+pub struct ImportReport {
+    #[serde(flatten)]
+    pub edited: EditResult,
+    pub system: System,
+    pub left_out: Vec<String>,
+    pub notes: Vec<String>,
+    /// A copy of the config as it was.
+    pub backup: Option<String>,
+}
+
+/// The keymap in the shape of the adapter's xppen-mappings.json.
+#[derive(Serialize, JsonSchema)]
+pub struct Mappings {
+    pub mappings: Value,
+}

@@ -1,0 +1,142 @@
+//! Acting on apps, windows, elements and file dialogs.
+
+use super::*;
+
+operations! {
+    /// Starts an app, and waits for its window.
+    LaunchApp = "launch_app"(LaunchParams) -> InputReport,
+        Execute, Input, ("start", "started", "{app}");
+    /// Restores a window and brings it to the front.
+    ActivateWindow = "activate_window"(InputParams<ActivateParams>) -> InputReport,
+        Execute, Input, [Step], ("raise", "raised", "{window}");
+    /// Clicks an element by its number, and says what changed.
+    ClickElement = "click_element"(InputParams<ClickElementParams>) -> InputReport,
+        Execute, Input, [Step], ("click", "clicked", "{element element}");
+    /// Clicks described things in order, but only if all are found.
+    ClickTarget = "click_target"(InputParams<ClickTargetParams>) -> InputReport,
+        Execute, Input, [Step], ("click", "clicked", "{target}{targets}");
+    /// Sets a field, number, choice or check box, and reads it back.
+    SetValue = "set_value"(InputParams<SetValueParams>) -> InputReport,
+        Execute, Input, [Step], ("set", "set", "{element element}");
+    /// Focuses, selects, folds or scrolls an element, or runs an action of its own.
+    PerformSecondaryAction = "perform_secondary_action"(InputParams<SecondaryActionParams>) -> InputReport,
+        Execute, Input, [Step], ("use", "used", "{action}{ on element element}");
+    /// Chooses a file in a file dialog.
+    SelectFileInDialog = "select_file_in_dialog"(InputParams<DialogPath>) -> InputReport,
+        Execute, Input, [Step], ("choose", "chose", "a file");
+    /// Chooses a folder in a file dialog.
+    SelectFolderInDialog = "select_folder_in_dialog"(InputParams<DialogPath>) -> InputReport,
+        Execute, Input, [Step], ("choose", "chose", "a folder");
+    /// Gives a save dialog its path, and confirms it.
+    SetSavePathInDialog = "set_save_path_in_dialog"(InputParams<SaveParams>) -> InputReport,
+        Execute, Input, [Step], ("save", "saved", "a file");
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct LaunchParams {
+    /// An id or name from `list_apps`. Any other program waits for the person's approval.
+    #[schemars(length(min = 1, max = 4096))]
+    pub app: String,
+    /// Arguments for it. These wait for the person's approval too.
+    pub args: Option<Vec<String>>,
+    /// If it has a window already, brings that to the front and starts nothing.
+    #[serde(default)]
+    pub reuse: bool,
+    /// How long to wait for its window.
+    #[serde(default = "default_launch_timeout")]
+    #[schemars(range(max = 60_000))]
+    pub timeout_ms: u16,
+    #[serde(flatten)]
+    pub confirmation: ConfirmationToken,
+    #[serde(flatten)]
+    pub how: DryRunParams,
+}
+
+fn default_launch_timeout() -> u16 {
+    15_000
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct ActivateParams {
+    /// Its id, or a part of its title or app.
+    pub window: IdOrText,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct ElementId {
+    /// Its number in the outline.
+    pub element: u32,
+    /// Refuses the element unless it is in this window.
+    pub window: Option<IdOrText>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct ClickOptions {
+    /// Which button.
+    #[serde(default)]
+    pub button: Button,
+    /// 2 for a double click.
+    #[serde(default = "default::<1>")]
+    #[schemars(range(min = 1, max = 3))]
+    pub count: u16,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct ClickElementParams {
+    #[serde(flatten)]
+    pub which: ElementId,
+    #[serde(flatten)]
+    pub clicks: ClickOptions,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct ClickTargetParams {
+    #[serde(flatten)]
+    pub what: TargetParams,
+    #[serde(flatten)]
+    pub clicks: ClickOptions,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct SetValueParams {
+    #[serde(flatten)]
+    pub which: ElementId,
+    /// A field's text, a number, a combo box's choice, or true or false for a check box.
+    pub value: Value,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct SecondaryActionParams {
+    #[serde(flatten)]
+    pub which: ElementId,
+    /// focus, select, expand, collapse, scroll_into_view, scroll_up, _down, _left or _right, or one of the element's own `actions`.
+    #[schemars(length(max = 80))]
+    pub action: String,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct DialogPath {
+    /// The dialog's id, or a part of its title.
+    pub window: IdOrText,
+    /// The whole path.
+    #[schemars(length(max = 4096))]
+    pub path: PathBuf,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct SaveParams {
+    #[serde(flatten)]
+    pub file: DialogPath,
+    /// If the file exists: refuse, leave the app's question open, or answer it.
+    #[serde(default)]
+    pub overwrite: Overwrite,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Overwrite {
+    #[default]
+    Refuse,
+    Ask,
+    Replace,
+}

@@ -1,0 +1,208 @@
+//! Errors, with MCP-AQL's codes and our own reasons, and the envelope that carries a result.
+
+use super::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Code {
+    ValidationMissingParam,
+    ValidationInvalidType,
+    ValidationInvalidValue,
+    ValidationUnknownParam,
+    ValidationUnknownField,
+    ValidationEndpointMismatch,
+    ValidationInvalidEncoding,
+    ValidationPayloadTooLarge,
+    NotFoundOperation,
+    NotFoundResource,
+    PermissionDenied,
+    RateLimitExceeded,
+    ConfirmationRequired,
+    TokenInvalid,
+    TokenExpired,
+    TokenScopeMismatch,
+    InternalError,
+}
+
+/// Why an operation failed, in a word that programs can match.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    // The person has stopped the agent, or is busy.
+    Halted,
+    Interrupted,
+    PersonBusy,
+    Locked,
+    OffLimits,
+    GuardedChord,
+    /// A click in the HUD may have been an agent's.
+    AgentInput,
+
+    // The input could not be sent, or not all of it.
+    HelmTaken,
+    Crowded,
+    OffScreen,
+    Refused,
+    Unavailable,
+    Lost,
+    NotConverged,
+    HoldsLost,
+    Cancelled,
+    Stopping,
+    TooLong,
+
+    // The window or element is not as the call needs it.
+    NoWindow,
+    NotFound,
+    Ambiguous,
+    Stale,
+    Hung,
+    /// By a modal dialog.
+    Blocked,
+    Covered,
+    Moved,
+    NotInFront,
+    OutsideWindow,
+    /// The element or window cannot do what was asked.
+    Unfit,
+    /// The action was done, but reading the value back shows no effect.
+    NotTaken,
+    TimedOut,
+    Vision,
+}
+
+#[derive(Clone, Serialize)]
+pub struct OpError {
+    pub code: Code,
+    pub message: String,
+    #[serde(skip_serializing_if = "ErrorDetails::is_empty")]
+    pub details: Box<ErrorDetails>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Default, PartialEq, Serialize)]
+pub struct ErrorDetails {
+    pub reason: Option<Reason>,
+    /// The agent that has the helm.
+    pub holder: Option<String>,
+    /// How far the failed step got.
+    #[serde(flatten)]
+    pub step: StepReport,
+    pub backend: Option<Route>,
+    pub failed_step: Option<usize>,
+    /// The steps of a sequence that came before the failed one.
+    pub steps: Option<Vec<StepReport>>,
+    /// Whether all that the agent held is known to be up again.
+    pub released: Option<bool>,
+    pub trace: Option<TraceLocation>,
+    /// The fields that MCP-AQL defines for each code. Only clients read them.
+    #[serde(flatten)]
+    pub other: Params,
+}
+
+pub type OpResult<T> = Result<T, OpError>;
+
+impl ErrorDetails {
+    pub fn is_empty(&self) -> bool {
+        *self == ErrorDetails::default()
+    }
+}
+
+impl Reason {
+    pub fn code(self) -> Code {
+        use Reason::*;
+        match self {
+            Halted | Interrupted | Locked | OffLimits | GuardedChord | AgentInput => {
+                Code::PermissionDenied
+            }
+            HelmTaken | Crowded | PersonBusy => Code::RateLimitExceeded,
+            Unavailable | NoWindow | NotFound | Stale | TimedOut => Code::NotFoundResource,
+            OffScreen | Refused | Ambiguous | Blocked | Covered | Moved | NotInFront
+            | OutsideWindow | Unfit => Code::ValidationInvalidValue,
+            Lost | NotConverged | HoldsLost | Cancelled | Stopping | TooLong | Hung | NotTaken
+            | Vision => Code::InternalError,
+        }
+    }
+}
+
+impl Code {
+    pub fn because(self, message: impl Into<String>) -> OpError {
+        OpError { code: self, message: message.into(), details: Box::default() }
+    }
+
+    /// MCP-AQL leaves `isError` unset for these.
+    pub fn is_recoverable(self) -> bool {
+        use Code::*;
+        matches!(
+            self,
+            ValidationMissingParam
+                | ValidationInvalidType
+                | ValidationInvalidValue
+                | NotFoundOperation
+                | NotFoundResource
+                | PermissionDenied
+                | RateLimitExceeded
+                | ConfirmationRequired
+        )
+    }
+}
+
+impl OpError {
+    pub fn with(mut self, name: &str, detail: impl Serialize) -> OpError {
+        self.details.other.insert(name.to_owned(), to_json(detail));
+        self
+    }
+
+    pub fn with_reason(mut self, reason: Reason) -> OpError {
+        self.details.reason = Some(reason);
+        self
+    }
+
+    pub fn invalid(param: &str, message: impl std::fmt::Display) -> OpError {
+        Code::ValidationInvalidValue
+            .because(format!("`{param}`: {message}"))
+            .with("param_name", param)
+    }
+
+    pub fn missing(param: &str, operation: &str) -> OpError {
+        let message = format!("{operation} needs the parameter `{param}`");
+        Code::ValidationMissingParam
+            .because(message)
+            .with("param_name", param)
+            .with("operation", operation)
+    }
+
+    pub fn wrong_type(param: &str, wanted: &str, found: &Value) -> OpError {
+        let found = crate::words::shorten(&found.to_string(), 40);
+        let message = format!("`{param}` must be of type {wanted}, and {found} is not");
+        Code::ValidationInvalidType
+            .because(message)
+            .with("param_name", param)
+            .with("expected_type", wanted)
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Deserialize, Serialize)]
+pub struct Envelope<T = Value, E = OpError> {
+    pub success: bool,
+    pub data: Option<T>,
+    pub error: Option<E>,
+}
+
+impl From<OpResult<Value>> for Envelope {
+    fn from(result: OpResult<Value>) -> Envelope {
+        match result {
+            Ok(data) => Envelope { success: true, data: Some(data), error: None },
+            Err(error) => Envelope { success: false, data: None, error: Some(error) },
+        }
+    }
+}
+
+/// The warning for a halt, a revoke or the lifting of one that is not on disk yet.
+pub fn not_saved(error: &std::io::Error) -> String {
+    format!(
+        "this holds now, but could not be saved for a restart ({error}); make room in padhelm's \
+         state folder, and it is saved by itself"
+    )
+}

@@ -1,0 +1,98 @@
+//! What `padhelm doctor`, `connect` and `service install` do, offered to the HUD.
+
+use super::*;
+
+operations! {
+    /// Tries the pad, the board, input, capture, voice and the agent CLI.
+    CheckParts = "check_parts"(CheckParams) -> Checkup, Execute, Control, [PersonOnly];
+    /// Has macOS ask for the permissions that the daemon lacks.
+    AskForPermissions = "ask_for_permissions"(NoParams) -> MissingPermissions,
+        Execute, Control, [PersonOnly];
+    /// Registers padhelm with an MCP client, or takes it out.
+    ConnectClient = "connect_client"(ConnectParams) -> Connected, Execute, Control, [PersonOnly];
+    /// Has padhelm start at login.
+    InstallService = "install_service"(NoParams) -> ServiceInstalled,
+        Execute, Control, [PersonOnly];
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct CheckParams {
+    /// Also the config, the service, the MCP clients and rival drivers.
+    #[serde(default)]
+    pub all: bool,
+}
+
+/// What trying each part showed.
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct Checkup {
+    pub findings: Vec<Finding>,
+}
+
+/// The result of checking one part.
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct Finding {
+    pub part: String,
+    pub status: Health,
+    /// Includes the remedy, if there is a problem.
+    pub detail: String,
+}
+
+/// `off` is for a part that is absent or not set up, which is no fault.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ok,
+    Off,
+    Failed,
+}
+
+/// The permissions that the daemon lacks.
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct MissingPermissions {
+    pub missing: Vec<Finding>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema, clap::Args)]
+pub struct ConnectParams {
+    /// The MCP client
+    #[arg(ignore_case = true)]
+    pub client: McpClient,
+    /// Take padhelm out again
+    #[arg(long)]
+    #[serde(default)]
+    pub undo: bool,
+    /// Show the change and make none
+    #[arg(long)]
+    #[serde(default)]
+    pub dry_run: bool,
+    /// Have the client always use the PADHELM_HOME that is set now
+    #[arg(long)]
+    #[serde(default)]
+    pub keep_home: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum McpClient {
+    Claude,
+    Codex,
+    ClaudeDesktop,
+    Cursor,
+    Vscode,
+}
+
+/// The change to the client's settings.
+#[derive(Serialize, JsonSchema)]
+pub struct Connected {
+    pub changed: bool,
+    pub file: String,
+    /// The lines removed (-) and added (+) in padhelm's entry.
+    pub diff: String,
+    pub note: String,
+}
+
+/// What came of it, in words.
+#[derive(Serialize, JsonSchema)]
+pub struct ServiceInstalled {
+    pub note: String,
+}

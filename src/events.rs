@@ -1,0 +1,276 @@
+//! The event stream: a snapshot and a feed for each client, and a ring of recent events.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use parking_lot::Mutex;
+
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use crate::api::{Battery, DeviceState, Event, Stamped, to_json};
+
+pub const RING_SIZE: usize = 1000;
+const MAX_RING_BYTES: usize = 4 << 20;
+const MAX_FEEDS: usize = 1024;
+pub const MAX_WAITERS: usize = 1024;
+/// The calls that wait for a press, and the daemon's own listener.
+const MAX_LISTENERS: usize = MAX_WAITERS + 1;
+const MAX_UNREAD: usize = 16;
+/// A feed this far behind is ended. Feeds share each event's text, so all of them together
+/// hold little more than this.
+const MAX_BACKLOG_BYTES: usize = 32 << 20;
+
+/// Publishing never waits for a client.
+#[derive(Clone, Default)]
+pub struct Events(Arc<Mutex<Stream>>);
+
+#[derive(Default)]
+struct Stream {
+    ring: VecDeque<(u64, Arc<str>)>,
+    ring_bytes: usize,
+    latest: BTreeMap<(u8, String), Stamped>,
+    outlets: Vec<Outlet>,
+    listeners: Vec<(Filter, mpsc::Sender<Stamped>)>,
+}
+
+type Filter = Box<dyn Fn(&Event) -> bool + Send>;
+
+struct Outlet {
+    sender: mpsc::UnboundedSender<Arc<str>>,
+    backlog: Arc<AtomicUsize>,
+}
+
+/// One client's events as JSON, in order and without a gap.
+pub struct Feed {
+    receiver: mpsc::UnboundedReceiver<Arc<str>>,
+    backlog: Arc<AtomicUsize>,
+}
+
+/// Unix time in milliseconds.
+pub fn now_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+impl Events {
+    /// Returns the event's timestamp.
+    pub fn publish(&self, event: Event) -> u64 {
+        let route = event.route();
+        let mut stream = self.0.lock();
+        let stamped = Stamped { ts: now_ms(), event };
+        let ts = stamped.ts;
+        let text: Arc<str> = serde_json::to_string(&stamped).unwrap_or_default().into();
+        if route.socket {
+            stream.outlets.retain(|outlet| outlet.offer(&text));
+        }
+        if route.ring {
+            stream.ring_bytes += text.len();
+            stream.ring.push_back((ts, text));
+            while stream.ring.len() > RING_SIZE || stream.ring_bytes > MAX_RING_BYTES {
+                stream.ring_bytes -= stream.ring.pop_front().map_or(0, |(_, oldest)| oldest.len());
+            }
+        }
+        for (_, listener) in stream.listeners.iter().filter(|(wants, _)| wants(&stamped.event)) {
+            _ = listener.try_send(stamped.clone());
+        }
+        stream.remember(stamped);
+        ts
+    }
+
+    /// The later events that `wants` picks, for a part of the daemon. One that has `MAX_UNREAD`
+    /// waiting misses the next. Returns `None` if there are too many listeners.
+    pub fn listen(
+        &self,
+        wants: impl Fn(&Event) -> bool + Send + 'static,
+    ) -> Option<mpsc::Receiver<Stamped>> {
+        let listeners = &mut self.0.lock().listeners;
+        listeners.retain(|(_, listener)| !listener.is_closed());
+        (listeners.len() < MAX_LISTENERS).then(|| {
+            let (sender, receiver) = mpsc::channel(MAX_UNREAD);
+            listeners.push((Box::new(wants), sender));
+            receiver
+        })
+    }
+
+    /// Puts a state into the snapshot without announcing a change.
+    pub fn seed(&self, event: Event) {
+        self.0.lock().remember(Stamped { ts: now_ms(), event });
+    }
+
+    pub fn forget_pad(&self, pad: &str) {
+        self.0.lock().latest.retain(|slot, _| slot.1 != pad);
+    }
+
+    /// A feed that starts with the snapshot, or nothing if there are too many.
+    pub fn subscribe(&self) -> Option<Feed> {
+        if self.feed_count() >= MAX_FEEDS {
+            return None;
+        }
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let outlet = Outlet { sender, backlog: Arc::default() };
+        let feed = Feed { receiver, backlog: outlet.backlog.clone() };
+        let mut stream = self.0.lock();
+        for stamped in stream.latest.values() {
+            let mut event = to_json(stamped);
+            event.as_object_mut().map(|it| it.insert("source".into(), "snapshot".into()));
+            outlet.offer(&event.to_string().into());
+        }
+        stream.outlets.push(outlet);
+        Some(feed)
+    }
+
+    pub fn feed_count(&self) -> usize {
+        let mut stream = self.0.lock();
+        stream.outlets.retain(|outlet| !outlet.sender.is_closed());
+        stream.outlets.len()
+    }
+
+    /// The newest `limit` events from `since_ts` on, oldest first, and the size of the ring.
+    pub fn recent(&self, limit: usize, since_ts: u64) -> (Vec<Value>, usize) {
+        let ring = self.0.lock().ring.clone();
+        let newest = ring.iter().rev().filter(|(ts, _)| *ts >= since_ts).take(limit);
+        let mut events: Vec<Value> =
+            newest.filter_map(|(_, text)| serde_json::from_str(text).ok()).collect();
+        events.reverse();
+        (events, ring.len())
+    }
+
+    /// The present state, as the events that last changed it.
+    pub fn snapshot(&self) -> Vec<Stamped> {
+        self.0.lock().latest.values().cloned().collect()
+    }
+}
+
+impl Stream {
+    fn remember(&mut self, stamped: Stamped) {
+        let cleared = stamped.event.cleared_slot();
+        let pad = stamped.event.pad().to_owned();
+        if let Some(slot) = stamped.event.route().slot {
+            self.latest.insert((slot, pad.clone()), stamped);
+        }
+        if let Some(slot) = cleared {
+            self.latest.remove(&(slot, pad));
+        }
+    }
+}
+
+/// Where an event goes.
+struct Route {
+    socket: bool,
+    ring: bool,
+    /// The latest event of each slot is what a new client is told, in slot order.
+    slot: Option<u8>,
+}
+
+impl Event {
+    fn route(&self) -> Route {
+        let (socket, ring, slot) = match self {
+            Event::LayerChange { .. } => (true, true, Some(0)),
+            Event::WheelState { .. } => (true, true, Some(1)),
+            Event::WheelBindingChange { .. } => (true, true, Some(2)),
+            Event::Annotation { .. } => (true, true, Some(3)),
+            Event::DeviceState(_) => (true, false, Some(4)),
+            Event::Battery(_) => (true, false, Some(5)),
+            Event::KeysHeld { .. } => (false, false, Some(6)),
+            Event::InputState(_) => (true, false, Some(7)),
+            Event::ConfigState(_) => (true, false, Some(8)),
+            Event::ApprovalState(_) => (true, false, Some(9)),
+            Event::HelmState(_) => (true, true, Some(10)),
+            Event::BoardState(_) => (true, false, Some(11)),
+            Event::VoiceState(_) => (true, false, Some(12)),
+            Event::QuestionState { .. } => (true, false, Some(13)),
+            Event::KeymapState { .. } => (true, false, Some(14)),
+            Event::AgentsState { .. } => (true, false, Some(15)),
+            Event::AgentAction(_) | Event::HudFocus { .. } | Event::SimulatedInput { .. } => {
+                (true, false, None)
+            }
+            Event::Error { .. } => (false, true, None),
+            Event::ButtonPress(_)
+            | Event::Wheel(_)
+            | Event::ButtonRelease(_)
+            | Event::CommandRequest { .. }
+            | Event::ConfigChange { .. }
+            | Event::AgentKey { .. }
+            | Event::VoiceCommandReceived(_)
+            | Event::VoiceCommandDone(_)
+            | Event::ApprovalResult { .. }
+            | Event::ActionFailed(_)
+            | Event::BindingSuspended(_) => (true, true, None),
+        };
+        Route { socket, ring, slot }
+    }
+
+    /// Each pad has its own of the slots that are about pads. Empty for the others.
+    fn pad(&self) -> &str {
+        match self {
+            Event::DeviceState(DeviceState { pad, .. })
+            | Event::Battery(Battery { pad, .. })
+            | Event::KeysHeld { pad, .. } => pad,
+            _ => "",
+        }
+    }
+
+    /// The slot that this event leaves with nothing to tell.
+    fn cleared_slot(&self) -> Option<u8> {
+        match self {
+            Event::Annotation { payload: Value::Null, .. } => Some(3),
+            Event::DeviceState(device) if !device.state.is_open() => Some(5),
+            _ => None,
+        }
+    }
+}
+
+impl Outlet {
+    fn offer(&self, text: &Arc<str>) -> bool {
+        self.backlog.fetch_add(text.len(), Relaxed) < MAX_BACKLOG_BYTES
+            && self.sender.send(text.clone()).is_ok()
+    }
+}
+
+impl Feed {
+    /// Every event that is ready, waiting for the first. Empty once the feed fell too far behind.
+    pub async fn next_batch(&mut self) -> Vec<Arc<str>> {
+        let mut batch = Vec::new();
+        if !self.receiver.is_closed() {
+            self.receiver.recv_many(&mut batch, 256).await;
+        }
+        self.backlog.fetch_sub(batch.iter().map(|text| text.len()).sum(), Relaxed);
+        batch
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn annotation(payload: Value) -> Event {
+        Event::Annotation { payload, source: "test".into() }
+    }
+
+    #[tokio::test]
+    async fn a_feed_that_falls_behind_ends_and_the_others_go_on() {
+        let events = Events::default();
+        let mut stalled = events.subscribe().unwrap();
+        let mut reader = events.subscribe().unwrap();
+        for _ in 0..34 {
+            events.publish(annotation(json!("x".repeat(1 << 20))));
+            assert_eq!(reader.next_batch().await.len(), 1);
+        }
+        assert!(stalled.next_batch().await.is_empty());
+        assert_eq!(events.feed_count(), 1);
+    }
+
+    #[test]
+    fn the_ring_keeps_the_newest_in_order() {
+        let events = Events::default();
+        (0..1005).for_each(|n| _ = events.publish(annotation(json!(n))));
+        let (recent, total) = events.recent(2, 0);
+        assert_eq!([&recent[0]["payload"], &recent[1]["payload"]], [1003, 1004]);
+        assert_eq!(total, 1000);
+        assert!(events.recent(2, u64::MAX).0.is_empty());
+    }
+}

@@ -1,0 +1,36 @@
+//! The one way up: parts beneath `ops`, such as keys and voice, call an operation through here.
+
+use tokio::sync::{mpsc, oneshot};
+
+use crate::api::{AnyOutput, AnyRequest, Code, Op, OpResult};
+use crate::auth::Caller;
+
+/// Each sender also limits how many calls it has under way.
+const MAX_QUEUED: usize = 64;
+
+#[derive(Clone)]
+pub struct OpSender(mpsc::Sender<QueuedCall>);
+
+pub struct QueuedCall {
+    pub caller: Caller,
+    pub request: AnyRequest,
+    pub reply: oneshot::Sender<OpResult<Box<dyn AnyOutput>>>,
+}
+
+pub fn op_channel() -> (OpSender, mpsc::Receiver<QueuedCall>) {
+    let (sender, receiver) = mpsc::channel(MAX_QUEUED);
+    (OpSender(sender), receiver)
+}
+
+impl OpSender {
+    pub async fn call<O: Op>(&self, caller: Caller, params: O::Params) -> OpResult<O::Output> {
+        self.send(caller, AnyRequest::new::<O>(params)).await?.into_typed()
+    }
+
+    pub async fn send(&self, caller: Caller, request: AnyRequest) -> OpResult<Box<dyn AnyOutput>> {
+        let (reply, replied) = oneshot::channel();
+        // A failed send drops `reply`, which the next line reports.
+        _ = self.0.send(QueuedCall { caller, request, reply }).await;
+        replied.await.unwrap_or_else(|_| Err(Code::InternalError.because("padhelm is stopping")))
+    }
+}

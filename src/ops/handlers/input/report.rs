@@ -1,0 +1,164 @@
+//! Turns the helm's report into an operation's result or error. Pure.
+
+use super::steps::Step;
+use crate::helm::{Cause, Failure, Gesture, Progress, Report};
+use crate::ops::handlers::*;
+use crate::platform::{InputError, Wait};
+
+const SIMULATED: &str = "this was a dry run, and nothing was pressed";
+
+impl InputReport {
+    pub fn released(simulated: bool) -> InputReport {
+        let outcome = if simulated { InputOutcome::Simulated } else { InputOutcome::Sent };
+        let note = simulated.then(|| SIMULATED.to_owned());
+        InputReport { outcome, backend: None, note, step: StepReport::default(), steps: None }
+    }
+}
+
+impl StepReport {
+    fn new(step: &Step, progress: &Progress, failure: Option<&Cause>) -> StepReport {
+        let is_down = |gesture: &Gesture| matches!(gesture, Gesture::Down(_) | Gesture::Tap(_));
+        let failed = failure.is_some();
+        let was_lost = matches!(failure, Some(Cause::BackEnd(InputError::Lost(_))));
+        let is_drag = matches!(step.gestures[..], [Gesture::MoveTo(..), Gesture::Down(_), ..]);
+        let types = matches!(step.gestures[..], [Gesture::Text(_), ..]);
+        let mut landings = progress.landings.iter().copied();
+        let down = step.gestures.iter().position(is_down).filter(|_| failed);
+        let down = down.filter(|&index| !(was_lost && index == progress.gestures_done));
+        StepReport {
+            start: is_drag.then(|| landings.next()).flatten(),
+            pointer: landings.next_back(),
+            chars: types.then_some(progress.typed),
+            unconfirmed_chars: (types && failed).then_some(progress.unconfirmed),
+            left_out: Some(step.left_out).filter(|&it| it != LeftOut::default()),
+            pressed: down.map(|index| index < progress.gestures_done),
+            effect: Effect::default(),
+        }
+    }
+}
+
+fn left_out_note(steps: &[Step]) -> Option<String> {
+    let total = |count: fn(&LeftOut) -> usize| steps.iter().map(|step| count(&step.left_out)).sum();
+    let counts: [(usize, _); 3] = [
+        (total(|it| it.newlines), "newline"),
+        (total(|it| it.tabs), "tab"),
+        (total(|it| it.other_controls), "other control character"),
+    ];
+    let words = |&(count, what): &(usize, &str)| match count {
+        0 => None,
+        1 => Some(format!("1 {what}")),
+        _ => Some(format!("{count} {what}s")),
+    };
+    let words: Vec<String> = counts.iter().filter_map(words).collect();
+    (!words.is_empty()).then(|| format!("left out, since not asked for: {}", words.join(", ")))
+}
+
+pub fn to_result(
+    steps: &[Step],
+    report: Report,
+    effects: Vec<Effect>,
+    is_sequence: bool,
+) -> OpResult<InputReport> {
+    let Report { route: backend, simulated, mut notes, steps: progress, failure } = report;
+    let failed = failure.as_ref().and_then(|failure| failure.step).unwrap_or(progress.len());
+    let cause = failure.as_ref().map(|failure| &failure.cause);
+    let done = |(index, (step, progress))| {
+        StepReport::new(step, progress, cause.filter(|_| index == failed))
+    };
+    let mut done: Vec<StepReport> = steps.iter().zip(&progress).enumerate().map(done).collect();
+    let mut effects = effects.into_iter();
+    done.iter_mut().zip(&mut effects).for_each(|(step, effect)| step.effect = effect);
+
+    if let Some(failure) = failure {
+        // A step that was never begun has surely sent nothing.
+        let untouched = |step| StepReport {
+            effect: effects.next().unwrap_or_default(),
+            ..StepReport::new(step, &Progress::default(), Some(&Cause::Cancelled))
+        };
+        let last = done.pop().or_else(|| steps.get(failed).map(untouched));
+        let mut details =
+            ErrorDetails { step: last.unwrap_or_default(), backend, ..<_>::default() };
+        if is_sequence {
+            details.failed_step = failure.step;
+            details.steps = Some(done);
+        }
+        return Err(explain(failure, details, !progress.is_empty()));
+    }
+    let outcome = match simulated {
+        true => InputOutcome::Simulated,
+        false if progress.iter().all(|step| step.nothing_held) && backend.is_none() => {
+            InputOutcome::NothingHeld
+        }
+        false => InputOutcome::Sent,
+    };
+    notes.extend(left_out_note(steps));
+    notes.splice(..0, simulated.then(|| SIMULATED.to_owned()));
+    let note = (!notes.is_empty()).then(|| notes.join("; "));
+    let step = if is_sequence { StepReport::default() } else { done.pop().unwrap_or_default() };
+    Ok(InputReport { outcome, backend, note, step, steps: is_sequence.then_some(done) })
+}
+
+/// The message repeats the details, since many clients show a model nothing else.
+fn explain(failure: Failure, details: ErrorDetails, was_begun: bool) -> OpError {
+    let error = OpError::from(failure.cause);
+    let ErrorDetails { reason, holder, .. } = *error.details;
+    let mut sentences = vec![error.message];
+    if let Some(step) = details.failed_step {
+        sentences[0] = format!("step {step}: {}", sentences[0]);
+    }
+    match (details.step.chars, details.step.unconfirmed_chars) {
+        _ if !was_begun && failure.released != Some(false) => {
+            sentences.push("Nothing was sent".to_owned())
+        }
+        (Some(typed), Some(0)) => sentences.push(format!("{typed} characters were typed")),
+        (Some(typed), Some(doubtful)) => sentences.push(format!(
+            "{typed} characters were typed, and up to {doubtful} more may have been"
+        )),
+        _ if reason == Some(Reason::Lost) => {
+            sentences.push("The input may have gone out; look before you repeat it".to_owned())
+        }
+        _ => {}
+    }
+    if failure.released == Some(false) {
+        sentences
+            .push("A key or button may still be down, until padhelm has reconnected".to_owned());
+    }
+    let details = Box::new(ErrorDetails { reason, holder, released: failure.released, ..details });
+    OpError { code: error.code, message: sentences.join(". "), details }
+}
+
+impl From<Cause> for OpError {
+    fn from(cause: Cause) -> OpError {
+        let reason = match &cause {
+            Cause::Desktop(reason, _) => *reason,
+            Cause::Halted => Reason::Halted,
+            Cause::Interrupted => Reason::Interrupted,
+            Cause::Taken(_) => Reason::HelmTaken,
+            Cause::Crowded => Reason::Crowded,
+            Cause::BackEnd(InputError::Busy(Wait::App)) => Reason::Hung,
+            Cause::PersonBusy | Cause::BackEnd(InputError::Busy(Wait::Modifier)) => {
+                Reason::PersonBusy
+            }
+            Cause::OffScreen(..) => Reason::OffScreen,
+            Cause::BackEnd(InputError::Refused(_)) => Reason::Refused,
+            Cause::BackEnd(InputError::Unavailable(_)) => Reason::Unavailable,
+            Cause::BackEnd(InputError::Lost(_)) => Reason::Lost,
+            Cause::NotConverged(..) => Reason::NotConverged,
+            Cause::HoldsLost => Reason::HoldsLost,
+            Cause::Cancelled => Reason::Cancelled,
+            Cause::Stopping => Reason::Stopping,
+            Cause::TooLong => Reason::TooLong,
+        };
+        let mut error = reason.code().because(cause.to_string()).with_reason(reason);
+        if let Cause::Taken(holder) = cause {
+            error.details.holder = Some(holder);
+        }
+        error
+    }
+}
+
+impl From<InputError> for OpError {
+    fn from(error: InputError) -> OpError {
+        Cause::from(error).into()
+    }
+}

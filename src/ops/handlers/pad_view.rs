@@ -1,0 +1,138 @@
+//! The pad as the HUD draws it, and its on-screen keys and wheel.
+
+use std::time::{Duration, Instant};
+
+use super::layers::get_wheel_value;
+use super::pads::Pads;
+use super::*;
+use crate::engine::{Core, Pad};
+use crate::keymap::{Binding, Control, KeyBinding, Turn, WHEEL, layer_label};
+
+handlers! {
+    GetPadView => get_pad_view,
+    TurnPadWheel => turn_pad_wheel,
+    PickPadControl => pick_pad_control,
+    PressPadKey => set_pad_key::<true>,
+    ReleasePadKey => set_pad_key::<false>,
+}
+
+fn binding_view(core: &Core, control: &Control, binding: &Binding) -> BindingView {
+    BindingView {
+        label: binding.title(),
+        detail: shorten(&binding.action.to_string(), 200),
+        suspended: core.runner.suspension(control, binding).map(str::to_owned),
+    }
+}
+
+fn key_view(core: &Core, control: &Control, key: &KeyBinding) -> BindingView {
+    let suspended =
+        key.gestures().find_map(|(_, binding)| core.runner.suspension(control, binding));
+    BindingView {
+        label: key.title(),
+        detail: shorten(&key.describe(), 200),
+        suspended: suspended.map(str::to_owned),
+    }
+}
+
+pub fn wheel_view(core: &Core, layer: usize, name: &str) -> Option<WheelView> {
+    let wheel = core.machine.situation().wheel_on(layer, name)?;
+    let control = Control::Wheel(name.to_owned());
+    let side = |turn| wheel.side(turn).map(|side| binding_view(core, &control, side));
+    let titles = || wheel.sides().map(Binding::title).collect::<Vec<_>>().join(" / ");
+    Some(WheelView {
+        label: wheel.label.clone().unwrap_or_else(titles),
+        origin: if name != WHEEL || core.dials.wheel_binding().is_null() { "layer" } else { "set" },
+        cw: side(Turn::Cw),
+        ccw: side(Turn::Ccw),
+    })
+}
+
+async fn get_pad_view(pads: Pads, which: WhichPad) -> OpResult<PadView> {
+    let (core, pad) = pads.in_engine(&which)?;
+    let Pad { spec, profile, .. } = &core.pads[pad];
+    let situation = core.machine.situation();
+    let layers = situation.keymap.layers.iter().enumerate().map(|(index, layer)| {
+        let keys = profile.key_names().into_iter().filter_map(|key| {
+            let name = spec.qualify(&key);
+            Some((
+                key,
+                key_view(&core, &Control::Key(name.clone()), situation.key_on(index, &name)?),
+            ))
+        });
+        let is_own = |key: &str| profile.key_names().iter().any(|own| spec.qualify(own) == key);
+        let pairs = situation.pairs_on(index).filter(|pair| is_own(pair.0) || is_own(pair.1));
+        let pairs = pairs.filter_map(|(one, other)| {
+            let name = format!("{one}+{other}");
+            let view =
+                key_view(&core, &Control::Key(name.clone()), situation.key_on(index, &name)?);
+            let mut keys = [one, other];
+            keys.sort_by_key(|key| key.len());
+            Some((keys.join("+"), view))
+        });
+        let wheels = profile.wheel_names().into_iter().filter_map(|wheel| {
+            wheel_view(&core, index, &spec.qualify(&wheel)).map(|view| (wheel, view))
+        });
+        LayerView {
+            pairs: pairs.collect(),
+            wheels: wheels.collect(),
+            layer: index + 1,
+            layer_label: layer_label(index + 1),
+            name: layer.name.clone(),
+            keys: keys.collect(),
+            wheel: wheel_view(&core, index, &spec.qualify(WHEEL)),
+        }
+    });
+    let pad = spec.name.clone();
+    let title = profile.title.clone();
+    let layout = profile.layout.clone();
+    Ok(PadView {
+        layers: layers.collect(),
+        pad,
+        title,
+        wheel: layout.wheels.first().cloned(),
+        wheel_names: profile.wheel_names(),
+        layout,
+    })
+}
+
+async fn set_pad_key<const DOWN: bool>(
+    pads: Pads,
+    PadKey { key, which }: PadKey,
+) -> OpResult<HeldKeys> {
+    let (mut core, pad) = pads.in_engine(&which)?;
+    let profile = core.pads[pad].profile.clone();
+    let unknown =
+        || format!("the pad has no such key; {}", choose_from(&key, &profile.key_names()));
+    let mask = profile.mask_of(&key).ok_or_else(|| OpError::invalid("key", unknown()))?;
+    core.set_screen_key(pad, mask, DOWN, Instant::now());
+    Ok(HeldKeys { held: profile.names(core.pads[pad].held()) })
+}
+
+async fn turn_pad_wheel(
+    pads: Pads,
+    TurnWheelParams { ticks, wheel, which }: TurnWheelParams,
+) -> OpResult<WheelCount> {
+    {
+        let (mut core, pad) = pads.in_engine(&which)?;
+        let wanted = wheel.as_deref().unwrap_or(WHEEL).trim();
+        let wheel = core.pads[pad]
+            .profile
+            .wheel_names()
+            .iter()
+            .position(|it| it.eq_ignore_ascii_case(wanted));
+        let tick = (
+            wheel.ok_or_else(|| OpError::invalid("wheel", "the pad has no such wheel"))?,
+            if ticks > 0 { Turn::Cw } else { Turn::Ccw },
+        );
+        (0..ticks.abs()).for_each(|_| core.turn_screen_wheel(pad, tick, Instant::now()));
+    }
+    get_wheel_value(pads.engine, NoParams {}).await
+}
+
+async fn pick_pad_control(engine: Engine, within: PickParams) -> OpResult<PickedControl> {
+    let limit = Duration::from_millis(within.timeout_ms.unwrap_or(30_000));
+    let picked = engine.lock().pick_control();
+    Ok(PickedControl {
+        control: tokio::time::timeout(limit, picked).await.ok().and_then(Result::ok),
+    })
+}

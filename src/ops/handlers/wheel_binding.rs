@@ -1,0 +1,117 @@
+//! The binding from `set_wheel_binding`, which overrides the wheel of every layer.
+
+use serde_json::Value;
+
+use super::approvals::{ApprovalRequest, Approvals};
+use super::editing::{WHEN_LOCKED, only_the_person_can};
+use super::pad_view::wheel_view;
+use super::*;
+use crate::actions::unsupported;
+use crate::config::ConfigFile;
+use crate::keymap::{Binding, Change, Names, Node, Step, WHEEL, Wheel};
+
+handlers! { GetWheelBinding => get_wheel_binding, SetWheelBinding => set_wheel_binding }
+
+async fn get_wheel_binding(engine: Engine, _: NoParams) -> OpResult<WheelBinding> {
+    let core = engine.lock();
+    Ok(WheelBinding {
+        binding: core.dials.wheel_binding(),
+        active: wheel_view(&core, core.machine.situation().layer(), WHEEL),
+    })
+}
+
+async fn set_wheel_binding(
+    call: Call,
+    engine: Engine,
+    config: Arc<ConfigFile>,
+    approvals: Approvals,
+    new: WheelBindingParams,
+) -> OpResult<BindingChange> {
+    let keymap = config.current().keymap.clone();
+    let current = engine.lock().dials.wheel_binding();
+    let binding = match new.binding {
+        Some(Some(patch)) if call.patch => merge(current.clone(), patch.into()),
+        None if call.patch => current.clone(),
+        given => given.flatten().into(),
+    };
+    let wheel = read(&binding, &keymap.names())?;
+    for side in wheel.iter().flat_map(Wheel::sides).filter(|_| !call.is_person()) {
+        // The config's own wheels can be bound as they are.
+        let mut configured = keymap.wheels.values().flat_map(Wheel::sides);
+        let is_configured = configured.any(|it| it.when_locked && it.action == side.action);
+        let is_newly_unlocked = side.when_locked && !is_configured;
+        if let Some(what) =
+            side.action.reserved_for_person().or(is_newly_unlocked.then_some(WHEN_LOCKED))
+        {
+            return Err(only_the_person_can(what));
+        }
+    }
+    if new.dry_run || call.options.dry_run {
+        return Ok(BindingChange {
+            binding: current.clone(),
+            previous: current,
+            note: Some(DRY_RUN_NOTE),
+        });
+    }
+    let change = {
+        let core = engine.lock();
+        let situation = core.machine.situation();
+        let before = situation.wheel_on(situation.layer(), WHEEL);
+        let is_configured =
+            |new: &Wheel| situation.keymap.wheels.values().any(|it| it.sides().eq(new.sides()));
+        let change =
+            Change::of_wheel("the wheel on every layer".to_owned(), before, wheel.as_ref());
+        Some(change).filter(|it| it.needs_approval && !wheel.as_ref().is_some_and(is_configured))
+    };
+
+    let apply = async move {
+        let agent = Some(&call.caller).filter(|_| !call.is_person());
+        let previous =
+            engine.lock().set_wheel_binding(binding.clone(), wheel, &new.from.source, agent);
+
+        Ok(BindingChange { binding, previous, note: None })
+    };
+    match change.filter(|_| approvals.are_required()) {
+        None => apply.await,
+        Some(change) => {
+            let summary = "bind the wheel".to_owned();
+            let content = change.lines().into();
+            Err(approvals.ask(ApprovalRequest { summary, content, is_private: false }, apply))
+        }
+    }
+}
+
+fn read(binding: &Value, names: &Names) -> OpResult<Option<Wheel>> {
+    if binding.is_null() {
+        return Ok(None);
+    }
+    check_size("binding", binding)?;
+    let wheel = Wheel::read(&Node::root(binding), names).map_err(|mistake| {
+        let place: String = mistake.path.iter().map(Step::to_string).collect();
+        OpError::invalid(
+            &format!("binding{place}"),
+            format!("{}; {}", mistake.message, mistake.hint),
+        )
+    })?;
+    let refusal = wheel.sides().find_map(|side| unsupported(&side.action));
+    refusal.map_or(Ok(Some(wheel)), |reason| Err(OpError::invalid("binding", reason)))
+}
+
+/// MCP-AQL's merge, except that a side which names an action replaces the old one: two actions
+/// merged would be neither.
+fn merge(current: Value, patch: Value) -> Value {
+    match (current, patch) {
+        (Value::Object(mut merged), Value::Object(patch))
+            if !patch.keys().any(|name| Binding::is_action_field(name)) =>
+        {
+            for (name, value) in patch {
+                let old = merged.shift_remove(&name).unwrap_or_default();
+                if !value.is_null() {
+                    merged.insert(name, merge(old, value));
+                }
+            }
+            merged.into()
+        }
+        (_, patch) => patch,
+    }
+}

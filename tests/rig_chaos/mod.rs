@@ -1,0 +1,92 @@
+//! Rounds of everything at once, each with one fault. After each, the far end is checked.
+//!
+//! PADHELM_CHAOS_SEED picks the faults and the work, though not how the threads interleave.
+//! PADHELM_CHAOS_EVENTS makes it go on until the daemon has sent that many events.
+#![cfg(target_os = "linux")]
+
+mod actors;
+mod observer;
+mod world;
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use crate::common::until;
+use actors::{Books, Stage};
+use world::{FAULTS, Fault, World};
+
+/// SplitMix64.
+pub struct Dice(u64);
+
+impl Dice {
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        (mixed ^ mixed >> 31) as usize % limit
+    }
+
+    pub fn pause(&mut self, most_ms: usize) {
+        std::thread::sleep(std::time::Duration::from_millis(self.below(most_ms) as u64));
+    }
+}
+
+fn setting(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|value| value.parse().expect(name))
+}
+
+fn round(world: &mut World, books: &Books, dice: &mut Dice, fault: Fault) {
+    let stage = Stage::of(world, books, AtomicBool::new(false));
+    std::thread::scope(|scope| {
+        for actor in actors::ALL {
+            let stage = &stage;
+            let mut dice = Dice(dice.below(usize::MAX) as u64);
+            scope.spawn(move || {
+                while !stage.is_over.load(SeqCst) {
+                    actor(stage, &mut dice);
+                }
+            });
+        }
+        dice.pause(400);
+        let suffered =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| world.suffer(fault, dice)));
+        dice.pause(400);
+        stage.is_over.store(true, SeqCst);
+        suffered.unwrap();
+    });
+}
+
+#[test]
+#[ignore = "tools/rig chaos"]
+fn nothing_is_left_down_doubled_lost_or_sent_after_a_halt() {
+    let seed = setting("PADHELM_CHAOS_SEED").unwrap_or(1);
+    let goal = setting("PADHELM_CHAOS_EVENTS");
+    let mut dice = Dice(seed);
+    let mut world = World::start();
+    let books = Books::default();
+    let mut rounds = 0;
+    let mut due = Vec::new();
+    while rounds < 3 * FAULTS.len() || goal.is_some_and(|goal| world.events() < goal) {
+        if due.is_empty() {
+            println!("round {rounds}, {} events: {}", world.events(), world.footprint());
+            due = FAULTS.to_vec();
+        }
+        let fault = due.swap_remove(dice.below(due.len()));
+        rounds += 1;
+        // Later on one process has to last, or a leak would not show.
+        if matches!(fault, Fault::Kill | Fault::HaltAndKill) && rounds > 3 * FAULTS.len() {
+            continue;
+        }
+        round(&mut world, &books, &mut dice, fault);
+        let what = format!("after {fault:?} in round {rounds} of seed {seed}");
+        world.await_recovery(&what);
+        until(&format!("every key to be up {what}"), || world.observer.down().is_empty());
+        books.check(&world, &what);
+    }
+    println!(
+        "round {rounds}, {} events: {}\n{}",
+        world.events(),
+        world.footprint(),
+        books.summary()
+    );
+    assert!(!world.daemon().home.read("log").contains("panicked"));
+}

@@ -16,7 +16,7 @@ pub struct OwnEscapes {
 impl OwnEscapes {
     pub fn note_sending(&mut self, now: Instant) {
         self.forget_stale(now);
-        self.unseen = self.unseen + 1;
+        self.unseen += 1;
         self.expiry = None;
     }
 

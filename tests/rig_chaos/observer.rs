@@ -64,7 +64,7 @@ impl Observer {
         let mut ends = self.0.lock();
         ends.catch_up();
         ends.server = Some(server);
-        ends.generation = ends.generation + 1;
+        ends.generation += 1;
     }
 
     pub fn watch_board(&self, seen: Arc<Mutex<Seen>>) {

@@ -33,7 +33,7 @@ impl Frames {
     pub fn changes(&mut self, within: Duration) -> InputResult<u64> {
         let mut patience = within;
         while self.bus.next_signal(patience).map_err(no_bus)?.is_some() {
-            self.changes = self.changes + 1;
+            self.changes += 1;
             patience = Duration::ZERO;
         }
         Ok(self.changes)

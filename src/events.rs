@@ -79,8 +79,8 @@ impl Events {
         ts
     }
 
-    /// The later events that `wants` picks, for a part of the daemon. One that has `MAX_UNREAD`
-    /// waiting misses the next. Returns `None` if there are too many listeners.
+    /// Subscribes a part of the daemon to events that match `wants`. Events are dropped while
+    /// `MAX_UNREAD` are unread. Returns `None` if there are too many listeners.
     pub fn listen(
         &self,
         wants: impl Fn(&Event) -> bool + Send + 'static,
@@ -103,7 +103,7 @@ impl Events {
         self.0.lock().latest.retain(|slot, _| slot.1 != pad);
     }
 
-    /// A feed that starts with the snapshot, or nothing if there are too many.
+    /// Returns a feed that starts with the snapshot, or `None` if there are too many feeds.
     pub fn subscribe(&self) -> Option<Feed> {
         if self.feed_count() >= MAX_FEEDS {
             return None;
@@ -160,7 +160,7 @@ impl Stream {
 struct Route {
     socket: bool,
     ring: bool,
-    /// The latest event of each slot is what a new client is told, in slot order.
+    /// A new client receives the latest event of each slot, in slot order.
     slot: Option<u8>,
 }
 
@@ -202,7 +202,7 @@ impl Event {
         Route { socket, ring, slot }
     }
 
-    /// Each pad has its own of the slots that are about pads. Empty for the others.
+    /// The pad's name for events whose slot is per pad; otherwise empty.
     fn pad(&self) -> &str {
         match self {
             Event::DeviceState(DeviceState { pad, .. })
@@ -212,7 +212,7 @@ impl Event {
         }
     }
 
-    /// The slot that this event leaves with nothing to tell.
+    /// The snapshot slot that this event empties.
     fn cleared_slot(&self) -> Option<u8> {
         match self {
             Event::Annotation { payload: Value::Null, .. } => Some(3),

@@ -1,4 +1,4 @@
-//! The one way up: parts beneath `ops`, such as keys and voice, call an operation through here.
+//! The only way for modules below `ops`, such as keys and voice, to call an operation.
 
 use tokio::sync::{mpsc, oneshot};
 

@@ -9,14 +9,14 @@ const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(10);
 pub struct Program {
     pub name: String,
     pub args: Vec<String>,
-    /// Without a limit the program is left to live on its own.
+    /// Without a limit the program is never killed.
     pub limit: Option<Duration>,
-    /// Nothing waits for its end.
+    /// Nothing waits for it to exit.
     pub is_detached: bool,
 }
 
 impl Program {
-    /// Stands for the wheel's ticks in an argument.
+    /// In an argument, replaced by the number of wheel ticks.
     const TICKS: &str = "{ticks}";
 
     pub fn new(name: &str, args: Vec<String>) -> Program {

@@ -1,4 +1,4 @@
-//! Carries out an `Action`: input through the helm, programs through the platform, and calls of
+//! Runs a `KeyAction`: input through the helm, programs through the platform, and calls of
 //! operations through the channel to `ops`.
 
 mod process;
@@ -44,7 +44,7 @@ pub struct Actions {
     sound: Arc<Semaphore>,
 }
 
-/// Why this system can never carry out `action`, if that is so.
+/// Returns the reason if this platform cannot run `action`.
 pub fn unsupported(action: &Action) -> Option<&'static str> {
     if let Action::Macro(steps) = action {
         return steps.iter().find_map(|step| unsupported(&step.1));
@@ -127,7 +127,7 @@ impl Actions {
         self.runtime.spawn(async move {
             let result = ops.send(caller, request).await;
             drop(permit);
-            // An operation fails for the state of the desktop, so its binding is never suspended.
+            // Operations fail because of the desktop's state, so never suspend the binding.
             done(
                 result
                     .map(drop)

@@ -1,4 +1,4 @@
-//! Runs a program: no shell, a time limit, and a failure that says why.
+//! Runs a program without a shell, with a time limit and descriptive errors.
 
 use std::io::ErrorKind;
 use std::process::{ExitStatus, Stdio};
@@ -17,10 +17,10 @@ use crate::words::shorten;
 
 pub const TAIL_BYTES: usize = 128 << 10;
 const ANSWER_WITHIN: Duration = Duration::from_secs(20);
-/// For a program that may have the system ask the person something.
+/// For a program that may trigger a system dialog.
 const PATIENT_ANSWER_WITHIN: Duration = Duration::from_secs(180);
 
-/// Dropping this kills the program and all that it started.
+/// Dropping this kills the program and its descendants.
 pub struct Running {
     pub child: Child,
     name: String,
@@ -29,7 +29,7 @@ pub struct Running {
     complaints: Tail,
 }
 
-/// How a program ended.
+/// A finished program's exit status and output.
 pub struct Heard {
     name: String,
     status: ExitStatus,
@@ -37,7 +37,7 @@ pub struct Heard {
     pub(super) complaints: String,
 }
 
-/// The end of what comes through a pipe.
+/// The last `TAIL_BYTES` read from a pipe.
 #[derive(Default)]
 struct Tail(Arc<Mutex<Vec<u8>>>, Option<JoinHandle<()>>);
 
@@ -60,7 +60,7 @@ impl Tail {
 
     async fn text(&mut self) -> String {
         if let Some(reader) = self.1.take() {
-            // Something that the program left behind may keep the pipe open.
+            // A process that the program left behind may keep the pipe open.
             _ = timeout(Duration::from_millis(100), reader).await;
         }
         String::from_utf8_lossy(&self.0.lock()).trim().to_owned()
@@ -68,11 +68,11 @@ impl Tail {
 }
 
 impl Running {
-    /// It also ends with the daemon, even one that is killed.
+    /// The program is killed when the daemon exits, even if the daemon is killed.
     pub fn start(mut command: Command) -> anyhow::Result<Running> {
         command.stderr(Stdio::piped());
         let mut running = Running::spawn(command)?;
-        // A program that has ended already needs none.
+        // Failure is fine: the program may have exited already.
         running.lifeline = running.child.id().and_then(|it| Lifeline::for_group(it).ok());
         Ok(running)
     }
@@ -105,7 +105,7 @@ impl Running {
         let name = self.name.clone();
         let mut output = Tail::of(self.child.stdout.take());
         let status =
-            self.child.wait().await.with_context(|| format!("`{name}` was lost track of"))?;
+            self.child.wait().await.with_context(|| format!("cannot wait for `{name}`"))?;
         let complaints =
             if status.success() { String::new() } else { self.complaints.text().await };
         Ok(Heard { name, status, output: output.text().await, complaints })
@@ -123,7 +123,7 @@ impl Heard {
         self.status.code()
     }
 
-    /// What it printed, or else its last words.
+    /// Returns stdout on success, or an error with the last line that the program printed.
     pub fn into_output(self) -> anyhow::Result<String> {
         let Heard { name, status, output, complaints } = self;
         match complaints.lines().next_back().or(output.lines().next_back()) {
@@ -134,18 +134,18 @@ impl Heard {
     }
 }
 
-/// Gives a program its input and hears it out. The caller sets the time limit.
+/// Writes `input` to a program and waits for it to exit. The caller sets the time limit.
 pub async fn converse(mut command: Command, input: &[u8]) -> anyhow::Result<Heard> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut running = Running::start(command)?;
-    let mut stdin = running.child.stdin.take().context("no pipe was made")?;
+    let mut stdin = running.child.stdin.take().context("the program has no stdin pipe")?;
     let input = input.to_vec();
     // A program need not read its input.
     tokio::spawn(async move { stdin.write_all(&input).await });
     running.finish().await
 }
 
-/// What one of the system's own programs prints.
+/// Runs a system utility and returns its stdout.
 pub async fn ask(program: &str, args: &[&str]) -> anyhow::Result<String> {
     ask_within(ANSWER_WITHIN, program, args).await
 }

@@ -13,22 +13,22 @@ use super::process::{Running, TAIL_BYTES};
 use crate::program::Program;
 use crate::words::shorten;
 
-/// A program that still runs by then counts as started, and a macro or the wheel goes on.
+/// A program still running after this counts as started, so a macro or the wheel can continue.
 const WAITED_FOR: Duration = Duration::from_secs(10);
 const DETACHED_WAITED_FOR: Duration = Duration::from_secs(1);
 const EMPTY_LOG_EVERY: Duration = Duration::from_secs(60);
 
-/// No shell does this for us.
+/// Expands a leading `~/`, since no shell is involved.
 pub fn expand_home(word: &str) -> String {
     let in_home = word.strip_prefix("~/").zip(std::env::home_dir());
     in_home.map_or(word.to_owned(), |(rest, home)| home.join(rest).display().to_string())
 }
 
-/// What the program leaves running when it ends by itself is left alone.
+/// If the program exits by itself, its descendants are left running.
 pub async fn run(program: &Program) -> anyhow::Result<()> {
     let mut command = Command::new(expand_home(&program.name));
     command.args(program.args.iter().map(|arg| expand_home(arg)));
-    // A file, since a pipe would kill the program at its next complaint once the daemon has gone.
+    // Not a pipe: once the daemon exits, the next write to stderr would kill the program.
     let log = tempfile::Builder::new().append(true).tempfile().map(|file| file.into_file()).ok();
     let stderr = log.as_ref().and_then(|log| log.try_clone().ok());
     command.stdin(Stdio::null()).stdout(Stdio::null());

@@ -1,6 +1,6 @@
-//! The time by which presses are judged. Pure and told the real time.
+//! The clock that times presses. No I/O; callers pass the real time.
 //!
-//! A report has no time on it, so a release that waited while the daemon was stalled looks late, and
+//! Reports have no timestamp, so a release queued while the daemon was stalled looks late, and
 //! a tap would pass for a long press. This clock stands still for the stall, and for a moment after
 //! it while the waiting reports are read.
 

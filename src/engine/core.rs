@@ -1,4 +1,4 @@
-//! The engine's state, and carrying out what the keymap decides. Nothing here waits.
+//! The engine's state, and applying the keymap's effects. Nothing here blocks.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -25,7 +25,7 @@ use crate::keymap::{
 use crate::prompts::Prompts;
 
 pub struct Core {
-    /// The first pad first.
+    /// The primary pad is at index 0.
     pub pads: Vec<Pad>,
     pub machine: Machine,
     pub dials: Dials,
@@ -35,12 +35,12 @@ pub struct Core {
     pub(super) prompt_keys: PromptKeys,
     pub(super) helm: Helm,
     pub(super) halt_key: HaltKey,
-    /// Gestures and long presses go by its time. Methods that say `real` take the real time.
+    /// Times gestures and long presses. Parameters named `real` take the real time instead.
     pub(super) clock: Clock,
     pub(super) screen_release_due: Option<Instant>,
-    /// The keymap's deadline, as the engine's thread was last told it.
+    /// The keymap deadline that the engine's thread was last notified of.
     pub(super) keymap_due: Option<Instant>,
-    /// Takes the next control that is used on a device, in place of its binding.
+    /// Receives the next control used on a device, whose binding then does not run.
     pub(super) picker: Option<oneshot::Sender<String>>,
     pub(super) notes: std::sync::mpsc::Sender<Note>,
 
@@ -80,7 +80,7 @@ impl Core {
         }
     }
 
-    /// The profiles that the app in front has, and whether the screen is locked.
+    /// The foreground app's profiles, and whether the screen is locked.
     fn standing(&self) -> (Vec<String>, bool) {
         let mut apps: Vec<String> =
             self.machine.situation().apps().map(|app| app.matches[0].clone()).collect();
@@ -153,7 +153,7 @@ impl Core {
         self.apply(now);
     }
 
-    /// Takes up where the last run left off.
+    /// Restores the layer and wheel binding that the previous run saved.
     pub(super) fn restore(&mut self) {
         self.machine.set_layer(self.dials.saved_layer(&self.machine.keymap().names()));
         let saved = Some(self.dials.wheel_binding()).filter(|saved| !saved.is_null());
@@ -196,7 +196,7 @@ impl Core {
         self.note_layer("config");
     }
 
-    /// The previous layer, or nothing if there is no such layer as `layer`.
+    /// Returns the previous layer, or `None` if `layer` does not exist.
     pub fn set_layer(&mut self, layer: usize, source: &str) -> Option<usize> {
         let previous = self.machine.layer();
         self.machine.set_layer(layer).then_some(())?;
@@ -208,7 +208,7 @@ impl Core {
         self.dials.set_layer(self.machine.layer(), self.machine.keymap(), source);
     }
 
-    /// `wheel` is what `given` reads as. Returns the previous binding.
+    /// `wheel` is the parsed form of `given`. Returns the previous binding.
     pub fn set_wheel_binding(
         &mut self,
         given: Value,
@@ -221,7 +221,7 @@ impl Core {
         self.dials.set_wheel_binding(given, source, agent)
     }
 
-    /// A later call ends an earlier one's wait.
+    /// A later call cancels the earlier receiver.
     pub fn pick_control(&mut self) -> oneshot::Receiver<String> {
         let (picker, picked) = oneshot::channel();
         self.picker = Some(picker);
@@ -232,7 +232,7 @@ impl Core {
         self.release_watchers.iter().filter(|(_, watcher)| !watcher.is_closed()).count()
     }
 
-    /// Tells when that pad is released, or without one when the last is.
+    /// Signals when `pad` is released or, given `None`, when the last pad is.
     pub fn watch_release(&mut self, pad: Option<String>) -> oneshot::Receiver<()> {
         let (released, watched) = oneshot::channel();
         self.release_watchers.retain(|(_, watcher)| !watcher.is_closed());

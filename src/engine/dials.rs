@@ -1,4 +1,4 @@
-//! The layer, the wheel's value and its set binding: announced on each change, and saved.
+//! The current layer, wheel value and wheel binding override. Changes are published and saved.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::keymap::{Keymap, Names};
 #[serde(default)]
 pub struct Saved {
     pub layer: usize,
-    /// For finding it again if the layers were moved while the daemon was off.
+    /// Finds the layer again if the layers were reordered while the daemon was off.
     pub layer_name: Option<String>,
     pub wheel_value: WheelValue,
     /// Exactly as it was given.
@@ -71,7 +71,7 @@ impl Dials {
             .unwrap_or(layer)
     }
 
-    /// Says nothing if the layer is the same.
+    /// Publishes no event if the layer is unchanged.
     pub fn set_layer(&self, layer: usize, keymap: &Keymap, source: &str) {
         let name = keymap.layers.get(layer - 1).map(|layer| layer.name.clone());
         let (is_other, is_renamed) =

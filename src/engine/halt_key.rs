@@ -1,4 +1,4 @@
-//! The key that halts agents, taken before the keymap sees it. Pure and told the time.
+//! The key that halts agents, handled before the keymap. No I/O; callers pass the time.
 
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ const AGAIN_WITHIN: Duration = Duration::from_millis(600);
 
 #[derive(Default)]
 pub struct HaltKey {
-    /// Only a press that began while halted, so holding the key down in fright resumes nothing.
+    /// Set only by a press that began while halted, so holding the halting press never resumes.
     resuming: Option<(String, Instant)>,
     last_press: Option<Instant>,
 }
@@ -34,7 +34,7 @@ impl HaltKey {
         }
     }
 
-    /// Notes a press. Whether it follows the last too soon for a new request to have been read.
+    /// Records a press. Returns true if it came too soon after the last to have read a new prompt.
     pub fn is_pressed_again(&mut self, now: Instant) -> bool {
         self.last_press.replace(now).is_some_and(|last| now - last < AGAIN_WITHIN)
     }

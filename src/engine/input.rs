@@ -1,4 +1,4 @@
-//! The order in which a report is acted on: events, the prompt keys, the halt key, then the keymap.
+//! Handles a report in this order: events, the prompt keys, the halt key, then the keymap.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,7 +23,7 @@ impl Core {
         }
     }
 
-    /// Each tick is an event of its own, and the keys go with the first.
+    /// Each tick is a separate event; key changes go with the first.
     pub(super) fn handle_report(
         &mut self,
         pad: usize,
@@ -70,7 +70,7 @@ impl Core {
         self.handle_change(pad, change, Some(Surface::Screen), now);
     }
 
-    /// With no `surface`, no finger did this: the keys were lost.
+    /// A `surface` of `None` means that the keys were lost, not released by the person.
     fn handle_change(
         &mut self,
         pad: usize,
@@ -117,7 +117,7 @@ impl Core {
         picker.is_some_and(|picker| picker.send(control.to_owned()).is_ok())
     }
 
-    /// On a locked screen the key can still halt, but whoever is there is not known to be the person.
+    /// On a locked screen the key halts but does not resume, since anyone could be pressing it.
     fn commands_helm(&mut self, key: &str, now: Instant) -> bool {
         let helm = self.helm.state();
         let has_ended_macro = key == helm.halt_key && self.machine.end_macros();
@@ -138,7 +138,7 @@ impl Core {
 
     fn answers_prompt(&mut self, key: &str, real: Instant, now: Instant) -> bool {
         let helm = self.helm.state();
-        // Or an agent could keep the halt key busy with one request after another.
+        // A quick second press halts, or an agent could occupy the halt key with endless prompts.
         let means_halt = key == helm.halt_key && self.halt_key.is_pressed_again(now) && helm.armed;
         let shown = self.prompts.shown().filter(|_| !self.is_locked() && !means_halt);
         let shown = shown.as_ref().map(|it| (&it.prompt, real.saturating_duration_since(it.since)));

@@ -1,7 +1,7 @@
-//! Runs the keymap on real time, and owns the layer and the wheel.
+//! Runs the keymap against the real clock, and owns the layer and wheel state.
 //!
-//! A report is acted on by the thread that read it, under a lock that nobody holds across I/O.
-//! The engine's own thread only sees to deadlines and to actions that have ended.
+//! A report is handled on the thread that read it, under a lock that is never held across I/O.
+//! The engine's own thread handles only deadlines and finished actions.
 
 mod clock;
 mod core;
@@ -37,7 +37,7 @@ use crate::rescue;
 #[derive(Clone)]
 pub struct Engine(Arc<Mutex<Core>>);
 
-/// Work for the engine's thread. Each note follows from one press or one started action.
+/// Work for the engine's thread. Each message comes from one press or one started action.
 pub enum Note {
     Done(Control, Binding, Manner, Outcome),
     SoundFailed(Failure),

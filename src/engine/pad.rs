@@ -1,4 +1,4 @@
-//! Which keys are down, on the pad and on the HUD's picture of it, and the events that say so.
+//! Tracks the keys held on the pad and on the HUD's on-screen pad, and builds their events.
 
 use std::sync::Arc;
 
@@ -15,10 +15,10 @@ pub enum Surface {
 
 pub struct Pad {
     pub spec: PadSpec,
-    /// Of the model that was last found.
+    /// The profile of the most recently detected model.
     pub profile: Arc<Profile>,
     pub latest_report: Option<LatestReport>,
-    /// By surface. A key is down while it is down on either.
+    /// Indexed by surface. A key is down while it is down on either.
     held: [KeyMask; 2],
 }
 

@@ -1,4 +1,4 @@
-//! The keys that answer a prompt, taken before the keymap sees them. Pure and told the time.
+//! The keys that answer a prompt, handled before the keymap. No I/O; callers pass the time.
 
 use std::time::{Duration, Instant};
 
@@ -7,7 +7,7 @@ use crate::prompts::Prompt;
 
 pub const LONG_PRESS: Duration = Duration::from_millis(800);
 
-/// A press this soon after a question appeared was on its way before anybody could read it.
+/// A press this soon after a question appears was not meant as an answer to it.
 const READING_TIME: Duration = Duration::from_millis(400);
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub struct PromptKeys {
     approving: Option<Approving>,
 }
 
-/// Tied to the request that was on show when the press began, so it can answer no later one.
+/// Tied to the request shown when the press began, so that it cannot approve a later one.
 struct Approving {
     key: String,
     id: String,
@@ -30,7 +30,7 @@ pub enum Taken {
 }
 
 impl PromptKeys {
-    /// `shown` comes with how long it has been on show.
+    /// `shown` is the visible prompt and its age.
     pub fn handle_press(
         &mut self,
         key: &str,

@@ -1,4 +1,4 @@
-//! Starts the keymap's actions and hears how they ended: pacing, failures, and the tick sound.
+//! Starts the keymap's actions and handles their results: pacing, failures and the tick sound.
 
 use std::collections::HashMap;
 use std::sync::mpsc::Sender;
@@ -22,7 +22,7 @@ pub struct Runner {
     pacers: HashMap<Control, Pacer<Binding>>,
     failures: Failures,
     tick_sound: Option<Program>,
-    /// Whose suspension the last annotation of ours told of.
+    /// The control whose suspension our last annotation reported.
     annotated: Option<Control>,
 }
 
@@ -45,7 +45,7 @@ impl Runner {
         }
     }
 
-    /// A saved config gives every binding another chance.
+    /// Saving the config lifts every suspension.
     pub fn set_config(&mut self, tick_sound: Option<Program>) {
         self.tick_sound = tick_sound;
         self.forgive(|_| true);
@@ -114,7 +114,7 @@ impl Runner {
                 self.play_tick(control);
             }
             Err(Failure { message, blames_binding }) => {
-                // A macro that failed has ended, and is tried afresh at the next press.
+                // A failed macro just ends, and runs again at the next press.
                 let blames_binding = blames_binding && !matches!(manner, Manner::Step(_));
                 self.handle_failure(control, binding, Failure { message, blames_binding });
             }
@@ -170,8 +170,7 @@ impl Runner {
                 "{control} ({label}) is suspended after {} failures: {message}",
                 Failures::LIMIT
             );
-            let fields =
-                json!({"remedy": "mend the binding, then save the config or set it again"});
+            let fields = json!({"remedy": "fix the binding, then save the config or set it again"});
             let payload = json!({"text": text, "fields": fields, "style": "error"});
             self.events.publish(Event::BindingSuspended(trouble));
             self.events.publish(Event::Annotation { payload, source: SUSPENDER.into() });

@@ -1,4 +1,4 @@
-//! The keymap as fingers meet it: a config, a line of events on a simulated clock, and what came.
+//! Keymap tests: play a timeline of events on a simulated clock and compare the effects.
 //!
 //! `+K1` presses, `+K1,K2` presses together, `-K1` releases and `!K1` loses the key with its pad.
 //! `K1` taps, `>` and `<` tick, a number waits, `@app` focuses, and the rest are in `play`.
@@ -83,7 +83,7 @@ fn play(config: &str, timeline: &str) -> Player {
     player
 }
 
-/// `+a` goes down and `-K1` lets go, each with `@ms` once time has passed.
+/// In the expected text `+a` is a press and `-K1` a release, with `@ms` after time zero.
 #[track_caller]
 fn check(config: &str, cases: &[(&str, &str)]) {
     for (timeline, expected) in cases {

@@ -1,4 +1,4 @@
-//! What an agent asks of the helm, and what it is told afterwards.
+//! An agent's input actions and their results.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use crate::geometry::Point;
 use crate::keys::{Button, Chord, Direction, Key};
 use crate::platform::InputError;
 
-/// What can be held down.
+/// A key or button that can be held down.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Grip {
     Key(Key),
@@ -27,7 +27,7 @@ impl Grip {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Gesture {
-    /// Over the given time, or else as fast as can be.
+    /// Takes the given time; zero means as fast as possible.
     MoveTo(Point, Duration),
     MoveBy(Point, Duration),
     Down(Vec<Grip>),
@@ -38,19 +38,19 @@ pub enum Gesture {
     Wait(Duration),
 }
 
-/// Checked whole, then carried out on one back end until something fails.
+/// Validated as a whole, then run on one back end until a step fails.
 pub struct Action {
     pub steps: Vec<Vec<Gesture>>,
-    /// Leaves the helm no choice.
+    /// Forces this back end.
     pub route: Option<Route>,
-    /// Only check it.
+    /// Validate without sending input.
     pub rehearse: bool,
-    /// Check it as a board would, even if the daemon uses none.
+    /// Validate as a board would, even if the daemon uses none.
     pub is_mock: bool,
 }
 
 impl Action {
-    /// Each with the number of its step.
+    /// Yields each gesture with the index of its step.
     pub fn gestures(&self) -> impl Iterator<Item = (usize, &Gesture)> {
         let steps = self.steps.iter().enumerate();
         steps.flat_map(|(index, step)| step.iter().map(move |gesture| (index, gesture)))
@@ -81,7 +81,7 @@ pub struct Progress {
 
 #[derive(Debug, Default)]
 pub struct Report {
-    /// Nothing if no back end was needed, or it failed before one was chosen.
+    /// `None` if no back end was needed, or the action failed before one was chosen.
     pub route: Option<Route>,
     pub simulated: bool,
     pub notes: Vec<String>,
@@ -93,14 +93,14 @@ pub struct Report {
 #[derive(Debug)]
 pub struct Failure {
     pub cause: Cause,
-    /// The step to blame, if it is one step's fault.
+    /// The step that failed, if the failure belongs to one.
     pub step: Option<usize>,
-    /// Whether the release of all that the agent held was confirmed. Nothing if none was due.
+    /// Whether releasing the agent's keys was confirmed. `None` if no release was needed.
     pub released: Option<bool>,
 }
 
 impl Failure {
-    /// What was being sent may have gone out.
+    /// Whether the back end was lost while sending, so the input may have arrived.
     pub fn was_lost(&self) -> bool {
         matches!(self.cause, Cause::BackEnd(InputError::Lost(_)))
     }
@@ -124,20 +124,19 @@ impl Reason {
     }
 }
 
-/// What is about to reach the desktop.
+/// Input that is about to be sent to the desktop.
 #[derive(Clone, Copy)]
 pub enum Touch<'a> {
-    /// With those that the agent holds down already.
+    /// Includes the keys that the agent already holds.
     Keys(&'a [Key]),
     Text,
     Move(Point),
-    /// A move by a distance.
     Nudge,
     /// A button or the wheel, wherever the pointer is.
     Pointer,
 }
 
-/// Asked just before each piece of an action goes out.
+/// Consulted just before each piece of an action is sent.
 pub trait Lookout: Send {
     fn allow(&mut self, touch: Touch) -> Result<(), Cause>;
 
@@ -145,7 +144,7 @@ pub trait Lookout: Send {
     fn may_reach_hud(&self) -> bool;
 }
 
-/// Worded for an agent, so none says how the person lifts a block.
+/// Why an action failed. Agents read these messages, so none explains how to lift a block.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Cause {
     #[error("the person halted all agent input; stop, and ask the person whether to go on")]

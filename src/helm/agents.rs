@@ -1,4 +1,4 @@
-//! What an agent can do at the helm. Each call waits on a thread of its own.
+//! The helm's API for agents. Each call blocks on its own background thread.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -16,17 +16,17 @@ use crate::api::Route;
 use crate::platform::InputResult;
 use crate::rescue::in_background;
 
-/// How often a waiting agent's patience is looked at.
+/// How often a queued action checks whether it has timed out.
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
-/// A place in the line, given up when this is dropped.
+/// An entry in the gate's queue, removed on drop.
 pub struct Visit {
     keeper: Arc<Keeper>,
     agent: String,
     pub ticket: Ticket,
 }
 
-/// Cuts the action short if its caller stops waiting for it.
+/// Cancels the action if its caller stops waiting for it.
 pub struct CancelOnDrop(pub Arc<Keeper>, pub Ticket);
 
 impl Drop for Visit {
@@ -85,7 +85,7 @@ impl Helm {
         in_background(move || Ok(rehearsal(&action, plan(&keeper, &action)?))).await
     }
 
-    /// After the agent's earlier actions. Tells whether it had the helm.
+    /// Runs after the agent's earlier actions. Returns whether it had the helm.
     pub async fn end_turn(&self, agent: Agent) -> Result<bool, Cause> {
         let visit = self.enter(agent, Errand::Release)?;
         in_background(move || {
@@ -98,7 +98,7 @@ impl Helm {
         .await
     }
 
-    /// Ends the agent's actions and holds at once. The person's call ends the holder's.
+    /// Ends the agent's actions and holds at once; the holder's, if the person calls it.
     pub async fn release_all(&self, agent: Agent) -> InputResult {
         let keeper = self.keeper.clone();
         let (routes, board) = keeper.change(|state| {
@@ -107,7 +107,7 @@ impl Helm {
             let mut routes = state.gate.routes_held_by(&id);
             routes.retain(|&route| route == Route::Software);
             state.gate.drop_everything_of(&id);
-            // Another agent's drag is not this one's to end.
+            // Do not end another agent's drag.
             let board = keeper.board.as_ref().filter(|_| holder.is_none_or(|holder| holder == id));
             (routes, board.map(|board| board.ask(Driver::release_everything)))
         });
@@ -174,7 +174,7 @@ impl Visit {
         let keeper = &self.keeper;
         escape::watch(keeper);
         self.await_turn()?;
-        // The last holder's keys may still be on their way up, on the other back end.
+        // The previous holder's keys may still be being released on the other back end.
         let lingering = std::mem::take(&mut keeper.state.lock().lingering);
         _ = keeper.confirm_releases(&lingering);
         Ok(())

@@ -1,4 +1,4 @@
-//! Keeps one back end open, and knows what is down on it.
+//! Keeps one back end open and tracks the keys held on it.
 
 use std::time::{Duration, Instant};
 
@@ -22,7 +22,7 @@ pub struct Driver {
     closed: bool,
 }
 
-/// Holds, and an agent's action, end with the injector that they began on.
+/// An open injector. Holds and the running action do not survive a reconnection.
 pub struct Open {
     pub injector: Box<dyn Injector>,
     holds: Holds,
@@ -43,7 +43,7 @@ impl Driver {
         driver
     }
 
-    /// Opens the back end, also if it died while idle.
+    /// Opens the back end, or reopens it if it died while idle.
     fn ready(&mut self) -> InputResult {
         if self.closed {
             return Err(InputError::Refused("the daemon is stopping".to_owned()));
@@ -93,13 +93,13 @@ impl Driver {
         result.inspect_err(|error| self.handle_error(error))
     }
 
-    /// For input that stands by itself.
+    /// Runs standalone input, opening the back end if needed.
     pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Open) -> InputResult<T>) -> InputResult<T> {
         self.ready()?;
         self.run(work)
     }
 
-    /// Where the pointer is. `None` on a desktop that does not tell.
+    /// Returns `None` if the desktop does not report the pointer's position.
     pub fn pointer(&mut self) -> InputResult<Option<Point>> {
         self.sight.look(|screen| screen.pointer())
     }
@@ -128,7 +128,7 @@ impl Driver {
         }
     }
 
-    /// For a part of an action, which must not carry on after a reconnection.
+    /// Runs part of an action. Fails if the back end was reopened since the action began.
     pub fn act<T>(&mut self, work: impl FnOnce(&mut Open) -> InputResult<T>) -> InputResult<T> {
         if self.open.as_ref().is_some_and(|open| open.in_action) {
             return self.run(work);
@@ -137,7 +137,7 @@ impl Driver {
         Err(InputError::Unavailable(message.to_owned()))
     }
 
-    /// Fails unless those holds are known to have ended.
+    /// Releases the chosen owners' holds. Fails unless they are known to be released.
     pub fn release(&mut self, chosen: impl Fn(&Owner) -> bool) -> InputResult {
         match &self.open {
             Some(_) => self.run(|open| open.release(chosen)),
@@ -145,7 +145,7 @@ impl Driver {
         }
     }
 
-    /// Beyond the holds that are known. An unplugged device holds nothing.
+    /// Also releases keys that are not tracked. An unplugged device counts as released.
     pub fn release_everything(&mut self) -> InputResult {
         if self.open.is_some() {
             return self.run(|open| {
@@ -162,7 +162,7 @@ impl Driver {
         }
     }
 
-    /// Ends the agent's holds on `grips`, under any of their names. Tells which holds those were.
+    /// Releases the agent's holds on `grips`, including aliases of those keys, and returns them.
     pub fn let_go(&mut self, grips: &[Grip]) -> InputResult<Vec<Grip>> {
         let Some(open) = &mut self.open else {
             return self.release(|_| false).map(|()| Vec::new());
@@ -184,7 +184,7 @@ impl Driver {
         Ok(self.open.as_ref().is_some_and(|open| !open.holds.grips(|_| true).is_empty()))
     }
 
-    /// Returns once the system has seen what was sent, which a board confirms a little too soon.
+    /// Waits until the OS has seen the input, which a board confirms slightly too early.
     pub fn settle(&mut self) -> InputResult {
         self.open
             .iter()
@@ -192,7 +192,7 @@ impl Driver {
         Ok(())
     }
 
-    /// The port is kept, and tried again, for as long as a key may be down.
+    /// Closes the port. While a key may be down it fails instead, so the release can be retried.
     pub fn hand_back(&mut self) -> InputResult {
         self.release_everything()?;
         self.open = None;
@@ -200,7 +200,7 @@ impl Driver {
         Ok(())
     }
 
-    /// After a panic, which may have left any key down. The back end is opened again when needed.
+    /// Releases every key after a panic. The back end is reopened when needed.
     pub fn start_afresh(&mut self) {
         if let Some(mut open) = self.open.take() {
             open.release(|_| true).log_err("releasing keys after a panic");
@@ -217,7 +217,7 @@ impl Driver {
         released.unwrap_or(Ok(()))
     }
 
-    /// What is due between jobs. Returns how soon to be called again, if at all.
+    /// Does housekeeping between jobs. Returns how soon to call it again, if at all.
     pub fn look_after(&mut self) -> Option<Duration> {
         let Some(patrol) = self.back_end.patrol_every().filter(|_| !self.closed) else {
             if self.open.as_ref()?.injector.hindrance().is_some() {
@@ -254,7 +254,7 @@ impl Open {
         self.injector.move_by(delta)
     }
 
-    /// Puts them down together. `owner` says who holds each.
+    /// Presses all of them together. `owner` gives the owner of each.
     pub fn press(&mut self, grips: &[Grip], owner: impl Fn(Grip) -> Owner) -> InputResult {
         self.strike(grips, owner, |_| false)
     }
@@ -290,14 +290,14 @@ impl Open {
         self.injector.send(&self.holds.release(chosen))
     }
 
-    /// Types the start of a text that was checked, and returns that start.
+    /// Types a prefix of an already validated text and returns that prefix.
     pub fn type_some(&mut self, upcoming: &str, at_most: usize) -> InputResult<String> {
         let count = self.injector.prepare_text(upcoming, at_most)?;
         let piece: String = upcoming.chars().take(count).collect();
         self.injector.type_text(&piece).map(|()| piece)
     }
 
-    /// For the length of a text, which they would turn into shortcuts.
+    /// Releases held modifiers while text is typed, since they would turn it into shortcuts.
     pub fn lift_modifiers(&mut self) -> InputResult<Lifted> {
         let (lifted, strokes) = self.holds.lift_modifiers();
         self.injector.send(&strokes).map(|()| lifted)

@@ -1,4 +1,4 @@
-//! A back end that presses nothing, and says what it would have pressed.
+//! A back end that publishes events instead of sending input.
 
 use crate::api::Event;
 use crate::events::Events;
@@ -8,7 +8,7 @@ use crate::platform::{Code, Injector, InputResult, Stroke};
 
 pub struct DryRun {
     events: Events,
-    /// A key's code is its place in this list.
+    /// A key's code is its index in this list.
     seen: Vec<Key>,
 }
 

@@ -1,4 +1,4 @@
-//! The keyboard's Escape interrupts agents. Their own must not, though the board's looks the same.
+//! The person's Escape interrupts agents. An agent's must not, though the board's looks the same.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -7,14 +7,14 @@ use super::keeper::Keeper;
 use crate::logging::LogError;
 use crate::platform;
 
-/// Sends one Escape that is not to count as the person's.
+/// Sends one Escape that does not count as the person's.
 pub fn excusing<T>(keeper: &Keeper, send: impl FnOnce() -> T) -> T {
     keeper.state.lock().escapes.note_sending(Instant::now());
     scopeguard::defer!(keeper.state.lock().escapes.note_sent(Instant::now()));
     send()
 }
 
-/// Begun by an agent's input, so that no key is listened to on a desktop without agents.
+/// Started by the first agent input, so that no key is monitored on a desktop without agents.
 pub fn watch(keeper: &Arc<Keeper>) {
     if std::mem::replace(&mut keeper.state.lock().escapes.is_watched, true) {
         return;

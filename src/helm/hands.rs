@@ -1,4 +1,4 @@
-//! One turn at the helm, for work that looks at the desktop between its inputs.
+//! One turn at the helm, for work that inspects the desktop between inputs.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ use crate::rescue::in_background;
 
 pub struct Hands {
     keeper: Arc<Keeper>,
-    /// Nothing in a rehearsal.
+    /// `None` in a dry run.
     visit: Option<Visit>,
     route: Option<Route>,
     is_mock: bool,
@@ -56,23 +56,23 @@ impl Hands {
         self.visit.is_none() || self.keeper.settings.dry_run
     }
 
-    /// Whether the app is to get keys and clicks alone, and no request through accessibility.
+    /// Whether only keys and clicks may be used, and no accessibility requests.
     pub fn insist_on_input(&self) -> bool {
         self.route.is_some() || self.keeper.settings.preference == Preference::Board
     }
 
-    /// Whether input that the board can make would go through it.
+    /// Whether input that the board supports would go through it.
     pub fn has_board(&self) -> bool {
         plan(&self.keeper, &self.action(Vec::new())).is_ok_and(|plan| plan.route == Route::Board)
     }
 
-    /// To be asked before the desktop is changed in any way but `perform`.
+    /// Call before changing the desktop by any means other than `perform`.
     pub fn await_leave(&self) -> Result<(), Cause> {
         let wait = |visit: &Visit| await_person(&self.keeper, visit.ticket, self.began).map(drop);
         self.visit.as_ref().map_or(Ok(()), wait)
     }
 
-    /// To be called right before a request goes to an app. A halt waits until the result is dropped.
+    /// Call right before sending a request to an app. A halt waits until the guard is dropped.
     pub fn begin_request(&self, may_reach_hud: bool) -> Result<impl Drop + use<'_>, Cause> {
         let in_flight = self.keeper.request_in_flight.lock();
         let check = |visit: &Visit| self.keeper.state.lock().gate.check(visit.ticket);
@@ -94,7 +94,7 @@ impl Hands {
         Action { steps: vec![gestures], route, rehearse, is_mock }
     }
 
-    /// Refuses now what `perform` would refuse later.
+    /// Validates a gesture as `perform` would, without sending it.
     pub fn check(&self, gesture: Gesture) -> Result<(), Cause> {
         plan(&self.keeper, &self.action(vec![gesture])).map(drop).map_err(|failure| failure.cause)
     }

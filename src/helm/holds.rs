@@ -1,4 +1,4 @@
-//! Who holds which key down. Pure.
+//! Tracks who holds each key down. No I/O.
 
 use super::action::Grip;
 use crate::keymap::Control;
@@ -7,7 +7,7 @@ use crate::platform::{Code, Stroke};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Owner {
     Pad(Control),
-    /// Whichever agent has the helm: for one thing that it holds, or else for a tap.
+    /// The agent that has the helm, with what it holds, or `None` for a tap.
     Agent(Option<Grip>),
 }
 
@@ -45,7 +45,7 @@ impl Holds {
         strokes
     }
 
-    /// Ends the chosen owners' holds. A key comes up with the last hold on it.
+    /// Ends the chosen owners' holds. A key is released when its last hold ends.
     pub fn release(&mut self, chosen: impl Fn(&Owner) -> bool) -> Vec<Stroke> {
         let mut strokes = Vec::new();
         while let Some(last) = self.0.iter().rposition(|(owner, _)| chosen(owner)) {
@@ -64,7 +64,7 @@ impl Holds {
         (lifted, strokes)
     }
 
-    /// What the agent holds by means of the chosen codes.
+    /// The agent's holds that use one of the chosen codes.
     pub fn grips(&self, chosen: impl Fn(Code) -> bool) -> Vec<Grip> {
         let grip = |hold: &(Owner, Code)| match *hold {
             (Owner::Agent(grip), code) if chosen(code) => grip,

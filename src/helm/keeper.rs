@@ -1,4 +1,4 @@
-//! The gate on real time, joined to the back ends. Every change to it goes through `change`.
+//! The helm's shared state: the gate and the input threads. Modify the gate through `change`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -27,7 +27,7 @@ use crate::prompts::Prompts;
 pub struct Keeper {
     pub settings: Settings,
     pub software: Lane,
-    /// Nothing when the daemon is told to leave boards alone.
+    /// `None` if boards are disabled.
     pub board: Option<Lane>,
     pub watch: Watch,
     pub prompts: Arc<Prompts>,
@@ -49,7 +49,7 @@ pub struct State {
     pub pad: PadUse,
     pub escapes: OwnEscapes,
     pub halt_key: String,
-    /// The back ends on which an agent held something that no action has yet seen come up.
+    /// Back ends with an agent's key release that no action has confirmed yet.
     pub lingering: Vec<Route>,
     announced: Option<HelmState>,
 }
@@ -57,7 +57,7 @@ pub struct State {
 #[derive(Default)]
 pub struct PadUse {
     pub queued: usize,
-    /// Or a mouse button, which would turn an agent's moves into a drag.
+    /// Controls holding a modifier, or a mouse button, which would turn agent moves into drags.
     pub holding_modifiers: Vec<Control>,
 }
 
@@ -85,7 +85,7 @@ impl State {
 }
 
 impl Keeper {
-    /// A dry run of the daemon has the software lane alone.
+    /// Falls back to the software thread if there is no board thread, as in a dry run.
     pub fn lane(&self, route: Route) -> &Lane {
         self.board.as_ref().filter(|_| route == Route::Board).unwrap_or(&self.software)
     }
@@ -105,7 +105,7 @@ impl Keeper {
         result
     }
 
-    /// Input is posted under the same lock, so none of a cut action can come after the release.
+    /// Input is queued under the same lock, so a cancelled action sends nothing after the release.
     pub fn follow_up(&self, state: &mut State) {
         if let Some(routes) = state.gate.take_release_due() {
             if !routes.is_empty() {
@@ -140,7 +140,7 @@ impl Keeper {
         self.lanes().for_each(|lane| lane.post(|driver| _ = driver.release(Owner::is_agent)));
     }
 
-    /// Waits for nobody. Tells on which back end they were held, if on any.
+    /// Releases `grips` without waiting for a turn. Returns the back end that held them.
     pub fn let_go(&self, agent: &str, grips: &[Grip]) -> InputResult<Option<Route>> {
         let routes = self.state.lock().gate.routes_held_by(agent);
         let mut acted = None;
@@ -160,7 +160,7 @@ impl Keeper {
         Ok(acted)
     }
 
-    /// Waits for the releases that have been posted, and tells how they went.
+    /// Waits for the queued releases and returns the first error.
     pub fn confirm_releases(&self, routes: &[Route]) -> InputResult {
         let confirm = |&route: &Route| self.lane(route).ask(|driver| driver.release(|_| false));
         routes.iter().map(confirm).collect::<Vec<_>>().into_iter().try_for_each(|it| it.wait())

@@ -1,4 +1,4 @@
-//! A thread that owns one back end, so that a slow one holds up nothing else.
+//! A thread that owns one back end, so that a slow back end blocks nothing else.
 
 use std::io;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -9,12 +9,12 @@ use super::driver::Driver;
 use crate::platform::{InputError, InputResult};
 use crate::rescue;
 
-/// Above the longest that a board can take to fail and be released.
+/// Longer than a board can take to fail and be released.
 const ANSWER_WITHIN: Duration = Duration::from_secs(15);
 
 type Job = Box<dyn FnOnce(&mut Driver) + Send>;
 
-/// Its callers bound the queue: the pad by permits, and agents by waiting for each answer.
+/// Callers bound the queue: the pad has a limit, and agents wait for each reply.
 pub struct Lane(Sender<Job>);
 
 pub struct Pending<T> {
@@ -52,11 +52,11 @@ impl Lane {
 
     pub fn post(&self, job: impl FnOnce(&mut Driver) + Send + 'static) {
         let span = tracing::Span::current();
-        // The thread lives as long as the lane does.
+        // Cannot fail: the thread lives as long as this sender.
         _ = self.0.send(Box::new(move |driver| span.in_scope(|| job(driver))));
     }
 
-    /// Skipped if nobody waits for it any more, so that no input comes after its reported failure.
+    /// The job is skipped if the caller stopped waiting, so no input follows a reported failure.
     pub fn ask<T: Send + 'static>(
         &self,
         job: impl FnOnce(&mut Driver) -> InputResult<T> + Send + 'static,

@@ -46,7 +46,7 @@ use crate::prompts::Prompts;
 use crate::rescue::{self, in_background};
 
 const CLOSE_WITHIN: Duration = Duration::from_secs(3);
-/// How long a browser may take to turn an agent's input into a request of the HUD's.
+/// How long a browser may take to turn an agent's input into a request from the HUD.
 const TOUCH_LASTS: Duration = Duration::from_secs(2);
 const MAX_REHEARSALS: usize = 64;
 
@@ -66,7 +66,7 @@ pub struct Settings {
     pub dry_run: bool,
     pub preference: Preference,
     pub board_port: Option<String>,
-    /// The last daemon here was killed, so keys that it pressed may still be down.
+    /// The previous daemon was killed, so keys that it pressed may still be down.
     pub after_crash: bool,
     pub grant_file: std::path::PathBuf,
 }
@@ -78,7 +78,7 @@ pub struct Helm {
     room: Arc<Semaphore>,
 }
 
-/// A move by nothing is real input, and disturbs nobody.
+/// Tests a back end with a zero-length move: real input with no effect. Returns its name.
 pub fn nudge(injector: &mut dyn Injector) -> InputResult<&'static str> {
     injector.move_by(Point::ZERO).and_then(|()| injector.confirm()).map(|()| injector.name())
 }
@@ -144,12 +144,12 @@ impl Helm {
         self.keeper.state.lock().describe()
     }
 
-    /// Nothing if the daemon leaves boards alone, or has yet to look for one.
+    /// Returns `None` if boards are disabled or the first search has not finished.
     pub fn board(&self) -> Option<BoardState> {
         self.keeper.watch.state()
     }
 
-    /// As `board`, once the search at the start is over.
+    /// Like `board`, but waits for the first search to finish.
     pub async fn settled_board(&self) -> Option<BoardState> {
         if let Some(board) = self.keeper.board.as_ref().filter(|_| self.board().is_none()) {
             let searched = board.ask(|_| Ok(()));
@@ -158,7 +158,7 @@ impl Helm {
         self.board()
     }
 
-    /// The name of whoever has the helm, if that is another or is at work. The person has no rival.
+    /// The holder's name, if it is another agent or actions are queued. `None` for the person.
     pub fn rival_of(&self, agent: &Agent) -> Option<String> {
         let state = self.keeper.state.lock();
         let holder = state
@@ -172,13 +172,13 @@ impl Helm {
         self.keeper.settings.dry_run
     }
 
-    /// On the back end's thread, so that it keeps its place among the simulated keys.
+    /// Publishes from the input thread, to keep the event in order with simulated keys.
     pub fn tell_simulated(&self, input: String) {
         let events = self.keeper.events.clone();
         self.keeper.software.post(move |_| _ = events.publish(Event::SimulatedInput { input }));
     }
 
-    /// Never waits: the releases follow at the back ends' next events.
+    /// Does not block: the key releases are queued on the input threads.
     pub fn halt(&self) {
         self.keeper.change(|state| state.gate.halt());
         self.keeper.halts.notify_waiters();
@@ -194,7 +194,7 @@ impl Helm {
         }
     }
 
-    /// Arms the halt key for as long as `work` takes, and drops the work at a halt.
+    /// Arms the halt key while `work` runs. A halt cancels the work and returns `None`.
     pub async fn unless_halted<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let halt = self.keeper.halts.notified();
         if self.state().halted {
@@ -213,33 +213,33 @@ impl Helm {
         self.keeper.change(|state| state.gate.resume());
     }
 
-    /// Returns once nothing more of a halted action can come, and says whether all is released.
+    /// Waits until halted actions can send no more input. Fails if a key may still be down.
     pub async fn confirm_halt(&self) -> InputResult {
         let keeper = self.keeper.clone();
         let board = keeper.board.as_ref().map(|board| board.ask(Driver::release_everything));
         in_background(move || {
             drop(keeper.request_in_flight.try_lock_for(CLOSE_WITHIN));
-            // Without software input there is nothing that it could hold.
+            // A software back end that is unavailable holds no keys.
             _ = keeper.confirm_releases(&[Route::Software]);
             board.map_or(Ok(()), |board| board.wait())
         })
         .await
     }
 
-    /// Returns once the halt is on the disk. It holds until the daemon ends either way.
+    /// Waits until the halt is on disk. If that fails, it still lasts until the daemon exits.
     pub async fn save_halt(&self) -> io::Result<()> {
         let saved = self.keeper.saved.clone();
         in_background(move || saved.save()).await
     }
 
-    /// Whether a click or key that the HUD has just had may be an agent's.
+    /// Whether a click or key that the HUD just received may have come from an agent.
     pub fn may_have_touched_hud(&self) -> bool {
         let is_holding = self.keeper.state.lock().gate.is_anything_held();
         let is_recent = self.keeper.last_touch.lock().is_some_and(|it| it.elapsed() < TOUCH_LASTS);
         (is_holding || is_recent) && !self.is_dry_run()
     }
 
-    /// The board's state once it has been sent a move by nothing, which it answers.
+    /// Tests the board with a zero-length move and returns its state.
     pub async fn try_board(&self) -> Option<BoardState> {
         let board = self.keeper.board.as_ref()?;
         let tried = board.ask(|driver| driver.attempt(|open| nudge(open.injector.as_mut())));
@@ -248,7 +248,7 @@ impl Helm {
         self.board()
     }
 
-    /// The name of the software back end, once it has taken a move by nothing.
+    /// Tests the software back end with a zero-length move and returns its name.
     pub async fn try_software(&self) -> InputResult<&'static str> {
         let tried =
             self.keeper.software.ask(|driver| driver.attempt(|open| nudge(open.injector.as_mut())));
@@ -262,7 +262,7 @@ impl Helm {
         in_background(|| closed.wait()).await
     }
 
-    /// Drops what is queued and lets go of every key.
+    /// Drops queued input and releases every key.
     pub fn close(&self) {
         self.closing.store(true, Relaxed);
         self.keeper.change(|state| state.gate.end_everything(&Cause::Stopping));

@@ -1,4 +1,4 @@
-//! Counts the Escape presses that agents sent, to tell them from the person's. Pure.
+//! Counts the Escape presses that agents sent, to distinguish them from the person's. No I/O.
 
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,7 @@ const SEEN_WITHIN: Duration = Duration::from_millis(500);
 #[derive(Default)]
 pub struct OwnEscapes {
     unseen: usize,
-    /// Nothing while one is being sent.
+    /// `None` while an Escape is being sent.
     expiry: Option<Instant>,
     pub is_watched: bool,
 }
@@ -30,7 +30,7 @@ impl OwnEscapes {
         }
     }
 
-    /// Each Escape that was sent accounts for one that is seen.
+    /// Matches an observed Escape to one that was sent. Returns false if none is outstanding.
     pub fn accounts_for_one(&mut self, now: Instant) -> bool {
         self.forget_stale(now);
         self.unseen.checked_sub(1).map(|left| self.unseen = left).is_some()

@@ -14,15 +14,15 @@ use crate::keys::Direction;
 use crate::platform::{InputError, InputResult, Need, Wait};
 
 const MAX_QUEUED_INPUTS: usize = 4096;
-/// Text goes out in pieces of this many characters, between which the daemon can stop.
+/// Text is sent in chunks of this many characters, so that the daemon can stop between them.
 const TEXT_PIECE: usize = 32;
 
 const BOARD_PIECE_WITHIN: Duration = Duration::from_millis(300);
 
 pub enum Input {
-    /// Down until the control's release.
+    /// Held until the control is released.
     Hold(Vec<Grip>),
-    /// This many times.
+    /// With the number of taps.
     Tap(Vec<Grip>, u8),
     Text(String),
     Scroll(Direction, u16),
@@ -59,7 +59,7 @@ impl Helm {
         });
     }
 
-    /// An agent's modifiers would change the person's keys, and theirs the board's text in flight.
+    /// An agent's modifiers would alter the person's keys, and the person's would alter board text.
     fn clear_the_way(&self, state: &mut State) -> Option<Pending<()>> {
         state.gate.holder()?;
         if state.gate.yield_modifiers() {
@@ -82,7 +82,7 @@ impl Helm {
     fn queue(&self, pad: &mut PadUse, job: impl FnOnce(&mut Driver) + Send + 'static) {
         pad.queued += 1;
         let keeper = self.keeper.clone();
-        // Also after a panic, or agents would wait for the pad for good.
+        // Decrement even after a panic, or agents would wait for the pad forever.
         let counted = scopeguard::guard(keeper, |keeper| {
             let mut state = keeper.state.lock();
             state.pad.queued -= 1;
@@ -96,7 +96,7 @@ impl Helm {
         });
     }
 
-    /// Tries again for as long as the back end is busy. The pad's later keys wait their turn.
+    /// Retries while the back end is busy. Later pad input stays queued.
     fn patiently<T>(&self, mut attempt: impl FnMut() -> InputResult<T>) -> InputResult<T> {
         let began = Instant::now();
         while !self.closing.load(Relaxed) {

@@ -1,4 +1,4 @@
-//! Carries out an agent's action in small pieces, between which the person can end it.
+//! Runs an agent's action in small pieces, so that the person can stop it between them.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::platform::{InputError, InputResult, Wait};
 const ACTION_LIMIT: Duration = Duration::from_secs(600);
 /// How long an action waits for the person to finish with the pad or an approval.
 const YIELD_LIMIT: Duration = Duration::from_secs(30);
-/// Prompts do not say when they close.
+/// Prompts send no notification when they close, so they are polled.
 const LOOK_EVERY: Duration = Duration::from_millis(25);
 const SOFTWARE_SCROLL_PIECE: u16 = 10;
 
@@ -65,7 +65,7 @@ pub fn pause_until(keeper: &Keeper, ticket: Ticket, end: Instant) -> Result<(), 
 }
 
 impl Performance<'_> {
-    /// Waits until the person has no use for the desktop, then runs `job` on the back end.
+    /// Waits until the pad is idle and no approval is open, then runs `job` on the input thread.
     pub fn on_lane<T: Send + 'static>(
         &self,
         job: impl FnOnce(&mut Driver) -> InputResult<T> + Send + 'static,
@@ -80,13 +80,13 @@ impl Performance<'_> {
         Ok(pending.wait()?)
     }
 
-    /// After any wait for the person, who may leave the desktop quite changed.
+    /// Waits for the person before asking the guard, since they may change the desktop.
     pub fn look_out(&self, touch: Touch) -> Result<(), Cause> {
         drop(await_person(self.keeper, self.ticket, self.began)?);
         if self.plan.simulated { Ok(()) } else { self.lookout.borrow_mut().allow(touch) }
     }
 
-    /// Tries again for as long as the back end is busy, with the lane free meanwhile.
+    /// Retries while the back end is busy, leaving the input thread free in between.
     pub fn patiently<T>(&self, mut attempt: impl FnMut() -> Result<T, Cause>) -> Result<T, Cause> {
         let began = Instant::now();
         loop {
@@ -145,7 +145,7 @@ impl Performance<'_> {
     }
 }
 
-/// What a step would come to if nothing went wrong.
+/// The progress that a step would report if it succeeded.
 pub fn rehearse(step: &[Gesture]) -> Progress {
     let mut progress = Progress { gestures_done: step.len(), ..Progress::default() };
     for gesture in step {

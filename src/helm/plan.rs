@@ -19,7 +19,7 @@ pub struct Plan {
     pub notes: Vec<String>,
 }
 
-/// Each with the number of its step.
+/// Each requirement with the index of its step.
 type Needs = Vec<(usize, Need)>;
 
 pub fn plan(keeper: &Keeper, action: &Action) -> Result<Plan, Failure> {
@@ -62,7 +62,7 @@ pub fn plan(keeper: &Keeper, action: &Action) -> Result<Plan, Failure> {
     Ok(Plan { route, simulated, monitors, notes })
 }
 
-/// Fails with the reason, unless that is just that there is no board.
+/// The error says why the board cannot be used, or is `None` if there is no board.
 fn try_board(
     keeper: &Keeper,
     check: impl Fn() -> Result<Route, Failure>,
@@ -102,7 +102,7 @@ fn check_places(
             return Ok(Vec::new());
         }
         Err(error) => {
-            let message = format!("{error}; a move with `relative` works without");
+            let message = format!("{error}; a move with `relative` needs no screen");
             return Err(at_step(first, InputError::Unavailable(message)));
         }
     };
@@ -147,7 +147,7 @@ fn first_refusal(injector: &mut dyn Injector, needs: &Needs) -> Option<Failure> 
     needs.iter().find_map(|(step, need)| Some(at_step(*step, injector.check(need).err()?)))
 }
 
-/// A simulation is as strict as the device would be. It opens none, and keeps none waiting.
+/// A simulation is as strict as the real board, but neither opens nor blocks it.
 fn check(
     keeper: &Keeper,
     action: &Action,

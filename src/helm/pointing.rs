@@ -1,4 +1,4 @@
-//! Moves the pointer: at a stroke in software, and by looking and correcting through the board.
+//! Moves the pointer: directly in software, or by measuring and correcting on the board.
 
 use std::time::{Duration, Instant};
 
@@ -12,23 +12,23 @@ use crate::geometry::Point;
 use crate::platform::{InputError, InputResult};
 
 const GLIDE_STEP: Duration = Duration::from_millis(10);
-/// The board answers before the system has seen its report. One not seen by now moved nothing.
+/// The board replies before the OS sees its report. A report unseen after this moved nothing.
 const SEEN_WITHIN: Duration = Duration::from_millis(500);
-/// Deceleration often swallows a report this short, so it gets only this long beyond the usual lag.
+/// Deceleration often swallows reports this short, so wait only briefly beyond the usual lag.
 const SHORT_REACH: i32 = 4;
 const SHORT_SEEN_WITHIN: Duration = Duration::from_millis(60);
 const LOOK_EVERY: Duration = Duration::from_micros(400);
 
-/// For steering, which cannot do without.
+/// The pointer's position, or an error if the desktop hides it: steering requires it.
 fn known_pointer(driver: &mut Driver) -> InputResult<Point> {
     driver.pointer()?.ok_or_else(|| InputError::Refused(BLIND_BOARD.to_owned()))
 }
 
-/// One move through the board.
+/// The state of one move through the board.
 struct Course {
     at: Point,
     passes: u32,
-    /// The longest that a report has taken to show.
+    /// The longest delay seen between a report and its movement.
     lag: Option<Duration>,
     /// A report that seemed to move nothing may only be late.
     in_doubt: bool,
@@ -40,7 +40,7 @@ impl Course {
     }
 }
 
-/// How far along each step of a glide is, and when it is due. The last is the whole way.
+/// Yields the fraction of the distance and the due time of each step. The last fraction is 1.
 fn glide(over: Duration) -> impl Iterator<Item = (f64, Instant)> {
     let began = Instant::now();
     let steps = over.div_duration_f64(GLIDE_STEP).ceil().max(1.0);
@@ -64,7 +64,7 @@ impl Performance<'_> {
                 gone = gone + part;
             }
         }
-        // Or the next move would take this one's last report for its own.
+        // Wait, or the next move would mistake this one's last report for its own.
         if self.is_on_board() { self.pause_until(Instant::now() + SETTLE) } else { Ok(()) }
     }
 
@@ -91,7 +91,7 @@ impl Performance<'_> {
         if landing.converged { Ok(()) } else { Err(Cause::NotConverged(at, target)) }
     }
 
-    /// Nothing if where it landed cannot be seen.
+    /// Returns `None` if the desktop does not report the pointer's position.
     fn place(&self, target: Point, over: Duration) -> Result<Option<Landing>, Cause> {
         let find_start = |driver: &mut Driver| Ok(driver.pointer()?.or(driver.last_target()));
         let start = if over.is_zero() { None } else { self.on_lane(find_start)? }.unwrap_or(target);
@@ -103,7 +103,7 @@ impl Performance<'_> {
         Ok(at.map(|at| Landing::new(at, target, 1, (target - at).reach() <= ACCEPT)))
     }
 
-    /// Whether the pointer moved within `patience`.
+    /// Returns whether the pointer moved within `timeout`.
     fn await_movement(&self, course: &mut Course, patience: Duration) -> Result<bool, Cause> {
         let from = course.at;
         let since = Instant::now();
@@ -117,7 +117,7 @@ impl Performance<'_> {
         Ok(course.at != from)
     }
 
-    /// Sends one report along `way`, and sees where it takes the pointer.
+    /// Sends one report along `way` and measures the movement.
     fn nudge(&self, course: &mut Course, way: Point) -> Result<(), Cause> {
         let from = course.at;
         let report = self.keeper.gains.lock().report_for(way);

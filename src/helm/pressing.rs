@@ -1,4 +1,4 @@
-//! An agent's keys, buttons and text.
+//! Sends an agent's key presses, button presses and text.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -26,7 +26,7 @@ impl Performance<'_> {
         let all: Vec<Grip> = held.into_iter().map(|held| held.0).chain(grips.to_vec()).collect();
         let keys = Grip::keys(&all);
         let is_button = matches!(grips, [Grip::Button(_)]);
-        // The action may have waited for the person since it moved, and they have a mouse too.
+        // The person may have moved the mouse since the action positioned the pointer.
         let is_aiming = is_button && self.is_aiming.take();
         let strayed = self.patiently(|| {
             self.look_out(if is_button { Touch::Pointer } else { Touch::Keys(&keys) })?;
@@ -63,7 +63,7 @@ impl Performance<'_> {
     pub fn hold(&self, grips: &[Grip], progress: &mut Progress) -> Result<(), Cause> {
         self.press(grips, |open, all| open.press(all, |grip| Owner::Agent(Some(grip))), progress)?;
         let mut state = self.keeper.state.lock();
-        // After a cut it is up again, or soon will be.
+        // If the action was aborted, the keys are already being released.
         if state.gate.check(self.ticket).is_ok()
             && let Some(held) = state.gate.grips(self.agent)
         {
@@ -78,7 +78,7 @@ impl Performance<'_> {
             true => (board::TEXT_PIECE, Duration::ZERO),
             false => (1, SOFTWARE_PACE),
         };
-        // Again, since an earlier step may have switched the layout or the input method.
+        // Check again: an earlier step may have switched the layout or the input method.
         let need = Need::Text(text.to_owned());
         self.send(move |open| open.injector.check(&need))?;
         let lifted = self.on_lane(|driver| driver.act(Open::lift_modifiers))?;

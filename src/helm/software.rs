@@ -1,4 +1,4 @@
-//! The back end that needs no board: the system's own way to make input, or a dry run.
+//! The software back end: the OS's input injection, or a dry run.
 
 use std::path::PathBuf;
 

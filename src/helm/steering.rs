@@ -1,21 +1,21 @@
-//! Reaches a point with relative reports, which the system stretches by a curve of its own. Pure.
+//! Reaches a point with relative mouse reports despite unknown pointer acceleration. No I/O.
 
 use std::collections::VecDeque;
 
 use crate::board::MAX_REPORT_REACH;
 use crate::geometry::{Monitor, Point, Rect, monitor_at};
 
-/// How near to get, in pixels on each axis, and how near will do where that cannot be had.
+/// The preferred and the largest acceptable error, in pixels per axis.
 const AIM: i32 = 1;
 pub const ACCEPT: i32 = 5;
-/// Passes in a row that came no nearer, before settling for `ACCEPT` and before giving up.
+/// Consecutive passes without progress before settling for `MAX_ERROR`, and before giving up.
 const SETTLE_AFTER: u32 = 6;
 const GIVE_UP_AFTER: u32 = 12;
 const MAX_PASSES: u32 = 600;
 /// How far into the next monitor to aim when crossing over.
 const DOORSTEP: i32 = 16;
 
-/// The system's curve as last seen: lengths of reports, and how far each went. Both ascend.
+/// The measured acceleration curve: (report length, distance moved), ascending in both.
 #[derive(Default)]
 pub struct Gains(Vec<(f64, f64)>);
 
@@ -31,7 +31,7 @@ impl Gains {
         let distance = (to - from).length();
         // A move that ended at an edge says only that the report goes at least this far.
         let is_cut_short = is_blocked(to, report, monitors) && self.length_for(distance) <= length;
-        // Deceleration can swallow a short report. If a long one is lost, the cause is another.
+        // Deceleration can swallow a short report, but a lost long one says nothing of the curve.
         if is_cut_short || (distance == 0.0 && length > 8.0) {
             return;
         }
@@ -56,7 +56,7 @@ impl Gains {
         }
     }
 
-    /// The one report that goes as much of `way` as can be. Never empty.
+    /// The single report that covers as much of `way` as possible. Never zero.
     pub fn report_for(&self, way: Point) -> Point {
         let factor = self.length_for(way.length()) / way.length();
         let reach = f64::from(way.reach());
@@ -90,7 +90,7 @@ impl<'a> Approach<'a> {
         Approach { target, monitors, by_doors, goal, nearest, fruitless: 0, passes: 0 }
     }
 
-    /// The door to the next monitor on the way: first the place before it, then the one behind.
+    /// The next waypoint: first just before the next monitor's border, then just past it.
     fn next_door(&self, at: Point) -> Option<Point> {
         let here = monitor_at(self.monitors, at)?.area;
         let next = next_monitor(self.monitors, here, self.target)?;
@@ -119,13 +119,13 @@ impl<'a> Approach<'a> {
     }
 }
 
-/// A point inside `to`, behind the middle of the border that it shares with `from`.
+/// A point inside `to`, just past the middle of the border that it shares with `from`.
 fn door(from: Rect, to: Rect) -> Option<Point> {
     let border = from.grown(1).overlap(to).filter(|border| border.width + border.height > 2);
     border.and(from.grown(2 * DOORSTEP).overlap(to)).map(Rect::centre)
 }
 
-/// The first on the way through the fewest. Nothing if `target` is here, or out of reach.
+/// The next monitor on the shortest path. `None` if `target` is on this one or unreachable.
 fn next_monitor(monitors: &[Monitor], here: Rect, target: Point) -> Option<Rect> {
     let mut reached = VecDeque::from([(here, None)]);
     let mut unseen: Vec<Rect> = monitors.iter().map(|monitor| monitor.area).collect();
@@ -156,7 +156,7 @@ mod tests {
         areas.map(monitor).into()
     }
 
-    /// Like a system, it keeps fractions of pixels, and holds the pointer inside its monitor.
+    /// Simulates an OS: keeps fractional pixels and clamps the pointer to its monitor.
     fn steer(
         mut at: Point,
         target: Point,

@@ -1,4 +1,4 @@
-//! Agents' changes and questions wait here, inert, until the person answers.
+//! Holds agents' approval requests and questions until the person answers.
 
 mod queue;
 
@@ -46,7 +46,7 @@ pub struct Ticket {
     pub id: String,
     /// Unix milliseconds.
     pub expires_at: u64,
-    /// Absent if the same change was already waiting.
+    /// `None` if the same change was already waiting.
     pub reply: Option<oneshot::Receiver<Reply>>,
 }
 
@@ -76,7 +76,7 @@ impl Prompts {
         self.state.lock().settings.enabled
     }
 
-    /// Nothing if too many requests are waiting.
+    /// Returns `None` if too many requests are waiting.
     pub fn ask(&self, request: Request) -> Option<Ticket> {
         let mut state = self.state.lock();
         let change = request.change.clone();
@@ -95,7 +95,7 @@ impl Prompts {
         self.state.lock().queue.requests().any(|request| request.id == id)
     }
 
-    /// The agent with this id, if a request of its is waiting.
+    /// The agent with this id, if it has a request waiting.
     pub fn asker(&self, id: &str) -> Option<Caller> {
         self.state.lock().queue.requests().find(|it| it.caller.id == id).map(|it| it.caller.clone())
     }
@@ -108,7 +108,7 @@ impl Prompts {
         self.shown.borrow().clone()
     }
 
-    /// Answers the prompt on show, if it has this id. Only a question takes a `choice`.
+    /// Answers the visible prompt, if it has this id. Only a question takes a `choice`.
     pub fn decide(
         &self,
         id: &str,
@@ -125,7 +125,7 @@ impl Prompts {
         if let PromptKind::Approval { .. } = request.kind {
             self.note_verdict(&request, verdict);
         }
-        // Nobody is listening only when the daemon is on its way out.
+        // The receiver is gone only when the daemon is stopping.
         _ = reply.send((verdict, choice.filter(|_| verdict == Verdict::Approved)));
         self.announce(&state);
         Some((request, verdict))
@@ -147,7 +147,7 @@ impl Prompts {
         }
     }
 
-    /// Calls `notify` for each prompt as it comes on show, and expires it in time. Never returns.
+    /// Calls `notify` as each prompt is shown, and expires prompts. Never returns.
     pub async fn attend(&self, notify: impl Fn(&Prompt)) {
         let mut changes = self.shown.subscribe();
         loop {

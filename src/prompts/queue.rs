@@ -1,4 +1,4 @@
-//! The prompts that wait for the person, one on show at a time. Pure and told the time.
+//! The queue of prompts, shown one at a time. No I/O; callers pass the time.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ pub struct Request {
     pub id: String,
     pub caller: Caller,
     pub summary: String,
-    /// The same when the same agent asks for the same change again.
+    /// Deduplication key: equal when the same agent asks for the same change again.
     pub change: String,
     pub kind: PromptKind,
     pub shown_for: Duration,
@@ -23,7 +23,7 @@ pub struct Request {
 #[derive(Clone, Debug)]
 pub enum PromptKind {
     Approval {
-        /// Exactly what is to be allowed, one thing to a line.
+        /// Exactly what would be approved, one item per line.
         content: Vec<String>,
         /// The content is for the person alone, and stays out of events.
         is_private: bool,
@@ -47,13 +47,13 @@ impl<T> Queue<T> {
         self.waiting.len()
     }
 
-    /// The request on show, and when it expires.
+    /// The visible request and when it expires.
     pub fn shown(&self) -> Option<(&Request, Instant)> {
         let (request, _) = self.waiting.front()?;
         Some((request, self.shown_since? + request.shown_for))
     }
 
-    /// The waiting request for this change, and the latest moment by which it will have ended.
+    /// The waiting request for this change, and its latest possible expiry.
     pub fn find(&self, change: &str) -> Option<(&Request, Instant)> {
         let place = self.waiting.iter().position(|(request, _)| request.change == change)?;
         Some((
@@ -77,7 +77,7 @@ impl<T> Queue<T> {
         has_room
     }
 
-    /// Takes those out with no verdict, on show or not. Whether there were any.
+    /// Removes the chosen requests without a verdict, even if visible. Returns whether any matched.
     pub fn withdraw(&mut self, chosen: impl Fn(&Request) -> bool, now: Instant) -> bool {
         let count = self.waiting.len();
         let was_shown = self.waiting.front().is_some_and(|(request, _)| chosen(request));
@@ -88,7 +88,7 @@ impl<T> Queue<T> {
         self.waiting.len() < count
     }
 
-    /// Ends the request on show, if it has this id. A late answer counts as none.
+    /// Ends the visible request, if it has this id. A late answer counts as expired.
     pub fn decide(
         &mut self,
         id: &str,

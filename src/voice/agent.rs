@@ -1,4 +1,4 @@
-//! One run of the voice agent, in an empty folder that goes with it.
+//! Runs the voice agent once, in an empty temporary folder.
 
 use std::path::Path;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::program::Program;
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(120);
 
-/// Where the agent reaches the daemon, and what it has been told.
+/// The daemon's URL and token, and the agent's instructions.
 pub struct Access<'a> {
     pub url: &'a str,
     pub token: &'a str,
@@ -36,7 +36,7 @@ fn program(config: &VoiceConfig) -> (Program, Dialect) {
     }
 }
 
-/// Dropping this kills the agent and all that it started.
+/// Dropping the future kills the agent and its descendants.
 pub async fn run(
     config: &VoiceConfig,
     runs_folder: &Path,
@@ -80,7 +80,7 @@ pub fn lacks_default_agent(config: &VoiceConfig) -> bool {
         && which::which("claude").is_err()
 }
 
-/// Starts it where that costs nothing, and makes sure that it can be confined.
+/// Checks that the agent exists and, for a known CLI, that its help lists the confining flags.
 pub async fn check_agent(config: &VoiceConfig) -> anyhow::Result<String> {
     let (Program { name, .. }, dialect) = program(config);
     let found = which::which(&name).ok().with_context(|| {

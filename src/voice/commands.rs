@@ -1,4 +1,4 @@
-//! Carries out one command after another: at once if it is plain, else through the agent.
+//! Runs commands in order: built-in phrases at once, and all others through the agent.
 
 use tokio::sync::{mpsc, oneshot};
 
@@ -31,7 +31,7 @@ impl Voice {
         (outcome, exit_code, response): Ending,
     ) {
         let VoiceCommand { id, text, .. } = job.command;
-        // Not the response either, since it may repeat the transcript.
+        // Log neither the transcript nor the response, which may repeat it.
         tracing::info!("voice command {id}: {outcome:?}");
         let response = shorten(&response, MAX_RESPONSE_CHARS);
         let done = VoiceDone {
@@ -52,7 +52,7 @@ impl Voice {
         _ = job.done.send(done);
     }
 
-    /// Plain phrases never wait behind the agent.
+    /// Runs built-in phrases at once, so that they never wait for the agent, and queues the rest.
     pub(super) async fn sort(
         &self,
         heard: &mut mpsc::Receiver<Job>,

@@ -14,7 +14,7 @@ pub const NOT_SET_UP: &str = "The voice key has nothing to listen with. Install 
     `model` under [voice.whisper] or `url` under [voice.endpoint] in the config.";
 
 impl Voice {
-    /// What the voice key would use. A transcriber is there by the person's choice, so it wins.
+    /// The voice key's back end. A configured transcriber takes priority over SuperWhisper.
     pub(super) fn dictation(&self) -> Option<&'static str> {
         match self.config().voice.transcriber {
             Some(Transcriber::WhisperCpp { .. }) => Some("whisper.cpp"),
@@ -35,7 +35,7 @@ impl Voice {
                 }
                 (None, None) => Err(anyhow::anyhow!(NOT_SET_UP)),
             };
-            // Presses made in impatience must not start another recording.
+            // Discard presses made while waiting, or they would start another recording.
             while presses.try_recv().is_ok() {}
             self.show(|state| {
                 state.listening = Listening::Idle;
@@ -66,14 +66,14 @@ impl Voice {
     }
 }
 
-/// Tries the recorder and the transcriber. Nothing if no way to listen is set up.
+/// Tests the recorder and the transcriber. Returns `None` if dictation is not set up.
 pub async fn check_dictation(config: &VoiceConfig) -> Option<anyhow::Result<String>> {
     let Some(how) = &config.transcriber else {
         return superwhisper::check(&config.superwhisper).await;
     };
     let trial = async {
         recorder::record(config, tokio::time::sleep(Duration::from_millis(700))).await?;
-        // What the microphone caught just now was meant for nobody, so silence goes in its place.
+        // The test recording may be private, so transcribe silence instead.
         transcriber::transcribe(how, Vec::new(), &Sound::from_bytes(&[])).await?;
         Ok("the recorder gives sound, and the transcriber answers".to_owned())
     };

@@ -16,8 +16,8 @@ type Version = (SystemTime, u64);
 
 pub struct DropFolder {
     pub path: PathBuf,
-    /// Each file, with when it will have settled unless it has been dealt with. What is new is told
-    /// by this list, and not by the clock, which can be set back.
+    /// Each file, with its settle deadline if not yet handled. New files are detected from
+    /// this list rather than by the clock, which can be set back.
     known: HashMap<PathBuf, (Version, Option<Instant>)>,
 }
 

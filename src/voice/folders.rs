@@ -10,7 +10,7 @@ use super::superwhisper::Recordings;
 use crate::home::Watch;
 use crate::rescue;
 
-/// While something is being written, and the least time between two looks.
+/// The poll interval while a file is being written, and the minimum time between scans.
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 struct Folders {
@@ -20,9 +20,9 @@ struct Folders {
     dropped: DropFolder,
 }
 
-/// What is there when this returns never runs. `wake` is also for a change of the config.
+/// Transcripts that already exist are never run. `wake` also signals a config change.
 pub fn watch(voice: Voice, wake: SyncSender<()>, woken: Receiver<()>) -> anyhow::Result<()> {
-    // A full channel means that a look is already due.
+    // A full channel means that a scan is already due.
     let watch = Watch::new(move || _ = wake.try_send(()))?;
     let recordings = Recordings::default();
     let dropped = DropFolder::open(voice.drop_folder());

@@ -1,4 +1,4 @@
-//! What the voice agent is told, from the config and the operations as they are now. Pure.
+//! Builds the voice agent's instructions from the current config and operations. No I/O.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! How each agent CLI is started so that it can reach padhelm and nothing else. Pure.
+//! Builds each agent CLI's command line so that it can reach padhelm and nothing else. No I/O.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ const MAX_TURNS: &str = "12";
 pub enum Dialect {
     Claude,
     Codex,
-    /// Finds all it needs in its environment, or in `{mcp_config}` and `{instructions}`.
+    /// Configured through its environment, or the `{mcp_config}` and `{instructions}` arguments.
     Other,
 }
 
@@ -26,7 +26,7 @@ pub struct Briefing<'a> {
     pub url: &'a str,
     pub token: &'a str,
     pub servers: &'a [McpServer],
-    /// More names for Claude's allow-list, as it spells them.
+    /// Extra tool names for Claude's allow-list, in Claude's format.
     pub also_allowed: &'a [String],
 }
 
@@ -46,7 +46,7 @@ impl Dialect {
         }
     }
 
-    /// What shows its help, and the flags that confine it, which older versions lack.
+    /// The arguments that print its help, and the confining flags, which older versions lack.
     pub fn requirements(self) -> Option<(&'static [&'static str], &'static [&'static str])> {
         match self {
             Dialect::Claude => Some((

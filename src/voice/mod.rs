@@ -1,4 +1,4 @@
-//! Voice commands: transcripts in, and a plain deed or one confined agent run out.
+//! Voice commands: a transcript runs either a built-in phrase or one confined agent.
 
 mod agent;
 mod commands;
@@ -39,16 +39,16 @@ use crate::rescue::panics;
 use crate::words::shorten;
 
 const MAX_COMMAND_CHARS: usize = 4096;
-/// Behind the agent's run. A command that had waited longer would come as a surprise.
+/// Commands queued for the agent. One that waited longer would surprise the person when it ran.
 const MAX_WAITING: usize = 4;
 const MAX_UNSORTED: usize = 64;
 const BUSY: &str = "too many commands are waiting for the agent; say it again in a moment";
 
 /// How voice commands reach the operations.
 pub struct OpAccess {
-    /// For plain phrases.
+    /// For built-in phrases.
     pub sender: OpSender,
-    /// The voice agent comes in over MCP, with a token for one run.
+    /// The voice agent connects over MCP, with a token valid for one run.
     pub tokens: Arc<Tokens>,
     pub port: Option<u16>,
 }
@@ -175,7 +175,7 @@ impl Voice {
         }
     }
 
-    /// Also gives a way to wait for the command's end.
+    /// Queues a command. The receiver yields its result.
     pub fn submit(
         &self,
         text: &str,
@@ -200,12 +200,12 @@ impl Voice {
         Ok((command, ended))
     }
 
-    /// For a transcript whose sender cannot be told of a refusal, so that the person is.
+    /// Submits a transcript whose sender cannot receive errors; the person sees them instead.
     fn overhear(&self, text: Result<String, String>, source: &str) {
         let (text, reason) = match text {
             Err(unreadable) => (String::new(), unreadable),
             Ok(text) => match self.submit(&text, source) {
-                // A file is often made empty, and filled later.
+                // Files are often created empty and filled later.
                 Ok(_) | Err(Refusal::Empty) => return,
                 Err(refusal) => (shorten(&text, 200), refusal.to_string()),
             },
@@ -222,7 +222,7 @@ impl Voice {
         }
     }
 
-    /// Ends the commands under way, and leaves SuperWhisper in the mode that the person had.
+    /// Cancels running commands and restores SuperWhisper's previous mode.
     pub async fn close(&self) {
         self.0.closing.cancel();
         self.0.superwhisper.restore_mode().await;

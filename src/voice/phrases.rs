@@ -1,4 +1,4 @@
-//! Commands so plain that they need no model. Any doubt leaves a command to the agent. Pure.
+//! Built-in phrases that need no model. Anything ambiguous goes to the agent. No I/O.
 
 use serde_json::Value;
 
@@ -45,13 +45,13 @@ fn is_other_punctuation(c: char) -> bool {
     )
 }
 
-/// Run together, since "e-mail", "e mail" and "email" sound the same. Numbers stay apart.
+/// Joins the words, since "e-mail", "e mail" and "email" sound the same. Numbers stay apart.
 fn gist(text: &str) -> String {
     let word = |word: String| if word.ends_with(char::is_numeric) { word + " " } else { word };
     words(text).into_iter().map(word).collect()
 }
 
-/// Each deed, with the ways to ask for it.
+/// Each built-in command, with the phrases that trigger it.
 fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
     let bind_wheel = |binding: Option<Params>, summary: String| {
         let params = WheelBindingParams {
@@ -97,7 +97,7 @@ fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
     known
 }
 
-/// Sentences of the kind to expect, without which a speech model hears "we'll" for "wheel".
+/// Example sentences for the speech model, which otherwise hears "we'll" for "wheel".
 pub fn examples(config: &Config) -> String {
     let forms = ["Wheel to", "Set the wheel to"].into_iter().cycle();
     let wheels = forms

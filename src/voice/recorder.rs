@@ -40,7 +40,7 @@ fn program(config: &VoiceConfig) -> anyhow::Result<Program> {
     )
 }
 
-/// Until `stop`, the time limit, or the recorder's own end.
+/// Records until `stop` completes, the time limit passes or the recorder exits.
 pub async fn record(config: &VoiceConfig, stop: impl Future) -> anyhow::Result<Sound> {
     let program = program(config)?;
     let mut command = Command::new(&program.name);

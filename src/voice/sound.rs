@@ -1,4 +1,4 @@
-//! Recorded sound: 16,000 samples a second of one channel, as speech models take it. Pure.
+//! Recorded audio: 16 kHz mono, as speech models expect. No I/O.
 
 use std::io::Cursor;
 
@@ -29,7 +29,7 @@ impl Sound {
         !frames.windows(WORD_FRAMES).any(|run| run.iter().all(|&loud| loud))
     }
 
-    /// With silence around it, since whisper.cpp ignores anything under a second.
+    /// Encodes as WAV, padded with silence since whisper.cpp ignores anything under a second.
     pub fn wav(&self) -> hound::Result<Vec<u8>> {
         let sample_rate = SAMPLE_RATE as u32;
         let sample_format = hound::SampleFormat::Int;
@@ -47,7 +47,7 @@ impl Sound {
     }
 }
 
-/// Without the notes, such as `[BLANK_AUDIO]` or `(wind)`, that stand for sounds.
+/// Strips sound annotations such as `[BLANK_AUDIO]` or `(wind)`.
 pub fn spoken_words(transcript: &str) -> String {
     let mut depth = 0_usize;
     let outside = transcript.chars().filter(|c| {

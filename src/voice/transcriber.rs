@@ -16,7 +16,7 @@ use crate::{endpoint, platform};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
-/// What helps a model to hear right, under the name that both kinds of transcriber give it.
+/// Language and prompt hints, under the names that both kinds of transcriber accept.
 pub type Hints = Vec<(&'static str, String)>;
 
 pub fn hints(config: &Config) -> Hints {

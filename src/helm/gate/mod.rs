@@ -1,4 +1,4 @@
-//! Whose turn it is, and whether the person allows any. Pure and told the time.
+//! Decides whose turn it is and whether input is halted. No I/O; callers pass the time.
 
 use std::time::{Duration, Instant};
 
@@ -20,11 +20,11 @@ pub struct Agent {
     pub is_person: bool,
 }
 
-/// One action's place in the line.
+/// Identifies an action in the queue.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ticket(u64);
 
-/// A release needs no turn and is never refused. It only keeps its order among the agent's actions.
+/// A release needs no turn and works while halted, but stays in order with the agent's actions.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Errand {
     Input,
@@ -46,7 +46,7 @@ struct Turn {
     grips: Vec<(Grip, Route)>,
 }
 
-/// An agent that may act again at any moment.
+/// An agent that acted recently, and so keeps the halt key armed.
 struct Armed {
     id: String,
     until: Instant,
@@ -94,7 +94,7 @@ impl Gate {
         self.line.iter().any(|place| place.running)
     }
 
-    /// Tells once that whatever agents hold has to come up now, and where something is known to be.
+    /// Takes the pending request to release agents' keys, with the back ends known to hold some.
     pub fn take_release_due(&mut self) -> Option<Vec<Route>> {
         self.release_due.take()
     }
@@ -110,7 +110,7 @@ impl Gate {
             }
         }
         if waiting >= MAX_WAITING {
-            // There is no room to keep it in order, so all of the agent's input ends instead.
+            // The release cannot be queued in order, so end all of the agent's input instead.
             if errand == Errand::Release {
                 self.drop_everything_of(&agent.id);
             }
@@ -122,7 +122,7 @@ impl Gate {
         Ok(ticket)
     }
 
-    /// True once the action may begin.
+    /// Returns true once the action may begin.
     pub fn poll(&mut self, ticket: Ticket, now: Instant) -> Result<bool, Cause> {
         self.check(ticket)?;
         let Some(index) = self.line.iter().position(|place| place.ticket == ticket) else {
@@ -156,7 +156,7 @@ impl Gate {
         Ok(true)
     }
 
-    /// Fails once the action has to stop.
+    /// Fails if the action has been aborted.
     pub fn check(&self, ticket: Ticket) -> Result<(), Cause> {
         let place = self.line.iter().find(|place| place.ticket == ticket);
         place.and_then(|place| place.cut.clone()).map_or(Ok(()), Err)
@@ -174,7 +174,7 @@ impl Gate {
                 self.turn = None;
             }
         }
-        // Not if the agent has left meanwhile.
+        // Do not re-arm an agent that has left in the meantime.
         if place.running && self.armed.iter().any(|armed| armed.id == place.agent.id) {
             self.arm(&place.agent, now);
         }
@@ -209,8 +209,8 @@ impl Gate {
         self.cut(&Cause::Cancelled, |place| place.ticket == ticket);
     }
 
-    /// Whether the holder has a modifier down, and so must let go for the person. Its grips stay
-    /// listed, so that its next action finds them gone.
+    /// If the holder has a modifier down, aborts its action and returns true. The holds stay
+    /// listed, so that its next action notices that they were released.
     pub fn yield_modifiers(&mut self) -> bool {
         let grips = self.turn.iter().flat_map(|turn| &turn.grips);
         let is_in_the_way =
@@ -249,7 +249,7 @@ impl Gate {
         self.end_turn(id);
     }
 
-    /// Whether the agent had the helm.
+    /// Returns whether the agent had the helm.
     pub fn end_turn(&mut self, id: &str) -> bool {
         self.armed.retain(|armed| armed.id != id);
         let had_it = self.is_holder(id);

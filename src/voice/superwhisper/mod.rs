@@ -1,6 +1,6 @@
-//! SuperWhisper: where it keeps its recordings, and making it record one command.
+//! Makes SuperWhisper record one command, and follows its recordings.
 //!
-//! Its link toggles recording, so what it is doing is read from its folder and never assumed.
+//! Its URL only toggles recording, so its state is read from its folder and never assumed.
 
 mod recordings;
 mod settings;
@@ -44,7 +44,7 @@ pub struct SuperWhisper {
     stray: Mutex<Option<u64>>,
 }
 
-/// Saved, so that even a crash leaves no ordinary dictation to be taken for a command.
+/// Persisted, so that after a crash ordinary dictation is not mistaken for a command.
 #[derive(Default, Serialize, Deserialize)]
 struct Saved {
     mode_to_restore: Option<String>,
@@ -94,13 +94,13 @@ impl SuperWhisper {
         self.settings.lock().clone()
     }
 
-    /// Gives the command, if this is the end of one.
+    /// Returns the transcript if this event ends a recording in the command mode.
     pub fn handle(&self, news: News) -> Option<String> {
         match news {
             News::Began(name) => self.unfinished.lock().push(name),
             News::Ended(name, _) => self.unfinished.lock().retain(|&each| each != name),
         }
-        // Nobody listens unless the voice key began it.
+        // There is no receiver unless the voice key started the recording.
         _ = self.news.send(news.clone());
         match news {
             News::Ended(name, _) if *self.stray.lock() == Some(name) => None,
@@ -180,7 +180,7 @@ impl SuperWhisper {
         tokio::select! {
             biased;
             ending = next(&mut news, is_ours) => return Ok(ending),
-            // With no press, it may have ended without a trace, and the link would start another.
+            // Without a press it may have ended unnoticed, and toggling would start another.
             pressed = timeout(recorder::LONGEST, presses.recv()) => pressed.ok().context(NEVER_ENDED)?,
         };
         show(Listening::Transcribing);
@@ -199,7 +199,7 @@ impl SuperWhisper {
         loop {
             match next(news, Some).await {
                 News::Ended(name, ending) if name == ours => return Ok(ending),
-                // Ours had ended already, so the link has started one that nobody asked for.
+                // Ours had already ended, so the toggle started an unwanted recording.
                 News::Began(stray) if toggled.elapsed() < STRAY_WITHIN => {
                     *self.stray.lock() = Some(stray);
                     open(TOGGLE).await?;
@@ -210,7 +210,7 @@ impl SuperWhisper {
     }
 }
 
-/// Nothing if the app is not there.
+/// Returns `None` if the app is not installed.
 pub async fn check(config: &config::SuperWhisper) -> Option<anyhow::Result<String>> {
     let settings = Some(Settings::new(config, settings::moved_parent().await))
         .filter(Settings::is_installed)?;
@@ -232,7 +232,7 @@ async fn active_mode() -> anyhow::Result<String> {
 
 async fn next<T>(news: &mut broadcast::Receiver<News>, pick: impl Fn(News) -> Option<T>) -> T {
     loop {
-        // The sender outlives every listener, so the only error is a gap.
+        // The sender outlives every receiver, so the only possible error is lag.
         if let Some(picked) = news.recv().await.ok().and_then(&pick) {
             return picked;
         }

@@ -19,7 +19,7 @@ const AROUND_NOW_S: u64 = 60;
 const SILENCE_STANDS: Duration = Duration::from_millis(1500);
 /// Some placeholders are never filled.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(300);
-/// It can hold the clipboard and the screen's text.
+/// `meta.json` can include the clipboard and the screen's text.
 const MAX_META_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,14 +37,13 @@ pub enum Ending {
     Silent,
     Cancelled,
     Abandoned,
-    /// With why.
     Unreadable(String),
 }
 
 struct Pending {
     name: u64,
     path: PathBuf,
-    /// It began before its folder was watched. It never runs, but the app may still be busy with it.
+    /// Began before the folder was watched. It is never run, but the app may still be busy with it.
     is_old: bool,
     /// When its audio last grew.
     alive: Instant,
@@ -56,7 +55,7 @@ struct Pending {
 pub struct Recordings {
     /// Each with the second from which it has been watched.
     folders: Vec<(PathBuf, u64)>,
-    /// Of all folders together, since one may be a link to another.
+    /// Shared by all folders, since one may be a symlink to another.
     seen: BTreeSet<u64>,
     before_start: BTreeSet<u64>,
     pending: Vec<Pending>,
@@ -122,7 +121,7 @@ impl Recordings {
 impl Pending {
     fn look(&mut self, now: Instant) -> Option<Ending> {
         let meta = match read_text(&self.path.join("meta.json"), MAX_META_BYTES) {
-            // Not at once, since a half-written file may end in the middle of a character.
+            // Wait before failing: a half-written file may end in the middle of a character.
             Err(error)
                 if matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::FileTooLarge) =>
             {
@@ -157,7 +156,7 @@ impl Pending {
     }
 }
 
-/// Nothing for a placeholder or a half-written file. A language model's rewrite is never the command.
+/// Returns `None` for a placeholder or half-written file. Prefers the raw text to an LLM's rewrite.
 fn judge(meta: &str) -> Option<Ending> {
     let meta: Value = serde_json::from_str(meta.trim_start_matches('\u{feff}')).ok()?;
     let field = |name: &str| meta[name].as_str().map(str::trim).filter(|text| !text.is_empty());

@@ -15,7 +15,7 @@ pub struct Settings {
     pub mode_name: String,
 }
 
-/// Where the person has moved the app's folder to. Only macOS has its preferences.
+/// The app's custom folder location, read from its preferences (macOS only).
 pub async fn moved_parent() -> Option<PathBuf> {
     super::preference("appFolderDirectory").await.ok().map(PathBuf::from).filter(|it| it.has_root())
 }
@@ -41,7 +41,7 @@ impl Settings {
         }
     }
 
-    /// The folder of recordings itself comes only with the first of them.
+    /// Also checks the parent, since the recordings folder appears only with the first recording.
     pub fn is_installed(&self) -> bool {
         let is_the_apps = |parent: &Path| parent.ends_with("superwhisper") && parent.is_dir();
         self.folders

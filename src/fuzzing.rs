@@ -1,4 +1,4 @@
-//! The parsers of outside data, each as a function that any bytes may be given. See `tools/fuzz`.
+//! Fuzz targets: each feeds arbitrary bytes to a parser of external data. See `tools/fuzz`.
 
 use std::sync::LazyLock;
 
@@ -20,7 +20,7 @@ pub const TARGETS: [(&str, Target); 5] = [
     ("vision", vision),
 ];
 
-/// The first byte picks the pad, and the second how long its reports are.
+/// The first byte selects the pad, and the second the report length.
 fn reports(bytes: &[u8]) {
     static PADS: LazyLock<Catalogue> = LazyLock::new(Catalogue::built_in);
     let [pad, length, reports @ ..] = bytes else { return };

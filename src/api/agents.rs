@@ -39,7 +39,7 @@ pub struct HaltResult {
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct AgentInfo {
-    /// Its own claim.
+    /// Self-reported.
     pub name: String,
     pub id: String,
     pub scopes: Vec<String>,

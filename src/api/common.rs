@@ -27,7 +27,7 @@ fn default_source() -> String {
     "mcp".to_owned()
 }
 
-/// Tells a null that was given from a value that was left out.
+/// Distinguishes an explicit null from an absent value.
 pub(super) fn present<'de, D: serde::Deserializer<'de>>(
     given: D,
 ) -> Result<Option<Value>, D::Error> {

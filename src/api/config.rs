@@ -49,16 +49,16 @@ pub struct EditOptions {
     pub confirmation: ConfirmationToken,
 }
 
-/// What became of an edit.
+/// The result of an edit.
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 pub struct EditResult {
-    /// False if the config said so already, or for a dry run.
+    /// False if the config already matched, or for a dry run.
     pub changed: bool,
     pub revision: String,
     /// Its id in the history.
     pub change: Option<u64>,
-    /// The lines of config.toml that went (-) and came (+).
+    /// The config.toml lines removed (-) and added (+).
     pub diff: String,
     pub note: Option<String>,
 }
@@ -79,7 +79,7 @@ pub struct KeymapInfo {
     /// For every layer.
     pub keys: Value,
     pub layers: Value,
-    /// One for each layer. It follows the layer through moves and new names, until a restart.
+    /// One for each layer. Stable across moves and renames, until a restart.
     pub layer_ids: Vec<u64>,
     pub wheels: Value,
     pub apps: Value,
@@ -243,7 +243,7 @@ pub enum Origin {
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct UndoParams {
     /// Goes back to just before the change with this id, and so takes back all later ones too.
-    /// Without it, takes back the newest change that stands.
+    /// Without it, undoes the newest change still in effect.
     pub change: Option<u64>,
     /// Takes back `change` alone, and keeps the later ones.
     #[serde(default)]

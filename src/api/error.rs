@@ -51,13 +51,13 @@ pub enum Reason {
     Stopping,
     TooLong,
 
-    // The window or element is not as the call needs it.
+    // The window or element is missing or in the wrong state.
     NoWindow,
     NotFound,
     Ambiguous,
     Stale,
     Hung,
-    /// By a modal dialog.
+    /// A modal dialog blocks the window.
     Blocked,
     Covered,
     Moved,
@@ -92,7 +92,7 @@ pub struct ErrorDetails {
     pub failed_step: Option<usize>,
     /// The steps of a sequence that came before the failed one.
     pub steps: Option<Vec<StepReport>>,
-    /// Whether all that the agent held is known to be up again.
+    /// Whether every key and button that the agent held is known to be released.
     pub released: Option<bool>,
     pub trace: Option<TraceLocation>,
     /// The fields that MCP-AQL defines for each code. Only clients read them.
@@ -199,7 +199,7 @@ impl From<OpResult<Value>> for Envelope {
     }
 }
 
-/// The warning for a halt, a revoke or the lifting of one that is not on disk yet.
+/// The warning for a halt, resume or access change that could not be written to disk.
 pub fn not_saved(error: &std::io::Error) -> String {
     format!(
         "this holds now, but could not be saved for a restart ({error}); make room in padhelm's \

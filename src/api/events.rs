@@ -225,7 +225,7 @@ pub struct HelmState {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct ConfigState {
     pub path: String,
-    /// Of the config in use.
+    /// Of the active config.
     pub revision: String,
     pub problems: Vec<Problem>,
 }
@@ -254,7 +254,7 @@ pub struct Approval {
     pub caller: String,
     pub summary: String,
     pub content: Vec<String>,
-    /// `content` is then empty, but in the person's own `get_status`.
+    /// If so, `content` is empty except in the person's `get_status`.
     pub private: bool,
     pub shown_at: u64,
     pub expires_at: u64,

@@ -59,7 +59,7 @@ operations! {
 pub struct InputParams<T> {
     #[serde(flatten)]
     pub what: T,
-    /// Insists on this back end.
+    /// Requires this back end.
     pub backend: Option<Route>,
     /// Checks everything and presses nothing.
     #[serde(default)]
@@ -180,7 +180,7 @@ pub struct DragParams {
     /// `to` counts from `from`, as a mouse would move.
     #[serde(default)]
     pub relative: bool,
-    /// How long the way between them takes.
+    /// How long the movement takes.
     #[serde(default = "default::<300>")]
     #[schemars(range(max = 5000))]
     pub move_ms: u16,
@@ -265,7 +265,7 @@ pub struct Port {
     pub vid: Option<u16>,
     pub pid: Option<u16>,
     pub serial_number: Option<String>,
-    /// Where the device hangs on the USB tree.
+    /// The device's place in the USB tree.
     pub location: Option<String>,
     pub interface: Option<u8>,
     /// Made by Raspberry Pi.

@@ -1,4 +1,4 @@
-//! What describes an operation, and the macro that declares one.
+//! Operation metadata, and the macro that declares operations.
 
 use std::any::Any;
 use std::fmt;
@@ -24,7 +24,7 @@ pub struct Operation {
     pub category: Category,
     pub scope: Scope,
     pub traits: &'static [Trait],
-    /// The action log's words: the verb, its past tense, and a template for the rest.
+    /// For the action log: the verb, its past tense, and a template for the rest.
     pub phrase: Option<(&'static str, &'static str, &'static str)>,
     pub doc: &'static str,
     pub params: LazyLock<Vec<Field>>,
@@ -42,7 +42,7 @@ pub enum Trait {
     Restrains,
     /// It can be a step of `run_sequence`.
     Step,
-    /// It lets go of keys or buttons, so no rate limit or trace picture may delay it.
+    /// It releases keys or buttons, so no rate limit or trace screenshot may delay it.
     Releases,
     /// Its handler runs in a dry run too, though it has no `dry_run` parameter.
     OwnDryRun,
@@ -170,7 +170,7 @@ impl Operation {
         matches!(self.scope, Scope::Input | Scope::Screen)
     }
 
-    /// Its own parameters, and those that every operation of its category takes.
+    /// Its own parameters, plus the shared `input`, `fields` and `trace` where they apply.
     pub fn accepted(&self) -> Vec<Field> {
         let input = "The parameters above, nested. Objects merge into what is there; null deletes.";
         let fields = "Result fields to keep, as names or dotted paths; or `minimal`, the first and any picture.";

@@ -21,7 +21,7 @@ operations! {
     WaitForButtonPress = "wait_for_button_press"(PressWaitParams) -> PressWait, Read, Observe;
     /// Closes the pad, for another program to use, until it is asked for again.
     ReleaseDevice = "release_device"(WhichPad) -> DeviceRelease, Delete, Configure;
-    /// Waits for a key or a wheel of a pad, and keeps its binding from running.
+    /// Waits for a key or a wheel of a pad, without running its binding.
     PickPadControl = "pick_pad_control"(PickParams) -> PickedControl, Read, Control, [PersonOnly];
     /// Holds a key of the on-screen pad, for up to 30 s.
     PressPadKey = "press_pad_key"(PadKey) -> HeldKeys, Execute, Control, [PersonOnly];

@@ -17,7 +17,7 @@ operations! {
         Execute, Control, [PersonOnly];
 }
 
-/// A parameter of each operation that may wait for an approval. `inquire` answers a call with it.
+/// A parameter of each operation that may need approval. `Approvals::poll` handles calls with it.
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 pub struct ConfirmationToken {
     /// From a CONFIRMATION_REQUIRED answer, to learn how the request ended. Nothing is changed then.

@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// What became of an action.
+/// The result of an action.
 #[skip_serializing_none]
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct InputReport {
@@ -16,7 +16,7 @@ pub struct InputReport {
     pub steps: Option<Vec<StepReport>>,
 }
 
-/// `sent` says that the input went out, not what a program made of it.
+/// `sent` means the input was sent, not that an app acted on it.
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum InputOutcome {
@@ -38,7 +38,7 @@ pub struct StepReport {
     /// After a failure: how many more may or may not have been.
     pub unconfirmed_chars: Option<usize>,
     pub left_out: Option<LeftOut>,
-    /// After a failure: whether the step's key or button had gone down. Absent if nobody can know.
+    /// After a failure: whether the step's key or button had gone down. Absent if unknown.
     pub pressed: Option<bool>,
     #[serde(flatten)]
     pub effect: Effect,
@@ -50,7 +50,7 @@ pub struct Landing {
     pub x: i32,
     pub y: i32,
     pub target: Point,
-    /// The way that is left to the target.
+    /// The distance left to the target.
     pub residual: Point,
     /// How many corrections it took.
     pub passes: u32,
@@ -65,7 +65,7 @@ pub struct LeftOut {
     pub other_controls: usize,
 }
 
-/// What a step in a window did, and what was seen to follow. It need not be the step's doing.
+/// What a step in a window did, and the changes seen after it, which may have other causes.
 #[skip_serializing_none]
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct Effect {
@@ -102,7 +102,7 @@ pub struct Effect {
     /// How many of several targets were clicked.
     pub clicked: Option<usize>,
     pub dialog_closed: Option<bool>,
-    /// `started`, `reused`, or `no_window` if it started and none came in time.
+    /// `started`, `reused`, or `no_window` if no window appeared in time.
     pub launch: Option<LaunchOutcome>,
     pub pid: Option<u32>,
 }
@@ -123,7 +123,7 @@ pub enum Via {
     Accessibility,
 }
 
-/// What came of starting an app.
+/// How an app launch ended.
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum LaunchOutcome {

@@ -155,7 +155,7 @@ pub fn parameters<P: JsonSchema>() -> Vec<Field> {
     Node::of(schema.as_value()).fields().unwrap_or_default()
 }
 
-/// `R` itself, then every type that it holds.
+/// Describes `R`, then every type nested in it.
 pub fn result_types<R: JsonSchema>() -> Vec<TypeInfo> {
     let root = Node::of(schemars::schema_for!(R).as_value());
     let nested = root.definitions.iter().map(|(name, it)| TypeInfo::new(name, &Node::of(it)));
@@ -164,7 +164,7 @@ pub fn result_types<R: JsonSchema>() -> Vec<TypeInfo> {
 
 /// The JSON Schemas of every operation and event, from which clients can generate their types.
 pub fn whole_api() -> Value {
-    // What is sent has other optional fields than what is received, so each has its own definitions.
+    // Requests and replies differ in which fields are optional, so each has its own generator.
     let mut requests =
         SchemaSettings::default().with(|it| it.inline_subschemas = true).into_generator();
     let mut replies = SchemaSettings::default().for_serialize().into_generator();

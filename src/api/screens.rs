@@ -17,7 +17,7 @@ operations! {
 pub struct Screens {
     /// The primary one first.
     pub monitors: Vec<Monitor>,
-    /// Absent under Wayland, which keeps it secret.
+    /// Absent under Wayland, which hides it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pointer: Option<Point>,
 }

@@ -22,7 +22,7 @@ pub struct CheckParams {
     pub all: bool,
 }
 
-/// What trying each part showed.
+/// The result of each check.
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct Checkup {
     pub findings: Vec<Finding>,
@@ -91,7 +91,7 @@ pub struct Connected {
     pub note: String,
 }
 
-/// What came of it, in words.
+/// The result, in words.
 #[derive(Serialize, JsonSchema)]
 pub struct ServiceInstalled {
     pub note: String,

@@ -118,7 +118,7 @@ fn default_event_limit() -> i64 {
     50
 }
 
-/// Events from the ring.
+/// The buffered events.
 #[derive(Serialize, JsonSchema)]
 pub struct RecentEvents {
     /// Each a ShortcutRemoteEvent.

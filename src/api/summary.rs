@@ -38,7 +38,7 @@ fn count(number: usize, thing: &str) -> String {
 
 fn word(name: &str, value: &Value) -> String {
     match (name, value) {
-        // What is left of a masked text says nothing of its length.
+        // A masked text no longer has its original length.
         ("text", Value::String(text)) if text != BLANK => count(text.chars().count(), "character"),
         ("text", _) => "text".to_owned(),
         ("duration_ms", _) => format!("{value} ms"),

@@ -11,12 +11,12 @@ pub const MAX_ARRAY_ITEMS: usize = 10_000;
 const MAX_EXACT_INTEGER: f64 = ((1_u64 << 53) - 1) as f64;
 
 pub struct Checked {
-    /// The values came in `input`, which adjusts what is there instead of replacing it.
+    /// The values came in `input`, so they are merged into the current ones.
     pub patch: bool,
     pub fields: Option<Value>,
 }
 
-/// Free-form parameters in which a string that reads as JSON is no text that anybody means.
+/// Untyped parameters in which a string of JSON always stands for the parsed value.
 const STRUCTURED: [&str; 4] = ["action", "binding", "payload", "trace"];
 
 /// Several MCP clients send an object or an array as a string of JSON.
@@ -46,7 +46,7 @@ fn unquote_all(operation: &Operation, params: &mut Params) {
     }
 }
 
-/// Also brings `params` into the form that the operation's type reads.
+/// Also normalises `params` so that they deserialise into the operation's type.
 pub fn check(operation: &Operation, params: &mut Params) -> OpResult<Checked> {
     unquote_all(operation, params);
     params.values().try_for_each(|value| check_limits(value, 1))?;

@@ -21,7 +21,7 @@ pub struct VoiceCommandParams {
     pub from: EventSource,
 }
 
-/// A command that was taken on. The event `voice_command_done` tells how it ended.
+/// An accepted command. The event `voice_command_done` reports how it ended.
 #[skip_serializing_none]
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct AcceptedCommand {
@@ -44,17 +44,17 @@ pub struct VoiceState {
     pub listening: Listening,
     /// What the key listens with: `superwhisper`, `whisper.cpp` or `endpoint`.
     pub dictation: Option<String>,
-    /// How to set the key up, if it has nothing to listen with.
+    /// How to set the key up, if it has no dictation back end.
     pub setup: Option<String>,
     /// Why the last press or file ran nothing.
     pub notice: Option<String>,
-    /// What the agent is at.
+    /// The running command.
     pub working: Option<VoiceCommand>,
     pub waiting: usize,
     pub last: Option<VoiceDone>,
 }
 
-/// What the voice key has set going.
+/// The voice key's current phase.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Listening {
@@ -86,7 +86,7 @@ pub struct VoiceDone {
     pub source: String,
 }
 
-/// `done` says that the agent ended well. What it changed, if anything, is in its response.
+/// `done` means the agent exited normally. Its response says what it changed, if anything.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum VoiceOutcome {

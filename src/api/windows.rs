@@ -243,7 +243,7 @@ pub struct TextParams {
     pub one: WhichWindow,
     /// Its number in the outline. Without this, the window's main document, table or text field.
     pub element: Option<u32>,
-    /// How many characters to pass over: an earlier page's `next_offset`.
+    /// How many characters to skip: an earlier page's `next_offset`.
     #[serde(default)]
     pub offset: u32,
     /// How many characters at most.
@@ -268,7 +268,7 @@ pub struct Page {
     /// The app holds more than could be read, or is still loading it.
     pub incomplete: Option<bool>,
     pub window: u32,
-    /// Whose text this is.
+    /// The element read.
     pub element: u32,
 }
 
@@ -332,7 +332,7 @@ fn default_wait_for_timeout() -> u16 {
     5000
 }
 
-/// What was waited for. Empty if that was for it to go.
+/// What was waited for. Empty when waiting with `gone`.
 #[skip_serializing_none]
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct Sighting {

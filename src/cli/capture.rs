@@ -1,4 +1,4 @@
-//! `padhelm capture`, and the choice of a device that it shares with `padhelm learn`.
+//! `padhelm capture`, and the device selection that it shares with `padhelm learn`.
 
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ use crate::words::shorten;
 pub struct Choice {
     /// VENDOR:PRODUCT or VENDOR:PRODUCT:INTERFACE, as listed when this is left out
     pub device: Option<String>,
-    /// A report, in hex, that the device needs before it tells of its keys
+    /// A report, in hex, that the device needs before it reports its keys
     #[arg(long, value_name = "HEX", value_parser = |text: &str| hex::decode(text.replace(' ', "")).map(Init))]
     pub init: Option<Init>,
     /// Open a keyboard's or a mouse's interface too. All that is typed on it is recorded

@@ -1,4 +1,4 @@
-//! How commands reach the daemon of their home.
+//! The HTTP client with which CLI commands call the daemon.
 
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use crate::home::Home;
 use crate::server::HealthAnswer;
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(5);
-/// Above the longest wait that an operation allows.
+/// Longer than any wait that an operation allows.
 const OPERATION_WITHIN: Duration = Duration::from_secs(660);
 const POLL_EVERY: Duration = Duration::from_millis(2);
 
@@ -37,7 +37,7 @@ struct ErrorMessage {
 }
 
 impl Client {
-    /// Sends no token until the other end has shown that it knows it.
+    /// Sends the token only after the server has proved that it knows it.
     pub fn connect(home: &Home) -> anyhow::Result<Client> {
         const NOT_RUNNING: &str = "padhelm is not running; start it with `padhelm`";
         let address = home.address().context(NOT_RUNNING)?;
@@ -66,7 +66,7 @@ impl Client {
         };
         if health.and_then(|it| it.proof) != Some(proof(&token, port, &nonce)) {
             bail!(
-                "the program on port {port} does not know this home's token, so it was not sent; start `padhelm` anew"
+                "the program on port {port} does not know this home's token, so it was not sent; run `padhelm` again"
             );
         }
         Ok(Client { port, authorization: format!("Bearer {token}"), agent })
@@ -77,13 +77,13 @@ impl Client {
         json_of(request.header("authorization", &self.authorization).call()?)
     }
 
-    /// Within the short time that a daemon in good health takes.
+    /// Posts to `/control/{action}`, with the short timeout.
     pub fn control(&self, action: &str) -> anyhow::Result<Value> {
         let request = self.agent.post(self.url(&format!("/control/{action}")));
         json_of(request.header("authorization", &self.authorization).send_empty()?)
     }
 
-    /// The envelope of an operation that is known only by its name.
+    /// Calls an operation by name, and returns its envelope.
     pub fn call_json<T: DeserializeOwned>(&self, name: &str, params: Params) -> anyhow::Result<T> {
         let request = self
             .agent
@@ -127,7 +127,7 @@ fn json_of<T: DeserializeOwned>(
     })
 }
 
-/// Tries until `attempt` gives something, or `limit` has passed.
+/// Retries `attempt` until it returns `Some`, or `limit` has passed.
 pub fn poll<T>(limit: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
     loop {

@@ -74,7 +74,7 @@ pub fn decide<O: Op<Params = RequestId, Output = Decision>>(home: &Home) -> anyh
 }
 
 pub fn halt(home: &Home) -> anyhow::Result<()> {
-    // A daemon whose files have just been deleted is about to put them back.
+    // If the state folder was just deleted, wait for the daemon to restore it.
     poll(Duration::from_secs(1), || home.address().zip(read_owner_token(home).ok()));
     let halt = Client::connect(home)?.call::<HaltAgents>(NoParams {})?;
     say("agents are halted; `padhelm resume` lets them go on");
@@ -141,7 +141,7 @@ pub fn check(home: &Home, path: &Path) -> anyhow::Result<ExitCode> {
     };
     let layers: Vec<&str> = keymap.layers.iter().map(|layer| layer.name.as_str()).collect();
     say(format_args!(
-        "{} is sound: {} bindings; layers {}",
+        "{} is valid: {} bindings; layers {}",
         path.display(),
         keymap.bindings().count(),
         layers.join(", ")
@@ -151,7 +151,7 @@ pub fn check(home: &Home, path: &Path) -> anyhow::Result<ExitCode> {
         .iter()
         .for_each(|fault| say(format_args!("warning: a profile is left out: {fault}")));
     keymap.names().clashes().for_each(|clash| say(format_args!("warning: {clash}")));
-    // A warning alone, since one config may serve several machines.
+    // Only a warning, since one config may be shared between machines.
     for binding in keymap.bindings() {
         if let Some(reason) = unsupported(&binding.action) {
             say(format_args!("warning: {}: {reason}", binding.title()));

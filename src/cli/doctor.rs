@@ -1,4 +1,4 @@
-//! `padhelm doctor`: tries every part, and goes on after a failure.
+//! `padhelm doctor`: checks every part, and continues after a failure.
 
 use std::process::ExitCode;
 

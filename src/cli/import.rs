@@ -44,7 +44,7 @@ pub fn run(home: &Home, Options { file, yes, from }: Options) -> anyhow::Result<
     let is_new = path.symlink_metadata().is_err();
     let old = if is_new { Ok(Config::built_in()) } else { config::check(&path, &path) };
     let old =
-        old.map_err(|rejected| anyhow!("mend the config first:\n{}", rejected.render(&path)))?;
+        old.map_err(|rejected| anyhow!("fix the config first:\n{}", rejected.render(&path)))?;
     let new = imported
         .apply_to(&old)
         .map_err(|why| anyhow!("what stays of the config does not fit the new layers: {why}"))?;

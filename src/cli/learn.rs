@@ -1,4 +1,4 @@
-//! `padhelm learn`: from a device and the person at it, or from a recording, to a profile.
+//! `padhelm learn`: builds a pad profile interactively from a device, or from a recording.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -60,7 +60,7 @@ struct Session {
 }
 
 impl Session {
-    /// The reports that came until Enter was pressed. Nothing if something was typed before it.
+    /// Records reports until Enter, and returns their range. `None` if text was typed before it.
     fn step(&mut self, instruction: &str) -> anyhow::Result<Option<Range<usize>>> {
         say(instruction);
         let first = self.lines.len();
@@ -71,7 +71,7 @@ impl Session {
             );
             if let Some(line) = self.recorder.next(Duration::from_millis(50))? {
                 self.lines.push(line);
-                // One that never falls silent must not keep Enter from being heard.
+                // Check stdin now and then, even if the device never stops sending.
                 if !self.lines.len().is_multiple_of(64) {
                     continue;
                 }

@@ -1,4 +1,4 @@
-//! Starting and ending the daemon, by itself or as a service.
+//! Starts and stops the daemon, directly or as a service.
 
 use std::time::Duration;
 
@@ -38,11 +38,11 @@ pub fn restart(home: &Home) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Asks, then signals, then kills.
+/// Asks the daemon to stop, then signals it, then kills it.
 pub async fn stop(home: &Home) -> anyhow::Result<()> {
-    // Here too, since a daemon that hangs or has crashed cannot.
+    // Write the marker here too, since a hung or crashed daemon cannot.
     let marked = home.mark_stopped();
-    // The lock shows that the process is still the daemon, and not another with its number.
+    // The lock proves that the pid is still the daemon's, and has not been reused.
     let running = home.address().filter(|_| home.is_occupied());
     let pid = running.context("padhelm is not running; start it with `padhelm`")?.pid;
     let is_gone = || {
@@ -52,7 +52,7 @@ pub async fn stop(home: &Home) -> anyhow::Result<()> {
     let asked = Client::connect(home).and_then(|client| client.control("stop"));
     if asked.is_err() || !is_gone() {
         match Service::installed(home) {
-            // Its manager would take a kill for a crash.
+            // The service manager would treat a kill as a crash, and restart it.
             Some(service) if service.standing().await.is_ok_and(|it| it.pid == Some(pid)) => {
                 service.stop().await?
             }
@@ -80,7 +80,7 @@ async fn install(home: &Home, options: &daemon::Options) -> anyhow::Result<()> {
     }
     let service = Service::of(home)?;
     service.install(options.service_arguments()?).await?;
-    // One that was started by hand would keep the service out of the home.
+    // A manually started daemon holds the lock that the service needs.
     if home.is_occupied() {
         stop(home).await?;
     }

@@ -101,7 +101,7 @@ enum Command {
         #[command(subcommand)]
         command: Option<tokens::TokenCommand>,
     },
-    /// Try every part, and say how to mend what fails
+    /// Check every part, and say how to fix what fails
     Doctor {
         /// Print the findings as JSON
         #[arg(long)]
@@ -145,7 +145,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// Unlike `println!`, calm when the reader has gone, as under `| head`.
+/// Unlike `println!`, does not panic when stdout is closed, as under `| head`.
 fn say(text: impl std::fmt::Display) {
     _ = writeln!(std::io::stdout(), "{text}");
 }
@@ -153,7 +153,7 @@ fn say(text: impl std::fmt::Display) {
 fn block_on<T>(work: impl Future<Output = T>) -> anyhow::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(work);
-    // A part that hangs has been reported, and must not keep the command from ending.
+    // A hung check has already been reported, and must not block the exit.
     runtime.shutdown_background();
     Ok(result)
 }

@@ -1,4 +1,4 @@
-//! `padhelm doctor --self-test`: has the daemon work in a real text editor, and checks the outcome.
+//! `padhelm doctor --self-test`: drives a real text editor through the daemon, and checks it.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -29,7 +29,7 @@ fn windows(client: &Client) -> anyhow::Result<Vec<WindowInfo>> {
 }
 
 impl Trial<'_> {
-    /// Of the window, or of the screen where windows have no place.
+    /// Captures the window, or the whole screen if window positions are unknown.
     fn picture(&self) -> anyhow::Result<String> {
         let corners = |area: Rect| [area.x, area.y, area.end().x, area.end().y].map(|it| it as i16);
         let region = self.window.area.map(|area| corners(area).into());
@@ -51,7 +51,7 @@ impl Trial<'_> {
             window,
         ))?;
         let is_saved = || {
-            // Notepad cannot save a file that is open for reading, so it is left shut while empty.
+            // Notepad cannot save a file that is open for reading, so don't open it while empty.
             self.file.metadata().ok().filter(|it| it.len() > 0)?;
             read_text(self.file, 1 << 16).ok().filter(|it| it.contains(&self.text))
         };
@@ -106,7 +106,7 @@ fn in_an_editor(client: &Client) -> anyhow::Result<Vec<Finding>> {
             format!("{}", u32::from_str_radix(&secret::<4>(), 16).unwrap_or_default() | 1 << 31);
         let trial = Trial { client, file: &file, window, text };
         let findings = trial.run();
-        // An editor that ran already may hold the person's work, and is left open.
+        // An editor that was already running may hold the person's work, so leave it open.
         let pid = trial.window.pid.filter(|&pid| before.iter().all(|it| it.pid != Some(pid)));
         pid.inspect(|&pid| platform::end_process(pid, true));
         _ = client.call::<EndTurn>(NoParams {});

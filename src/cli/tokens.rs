@@ -43,7 +43,7 @@ pub fn run(home: &Home, command: Option<TokenCommand>) -> anyhow::Result<()> {
         }
         TokenCommand::Mint { name, scopes } => {
             let minted = client.call::<CreateToken>(CreateTokenParams { name, scopes })?;
-            // Alone on stdout, for a script to take.
+            // Only the token goes to stdout, so that a script can capture it.
             say(minted.subject.token);
             let url = format!("http://127.0.0.1:{}/mcp", client.port);
             _ = writeln!(std::io::stderr(), "Send it to {url} as `Authorization: Bearer TOKEN`.");

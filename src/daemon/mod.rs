@@ -1,4 +1,4 @@
-//! The daemon's life: moving in, serving, and stopping or restarting.
+//! The daemon's lifecycle: taking the lock, serving, and stopping or restarting.
 
 mod notifying;
 mod options;
@@ -24,23 +24,23 @@ use crate::platform::{self, Signals};
 use crate::server::{self, Exit};
 use crate::service::supervisor;
 
-/// How long a daemon on its way out may keep the home or the port from this one.
+/// How long to wait for an exiting daemon to release the lock or the port.
 const HANDOVER: Duration = Duration::from_millis(1500);
 const RETRY_EVERY: Duration = Duration::from_millis(25);
 const LAST_ANSWERS_WITHIN: Duration = Duration::from_millis(50);
 const RESTORE_WITHIN: Duration = Duration::from_secs(2);
 const FINISH_REQUESTS_WITHIN: Duration = Duration::from_millis(300);
-/// Longer than other links, since nobody may be watching when a build ends.
+/// Longer than for other links, since nobody may be watching when a build ends.
 const FIRST_LINK_LIFE: Duration = Duration::from_secs(300);
 
 pub fn run(home: &Home, options: &Options) -> anyhow::Result<()> {
-    // Asked now, because once the binary is upgraded the system can no longer say.
+    // Look this up now: once an upgrade replaces the binary, the OS no longer reports its path.
     let binary = std::env::current_exe().context("cannot find padhelm's own binary")?;
     platform::allow_many_clients();
     platform::use_one_heap();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let (exit, port) = runtime.block_on(live(home, options))?;
-    // Ends the commands that are still running.
+    // This also ends any commands that are still running.
     runtime.shutdown_timeout(FINISH_REQUESTS_WITHIN);
     if options.supervised {
         std::process::exit(if exit == Exit::Stop { supervisor::STOP } else { supervisor::RESTART });
@@ -118,7 +118,7 @@ async fn live(home: &Home, options: &Options) -> anyhow::Result<(Exit, Option<u1
     sleep(LAST_ANSWERS_WITHIN).await;
     closing.cancel();
     if let Some(serving) = serving {
-        // A client that will not hang up is cut off.
+        // Clients that stay connected are cut off.
         _ = timeout(FINISH_REQUESTS_WITHIN, serving).await;
     }
     shelf.save_missing();
@@ -137,7 +137,7 @@ fn greet(link: Option<String>, home: &Home) {
     });
     let version = env!("CARGO_PKG_VERSION");
     let config = home.config_file();
-    // Nobody may be reading.
+    // Stdout may be closed.
     _ = writeln!(
         std::io::stdout(),
         "padhelm {version} is running\n  HUD     {hud}\n  config  {}",
@@ -162,7 +162,7 @@ async fn move_in(home: &Home) -> anyhow::Result<Tenancy> {
     )
 }
 
-/// The default port lies among those that Linux lends to outgoing connections, hence the retries.
+/// Retries, since the default port is in Linux's ephemeral range and may be briefly in use.
 async fn bind(port: u16) -> anyhow::Result<TcpListener> {
     let give_up = Instant::now() + HANDOVER;
     loop {

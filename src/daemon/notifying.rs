@@ -8,7 +8,7 @@ use crate::events::Events;
 use crate::platform;
 use crate::prompts::Prompt;
 
-/// A run of edits makes few notifications.
+/// The minimum time between notifications, so that a burst of edits makes few of them.
 const CHANGES_EVERY: Duration = Duration::from_secs(10);
 
 pub fn notify_of_prompt(actions: &Actions, prompt: &Prompt) {

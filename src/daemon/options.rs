@@ -1,4 +1,4 @@
-//! How the daemon was asked to run: its flags and environment variables.
+//! The daemon's flags and environment variables.
 
 use std::env;
 use std::ffi::OsString;
@@ -30,7 +30,7 @@ pub struct Options {
     /// What sends agents' input
     #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
     input: Preference,
-    /// Press nothing and run no key's program; only tell of them
+    /// Press nothing and run no key's program; only report them
     #[arg(long)]
     dry_run: bool,
     /// Serve the HUD from this folder instead of from the binary
@@ -39,7 +39,7 @@ pub struct Options {
     /// Set by a restart, for the run that follows it
     #[arg(long, hide = true)]
     pub restarted: bool,
-    /// Set by the supervisor, which restarts it, and whose end closes its input
+    /// Set by the supervisor, which restarts the daemon; exit when stdin closes
     #[arg(long, hide = true)]
     pub supervised: bool,
 }
@@ -50,7 +50,7 @@ fn pad_and_path(given: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 impl Options {
-    /// Nothing if the listener is turned off.
+    /// Returns `None` if the listener is turned off.
     pub fn port(&self) -> anyhow::Result<Option<u16>> {
         let variable = env::var(PORT_VARIABLE).ok().filter(|port| !port.is_empty());
         let (None, Some(port)) = (self.port, variable) else {
@@ -100,7 +100,7 @@ impl Options {
         Ok(())
     }
 
-    /// The arguments of the run after a restart, which must come back on the same port.
+    /// The arguments for the restarted process, which must use the same port.
     pub fn restart_arguments(&self, port: Option<u16>) -> Vec<OsString> {
         [self.arguments(port), vec!["--restarted".into()]].concat()
     }

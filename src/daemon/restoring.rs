@@ -1,4 +1,4 @@
-//! Puts deleted state files back, since they hold the stops and lead commands to the daemon.
+//! Restores deleted state files, since they hold halts, revocations and the daemon's address.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use tokio::time::sleep;
 use crate::auth::{Tokens, read_owner_token};
 use crate::home::{Home, Shelf, Tenancy, Watch};
 
-/// Whoever deletes the folder gets to finish first.
+/// Lets a recursive delete finish before anything is restored.
 const QUIET: Duration = Duration::from_millis(250);
 const RETRY_EVERY: Duration = Duration::from_secs(2);
 

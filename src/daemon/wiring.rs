@@ -138,11 +138,11 @@ async fn follow_halt(parts: &Parts, actions: &Actions) {
     notify(actions, "Agents are halted", &body);
 }
 
-/// Not at once, since the next call would only have to fetch the memory again.
+/// Returns freed memory to the OS after a delay, since the next call would only need it again.
 async fn tidy_after_use(ops: &Ops) {
     loop {
         ops.called.notified().await;
-        // Again once the links to apps have been dropped, with their trees.
+        // The second pass comes after idle app connections and their trees have been dropped.
         for _ in 0..2 {
             tokio::time::sleep(TIDY_AFTER).await;
             in_background(platform::give_memory_back).await;

@@ -36,7 +36,7 @@ impl Ops {
         }
     }
 
-    /// An agent that clicks or types in the HUD's window is not the person.
+    /// Refuses a HUD request that may have come from an agent's click or keystroke.
     pub fn check_not_from_agent_input(&self, caller: &Caller) -> OpResult<()> {
         if caller.is_hud() && self.parts.helm.may_have_touched_hud() {
             let message = "an agent is sending input, so this may not have come from the person; \

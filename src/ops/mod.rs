@@ -53,7 +53,7 @@ pub struct Parts {
 
 pub struct DaemonInfo {
     pub home: Home,
-    /// The flags with which a service would run this same daemon.
+    /// The flags that a login service needs to run the daemon with the same options.
     pub service_arguments: Vec<String>,
     /// `None` when the listener is turned off.
     pub port: Option<u16>,
@@ -70,7 +70,7 @@ pub struct Ops {
     pub called: Notify,
 }
 
-/// What the caller's connection decides, rather than the call's parameters.
+/// Options set by the caller's connection rather than by the call's parameters.
 #[derive(Clone, Default)]
 pub struct CallOptions {
     pub mode: Mode,
@@ -82,13 +82,13 @@ pub struct CallOptions {
     pub trace: Wish,
 }
 
-/// Who makes a call, and how.
+/// The context of one call: its caller, options and operation.
 #[derive(Clone)]
 pub struct Call {
     caller: Caller,
     options: CallOptions,
     operation: &'static Operation,
-    /// Present if the call may need an approval, to match later inquiries with it.
+    /// Present if the call may need approval, so that later polls can be matched with it.
     params: Option<Arc<Params>>,
     /// The values came in `input`, so they are merged into the current ones.
     patch: bool,
@@ -155,7 +155,7 @@ impl Ops {
         Ok(selection.apply(result))
     }
 
-    /// Answers the calls of the parts beneath, for as long as the daemon runs.
+    /// Runs the calls that lower layers (key bindings, voice) queue, until the daemon exits.
     pub async fn serve(self: Arc<Self>, mut calls: mpsc::Receiver<QueuedCall>) {
         while let Some(QueuedCall { caller, request, reply }) = calls.recv().await {
             let ops = self.clone();
@@ -211,7 +211,7 @@ impl Ops {
 
         let is_logged = caller.role == Role::Agent && operation.scope != Scope::Observe;
         let summary = is_logged.then(|| CallSummary::of(operation, &request.json));
-        // Noted on drop, so that the person also sees a call that its client gave up.
+        // Recorded on drop, so that a call that its client cancelled is logged too.
         let mut logged = summary.as_ref().map(|summary| {
             let action = AgentAction {
                 agent: caller.name.clone(),
@@ -229,7 +229,7 @@ impl Ops {
         let running = rescue::attempt(operation.name, self.dispatch(call, request, is_dry_run));
         let result = match caller.revoked.run_until_cancelled(running).await {
             Some(Some(Ok(reply))) => Ok(reply),
-            // A revoke also makes the running action fail, and is the cause to report.
+            // Revoking also fails the running action; report the revocation instead.
             Some(Some(Err(error))) if !caller.revoked.is_cancelled() => Err(error),
             Some(None) => Err(Code::InternalError.because(
                 "padhelm failed in this call, which may have been partly carried out; its log says more",

@@ -7,19 +7,19 @@ use crate::api::{OpError, OpResult};
 use crate::words::{choose_from, shorten};
 
 const MAX_PATHS: usize = 64;
-/// These say that the rest is not all there is, and so stay whatever is asked for.
+/// These fields mark a result as partial, so they are always kept.
 const SHORTFALLS: [&str; 4] = ["incomplete", "omitted", "next_offset", "degraded"];
-/// A picture that was asked for, and what it takes to use its points.
+/// A requested screenshot, and the fields needed to map its coordinates.
 const PICTURE: [&str; 5] = ["image", "area", "scale_x", "scale_y", "no_screenshot"];
 
 pub struct Selection {
-    /// Dotted paths into a result. None means all of it.
+    /// Dotted paths into a result. Empty selects everything.
     paths: Vec<Vec<String>>,
     first_only: bool,
 }
 
 impl Selection {
-    /// Checked before the operation runs, so that a slip here never hides a change that was made.
+    /// Called before the operation runs, so that a bad `fields` never hides a completed change.
     pub fn read(asked: Option<&Value>, types: &[TypeInfo]) -> OpResult<Selection> {
         let names: Vec<&str> = match asked {
             None => Vec::new(),
@@ -60,7 +60,7 @@ impl Selection {
     }
 }
 
-/// `types` are the result's, then those inside it. Free-form values take any name.
+/// `types` is the result's type, then its nested types. Free-form values accept any name.
 fn check(path: &[String], types: &[TypeInfo]) -> OpResult<()> {
     let mut fields = types.first().and_then(|own| own.fields.as_deref()).unwrap_or_default();
     for (depth, name) in path.iter().enumerate() {

@@ -15,9 +15,9 @@ fn trace_options(call: &Call, given: Option<Value>) -> OpResult<Wish> {
     };
     match &options.folder {
         Some(folder) if !folder.is_absolute() => {
-            Err(OpError::invalid("trace", "its folder must be a whole path"))
+            Err(OpError::invalid("trace", "its folder must be an absolute path"))
         }
-        // Pictures are written there, and only a caller that can type could write there anyway.
+        // Screenshots are written there, so the caller must already be able to capture and type.
         Some(_) if !(call.caller.has(Scope::Input) && call.caller.has(Scope::Screen)) => {
             Err(Code::PermissionDenied
                 .because("choosing the trace's folder needs the `input` and `screen` scopes"))

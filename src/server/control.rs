@@ -18,7 +18,7 @@ use crate::service::{LABEL, Service, managers_session};
 #[derive(Clone, PartialEq)]
 pub enum Exit {
     Stop,
-    /// On the desktop that is there now, if that is known.
+    /// Carries the desktop session's variables for the new process, if they are known.
     Restart(Option<SessionVariables>),
 }
 
@@ -43,7 +43,7 @@ struct ExitAnswer<'a> {
     warning: Option<String>,
 }
 
-/// Needs no token. Commands ask for the proof before they send theirs, since another user's
+/// Needs no token. The CLI checks the proof before it sends its token, since another user's
 /// program could have taken the port.
 pub async fn health(
     State(server): Shared,
@@ -70,7 +70,7 @@ pub async fn status(State(server): Shared, Extension(caller): Extension<Caller>)
     }
 }
 
-/// The query may hold the variables of the desktop that the caller is on.
+/// The query may hold the environment variables of the caller's desktop session.
 pub async fn restart(
     State(server): Shared,
     Extension(caller): Extension<Caller>,
@@ -126,13 +126,13 @@ pub async fn disable(State(server): Shared, Extension(caller): Extension<Caller>
     exit(&server, &caller, Exit::Stop, "disable", &note)
 }
 
-/// The answer still goes out: the server finishes its requests before it ends.
+/// Asks the daemon to exit. The response is still sent, since shutdown waits for open requests.
 fn exit(server: &Server, caller: &Caller, exit: Exit, action: &str, note: &str) -> Response {
     lacking(caller, Scope::Control).unwrap_or_else(|| {
         let unsaved = (exit == Exit::Stop).then(|| server.settings.home.mark_stopped().err());
         let warning =
             unsaved.flatten().map(|error| format!("an agent could start padhelm again: {error}"));
-        // A full channel means that the daemon is on its way out already.
+        // A full channel means that the daemon is already exiting.
         _ = server.settings.exits.try_send(exit);
         Json(ExitAnswer { action, note, warning }).into_response()
     })

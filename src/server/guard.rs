@@ -1,4 +1,4 @@
-//! Keeps web pages and other local users out. Loopback alone earns no trust.
+//! Keeps web pages and other local users out. Coming from loopback does not make a request trusted.
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, FromRequest, Request, State};
@@ -22,8 +22,8 @@ fn sole(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }
 
-/// For every request: the Host against DNS rebinding, the Origin against other sites' pages,
-/// and the declared size.
+/// Checks every request's Host (against DNS rebinding), Origin (against other sites' pages) and
+/// declared size.
 pub async fn screen(State(server): Shared, request: Request, next: Next) -> Response {
     let headers = request.headers();
     let hosts = own_hosts(server.settings.port);
@@ -52,7 +52,7 @@ fn too_large() -> Response {
     refuse(StatusCode::PAYLOAD_TOO_LARGE, Code::ValidationPayloadTooLarge, message)
 }
 
-/// Takes the whole body in and leaves it in the request. Gives its length.
+/// Buffers the whole body in the request, and returns its length.
 pub async fn read_ahead(request: &mut Request) -> Result<usize, Response> {
     let mut reading = Request::new(std::mem::take(request.body_mut()));
     DefaultBodyLimit::max(MAX_REQUEST_BYTES).apply(&mut reading);
@@ -75,7 +75,7 @@ pub async fn weigh(
     };
     let crowded = || refuse(StatusCode::TOO_MANY_REQUESTS, Code::RateLimitExceeded, CROWDED);
     let place = server.room.take(length).ok_or_else(crowded)?;
-    // An MCP call goes on after its response has begun, and keeps the request's parts until it ends.
+    // An MCP call outlives the start of its response, and holds the extensions until it ends.
     request.extensions_mut().insert(place.clone());
     Ok(next.run(request).await)
 }
@@ -106,13 +106,13 @@ pub fn unauthorized() -> Response {
     response
 }
 
-/// The refusal for a request that comes from an agent's input in the HUD's window.
+/// Returns an error response if the request may come from an agent's input in the HUD's window.
 pub fn through_hud(server: &Server, caller: &Caller) -> Option<Response> {
     let error = server.ops.check_not_from_agent_input(caller).err()?;
     Some(refuse(StatusCode::FORBIDDEN, error.code, error.message))
 }
 
-/// The refusal for a caller that lacks `scope`.
+/// Returns an error response if the caller lacks `scope`.
 pub fn lacking(caller: &Caller, scope: Scope) -> Option<Response> {
     let message = format!("this route needs the `{scope}` scope, which this token lacks");
     (!caller.has(scope)).then(|| refuse(StatusCode::FORBIDDEN, Code::PermissionDenied, message))

@@ -1,4 +1,4 @@
-//! The HUD's files, and the trade of a one-time code for its token.
+//! Serves the HUD's files, and exchanges a one-time code for a HUD token.
 
 use std::borrow::Cow;
 

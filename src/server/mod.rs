@@ -36,10 +36,10 @@ use crate::auth::{Caller, Role};
 use crate::home::Shelf;
 use crate::ops::{CallOptions, Ops};
 
-/// What an agent is told, by the daemon or else by its bridge.
+/// The error for a call cut off by a shutdown. Sent by the daemon, or else by the bridge.
 pub const WENT_AWAY: &str = "padhelm went away during this call, which may or may not have been \
     carried out; check before you repeat it";
-/// The JSON-RPC code for a request that padhelm could not take or see through.
+/// The JSON-RPC code for a request that padhelm could not accept or finish.
 pub const UNAVAILABLE: i32 = -32000;
 const BODY_WITHIN: Duration = Duration::from_secs(10);
 
@@ -52,7 +52,7 @@ pub struct Settings {
     pub exits: mpsc::Sender<Exit>,
     /// Ends every connection.
     pub closing: CancellationToken,
-    /// Comes a moment before `closing`, so that calls in flight are answered with an error.
+    /// Cancelled shortly before `closing`, so that calls in flight are answered with an error.
     pub stopping: CancellationToken,
 }
 
@@ -125,7 +125,7 @@ fn routes(server: Arc<Server>) -> Router {
         .with_state(server)
 }
 
-/// A refusal by the server, in the same envelope as an operation's.
+/// An HTTP-level error, in the same envelope as an operation's.
 fn refuse(status: StatusCode, code: Code, message: impl Into<String>) -> Response {
     (status, Json(Envelope::from(Err(code.because(message))))).into_response()
 }

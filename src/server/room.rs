@@ -1,4 +1,4 @@
-//! Bounds the large requests that are under way. Parsed, one can take a hundred times its size.
+//! Limits the total size of large requests in flight. Parsing can take 100 times a request's size.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ pub const CROWDED: &str =
 
 pub struct Room(Arc<Semaphore>);
 
-/// Travels with its request, and is free again when the last copy is dropped.
+/// Stored in its request, and released when the last clone is dropped.
 pub type Place = Arc<OwnedSemaphorePermit>;
 
 impl Room {
@@ -19,7 +19,7 @@ impl Room {
         Room(Arc::new(Semaphore::new(MAX_LARGE_BYTES)))
     }
 
-    /// There is always room for a small request.
+    /// Always succeeds for a small request.
     pub fn take(&self, bytes: usize) -> Option<Place> {
         let weight = if bytes > LARGE_FROM { bytes.try_into().ok()? } else { 0 };
         self.0.clone().try_acquire_many_owned(weight).ok().map(Arc::new)

@@ -19,7 +19,7 @@ use crate::engine::Surface;
 use crate::events::{Feed, now_ms};
 
 const TOKEN_WITHIN: Duration = Duration::from_secs(5);
-/// A client that takes nothing for this long is dropped.
+/// A client that reads nothing for this long is dropped.
 const STALLED_AFTER: Duration = Duration::from_secs(5);
 const MAX_INCOMING_BYTES: usize = 4096;
 const BAD_TOKEN: u16 = 4401;
@@ -37,7 +37,7 @@ pub async fn events(
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Response {
     let program = guard::bearer(&server, &headers);
-    // The guard has let no Origin through but our own.
+    // The guard has already rejected every Origin but our own.
     let is_page =
         headers.contains_key(header::ORIGIN) && !headers.contains_key(header::AUTHORIZATION);
     if program.is_none() && !is_page {
@@ -49,7 +49,7 @@ pub async fn events(
         }
         Err(rejection) => return rejection.into_response(),
     };
-    // Before the handshake ends, so that a program misses nothing that it then sets off.
+    // Subscribe before the handshake ends, so that a client misses no event that it then causes.
     let feed = program.map(|caller| subscribe(&server, Some(caller)));
     upgrade.max_frame_size(MAX_INCOMING_BYTES).on_upgrade(async move |mut socket| {
         let feed = match feed {
@@ -68,7 +68,7 @@ pub async fn events(
             Err(farewell) => farewell,
         };
         let close = Message::Close(Some(CloseFrame { code, reason: reason.into() }));
-        // It is dropped either way.
+        // Best effort: the socket is dropped either way.
         _ = timeout(Duration::from_millis(200), async {
             (socket.send(close).await, socket.flush().await)
         })

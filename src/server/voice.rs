@@ -19,7 +19,7 @@ struct JsonBody {
     text: Option<String>,
 }
 
-/// Plain text, or `{"text": …}` whatever the content type.
+/// Accepts plain text or `{"text": …}`, whatever the content type.
 fn read(body: &[u8]) -> OpResult<String> {
     let text = str::from_utf8(body).map_err(|_| OpError::invalid("text", "it is not UTF-8"))?;
     let text = text.trim_start_matches('\u{feff}').trim();

@@ -1,4 +1,4 @@
-//! Messages on stdio: one to a line, or each behind a `Content-Length` header.
+//! Message framing on stdio: one per line, or each after a `Content-Length` header.
 
 use std::io::{self, BufRead, Read};
 
@@ -15,7 +15,7 @@ pub enum Framing {
 #[derive(Debug, PartialEq)]
 pub struct Frame {
     pub framing: Framing,
-    /// The body, or why it could not be had. Either way the next frame can be read.
+    /// The body, or why it could not be read. Either way the next frame can be read.
     pub body: Result<Vec<u8>, String>,
 }
 
@@ -32,7 +32,7 @@ fn too_long() -> String {
     format!("a message may be {MAX_REQUEST_BYTES} bytes long, no more")
 }
 
-/// Trimmed. Nothing at the end of input.
+/// Reads and trims a line. Returns `None` at the end of input.
 fn read_line(input: &mut impl BufRead) -> io::Result<Option<Result<Vec<u8>, String>>> {
     let mut line = Vec::new();
     if input.take(MAX_REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
@@ -50,7 +50,7 @@ fn header<'a>(line: &'a [u8], wanted: &str) -> Option<&'a str> {
     name.trim().eq_ignore_ascii_case(wanted).then(|| value.trim())
 }
 
-/// Also behind the rest of a body that was longer than it said, so that one slip costs one message.
+/// Also finds the header after the tail of an overlong body, so a bad length costs one message.
 fn announced_length(line: &[u8]) -> Option<&str> {
     const NAME: &str = "content-length";
     let start =
@@ -60,7 +60,7 @@ fn announced_length(line: &[u8]) -> Option<&str> {
     header(line, NAME).or_else(behind_rest)
 }
 
-/// Nothing at the end of input.
+/// Returns `None` at the end of input.
 pub fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
     loop {
         let Some(line) = read_line(input)? else { return Ok(None) };
@@ -86,7 +86,7 @@ fn read_body(input: &mut impl BufRead, length: &str) -> io::Result<Result<Vec<u8
             break;
         }
     }
-    // An absurd length is not waited out: it would swallow every message after it.
+    // Do not skip an absurd length: that would swallow every later message.
     if length > MAX_REQUEST_BYTES as u64 {
         if length <= 16 * MAX_REQUEST_BYTES as u64 {
             io::copy(&mut input.take(length), &mut io::sink())?;

@@ -1,4 +1,4 @@
-//! What the bridge must remember of a conversation to carry it over a restart. Pure.
+//! The state that the bridge needs to resume an MCP session after a daemon restart. Pure.
 
 use serde_json::{Value, json};
 
@@ -32,7 +32,7 @@ pub fn error(id: &Value, code: i32, message: &str) -> Value {
 }
 
 impl Ledger {
-    /// Notes a message for the daemon, or gives the error to answer it with.
+    /// Records a message from the client. `Err` is the JSON-RPC error to reply with.
     pub fn handle_client(&mut self, message: &Value) -> Result<(), Value> {
         let id = id_of(message);
         let has_id = id.is_string() || id.is_i64();
@@ -62,7 +62,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Whether the client should see this message from the daemon.
+    /// Records a message from the daemon, and returns whether to forward it to the client.
     pub fn handle_daemon(&mut self, message: &Value) -> bool {
         let place = self.unanswered.iter().position(|(id, _)| id == id_of(message));
         if let Some(place) = place.filter(|_| message.get("method").is_none())
@@ -74,15 +74,15 @@ impl Ledger {
         id_of(message) != REPLAY_ID
     }
 
-    /// What a new connection must be sent first.
+    /// The handshake messages to send first on a new connection.
     pub fn replay(&self) -> Vec<Value> {
         let Some(mut handshake) = self.handshake.clone() else { return Vec::new() };
         handshake["id"] = REPLAY_ID.into();
         vec![handshake, json!({"jsonrpc": "2.0", "method": "notifications/initialized"})]
     }
 
-    /// Errors for the requests that will never be answered. None is sent again, since it may
-    /// already have been carried out.
+    /// Returns an error for each unanswered request. They are not retried, since they may already
+    /// have run.
     pub fn give_up(&mut self, reason: &str) -> Vec<Value> {
         self.unanswered.drain(..).map(|(id, _)| error(&id, UNAVAILABLE, reason)).collect()
     }

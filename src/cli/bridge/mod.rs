@@ -23,14 +23,14 @@ use uplink::{Socket, Uplink};
 use crate::home::Home;
 use crate::server::WENT_AWAY;
 
-/// How long answers are still waited for once the input has ended.
+/// How long to wait for outstanding replies after stdin closes.
 const LINGER: Duration = Duration::from_secs(2);
 
 struct Bridge {
     uplink: Uplink,
     socket: Option<Socket>,
     ledger: Ledger,
-    /// Fixed by the first sound message.
+    /// Set by the first message that is valid JSON.
     framing: Option<Framing>,
 }
 
@@ -47,7 +47,7 @@ pub fn run(home: &Home, options: Options) -> anyhow::Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         loop {
             tokio::select! {
-                // A lost connection is noticed before the next request is put into it.
+                // Notice a lost connection before sending the next request on it.
                 biased;
                 () = bridge.pass_down() => {}
                 frame = frames.recv() => {
@@ -82,7 +82,7 @@ impl Bridge {
             }
         };
         self.framing.get_or_insert(framing);
-        // Not MCP, but clawtouch-mcp's clients end it so.
+        // Not part of MCP, but clawtouch-mcp's clients shut down this way.
         if matches!(method_of(&message), Some("shutdown" | "notifications/exit")) {
             if let Some(id) = message.get("id") {
                 self.reply(&json!({"jsonrpc": "2.0", "id": id, "result": {}}).to_string());
@@ -107,7 +107,7 @@ impl Bridge {
         let mut messages = Vec::new();
         let socket = match &mut self.socket {
             Some(socket) => socket,
-            // With no request in flight, there is nothing that a notification could be about.
+            // With no request in flight, a notification is not worth reconnecting for.
             None if self.ledger.is_settled() => return Ok(()),
             none => {
                 messages = self.ledger.replay();

@@ -1,4 +1,4 @@
-//! The flags of `padhelm mcp`, and the route that they stand for.
+//! The flags of `padhelm mcp`, and the route that they select.
 
 use crate::platform::Sight;
 use crate::server::{ClawtouchOptions, ComputerUseOptions, McpOptions};

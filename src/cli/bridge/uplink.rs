@@ -1,4 +1,4 @@
-//! The bridge's way to the daemon: starting it once, and connecting as often as it takes.
+//! The bridge's connection to the daemon. Starts the daemon once, and reconnects as needed.
 
 use std::fs::File;
 use std::process::{Command, Stdio};
@@ -30,7 +30,7 @@ pub struct Uplink {
 }
 
 impl Uplink {
-    /// Only here is a daemon started, and not one that the person has stopped.
+    /// The bridge starts the daemon only here, and not if the person has stopped it.
     pub fn start(home: &Home, route: String) -> Uplink {
         if !home.is_stopped()
             && Client::connect(home).is_err()
@@ -41,15 +41,15 @@ impl Uplink {
         Uplink { home: home.clone(), route }
     }
 
-    /// While the daemon is stopped, the result for a request that a client needs to get going.
-    /// Without those it would drop the server, and its agent never hear why.
+    /// Answers start-up requests while the daemon is stopped. Otherwise the client would drop the
+    /// server, and its agent would never learn why.
     pub fn answer_alone(&self, request: &Value) -> Option<Value> {
         let params = request.get("params").unwrap_or(&Value::Null);
         self.home.is_stopped().then_some(())?;
         answer_without_daemon(&self.route, super::ledger::method_of(request)?, params)
     }
 
-    /// The error is for an agent to read.
+    /// The error message is written for an agent.
     pub async fn connect(&self) -> Result<Socket, String> {
         if self.home.is_stopped() {
             return Err(STOPPED.to_owned());
@@ -90,11 +90,11 @@ fn start_daemon(home: &Home) -> anyhow::Result<()> {
     home.create()?;
     let log = File::create(home.log_file()).map_or(Stdio::null(), Stdio::from);
     let mut command = Command::new(std::env::current_exe()?);
-    // This client's options are not the daemon's.
+    // This client's mode must not become the daemon's default.
     command.arg("serve").env_remove(Mode::VARIABLE);
     platform::own_group(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log));
     let mut daemon = command.spawn()?;
-    // Or it would linger as a zombie after it stops.
+    // Reap it, or it would stay a zombie after it exits.
     std::thread::spawn(move || daemon.wait());
     Ok(())
 }

@@ -35,12 +35,12 @@ async fn list_agents(roster: Arc<Roster>, _: NoParams) -> OpResult<AgentList> {
 }
 
 bundle! {
-    /// Applies a change to who has access.
+    /// Applies changes to agents' access.
     Access { roster: Arc<Roster>, tokens: Arc<Tokens>, prompts: Arc<Prompts>, helm: Helm }
 }
 
 impl Access {
-    /// Ends the holds and the open requests of revoked agents, and saves the change.
+    /// Releases the held keys and withdraws the prompts of revoked agents, then saves the change.
     pub async fn enforce<T>(self, subject: T) -> OpResult<AccessChange<T>> {
         let Access { roster, tokens, prompts, helm } = self;
         for id in roster.with_ended_tokens() {
@@ -58,7 +58,7 @@ async fn revoke_agent(
     AgentId { id }: AgentId,
 ) -> OpResult<AccessChange<AgentInfo>> {
     let gone = || Code::NotFoundResource.because("no such agent is connected; it may have left");
-    // One that has left may still have a request waiting.
+    // A disconnected agent may still have a pending request, so it must stay revocable.
     _ = access.prompts.asker(&id).map(|asker| access.roster.admit(asker, true));
     let agent = access.roster.revoke(&id).ok_or_else(gone)?;
     access.tokens.clients.revoke(|client| Some(&client.name) == agent.token.as_ref());

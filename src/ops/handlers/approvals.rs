@@ -1,4 +1,4 @@
-//! Holding an agent's change until the person allows it, and the person's two answers.
+//! Defers an agent's change until the person approves or denies it.
 
 use std::collections::VecDeque;
 use std::time::UNIX_EPOCH;
@@ -20,15 +20,15 @@ handlers! { ApproveRequest => approve_request, DenyRequest => deny_request }
 const MAX_RECENT: usize = 64;
 /// How long `approve_request` waits to see whether the approved change fails.
 const FAILS_WITHIN: Duration = Duration::from_secs(1);
-/// These parameters are ignored when an inquiry is matched with its request.
+/// These parameters are ignored when a poll is matched with its original request.
 const INCIDENTAL: [&str; 4] = ["confirmation_token", "source", "revision", "timeout_ms"];
 
 pub struct ApprovalRequest {
-    /// Completes "the agent asks to".
+    /// Completes the sentence "the agent asks to …".
     pub summary: String,
     /// Everything that the approval allows, as shown to the person.
     pub content: Vec<String>,
-    /// The content may be something that the person has taken out of the config.
+    /// The content may include text that the person has removed from the config.
     pub is_private: bool,
 }
 
@@ -135,7 +135,7 @@ impl Approvals {
             .with("expires_at", humantime::format_rfc3339_millis(expires_at).to_string())
     }
 
-    /// The outcome of the request that `token` names. This changes nothing.
+    /// Returns the outcome of the request that `token` names. Changes nothing.
     pub async fn inquire(&self, token: &str) -> OpResult<Value> {
         let call = &self.call;
         let unknown =

@@ -1,4 +1,4 @@
-//! What every edit of the config goes through: its revision, who may make it, and the history.
+//! The steps that all config edits share: revision check, permission check, approval and history.
 
 use std::collections::HashSet;
 
@@ -9,16 +9,16 @@ use crate::auth::Role;
 use crate::config::{Config, ConfigFile, Unsaved, diff};
 use crate::keymap::Action;
 
-/// In place of lines that may hold a secret.
+/// Replaces lines that may hold a secret.
 pub const WITHHELD: &str = "(shown only to the person)";
 
 pub struct Edit<F> {
-    /// Completes "the agent asks to".
+    /// Completes the sentence "the agent asks to …".
     pub summary: String,
     pub undoes: Option<u64>,
-    /// It may bring back what the person took out, which the caller must not see.
+    /// The edit may restore text that the person removed, which the caller must not see.
     pub is_private: bool,
-    /// Called again after an approval, on the config as it is then.
+    /// Builds the new config. Called again after an approval, since the config may have changed.
     pub propose: F,
 }
 
@@ -82,7 +82,7 @@ fn check(
     if call.is_person() {
         return Ok(new);
     }
-    // Those that only the person may add, each with the control that it is bound to.
+    // The bindings that only the person may add, each with its control.
     let reserved = |config: &Config| {
         let bindings = config.keymap.by_control().flat_map(|(control, binding)| {
             let rules =
@@ -122,7 +122,7 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
         Edit { summary, undoes: None, is_private: false, propose }
     }
 
-    /// `approved` is what the person was shown and said yes to.
+    /// `approved` is the content that the person was shown and approved.
     fn attempt(
         &self,
         editor: &Editor,

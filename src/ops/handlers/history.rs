@@ -17,8 +17,8 @@ handlers! {
     GetXppenMappings => get_xppen_mappings,
 }
 
-/// The file may hold secrets, so others than the person see only added lines that still stand in
-/// the keymap, and only if they may edit it.
+/// The config may hold secrets. A caller other than the person sees only added keymap lines that
+/// are still in the file, and only if it may edit the keymap.
 fn redact(call: &Call, change: &Change, config: &Config) -> String {
     if change.has_settings || !call.caller.has(Scope::Configure) {
         return WITHHELD.to_owned();
@@ -68,7 +68,7 @@ async fn undo_config_change(
     }
     let file = config.clone();
     let current = in_background(move || file.catch_up()).await;
-    // What is restored was chosen for the config as it is now.
+    // Pin the revision, since the undo is computed against the current config.
     options.revision.get_or_insert(current.revision());
     let found = config.history.read(|all| all.to_undo(named));
     let unknown = || Code::NotFoundResource.because("the history has no such change to take back");
@@ -110,7 +110,7 @@ async fn import_keymap(
     let summary = "import a keymap".to_owned();
     let propose = move |config: &Config| source.apply_to(config);
     let edited = Edit::new(summary, propose).make(editor, options).await?;
-    // The history has it too, so a copy that cannot be made loses nothing.
+    // The history also has the old text, so a failed backup loses nothing.
     let backup = edited
         .changed
         .then(|| saving::keep_copy(&file.path, "before-import", &before.text).ok())

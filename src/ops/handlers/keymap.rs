@@ -50,7 +50,7 @@ async fn edit(
 ) -> OpResult<EditResult> {
     let deletes = editor.call.operation.category == Category::Delete;
     let propose = move |config: &Config| {
-        // With the change itself sound, what fails is whatever still refers to the deleted thing.
+        // If the deletion itself is valid, a failure means that something still refers to the item.
         let is_used = deletes && change(&mut Draft::of(config)).is_ok();
         config.edited(&change).map_err(|why| match is_used {
             true => "a key, layer or app still refers to it; change that first".to_owned(),
@@ -105,7 +105,7 @@ async fn set_key_binding(editor: Editor, new: KeyBindingParams) -> OpResult<Edit
     Ok(edited.with_note(note))
 }
 
-/// Takes out the layer at `from`, or makes one, and puts it at `to`, or nowhere.
+/// Moves a layer. With no `from` it creates one; with no `to` it deletes it.
 fn move_layer(draft: &mut Draft, from: Option<usize>, to: Option<usize>) {
     let layers = draft.layers();
     let mut order: Vec<Option<usize>> = (0..layers.len()).map(Some).collect();

@@ -1,4 +1,4 @@
-//! What each operation does. A handler takes the parts that it needs, then its parameters.
+//! The operations' handlers. Each takes the daemon parts that it needs, then its parameters.
 
 mod agents;
 pub mod approvals;

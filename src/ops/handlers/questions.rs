@@ -30,7 +30,7 @@ async fn ask_user(
     }
     let id = format!("ask_{}", secret::<16>());
     let limit = Duration::from_millis(timeout.timeout_ms);
-    // A question that nobody waits for any more is taken off the screen.
+    // Withdraws the question if this call is cancelled.
     let _withdraw = scopeguard::guard(id.clone(), |id| prompts.withdraw(|it| it.id == id));
     let shortened = choices.iter().map(|choice| shorten(choice, MAX_CHOICE_CHARS));
     let request = prompts::Request {

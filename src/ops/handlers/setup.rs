@@ -47,7 +47,7 @@ async fn connect_client(daemon: Arc<DaemonInfo>, request: ConnectParams) -> OpRe
     connected.map_err(|error| Code::InternalError.because(format!("{error:#}")))
 }
 
-/// In the daemon, since a permission goes to the program that asks.
+/// Runs in the daemon, since the OS grants a permission to the process that asks.
 async fn ask_for_permissions(_: NoParams) -> OpResult<MissingPermissions> {
     in_background(platform::ask_for_permissions).await;
     let all = platform::permissions().into_iter().map(permission);

@@ -25,7 +25,7 @@ impl DaemonInfo {
         self.port.map(|port| format!("http://127.0.0.1:{port}/"))
     }
 
-    /// A link that opens the HUD once, within `life`.
+    /// A link that opens the HUD once, and expires after `ttl`.
     pub fn hud_link(&self, tokens: &Tokens, life: Duration) -> Option<String> {
         Some(format!("{}#code={}", self.hud_url()?, tokens.issue_code(life, now_ms())))
     }

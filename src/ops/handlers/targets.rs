@@ -81,7 +81,7 @@ impl WaitForParams {
             if is_lack { (States::empty(), state) } else { (state, States::empty()) };
         let filter = Some(filter).filter(|it| *it != Filter::default() || !state.is_empty());
         if filter.is_none() && maybe_window(self.window.clone())?.is_none() {
-            return Err(OpError::missing("window", "a wait for no element"));
+            return Err(OpError::missing("window", "a wait without an element"));
         }
         Ok(Awaited {
             window: window_or_front(self.window)?,

@@ -7,7 +7,7 @@ use crate::events::now_ms;
 
 handlers! { ListTokens => list_tokens, CreateToken => create_token, RevokeToken => revoke_token }
 
-/// Otherwise the HUD could give itself the scopes that it lacks.
+/// Requires the owner's token, so that the HUD cannot give itself more scopes.
 fn need_owner(call: &Call) -> OpResult<()> {
     let refusal = || Code::PermissionDenied.because("tokens are managed with the owner's token");
     call.caller.is_owner().then_some(()).ok_or_else(refusal)

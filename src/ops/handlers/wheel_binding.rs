@@ -36,7 +36,7 @@ async fn set_wheel_binding(
     };
     let wheel = read(&binding, &keymap.names())?;
     for side in wheel.iter().flat_map(Wheel::sides).filter(|_| !call.is_person()) {
-        // The config's own wheels can be bound as they are.
+        // An agent may reuse a `when_locked` action that the config already has.
         let mut configured = keymap.wheels.values().flat_map(Wheel::sides);
         let is_configured = configured.any(|it| it.when_locked && it.action == side.action);
         let is_newly_unlocked = side.when_locked && !is_configured;
@@ -97,8 +97,8 @@ fn read(binding: &Value, names: &Names) -> OpResult<Option<Wheel>> {
     refusal.map_or(Ok(Some(wheel)), |reason| Err(OpError::invalid("binding", reason)))
 }
 
-/// MCP-AQL's merge, except that a side which names an action replaces the old one: two actions
-/// merged would be neither.
+/// MCP-AQL's merge, except that a direction which names an action replaces the old one, since two
+/// merged actions would be invalid.
 fn merge(current: Value, patch: Value) -> Value {
     match (current, patch) {
         (Value::Object(mut merged), Value::Object(patch))

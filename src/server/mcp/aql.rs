@@ -67,7 +67,7 @@ fn lift_image(result: &mut Value) -> Option<ContentBlock> {
     Some(ContentBlock::image(data, mime_type))
 }
 
-/// The envelope as text, then any pictures, and whether it counts as an error.
+/// Returns the envelope as text followed by any images, and whether it counts as an error.
 pub async fn answer(
     ops: &Arc<Ops>,
     caller: &Caller,

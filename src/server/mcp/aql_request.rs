@@ -10,7 +10,7 @@ use crate::ops::{CallOptions, Ops};
 use crate::words::shorten;
 
 impl Ops {
-    /// The envelope, and the code of the failure if the request as a whole failed.
+    /// Returns the envelope, and the error code if the request as a whole failed.
     pub async fn answer(
         &self,
         caller: &Caller,
@@ -60,7 +60,7 @@ impl Ops {
         self.call_json(caller, options.clone(), &name, request).await
     }
 
-    /// A failure does not stop the items after it, but a wait for the person does.
+    /// A failed item does not stop the batch, but one that needs approval does.
     async fn batch(&self, caller: &Caller, options: &CallOptions, items: Vec<Params>) -> Value {
         let total = items.len();
         let mut bytes = 0;

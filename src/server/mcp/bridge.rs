@@ -1,5 +1,5 @@
-//! The socket of a stdio bridge: one JSON-RPC message to a frame. The socket is the session, so its
-//! caller is an agent of its own, and ends the moment the bridge does.
+//! Serves a stdio bridge's WebSocket, one JSON-RPC message per frame. Each socket is one session
+//! and one agent, which ends when the bridge disconnects.
 
 use axum::extract::ws::{Message, WebSocket};
 use futures_util::{SinkExt, StreamExt, stream};
@@ -11,7 +11,7 @@ use super::tools::Tools;
 use crate::server::UNAVAILABLE;
 use crate::server::room::{CROWDED, Room};
 
-/// A bridge that is further behind is dropped.
+/// A bridge with more unsent output than this is dropped.
 const MAX_UNSENT_BYTES: usize = 32 << 20;
 
 pub async fn serve(tools: Tools, socket: WebSocket, room: &Room) {
@@ -34,7 +34,7 @@ pub async fn serve(tools: Tools, socket: WebSocket, room: &Room) {
         }
         Some(())
     };
-    // Taken at once, or the answers would pile up unseen in their calls.
+    // Drain replies at once, so that they count towards the limit instead of piling up in calls.
     let unsent = Semaphore::new(MAX_UNSENT_BYTES);
     let (queue, mut queued) = mpsc::unbounded_channel();
     let gather = async {
@@ -68,7 +68,7 @@ fn admit(text: &str, room: &Room) -> Result<ClientJsonRpcMessage, ErrorData> {
     Ok(message)
 }
 
-/// Reads the id alone, since there may be no room for the rest.
+/// Parses only the id, since the whole message may exceed the size budget.
 fn refusal(text: &str, why: ErrorData) -> ServerJsonRpcMessage {
     #[derive(serde::Deserialize)]
     struct Head {

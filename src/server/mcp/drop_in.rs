@@ -1,4 +1,4 @@
-//! What the toolsets of the two replaced programs share.
+//! Code shared by the clawtouch-mcp and computer-use-ts toolsets.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::api::Image;
 use crate::auth::Caller;
 use crate::ops::Ops;
 
-/// One client, for the length of a call.
+/// One client's context during a call.
 pub struct Client<'a, O, M> {
     pub ops: &'a Arc<Ops>,
     pub caller: &'a Caller,
@@ -24,12 +24,12 @@ pub fn content(result: &Value, image: Option<Image>) -> Vec<ContentBlock> {
     image.into_iter().chain([ContentBlock::text(result.to_string())]).collect()
 }
 
-/// The fields of all the objects, later ones winning. Nulls are left out: they were not measured.
+/// Merges objects; later fields win. Nulls mean "not measured", and are dropped.
 pub fn merged(objects: impl IntoIterator<Item = Value>) -> Value {
     objects.into_iter().flat_map(object).filter(|(_, value)| !value.is_null()).collect()
 }
 
-/// The replaced programs take wider numbers than our operations do.
+/// Narrows a number, since the imitated programs accept a wider range than our operations.
 pub fn narrow<T: TryFrom<i64>>(name: &str, number: impl Into<i64>) -> Result<T, String> {
     let number = number.into();
     T::try_from(number).map_err(|_| format!("`{name}`: {number} is outside the range"))

@@ -40,7 +40,7 @@ pub struct Endpoint {
     computer_use: Route,
     sessions: Arc<LocalSessionManager>,
     bridges: Arc<Semaphore>,
-    /// Held from counting the sessions until the new one is among them.
+    /// Held while a session opens, so that concurrent requests cannot exceed the limit.
     opening: tokio::sync::Mutex<()>,
 }
 
@@ -49,7 +49,7 @@ struct Route {
     http: StreamableHttpService<Tools, LocalSessionManager>,
 }
 
-/// The options of a client of `/mcp`, which hold for its connection alone.
+/// The options of one connection to `/mcp`.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
@@ -67,7 +67,7 @@ impl Endpoint {
             .with_allowed_origins(hosts.iter().map(|host| format!("http://{host}")))
             .with_allowed_hosts(hosts)
             .with_max_request_body_bytes(MAX_REQUEST_BYTES)
-            // Its empty first event trips clients that expect JSON in every one.
+            // Retry sends an empty first event, which breaks clients that expect JSON in each.
             .with_sse_retry(None)
             .with_cancellation_token(settings.closing.child_token());
         config.session_store = Some(Arc::new(sessions::Store::open(shelf)));
@@ -130,13 +130,12 @@ fn too_many() -> Response {
     )
 }
 
-/// A connection as its URL describes it.
 fn connection(uri: &Uri, holder: Caller, settings: &Settings) -> anyhow::Result<Connection> {
     let (toolset, client) = toolset(uri, settings.mode)?;
     Ok(Connection { holder, id: client.map(|client| format!("client={client}")), toolset })
 }
 
-/// With the name that the client has in the URL.
+/// Returns the toolset that the URL selects, and its `client` parameter.
 fn toolset(uri: &Uri, usual_mode: Mode) -> anyhow::Result<(Toolset, Option<String>)> {
     let query = uri.query().unwrap_or_default();
     Ok(if uri.path().starts_with("/mcp/clawtouch") {
@@ -199,7 +198,7 @@ pub async fn streamable_http(
         && method.is_none_or(|method| method == "initialize");
     let mut _alone = None;
     if opens_session {
-        // Read first, so that a slow body keeps no other session from opening.
+        // Read the body before locking, so that a slow client cannot block other sessions.
         if let Err(refusal) = guard::read_ahead(&mut request).await {
             return refusal;
         }
@@ -216,7 +215,7 @@ pub async fn streamable_http(
     let route = server.mcp.route(&connection.toolset);
     request.extensions_mut().insert(connection);
     let mut response = route.http.handle(request).await.into_response();
-    // The Python client warns of any other success.
+    // The Python client logs a warning for any other success status.
     if ends_session && response.status().is_success() {
         *response.status_mut() = StatusCode::NO_CONTENT;
     }

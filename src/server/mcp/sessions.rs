@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::home::{Shelf, Stored};
 use crate::words::shorten;
 
-/// Past this, the session that was opened or revived longest ago is forgotten.
+/// Beyond this many, the least recently opened or restored session is dropped.
 const MAX_REMEMBERED: usize = 2048;
 
 pub struct Store(Arc<Stored<Sessions>>);
@@ -22,7 +22,7 @@ struct Sessions {
     sessions: VecDeque<Session>,
 }
 
-/// Only what padhelm uses, in a shape that no upgrade of the MCP library can change.
+/// Only the fields that padhelm uses, in a format that is independent of the MCP library.
 #[derive(Serialize, Deserialize)]
 struct Session {
     id: String,

@@ -28,7 +28,7 @@ pub struct Tools {
     pub instructions: &'static str,
     pub memory: Arc<Mutex<clawtouch::Memory>>,
     pub turns: Arc<Mutex<computer_use::Turns>>,
-    /// A bridge's is fixed. Over HTTP each request brings its own.
+    /// Set for a bridge. Over HTTP, each request carries its own.
     pub connection: Option<Connection>,
 }
 
@@ -41,9 +41,9 @@ pub enum Toolset {
 
 #[derive(Clone)]
 pub struct Connection {
-    /// Whose token it uses.
+    /// The owner of the token that the connection uses.
     pub holder: Caller,
-    /// Absent for a stateless client, which only its token and name tell from another.
+    /// `None` for a stateless client, which is identified by its token and name alone.
     pub id: Option<String>,
     pub toolset: Toolset,
 }
@@ -84,7 +84,7 @@ impl Tools {
         self.ops.parts.roster.admit(connection.agent(&name), self.connection.is_some())
     }
 
-    /// Those that the tool's schema has as objects or arrays.
+    /// Parses string arguments as JSON where the tool's schema expects an object or array.
     fn unquote_arguments(&self, toolset: &Toolset, tool: &str, given: &mut Params) {
         let is_quoted = |value: &Value| {
             value.as_str().is_some_and(|it| it.trim_start().starts_with(['{', '[']))
@@ -160,7 +160,7 @@ impl ServerHandler for Tools {
                 CallToolResult::success(content)
             })
         };
-        // Polled first, so that a release gets under way even if its cancellation came with it.
+        // Poll the call first, so that a key release starts even if it is already cancelled.
         tokio::select! {
             biased;
             answer = answer => answer.map(CallToolResult::into),

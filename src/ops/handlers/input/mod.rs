@@ -90,7 +90,7 @@ impl InputRunner {
             keypads.all().iter().for_each(|keypad| keypad.take_back_from_agent());
         }
         let gestures = |step: &Step| {
-            // A window's points can be mapped to the desktop only right before the move.
+            // Window coordinates can be mapped to the desktop only right before the move.
             let is_known = |it: &Gesture| {
                 matches!(step.task, Task::Plain) || !matches!(it, Gesture::MoveTo(..))
             };
@@ -174,7 +174,7 @@ fn read_step(SequenceStep { mut json, typed }: SequenceStep) -> OpResult<Step> {
     {
         return Err(OpError::invalid(
             shared,
-            "it holds for the whole sequence; put it beside `steps`",
+            "it applies to the whole sequence; put it beside `steps`",
         ));
     }
     let delay = json.remove("delay_ms").filter(|delay| !delay.is_null()).map(|delay| {

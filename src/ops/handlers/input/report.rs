@@ -70,7 +70,7 @@ pub fn to_result(
     done.iter_mut().zip(&mut effects).for_each(|(step, effect)| step.effect = effect);
 
     if let Some(failure) = failure {
-        // A step that was never begun has surely sent nothing.
+        // A step that never started has sent nothing.
         let untouched = |step| StepReport {
             effect: effects.next().unwrap_or_default(),
             ..StepReport::new(step, &Progress::default(), Some(&Cause::Cancelled))

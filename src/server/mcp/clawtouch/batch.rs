@@ -1,4 +1,4 @@
-//! `hid.batch`: input tools in a row, as one sequence.
+//! `hid.batch`: runs several input tools as one sequence.
 
 use rmcp::model::object;
 use serde::Deserialize;
@@ -11,9 +11,9 @@ use super::{Client, ToolResult};
 use crate::api::*;
 use crate::server::mcp::drop_in::merged;
 
-/// After a click or a button, unless the op names its own.
+/// The default delay after a click or a button op.
 const BUTTON_DELAY_MS: i64 = 50;
-/// Failures that leave the other ops worth trying.
+/// Failures that affect one op only, so the remaining ops can still run.
 const OWN_FAULTS: [Reason; 3] = [Reason::Refused, Reason::OffScreen, Reason::NotConverged];
 
 #[derive(Default, Deserialize)]
@@ -60,7 +60,7 @@ impl Client<'_> {
         Ok((input, delay_ms.clamp(0, 2000) as u64))
     }
 
-    /// Runs the items that have no result yet, until one fails. False if the rest would fail too.
+    /// Runs the pending items until one fails. Returns false if the rest would fail too.
     async fn run(&self, items: &mut [Item]) -> bool {
         let mut steps = Vec::new();
         let mut open = Vec::new();
@@ -95,7 +95,7 @@ impl Client<'_> {
         let ops = ops.filter(|ops| ops.len() <= MAX_BATCH);
         let mut ops = ops.ok_or_else(|| format!("`ops` must be a list of {MAX_BATCH} at most"))?;
         let total = ops.len();
-        // No pause follows the last one, unless it asks for one.
+        // The last op has no delay unless it sets one.
         if let Some(last) =
             ops.last_mut().filter(|it| it.get("delay_ms").is_none_or(Value::is_null))
         {

@@ -11,7 +11,7 @@ pub const BATCH_TYPES: [&str; 7] =
     ["click", "move", "button_down", "button_up", "key", "type", "scroll"];
 pub const MAX_BATCH: usize = 10;
 
-/// A tool's name, what it does, and its arguments, with a star on those that are required.
+/// A tool's name, description and arguments. A star marks a required argument.
 type Entry = (&'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
@@ -106,7 +106,7 @@ fn offered(options: &Options) -> impl Iterator<Item = Entry> {
     TOOLS.into_iter().chain(SEEING_TOOLS.into_iter().filter(|_| options.allow_screenshot))
 }
 
-/// The dotted name of a tool that is offered, called by either of its names.
+/// Finds an offered tool by its dotted or underscored name, and returns the dotted one.
 pub fn find(options: &Options, called: &str) -> Option<&'static str> {
     offered(options)
         .map(|entry| entry.0)

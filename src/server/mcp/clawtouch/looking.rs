@@ -10,7 +10,7 @@ use crate::board::BAUD_RATE;
 use crate::geometry::{Point, Rect};
 use crate::server::mcp::drop_in::{merged, narrow};
 
-/// With no `max_width`. A 1080p screen comes whole, as from clawtouch-mcp, and 4K fits any client.
+/// Without `max_width`: 1080p stays unscaled, as in clawtouch-mcp, and 4K fits any client's limit.
 const DEFAULT_LONG_EDGE: i32 = 1920;
 const DEFAULT_BYTES: usize = 700_000;
 
@@ -121,7 +121,7 @@ impl Client<'_> {
         let is_region = region.is_some();
         let screen = self.options.screen.filter(|_| region.is_none()).map(|screen| screen.0.size());
         let detected = if screen.is_some() { self.detected_size().await } else { None };
-        // A screen much larger than the box is taken to be the same screen in denser pixels.
+        // If the real screen is much larger than `--screen`, treat it as HiDPI and scale down.
         let box_width = screen.zip(detected).filter(|(given, real)| real.x * 10 >= given.x * 12);
         let widths = [Some(max_width.unwrap_or(DEFAULT_LONG_EDGE)), box_width.map(|it| it.0.x)];
         let region = region.map(|all| all.into_iter().map(|it| narrow("region", it)).collect());

@@ -1,4 +1,4 @@
-//! clawtouch-mcp's tools, as a table over padhelm's operations.
+//! clawtouch-mcp's tools, implemented with padhelm's operations.
 
 mod batch;
 mod catalogue;
@@ -50,7 +50,7 @@ impl From<Value> for ToolResult {
 }
 
 impl Client<'_> {
-    /// The result, and whether it is an error.
+    /// Returns the tool's content, and whether it is an error.
     pub async fn answer(&self, tool: &str, given: Params) -> (Vec<ContentBlock>, bool) {
         let result = match catalogue::find(self.options, tool) {
             None => Err(format!("unknown tool: {}", shorten(tool, 64))),
@@ -74,7 +74,7 @@ impl Client<'_> {
         result.map_err(|error| error.message)
     }
 
-    /// A mock stands in for a board, and so refuses what a board would.
+    /// `--mock` simulates a board, so it must refuse what a board would.
     fn backend(&self) -> Option<Route> {
         (self.options.mock || self.options.port.is_some()).then_some(Route::Board)
     }
@@ -85,7 +85,7 @@ impl Client<'_> {
         Ok(input.echo.result(self.send(input.request).await))
     }
 
-    /// clawtouch-mcp clamps such a point to the edge, and so clicks on something unintended.
+    /// Refuses points outside `--screen`. clawtouch-mcp clamps them, and clicks the wrong thing.
     fn check_points(&self, input: Translation) -> Result<Translation, String> {
         let outside = |screen: options::ScreenBox| {
             let point = input.points.iter().find(|&&point| !screen.0.contains(point))?;
@@ -139,7 +139,7 @@ impl Client<'_> {
         let caller = self.caller.clone();
         let timer = tokio::spawn(async move {
             tokio::time::sleep(idle).await;
-            // Refused while an agent is at work, which is as it should be.
+            // This fails while an agent is sending input, as intended.
             _ = ops.call::<ReleaseBoard>(&caller, CallOptions::default(), NoParams {}).await;
         });
         let timers = &mut self.memory.lock().idle_timers;

@@ -1,4 +1,4 @@
-//! clawtouch-mcp's flags. They travel in the URL's query, and hold for one connection.
+//! clawtouch-mcp's flags. They are passed in the URL's query, and apply to one connection.
 
 use std::fmt;
 use std::str::FromStr;
@@ -75,7 +75,7 @@ impl Options {
 pub struct ScreenBox(pub Rect);
 
 impl ScreenBox {
-    /// A box that is the screen's shape but much larger was given in a Retina display's pixels.
+    /// Warns if the box has the screen's shape but is much larger, which suggests Retina pixels.
     pub fn retina_warning(self, real: Point) -> Option<String> {
         let across = f64::from(self.0.width) / f64::from(real.x);
         let down = f64::from(self.0.height) / f64::from(real.y);

@@ -1,4 +1,4 @@
-//! Each client's rate limit. Pure and told the time.
+//! A sliding-window rate limit for each client. Pure: the caller supplies the time.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ const WINDOW: Duration = Duration::from_secs(1);
 pub struct Pace(HashMap<String, VecDeque<Instant>>);
 
 impl Pace {
-    /// Counts the call, unless `limit` have been counted in the last second.
+    /// Counts the call, or returns false if the client made `limit` calls in the last second.
     pub fn admit(&mut self, client: &str, limit: f64, now: Instant) -> bool {
         self.0.retain(|_, calls| {
             while calls.pop_front_if(|call| now.duration_since(*call) >= WINDOW).is_some() {}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::api::*;
 use crate::server::mcp::drop_in::merged;
 
-/// What a tool's result needs to know of its request.
+/// The parts of a request that are needed to build its result.
 pub struct Echo {
     pub operation: &'static Operation,
     /// Result fields that repeat the arguments.

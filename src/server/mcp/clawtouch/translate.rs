@@ -13,7 +13,7 @@ use crate::words::shorten;
 
 const MAX_TEXT: usize = 4096;
 
-/// The arguments of any input tool. Types are strict, and durations are kept within their ranges.
+/// The arguments of any input tool. Types are strict, and durations are clamped.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Arguments {
@@ -36,12 +36,12 @@ struct Arguments {
 
 pub struct Translation {
     pub request: Request<InputReport>,
-    /// The absolute points that it names.
+    /// The absolute points in the request.
     pub points: Vec<Point>,
     pub echo: Echo,
 }
 
-/// Reads each argument alone, so that an error can name it.
+/// Parses each argument separately first, so that an error can name it.
 pub fn read<T: for<'a> Deserialize<'a>>(mut given: Params) -> Result<T, String> {
     given.retain(|_, value| !value.is_null());
     for (name, value) in &given {
@@ -56,7 +56,7 @@ fn need<T>(value: Option<T>, name: &str) -> Result<T, String> {
 }
 
 impl Arguments {
-    /// Here a capital letter means Shift and that letter.
+    /// In clawtouch-mcp, a capital letter means Shift and that letter.
     fn chord(&self) -> Result<String, String> {
         let key = need(self.key.as_deref(), "key")?;
         let key = if key == " " { "space" } else { key.trim() };

@@ -63,7 +63,7 @@ impl ToolCall<'_> {
         Ok(merged([common_fields(&reply, effect), own]))
     }
 
-    /// In the window's pixels.
+    /// Converts a point from the call's coordinate space to window pixels.
     fn point(&self, x: f64, y: f64) -> ToolResult<(i16, i16)> {
         let scale = match self.args.coordinate_space == "screenshot" {
             true => self.args.window.screenshot_coordinate_scale.ok_or_else(|| {
@@ -76,7 +76,7 @@ impl ToolCall<'_> {
         Ok((narrow("x", (x * scale.x).round() as i64)?, narrow("y", (y * scale.y).round() as i64)?))
     }
 
-    /// The operation, and the result fields that repeat the arguments.
+    /// Returns the operation's request, and the result fields that echo the arguments.
     fn translate(&self, window: &WindowInfo) -> ToolResult<(Request<InputReport>, Value)> {
         let args = &self.args;
         let id = Some(window.id);

@@ -57,7 +57,7 @@ pub struct Arguments {
     pub meta: Metadata,
 }
 
-/// A window as an earlier result gave it.
+/// A window object from an earlier result.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct WindowArgument {

@@ -7,7 +7,7 @@ use super::arguments::Arguments;
 use crate::api::Params;
 use crate::words::{choose_from, shorten};
 
-/// A tool's name, what it does, and its arguments, with a star on those that are required.
+/// A tool's name, description and arguments. A star marks a required argument.
 type Entry = (&'static str, &'static str, &'static str);
 
 const ON_EVERY_TOOL: &str =

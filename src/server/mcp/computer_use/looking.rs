@@ -123,7 +123,7 @@ impl ToolCall<'_> {
     }
 }
 
-/// The tree. If that is over the budget: its first controls, and a note on what was left out.
+/// Builds the element tree. Over `TEXT_BUDGET`, returns only the first controls and a summary.
 fn tree(window: &WindowInfo, elements: &[Detail]) -> (Value, Option<Value>) {
     let area = window.area.unwrap_or_default();
     let root = |children: Vec<Value>| json!({"role": "Window", "name": window.title, "bounds": shapes::rect(area), "children": children});

@@ -1,4 +1,4 @@
-//! computer-use-ts's tools, as a table over padhelm's operations.
+//! computer-use-ts's tools, implemented with padhelm's operations.
 
 mod acting;
 mod arguments;
@@ -29,7 +29,7 @@ pub const INSTRUCTIONS: &str = "These tools drive the person's real desktop. Loo
     get_window_state, prefer elements to points, and read each result's stateDiff. Call end_turn \
     when you are done. If a result says `interrupted`, stop and tell the person.";
 
-/// A client's options, which hold for its connection alone.
+/// The options of one connection.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
@@ -53,7 +53,6 @@ struct Turn {
 
 pub type Client<'a> = drop_in::Client<'a, Options, Turns>;
 
-/// One call of a tool.
 struct ToolCall<'a> {
     client: &'a Client<'a>,
     tool: &'a str,
@@ -151,7 +150,7 @@ impl ToolCall<'_> {
             (is_new, is_interrupted)
         };
         if is_new {
-            // A token that may only look has no turn to end.
+            // This fails harmlessly for a token without the `input` scope.
             _ = self.call_untraced::<EndTurn>(NoParams {}).await;
         }
         let answer = match self.tool {
@@ -175,7 +174,7 @@ impl ToolCall<'_> {
         Ok((answer?, None))
     }
 
-    /// For the operation that the tool stands for, which is the one that a trace shows.
+    /// Calls the tool's main operation, which is the one that is traced.
     async fn send<R: Any>(&self, request: Request<R>) -> ToolResult<Reply<R>> {
         let Client { ops, caller, options, .. } = self.client;
         let asked = self.metadata(|it| &it.computer_use_trace).unwrap_or_default();
@@ -195,7 +194,7 @@ impl ToolCall<'_> {
         self.send(Request::new::<O>(params)).await
     }
 
-    /// For an operation that only serves to fill in the result.
+    /// Calls a helper operation that only fills in the result.
     async fn call_untraced<O: Op>(&self, params: O::Params) -> ToolResult<O::Output> {
         let Client { ops, caller, options, .. } = self.client;
         let trace = Wish { enabled: Some(false), ..Wish::default() };

@@ -65,7 +65,7 @@ pub fn rect(area: Rect) -> Value {
     json!({"left": area.x, "top": area.y, "right": area.end().x, "bottom": area.end().y})
 }
 
-/// Holds all that a later call checks about a picture, so that none has to be remembered.
+/// Encodes the window's id and size, so that a later call can check them without stored state.
 pub fn screenshot_id(window: &WindowInfo) -> String {
     let size = window.area.unwrap_or_default().size();
     format!("{}-{}x{}", window.id, size.x, size.y)
@@ -114,7 +114,7 @@ pub fn is_actionable(element: &Detail) -> bool {
         && control_type(element.role).is_some_and(|it| ACTIONABLE.contains(&it))
 }
 
-/// Each node comes with its depth, and is followed by those inside it.
+/// Builds a tree from `(depth, node)` pairs in pre-order.
 pub fn nested(nodes: Vec<(usize, Value)>) -> Vec<Value> {
     let mut waiting: Vec<(usize, Value)> = Vec::new();
     for (depth, node) in nodes.into_iter().rev() {

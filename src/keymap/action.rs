@@ -1,4 +1,4 @@
-//! The one `Action` type that keys and the wheel share.
+//! `KeyAction`: what a key or the wheel can be bound to.
 
 use std::fmt;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use crate::words::{name_of, shorten};
 pub struct Binding {
     pub action: Action,
     pub label: Option<String>,
-    /// Again and again while the key is down.
+    /// Auto-repeats while the key is down.
     pub repeats: bool,
     pub when_locked: bool,
 }
@@ -26,13 +26,13 @@ pub enum Action {
     Run(Program),
     AppleScript(String),
     Verb(Verb),
-    /// One click is held as long as the key is.
+    /// A button and a click count. A single click is held as long as the key is.
     Mouse(Button, u8),
-    /// Each step, after the pause before it.
+    /// Each step, with the pause that precedes it.
     Macro(Vec<(Duration, Action)>),
     /// A layer's number or name, in lower case.
     Layer(Switch, String),
-    /// While the key is down, the wheel of its pad is the one with this name.
+    /// Switches the pad's wheel to the named one while the key is down.
     Wheel(String),
     /// Only raises an event with this label.
     Agent(String),
@@ -83,7 +83,7 @@ impl Verb {
 }
 
 impl Action {
-    /// Whether an agent needs the person's approval to bind this. A new kind does, unless listed.
+    /// Whether an agent needs the person's approval to bind this. New kinds do by default.
     pub fn needs_approval(&self) -> bool {
         use Action::*;
         !matches!(
@@ -92,8 +92,8 @@ impl Action {
         )
     }
 
-    /// What an agent would do by binding this, if only the person may. A call runs with the
-    /// person's rights, so it must not reach what agents are refused.
+    /// If only the person may bind this, describes the attempt for the refusal. A call runs with
+    /// the person's rights, so it must not give access to operations that agents are refused.
     pub fn reserved_for_person(&self) -> Option<&'static str> {
         match self {
             Action::Verb(Verb::Voice) => Some("bind the microphone"),
@@ -107,7 +107,7 @@ impl Action {
         }
     }
 
-    /// It does nothing but change what other controls do, for as long as its key is down.
+    /// Whether it only changes what other controls do while its key is down.
     pub fn is_shift(&self) -> bool {
         match self {
             Action::Chord(chord) => chord.keys().iter().all(|key| key.is_modifier()),
@@ -116,7 +116,7 @@ impl Action {
     }
 }
 
-/// The whole content, with hidden characters escaped. The person approves this very text.
+/// The full content, with hidden characters escaped. This is the exact text the person approves.
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -162,7 +162,7 @@ impl fmt::Display for Action {
 }
 
 impl Binding {
-    /// A few words for a key card.
+    /// A short label for the key's card.
     pub fn title(&self) -> String {
         self.label.clone().unwrap_or_else(|| match &self.action {
             Action::Verb(verb) => verb.label().to_owned(),

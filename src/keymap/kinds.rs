@@ -1,4 +1,4 @@
-//! Reads each kind of action.
+//! Parses each kind of action.
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ const MAX_TIME_LIMIT_MS: u64 = 3_600_000;
 
 pub type ReadAction = fn(&Node, &Table, &Names) -> Result<Action, Mistake>;
 
-/// Each kind of action: the field that names it, the fields that may go with it, and its reader.
+/// Each kind of action: the field that selects it, its optional extra fields, and its parser.
 #[rustfmt::skip]
 pub const KINDS: &[(&str, &[&str], ReadAction)] = &[
     ("chord", &[], |node, _, _| chord(node)),
@@ -34,7 +34,7 @@ pub const KINDS: &[(&str, &[&str], ReadAction)] = &[
     ("hold_wheel", &[], |node, _, names| names.wheel(node).map(Action::Wheel)),
     ("agent", &[], |node, _, _| Ok(Action::Agent(shorten(content(node)?, MAX_LABEL_CHARS)))),
     ("call", &["params"], |node, table, _| call(node, table)),
-    // The shortcut-remote adapter's shapes.
+    // The forms that the shortcut-remote adapter uses.
     ("applescript", &[], |node, _, _| Ok(Action::AppleScript(content(node)?.to_owned()))),
     ("command", &["args", "timeout_ms", "detach"], |node, table, _| command(node, table)),
     ("mac_code", &["modifiers"], |node, table, _| mac_code(node, table)),
@@ -55,7 +55,7 @@ pub fn label(node: &Node) -> Result<String, Mistake> {
     Ok(shorten(node.text()?, MAX_LABEL_CHARS))
 }
 
-/// Text that is bounded and that an OS can take as an argument.
+/// Text of limited length and without NUL, so that it can be a process argument.
 fn bounded<'a>(node: &Node<'a>) -> Result<&'a str, Mistake> {
     let text = node.text()?;
     if text.chars().count() > MAX_TEXT_CHARS {

@@ -1,4 +1,4 @@
-//! A D-Bus connection that blocks, and sends many calls before it waits for the first answer.
+//! A blocking D-Bus connection that pipelines many calls before it waits for the replies.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -28,14 +28,14 @@ pub struct Bus {
     runtime: LocalRuntime,
 }
 
-/// Nothing if the names in it are not valid, which counts as a call that failed.
+/// `None` if a name in it is invalid, which counts as a failed call.
 pub type Call = Option<Message>;
 
-/// Nothing if none came.
+/// Holds `None` if no reply came.
 #[derive(Default)]
 pub struct Answer(Option<Message>);
 
-/// `object` is a bus name with a path right after it.
+/// `object` is a bus name immediately followed by a path.
 pub fn call(
     object: &str,
     interface: &str,
@@ -71,7 +71,7 @@ impl Answer {
     }
 }
 
-/// Only the environment is asked, so that a daemon in a sandbox stays in it.
+/// Uses only the environment, so that a sandboxed daemon stays in its sandbox.
 pub fn session_address() -> zbus::Result<String> {
     let usual = || Some(format!("unix:path={}/bus", variable("XDG_RUNTIME_DIR")?));
     let unset = || zbus::Error::Failure("DBUS_SESSION_BUS_ADDRESS is not set".to_owned());
@@ -99,7 +99,7 @@ impl Bus {
         Ok(self.ask_all(&[call], |_| {})?.remove(0))
     }
 
-    /// The answers in order. Signals that came before the last of them go to `hear`.
+    /// Returns the replies in order. Signals that arrive before the last reply go to `on_signal`.
     pub fn ask_all(
         &mut self,
         calls: &[Call],
@@ -109,7 +109,7 @@ impl Bus {
         self.gather(calls, self.patience, &mut answers, hear).map(|()| answers)
     }
 
-    /// A call that is not answered in time counts as one that failed.
+    /// Like `request_all`, but a timeout fails only the calls that are still unanswered.
     pub fn ask_some(
         &mut self,
         calls: &[Call],
@@ -121,7 +121,7 @@ impl Bus {
         answers
     }
 
-    /// Nothing if none has come, or comes in that time.
+    /// Returns `None` if no signal is queued or arrives in time.
     pub fn next_signal(&mut self, within: Duration) -> zbus::Result<Option<Message>> {
         let next = async {
             loop {
@@ -167,7 +167,7 @@ impl Bus {
                 Ok(())
             };
             let receiving = async {
-                // Only an answer renews it: a hung app's last signals are no sign of life.
+                // Only a reply extends the deadline: a hung app's last signals prove nothing.
                 let mut due = Instant::now() + patience;
                 while !open.is_empty() {
                     let next = tokio::time::timeout_at(due.into(), incoming.next()).await;

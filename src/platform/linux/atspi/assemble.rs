@@ -1,4 +1,4 @@
-//! Makes one kind of tree of what each toolkit tells in its own way. Pure.
+//! Builds one uniform tree from the nodes of any toolkit. Pure.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use crate::api::Role;
 use crate::geometry::Rect;
 use crate::platform::{Element, Handle, MAX_ELEMENTS, States, Tree, Window};
 
-/// The one candidate that fits `window` better than any other, if it fits at all.
+/// The candidate that matches `window` best. `None` if none matches, or on a tie.
 pub fn top_for<'a>(
     window: &Window,
     candidates: impl Iterator<Item = (&'a Handle, &'a Node, Option<Rect>)>,
@@ -34,7 +34,7 @@ pub fn top_for<'a>(
     ranked.last().is_none_or(|second| second.0 != signs).then_some(best)
 }
 
-/// What an element takes over from those around it.
+/// What an element inherits from its ancestors.
 #[derive(Clone, Copy, Default)]
 struct Setting {
     depth: usize,
@@ -46,7 +46,7 @@ struct Setting {
 pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
     let children =
         |node: &Node| node.children.iter().filter_map(|it| nodes.get(it)).collect::<Vec<_>>();
-    // Before 4.10, GTK says it of nothing but the window.
+    // Before 4.10, GTK sets `Showing` only on the window.
     let knows_showing =
         nodes.get(&roots[0]).into_iter().flat_map(children).any(|it| it.is(State::Showing));
     let start = |(index, root)| (root, Setting { depth: usize::from(index > 0), ..<_>::default() });
@@ -96,7 +96,7 @@ pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
     tree
 }
 
-/// `role` is what it counts as.
+/// `role` is the effective role, which may differ from the node's.
 fn name_and_value(
     node: &Node,
     role: Role,
@@ -137,11 +137,11 @@ fn name_and_value(
 }
 
 fn tidy(name: &str) -> String {
-    // Direction marks, and what stands in a text for an element inside it.
+    // Direction marks, and the placeholder for a child element.
     let is_mark = |c| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffc}');
     let name = name.replace(is_mark, "");
     let name = name.trim();
-    // GTK 4 joins all the sources of a name, and they tend to agree.
+    // GTK 4 joins all sources of a name, which often doubles it.
     let halves = name.split_at_checked(name.len() / 2);
     let name = halves.filter(|it| it.1.strip_prefix(' ') == Some(it.0)).map_or(name, |it| it.0);
     // GTK 4 names an element after its class when it has no other name.

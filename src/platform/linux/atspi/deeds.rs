@@ -1,4 +1,4 @@
-//! Asks an element to do something.
+//! Lists and performs an element's actions.
 
 use atspi_common::ScrollType;
 use zbus::zvariant::Value;
@@ -24,7 +24,7 @@ impl App {
         Ok(actions)
     }
 
-    /// One by one, since the call for all of them gives translated names.
+    /// Queries each name separately, since `GetActions` returns translated names.
     fn name_actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>> {
         let counts = self.ask_each(all, |element| get(element, ACTION, "NActions"))?;
         let each = counts.iter().enumerate().flat_map(|(element, count)| {

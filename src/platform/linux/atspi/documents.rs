@@ -1,4 +1,4 @@
-//! Reads a document's text, and waits for a browser to tell its pages.
+//! Reads a document's text, and waits for a browser to expose its pages.
 
 use atspi_common::RelationType;
 use std::collections::HashSet;
@@ -14,14 +14,14 @@ use crate::platform::{Handle, InputResult, MAX_TEXT, Reread, Text};
 
 const PAGE_TOLD_WITHIN: Duration = Duration::from_secs(3);
 const LOOK_EVERY: Duration = Duration::from_millis(40);
-/// For Firefox's values, whose arrival nothing shows.
+/// A fixed wait, since nothing signals that Firefox's values have arrived.
 const VALUES_TOLD_WITHIN: Duration = Duration::from_millis(200);
-/// Writer keeps the lines of 250 paragraphs, over all its documents, and tells the others as empty.
+/// Writer caches the lines of 250 paragraphs across all documents, and reports the rest as empty.
 const PARAGRAPHS_KEPT: usize = 240;
-/// As many empty paragraphs in a row suggest that other documents have taken the room.
+/// This many empty paragraphs in a row suggest that other documents have filled that cache.
 const SUSPECT_BLANKS: usize = 5;
 
-/// What a browser has been seen to tell.
+/// What a browser is known to have exposed so far.
 #[derive(Default)]
 pub struct Told {
     pages: bool,
@@ -33,9 +33,9 @@ impl App {
         self.mirror.nodes.iter().find(|(_, node)| node.is_web_page() && node.is(State::Showing))
     }
 
-    /// Chromium builds a page's tree only once asked. Firefox fetches each kind of fact from its
-    /// pages when first asked for it, answers with blanks until then, and announces nothing.
-    /// Whether there was something to wait for, and so all has to be read again.
+    /// Chromium builds a page's tree only on request. Firefox fetches each kind of property from
+    /// its pages on first use, replies with blanks until then, and sends no event.
+    /// Returns whether it waited, in which case everything has to be read again.
     pub(super) fn await_browser(&mut self, roots: &[Handle]) -> InputResult<bool> {
         let began = Instant::now();
         let has_number =
@@ -54,7 +54,7 @@ impl App {
                 if !self.told.pages
                     && let Some(page) = self.shown_page().map(|(page, _)| page.clone()) =>
             {
-                // The facts come in the order asked for, and only a place shows that it has come.
+                // Properties arrive in request order, and only extents show that they have arrived.
                 let relations = call(&page, ACCESSIBLE, "GetRelationSet", &());
                 self.ask_all(&[relations, get(&page, TEXT, "CharacterCount")])?;
                 while !self.told.pages && began.elapsed() < PAGE_TOLD_WITHIN {
@@ -102,7 +102,7 @@ impl App {
         Ok(Some(Text { content, is_whole: None }))
     }
 
-    /// Writer's tree holds only the paragraphs near the view, but each leads to the next.
+    /// Writer's tree holds only the paragraphs near the view, but each links to the next.
     fn follow_flow(&mut self, start: Handle) -> InputResult<Text> {
         let began = Instant::now();
         let mut seen = HashSet::new();
@@ -128,7 +128,7 @@ impl App {
                 next = related(&answers[1], way);
             }
         }
-        // Both ways begin with `start`.
+        // Both directions include `start`.
         let skipped = usize::from(!before.is_empty());
         let all: Vec<String> =
             before.into_iter().rev().chain(after.into_iter().skip(skipped)).collect();

@@ -7,7 +7,7 @@ use crate::platform::os::apps::executable_of;
 use crate::platform::os::bus::{Bus, call, get};
 use atspi_common::CoordType;
 
-/// The bus knows each app's process, so no other app is asked, and none can keep this waiting.
+/// Matches by pid, which the bus knows, so that no unrelated app is queried or can cause a delay.
 pub fn find(bus: &mut Bus, window: &Window) -> zbus::Result<Option<Object>> {
     let apps = list_apps(bus)?;
     let pids = bus.ask_all(&apps.iter().map(pid_call).collect::<Vec<_>>(), |_| {})?;
@@ -16,7 +16,7 @@ pub fn find(bus: &mut Bus, window: &Window) -> zbus::Result<Option<Object>> {
     if let Some((app, _)) = apps.iter().rfind(|(_, pid)| *pid == window.pid) {
         return Ok(Some(app.clone()));
     }
-    // Of a Flatpak, the bus sees only the proxy. Then the window's title has to tell.
+    // For a Flatpak, the bus sees only the proxy's pid, so match by window title instead.
     let is_proxy = |pid: u32| executable_of(pid).is_some_and(|path| path.contains("dbus-proxy"));
     let proxied = apps.into_iter().filter(|(_, pid)| pid.is_some_and(is_proxy));
     let mut likeness: Vec<_> =
@@ -26,8 +26,7 @@ pub fn find(bus: &mut Bus, window: &Window) -> zbus::Result<Option<Object>> {
     Ok(best.filter(|best| likeness.last().is_none_or(|second| second.0 < best.0)).map(|it| it.1))
 }
 
-/// Nothing unless it has a window of that title. Then whether that is in the same place, and
-/// whether the app has the same name.
+/// Scores an app as [same window position, same app name]. `None` if no window has that title.
 fn likeness(bus: &mut Bus, app: &Object, window: &Window) -> Option<[bool; 2]> {
     let mut ask = |calls: &[_]| bus.ask_some(calls, super::frames::ANSWER_WITHIN, |_| {});
     let root = handle_of(app);

@@ -1,4 +1,4 @@
-//! The windows as far as their apps tell of them, for a desktop that tells nothing.
+//! Lists windows by asking their apps over AT-SPI, for compositors that list none.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use crate::platform::os::apps::{executable_of, is_stopped};
 use crate::platform::os::bus::{Bus, Call, DAEMON, call, get};
 use crate::platform::{InputResult, Kind, Window, id_from};
 
-/// An app that is slower than this is left out, rather than keep the others waiting.
+/// A slower app is left out, so that it does not delay the others.
 pub const ANSWER_WITHIN: Duration = Duration::from_millis(700);
 
 pub struct Frames {
@@ -29,7 +29,7 @@ impl Frames {
         Ok(Frames { bus, changes: 0 })
     }
 
-    /// How many there have been, after waiting that long for another.
+    /// Waits up to `within` for a window event, and returns the number seen so far.
     pub fn changes(&mut self, within: Duration) -> InputResult<u64> {
         let mut patience = within;
         while self.bus.next_signal(patience).map_err(no_bus)?.is_some() {
@@ -39,7 +39,7 @@ impl Frames {
         Ok(self.changes)
     }
 
-    /// The one with the focus first.
+    /// The focused window comes first.
     pub fn windows(&mut self) -> InputResult<Vec<Window>> {
         let apps = list_apps(&mut self.bus).map_err(no_bus)?;
         let mut ask =

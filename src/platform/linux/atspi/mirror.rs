@@ -1,4 +1,4 @@
-//! What has been read of an app, and which of it the app's events have put in doubt.
+//! A local copy of an app's nodes, invalidated by the app's events.
 
 use std::collections::{HashMap, HashSet};
 
@@ -17,9 +17,9 @@ pub struct Mirror {
     /// Counts the changes to `nodes`.
     pub revision: u64,
     stale: HashSet<Handle>,
-    /// Elements that events came from, and whether what is inside may have changed too.
+    /// Elements that sent events, and whether their descendants may have changed too.
     news: HashMap<Handle, bool>,
-    /// Another process draws a part, and its events are not heard.
+    /// Elements that another process owns. Their events are not received, so they are always stale.
     foreign: HashSet<Handle>,
 }
 
@@ -67,9 +67,9 @@ impl Mirror {
         self.news.extend(lists.map(|(list, _)| (list.clone(), true)));
     }
 
-    /// Marks what the news concerns. Returns the elements in it that were never read.
+    /// Marks the elements affected by pending events as stale. Returns those never read before.
     pub fn digest(&mut self) -> Vec<Handle> {
-        // Elements that are gone are not announced by every toolkit, and would add up.
+        // Not every toolkit reports removed elements, so they would accumulate.
         if self.nodes.len() > 3 * MAX_ELEMENTS {
             self.forget_all();
         }
@@ -82,9 +82,9 @@ impl Mirror {
                 continue;
             };
             let parent = self.parents.get(&element).cloned();
-            // Scrolling brings other elements into view, and only the bar says so.
+            // Scrolling brings other elements into view, but only the scrollbar sends an event.
             inside.extend(parent.clone().filter(|_| role == Role::Scrollbar));
-            // One that hides may leave its parent's list, and a field may speak for its holder.
+            // Hiding may remove it from its parent, and a field's event may concern its parent.
             self.stale.extend(parent.filter(|_| role != Role::Progress));
             inside.extend((reaches_inside || role == Role::Combo).then(|| element.clone()));
             self.stale.insert(element);
@@ -111,7 +111,7 @@ impl Mirror {
         self.stale.is_empty()
     }
 
-    /// What is still in doubt is outside the window just read. It is read when next needed.
+    /// Drops nodes that are still stale: they are outside the window just read, and load on demand.
     pub fn forget_stale(&mut self) {
         for element in std::mem::take(&mut self.stale) {
             self.store(element, None);

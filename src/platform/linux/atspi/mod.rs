@@ -1,5 +1,5 @@
-//! One app's controls over AT-SPI: read in bulk for each look, and kept current from its events
-//! while an action is watched.
+//! One app's controls over AT-SPI: read in bulk for each request, and kept current from the app's
+//! events while an action's effect is observed.
 
 mod assemble;
 mod deeds;
@@ -35,7 +35,7 @@ use crate::platform::{
 const ANSWER_WITHIN: Duration = Duration::from_secs(3);
 const DESKTOP: &str = "org.a11y.atspi.Registry/org/a11y/atspi/accessible/root";
 const REGISTRY: &str = "org.a11y.atspi.Registry/org/a11y/atspi/registry";
-/// Toolkits send only what somebody has asked for.
+/// Toolkits emit only the events that some client has registered for.
 #[rustfmt::skip]
 const EVENTS: [&str; 11] = [
     "object:state-changed", "object:children-changed", "object:property-change",
@@ -47,9 +47,9 @@ const EVENTS: [&str; 11] = [
 #[derive(Clone, Copy, PartialEq)]
 enum Toolkit {
     Gtk3,
-    /// It does not know where on the screen it is, and tells nothing of what was never asked about.
+    /// Does not know its screen position, and emits no events for elements never queried.
     Gtk4,
-    /// It does not announce the rows of a list.
+    /// Emits no events for the rows of a list.
     Qt,
     Chromium,
     /// Firefox and Thunderbird.
@@ -73,7 +73,7 @@ struct App {
     popups: Vec<Handle>,
     told: documents::Told,
     prepared: Option<Call>,
-    /// The last tree, with the mirror's revision and the elements that it was made from.
+    /// The last tree, with the mirror revision and the roots that it was built from.
     assembled: Option<(u64, Vec<Handle>, Arc<Tree>)>,
 }
 
@@ -92,14 +92,14 @@ fn connect() -> zbus::Result<Bus> {
     let asked = || {
         let ask = call("org.a11y.Bus/org/a11y/bus", "org.a11y.Bus", "GetAddress", &());
         let address = Bus::session(ANSWER_WITHIN)?.ask(ask)?.read::<String>();
-        address.ok_or(zbus::Error::Failure("the session has none".to_owned()))
+        address.ok_or(zbus::Error::Failure("the session bus gave no address for it".to_owned()))
     };
     Bus::connect(&variable("AT_SPI_BUS_ADDRESS").map_or_else(asked, Ok)?, ANSWER_WITHIN)
 }
 
 fn list_apps(bus: &mut Bus) -> zbus::Result<Vec<Object>> {
     let apps = bus.ask(call(DESKTOP, ACCESSIBLE, "GetChildren", &()))?.read();
-    apps.ok_or(zbus::Error::Failure("its registry does not run".to_owned()))
+    apps.ok_or(zbus::Error::Failure("its registry is not running".to_owned()))
 }
 
 pub fn count_accessible_apps() -> InputResult<usize> {
@@ -132,11 +132,11 @@ fn open_app(window: &Window) -> InputResult<App> {
     let root = handle_of(&object);
     let application = "org.a11y.atspi.Application";
     let facts = [
-        // The answer is not needed: being asked makes GTK 3 build its cache.
+        // The reply is unused: the call itself makes GTK 3 build its cache.
         call(&root, application, "GetApplicationBusAddress", &()),
         get(&root, application, "ToolkitName"),
         get(&root, application, "Version"),
-        // Chromium takes this question as the sign of a screen reader, and only then shows pages.
+        // Chromium exposes pages only after this call, which it takes to mean a screen reader.
         call(&root, ACCESSIBLE, "GetRelationSet", &()),
     ];
     let facts = bus.ask_all(&facts, |_| {}).map_err(lost)?;
@@ -174,7 +174,7 @@ impl App {
         Ok(self.ask_all(&[call])?.remove(0))
     }
 
-    /// AT-SPI does not say which of an app's top elements is which window.
+    /// Matches `window` to one of the app's top-level elements, since AT-SPI has no such link.
     fn top_of(&mut self, window: &Window, tops: &[Handle]) -> InputResult<Handle> {
         let known = self.tops.get(&window.id);
         if let Some(known) = known.filter(|known| tops.contains(known)) {
@@ -215,7 +215,7 @@ impl Elements for App {
         }
         let deadline = Instant::now() + reading::READ_WITHIN;
         let mut is_whole = self.read_under(&roots, reread, deadline)?;
-        // Firefox may have to be waited for twice: for its pages, and for the numbers in them.
+        // Firefox may need two waits: for its pages, and for the numeric values in them.
         for _ in 0..2 {
             if self.await_browser(&roots)? {
                 is_whole = self.read_under(&roots, Reread::Shown, deadline)?;

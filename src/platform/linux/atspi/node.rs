@@ -22,7 +22,7 @@ pub fn handle_of((owner, path): &Object) -> Handle {
     [owner, path.as_str()].concat().into()
 }
 
-/// The first element that a set of relations names for that kind of relation.
+/// The first target of the relation `kind` in a `GetRelationSet` reply.
 pub fn related(relations: &Answer, kind: RelationType) -> Option<Handle> {
     let relations = relations.read::<Vec<(u32, Vec<Object>)>>()?;
     relations.iter().find(|it| it.0 == kind as u32)?.1.first().map(handle_of)
@@ -31,7 +31,7 @@ pub fn related(relations: &Answer, kind: RelationType) -> Option<Handle> {
 /// Newer than the roles that `atspi_common` knows.
 const SWITCH: u32 = 130;
 
-/// Toolkits gain roles before the library does, so an unknown one is no error.
+/// Toolkits gain roles before the library does, so an unknown role is not an error.
 pub fn decode_role(number: u32) -> RawRole {
     if number == SWITCH {
         RawRole::ToggleButton
@@ -49,9 +49,9 @@ pub struct Node {
     pub name: String,
     pub description: String,
     pub label: Option<Handle>,
-    /// A number, or its own text.
+    /// A numeric value, or the element's own text.
     pub value: Option<String>,
-    /// Of a password, this is all that is read.
+    /// For a password field, this is all that is read.
     pub has_text: bool,
     pub children: Vec<Handle>,
     /// It has more children or text than were read.
@@ -102,7 +102,7 @@ impl Node {
         self.raw_role == RawRole::RootPane
     }
 
-    /// Or a heading.
+    /// Includes headings.
     pub fn is_paragraph(&self) -> bool {
         matches!(self.raw_role, RawRole::Paragraph | RawRole::Heading)
     }
@@ -111,7 +111,7 @@ impl Node {
         self.raw_role == RawRole::Label
     }
 
-    /// A part of a line: a run of text, a label, a link, a subscript or a marked passage.
+    /// A run of text, a label, a link, a subscript or a marked passage.
     pub fn is_inline(&self) -> bool {
         matches!(
             self.raw_role,
@@ -131,7 +131,7 @@ impl Node {
         matches!(self.raw_role, RawRole::Paragraph | RawRole::Section) && self.is(State::Editable)
     }
 
-    /// Nothing inside it can be on show.
+    /// Whether all its descendants must be invisible.
     pub fn is_closed(&self) -> bool {
         !self.is(State::Showing) && (self.role() == Role::Menu || !self.is(State::Visible))
     }
@@ -191,7 +191,7 @@ impl Node {
         }
     }
 
-    /// All but those that depend on what is around it.
+    /// Omits the states that depend on ancestors.
     pub fn states(&self) -> States {
         use State::*;
         let role = self.role();

@@ -1,5 +1,5 @@
-//! Where elements are on the desktop. Each toolkit counts in units of its own, from a corner of
-//! its own, and some change both in the middle of a window.
+//! Element positions on the desktop. Each toolkit has its own units and origin, and some change
+//! both partway through a window.
 
 use atspi_common::CoordType;
 use std::collections::HashMap;
@@ -14,26 +14,26 @@ use crate::platform::os::{Session, session};
 use crate::platform::{Handle, InputResult, Window};
 
 const HIT_TESTED_WITHIN: Duration = Duration::from_millis(50);
-/// Around a popup's content, for its shadow and its arrow.
+/// The space around a popup's content, for its shadow and arrow.
 const POPUP_MARGINS: i32 = 40;
 const MAX_NESTING: usize = 256;
 
 impl App {
-    /// In the toolkit's own units.
+    /// Returns rectangles in the toolkit's own units.
     pub(super) fn extents(&mut self, all: &[Handle]) -> InputResult<Vec<Option<Rect>>> {
         let space =
             if self.toolkit == Toolkit::Gtk4 { CoordType::Window } else { CoordType::Screen };
         let answers = self.ask_each(all, |it| call(it, COMPONENT, "GetExtents", &space))?;
         let rect = |answer: &Answer| {
             let (x, y, width, height) = answer.read::<(i32, i32, i32, i32)>()?;
-            // What has no place is given one at the end of the number range.
+            // An element with no position reports one at the end of the integer range.
             let is_sane = [x, y, width, height].iter().all(|it| it.unsigned_abs() < 1 << 24);
             (is_sane && width > 0 && height > 0).then_some(Rect { x, y, width, height })
         };
         Ok(answers.iter().map(rect).collect())
     }
 
-    /// The element and those around it, the outermost first.
+    /// The element and its ancestors, outermost first.
     fn lineage(&self, element: &Handle) -> Vec<Handle> {
         let outward = std::iter::successors(Some(element), |it| self.mirror.parents.get(*it));
         let mut lineage: Vec<Handle> = outward.take(MAX_NESTING).cloned().collect();
@@ -58,7 +58,7 @@ impl App {
         })
     }
 
-    /// For each element, its extents and their units.
+    /// For each element, its extents and their transform to desktop pixels.
     fn measure(
         &mut self,
         window: &Window,
@@ -84,7 +84,7 @@ impl App {
         Ok(all.iter().zip(&lineages).map(measure).collect())
     }
 
-    /// Those of the last of `lineage`.
+    /// The transform for the last element of a path from the root.
     fn units_inside(&self, window: &Window, mut units: Units, lineage: &[(&Node, Rect)]) -> Units {
         let mut is_in_page = false;
         let mut is_in_pane = false;
@@ -92,7 +92,7 @@ impl App {
             let around = units.on_desktop(outer);
             is_in_pane |= node.is_root_pane();
             let changed = match self.toolkit {
-                // Its own controls count in scaled units, and its pages in pixels.
+                // Chromium's own controls use scaled units, and its pages use pixels.
                 Toolkit::Chromium
                     if node.is_web_page() && !std::mem::replace(&mut is_in_page, true) =>
                 {
@@ -103,7 +103,7 @@ impl App {
                 Toolkit::Gtk3 if is_in_pane && area.size() == outer.size() => {
                     Some(units.moved(area.start(), around.start()))
                 }
-                // GTK 4 misplaces what is in a popup, and does not say what is.
+                // GTK 4 misplaces a popup's contents, and does not mark them as in a popup.
                 Toolkit::Gtk4
                     if let Some(menu) = popup_filled_by(window, units.on_desktop(area)) =>
                 {
@@ -134,7 +134,7 @@ impl App {
         let Some((_, units)) = self.measure(window, std::slice::from_ref(page))?.remove(0) else {
             return Ok(None);
         };
-        // Firefox tells places in scaled units, and takes a point in pixels.
+        // Firefox reports positions in scaled units, but takes a point in pixels.
         let units =
             if self.toolkit == Toolkit::Gecko { Units { scale: 1.0, ..units } } else { units };
         let point = units.in_own_units(point);
@@ -142,7 +142,7 @@ impl App {
             call(within, COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, CoordType::Screen))
         };
         if self.toolkit == Toolkit::Chromium {
-            // It answers with a guess, and only then looks.
+            // Chromium first replies with a guess, and only then runs the real hit test.
             self.ask(ask(page))?;
             std::thread::sleep(HIT_TESTED_WITHIN);
         }
@@ -155,7 +155,7 @@ impl App {
                 _ => break,
             }
         }
-        // It may be a button's text, which is no part of the tree.
+        // The hit may be outside the tree, such as a button's text, so climb to a known ancestor.
         for _ in 0..MAX_NESTING {
             if self.mirror.nodes.contains_key(&hit) {
                 return Ok(Some(hit));

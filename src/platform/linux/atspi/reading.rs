@@ -1,4 +1,4 @@
-//! Reads elements from the app, a whole level of the tree in each round of calls.
+//! Reads elements from the app, one level of the tree per batch of calls.
 
 use atspi_common::{CoordType, Granularity, RelationType};
 use std::collections::{HashMap, HashSet};
@@ -13,22 +13,22 @@ use crate::platform::os::bus::{Answer, Call, call, get};
 use crate::platform::{Handle, InputError, InputResult, MAX_ELEMENTS, MAX_TEXT, Reread};
 
 pub const READ_WITHIN: Duration = Duration::from_secs(8);
-/// Of a level, so that a long one does not overrun the time.
+/// A level is read in batches of this size, so that a large one cannot overrun the deadline.
 const READ_AT_ONCE: usize = 512;
-/// A table makes each cell only when asked for it, and may have millions.
+/// A table creates each cell on demand, and may have millions.
 const MAX_CELLS: i32 = 1000;
 const MAX_CLIMB: usize = 16;
 
 const MASKS: [char; 5] = ['•', '●', '✱', '✳', '∙'];
 
-/// Itself, its app, its parent, its place there, its number of children, its interfaces, its
-/// name, role, description and states.
+/// An AT-SPI cache entry: object, app, parent, index in parent, child count, interfaces, name,
+/// role, description and states.
 type Item = (Object, Object, Object, i32, i32, Vec<String>, String, u32, String, Vec<u32>);
 
-/// A node as the app's cache has it, and whether all its children are there too.
+/// Nodes from the app's cache, each with whether all its children were cached too.
 type Cached = HashMap<Handle, (Node, bool)>;
 
-/// What takes a call of its own.
+/// A property that needs a D-Bus call of its own.
 #[derive(Clone, Copy)]
 enum Detail {
     Children,
@@ -92,7 +92,7 @@ impl Detail {
         }
     }
 
-    /// Returns what the answer gives cause to ask next.
+    /// Stores the reply in `node`, and returns any follow-up queries.
     fn note(self, answer: &Answer, node: &mut Node, toolkit: Toolkit) -> Option<Vec<Detail>> {
         match self {
             Detail::Children => {
@@ -106,7 +106,7 @@ impl Detail {
             }
             Detail::Cell(_) => node.children.push(handle_of(&answer.read()?)),
             Detail::Label => node.label = related(answer, RelationType::LabelledBy),
-            // LibreOffice keeps a menu bar of its own, of no height, under the one that it shows.
+            // LibreOffice keeps a zero-height menu bar of its own under the visible one.
             Detail::Height => {
                 answer.read::<(i32, i32, i32, i32)>().filter(|extents| extents.3 == 0)?;
                 *node = Node::default();
@@ -130,7 +130,7 @@ impl Detail {
                     _ => vec![Detail::Text(0, length.min(limit))],
                 });
             }
-            // It is exact where the number is rounded, and may be empty. It may also have a unit.
+            // The text is exact where the number is rounded. It may be empty or have a unit.
             Detail::Text(..) if node.role() == Role::Spin => {
                 node.value = Some(
                     answer
@@ -144,7 +144,7 @@ impl Detail {
                 let may_be_masked = toolkit == Toolkit::Gtk4 && is_line && node.has_text;
                 return may_be_masked.then(|| vec![Detail::FirstShown]);
             }
-            // GTK 4 gives out the text of a field that shows only dots. This call alone tells the dots.
+            // GTK 4 exposes the real text of a masked field. Only this call reveals the masking.
             Detail::FirstShown => {
                 let shown = answer.read::<(String, i32, i32)>().map(|shown| shown.0);
                 let is_plain = shown.zip(node.value.as_ref()).is_some_and(|(shown, text)| {
@@ -161,9 +161,9 @@ impl Detail {
 }
 
 impl App {
-    /// Takes in all that the app has announced so far. Returns its top elements.
+    /// Applies all of the app's events so far, and returns its top-level elements.
     pub(super) fn catch_up(&mut self, reread: Reread) -> InputResult<Vec<Handle>> {
-        // The app answers in turn, so every earlier event has arrived once this has.
+        // The app replies in order, so every earlier event arrives before this reply.
         let tops =
             self.ask(call(&self.root, ACCESSIBLE, "GetChildren", &()))?.read::<Vec<Object>>();
         let tops = tops.ok_or_else(|| InputError::Lost("the app has quit".to_owned()))?;
@@ -202,7 +202,7 @@ impl App {
         Ok(tops)
     }
 
-    /// Qt's context menu is nobody's child, and is known only by its events.
+    /// Qt's context menu has no parent, and can be discovered only from its events.
     fn note_popups(&mut self, strangers: &[Handle]) -> InputResult<()> {
         let roles = self.ask_each(strangers, |it| call(it, ACCESSIBLE, "GetRole", &()))?;
         for (stranger, role) in strangers.iter().zip(roles) {
@@ -215,7 +215,7 @@ impl App {
         Ok(())
     }
 
-    /// A child that was hidden when its parent was read shows itself without a word.
+    /// GTK 4 emits no event when a child appears that was hidden when its parent was read.
     fn recount_children(&mut self) -> InputResult<()> {
         let may_hold = |node: &Node| {
             !node.role().is_control() && !matches!(node.role(), Role::Text | Role::Image)
@@ -230,7 +230,7 @@ impl App {
         Ok(())
     }
 
-    /// Whether all of it was read.
+    /// Reads the subtrees under `roots`. Returns whether they were read completely.
     pub(super) fn read_under(
         &mut self,
         roots: &[Handle],
@@ -243,7 +243,7 @@ impl App {
             Reread::All => false,
         };
         let mut cached = if is_worth_bulk { self.read_cache()? } else { Cached::new() };
-        // Each with whether it may be on show.
+        // Each element, with whether it may be visible.
         let mut level: Vec<(Handle, bool)> = roots.iter().map(|it| (it.clone(), true)).collect();
         let mut seen: HashSet<Handle> = roots.iter().cloned().collect();
         'levels: while !level.is_empty() {

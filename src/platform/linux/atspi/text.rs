@@ -1,23 +1,23 @@
-//! Puts a text together from the elements that hold its parts. Pure.
+//! Assembles a text from the elements that hold its parts. Pure.
 //!
-//! Most toolkits give an element's own text, with a mark where each child belongs. Chromium makes a
+//! Most toolkits give an element's own text, with a placeholder for each child. Chromium makes a
 //! child of every run of text instead.
 
 use super::node::{Node, Nodes, State};
 use crate::api::Role;
 
-/// Stands in a text for an element inside it.
+/// The placeholder for a child element in its parent's text.
 pub const CHILD_MARK: char = '\u{fffc}';
 const MAX_DEPTH: usize = 256;
 
-/// All that is inside, with a line for each block and a tab between a row's cells.
+/// The text of the whole subtree, with a line for each block and a tab between a row's cells.
 pub fn whole(node: &Node, nodes: &Nodes) -> String {
     let mut text = String::new();
     Walk { nodes, with_blocks: true, depth: 0 }.write(node, &mut text);
     text.trim_end_matches('\n').to_owned()
 }
 
-/// Its own words and its links', without the blocks and controls inside.
+/// The node's own text and that of its links, without nested blocks and controls.
 pub fn own(node: &Node, nodes: &Nodes) -> String {
     let mut text = String::new();
     Walk { nodes, with_blocks: false, depth: 0 }.write(node, &mut text);
@@ -103,7 +103,7 @@ mod tests {
     use super::super::node::RawRole;
     use super::*;
 
-    /// Its role, its name, its own text and its children's places in the list.
+    /// Role, name, own text and the indices of the children.
     type Sample<'a> = (RawRole, &'a str, Option<&'a str>, &'a [usize]);
 
     fn nodes(all: &[Sample]) -> Nodes {

@@ -1,17 +1,17 @@
-//! From a toolkit's extents to the desktop's pixels. Pure.
+//! Converts a toolkit's extents to desktop pixels. Pure.
 
 use crate::geometry::{Point, Rect};
 
-/// Both sides round, and the toolkit's unit can be several pixels.
+/// The tolerance, in toolkit units: both sides round, and a unit can be several pixels.
 const ROUNDING: f64 = 2.0;
-/// A frame that is further than this from where the toolkit says is on another monitor.
+/// A frame further than this from the toolkit's reported position is on another monitor.
 const NEAR: i32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Units {
-    /// Pixels to a unit.
+    /// Pixels per unit.
     pub scale: f64,
-    /// Where the toolkit's zero is on the desktop.
+    /// The toolkit's origin, in desktop pixels.
     pub origin: Point,
 }
 
@@ -21,8 +21,8 @@ impl Units {
         (f64::from(frame.width) / f64::from(own.width)).round().clamp(1.0, 4.0)
     }
 
-    /// Those in which `own` lies on one of `frames`, if any has its shape. `knows_place` says that
-    /// the toolkit counts from the desktop's corner, which decides between frames of one shape.
+    /// The transform that maps `own` onto one of `frames`, if any has its shape. If the toolkit
+    /// uses the desktop's origin (`knows_position`), distance decides between frames of one shape.
     pub fn fitting(
         own: Rect,
         frames: impl Iterator<Item = Rect>,
@@ -40,8 +40,8 @@ impl Units {
         frames.filter_map(fit).min_by_key(|fit| fit.0).map(|fit| fit.1)
     }
 
-    /// An app under Wayland does not know where it is, and counts from its own corner. That of a
-    /// window that draws its own shadow lies outside `content`, which its elements fill.
+    /// A Wayland app does not know its position, and measures from its own corner. If it draws its
+    /// own shadow, that corner lies outside `content`, which its elements fill.
     pub fn on_wayland(content: Rect, top: Rect, inside: impl Iterator<Item = Rect>) -> Units {
         let fits = |area: &Rect| (area.size() - content.size()).reach() <= 2;
         let filled = [Some(top), inside.reduce(Rect::span)].into_iter().flatten().find(fits);
@@ -50,7 +50,7 @@ impl Units {
         Units { scale: 1.0, origin }
     }
 
-    /// So that the toolkit's point `own` is at `place`.
+    /// Shifts the origin so that the toolkit's point `own` maps to `place`.
     pub fn moved(self, own: Point, place: Point) -> Units {
         Units { origin: place - own.scaled(self.scale), ..self }
     }

@@ -16,20 +16,20 @@ use crate::platform::{
 };
 
 const WRITER: &str = "libreoffice-writer";
-/// Longer than a text waits between two of its pieces.
+/// Longer than the longest pause between two chunks of one text.
 const LINK_KEPT_FOR: Duration = Duration::from_secs(35);
 const CAUGHT_UP_WITHIN: Duration = Duration::from_millis(200);
 
-/// Everything but Writer's text goes to `inner`.
+/// Inserts text into Writer through AT-SPI, and passes all other input to `inner`.
 pub struct AroundWriter {
     inner: Box<dyn Injector>,
     sight: Sight,
-    /// A text has been checked, and the window in front not looked at since.
+    /// A new text has been checked, and the focused window has not been looked up since.
     is_text_new: bool,
     writer: Option<App>,
     used: Instant,
     has_deleted: bool,
-    /// Where the next piece goes.
+    /// Where the next chunk goes.
     paragraph: Option<Handle>,
 }
 
@@ -52,10 +52,10 @@ impl AroundWriter {
         all.into_iter().find(|it| it.has_focus && it.app == WRITER && it.menus.is_empty())
     }
 
-    /// Nothing if the keys would go elsewhere than to a paragraph.
+    /// Returns `None` if the keyboard focus is not in a paragraph.
     fn find_paragraph(&mut self) -> InputResult<Option<Handle>> {
         let Some(window) = self.writer_in_front() else { return Ok(None) };
-        // Keys that were sent before have to come first.
+        // Keys sent earlier must arrive first.
         self.inner.confirm()?;
         if self.sight.look(|it| it.responding(&[&window], CAUGHT_UP_WITHIN))? == [Some(false)] {
             return Err(InputError::Busy(Wait::App));
@@ -100,7 +100,7 @@ impl App {
                 &(caret, &text, text.len() as i32),
             )
         });
-        let refused = || InputError::Refused("Writer takes no text at its caret".to_owned());
+        let refused = || InputError::Refused("Writer rejected the text at its caret".to_owned());
         if self.ask(request)?.read() == Some(true) { Ok(()) } else { Err(refused()) }
     }
 }
@@ -129,7 +129,7 @@ impl Injector for AroundWriter {
             self.inner.check_modifiers()?;
             self.paragraph = self.find_paragraph()?;
         }
-        // A key also brings a caret back into view, without which its paragraph is not listed.
+        // A key press also scrolls the caret into view; otherwise its paragraph is not listed.
         if self.paragraph.is_some() { Ok(before_tab) } else { self.inner.prepare_text(upcoming, 1) }
     }
 
@@ -140,7 +140,7 @@ impl Injector for AroundWriter {
         }
     }
 
-    /// While the link lasts, Writer sends it events that nobody reads.
+    /// Closes an idle connection, since Writer keeps sending it events that nobody reads.
     fn tidy(&mut self) -> Option<Duration> {
         self.writer.take_if(|_| self.used.elapsed() > LINK_KEPT_FOR);
         let link = self.writer.as_ref().map(|_| LINK_KEPT_FOR);

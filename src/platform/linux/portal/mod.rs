@@ -1,4 +1,4 @@
-//! The desktop portal, through which GNOME and KDE allow input and screenshots once the person agrees.
+//! The desktop portal, through which GNOME and KDE allow input and screenshots after consent.
 
 mod remote;
 mod screenshot;

@@ -24,7 +24,7 @@ const LOOK_FOR_ANSWER_EVERY: Duration = Duration::from_millis(250);
 
 pub struct Remote {
     session: Session,
-    /// For the layout.
+    /// Used only to read the keyboard layout and the monitors.
     link: Option<Link>,
     symbols: Vec<char>,
 }
@@ -37,14 +37,14 @@ impl Remote {
         Some(session.map(|session| Remote { session, link, symbols: Vec::new() }))
     }
 
-    /// Which of them is active is told only to the window that has the focus.
+    /// Whether each layout has `c`. Only the focused window is told which layout is active.
     fn layouts_with(&self, c: char) -> Vec<bool> {
         let keymap = self.link.as_ref().and_then(|link| link.told.keymap.as_deref());
         keymap.map_or(vec![c.is_ascii()], |keymap| groups_with(keymap, c))
     }
 
-    /// GNOME divides a point by its monitor's scale, and takes none beyond the monitor's size.
-    /// This is the share of the way that is then left.
+    /// GNOME divides a point by its monitor's scale, and rejects points beyond the monitor's size.
+    /// Returns the fraction of the distance that a relative move then has to cover.
     fn shortfall(&mut self, place: Point) -> Option<f64> {
         let link = self.link.as_mut().filter(|_| runs_under("GNOME"))?;
         link.monitors().log_err("listing monitors")?;
@@ -62,7 +62,7 @@ impl Remote {
         let layouts = self.layouts_with(c);
         if layouts.is_empty() || layouts.contains(&false) {
             return Err(InputError::Refused(format!(
-                "the portal cannot type {c:?}, which a keyboard layout lacks that may be the active one; `set_value` can put it in a field"
+                "the portal cannot type {c:?}: a keyboard layout lacks it, and may be the active one; `set_value` can put it in a field"
             )));
         }
         let index = self.symbols.iter().position(|&known| known == c).unwrap_or_else(|| {
@@ -118,7 +118,7 @@ impl Injector for Remote {
     }
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult {
-        // The end of a session lets go of its keys.
+        // Ending a session releases its keys, so releases can be skipped.
         let is_over = self.hindrance().is_some();
         strokes.iter().filter(|&&(_, down)| down || !is_over).try_for_each(|&(code, down)| {
             let number = evdev_code(code);
@@ -152,7 +152,7 @@ impl Injector for Remote {
         let is_sideways = matches!(direction, Direction::Left | Direction::Right);
         let axis = if is_sideways { Axis::Horizontal } else { Axis::Vertical };
         let sign = if matches!(direction, Direction::Up | Direction::Left) { -1 } else { 1 };
-        // KDE takes the steps for pixels.
+        // KDE treats the steps as pixels.
         let notch = if runs_under("KDE") { 15 } else { 1 };
         let steps = sign * notch * i32::from(lines);
         self.session.send(async |portal, session| {
@@ -181,7 +181,7 @@ impl Injector for Remote {
         shortfall.map_or(Ok(()), |share| self.move_relative(x * share, y * share))
     }
 
-    /// On a scaled GNOME monitor `move_to` takes a detour, which a drag must not.
+    /// On a scaled GNOME monitor `move_to` moves in two steps, which would distort a drag.
     fn drag(&mut self, from: Point, to: Point) -> InputResult {
         if self.shortfall(to).is_some() { self.move_by(to - from) } else { self.move_to(to) }
     }

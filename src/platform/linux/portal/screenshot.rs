@@ -1,4 +1,4 @@
-//! The portal's screenshot: one PNG file of the whole desktop, in its real pixels.
+//! The portal's screenshot: one PNG file of the whole desktop, in physical pixels.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -14,7 +14,7 @@ use crate::logging::LogError;
 use crate::platform::raster::{Packing, Raster};
 use crate::platform::{InputError, InputResult};
 
-/// The first time, the person is asked.
+/// Long, since the first screenshot shows a consent dialog.
 const TAKEN_WITHIN: Duration = Duration::from_secs(15);
 const MAX_PICTURE_BYTES: usize = 1 << 30;
 
@@ -50,10 +50,10 @@ fn take() -> InputResult<Raster> {
     let path = percent_encoding::percent_decode_str(uri.trim_start_matches("file://")).collect();
     let path = PathBuf::from(std::ffi::OsString::from_vec(path));
     let raster = File::open(&path).log_err("opening the portal's screenshot").and_then(decode);
-    // It was made for us, and would fill the person's pictures.
+    // Delete the file, or screenshots would pile up in the person's pictures folder.
     raster
         .inspect(|_| _ = std::fs::remove_file(&path))
-        .ok_or_else(|| refused("the portal's screenshot is no colour PNG that can be read"))
+        .ok_or_else(|| refused("the portal's screenshot is not a readable colour PNG"))
 }
 
 pub fn capture(desktop: Rect, area: Rect) -> InputResult<Vec<u8>> {

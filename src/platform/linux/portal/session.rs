@@ -19,7 +19,7 @@ use crate::logging::LogError;
 use crate::platform::{InputError, InputResult, write_private};
 
 const DEVICES: BitFlags<DeviceType> = make_bitflags!(DeviceType::{Keyboard | Pointer});
-/// With a valid token nobody is asked, and the answer comes within this time.
+/// With a valid token no dialog is shown, and the reply comes within this time.
 const RESTORED_WITHIN: Duration = Duration::from_secs(1);
 /// Keeps an agent from showing the dialog again and again.
 const ASK_AGAIN_AFTER: Duration = Duration::from_secs(60);
@@ -61,7 +61,7 @@ fn monitor(stream: &Stream) -> Option<(u32, Rect)> {
     Some((stream.pipe_wire_node_id(), Rect::at(Point::new(x, y), Point::new(width, height))))
 }
 
-/// The portal rejects a token that is no UUID, and would do so at every start.
+/// Ignores a token that is not a UUID, since the portal would reject it at every start.
 fn read_token(file: &Path) -> Option<String> {
     let token = std::fs::read_to_string(file).ok()?.trim().to_owned();
     (token.len() == 36 && token.chars().all(|c| c == '-' || c.is_ascii_hexdigit())).then_some(token)

@@ -11,7 +11,7 @@ pub trait Compositor: Send {
         false
     }
 
-    /// The frontmost first. A window keeps its id for as long as it is open.
+    /// Frontmost first. A window keeps its id for as long as it is open.
     fn windows(&mut self) -> InputResult<Vec<Window>>;
 
     fn activate(&mut self, window: WindowId) -> InputResult;
@@ -19,7 +19,7 @@ pub trait Compositor: Send {
     /// A number that changes whenever a window opens, closes or takes the focus.
     fn focus_mark(&mut self) -> InputResult<u64>;
 
-    /// Returns whether `focus_mark` changed within `limit`.
+    /// Returns whether `focus_token` changed within `limit`.
     fn await_change(&mut self, limit: Duration) -> InputResult<bool>;
 
     /// For lock screens that do not announce themselves on D-Bus.

@@ -21,7 +21,7 @@ use crate::keys::{Direction, Key};
 use crate::platform::os::uinput::evdev_code;
 use crate::platform::{Code, Injector, InputResult, Need, Stroke, check_no_input_method, tapping};
 
-/// How far libinput says that one notch of a wheel scrolls.
+/// The scroll distance that libinput reports for one wheel notch.
 const NOTCH: f64 = 15.0;
 
 pub struct Virtual {
@@ -32,14 +32,14 @@ pub struct Virtual {
     down: BTreeSet<u16>,
 }
 
-/// Programs tell a double click by this clock.
+/// The event timestamp, which apps use to detect double clicks.
 fn now() -> u32 {
     let time = clock_gettime(ClockId::Monotonic);
     (time.tv_sec * 1000 + time.tv_nsec / 1_000_000) as u32
 }
 
 impl Virtual {
-    /// Nothing if the compositor lends no such devices.
+    /// Returns `None` if the compositor offers no virtual keyboard or pointer.
     pub fn create(link: Link) -> Option<InputResult<Virtual>> {
         let seat: WlSeat = link.bind(1, Quiet)?;
         let keyboards: ZwpVirtualKeyboardManagerV1 = link.bind(1, Quiet)?;
@@ -60,7 +60,7 @@ impl Virtual {
         self.link.sync()
     }
 
-    /// The compositor does not work them out from the keys.
+    /// The compositor does not derive the modifier state from key events.
     fn send_modifiers(&self) {
         self.keyboard.modifiers(modifier_mask(self.down.iter().copied()), 0, 0, 0);
     }
@@ -133,7 +133,7 @@ impl Injector for Virtual {
         Ok(())
     }
 
-    /// Aims at a quarter into the pixel, which rounding either way leaves it in.
+    /// Aims a quarter into the pixel, so that both rounding and truncation land on it.
     fn move_to(&mut self, place: Point) -> InputResult {
         let all = self.link.whole()?;
         let at = place - all.start();

@@ -1,6 +1,6 @@
-//! The keymap of our virtual keyboard, which is ours to write. Pure.
+//! Generates the keymap of our virtual keyboard. Pure.
 //!
-//! It is the US layout. Any other character is lent the third or fourth level of a letter's key,
+//! It is the US layout. Any other character is mapped to the third or fourth level of a letter key,
 //! since some programs drop keys that no real keyboard has.
 
 use std::fmt::Write;
@@ -24,7 +24,7 @@ const MODIFIERS: [(&str, u32, &[u16]); 5] = [
 #[derive(Default)]
 pub struct Keymap {
     lent: Vec<char>,
-    /// The loan that ends when another is needed.
+    /// The slot to reuse next once all are taken.
     oldest: usize,
 }
 
@@ -41,7 +41,7 @@ pub fn modifier_mask(down: impl Iterator<Item = u16>) -> u32 {
     down.fold(0, |all, code| all | mask(code))
 }
 
-/// For each layout of a keymap in XKB's text form, whether it has `c` within a compositor's reach.
+/// For each layout of an XKB text keymap, whether it has `c` on a level that a compositor can type.
 pub fn groups_with(keymap: &str, c: char) -> Vec<bool> {
     const LEVELS: usize = 3;
     let wanted = keysym(Key::Char(c));
@@ -64,7 +64,7 @@ pub fn groups_with(keymap: &str, c: char) -> Vec<bool> {
     groups.map(|group| keys.iter().any(|key| key[group % key.len()])).collect()
 }
 
-/// Of a keymap in XKB's text form.
+/// The layout names in an XKB text keymap.
 pub fn group_names(keymap: &str) -> Vec<String> {
     let symbols = keymap.split_once("xkb_symbols").map_or("", |parts| parts.1);
     let lines = symbols.lines().filter(|line| line.trim_start().starts_with("name["));
@@ -72,7 +72,7 @@ pub fn group_names(keymap: &str) -> Vec<String> {
 }
 
 impl Keymap {
-    /// The positions to press, in order, and whether the keymap has changed for them.
+    /// The keycodes to press, in order, and whether the keymap had to change for them.
     pub fn place(&mut self, key: Key) -> (Vec<u16>, bool) {
         let c = match (key.us_positions(), key) {
             (None, Key::Char(c)) => c,

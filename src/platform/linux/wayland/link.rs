@@ -1,4 +1,4 @@
-//! The connection to the compositor, and what it has told of its outputs and windows.
+//! The connection to the compositor, and the state of its outputs and windows.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -38,14 +38,14 @@ pub struct Link {
 
 #[derive(Default)]
 pub struct Told {
-    /// Each by its name, with its interface and version.
+    /// Interface and version, keyed by the global's name.
     globals: BTreeMap<u32, (String, u32)>,
     pub outputs: BTreeMap<u32, Output>,
     pub toplevels: Vec<(ZwlrForeignToplevelHandleV1, Window)>,
-    /// Counts the windows that came, went or took the focus.
+    /// Counts window opens, closes and focus changes.
     pub changes: u64,
     pub frame: Frame,
-    /// The seat's, in XKB's text form.
+    /// The seat's keymap, in XKB's text form.
     pub keymap: Option<String>,
     answers: u64,
 }
@@ -53,14 +53,14 @@ pub struct Told {
 pub struct Output {
     pub handle: WlOutput,
     pub name: String,
-    /// In the compositor's own units, which on a dense screen are several pixels.
+    /// In logical units, which are several pixels each on a high-DPI screen.
     pub area: Rect,
     pub transform: u32,
-    /// Its real pixels along the longer side.
+    /// The longer side, in physical pixels.
     pub reach: i32,
 }
 
-/// The capture that is under way.
+/// The screen capture in progress.
 #[derive(Default)]
 pub struct Frame {
     /// The buffer that the compositor asks for: its format, width, height and stride.
@@ -69,7 +69,7 @@ pub struct Frame {
     pub has_worked: Option<bool>,
 }
 
-/// For objects that have nothing to tell.
+/// User data for objects whose events are ignored.
 pub struct Quiet;
 
 pub fn lost(error: impl Display) -> InputError {
@@ -78,7 +78,7 @@ pub fn lost(error: impl Display) -> InputError {
     ))
 }
 
-/// What is written to it is shared with the compositor.
+/// An anonymous file for sharing memory with the compositor.
 pub fn memory_file() -> InputResult<File> {
     memfd_create("padhelm", MemfdFlags::CLOEXEC).map(File::from).map_err(lost)
 }
@@ -116,13 +116,13 @@ impl Link {
         Some(self.registry.bind(name, newest.min(version), &self.handle(), data))
     }
 
-    /// Its user and its process.
+    /// The compositor's uid and pid.
     pub fn compositor(&self) -> Option<(u32, i32)> {
         let peer = rustix::net::sockopt::socket_peercred(self.connection.as_fd()).ok()?;
         Some((peer.uid.as_raw(), peer.pid.as_raw_nonzero().get()))
     }
 
-    /// Handles events until `is_done`, and tells whether that came in time.
+    /// Handles events until `is_done`. Returns false on timeout.
     pub fn wait(&mut self, within: Duration, is_done: impl Fn(&Told) -> bool) -> InputResult<bool> {
         let due = Instant::now() + within;
         let is_fault = |error: &WaylandError| !matches!(error, WaylandError::Io(it) if it.kind() == ErrorKind::WouldBlock);
@@ -159,7 +159,7 @@ impl Link {
         whole(&self.monitors()?).ok_or_else(|| InputError::Refused("no monitor is on".into()))
     }
 
-    /// Wayland has no primary one, so the one at the top left comes first.
+    /// Wayland has no primary monitor, so the top-left one is listed first and marked primary.
     pub fn monitors(&mut self) -> InputResult<Vec<Monitor>> {
         self.sync()?;
         let is_new = |(name, (interface, _)): &(&u32, &(String, u32))| {
@@ -168,7 +168,7 @@ impl Link {
         let new: Vec<u32> = self.told.globals.iter().filter(is_new).map(|it| *it.0).collect();
         if !new.is_empty() {
             let manager: ZxdgOutputManagerV1 =
-                self.bind(2, Quiet).ok_or_else(|| lost("it does not say where its outputs are"))?;
+                self.bind(2, Quiet).ok_or_else(|| lost("it does not report output positions"))?;
             for id in new {
                 let handle = self.registry.bind(id, 1, &self.handle(), id);
                 manager.get_xdg_output(&handle, &self.handle(), id);
@@ -189,7 +189,7 @@ impl Link {
         Ok(monitors)
     }
 
-    /// From now on `told.keymap` follows the seat's.
+    /// Keeps `state.keymap` in step with the seat's keymap from now on.
     pub fn follow_keymap(&mut self) -> InputResult {
         self.bind::<WlSeat, _>(1, ());
         self.sync().and_then(|()| self.sync())
@@ -200,7 +200,7 @@ impl<P: Proxy> Dispatch<P, Quiet> for Told {
     fn event(_: &mut Told, _: &P, _: P::Event, _: &Quiet, _: &Connection, _: &QueueHandle<Told>) {}
 }
 
-/// Spares each interface the long signature of `Dispatch::event`.
+/// Implements `Dispatch` for an interface without repeating the long signature of `event`.
 macro_rules! hear {
     ($interface:ty, $data:ty, |$told:pat_param, $proxy:pat_param, $event:pat_param, $own:pat_param, $queue:pat_param| $body:expr $(, $more:item)?) => {
         impl wayland_client::Dispatch<$interface, $data> for Told {

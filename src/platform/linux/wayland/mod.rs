@@ -1,4 +1,4 @@
-//! A Wayland session. What it allows differs by compositor, and is found out on connecting.
+//! The Wayland back end. Features differ by compositor, and are detected on connecting.
 
 mod compositor;
 mod injector;

@@ -1,4 +1,4 @@
-//! The desktop under Wayland, from the best source that this compositor has for each thing.
+//! Monitors, screenshots and windows under Wayland, from the best source the compositor offers.
 
 use std::time::Duration;
 
@@ -18,11 +18,11 @@ pub struct WaylandScreen {
     link: Link,
     screencopy: Option<Screencopy>,
     compositor: Box<dyn Compositor>,
-    /// As last listed.
+    /// The result of the last `windows` call.
     listed: Vec<Window>,
 }
 
-/// The names of the layouts that real keyboards have, such as `English (US)`.
+/// The layout names of the physical keyboards, such as `English (US)`.
 pub fn layout_names() -> InputResult<Vec<String>> {
     let mut link = Link::connect()?;
     // Sway shows apps the keymap of the keyboard that was used last, which may be ours.
@@ -67,7 +67,7 @@ impl Screen for WaylandScreen {
     }
 
     fn keyboard(&mut self, _product: &str) -> InputResult<Box<dyn Keyboard>> {
-        Err(InputError::Refused("Wayland does not tell one keyboard's layout".to_owned()))
+        Err(InputError::Refused("Wayland does not report per-keyboard layouts".to_owned()))
     }
 
     fn swaps_buttons(&mut self, product: &str) -> InputResult<bool> {
@@ -94,7 +94,7 @@ impl Windows for WaylandScreen {
         self.compositor.focus_mark()
     }
 
-    /// Only the compositor may ping a window.
+    /// Only the compositor may ping a window, so this detects only stopped processes.
     fn responding(&mut self, all: &[&Window], _: Duration) -> InputResult<Vec<Option<bool>>> {
         Ok(all.iter().map(|window| window.pid.is_some_and(is_stopped).then_some(false)).collect())
     }
@@ -104,7 +104,7 @@ impl Windows for WaylandScreen {
     }
 
     fn capture_covered(&mut self, _: &Window, _: &[Rect]) -> InputResult<Vec<u8>> {
-        Err(InputError::Refused("Wayland gives out only what is on the screen".to_owned()))
+        Err(InputError::Refused("Wayland cannot capture a covered window".to_owned()))
     }
 
     fn await_change(&mut self, within: Duration) -> InputResult<bool> {

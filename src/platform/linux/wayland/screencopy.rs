@@ -1,4 +1,4 @@
-//! Pixels from the outputs of a wlroots compositor.
+//! Screenshots through the wlroots screencopy protocol.
 
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
@@ -33,7 +33,7 @@ hear!(ZwlrScreencopyFrameV1, (), |Told { frame, .. }, _, event, _, _| match even
     _ => {}
 });
 
-/// Wayland names a pixel's parts from the highest bit.
+/// Wayland names channels from the highest bit down, the reverse of their order in memory.
 fn packing(format: Format) -> Option<Packing> {
     Some(match format {
         Format::Argb8888 | Format::Xrgb8888 => Packing::Bgrx,

@@ -1,4 +1,4 @@
-//! SwaySocket's own socket, which tells what no Wayland protocol does: each window's place and process.
+//! Sway's IPC socket, which gives what no Wayland protocol does: each window's position and pid.
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -20,7 +20,7 @@ const RUN_COMMAND: u32 = 0;
 const GET_TREE: u32 = 4;
 const GET_INPUTS: u32 = 100;
 const MAX_ANSWER_BYTES: u64 = 32 << 20;
-/// The output that holds the windows that were put away.
+/// The output that holds the scratchpad's hidden windows.
 const SCRATCHPAD: &str = "__i3";
 
 pub struct SwaySocket(UnixStream);
@@ -34,18 +34,18 @@ struct Node {
     pid: Option<u32>,
     app_id: Option<String>,
     window_properties: X11Properties,
-    /// Of an X11 app's window.
+    /// Only for X11 windows.
     window_type: Option<String>,
     /// Without the title bar.
     rect: Rect,
-    /// Counted from `rect`.
+    /// Relative to `rect`.
     window_rect: Rect,
     deco_rect: Rect,
     visible: bool,
     focused: bool,
     fullscreen_mode: u8,
     nodes: Vec<Node>,
-    /// The frontmost last.
+    /// Frontmost last.
     floating_nodes: Vec<Node>,
 }
 
@@ -68,7 +68,7 @@ struct Libinput {
     left_handed: Option<String>,
 }
 
-/// What a window takes over from the nodes around it. Those in front sort first.
+/// What a window inherits from its ancestor nodes. Windows in front sort first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Setting {
     is_put_away: bool,
@@ -93,7 +93,7 @@ impl Node {
             .for_each(|it| it.gather(setting, found));
     }
 
-    /// SwaySocket does not say which windows are dialogs, but it floats them.
+    /// Sway does not mark dialogs, but it floats them.
     fn window(&self, setting: Setting, all: &[(Setting, &Node)]) -> Window {
         let elders = all.iter().map(|it| it.1).filter(|it| it.pid == self.pid && it.id < self.id);
         let owner = elders.map(|it| it.id).max().filter(|_| !setting.is_tiled);
@@ -133,7 +133,7 @@ impl Node {
 }
 
 impl SwaySocket {
-    /// By the compositor's process first: a service is not always told SWAYSOCK, or a fresh one.
+    /// Tries the compositor's pid first, since a service's SWAYSOCK may be unset or stale.
     pub fn connect(compositor: Option<(u32, i32)>) -> Option<SwaySocket> {
         let usual = variable("XDG_RUNTIME_DIR").zip(compositor);
         let usual =

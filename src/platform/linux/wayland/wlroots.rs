@@ -24,7 +24,7 @@ use crate::platform::{InputResult, Kind, Window, WindowId, id_from};
 
 const LOCKERS: [&str; 4] = ["swaylock", "hyprlock", "gtklock", "waylock"];
 
-/// The protocol has no window id that holds across connections, so the process keeps one open.
+/// Window ids are not stable across connections, so the process shares a single one.
 static SHARED: Mutex<Option<Arc<Shared>>> = Mutex::new(None);
 
 struct Shared {
@@ -35,7 +35,7 @@ struct Shared {
 
 pub struct Wlroots {
     shared: Arc<Shared>,
-    /// The count of changes that this user has seen.
+    /// The count of changes that this instance has seen.
     seen: u64,
     accessible: AccessibleWindows,
 }
@@ -67,7 +67,7 @@ impl Shared {
 }
 
 impl Wlroots {
-    /// Returns `None` if the compositor at `link` does not list its windows.
+    /// Returns `None` if the compositor does not list its windows.
     pub fn connect(link: &Link) -> InputResult<Option<Wlroots>> {
         if link.global::<Manager>().is_none() {
             return Ok(None);
@@ -93,7 +93,7 @@ impl Wlroots {
 }
 
 impl Compositor for Wlroots {
-    /// The compositor knows every window, and accessibility the processes of some.
+    /// The compositor lists every window, and AT-SPI adds the process where it can.
     fn windows(&mut self) -> InputResult<Vec<Window>> {
         let frames =
             self.accessible.windows().log_err("listing accessible windows").unwrap_or_default();
@@ -133,7 +133,7 @@ impl Compositor for Wlroots {
     }
 }
 
-/// Never repeats, so a stale id, even from an earlier run, names no other window.
+/// Never repeats, so a stale id, even from an earlier run, cannot match another window.
 fn new_id() -> WindowId {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     id_from((std::process::id(), COUNT.fetch_add(1, Relaxed)))

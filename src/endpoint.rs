@@ -10,9 +10,9 @@ use serde_json::Value;
 use ureq::typestate::WithBody;
 
 use crate::home::read_text;
-use crate::words::shorten;
+use crate::text::shorten;
 
-const MAX_ANSWER_BYTES: u64 = 1 << 20;
+const MAX_RESPONSE_BYTES: u64 = 1 << 20;
 
 pub fn post(
     url: &str,
@@ -30,11 +30,11 @@ pub fn post(
 }
 
 /// Returns the string at the JSON `pointer` in a successful response.
-pub fn text_at(
+pub fn response_text_at(
     mut response: ureq::http::Response<ureq::Body>,
     pointer: &str,
 ) -> anyhow::Result<String> {
-    let body = response.body_mut().with_config().limit(MAX_ANSWER_BYTES).read_to_vec()?;
+    let body = response.body_mut().with_config().limit(MAX_RESPONSE_BYTES).read_to_vec()?;
     let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
     match answer.pointer(pointer).and_then(Value::as_str) {
         Some(text) if response.status().is_success() => Ok(text.to_owned()),

@@ -10,14 +10,13 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::api::{Battery, DeviceState, Event, Stamped, to_json};
+use crate::api::{Battery, DeviceState, Event, TimedEvent, to_json};
 
 pub const RING_SIZE: usize = 1000;
 const MAX_RING_BYTES: usize = 4 << 20;
 const MAX_FEEDS: usize = 1024;
 pub const MAX_WAITERS: usize = 1024;
-/// The calls that wait for a press, and the daemon's own listener.
-const MAX_LISTENERS: usize = MAX_WAITERS + 1;
+
 const MAX_UNREAD: usize = 16;
 /// A feed this far behind is ended. Feeds share each event's text, so all of them together
 /// hold little more than this.
@@ -25,26 +24,28 @@ const MAX_BACKLOG_BYTES: usize = 32 << 20;
 
 /// Publishing never waits for a client.
 #[derive(Clone, Default)]
-pub struct Events(Arc<Mutex<Stream>>);
+pub struct Events(Arc<Mutex<EventStreamState>>);
 
 #[derive(Default)]
-struct Stream {
+struct EventStreamState {
     ring: VecDeque<(u64, Arc<str>)>,
     ring_bytes: usize,
-    latest: BTreeMap<(u8, String), Stamped>,
-    outlets: Vec<Outlet>,
-    listeners: Vec<(Filter, mpsc::Sender<Stamped>)>,
+    latest: BTreeMap<(u8, String), TimedEvent>,
+    feeds: Vec<FeedSender>,
+    listeners: Vec<Listener>,
+    /// Listeners that belong to a call which waits for a press.
+    waiters: Vec<Listener>,
 }
 
-type Filter = Box<dyn Fn(&Event) -> bool + Send>;
+type Listener = (Box<dyn Fn(&Event) -> bool + Send>, mpsc::Sender<TimedEvent>);
 
-struct Outlet {
+struct FeedSender {
     sender: mpsc::UnboundedSender<Arc<str>>,
     backlog: Arc<AtomicUsize>,
 }
 
 /// One client's events as JSON, in order and without a gap.
-pub struct Feed {
+pub struct EventFeed {
     receiver: mpsc::UnboundedReceiver<Arc<str>>,
     backlog: Arc<AtomicUsize>,
 }
@@ -59,11 +60,11 @@ impl Events {
     pub fn publish(&self, event: Event) -> u64 {
         let route = event.route();
         let mut stream = self.0.lock();
-        let stamped = Stamped { ts: now_ms(), event };
-        let ts = stamped.ts;
-        let text: Arc<str> = serde_json::to_string(&stamped).unwrap_or_default().into();
+        let timed = TimedEvent { ts: now_ms(), event };
+        let ts = timed.ts;
+        let text: Arc<str> = serde_json::to_string(&timed).unwrap_or_default().into();
         if route.socket {
-            stream.outlets.retain(|outlet| outlet.offer(&text));
+            stream.feeds.retain(|feed| feed.try_send(&text));
         }
         if route.ring {
             stream.ring_bytes += text.len();
@@ -72,31 +73,42 @@ impl Events {
                 stream.ring_bytes -= stream.ring.pop_front().map_or(0, |(_, oldest)| oldest.len());
             }
         }
-        for (_, listener) in stream.listeners.iter().filter(|(wants, _)| wants(&stamped.event)) {
-            _ = listener.try_send(stamped.clone());
+        let listeners = stream.listeners.iter().chain(&stream.waiters);
+        for (_, listener) in listeners.filter(|(wants, _)| wants(&timed.event)) {
+            _ = listener.try_send(timed.clone());
         }
-        stream.remember(stamped);
+        stream.update_snapshot(timed);
         ts
     }
 
     /// Subscribes a part of the daemon to events that match `wants`. Events are dropped while
-    /// `MAX_UNREAD` are unread. Returns `None` if there are too many listeners.
-    pub fn listen(
+    /// `MAX_UNREAD` are unread.
+    pub fn listen(&self, wants: fn(&Event) -> bool) -> mpsc::Receiver<TimedEvent> {
+        let (sender, receiver) = mpsc::channel(MAX_UNREAD);
+        self.0.lock().listeners.push((Box::new(wants), sender));
+        receiver
+    }
+
+    /// Like `listen`, for a call. Returns `None` if too many calls are waiting.
+    pub fn add_waiter(
         &self,
         wants: impl Fn(&Event) -> bool + Send + 'static,
-    ) -> Option<mpsc::Receiver<Stamped>> {
-        let listeners = &mut self.0.lock().listeners;
-        listeners.retain(|(_, listener)| !listener.is_closed());
-        (listeners.len() < MAX_LISTENERS).then(|| {
-            let (sender, receiver) = mpsc::channel(MAX_UNREAD);
-            listeners.push((Box::new(wants), sender));
-            receiver
-        })
+    ) -> Option<mpsc::Receiver<TimedEvent>> {
+        let waiters = &mut self.0.lock().waiters;
+        waiters.retain(|(_, waiter)| !waiter.is_closed());
+        let (sender, receiver) =
+            (waiters.len() < MAX_WAITERS).then(|| mpsc::channel(MAX_UNREAD))?;
+        waiters.push((Box::new(wants), sender));
+        Some(receiver)
+    }
+
+    pub fn waiter_count(&self) -> usize {
+        self.0.lock().waiters.iter().filter(|(_, waiter)| !waiter.is_closed()).count()
     }
 
     /// Puts a state into the snapshot without announcing a change.
     pub fn seed(&self, event: Event) {
-        self.0.lock().remember(Stamped { ts: now_ms(), event });
+        self.0.lock().update_snapshot(TimedEvent { ts: now_ms(), event });
     }
 
     pub fn forget_pad(&self, pad: &str) {
@@ -104,27 +116,25 @@ impl Events {
     }
 
     /// Returns a feed that starts with the snapshot, or `None` if there are too many feeds.
-    pub fn subscribe(&self) -> Option<Feed> {
-        if self.feed_count() >= MAX_FEEDS {
+    pub fn subscribe(&self) -> Option<EventFeed> {
+        let mut stream = self.0.lock();
+        if stream.open_feeds() >= MAX_FEEDS {
             return None;
         }
         let (sender, receiver) = mpsc::unbounded_channel();
-        let outlet = Outlet { sender, backlog: Arc::default() };
-        let feed = Feed { receiver, backlog: outlet.backlog.clone() };
-        let mut stream = self.0.lock();
-        for stamped in stream.latest.values() {
-            let mut event = to_json(stamped);
+        let feed_sender = FeedSender { sender, backlog: Arc::default() };
+        let feed = EventFeed { receiver, backlog: feed_sender.backlog.clone() };
+        for timed in stream.latest.values() {
+            let mut event = to_json(timed);
             event.as_object_mut().map(|it| it.insert("source".into(), "snapshot".into()));
-            outlet.offer(&event.to_string().into());
+            feed_sender.try_send(&event.to_string().into());
         }
-        stream.outlets.push(outlet);
+        stream.feeds.push(feed_sender);
         Some(feed)
     }
 
     pub fn feed_count(&self) -> usize {
-        let mut stream = self.0.lock();
-        stream.outlets.retain(|outlet| !outlet.sender.is_closed());
-        stream.outlets.len()
+        self.0.lock().open_feeds()
     }
 
     /// The newest `limit` events from `since_ts` on, oldest first, and the size of the ring.
@@ -138,17 +148,22 @@ impl Events {
     }
 
     /// The present state, as the events that last changed it.
-    pub fn snapshot(&self) -> Vec<Stamped> {
+    pub fn snapshot(&self) -> Vec<TimedEvent> {
         self.0.lock().latest.values().cloned().collect()
     }
 }
 
-impl Stream {
-    fn remember(&mut self, stamped: Stamped) {
-        let cleared = stamped.event.cleared_slot();
-        let pad = stamped.event.pad().to_owned();
-        if let Some(slot) = stamped.event.route().slot {
-            self.latest.insert((slot, pad.clone()), stamped);
+impl EventStreamState {
+    fn open_feeds(&mut self) -> usize {
+        self.feeds.retain(|feed| !feed.sender.is_closed());
+        self.feeds.len()
+    }
+
+    fn update_snapshot(&mut self, timed: TimedEvent) {
+        let cleared = timed.event.cleared_slot();
+        let pad = timed.event.pad().to_owned();
+        if let Some(slot) = timed.event.route().slot {
+            self.latest.insert((slot, pad.clone()), timed);
         }
         if let Some(slot) = cleared {
             self.latest.remove(&(slot, pad));
@@ -157,7 +172,7 @@ impl Stream {
 }
 
 /// Where an event goes.
-struct Route {
+struct EventRoute {
     socket: bool,
     ring: bool,
     /// A new client receives the latest event of each slot, in slot order.
@@ -165,7 +180,7 @@ struct Route {
 }
 
 impl Event {
-    fn route(&self) -> Route {
+    fn route(&self) -> EventRoute {
         let (socket, ring, slot) = match self {
             Event::LayerChange { .. } => (true, true, Some(0)),
             Event::WheelState { .. } => (true, true, Some(1)),
@@ -199,7 +214,7 @@ impl Event {
             | Event::ActionFailed(_)
             | Event::BindingSuspended(_) => (true, true, None),
         };
-        Route { socket, ring, slot }
+        EventRoute { socket, ring, slot }
     }
 
     /// The pad's name for events whose slot is per pad; otherwise empty.
@@ -222,14 +237,14 @@ impl Event {
     }
 }
 
-impl Outlet {
-    fn offer(&self, text: &Arc<str>) -> bool {
+impl FeedSender {
+    fn try_send(&self, text: &Arc<str>) -> bool {
         self.backlog.fetch_add(text.len(), Relaxed) < MAX_BACKLOG_BYTES
             && self.sender.send(text.clone()).is_ok()
     }
 }
 
-impl Feed {
+impl EventFeed {
     /// Every event that is ready, waiting for the first. Empty once the feed fell too far behind.
     pub async fn next_batch(&mut self) -> Vec<Arc<str>> {
         let mut batch = Vec::new();

@@ -39,7 +39,7 @@ impl Point {
     }
 
     /// The length along the longer axis.
-    pub fn reach(self) -> i32 {
+    pub fn max_abs(self) -> i32 {
         self.x.abs().max(self.y.abs())
     }
 
@@ -102,14 +102,14 @@ impl Rect {
         (self.x..self.end().x).contains(&point.x) && (self.y..self.end().y).contains(&point.y)
     }
 
-    pub fn overlap(self, other: Rect) -> Option<Rect> {
+    pub fn intersection(self, other: Rect) -> Option<Rect> {
         let start = Point::new(self.x.max(other.x), self.y.max(other.y));
         let end = Point::new(self.end().x.min(other.end().x), self.end().y.min(other.end().y));
         Rect::between(start, end)
     }
 
     /// The bounding box of both.
-    pub fn span(self, other: Rect) -> Rect {
+    pub fn union(self, other: Rect) -> Rect {
         let start = Point::new(self.x.min(other.x), self.y.min(other.y));
         let end = Point::new(self.end().x.max(other.end().x), self.end().y.max(other.end().y));
         Rect::between(start, end).unwrap_or(self)
@@ -119,18 +119,18 @@ impl Rect {
         Rect { x: start.x, y: start.y, width: size.x, height: size.y }
     }
 
-    pub fn counted_from(self, origin: Point) -> Rect {
+    pub fn relative_to(self, origin: Point) -> Rect {
         Rect::at(self.start() - origin, self.size())
     }
 
-    pub fn pixels(self) -> i64 {
+    pub fn pixel_count(self) -> i64 {
         i64::from(self.width) * i64::from(self.height)
     }
 
     /// Subtracts `holes`, and returns the rest as rectangles that do not overlap.
-    pub fn without(self, holes: impl IntoIterator<Item = Rect>) -> Vec<Rect> {
+    pub fn subtract(self, holes: impl IntoIterator<Item = Rect>) -> Vec<Rect> {
         let around = |piece: Rect, hole: Rect| {
-            let Some(hole) = piece.overlap(hole) else { return vec![piece] };
+            let Some(hole) = piece.intersection(hole) else { return vec![piece] };
             let start = piece.start();
             let end = piece.end();
             let at = Point::new;
@@ -145,7 +145,7 @@ impl Rect {
         })
     }
 
-    pub fn grown(self, by: i32) -> Rect {
+    pub fn inflate(self, by: i32) -> Rect {
         let margin = Point::new(by, by);
         Rect::between(self.start() - margin, self.end() + margin).unwrap_or(self)
     }
@@ -162,12 +162,12 @@ pub fn monitor_at(monitors: &[Monitor], point: Point) -> Option<&Monitor> {
 }
 
 /// The bounding box of all monitors.
-pub fn whole(monitors: &[Monitor]) -> Option<Rect> {
-    monitors.iter().map(|monitor| monitor.area).reduce(Rect::span)
+pub fn desktop_bounds(monitors: &[Monitor]) -> Option<Rect> {
+    monitors.iter().map(|monitor| monitor.area).reduce(Rect::union)
 }
 
 /// Lists the monitors' areas, for an error about a point that is off screen.
-pub fn describe(monitors: &[Monitor]) -> String {
+pub fn describe_monitors(monitors: &[Monitor]) -> String {
     monitors.iter().map(|monitor| monitor.area.to_string()).collect::<Vec<_>>().join("; ")
 }
 
@@ -187,14 +187,14 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn each_pixel_outside_the_holes_is_left_once(
             whole in any_rect(),
             holes in prop::collection::vec(any_rect(), 0..4),
         ) {
-            let pieces = whole.without(holes.clone());
+            let pieces = whole.subtract(holes.clone());
             for point in (-5..30).flat_map(|x| (-5..30).map(move |y| Point::new(x, y))) {
                 let is_left = whole.contains(point) && !holes.iter().any(|it| it.contains(point));
                 let count = pieces.iter().filter(|piece| piece.contains(point)).count();

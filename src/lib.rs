@@ -2,11 +2,11 @@
 //! events; this library only exists to serve the binary. `docs/architecture.md` maps the modules.
 
 // Each module uses only those above it. The blank lines keep rustfmt from sorting them.
-mod words;
+mod text;
 
 mod logging;
 
-mod rescue;
+mod recovery;
 
 mod geometry;
 

@@ -2,7 +2,7 @@
 
 use tokio::sync::{mpsc, oneshot};
 
-use crate::api::{AnyOutput, AnyRequest, Code, Op, OpResult};
+use crate::api::{AnyOutput, AnyRequest, ErrorCode, Op, OpResult};
 use crate::auth::Caller;
 
 /// Each sender also limits how many calls it has under way.
@@ -31,6 +31,8 @@ impl OpSender {
         let (reply, replied) = oneshot::channel();
         // A failed send drops `reply`, which the next line reports.
         _ = self.0.send(QueuedCall { caller, request, reply }).await;
-        replied.await.unwrap_or_else(|_| Err(Code::InternalError.because("padhelm is stopping")))
+        replied
+            .await
+            .unwrap_or_else(|_| Err(ErrorCode::InternalError.with_message("padhelm is stopping")))
     }
 }

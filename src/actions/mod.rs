@@ -7,15 +7,17 @@ mod program;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use process::{Heard, Running, ask, ask_patiently, converse};
+pub use process::{
+    ChildProcess, ProcessOutput, run_utility, run_utility_with_dialog, run_with_stdin,
+};
 pub use program::{expand_home, run as run_program};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 
 use crate::api::{AnyRequest, EventSource, OpenHud, PressVoiceKey};
 use crate::auth::Caller;
-use crate::helm::{Grip, Helm, Input};
-use crate::keymap::{Action, Control, Verb};
+use crate::helm::{Helm, KeyOrButton, PadInput};
+use crate::keymap::{BuiltinAction, Control, KeyAction};
 use crate::op_channel::OpSender;
 use crate::platform::{self, InputError};
 use crate::program::Program;
@@ -25,17 +27,17 @@ const MAX_CALLS: usize = 32;
 const APPLESCRIPT_LIMIT: Duration = Duration::from_secs(5);
 const NO_APPLESCRIPT: &str = "AppleScript runs only on macOS; bind a chord or a command instead";
 
-pub struct Failure {
+pub struct BindingFailure {
     pub message: String,
     /// False when any other binding would have failed as well, as with no display.
-    pub blames_binding: bool,
+    pub is_binding_fault: bool,
 }
 
-pub type Outcome = Result<(), Failure>;
+pub type BindingResult = Result<(), BindingFailure>;
 
 /// No call waits for what it starts.
 #[derive(Clone)]
-pub struct Actions {
+pub struct ActionDispatcher {
     helm: Helm,
     ops: OpSender,
     runtime: Handle,
@@ -45,64 +47,68 @@ pub struct Actions {
 }
 
 /// Returns the reason if this platform cannot run `action`.
-pub fn unsupported(action: &Action) -> Option<&'static str> {
-    if let Action::Macro(steps) = action {
-        return steps.iter().find_map(|step| unsupported(&step.1));
+pub fn unsupported_reason(action: &KeyAction) -> Option<&'static str> {
+    if let KeyAction::Macro(steps) = action {
+        return steps.iter().find_map(|step| unsupported_reason(&step.1));
     }
     let lacking =
-        matches!(action, Action::AppleScript(_)) && platform::APPLESCRIPT_RUNNER.is_none();
+        matches!(action, KeyAction::AppleScript(_)) && platform::APPLESCRIPT_RUNNER.is_none();
     lacking.then_some(NO_APPLESCRIPT)
 }
 
-impl Actions {
-    pub fn new(helm: Helm, ops: OpSender, runtime: Handle) -> Actions {
+impl ActionDispatcher {
+    pub fn new(helm: Helm, ops: OpSender, runtime: Handle) -> ActionDispatcher {
         let [calls, programs, sound] =
             [MAX_CALLS, MAX_PROGRAMS, 1].map(|limit| Arc::new(Semaphore::new(limit)));
-        Actions { helm, ops, runtime, calls, programs, sound }
+        ActionDispatcher { helm, ops, runtime, calls, programs, sound }
     }
 
     /// `done` may be called from any thread, or at once. The engine handles layers and wheels itself.
     pub fn start(
         &self,
         control: &Control,
-        action: &Action,
+        action: &KeyAction,
         is_held: bool,
-        done: impl FnOnce(Outcome) + Send + 'static,
+        done: impl FnOnce(BindingResult) + Send + 'static,
     ) {
         let source = || EventSource::new(control.to_string());
         let input = match action.clone() {
-            Action::Chord(chord) if is_held => Input::Hold(Grip::all_of(&chord)),
-            Action::Chord(chord) => Input::Tap(Grip::all_of(&chord), 1),
-            Action::Mouse(button, 1) if is_held => Input::Hold(vec![Grip::Button(button)]),
-            Action::Mouse(button, clicks) => Input::Tap(vec![Grip::Button(button)], clicks),
-            Action::Text(text) => Input::Text(text),
-            Action::Scroll(direction, lines) => Input::Scroll(direction, lines),
-            Action::Run(_) | Action::AppleScript(_)
-                if self.helm.is_dry_run() && unsupported(action).is_none() =>
+            KeyAction::Chord(chord) if is_held => PadInput::Hold(KeyOrButton::from_chord(&chord)),
+            KeyAction::Chord(chord) => PadInput::Tap(KeyOrButton::from_chord(&chord), 1),
+            KeyAction::Mouse(button, 1) if is_held => {
+                PadInput::Hold(vec![KeyOrButton::Button(button)])
+            }
+            KeyAction::Mouse(button, clicks) => {
+                PadInput::Tap(vec![KeyOrButton::Button(button)], clicks)
+            }
+            KeyAction::Text(text) => PadInput::Text(text),
+            KeyAction::Scroll(direction, lines) => PadInput::Scroll(direction, lines),
+            KeyAction::Run(_) | KeyAction::AppleScript(_)
+                if self.helm.is_dry_run() && unsupported_reason(action).is_none() =>
             {
-                self.helm.tell_simulated(action.to_string());
+                self.helm.publish_simulated(action.to_string());
                 return done(Ok(()));
             }
-            Action::Run(program) => return self.run(program, done),
-            Action::AppleScript(script) => return self.run_applescript(script, done),
-            Action::Call(operation, params) => {
+            KeyAction::Run(program) => return self.run(program, done),
+            KeyAction::AppleScript(script) => return self.run_applescript(script, done),
+            KeyAction::Call(operation, params) => {
                 return self.call(control, AnyRequest::from_json(operation, params), done);
             }
-            Action::Verb(Verb::OpenHud) => {
+            KeyAction::Builtin(BuiltinAction::OpenHud) => {
                 return self.call(control, AnyRequest::new::<OpenHud>(source()), done);
             }
-            Action::Verb(Verb::Voice) => {
+            KeyAction::Builtin(BuiltinAction::Voice) => {
                 return self.call(control, AnyRequest::new::<PressVoiceKey>(source()), done);
             }
-            Action::Verb(_)
-            | Action::Macro(_)
-            | Action::Layer(..)
-            | Action::Wheel(_)
-            | Action::Agent(_) => return done(Ok(())),
+            KeyAction::Builtin(_)
+            | KeyAction::Macro(_)
+            | KeyAction::Layer(..)
+            | KeyAction::Wheel(_)
+            | KeyAction::Agent(_) => return done(Ok(())),
         };
         self.helm.submit(control.clone(), input, move |result| {
-            done(result.map_err(|error| Failure {
-                blames_binding: matches!(error, InputError::Refused(_)),
+            done(result.map_err(|error| BindingFailure {
+                is_binding_fault: matches!(error, InputError::Refused(_)),
                 message: error.to_string(),
             }));
         });
@@ -112,27 +118,26 @@ impl Actions {
         &self,
         control: &Control,
         mut request: AnyRequest,
-        done: impl FnOnce(Outcome) + Send + 'static,
+        done: impl FnOnce(BindingResult) + Send + 'static,
     ) {
         let Ok(permit) = self.calls.clone().try_acquire_owned() else {
             let message =
                 format!("{MAX_CALLS} calls by keys are running already; wait for one to end");
-            return done(Err(Failure { message, blames_binding: false }));
+            return done(Err(BindingFailure { message, is_binding_fault: false }));
         };
-        if request.operation.takes("source") {
+        if request.operation.has_param("source") {
             request.json.entry("source").or_insert(control.to_string().into());
         }
         let ops = self.ops.clone();
-        let caller = Caller::key(&control.to_string());
+        let caller = Caller::for_control(&control.to_string());
         self.runtime.spawn(async move {
             let result = ops.send(caller, request).await;
             drop(permit);
             // Operations fail because of the desktop's state, so never suspend the binding.
-            done(
-                result
-                    .map(drop)
-                    .map_err(|error| Failure { message: error.message, blames_binding: false }),
-            );
+            done(result.map(drop).map_err(|error| BindingFailure {
+                message: error.message,
+                is_binding_fault: false,
+            }));
         });
     }
 
@@ -140,36 +145,37 @@ impl Actions {
         self.helm.release(control);
     }
 
-    pub fn run(&self, program: Program, done: impl FnOnce(Outcome) + Send + 'static) {
+    pub fn run(&self, program: Program, done: impl FnOnce(BindingResult) + Send + 'static) {
         let Ok(permit) = self.programs.clone().try_acquire_owned() else {
             let message =
                 format!("{MAX_PROGRAMS} commands are running already; wait for one to end");
-            return done(Err(Failure { message, blames_binding: false }));
+            return done(Err(BindingFailure { message, is_binding_fault: false }));
         };
         self.runtime.spawn(async move {
             let result = program::run(&program).await;
             drop(permit);
-            done(
-                result.map_err(|error| Failure {
-                    message: format!("{error:#}"),
-                    blames_binding: true,
-                }),
-            );
+            done(result.map_err(|error| BindingFailure {
+                message: format!("{error:#}"),
+                is_binding_fault: true,
+            }));
         });
     }
 
-    fn run_applescript(&self, script: String, done: impl FnOnce(Outcome) + Send + 'static) {
+    fn run_applescript(&self, script: String, done: impl FnOnce(BindingResult) + Send + 'static) {
         match platform::APPLESCRIPT_RUNNER {
             Some(runner) => {
                 let program = Program::new(runner, vec!["-e".to_owned(), script]);
                 self.run(Program { limit: Some(APPLESCRIPT_LIMIT), ..program }, done);
             }
-            None => done(Err(Failure { message: NO_APPLESCRIPT.to_owned(), blames_binding: true })),
+            None => done(Err(BindingFailure {
+                message: NO_APPLESCRIPT.to_owned(),
+                is_binding_fault: true,
+            })),
         }
     }
 
     /// Does nothing while the last sound still plays, so sounds never pile up.
-    pub fn play(&self, player: Program, done: impl FnOnce(Outcome) + Send + 'static) {
+    pub fn play_sound(&self, player: Program, done: impl FnOnce(BindingResult) + Send + 'static) {
         if !self.helm.is_dry_run()
             && let Ok(playing) = self.sound.clone().try_acquire_owned()
         {

@@ -12,38 +12,38 @@ use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use crate::platform::{self, Group, Lifeline};
-use crate::words::shorten;
+use crate::platform::{self, KillOnExit, ProcessGroup};
+use crate::text::shorten;
 
 pub const TAIL_BYTES: usize = 128 << 10;
-const ANSWER_WITHIN: Duration = Duration::from_secs(20);
+const UTILITY_TIMEOUT: Duration = Duration::from_secs(20);
 /// For a program that may trigger a system dialog.
-const PATIENT_ANSWER_WITHIN: Duration = Duration::from_secs(180);
+const DIALOG_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// Dropping this kills the program and its descendants.
-pub struct Running {
+pub struct ChildProcess {
     pub child: Child,
     name: String,
-    group: Option<Group>,
-    lifeline: Option<Lifeline>,
-    complaints: Tail,
+    group: Option<ProcessGroup>,
+    lifeline: Option<KillOnExit>,
+    stderr: PipeTail,
 }
 
 /// A finished program's exit status and output.
-pub struct Heard {
+pub struct ProcessOutput {
     name: String,
     status: ExitStatus,
-    output: String,
-    pub(super) complaints: String,
+    stdout: String,
+    pub(super) stderr: String,
 }
 
 /// The last `TAIL_BYTES` read from a pipe.
 #[derive(Default)]
-struct Tail(Arc<Mutex<Vec<u8>>>, Option<JoinHandle<()>>);
+struct PipeTail(Arc<Mutex<Vec<u8>>>, Option<JoinHandle<()>>);
 
-impl Tail {
-    fn of(pipe: Option<impl AsyncRead + Send + Unpin + 'static>) -> Tail {
-        let Some(mut pipe) = pipe else { return Tail::default() };
+impl PipeTail {
+    fn of(pipe: Option<impl AsyncRead + Send + Unpin + 'static>) -> PipeTail {
+        let Some(mut pipe) = pipe else { return PipeTail::default() };
         let kept = Arc::<Mutex<Vec<u8>>>::default();
         let tail = kept.clone();
         let reader = tokio::spawn(async move {
@@ -55,7 +55,7 @@ impl Tail {
                 tail.drain(..excess);
             }
         });
-        Tail(kept, Some(reader))
+        PipeTail(kept, Some(reader))
     }
 
     async fn text(&mut self) -> String {
@@ -67,65 +67,64 @@ impl Tail {
     }
 }
 
-impl Running {
+impl ChildProcess {
     /// The program is killed when the daemon exits, even if the daemon is killed.
-    pub fn start(mut command: Command) -> anyhow::Result<Running> {
+    pub fn start(mut command: Command) -> anyhow::Result<ChildProcess> {
         command.stderr(Stdio::piped());
-        let mut running = Running::spawn(command)?;
+        let mut running = ChildProcess::spawn(command)?;
         // Failure is fine: the program may have exited already.
-        running.lifeline = running.child.id().and_then(|it| Lifeline::for_group(it).ok());
+        running.lifeline = running.child.id().and_then(|it| KillOnExit::for_group(it).ok());
         Ok(running)
     }
 
-    pub(super) fn spawn(mut command: Command) -> anyhow::Result<Running> {
+    pub(super) fn spawn(mut command: Command) -> anyhow::Result<ChildProcess> {
         let name = shorten(&command.as_std().get_program().to_string_lossy(), 80);
-        platform::own_group(command.as_std_mut());
+        platform::set_new_process_group(command.as_std_mut());
         let mut child = command.spawn().map_err(|error| match error.kind() {
             ErrorKind::NotFound => {
                 anyhow!("`{name}` was not found; install it or give its full path")
             }
             _ => anyhow!("`{name}` cannot be started: {error}"),
         })?;
-        let group = child.id().and_then(Group::led_by);
-        Ok(Running {
+        let group = child.id().and_then(ProcessGroup::from_leader);
+        Ok(ChildProcess {
             name,
             group,
             lifeline: None,
-            complaints: Tail::of(child.stderr.take()),
+            stderr: PipeTail::of(child.stderr.take()),
             child,
         })
     }
 
     /// After this, dropping it kills nothing.
-    pub(super) fn let_live(&mut self) {
+    pub(super) fn detach(&mut self) {
         self.group = None;
     }
 
-    pub async fn finish(&mut self) -> anyhow::Result<Heard> {
+    pub async fn finish(&mut self) -> anyhow::Result<ProcessOutput> {
         let name = self.name.clone();
-        let mut output = Tail::of(self.child.stdout.take());
+        let mut output = PipeTail::of(self.child.stdout.take());
         let status =
             self.child.wait().await.with_context(|| format!("cannot wait for `{name}`"))?;
-        let complaints =
-            if status.success() { String::new() } else { self.complaints.text().await };
-        Ok(Heard { name, status, output: output.text().await, complaints })
+        let stderr = if status.success() { String::new() } else { self.stderr.text().await };
+        Ok(ProcessOutput { name, status, stdout: output.text().await, stderr: stderr })
     }
 }
 
-impl Drop for Running {
+impl Drop for ChildProcess {
     fn drop(&mut self) {
-        self.group.take().into_iter().for_each(Group::kill);
+        self.group.take().into_iter().for_each(ProcessGroup::kill);
     }
 }
 
-impl Heard {
+impl ProcessOutput {
     pub fn code(&self) -> Option<i32> {
         self.status.code()
     }
 
     /// Returns stdout on success, or an error with the last line that the program printed.
     pub fn into_output(self) -> anyhow::Result<String> {
-        let Heard { name, status, output, complaints } = self;
+        let ProcessOutput { name, status, stdout: output, stderr: complaints } = self;
         match complaints.lines().next_back().or(output.lines().next_back()) {
             _ if status.success() => Ok(output),
             Some(last) => Err(anyhow!("`{name}` failed ({status}): {}", shorten(last, 300))),
@@ -135,9 +134,9 @@ impl Heard {
 }
 
 /// Writes `input` to a program and waits for it to exit. The caller sets the time limit.
-pub async fn converse(mut command: Command, input: &[u8]) -> anyhow::Result<Heard> {
+pub async fn run_with_stdin(mut command: Command, input: &[u8]) -> anyhow::Result<ProcessOutput> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut running = Running::start(command)?;
+    let mut running = ChildProcess::start(command)?;
     let mut stdin = running.child.stdin.take().context("the program has no stdin pipe")?;
     let input = input.to_vec();
     // A program need not read its input.
@@ -146,19 +145,23 @@ pub async fn converse(mut command: Command, input: &[u8]) -> anyhow::Result<Hear
 }
 
 /// Runs a system utility and returns its stdout.
-pub async fn ask(program: &str, args: &[&str]) -> anyhow::Result<String> {
-    ask_within(ANSWER_WITHIN, program, args).await
+pub async fn run_utility(program: &str, args: &[&str]) -> anyhow::Result<String> {
+    run_utility_with_timeout(UTILITY_TIMEOUT, program, args).await
 }
 
-pub async fn ask_patiently(program: &str, args: &[&str]) -> anyhow::Result<String> {
-    ask_within(PATIENT_ANSWER_WITHIN, program, args).await
+pub async fn run_utility_with_dialog(program: &str, args: &[&str]) -> anyhow::Result<String> {
+    run_utility_with_timeout(DIALOG_TIMEOUT, program, args).await
 }
 
-async fn ask_within(limit: Duration, program: &str, args: &[&str]) -> anyhow::Result<String> {
+async fn run_utility_with_timeout(
+    limit: Duration,
+    program: &str,
+    args: &[&str],
+) -> anyhow::Result<String> {
     let mut command = Command::new(program);
     command.args(args);
-    let heard = timeout(limit, converse(command, b"")).await.ok();
-    heard
+    let output = timeout(limit, run_with_stdin(command, b"")).await.ok();
+    output
         .with_context(|| format!("`{program}` did not answer within {} s", limit.as_secs()))??
         .into_output()
 }

@@ -9,14 +9,14 @@ use anyhow::bail;
 use tokio::process::Command;
 use tokio::time::timeout;
 
-use super::process::{Running, TAIL_BYTES};
+use super::process::{ChildProcess, TAIL_BYTES};
 use crate::program::Program;
-use crate::words::shorten;
+use crate::text::shorten;
 
 /// A program still running after this counts as started, so a macro or the wheel can continue.
-const WAITED_FOR: Duration = Duration::from_secs(10);
-const DETACHED_WAITED_FOR: Duration = Duration::from_secs(1);
-const EMPTY_LOG_EVERY: Duration = Duration::from_secs(60);
+const STARTUP_WAIT: Duration = Duration::from_secs(10);
+const DETACHED_STARTUP_WAIT: Duration = Duration::from_secs(1);
+const LOG_TRUNCATE_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Expands a leading `~/`, since no shell is involved.
 pub fn expand_home(word: &str) -> String {
@@ -33,20 +33,20 @@ pub async fn run(program: &Program) -> anyhow::Result<()> {
     let stderr = log.as_ref().and_then(|log| log.try_clone().ok());
     command.stdin(Stdio::null()).stdout(Stdio::null());
     command.stderr(stderr.map_or_else(Stdio::null, Stdio::from));
-    let mut running = Running::spawn(command)?;
+    let mut running = ChildProcess::spawn(command)?;
     if program.limit.is_none() {
-        running.let_live();
+        running.detach();
     }
-    let waited = if program.is_detached { DETACHED_WAITED_FOR } else { WAITED_FOR };
+    let waited = if program.is_detached { DETACHED_STARTUP_WAIT } else { STARTUP_WAIT };
     match (timeout(program.limit.unwrap_or(waited), running.finish()).await, program.limit) {
         (Ok(heard), _) => {
-            running.let_live();
-            let mut heard = heard?;
-            heard.complaints = log.and_then(|log| end_of(log).ok()).unwrap_or_default();
-            heard.into_output().map(drop)
+            running.detach();
+            let mut output = heard?;
+            output.stderr = log.and_then(|log| read_tail(log).ok()).unwrap_or_default();
+            output.into_output().map(drop)
         }
         (Err(_), None) => {
-            tokio::spawn(keep_log_short(running, log));
+            tokio::spawn(truncate_log_until_exit(running, log));
             Ok(())
         }
         (Err(_), Some(limit)) => bail!(
@@ -57,15 +57,15 @@ pub async fn run(program: &Program) -> anyhow::Result<()> {
     }
 }
 
-fn end_of(mut log: File) -> std::io::Result<String> {
+fn read_tail(mut log: File) -> std::io::Result<String> {
     log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(TAIL_BYTES as u64)))?;
     let mut end = Vec::new();
     log.take(TAIL_BYTES as u64).read_to_end(&mut end)?;
     Ok(String::from_utf8_lossy(&end).trim().to_owned())
 }
 
-async fn keep_log_short(mut running: Running, log: Option<File>) {
-    while timeout(EMPTY_LOG_EVERY, running.child.wait()).await.is_err() {
+async fn truncate_log_until_exit(mut running: ChildProcess, log: Option<File>) {
+    while timeout(LOG_TRUNCATE_INTERVAL, running.child.wait()).await.is_err() {
         _ = log.as_ref().map(|log| log.set_len(0));
     }
 }

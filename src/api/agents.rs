@@ -4,7 +4,7 @@ use super::*;
 
 operations! {
     /// Ends all agent input, until `resume_agents`.
-    HaltAgents = "halt_agents"(NoParams) -> HaltResult, Execute, Control, [PersonOnly, Restrains];
+    HaltAgents = "halt_agents"(NoParams) -> HaltResult, Execute, Control, [PersonOnly, StopsInput];
     /// Lets agents send input again.
     ResumeAgents = "resume_agents"(NoParams) -> HaltResult, Execute, Control, [PersonOnly];
     /// What agents did last, in plain words.
@@ -13,7 +13,7 @@ operations! {
     ListAgents = "list_agents"(NoParams) -> AgentList, Read, Control, [PersonOnly];
     /// Cuts an agent off until `restore_agent`, or ends its minted token.
     RevokeAgent = "revoke_agent"(AgentId) -> AccessChange<AgentInfo>,
-        Delete, Control, [PersonOnly, Restrains];
+        Delete, Control, [PersonOnly, StopsInput];
     /// Lets a revoked agent back in.
     RestoreAgent = "restore_agent"(AgentId) -> AccessChange<AgentInfo>,
         Create, Control, [PersonOnly];
@@ -23,7 +23,7 @@ operations! {
     CreateToken = "create_token"(CreateTokenParams) -> AccessChange<MintedToken>,
         Create, Control, [PersonOnly];
     /// Ends a token, and all that uses it.
-    RevokeToken = "revoke_token"(TokenName) -> AccessChange<Client>, Delete, Control, [PersonOnly];
+    RevokeToken = "revoke_token"(TokenName) -> AccessChange<ClientToken>, Delete, Control, [PersonOnly];
 }
 
 /// Whether agents may send input.
@@ -66,7 +66,7 @@ pub struct AgentAction {
 #[derive(Serialize, JsonSchema)]
 pub struct AgentActions {
     /// Each an `agent_action` event, the oldest first.
-    pub actions: Vec<Stamped>,
+    pub actions: Vec<TimedEvent>,
 }
 
 /// The agents.
@@ -94,7 +94,7 @@ pub struct AccessChange<T> {
 
 /// A token that the person has created.
 #[derive(Clone, Deserialize, Serialize, JsonSchema)]
-pub struct Client {
+pub struct ClientToken {
     pub name: String,
     pub scopes: Vec<Scope>,
     /// Unix milliseconds.
@@ -104,7 +104,7 @@ pub struct Client {
 /// The minted tokens, without their secrets.
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct TokenList {
-    pub tokens: Vec<Client>,
+    pub tokens: Vec<ClientToken>,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -121,7 +121,7 @@ pub struct CreateTokenParams {
 pub struct MintedToken {
     pub token: String,
     #[serde(flatten)]
-    pub client: Client,
+    pub client: ClientToken,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]

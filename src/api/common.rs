@@ -28,17 +28,17 @@ fn default_source() -> String {
 }
 
 /// Distinguishes an explicit null from an absent value.
-pub(super) fn present<'de, D: serde::Deserializer<'de>>(
+pub(super) fn deserialize_present<'de, D: serde::Deserializer<'de>>(
     given: D,
 ) -> Result<Option<Value>, D::Error> {
     Value::deserialize(given).map(Some)
 }
 
-pub(super) fn yes() -> bool {
+pub(super) fn default_true() -> bool {
     true
 }
 
-pub(super) fn default<const VALUE: u16>() -> u16 {
+pub(super) fn default_u16<const VALUE: u16>() -> u16 {
     VALUE
 }
 

@@ -105,7 +105,7 @@ pub struct KeyBindingParams {
     /// As in the config; null unbinds. A chord such as "primary+z"; or one of {text}, {scroll}, {mouse},
     /// {run: [program, ...args]}, {steps}, {do}, {layer}, {hold_layer}, {toggle_layer}, {hold_wheel}, each
     /// with label?, repeat?; or {agent: label} to only raise an event; or {tap?, hold?, double?} of those.
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "deserialize_present")]
     #[schemars(with = "Value")]
     pub action: Option<Value>,
     /// A number or name. Without it, for every layer that does not bind the key itself.
@@ -204,18 +204,18 @@ fn default_history_limit() -> usize {
 #[derive(Serialize, JsonSchema)]
 pub struct ConfigHistory {
     /// The newest first.
-    pub changes: Vec<Change>,
+    pub changes: Vec<ConfigChangeRecord>,
     pub revision: String,
 }
 
 /// One change of the config.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-pub struct Change {
+pub struct ConfigChangeRecord {
     pub id: u64,
     /// Unix milliseconds.
     pub at: u64,
-    pub origin: Origin,
+    pub origin: ChangeOrigin,
     /// The name that the agent gave itself.
     pub agent: Option<String>,
     pub summary: String,
@@ -231,7 +231,7 @@ pub struct Change {
 /// Where a change came from.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Origin {
+pub enum ChangeOrigin {
     File,
     Hud,
     Cli,
@@ -257,14 +257,14 @@ pub struct ImportParams {
     /// The text of XP-Pen's config.xml, or of the adapter's xppen-mappings.json. The person may leave it out, for the driver's own file.
     pub text: Option<String>,
     /// The system that wrote it, if its key codes do not show that.
-    pub system: Option<System>,
+    pub system: Option<TargetOs>,
     #[serde(flatten)]
     pub options: EditOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum System {
+pub enum TargetOs {
     Macos,
     Windows,
     Linux,
@@ -276,7 +276,7 @@ pub enum System {
 pub struct ImportReport {
     #[serde(flatten)]
     pub edited: EditResult,
-    pub system: System,
+    pub system: TargetOs,
     pub left_out: Vec<String>,
     pub notes: Vec<String>,
     /// A copy of the config as it was.

@@ -8,28 +8,28 @@ operations! {
         Execute, Input, ("start", "started", "{app}");
     /// Restores a window and brings it to the front.
     ActivateWindow = "activate_window"(InputParams<ActivateParams>) -> InputReport,
-        Execute, Input, [Step], ("raise", "raised", "{window}");
+        Execute, Input, [UsableAsStep], ("raise", "raised", "{window}");
     /// Clicks an element by its number, and says what changed.
     ClickElement = "click_element"(InputParams<ClickElementParams>) -> InputReport,
-        Execute, Input, [Step], ("click", "clicked", "{element element}");
+        Execute, Input, [UsableAsStep], ("click", "clicked", "{element element}");
     /// Clicks described things in order, but only if all are found.
     ClickTarget = "click_target"(InputParams<ClickTargetParams>) -> InputReport,
-        Execute, Input, [Step], ("click", "clicked", "{target}{targets}");
+        Execute, Input, [UsableAsStep], ("click", "clicked", "{target}{targets}");
     /// Sets a field, number, choice or check box, and reads it back.
     SetValue = "set_value"(InputParams<SetValueParams>) -> InputReport,
-        Execute, Input, [Step], ("set", "set", "{element element}");
+        Execute, Input, [UsableAsStep], ("set", "set", "{element element}");
     /// Focuses, selects, folds or scrolls an element, or runs an action of its own.
     PerformSecondaryAction = "perform_secondary_action"(InputParams<SecondaryActionParams>) -> InputReport,
-        Execute, Input, [Step], ("use", "used", "{action}{ on element element}");
+        Execute, Input, [UsableAsStep], ("use", "used", "{action}{ on element element}");
     /// Chooses a file in a file dialog.
     SelectFileInDialog = "select_file_in_dialog"(InputParams<DialogPath>) -> InputReport,
-        Execute, Input, [Step], ("choose", "chose", "a file");
+        Execute, Input, [UsableAsStep], ("choose", "chose", "a file");
     /// Chooses a folder in a file dialog.
     SelectFolderInDialog = "select_folder_in_dialog"(InputParams<DialogPath>) -> InputReport,
-        Execute, Input, [Step], ("choose", "chose", "a folder");
+        Execute, Input, [UsableAsStep], ("choose", "chose", "a folder");
     /// Gives a save dialog its path, and confirms it.
     SetSavePathInDialog = "set_save_path_in_dialog"(InputParams<SaveParams>) -> InputReport,
-        Execute, Input, [Step], ("save", "saved", "a file");
+        Execute, Input, [UsableAsStep], ("save", "saved", "a file");
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -76,7 +76,7 @@ pub struct ClickOptions {
     #[serde(default)]
     pub button: Button,
     /// 2 for a double click.
-    #[serde(default = "default::<1>")]
+    #[serde(default = "default_u16::<1>")]
     #[schemars(range(min = 1, max = 3))]
     pub count: u16,
 }

@@ -4,7 +4,7 @@ use super::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Code {
+pub enum ErrorCode {
     ValidationMissingParam,
     ValidationInvalidType,
     ValidationInvalidValue,
@@ -27,7 +27,7 @@ pub enum Code {
 /// Why an operation failed, in a word that programs can match.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reason {
+pub enum ErrorReason {
     // The person has stopped the agent, or is busy.
     Halted,
     Interrupted,
@@ -73,7 +73,7 @@ pub enum Reason {
 
 #[derive(Clone, Serialize)]
 pub struct OpError {
-    pub code: Code,
+    pub code: ErrorCode,
     pub message: String,
     #[serde(skip_serializing_if = "ErrorDetails::is_empty")]
     pub details: Box<ErrorDetails>,
@@ -82,13 +82,13 @@ pub struct OpError {
 #[skip_serializing_none]
 #[derive(Clone, Default, PartialEq, Serialize)]
 pub struct ErrorDetails {
-    pub reason: Option<Reason>,
+    pub reason: Option<ErrorReason>,
     /// The agent that has the helm.
     pub holder: Option<String>,
     /// How far the failed step got.
     #[serde(flatten)]
     pub step: StepReport,
-    pub backend: Option<Route>,
+    pub backend: Option<InputRoute>,
     pub failed_step: Option<usize>,
     /// The steps of a sequence that came before the failed one.
     pub steps: Option<Vec<StepReport>>,
@@ -108,31 +108,31 @@ impl ErrorDetails {
     }
 }
 
-impl Reason {
-    pub fn code(self) -> Code {
-        use Reason::*;
+impl ErrorReason {
+    pub fn code(self) -> ErrorCode {
+        use ErrorReason::*;
         match self {
             Halted | Interrupted | Locked | OffLimits | GuardedChord | AgentInput => {
-                Code::PermissionDenied
+                ErrorCode::PermissionDenied
             }
-            HelmTaken | Crowded | PersonBusy => Code::RateLimitExceeded,
-            Unavailable | NoWindow | NotFound | Stale | TimedOut => Code::NotFoundResource,
+            HelmTaken | Crowded | PersonBusy => ErrorCode::RateLimitExceeded,
+            Unavailable | NoWindow | NotFound | Stale | TimedOut => ErrorCode::NotFoundResource,
             OffScreen | Refused | Ambiguous | Blocked | Covered | Moved | NotInFront
-            | OutsideWindow | Unfit => Code::ValidationInvalidValue,
+            | OutsideWindow | Unfit => ErrorCode::ValidationInvalidValue,
             Lost | NotConverged | HoldsLost | Cancelled | Stopping | TooLong | Hung | NotTaken
-            | Vision => Code::InternalError,
+            | Vision => ErrorCode::InternalError,
         }
     }
 }
 
-impl Code {
-    pub fn because(self, message: impl Into<String>) -> OpError {
+impl ErrorCode {
+    pub fn with_message(self, message: impl Into<String>) -> OpError {
         OpError { code: self, message: message.into(), details: Box::default() }
     }
 
     /// MCP-AQL leaves `isError` unset for these.
     pub fn is_recoverable(self) -> bool {
-        use Code::*;
+        use ErrorCode::*;
         matches!(
             self,
             ValidationMissingParam
@@ -148,59 +148,59 @@ impl Code {
 }
 
 impl OpError {
-    pub fn with(mut self, name: &str, detail: impl Serialize) -> OpError {
+    pub fn with_detail(mut self, name: &str, detail: impl Serialize) -> OpError {
         self.details.other.insert(name.to_owned(), to_json(detail));
         self
     }
 
-    pub fn with_reason(mut self, reason: Reason) -> OpError {
+    pub fn with_reason(mut self, reason: ErrorReason) -> OpError {
         self.details.reason = Some(reason);
         self
     }
 
     pub fn invalid(param: &str, message: impl std::fmt::Display) -> OpError {
-        Code::ValidationInvalidValue
-            .because(format!("`{param}`: {message}"))
-            .with("param_name", param)
+        ErrorCode::ValidationInvalidValue
+            .with_message(format!("`{param}`: {message}"))
+            .with_detail("param_name", param)
     }
 
     pub fn missing(param: &str, operation: &str) -> OpError {
         let message = format!("{operation} needs the parameter `{param}`");
-        Code::ValidationMissingParam
-            .because(message)
-            .with("param_name", param)
-            .with("operation", operation)
+        ErrorCode::ValidationMissingParam
+            .with_message(message)
+            .with_detail("param_name", param)
+            .with_detail("operation", operation)
     }
 
     pub fn wrong_type(param: &str, wanted: &str, found: &Value) -> OpError {
-        let found = crate::words::shorten(&found.to_string(), 40);
+        let found = crate::text::shorten(&found.to_string(), 40);
         let message = format!("`{param}` must be of type {wanted}, and {found} is not");
-        Code::ValidationInvalidType
-            .because(message)
-            .with("param_name", param)
-            .with("expected_type", wanted)
+        ErrorCode::ValidationInvalidType
+            .with_message(message)
+            .with_detail("param_name", param)
+            .with_detail("expected_type", wanted)
     }
 }
 
 #[skip_serializing_none]
 #[derive(Deserialize, Serialize)]
-pub struct Envelope<T = Value, E = OpError> {
+pub struct ResponseEnvelope<T = Value, E = OpError> {
     pub success: bool,
     pub data: Option<T>,
     pub error: Option<E>,
 }
 
-impl From<OpResult<Value>> for Envelope {
-    fn from(result: OpResult<Value>) -> Envelope {
+impl From<OpResult<Value>> for ResponseEnvelope {
+    fn from(result: OpResult<Value>) -> ResponseEnvelope {
         match result {
-            Ok(data) => Envelope { success: true, data: Some(data), error: None },
-            Err(error) => Envelope { success: false, data: None, error: Some(error) },
+            Ok(data) => ResponseEnvelope { success: true, data: Some(data), error: None },
+            Err(error) => ResponseEnvelope { success: false, data: None, error: Some(error) },
         }
     }
 }
 
 /// The warning for a halt, resume or access change that could not be written to disk.
-pub fn not_saved(error: &std::io::Error) -> String {
+pub fn not_saved_warning(error: &std::io::Error) -> String {
     format!(
         "this holds now, but could not be saved for a restart ({error}); make room in padhelm's \
          state folder, and it is saved by itself"

@@ -7,7 +7,7 @@ use super::*;
 /// Something that a pad, a client or the daemon did.
 #[derive(Clone, Serialize, JsonSchema)]
 #[schemars(rename = "ShortcutRemoteEvent")]
-pub struct Stamped {
+pub struct TimedEvent {
     /// Unix milliseconds.
     pub ts: u64,
     #[serde(flatten)]
@@ -17,9 +17,9 @@ pub struct Stamped {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Event {
-    ButtonPress(Press),
-    Wheel(Press),
-    ButtonRelease(Release),
+    ButtonPress(KeyPress),
+    Wheel(KeyPress),
+    ButtonRelease(KeyRelease),
     KeysHeld {
         pad: String,
         held: Vec<String>,
@@ -62,7 +62,7 @@ pub enum Event {
     ConfigState(ConfigState),
     ConfigChange {
         id: u64,
-        origin: Origin,
+        origin: ChangeOrigin,
         agent: Option<String>,
         summary: String,
     },
@@ -92,11 +92,11 @@ pub enum Event {
     VoiceCommandDone(VoiceDone),
     ApprovalResult {
         id: String,
-        verdict: Verdict,
+        verdict: ApprovalVerdict,
         summary: String,
     },
-    ActionFailed(Trouble),
-    BindingSuspended(Trouble),
+    ActionFailed(BindingProblem),
+    BindingSuspended(BindingProblem),
     SimulatedInput {
         input: String,
     },
@@ -105,7 +105,7 @@ pub enum Event {
 /// Primary bits are K1 to K8, secondary bits K9 and up.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Press {
+pub struct KeyPress {
     pub pad: String,
     pub keys: Vec<String>,
     pub held: Vec<String>,
@@ -122,7 +122,7 @@ pub struct Press {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Release {
+pub struct KeyRelease {
     pub pad: String,
     pub keys: Vec<String>,
     pub held: Vec<String>,
@@ -159,7 +159,7 @@ impl Serialize for WheelValue {
 /// The state of the link to a device.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Link {
+pub enum ConnectionState {
     Connected,
     Asleep,
     Absent,
@@ -169,9 +169,9 @@ pub enum Link {
     Released,
 }
 
-impl Link {
+impl ConnectionState {
     pub fn is_open(self) -> bool {
-        matches!(self, Link::Connected | Link::Asleep)
+        matches!(self, ConnectionState::Connected | ConnectionState::Asleep)
     }
 }
 
@@ -181,7 +181,7 @@ pub struct DeviceState {
     pub pad: String,
     /// The pad that a bare key name means.
     pub first: bool,
-    pub state: Link,
+    pub state: ConnectionState,
     pub message: String,
     /// Reports come from a file, not from a device.
     pub replay: bool,
@@ -200,7 +200,7 @@ pub struct InputState {
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct BoardState {
-    pub state: Link,
+    pub state: ConnectionState,
     pub message: String,
     pub port: Option<String>,
     pub firmware: Option<String>,
@@ -227,13 +227,13 @@ pub struct ConfigState {
     pub path: String,
     /// Of the active config.
     pub revision: String,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<ConfigProblem>,
 }
 
 /// A mistake in the config file.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Problem {
+pub struct ConfigProblem {
     pub line: Option<usize>,
     pub column: Option<usize>,
     pub message: String,
@@ -279,14 +279,14 @@ pub struct Question {
 /// How an approval ended.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum ApprovalVerdict {
     Approved,
     Denied,
     Expired,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Trouble {
+pub struct BindingProblem {
     pub control: String,
     pub label: String,
     pub message: String,

@@ -5,53 +5,53 @@ use super::*;
 operations! {
     /// Moves the pointer to a point, or by a distance.
     MovePointer = "move_pointer"(InputParams<InWindow<MoveParams>>) -> InputReport,
-        Execute, Input, [Step], ("move", "moved", "the pointer{: x}{, y}");
+        Execute, Input, [UsableAsStep], ("move", "moved", "the pointer{: x}{, y}");
     /// Clicks, but only if the pointer arrived.
     Click = "click"(InputParams<InWindow<ClickParams>>) -> InputReport,
-        Execute, Input, [Step], ("click", "clicked", "{at x}{, y}");
+        Execute, Input, [UsableAsStep], ("click", "clicked", "{at x}{, y}");
     /// Moves the pointer and rests there.
     Hover = "hover"(InputParams<InWindow<HoverParams>>) -> InputReport,
-        Execute, Input, [Step], ("point", "pointed", "{at x}{, y}");
+        Execute, Input, [UsableAsStep], ("point", "pointed", "{at x}{, y}");
     /// Holds a button down from one point to another.
     Drag = "drag"(InputParams<InWindow<DragParams>>) -> InputReport,
-        Execute, Input, [Step], ("drag", "dragged", "{from from_x}{, from_y}{ to to_x}{, to_y}");
+        Execute, Input, [UsableAsStep], ("drag", "dragged", "{from from_x}{, from_y}{ to to_x}{, to_y}");
     /// Turns the wheel under the pointer, at a point or over a target.
     Scroll = "scroll"(InputParams<AtTarget<ScrollParams>>) -> InputReport,
-        Execute, Input, [Step], ("scroll", "scrolled", "{direction}");
+        Execute, Input, [UsableAsStep], ("scroll", "scrolled", "{direction}");
     /// Holds a button down, until `button_up` or the end of the turn.
     ButtonDown = "button_down"(InputParams<InWindow<ButtonParams>>) -> InputReport,
-        Execute, Input, [Step], ("hold", "held", "a mouse button");
+        Execute, Input, [UsableAsStep], ("hold", "held", "a mouse button");
     /// Lets go of a button.
     ButtonUp = "button_up"(InputParams<ButtonParams>) -> InputReport,
-        Execute, Input, [Step, Releases], ("let", "let", "go of a mouse button");
+        Execute, Input, [UsableAsStep, ReleasesInput], ("let", "let", "go of a mouse button");
     /// Holds keys down, until `key_up` or the end of the turn.
     KeyDown = "key_down"(InputParams<InWindow<ChordParams>>) -> InputReport,
-        Execute, Input, [Step], ("hold", "held", "{chord}");
+        Execute, Input, [UsableAsStep], ("hold", "held", "{chord}");
     /// Lets go of keys.
     KeyUp = "key_up"(InputParams<ChordParams>) -> InputReport,
-        Execute, Input, [Step, Releases], ("let", "let", "go of {chord}");
+        Execute, Input, [UsableAsStep, ReleasesInput], ("let", "let", "go of {chord}");
     /// Presses and releases a key or a chord.
     PressKey = "press_key"(InputParams<InWindow<ChordParams>>) -> InputReport,
-        Execute, Input, [Step], ("press", "pressed", "{chord}");
+        Execute, Input, [UsableAsStep], ("press", "pressed", "{chord}");
     /// Holds a key or a chord down for a time.
     HoldKey = "hold_key"(InputParams<InWindow<HoldParams>>) -> InputReport,
-        Execute, Input, [Step], ("hold", "held", "{chord}{ for duration_ms}");
+        Execute, Input, [UsableAsStep], ("hold", "held", "{chord}{ for duration_ms}");
     /// Types text. Newlines and tabs are left out unless asked for.
     TypeText = "type_text"(InputParams<AtTarget<TypeParams>>) -> InputReport,
-        Execute, Input, [Step], ("type", "typed", "{text}");
+        Execute, Input, [UsableAsStep], ("type", "typed", "{text}");
     /// Checks several steps of input, window work and waiting, then runs them until one fails.
     RunSequence = "run_sequence"(InputParams<SequenceParams>) -> InputReport,
         Execute, Input, ("run", "ran", "{steps}");
     /// Ends your running actions, and lets go of every key and button.
     ReleaseAll = "release_all"(DryRunParams) -> InputReport,
-        Execute, Input, [Releases], ("let", "let", "go of everything");
+        Execute, Input, [ReleasesInput], ("let", "let", "go of everything");
     /// Lets go of everything and frees the helm for other agents. Call it when you are done.
     EndTurn = "end_turn"(NoParams) -> TurnEnded,
-        Execute, Input, [Releases, OwnDryRun], ("end", "ended", "its turn");
+        Execute, Input, [ReleasesInput, HandlesDryRun], ("end", "ended", "its turn");
     /// The serial ports, with each board's data port marked. Opens none.
     ListPorts = "list_ports"(NoParams) -> PortList, Read, Observe;
     /// Closes the board's port, for another program to use, until the next input.
-    ReleaseBoard = "release_board"(NoParams) -> BoardReleased, Delete, Configure, [OwnDryRun];
+    ReleaseBoard = "release_board"(NoParams) -> BoardReleased, Delete, Configure, [HandlesDryRun];
 }
 
 /// What every input operation takes beside its own parameters.
@@ -60,7 +60,7 @@ pub struct InputParams<T> {
     #[serde(flatten)]
     pub what: T,
     /// Requires this back end.
-    pub backend: Option<Route>,
+    pub backend: Option<InputRoute>,
     /// Checks everything and presses nothing.
     #[serde(default)]
     pub dry_run: bool,
@@ -81,7 +81,7 @@ pub struct DryRunParams {
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Route {
+pub enum InputRoute {
     Board,
     Software,
 }
@@ -93,7 +93,7 @@ pub struct InWindow<T> {
     /// A window's id, or a part of its title or app. Input then goes to it alone, points count from its corner, and the result says what changed.
     pub window: Option<IdOrText>,
     /// Brings that window to the front first, if need be.
-    #[serde(default = "yes")]
+    #[serde(default = "default_true")]
     pub raise: bool,
 }
 
@@ -142,7 +142,7 @@ pub struct ClickParams {
     #[serde(default)]
     pub button: Button,
     /// 2 for a double click.
-    #[serde(default = "default::<1>")]
+    #[serde(default = "default_u16::<1>")]
     #[schemars(range(min = 1, max = 3))]
     pub count: u16,
     /// Moves by x and y, as a mouse would.
@@ -159,7 +159,7 @@ pub struct HoverParams {
     #[serde(flatten)]
     pub to: MoveParams,
     /// How long to rest there.
-    #[serde(default = "default::<500>")]
+    #[serde(default = "default_u16::<500>")]
     #[schemars(range(max = 10_000))]
     pub duration_ms: u16,
 }
@@ -181,7 +181,7 @@ pub struct DragParams {
     #[serde(default)]
     pub relative: bool,
     /// How long the movement takes.
-    #[serde(default = "default::<300>")]
+    #[serde(default = "default_u16::<300>")]
     #[schemars(range(max = 5000))]
     pub move_ms: u16,
 }
@@ -191,7 +191,7 @@ pub struct ScrollParams {
     /// Which way. The board has no left and right.
     pub direction: Direction,
     /// Notches of the wheel.
-    #[serde(default = "default::<3>")]
+    #[serde(default = "default_u16::<3>")]
     #[schemars(range(max = 32_768))]
     pub lines: u16,
     /// Moves the pointer there first.
@@ -218,7 +218,7 @@ pub struct HoldParams {
     /// A key, a modifier or a chord.
     pub chord: String,
     /// How long it stays down.
-    #[serde(default = "default::<500>")]
+    #[serde(default = "default_u16::<500>")]
     #[schemars(range(min = 1, max = 10_000))]
     pub duration_ms: u16,
 }
@@ -253,12 +253,12 @@ pub struct TurnEnded {
 /// The serial ports.
 #[derive(Serialize, JsonSchema)]
 pub struct PortList {
-    pub ports: Vec<Port>,
+    pub ports: Vec<SerialPortEntry>,
 }
 
 /// A serial port.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct Port {
+pub struct SerialPortEntry {
     pub device: String,
     pub product: Option<String>,
     pub manufacturer: Option<String>,

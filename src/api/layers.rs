@@ -123,7 +123,7 @@ pub struct BindingChange {
 pub struct AnnotationParams {
     /// Any JSON, by convention {text, fields?, style?: "info" | "warn" | "error"}. It replaces
     /// the last annotation whole; null or absent clears it.
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "deserialize_present")]
     #[schemars(with = "Value")]
     pub payload: Option<Value>,
     #[serde(flatten)]

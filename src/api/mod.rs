@@ -32,7 +32,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
-pub use summary::{BLANK, CallSummary, spells};
+pub use summary::{CallSummary, MASKED_TEXT, types_character};
 
 pub use self::{
     agents::*, common::*, config::*, elements::*, error::*, events::*, input::*, layers::*,

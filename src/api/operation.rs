@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 
 use serde::de::DeserializeOwned;
 
-use super::schema::{Field, TypeInfo};
+use super::schema::{SchemaField, TypeInfo};
 use super::*;
-use crate::words::{did_you_mean, shorten};
+use crate::text::{did_you_mean, shorten};
 
 /// An operation as a type, for calls that the compiler checks: `ops.call::<Click>(…)`.
 pub trait Op: 'static {
@@ -21,13 +21,13 @@ pub trait Op: 'static {
 
 pub struct Operation {
     pub name: &'static str,
-    pub category: Category,
+    pub category: OpCategory,
     pub scope: Scope,
-    pub traits: &'static [Trait],
+    pub flags: &'static [OpFlag],
     /// For the action log: the verb, its past tense, and a template for the rest.
-    pub phrase: Option<(&'static str, &'static str, &'static str)>,
+    pub log_phrase: Option<(&'static str, &'static str, &'static str)>,
     pub doc: &'static str,
-    pub params: LazyLock<Vec<Field>>,
+    pub params: LazyLock<Vec<SchemaField>>,
     /// The result's type, then the types inside it.
     pub result_types: fn() -> Vec<TypeInfo>,
     /// The JSON Schemas of its parameters and of its result.
@@ -35,21 +35,21 @@ pub struct Operation {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Trait {
+pub enum OpFlag {
     /// Agents cannot call it, and `introspect` hides it from them.
     PersonOnly,
     /// It only stops agents or releases a key, so it runs even if an agent may have clicked the HUD.
-    Restrains,
+    StopsInput,
     /// It can be a step of `run_sequence`.
-    Step,
+    UsableAsStep,
     /// It releases keys or buttons, so no rate limit or trace screenshot may delay it.
-    Releases,
+    ReleasesInput,
     /// Its handler runs in a dry run too, though it has no `dry_run` parameter.
-    OwnDryRun,
+    HandlesDryRun,
     /// Each MCP-AQL tool accepts it, whatever the tool's category.
     InEveryTool,
     /// A voice command cannot call it, or one command could start another.
-    NotByVoice,
+    NoVoice,
 }
 
 /// The operations that one file declares, and that file's name.
@@ -63,7 +63,7 @@ macro_rules! operations {
     ($(
         $(#[doc = $doc:literal])+
         $op:ident = $name:literal($params:ty) -> $output:ty, $category:ident, $scope:ident
-        $(, [$($trait:ident),+])? $(, ($($word:literal),+))?;
+        $(, [$($flag:ident),+])? $(, ($($word:literal),+))?;
     )+) => {
         $(
             $(#[doc = $doc])+
@@ -76,10 +76,10 @@ macro_rules! operations {
                 fn info() -> &'static Operation {
                     static INFO: Operation = Operation {
                         name: $name,
-                        category: Category::$category,
+                        category: OpCategory::$category,
                         scope: Scope::$scope,
-                        traits: &[$($(Trait::$trait),+)?],
-                        phrase: [$(Some(($($word),+)),)? None][0],
+                        flags: &[$($(OpFlag::$flag),+)?],
+                        log_phrase: [$(Some(($($word),+)),)? None][0],
                         doc: concat!($($doc),+),
                         params: std::sync::LazyLock::new(schema::parameters::<$params>),
                         result_types: schema::result_types::<$output>,
@@ -105,7 +105,7 @@ pub fn all_operations() -> impl Iterator<Item = &'static Operation> {
 }
 
 pub fn offered_operations(is_person: bool) -> impl Iterator<Item = &'static Operation> {
-    all_operations().filter(move |it| is_person || !it.has(Trait::PersonOnly))
+    all_operations().filter(move |it| is_person || !it.has_flag(OpFlag::PersonOnly))
 }
 
 /// `is_person` only decides which names the error may suggest.
@@ -114,9 +114,9 @@ pub fn find_operation(name: &str, is_person: bool) -> OpResult<&'static Operatio
         let name = shorten(name, 64);
         let hint = did_you_mean(&name, offered_operations(is_person).map(|it| it.name));
         let hint = hint.unwrap_or_else(|| "`introspect` lists them".to_owned());
-        let error =
-            Code::NotFoundOperation.because(format!("there is no operation `{name}`; {hint}"));
-        error.with("operation", name)
+        let error = ErrorCode::NotFoundOperation
+            .with_message(format!("there is no operation `{name}`; {hint}"));
+        error.with_detail("operation", name)
     })
 }
 
@@ -145,25 +145,26 @@ impl Operation {
         self == O::info()
     }
 
-    pub fn has(&self, wanted: Trait) -> bool {
-        self.traits.contains(&wanted)
+    pub fn has_flag(&self, wanted: OpFlag) -> bool {
+        self.flags.contains(&wanted)
     }
 
     pub fn summary(&self) -> &'static str {
         self.doc.trim_start()
     }
 
-    pub fn takes(&self, param: &str) -> bool {
+    pub fn has_param(&self, param: &str) -> bool {
         self.params.iter().any(|it| it.name == param)
     }
 
     pub fn may_need_approval(&self) -> bool {
-        self.takes("confirmation_token")
+        self.has_param("confirmation_token")
     }
 
     /// A misheard word must not delete anything or send input.
-    pub fn is_open_to_voice(&self) -> bool {
-        matches!(self.category, Category::Read | Category::Update) && !self.has(Trait::NotByVoice)
+    pub fn is_allowed_by_voice(&self) -> bool {
+        matches!(self.category, OpCategory::Read | OpCategory::Update)
+            && !self.has_flag(OpFlag::NoVoice)
     }
 
     pub fn is_traceable(&self) -> bool {
@@ -171,21 +172,22 @@ impl Operation {
     }
 
     /// Its own parameters, plus the shared `input`, `fields` and `trace` where they apply.
-    pub fn accepted(&self) -> Vec<Field> {
+    pub fn accepted_params(&self) -> Vec<SchemaField> {
         let input = "The parameters above, nested. Objects merge into what is there; null deletes.";
         let fields = "Result fields to keep, as names or dotted paths; or `minimal`, the first and any picture.";
-        let input =
-            (self.category == Category::Update).then(|| Field::optional("input", "object", input));
-        let shared = input.into_iter().chain([Field::optional("fields", "string | array", fields)]);
+        let input = (self.category == OpCategory::Update)
+            .then(|| SchemaField::optional("input", "object", input));
+        let shared =
+            input.into_iter().chain([SchemaField::optional("fields", "string | array", fields)]);
         let trace = "Whether to keep evidence of this call; or {enabled, folder, session, turn}.";
         let trace =
-            self.is_traceable().then(|| Field::optional("trace", "boolean | object", trace));
+            self.is_traceable().then(|| SchemaField::optional("trace", "boolean | object", trace));
         self.params.iter().cloned().chain(shared).chain(trace).collect()
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Category {
+pub enum OpCategory {
     Create,
     Read,
     Update,
@@ -193,16 +195,21 @@ pub enum Category {
     Execute,
 }
 
-impl Category {
-    pub const ALL: [Category; 5] =
-        [Category::Create, Category::Read, Category::Update, Category::Delete, Category::Execute];
+impl OpCategory {
+    pub const ALL: [OpCategory; 5] = [
+        OpCategory::Create,
+        OpCategory::Read,
+        OpCategory::Update,
+        OpCategory::Delete,
+        OpCategory::Execute,
+    ];
 
     pub fn endpoint(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 
     pub fn is_destructive(self) -> bool {
-        !matches!(self, Category::Create | Category::Read)
+        !matches!(self, OpCategory::Create | OpCategory::Read)
     }
 }
 
@@ -237,7 +244,7 @@ impl fmt::Display for Scope {
 /// Which MCP-AQL tools a connection is offered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Mode {
+pub enum AqlMode {
     #[default]
     #[serde(alias = "crude")]
     Semantic,
@@ -245,14 +252,14 @@ pub enum Mode {
     All,
 }
 
-impl Mode {
-    pub const VARIABLE: &str = "MCP_AQL_ENDPOINT_MODE";
+impl AqlMode {
+    pub const ENV_VAR: &str = "MCP_AQL_ENDPOINT_MODE";
     pub const SINGLE_TOOL: &str = "mcp_aql";
 
-    pub fn tool_for(self, category: Category) -> String {
+    pub fn tool_for(self, category: OpCategory) -> String {
         match self {
-            Mode::Single => Self::SINGLE_TOOL.to_owned(),
-            Mode::Semantic | Mode::All => format!("mcpaql_{}", category.endpoint()),
+            AqlMode::Single => Self::SINGLE_TOOL.to_owned(),
+            AqlMode::Semantic | AqlMode::All => format!("mcpaql_{}", category.endpoint()),
         }
     }
 }

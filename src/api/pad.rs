@@ -27,7 +27,7 @@ operations! {
     PressPadKey = "press_pad_key"(PadKey) -> HeldKeys, Execute, Control, [PersonOnly];
     /// Lets go of a key of the on-screen pad.
     ReleasePadKey = "release_pad_key"(PadKey) -> HeldKeys,
-        Execute, Control, [PersonOnly, Restrains];
+        Execute, Control, [PersonOnly, StopsInput];
     /// Turns the wheel of the on-screen pad.
     TurnPadWheel = "turn_pad_wheel"(TurnWheelParams) -> WheelCount, Execute, Control, [PersonOnly];
 }
@@ -46,11 +46,11 @@ pub struct PadView {
     pub title: String,
     /// The first of `wheels`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub wheel: Option<Place>,
+    pub wheel: Option<KeyPosition>,
     /// In the order of `wheels`.
     pub wheel_names: Vec<String>,
     #[serde(flatten)]
-    pub layout: Layout,
+    pub layout: PadLayout,
 }
 
 /// What the pad does on one layer.
@@ -92,17 +92,17 @@ pub struct BindingView {
 /// Where the controls sit, in key units from the top left.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Layout {
+pub struct PadLayout {
     pub width: f64,
     pub height: f64,
     #[serde(default)]
-    pub wheels: Vec<Place>,
+    pub wheels: Vec<KeyPosition>,
     pub keys: Vec<KeyPlace>,
 }
 
 /// A rectangle on the pad.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Place {
+pub struct KeyPosition {
     pub x: f64,
     pub y: f64,
     pub w: f64,
@@ -114,7 +114,7 @@ pub struct Place {
 pub struct KeyPlace {
     pub name: String,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: KeyPosition,
     #[serde(default)]
     pub round: bool,
 }
@@ -222,7 +222,7 @@ pub struct PressWait {
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum PressOrAbort {
-    Press(Box<Stamped>),
+    Press(Box<TimedEvent>),
     Abort { ts: u64, aborted: bool, reason: &'static str },
 }
 

@@ -9,9 +9,9 @@ operations! {
     /// Waits for a press of a key that is bound to {agent: label}.
     WaitForAgentKey = "wait_for_agent_key"(AgentKeyParams) -> AgentKeyPress, Read, Observe;
     /// Approves the request on show.
-    ApproveRequest = "approve_request"(RequestId) -> Decision, Execute, Control, [PersonOnly];
+    ApproveRequest = "approve_request"(RequestId) -> ApprovalDecision, Execute, Control, [PersonOnly];
     /// Denies the request on show.
-    DenyRequest = "deny_request"(RequestId) -> Decision, Execute, Control, [PersonOnly, Restrains];
+    DenyRequest = "deny_request"(RequestId) -> ApprovalDecision, Execute, Control, [PersonOnly, StopsInput];
     /// Answers or dismisses the question on show.
     AnswerQuestion = "answer_question"(AnswerParams) -> QuestionAnswer,
         Execute, Control, [PersonOnly];
@@ -34,8 +34,8 @@ pub struct RequestId {
 /// The request that was answered.
 #[skip_serializing_none]
 #[derive(Deserialize, Serialize, JsonSchema)]
-pub struct Decision {
-    pub verdict: Verdict,
+pub struct ApprovalDecision {
+    pub verdict: ApprovalVerdict,
     pub id: String,
     pub caller: String,
     pub summary: String,
@@ -100,5 +100,5 @@ pub struct AgentKeyParams {
 pub struct AgentKeyPress {
     pub timed_out: bool,
     /// {ts, pad, key, label}
-    pub event: Option<Stamped>,
+    pub event: Option<TimedEvent>,
 }

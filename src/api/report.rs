@@ -8,7 +8,7 @@ use super::*;
 pub struct InputReport {
     pub outcome: InputOutcome,
     /// The back end that acted, or would have.
-    pub backend: Option<Route>,
+    pub backend: Option<InputRoute>,
     pub note: Option<String>,
     #[serde(flatten)]
     pub step: StepReport,
@@ -30,9 +30,9 @@ pub enum InputOutcome {
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct StepReport {
     /// Where the last move to a point ended.
-    pub pointer: Option<Landing>,
+    pub pointer: Option<PointerResult>,
     /// Where a drag began.
-    pub start: Option<Landing>,
+    pub start: Option<PointerResult>,
     /// How many characters were typed.
     pub chars: Option<usize>,
     /// After a failure: how many more may or may not have been.
@@ -41,12 +41,12 @@ pub struct StepReport {
     /// After a failure: whether the step's key or button had gone down. Absent if unknown.
     pub pressed: Option<bool>,
     #[serde(flatten)]
-    pub effect: Effect,
+    pub effect: ActionEffect,
 }
 
 /// Where a move to a point ended.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Landing {
+pub struct PointerResult {
     pub x: i32,
     pub y: i32,
     pub target: Point,
@@ -68,11 +68,11 @@ pub struct LeftOut {
 /// What a step in a window did, and the changes seen after it, which may have other causes.
 #[skip_serializing_none]
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Effect {
+pub struct ActionEffect {
     #[serde(flatten)]
-    pub seen: Sighting,
+    pub seen: Observation,
     /// `input` for keys and clicks, `accessibility` for a request to the app.
-    pub via: Option<Via>,
+    pub via: Option<ActionMethod>,
     /// It had to be brought to the front.
     pub raised: Option<bool>,
     /// False if nothing was seen to change. Absent if there was no way to see.
@@ -88,7 +88,7 @@ pub struct Effect {
     /// Whether a menu is open now, if that changed. Its items may show only in a picture.
     pub menu_open: Option<bool>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub opened: Vec<Opened>,
+    pub opened: Vec<OpenedWindow>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closed: Vec<u32>,
     /// The part of the window whose pixels changed, if its controls did not.
@@ -98,7 +98,7 @@ pub struct Effect {
     /// The value was read back.
     pub verified: Option<bool>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub found: Vec<Found>,
+    pub found: Vec<FindResult>,
     /// How many of several targets were clicked.
     pub clicked: Option<usize>,
     pub dialog_closed: Option<bool>,
@@ -109,7 +109,7 @@ pub struct Effect {
 
 /// A new window.
 #[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Opened {
+pub struct OpenedWindow {
     pub id: u32,
     pub title: String,
     pub modal: bool,
@@ -118,7 +118,7 @@ pub struct Opened {
 /// How an action reached the app.
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Via {
+pub enum ActionMethod {
     Input,
     Accessibility,
 }

@@ -15,7 +15,7 @@ pub struct AnyRequest {
 }
 
 /// A call of any operation whose result is an `R`.
-pub struct Request<R>(pub AnyRequest, PhantomData<fn() -> R>);
+pub struct TypedRequest<R>(pub AnyRequest, PhantomData<fn() -> R>);
 
 impl AnyRequest {
     pub fn new<O: Op>(params: O::Params) -> AnyRequest {
@@ -32,14 +32,14 @@ impl AnyRequest {
         match self.typed.and_then(|typed| typed.downcast().ok()) {
             Some(params) => Ok(*params),
             None => serde_json::from_value(self.json.into())
-                .map_err(|error| Code::ValidationInvalidValue.because(error.to_string())),
+                .map_err(|error| ErrorCode::ValidationInvalidValue.with_message(error.to_string())),
         }
     }
 }
 
-impl<R> Request<R> {
-    pub fn new<O: Op<Output = R>>(params: impl Into<O::Params>) -> Request<R> {
-        Request(AnyRequest::new::<O>(params.into()), PhantomData)
+impl<R> TypedRequest<R> {
+    pub fn new<O: Op<Output = R>>(params: impl Into<O::Params>) -> TypedRequest<R> {
+        TypedRequest(AnyRequest::new::<O>(params.into()), PhantomData)
     }
 }
 
@@ -53,7 +53,7 @@ pub struct SequenceStep {
 }
 
 impl SequenceStep {
-    pub fn new(request: Request<InputReport>, delay_ms: u64) -> SequenceStep {
+    pub fn new(request: TypedRequest<InputReport>, delay_ms: u64) -> SequenceStep {
         let AnyRequest { operation, mut json, typed } = request.0;
         json.remove("dry_run");
         json.insert("operation".into(), operation.name.into());
@@ -77,6 +77,8 @@ impl dyn AnyOutput {
     /// Fails for the placeholder that a dry run returns without calling the handler.
     pub fn into_typed<R: Any>(self: Box<Self>) -> OpResult<R> {
         let typed = (self as Box<dyn Any>).downcast();
-        typed.map(|it| *it).map_err(|_| Code::InternalError.because("a dry run has no such result"))
+        typed
+            .map(|it| *it)
+            .map_err(|_| ErrorCode::InternalError.with_message("a dry run has no such result"))
     }
 }

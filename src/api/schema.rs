@@ -9,7 +9,7 @@ use super::*;
 #[skip_serializing_none]
 #[derive(Clone, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Field {
+pub struct SchemaField {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: String,
@@ -34,24 +34,29 @@ pub struct TypeInfo {
     pub name: String,
     pub kind: &'static str,
     pub description: Option<String>,
-    pub fields: Option<Vec<Field>>,
+    pub fields: Option<Vec<SchemaField>>,
     pub values: Option<Vec<Value>>,
     /// Each variant has more fields than those listed.
     #[serde(skip)]
     pub has_variants: bool,
 }
 
-impl Field {
-    pub fn optional(name: &str, kind: &str, description: &str) -> Field {
+impl SchemaField {
+    pub fn optional(name: &str, kind: &str, description: &str) -> SchemaField {
         let description = Some(description.to_owned());
-        Field { name: name.to_owned(), kind: kind.to_owned(), description, ..Field::default() }
+        SchemaField {
+            name: name.to_owned(),
+            kind: kind.to_owned(),
+            description,
+            ..SchemaField::default()
+        }
     }
 }
 
 /// The part of JSON Schema that these descriptions use.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Node {
+struct SchemaNode {
     #[serde(rename = "type")]
     kinds: Value,
     #[serde(rename = "$ref")]
@@ -73,10 +78,10 @@ struct Node {
     max_length: Option<u64>,
 }
 
-impl Node {
+impl SchemaNode {
     /// The schema `true`, which allows any value, reads as an empty node.
-    fn of(schema: &Value) -> Node {
-        Node::deserialize(schema).unwrap_or_default()
+    fn from_schema(schema: &Value) -> SchemaNode {
+        SchemaNode::deserialize(schema).unwrap_or_default()
     }
 
     fn description(&self) -> Option<String> {
@@ -89,22 +94,22 @@ impl Node {
         let kinds =
             Vec::from_iter(kinds.iter().filter_map(Value::as_str).filter(|it| *it != "null"));
         match (self.any_of.first(), &self.reference) {
-            (Some(first), _) => Node::of(first).type_name(),
+            (Some(first), _) => SchemaNode::from_schema(first).type_name(),
             (_, Some(path)) => path.trim_start_matches("#/$defs/").to_owned(),
             _ if kinds.is_empty() => "any".to_owned(),
             _ => kinds.join(" | "),
         }
     }
 
-    fn fields(&self) -> Option<Vec<Field>> {
+    fn fields(&self) -> Option<Vec<SchemaField>> {
         let field = |(name, schema): (&String, &Value)| {
-            let node = Node::of(schema);
-            Field {
+            let node = SchemaNode::from_schema(schema);
+            SchemaField {
                 name: name.clone(),
                 kind: node.type_name(),
                 required: self.required.contains(name),
                 description: node.description(),
-                inner: Node::of(node.items.as_ref().unwrap_or(schema)).type_name(),
+                inner: SchemaNode::from_schema(node.items.as_ref().unwrap_or(schema)).type_name(),
                 default: node.default,
                 choices: node
                     .choices
@@ -124,13 +129,13 @@ impl TypeInfo {
         TypeInfo { fields: None, values: None, ..self.clone() }
     }
 
-    fn new(name: &str, node: &Node) -> TypeInfo {
+    fn new(name: &str, node: &SchemaNode) -> TypeInfo {
         let mut fields = node.fields();
         let has_variants = !node.one_of.is_empty();
         if let Some(fields) = fields.as_mut().filter(|_| has_variants) {
             let kind =
-                Field::optional("kind", "string", "It decides which other fields there are.");
-            fields.push(Field { required: true, ..kind });
+                SchemaField::optional("kind", "string", "It decides which other fields there are.");
+            fields.push(SchemaField { required: true, ..kind });
         }
         let kind = match (&node.choices, &fields) {
             (Some(_), _) => "enum",
@@ -149,21 +154,22 @@ impl TypeInfo {
     }
 }
 
-pub fn parameters<P: JsonSchema>() -> Vec<Field> {
+pub fn parameters<P: JsonSchema>() -> Vec<SchemaField> {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     let schema = settings.into_generator().into_root_schema_for::<P>();
-    Node::of(schema.as_value()).fields().unwrap_or_default()
+    SchemaNode::from_schema(schema.as_value()).fields().unwrap_or_default()
 }
 
 /// Describes `R`, then every type nested in it.
 pub fn result_types<R: JsonSchema>() -> Vec<TypeInfo> {
-    let root = Node::of(schemars::schema_for!(R).as_value());
-    let nested = root.definitions.iter().map(|(name, it)| TypeInfo::new(name, &Node::of(it)));
+    let root = SchemaNode::from_schema(schemars::schema_for!(R).as_value());
+    let nested =
+        root.definitions.iter().map(|(name, it)| TypeInfo::new(name, &SchemaNode::from_schema(it)));
     [TypeInfo::new(&R::schema_name(), &root)].into_iter().chain(nested).collect()
 }
 
 /// The JSON Schemas of every operation and event, from which clients can generate their types.
-pub fn whole_api() -> Value {
+pub fn api_schemas() -> Value {
     // Requests and replies differ in which fields are optional, so each has its own generator.
     let mut requests =
         SchemaSettings::default().with(|it| it.inline_subschemas = true).into_generator();
@@ -172,7 +178,7 @@ pub fn whole_api() -> Value {
         let [params, result] = operation.schemas;
         (operation.name, json!({"params": params(&mut requests), "result": result(&mut replies)}))
     }));
-    let event = replies.subschema_for::<Stamped>();
+    let event = replies.subschema_for::<TimedEvent>();
     let status = replies.subschema_for::<ControlStatus>();
     json!({"operations": operations, "event": event, "control_status": status, "$defs": replies.definitions()})
 }

@@ -6,7 +6,7 @@ use super::*;
 
 operations! {
     /// The monitors, and where the pointer is.
-    GetScreens = "get_screens"(NoParams) -> Screens, Read, Observe;
+    GetScreens = "get_screens"(NoParams) -> ScreenList, Read, Observe;
     /// A picture of the screen, a monitor or a region, and how it maps back.
     TakeScreenshot = "take_screenshot"(ScreenshotParams) -> Screenshot,
         Read, Screen, ("take", "took", "a screenshot");
@@ -14,7 +14,7 @@ operations! {
 
 /// The desktop, in the pixels that input operations take.
 #[derive(Serialize, JsonSchema)]
-pub struct Screens {
+pub struct ScreenList {
     /// The primary one first.
     pub monitors: Vec<Monitor>,
     /// Absent under Wayland, which hides it.
@@ -36,7 +36,7 @@ pub struct ScreenshotParams {
 pub struct ImageOptions {
     /// JPEG is smaller; PNG is exact.
     #[serde(default)]
-    pub format: Format,
+    pub format: ImageFormat,
     /// Shrinks the picture to this width. Without this or `max_height`, the long edge is 1568 at most.
     #[schemars(range(min = 16, max = 65535))]
     pub max_width: Option<i32>,
@@ -56,7 +56,7 @@ pub struct ImageOptions {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
+pub enum ImageFormat {
     #[default]
     Jpeg,
     Png,

@@ -9,7 +9,7 @@ operations! {
     AskForPermissions = "ask_for_permissions"(NoParams) -> MissingPermissions,
         Execute, Control, [PersonOnly];
     /// Registers padhelm with an MCP client, or takes it out.
-    ConnectClient = "connect_client"(ConnectParams) -> Connected, Execute, Control, [PersonOnly];
+    ConnectClient = "connect_client"(ConnectParams) -> ConnectResult, Execute, Control, [PersonOnly];
     /// Has padhelm start at login.
     InstallService = "install_service"(NoParams) -> ServiceInstalled,
         Execute, Control, [PersonOnly];
@@ -25,12 +25,12 @@ pub struct CheckParams {
 /// The result of each check.
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct Checkup {
-    pub findings: Vec<Finding>,
+    pub findings: Vec<CheckResult>,
 }
 
 /// The result of checking one part.
 #[derive(Deserialize, Serialize, JsonSchema)]
-pub struct Finding {
+pub struct CheckResult {
     pub part: String,
     pub status: Health,
     /// Includes the remedy, if there is a problem.
@@ -49,7 +49,7 @@ pub enum Health {
 /// The permissions that the daemon lacks.
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct MissingPermissions {
-    pub missing: Vec<Finding>,
+    pub missing: Vec<CheckResult>,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema, clap::Args)]
@@ -83,7 +83,7 @@ pub enum McpClient {
 
 /// The change to the client's settings.
 #[derive(Serialize, JsonSchema)]
-pub struct Connected {
+pub struct ConnectResult {
     pub changed: bool,
     pub file: String,
     /// The lines removed (-) and added (+) in padhelm's entry.

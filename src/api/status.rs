@@ -122,7 +122,7 @@ fn default_event_limit() -> i64 {
 #[derive(Serialize, JsonSchema)]
 pub struct RecentEvents {
     /// Each a ShortcutRemoteEvent.
-    #[schemars(with = "Vec<Stamped>")]
+    #[schemars(with = "Vec<TimedEvent>")]
     pub events: Vec<Value>,
     pub count: usize,
     pub total_in_buffer: usize,

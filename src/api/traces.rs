@@ -19,7 +19,7 @@ operations! {
 /// The trace settings given in one request.
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Wish {
+pub struct TraceOptions {
     pub enabled: Option<bool>,
     pub folder: Option<PathBuf>,
     pub session: Option<String>,
@@ -40,14 +40,14 @@ pub enum TraceLocation {
 #[derive(Serialize, JsonSchema)]
 pub struct TraceList {
     /// The newest 50, the newest first.
-    pub turns: Vec<Turn>,
+    pub turns: Vec<TraceTurnEntry>,
     /// Whether calls that do not ask for it are traced.
     pub enabled: bool,
 }
 
 /// One traced turn of one agent.
 #[derive(Serialize, JsonSchema)]
-pub struct Turn {
+pub struct TraceTurnEntry {
     pub session: String,
     pub turn: String,
     /// Unix milliseconds.

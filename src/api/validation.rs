@@ -2,63 +2,75 @@
 
 use serde_json::Number;
 
-use super::schema::Field;
+use super::schema::SchemaField;
 use super::*;
-use crate::words::{choose_from, shorten};
+use crate::text::{shorten, suggest_or_list};
 
 pub const MAX_DEPTH: usize = 32;
 pub const MAX_ARRAY_ITEMS: usize = 10_000;
 const MAX_EXACT_INTEGER: f64 = ((1_u64 << 53) - 1) as f64;
 
-pub struct Checked {
+pub struct CheckedParams {
     /// The values came in `input`, so they are merged into the current ones.
     pub patch: bool,
     pub fields: Option<Value>,
 }
 
 /// Untyped parameters in which a string of JSON always stands for the parsed value.
-const STRUCTURED: [&str; 4] = ["action", "binding", "payload", "trace"];
+const STRUCTURED_PARAMS: [&str; 4] = ["action", "binding", "payload", "trace"];
 
 /// Several MCP clients send an object or an array as a string of JSON.
-pub fn unquote(value: &mut Value) {
+pub fn parse_stringified_json(value: &mut Value) {
     let parsed = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
     if let Some(parsed @ (Value::Object(_) | Value::Array(_))) = parsed {
         *value = parsed;
     }
 }
 
-fn unquote_all(operation: &Operation, params: &mut Params) {
+fn parse_stringified_params(operation: &Operation, params: &mut Params) {
     for (name, value) in params {
         let kind = operation.params.iter().find(|field| field.name == *name).map(|it| &*it.kind);
-        let is_free = kind.is_none_or(|kind| kind == "any") && STRUCTURED.contains(&&**name);
+        let is_free = kind.is_none_or(|kind| kind == "any") && STRUCTURED_PARAMS.contains(&&**name);
         if is_free
             || matches!(kind, Some("array" | "object"))
             || name == "fields"
             || name == "input"
         {
-            unquote(value);
+            parse_stringified_json(value);
         }
         match value {
-            Value::Object(inner) if name == "input" => unquote_all(operation, inner),
-            Value::Array(steps) if name == "steps" => steps.iter_mut().for_each(unquote),
+            Value::Object(inner) if name == "input" => parse_stringified_params(operation, inner),
+            Value::Array(steps) if name == "steps" => {
+                steps.iter_mut().for_each(parse_stringified_json)
+            }
             _ => {}
         }
     }
 }
 
 /// Also normalises `params` so that they deserialise into the operation's type.
-pub fn check(operation: &Operation, params: &mut Params) -> OpResult<Checked> {
-    unquote_all(operation, params);
+pub fn check(operation: &Operation, params: &mut Params) -> OpResult<CheckedParams> {
+    parse_stringified_params(operation, params);
     params.values().try_for_each(|value| check_limits(value, 1))?;
     params.retain(|name, _| !name.starts_with('_'));
-    refuse_unknown(operation, params, &operation.accepted(), Code::ValidationUnknownParam)?;
+    reject_unknown_params(
+        operation,
+        params,
+        &operation.accepted_params(),
+        ErrorCode::ValidationUnknownParam,
+    )?;
 
     let fields = params.remove("fields").filter(|fields| !fields.is_null());
-    let input = params.remove("input").filter(|_| operation.category == Category::Update);
+    let input = params.remove("input").filter(|_| operation.category == OpCategory::Update);
     let patch = input.as_ref().is_some_and(Value::is_object);
     match input {
         Some(Value::Object(input)) => {
-            refuse_unknown(operation, &input, &operation.params, Code::ValidationUnknownField)?;
+            reject_unknown_params(
+                operation,
+                &input,
+                &operation.params,
+                ErrorCode::ValidationUnknownField,
+            )?;
             params.extend(input);
         }
         None | Some(Value::Null) => {}
@@ -78,11 +90,11 @@ pub fn check(operation: &Operation, params: &mut Params) -> OpResult<Checked> {
             Some(value) => check_value(field, value)?,
         }
     }
-    Ok(Checked { patch, fields })
+    Ok(CheckedParams { patch, fields })
 }
 
 fn check_limits(value: &Value, depth: usize) -> OpResult<()> {
-    let too_large = |what: String| Err(Code::ValidationPayloadTooLarge.because(what));
+    let too_large = |what: String| Err(ErrorCode::ValidationPayloadTooLarge.with_message(what));
     match value {
         _ if depth > MAX_DEPTH => {
             too_large(format!("values may be nested {MAX_DEPTH} deep, no more"))
@@ -93,17 +105,18 @@ fn check_limits(value: &Value, depth: usize) -> OpResult<()> {
         Value::Array(items) => items.iter().try_for_each(|item| check_limits(item, depth + 1)),
         Value::Object(fields) => fields.values().try_for_each(|item| check_limits(item, depth + 1)),
         Value::String(text) if text.contains('\0') => {
-            Err(Code::ValidationInvalidEncoding.because("text must not hold a NUL character"))
+            Err(ErrorCode::ValidationInvalidEncoding
+                .with_message("text must not hold a NUL character"))
         }
         _ => Ok(()),
     }
 }
 
-fn refuse_unknown(
+fn reject_unknown_params(
     operation: &Operation,
     given: &Params,
-    known: &[Field],
-    code: Code,
+    known: &[SchemaField],
+    code: ErrorCode,
 ) -> OpResult<()> {
     let valid: Vec<&String> = known.iter().map(|field| &field.name).collect();
     let unknown: Vec<String> = given
@@ -114,9 +127,13 @@ fn refuse_unknown(
         .collect();
     let Some(first) = unknown.first() else { return Ok(()) };
     let name = operation.name;
-    let hint = choose_from(first, &valid);
-    let error = code.because(format!("{name} has no parameter `{}`; {hint}", unknown.join("`, `")));
-    Err(error.with("operation", name).with("unknown_params", unknown).with("valid_params", valid))
+    let hint = suggest_or_list(first, &valid);
+    let error =
+        code.with_message(format!("{name} has no parameter `{}`; {hint}", unknown.join("`, `")));
+    Err(error
+        .with_detail("operation", name)
+        .with_detail("unknown_params", unknown)
+        .with_detail("valid_params", valid))
 }
 
 /// Numbers may come as strings, which the adapter allowed and models often send.
@@ -129,8 +146,8 @@ fn as_number(value: &Value, whole: bool) -> Option<Number> {
     }
 }
 
-fn check_value(field: &Field, value: &mut Value) -> OpResult<()> {
-    let Field { name, kind, .. } = field;
+fn check_value(field: &SchemaField, value: &mut Value) -> OpResult<()> {
+    let SchemaField { name, kind, .. } = field;
     let fits = match kind.as_str() {
         "integer" | "number" => {
             as_number(value, kind == "integer").map(|number| *value = number.into()).is_some()
@@ -173,7 +190,7 @@ fn check_value(field: &Field, value: &mut Value) -> OpResult<()> {
         let given = shorten(value.as_str().unwrap_or_default(), 40);
         return Err(OpError::invalid(
             name,
-            format!("`{given}` is unknown; {}", choose_from(&given, &choices)),
+            format!("`{given}` is unknown; {}", suggest_or_list(&given, &choices)),
         ));
     }
     Ok(())

@@ -5,7 +5,7 @@ use super::*;
 operations! {
     /// Carries out a command in plain words, at once or through the voice agent.
     SubmitVoiceCommand = "submit_voice_command"(VoiceCommandParams) -> AcceptedCommand,
-        Update, Configure, [NotByVoice];
+        Update, Configure, [NoVoice];
     /// Starts a recording for a voice command, or ends the one under way.
     PressVoiceKey = "press_voice_key"(EventSource) -> VoiceKeyPress, Execute, Control, [PersonOnly];
 }
@@ -41,7 +41,7 @@ pub struct VoiceKeyPress {
 /// The voice key, and the commands under way.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct VoiceState {
-    pub listening: Listening,
+    pub listening: VoicePhase,
     /// What the key listens with: `superwhisper`, `whisper.cpp` or `endpoint`.
     pub dictation: Option<String>,
     /// How to set the key up, if it has no dictation back end.
@@ -57,7 +57,7 @@ pub struct VoiceState {
 /// The voice key's current phase.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Listening {
+pub enum VoicePhase {
     #[default]
     Idle,
     Recording,

@@ -14,13 +14,13 @@ operations! {
     GetWindowState = "get_window_state"(WindowStateParams) -> WindowState,
         Read, Screen, ("read", "read", "the controls");
     /// The whole text of a document, page or field, in pages.
-    GetText = "get_text"(TextParams) -> Page, Read, Screen, ("read", "read", "a text");
+    GetText = "get_text"(TextParams) -> TextPage, Read, Screen, ("read", "read", "a text");
     /// Where a described thing is in a window. Not finding it is no error.
     FindTarget = "find_target"(TargetParams) -> TargetMatches,
         Read, Screen, ("look", "looked", "for {target}{targets}");
     /// Waits for a window or an element to come, go or reach a state.
-    WaitFor = "wait_for"(WaitForParams) -> Sighting,
-        Read, Screen, [Step], ("wait", "waited", "for a change");
+    WaitFor = "wait_for"(WaitForParams) -> Observation,
+        Read, Screen, [UsableAsStep], ("wait", "waited", "for a change");
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -180,7 +180,7 @@ pub struct ElementFilter {
 pub struct WindowState {
     pub window: WindowInfo,
     #[serde(flatten)]
-    pub controls: Option<Controls>,
+    pub controls: Option<WindowControls>,
     /// Why the controls are missing.
     pub no_tree: Option<String>,
     #[serde(flatten)]
@@ -191,13 +191,13 @@ pub struct WindowState {
 
 #[skip_serializing_none]
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
-pub struct Controls {
+pub struct WindowControls {
     /// A line for each element: its number, role, 'name', ='value' and states.
     pub outline: Option<String>,
     /// In place of the outline: lines that are new (+), different (~) or gone (-).
     pub changes: Option<String>,
     /// In place of the outline.
-    pub elements: Option<Vec<Detail>>,
+    pub elements: Option<Vec<ElementDetail>>,
     /// How many more there are beyond `max_elements`.
     pub omitted: Option<usize>,
     /// How many are in closed menus and on other pages.
@@ -209,10 +209,10 @@ pub struct Controls {
 /// An element with its place and its actions.
 #[skip_serializing_none]
 #[derive(Clone, Deserialize, Serialize, JsonSchema)]
-pub struct Detail {
+pub struct ElementDetail {
     pub element: u32,
     pub depth: usize,
-    pub role: Role,
+    pub role: ElementRole,
     pub name: String,
     /// The full length, if `name` is only its start.
     pub name_chars: Option<usize>,
@@ -228,7 +228,7 @@ pub struct Detail {
 #[rustfmt::skip]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Role {
+pub enum ElementRole {
     Button, Toggle, Checkbox, Radio, Link, Tab, Menu, MenuItem, Item, Row, Cell, Header,
     Field, Password, Combo, Spin, Slider, Scrollbar, Terminal,
     Text, Heading, Image, Progress, Canvas,
@@ -259,7 +259,7 @@ fn default_page_chars() -> usize {
 /// A part of a text. Offsets and lengths count characters.
 #[skip_serializing_none]
 #[derive(Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Page {
+pub struct TextPage {
     pub text: String,
     /// Of all that could be read.
     pub total_chars: usize,
@@ -286,14 +286,14 @@ pub struct TargetParams {
 #[derive(Serialize, JsonSchema)]
 pub struct TargetMatches {
     /// One for each target, in order.
-    pub targets: Vec<Found>,
+    pub targets: Vec<FindResult>,
     pub window: u32,
 }
 
 /// Where a described thing is. Without a point or an element if it was not found.
 #[skip_serializing_none]
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Found {
+pub struct FindResult {
     pub found: bool,
     pub target: String,
     /// `tree` or `vision`.
@@ -335,7 +335,7 @@ fn default_wait_for_timeout() -> u16 {
 /// What was waited for. Empty when waiting with `gone`.
 #[skip_serializing_none]
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Sighting {
+pub struct Observation {
     pub window: Option<u32>,
     pub element: Option<u32>,
     /// The element's line of the outline.

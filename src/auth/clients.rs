@@ -6,103 +6,104 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, secret, sha256};
-use crate::api::Client;
-use crate::home::{Save, Shelf, Stored};
+use super::{Caller, random_hex, sha256};
+use crate::api::ClientToken;
+use crate::home::{Save, StateFile, StateStore};
 
 pub const MAX_CLIENTS: usize = 256;
 
 /// The callers with a valid token, keyed by the token's hash.
-type Admitted = Arc<Mutex<HashMap<String, Caller>>>;
+type CallersByHash = Arc<Mutex<HashMap<String, Caller>>>;
 
 pub struct Clients {
-    saved: Arc<Stored<Saved>>,
-    admitted: Admitted,
+    file: Arc<StateFile<ClientsFile>>,
+    callers: CallersByHash,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Saved {
-    clients: Vec<Minted>,
+struct ClientsFile {
+    clients: Vec<StoredClient>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Minted {
+struct StoredClient {
     sha256: String,
     #[serde(flatten)]
-    client: Client,
+    client: ClientToken,
 }
 
 /// A token that is revoked when this is dropped.
-pub struct Lease {
+pub struct TemporaryToken {
     token: String,
-    admitted: Admitted,
+    callers: CallersByHash,
 }
 
 /// Invalidates a token, which also cancels its calls and closes its sockets.
-fn expel(admitted: &Admitted, hash: &str) {
-    admitted.lock().remove(hash).inspect(|caller| caller.revoked.cancel());
+fn invalidate_token(callers: &CallersByHash, hash: &str) {
+    callers.lock().remove(hash).inspect(|caller| caller.revoked.cancel());
 }
 
-impl Minted {
-    fn admission(&self) -> (String, Caller) {
+impl StoredClient {
+    fn caller_entry(&self) -> (String, Caller) {
         (self.sha256.clone(), Caller::client(&self.client.name, self.client.scopes.clone()))
     }
 }
 
 impl Clients {
-    pub fn open(shelf: &Shelf) -> Clients {
-        let saved = shelf.open::<Saved>("clients.json");
-        let admitted = saved.read(|saved| saved.clients.iter().map(Minted::admission).collect());
-        Clients { saved, admitted: Arc::new(Mutex::new(admitted)) }
+    pub fn open(store: &StateStore) -> Clients {
+        let saved = store.open::<ClientsFile>("clients.json");
+        let callers =
+            saved.read(|saved| saved.clients.iter().map(StoredClient::caller_entry).collect());
+        Clients { file: saved, callers: Arc::new(Mutex::new(callers)) }
     }
 
     pub fn authenticate(&self, token: &str) -> Option<Caller> {
-        self.admitted.lock().get(&sha256(token)).cloned()
+        self.callers.lock().get(&sha256(token)).cloned()
     }
 
-    pub fn list(&self) -> Vec<Client> {
-        self.saved.read(|saved| saved.clients.iter().map(|minted| minted.client.clone()).collect())
+    pub fn list(&self) -> Vec<ClientToken> {
+        self.file.read(|saved| saved.clients.iter().map(|minted| minted.client.clone()).collect())
     }
 
-    pub fn mint(&self, client: Client) -> String {
-        let token = secret::<32>();
-        let minted = Minted { sha256: sha256(&token), client };
-        self.admitted.lock().extend([minted.admission()]);
-        self.saved.update(|saved| saved.clients.push(minted));
+    pub fn create_token(&self, client: ClientToken) -> String {
+        let token = random_hex::<32>();
+        let stored = StoredClient { sha256: sha256(&token), client };
+        self.callers.lock().extend([stored.caller_entry()]);
+        self.file.update(|saved| saved.clients.push(stored));
         token
     }
 
-    pub fn revoke(&self, chosen: impl Fn(&Client) -> bool) -> Vec<Client> {
-        if !self.list().iter().any(&chosen) {
+    pub fn revoke(&self, predicate: impl Fn(&ClientToken) -> bool) -> Vec<ClientToken> {
+        if !self.list().iter().any(&predicate) {
             return Vec::new();
         }
-        let revoked: Vec<Minted> = self
-            .saved
-            .update_stop(|saved| saved.clients.extract_if(.., |it| chosen(&it.client)).collect());
-        revoked.iter().for_each(|minted| expel(&self.admitted, &minted.sha256));
+        let revoked: Vec<StoredClient> = self.file.update_restricting(|saved| {
+            saved.clients.extract_if(.., |it| predicate(&it.client)).collect()
+        });
+        revoked.iter().for_each(|minted| invalidate_token(&self.callers, &minted.sha256));
         revoked.into_iter().map(|minted| minted.client).collect()
     }
 
     /// Blocks until the file is written.
     pub fn save(&self) -> std::io::Result<()> {
-        self.saved.save()
+        self.file.save()
     }
 
-    pub fn lend_to_voice_agent(&self) -> Lease {
-        let token = secret::<32>();
-        self.admitted.lock().insert(sha256(&token), Caller::voice_agent());
-        Lease { token, admitted: self.admitted.clone() }
+    pub fn issue_voice_agent_token(&self) -> TemporaryToken {
+        let token = random_hex::<32>();
+        self.callers.lock().insert(sha256(&token), Caller::voice_agent());
+        TemporaryToken { token, callers: self.callers.clone() }
     }
 }
 
-impl Lease {
+impl TemporaryToken {
     pub fn token(&self) -> &str {
         &self.token
     }
 }
 
-impl Drop for Lease {
+impl Drop for TemporaryToken {
     fn drop(&mut self) {
-        expel(&self.admitted, &sha256(&self.token));
+        invalidate_token(&self.callers, &sha256(&self.token));
     }
 }

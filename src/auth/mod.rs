@@ -1,26 +1,26 @@
 //! Who is calling, and what they may do.
 
 mod clients;
-mod roster;
+mod registry;
 mod tokens;
 
 pub use clients::MAX_CLIENTS;
-pub use roster::Roster;
+pub use registry::AgentRegistry;
 pub use tokens::{Tokens, proof, read_owner_token};
 use tokio_util::sync::CancellationToken;
 
 use crate::api::Scope;
-use crate::words::shorten;
+use crate::text::shorten;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum CallerRole {
     Person,
     Agent,
 }
 
 #[derive(Clone, Debug)]
 pub struct Caller {
-    pub role: Role,
+    pub role: CallerRole,
     /// Assigned by the daemon, so it can be trusted.
     pub id: String,
     /// An agent supplies its own name, so it cannot be trusted.
@@ -35,7 +35,7 @@ impl Caller {
     const OWNER: &str = "owner";
     const HUD: &str = "hud";
 
-    fn new(role: Role, id: &str, name: &str, scopes: Vec<Scope>) -> Caller {
+    fn new(role: CallerRole, id: &str, name: &str, scopes: Vec<Scope>) -> Caller {
         let id = id.to_owned();
         let name = name.to_owned();
         let revoked = CancellationToken::new();
@@ -45,12 +45,12 @@ impl Caller {
     fn owner() -> Caller {
         use Scope::*;
         let scopes = vec![Observe, Screen, Input, Configure, Control];
-        Caller::new(Role::Person, Self::OWNER, "the command line", scopes)
+        Caller::new(CallerRole::Person, Self::OWNER, "the command line", scopes)
     }
 
     fn hud() -> Caller {
         Caller::new(
-            Role::Person,
+            CallerRole::Person,
             Self::HUD,
             "the HUD",
             vec![Scope::Observe, Scope::Configure, Scope::Control],
@@ -58,19 +58,19 @@ impl Caller {
     }
 
     /// The person, through the key or wheel that is bound to an operation.
-    pub fn key(control: &str) -> Caller {
+    pub fn for_control(control: &str) -> Caller {
         Caller { id: "keypad".to_owned(), name: control.to_owned(), ..Caller::owner() }
     }
 
     fn client(name: &str, scopes: Vec<Scope>) -> Caller {
-        Caller::new(Role::Agent, &format!("token:{name}"), name, scopes)
+        Caller::new(CallerRole::Agent, &format!("token:{name}"), name, scopes)
     }
 
     pub fn voice_agent() -> Caller {
         let scopes = vec![Scope::Observe, Scope::Configure];
         Caller {
             is_voice_agent: true,
-            ..Caller::new(Role::Agent, "voice", "the voice agent", scopes)
+            ..Caller::new(CallerRole::Agent, "voice", "the voice agent", scopes)
         }
     }
 
@@ -94,12 +94,12 @@ impl Caller {
     pub fn as_agent(&self, connection: &str, name: &str) -> Caller {
         let id = format!("{}/{connection}", self.id);
         let name = if self.is_voice_agent { self.name.clone() } else { shorten(name, 48) };
-        Caller { role: Role::Agent, id, name, ..self.clone() }
+        Caller { role: CallerRole::Agent, id, name, ..self.clone() }
     }
 }
 
 /// `N` random bytes in hex.
-pub fn secret<const N: usize>() -> String {
+pub fn random_hex<const N: usize>() -> String {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the system's random source works");
     hex::encode(bytes)

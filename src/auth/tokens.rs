@@ -13,45 +13,45 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::clients::Clients;
-use super::{Caller, secret, sha256};
-use crate::home::{Home, Shelf, Stored, read_text};
+use super::{Caller, random_hex, sha256};
+use crate::home::{Home, StateFile, StateStore, read_text};
 use crate::platform;
 
-const HUD_TOKEN_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
+const HUD_TOKEN_TTL: Duration = Duration::from_secs(30 * 24 * 3600);
 /// The limit on codes, and separately on HUD tokens. Beyond it the oldest is dropped.
-const MAX_PASSES: usize = 64;
+const MAX_SECRETS: usize = 64;
 const MIN_TOKEN_CHARS: usize = 16;
 
 pub struct Tokens {
     pub clients: Clients,
     owner: Mutex<String>,
-    codes: Mutex<Passes>,
-    hud: Arc<Stored<HudTokens>>,
+    codes: Mutex<ExpiringSecrets>,
+    hud: Arc<StateFile<HudTokens>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct HudTokens {
-    hud: Passes,
+    hud: ExpiringSecrets,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Passes(VecDeque<Pass>);
+struct ExpiringSecrets(VecDeque<ExpiringSecret>);
 
 #[derive(Serialize, Deserialize)]
-struct Pass {
+struct ExpiringSecret {
     sha256: String,
     expires_at: u64,
 }
 
-impl Passes {
-    fn issue(&mut self, life: Duration, now_ms: u64) -> (String, u64) {
-        let secret = secret::<32>();
-        let expires_at = now_ms + life.as_millis() as u64;
+impl ExpiringSecrets {
+    fn issue(&mut self, ttl: Duration, now_ms: u64) -> (String, u64) {
+        let secret = random_hex::<32>();
+        let expires_at = now_ms + ttl.as_millis() as u64;
         self.0.retain(|pass| pass.expires_at > now_ms);
-        if self.0.len() >= MAX_PASSES {
+        if self.0.len() >= MAX_SECRETS {
             self.0.pop_front();
         }
-        self.0.push_back(Pass { sha256: sha256(&secret), expires_at });
+        self.0.push_back(ExpiringSecret { sha256: sha256(&secret), expires_at });
         (secret, expires_at)
     }
 
@@ -60,7 +60,7 @@ impl Passes {
         self.0.iter().position(|pass| pass.sha256 == hash && pass.expires_at > now_ms)
     }
 
-    fn spend(&mut self, secret: &str, now_ms: u64) -> bool {
+    fn consume(&mut self, secret: &str, now_ms: u64) -> bool {
         self.find(secret, now_ms).and_then(|index| self.0.remove(index)).is_some()
     }
 }
@@ -83,9 +83,9 @@ pub fn proof(token: &str, port: u16, nonce: &str) -> String {
 }
 
 impl Tokens {
-    pub fn open(home: &Home, shelf: &Shelf) -> anyhow::Result<Tokens> {
-        let hud = shelf.open("tokens.json");
-        let clients = Clients::open(shelf);
+    pub fn open(home: &Home, store: &StateStore) -> anyhow::Result<Tokens> {
+        let hud = store.open("tokens.json");
+        let clients = Clients::open(store);
         let tokens = Tokens { clients, owner: Mutex::default(), codes: Mutex::default(), hud };
         let path = home.state_file("token").display().to_string();
         match read_owner_token(home) {
@@ -102,7 +102,7 @@ impl Tokens {
 
     /// A new token revokes all others, since whoever had the old one could have created them.
     pub fn write_owner_token(&self, home: &Home, is_new: bool) -> io::Result<()> {
-        let token = if is_new { secret::<32>() } else { self.owner.lock().clone() };
+        let token = if is_new { random_hex::<32>() } else { self.owner.lock().clone() };
         platform::write_private(&home.state_file("token"), format!("{token}\n").as_bytes())?;
         if is_new {
             self.hud.update(|tokens| *tokens = HudTokens::default());
@@ -124,14 +124,14 @@ impl Tokens {
         proof(&self.owner.lock(), port, nonce)
     }
 
-    pub fn issue_code(&self, life: Duration, now_ms: u64) -> String {
-        self.codes.lock().issue(life, now_ms).0
+    pub fn issue_code(&self, ttl: Duration, now_ms: u64) -> String {
+        self.codes.lock().issue(ttl, now_ms).0
     }
 
     /// Exchanges a one-time code for a HUD token and its expiry time.
     pub fn redeem_code(&self, code: &str, now_ms: u64) -> Option<(String, u64)> {
-        let spent = self.codes.lock().spend(code, now_ms);
-        spent.then(|| self.hud.update(|tokens| tokens.hud.issue(HUD_TOKEN_LIFE, now_ms)))
+        let spent = self.codes.lock().consume(code, now_ms);
+        spent.then(|| self.hud.update(|tokens| tokens.hud.issue(HUD_TOKEN_TTL, now_ms)))
     }
 }
 
@@ -141,11 +141,11 @@ mod tests {
 
     #[test]
     fn a_pass_works_once_and_only_in_time() {
-        let mut passes = Passes::default();
+        let mut passes = ExpiringSecrets::default();
         let (code, expires_at) = passes.issue(Duration::from_secs(30), 1000);
         assert_eq!(expires_at, 31_000);
-        assert!(!passes.spend(&code, 31_000) && !passes.spend("guess", 1000));
-        assert!(passes.spend(&code, 30_999) && !passes.spend(&code, 30_999));
+        assert!(!passes.consume(&code, 31_000) && !passes.consume("guess", 1000));
+        assert!(passes.consume(&code, 30_999) && !passes.consume(&code, 30_999));
     }
 
     #[test]

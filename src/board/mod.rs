@@ -1,17 +1,17 @@
 //! The ClawTouch input board: a USB keyboard and mouse that is controlled over a serial port.
 
 mod command;
-mod dock;
+mod connection;
+mod connector;
 mod frame;
 mod injector;
-mod link;
 mod ports;
 mod strokes;
 mod typing;
 
-pub use dock::{Dock, Watch};
-pub use injector::{MAX_REPORT_REACH, TEXT_PIECE, stand_in};
-pub use link::BAUD_RATE;
+pub use connection::BAUD_RATE;
+pub use connector::{BoardConnector, SharedBoardState};
+pub use injector::{MAX_MOVE_PER_REPORT, TEXT_CHUNK_CHARS, dry_run_injector};
 pub use ports::{is_same_port, list_ports};
 #[cfg(feature = "fuzzing")]
-pub use {command::Firmware, command::Reply, frame::Frame};
+pub use {command::BoardReply, command::FirmwareVersion, frame::BoardFrame};

@@ -5,20 +5,20 @@ use std::path::Path;
 
 use serialport::{SerialPortInfo, SerialPortType};
 
-use crate::api::Port;
+use crate::api::SerialPortEntry;
 use crate::platform;
 
-const RASPBERRY_PI: u16 = 0x2e8a;
+const RASPBERRY_PI_VENDOR_ID: u16 = 0x2e8a;
 /// Raspberry Pi's debug probes, and a Pico running MicroPython.
 const OTHER_PRODUCTS: [u16; 3] = [0x0004, 0x000c, 0x0005];
 /// The console interface's name prefix. The data interface's is `CircuitPython CDC2`.
 const CONSOLE_NAME: &str = "CircuitPython CDC ";
 
-impl From<SerialPortInfo> for Port {
-    fn from(info: SerialPortInfo) -> Port {
-        let port = Port { device: info.port_name, ..Port::default() };
+impl From<SerialPortInfo> for SerialPortEntry {
+    fn from(info: SerialPortInfo) -> SerialPortEntry {
+        let port = SerialPortEntry { device: info.port_name, ..SerialPortEntry::default() };
         let SerialPortType::UsbPort(usb) = info.port_type else { return port };
-        Port {
+        SerialPortEntry {
             product: usb.product,
             manufacturer: usb.manufacturer,
             vid: Some(usb.vid),
@@ -26,17 +26,18 @@ impl From<SerialPortInfo> for Port {
             serial_number: usb.serial_number.filter(|serial| !serial.is_empty()),
             location: usb.location.map(|location| location.to_string()),
             interface: usb.interface,
-            likely_pico: usb.vid == RASPBERRY_PI,
+            likely_pico: usb.vid == RASPBERRY_PI_VENDOR_ID,
             ..port
         }
     }
 }
 
-pub fn list_ports() -> serialport::Result<Vec<Port>> {
+pub fn list_ports() -> serialport::Result<Vec<SerialPortEntry>> {
     if !platform::can_list_serial_ports() {
         return Ok(Vec::new());
     }
-    let mut ports: Vec<Port> = serialport::available_ports()?.into_iter().map(Port::from).collect();
+    let mut ports: Vec<SerialPortEntry> =
+        serialport::available_ports()?.into_iter().map(SerialPortEntry::from).collect();
     // macOS lists each port twice, and opening the dial-in (`tty.`) one can block.
     ports.retain(|port| !port.device.starts_with("/dev/tty."));
     ports.sort_by(|a, b| a.device.cmp(&b.device));
@@ -58,31 +59,34 @@ pub fn is_same_port(one: &str, other: &str) -> bool {
 }
 
 /// The index of each board's last port.
-fn data_ports(ports: &[Port]) -> Vec<usize> {
+fn data_ports(ports: &[SerialPortEntry]) -> Vec<usize> {
     let picos = || ports.iter().enumerate().filter(|(_, port)| port.likely_pico);
-    let serial = |port: &Port| {
-        let sibling = |other: &&Port| other.location.is_some() && other.location == port.location;
+    let serial = |port: &SerialPortEntry| {
+        let sibling =
+            |other: &&SerialPortEntry| other.location.is_some() && other.location == port.location;
         let from_sibling =
             || ports.iter().filter(sibling).find_map(|other| other.serial_number.clone());
         port.serial_number.clone().or_else(from_sibling)
     };
     let all_located = picos().all(|(_, port)| serial(port).is_some() || port.location.is_some());
 
-    let mut boards: BTreeMap<_, Vec<(usize, &Port)>> = BTreeMap::new();
+    let mut boards: BTreeMap<_, Vec<(usize, &SerialPortEntry)>> = BTreeMap::new();
     for (index, port) in picos() {
         let serial = serial(port);
         let location = port.location.as_ref().filter(|_| serial.is_none() && all_located);
         boards.entry((serial, location)).or_default().push((index, port));
     }
-    let last = |board: Vec<(usize, &Port)>| {
+    let last = |board: Vec<(usize, &SerialPortEntry)>| {
         let all_numbered = board.iter().all(|(_, port)| port.interface.is_some());
-        let rank = |port: &Port| (port.interface.filter(|_| all_numbered), trailing_number(port));
+        let rank = |port: &SerialPortEntry| {
+            (port.interface.filter(|_| all_numbered), trailing_number(port))
+        };
         board.into_iter().max_by_key(|(_, port)| rank(port)).map(|(index, _)| index)
     };
     boards.into_values().filter_map(last).collect()
 }
 
-fn trailing_number(port: &Port) -> Option<u64> {
+fn trailing_number(port: &SerialPortEntry) -> Option<u64> {
     port.device.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
@@ -97,9 +101,16 @@ mod tests {
             let [device, serial_number, location, interface] = [(); 4].map(|()| words.next()?);
             let device = device.unwrap();
             let interface = interface.map(|it| it.parse().unwrap());
-            Port { device, serial_number, location, interface, likely_pico: true, ..<_>::default() }
+            SerialPortEntry {
+                device,
+                serial_number,
+                location,
+                interface,
+                likely_pico: true,
+                ..<_>::default()
+            }
         };
-        let ports: Vec<Port> = lines.iter().map(port).collect();
+        let ports: Vec<SerialPortEntry> = lines.iter().map(port).collect();
         data_ports(&ports).into_iter().map(|index| ports[index].device.clone()).collect()
     }
 

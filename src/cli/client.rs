@@ -7,17 +7,17 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::api::{AnyRequest, Envelope, Op, Params};
-use crate::auth::{proof, read_owner_token, secret};
+use crate::api::{AnyRequest, Op, Params, ResponseEnvelope};
+use crate::auth::{proof, random_hex, read_owner_token};
 use crate::home::Home;
-use crate::server::HealthAnswer;
+use crate::server::HealthResponse;
 
-const ANSWER_WITHIN: Duration = Duration::from_secs(5);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 /// Longer than any wait that an operation allows.
-const OPERATION_WITHIN: Duration = Duration::from_secs(660);
-const POLL_EVERY: Duration = Duration::from_millis(2);
+const OPERATION_TIMEOUT: Duration = Duration::from_secs(660);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
-pub struct Client {
+pub struct DaemonClient {
     pub port: u16,
     pub authorization: String,
     agent: ureq::Agent,
@@ -36,9 +36,9 @@ struct ErrorMessage {
     message: String,
 }
 
-impl Client {
+impl DaemonClient {
     /// Sends the token only after the server has proved that it knows it.
-    pub fn connect(home: &Home) -> anyhow::Result<Client> {
+    pub fn connect(home: &Home) -> anyhow::Result<DaemonClient> {
         const NOT_RUNNING: &str = "padhelm is not running; start it with `padhelm`";
         let address = home.address().context(NOT_RUNNING)?;
         let pid = address.pid;
@@ -53,12 +53,12 @@ impl Client {
         )?;
         let settings =
             ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
-        let agent: ureq::Agent = settings.timeout_global(Some(ANSWER_WITHIN)).build().into();
+        let agent: ureq::Agent = settings.timeout_global(Some(REQUEST_TIMEOUT)).build().into();
 
-        let nonce = secret::<16>();
+        let nonce = random_hex::<16>();
         let health = match agent.get(format!("http://127.0.0.1:{port}/health?nonce={nonce}")).call()
         {
-            Ok(response) => json_of::<HealthAnswer>(response).ok(),
+            Ok(response) => read_json::<HealthResponse>(response).ok(),
             Err(ureq::Error::Timeout(_)) => {
                 bail!("padhelm does not answer; `padhelm stop` ends process {pid} all the same")
             }
@@ -69,18 +69,18 @@ impl Client {
                 "the program on port {port} does not know this home's token, so it was not sent; run `padhelm` again"
             );
         }
-        Ok(Client { port, authorization: format!("Bearer {token}"), agent })
+        Ok(DaemonClient { port, authorization: format!("Bearer {token}"), agent })
     }
 
     pub fn status<T: DeserializeOwned>(&self) -> anyhow::Result<T> {
         let request = self.agent.get(self.url("/control/status"));
-        json_of(request.header("authorization", &self.authorization).call()?)
+        read_json(request.header("authorization", &self.authorization).call()?)
     }
 
     /// Posts to `/control/{action}`, with the short timeout.
     pub fn control(&self, action: &str) -> anyhow::Result<Value> {
         let request = self.agent.post(self.url(&format!("/control/{action}")));
-        json_of(request.header("authorization", &self.authorization).send_empty()?)
+        read_json(request.header("authorization", &self.authorization).send_empty()?)
     }
 
     /// Calls an operation by name, and returns its envelope.
@@ -89,11 +89,11 @@ impl Client {
             .agent
             .post(self.url(&format!("/ops/{name}")))
             .config()
-            .timeout_global(Some(OPERATION_WITHIN))
+            .timeout_global(Some(OPERATION_TIMEOUT))
             .build();
         let request =
             request.header("authorization", &self.authorization).content_type("application/json");
-        json_of(
+        read_json(
             request
                 .send(Value::from(params).to_string())
                 .context("padhelm went away before it answered")?,
@@ -105,7 +105,7 @@ impl Client {
         params: impl Into<O::Params>,
     ) -> anyhow::Result<O::Output> {
         let request = AnyRequest::new::<O>(params.into());
-        let envelope: Envelope<O::Output, ErrorMessage> =
+        let envelope: ResponseEnvelope<O::Output, ErrorMessage> =
             self.call_json(request.operation.name, request.json)?;
         envelope.data.with_context(|| envelope.error.map(|it| it.message).unwrap_or_default())
     }
@@ -115,7 +115,7 @@ impl Client {
     }
 }
 
-fn json_of<T: DeserializeOwned>(
+fn read_json<T: DeserializeOwned>(
     mut response: ureq::http::Response<ureq::Body>,
 ) -> anyhow::Result<T> {
     let body = response.body_mut().with_config().limit(64 << 20).read_to_vec()?;
@@ -133,7 +133,7 @@ pub fn poll<T>(limit: Duration, mut attempt: impl FnMut() -> Option<T>) -> Optio
     loop {
         match attempt() {
             None if start.elapsed() < limit => {
-                std::thread::sleep(POLL_EVERY.max(start.elapsed() / 20))
+                std::thread::sleep(POLL_INTERVAL.max(start.elapsed() / 20))
             }
             outcome => return outcome,
         }

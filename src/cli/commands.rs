@@ -9,19 +9,20 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, ensure};
 use serde_json::Value;
 
-use super::client::{Client, poll};
-use super::say;
-use crate::actions::{run_program, unsupported};
+use super::client::{DaemonClient, poll};
+use super::print_line;
+use crate::actions::{run_program, unsupported_reason};
 use crate::api::*;
 use crate::auth::read_owner_token;
 use crate::home::Home;
 use crate::{config, connect, platform, trace};
 
 pub fn status(home: &Home) -> anyhow::Result<()> {
-    let ControlStatus { status, revoked, open_sessions, .. } = Client::connect(home)?.status()?;
-    let row = |name: &str, value: &dyn Display| say(format_args!("  {name:<8} {value}"));
+    let ControlStatus { status, revoked, open_sessions, .. } =
+        DaemonClient::connect(home)?.status()?;
+    let row = |name: &str, value: &dyn Display| print_line(format_args!("  {name:<8} {value}"));
     let uptime = humantime::format_duration(Duration::from_secs(status.uptime_ms / 1000));
-    say(format_args!(
+    print_line(format_args!(
         "padhelm {} is running as process {}, for {uptime}",
         status.version, status.pid
     ));
@@ -38,15 +39,16 @@ pub fn status(home: &Home) -> anyhow::Result<()> {
         None => row("helm", &"free"),
     }
     for agent in revoked {
-        let lift = format!("padhelm call restore_agent '{}'", to_json(AgentId { id: agent.id }));
-        row("revoked", &format_args!("{}; `{lift}` lets it back in", agent.name));
+        let restore_command =
+            format!("padhelm call restore_agent '{}'", to_json(AgentId { id: agent.id }));
+        row("revoked", &format_args!("{}; `{restore_command}` lets it back in", agent.name));
     }
     row("layer", &format_args!("{} ({})", status.current_layer, status.current_layer_name));
     row("wheel", &to_json(status.wheel_value));
     row("sessions", &open_sessions);
     if let Some(config) = status.config {
         row("config", &config.path);
-        for Problem { line, message, hint, .. } in config.problems {
+        for ConfigProblem { line, message, hint, .. } in config.problems {
             let line = line.map_or(String::new(), |line| format!("line {line}: "));
             row("", &format_args!("{line}{message}; {hint}"));
         }
@@ -66,18 +68,24 @@ fn describe_request(caller: &str, summary: &str, content: &[String]) -> String {
     format!("{caller} asks to {summary}:{content}")
 }
 
-pub fn decide<O: Op<Params = RequestId, Output = Decision>>(home: &Home) -> anyhow::Result<()> {
-    let Decision { verdict, caller, summary, content, warning, .. } =
-        Client::connect(home)?.call::<O>(RequestId::default())?;
-    say(format_args!("{}: {}", lowercase(verdict), describe_request(&caller, &summary, &content)));
+pub fn decide<O: Op<Params = RequestId, Output = ApprovalDecision>>(
+    home: &Home,
+) -> anyhow::Result<()> {
+    let ApprovalDecision { verdict, caller, summary, content, warning, .. } =
+        DaemonClient::connect(home)?.call::<O>(RequestId::default())?;
+    print_line(format_args!(
+        "{}: {}",
+        lowercase(verdict),
+        describe_request(&caller, &summary, &content)
+    ));
     fail_on_warning(warning)
 }
 
 pub fn halt(home: &Home) -> anyhow::Result<()> {
     // If the state folder was just deleted, wait for the daemon to restore it.
     poll(Duration::from_secs(1), || home.address().zip(read_owner_token(home).ok()));
-    let halt = Client::connect(home)?.call::<HaltAgents>(NoParams {})?;
-    say("agents are halted; `padhelm resume` lets them go on");
+    let halt = DaemonClient::connect(home)?.call::<HaltAgents>(NoParams {})?;
+    print_line("agents are halted; `padhelm resume` lets them go on");
     fail_on_warning(halt.warning)
 }
 
@@ -86,34 +94,33 @@ pub fn fail_on_warning(warning: Option<String>) -> anyhow::Result<()> {
 }
 
 pub fn resume(home: &Home) -> anyhow::Result<()> {
-    let resumed = Client::connect(home)?.call::<ResumeAgents>(NoParams {})?;
-    say("agents may send input again");
+    let resumed = DaemonClient::connect(home)?.call::<ResumeAgents>(NoParams {})?;
+    print_line("agents may send input again");
     fail_on_warning(resumed.warning)
 }
 
 pub async fn hud(home: &Home, print: bool) -> anyhow::Result<()> {
-    let url = &Client::connect(home)?.call::<CreateHudLink>(NoParams {})?.url;
+    let url = &DaemonClient::connect(home)?.call::<CreateHudLink>(NoParams {})?.url;
     if print {
-        say(url);
+        print_line(url);
         return Ok(());
     }
-    let opened = run_program(&platform::open_url(url)).await;
+    let opened = run_program(&platform::open_url_command(url)).await;
     opened.map_err(|error| {
         anyhow!("cannot open a browser: {error}\nOpen this link within 30 s: {url}")
     })
 }
 
 pub fn voice_command(home: &Home, words: &[String], wait: bool) -> anyhow::Result<()> {
-    let mut spoken = words.join(" ");
-    if words.is_empty() || spoken == "-" {
+    let mut text = words.join(" ");
+    if words.is_empty() || text == "-" {
         let input = std::io::stdin().take(MAX_REQUEST_BYTES as u64 / 8);
-        spoken =
-            std::io::read_to_string(input).context("the command on stdin must be UTF-8 text")?;
+        text = std::io::read_to_string(input).context("the command on stdin must be UTF-8 text")?;
     }
-    let params = VoiceCommandParams { text: spoken, wait, from: EventSource::new("cli") };
-    match Client::connect(home)?.call::<SubmitVoiceCommand>(params)?.result {
-        None => say("accepted; the HUD shows what comes of it"),
-        Some(result) if result.outcome == VoiceOutcome::Done => say(result.response),
+    let params = VoiceCommandParams { text, wait, from: EventSource::new("cli") };
+    match DaemonClient::connect(home)?.call::<SubmitVoiceCommand>(params)?.result {
+        None => print_line("accepted; the HUD shows what comes of it"),
+        Some(result) if result.outcome == VoiceOutcome::Done => print_line(result.response),
         Some(result) => anyhow::bail!("{}", result.response),
     }
     Ok(())
@@ -126,8 +133,9 @@ pub fn call(home: &Home, operation: &str, json: Option<&str>) -> anyhow::Result<
     let params: Params = serde_json::from_str(json.unwrap_or("{}")).context(
         r#"the parameters must be a JSON object, quoted for the shell, like '{"layer": 2}'"#,
     )?;
-    let envelope: Envelope<Value, Value> = Client::connect(home)?.call_json(operation, params)?;
-    say(format_args!("{:#}", to_json(&envelope)));
+    let envelope: ResponseEnvelope<Value, Value> =
+        DaemonClient::connect(home)?.call_json(operation, params)?;
+    print_line(format_args!("{:#}", to_json(&envelope)));
     Ok(if envelope.success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -140,21 +148,21 @@ pub fn check(home: &Home, path: &Path) -> anyhow::Result<ExitCode> {
         }
     };
     let layers: Vec<&str> = keymap.layers.iter().map(|layer| layer.name.as_str()).collect();
-    say(format_args!(
+    print_line(format_args!(
         "{} is valid: {} bindings; layers {}",
         path.display(),
         keymap.bindings().count(),
         layers.join(", ")
     ));
     pads.catalogue
-        .faults
+        .load_errors
         .iter()
-        .for_each(|fault| say(format_args!("warning: a profile is left out: {fault}")));
-    keymap.names().clashes().for_each(|clash| say(format_args!("warning: {clash}")));
+        .for_each(|fault| print_line(format_args!("warning: a profile is left out: {fault}")));
+    keymap.names().name_conflicts().for_each(|clash| print_line(format_args!("warning: {clash}")));
     // Only a warning, since one config may be shared between machines.
     for binding in keymap.bindings() {
-        if let Some(reason) = unsupported(&binding.action) {
-            say(format_args!("warning: {}: {reason}", binding.title()));
+        if let Some(reason) = unsupported_reason(&binding.action) {
+            print_line(format_args!("warning: {}: {reason}", binding.title()));
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -163,16 +171,16 @@ pub fn check(home: &Home, path: &Path) -> anyhow::Result<ExitCode> {
 pub fn trace_summary(home: &Home, folder: Option<PathBuf>) -> anyhow::Result<()> {
     let folder = folder.unwrap_or_else(|| {
         let config = config::check(&home.config_file(), &home.config_file());
-        trace::usual_folder(home, &config.map(|config| config.trace).unwrap_or_default())
+        trace::default_folder(home, &config.map(|config| config.trace).unwrap_or_default())
     });
     let hint = "tracing is off until `enabled = true` is set under [trace]";
     anyhow::ensure!(folder.is_dir(), "there is no folder {}; {hint}", folder.display());
-    say(format!("{:#}", trace::summarize(&folder)));
+    print_line(format!("{:#}", trace::summarize(&folder)));
     Ok(())
 }
 
 pub fn connect(home: &Home, request: ConnectParams) -> anyhow::Result<()> {
-    let Connected { file, diff, note, .. } = connect::apply(home, request)?;
-    say(if diff.is_empty() { note } else { format!("{file}\n{diff}{note}") });
+    let ConnectResult { file, diff, note, .. } = connect::apply(home, request)?;
+    print_line(if diff.is_empty() { note } else { format!("{file}\n{diff}{note}") });
     Ok(())
 }

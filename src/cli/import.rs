@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
 
-use super::say;
-use crate::api::System;
-use crate::config::{self, Config, saving};
+use super::print_line;
+use crate::api::TargetOs;
+use crate::config::{self, Config, save};
 use crate::home::{Home, read_text};
 use crate::import::{self, MAX_FILE_BYTES};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct ImportOptions {
     /// XP-Pen's config.xml, or the adapter's xppen-mappings.json [default: the driver's own]
     file: Option<PathBuf>,
     /// Import without asking
@@ -20,10 +20,10 @@ pub struct Options {
     yes: bool,
     /// The system that wrote the file [default: told by its key codes]
     #[arg(long, value_name = "SYSTEM", ignore_case = true)]
-    from: Option<System>,
+    from: Option<TargetOs>,
 }
 
-fn agrees() -> anyhow::Result<bool> {
+fn confirm() -> anyhow::Result<bool> {
     if !std::io::stdin().is_terminal() {
         return Ok(false);
     }
@@ -35,8 +35,8 @@ fn agrees() -> anyhow::Result<bool> {
         .is_some_and(|line| line.trim().to_lowercase().starts_with('y')))
 }
 
-pub fn run(home: &Home, Options { file, yes, from }: Options) -> anyhow::Result<()> {
-    let source = file.map_or_else(import::find, Ok)?;
+pub fn run(home: &Home, ImportOptions { file, yes, from }: ImportOptions) -> anyhow::Result<()> {
+    let source = file.map_or_else(import::find_driver_config, Ok)?;
     let path = home.config_file();
     let unreadable = || format!("cannot import {}", source.display());
     let text = read_text(&source, MAX_FILE_BYTES).with_context(unreadable)?;
@@ -49,27 +49,27 @@ pub fn run(home: &Home, Options { file, yes, from }: Options) -> anyhow::Result<
         .apply_to(&old)
         .map_err(|why| anyhow!("what stays of the config does not fit the new layers: {why}"))?;
 
-    say(format_args!(
+    print_line(format_args!(
         "{} ({} key codes) would change {}:\n",
         source.display(),
         imported.system,
         path.display()
     ));
-    say(config::diff(&old.text, &new.text));
-    imported.left_out.iter().for_each(|line| say(format_args!("Not carried over: {line}")));
-    imported.notes.iter().for_each(say);
+    print_line(config::diff(&old.text, &new.text));
+    imported.skipped.iter().for_each(|line| print_line(format_args!("Not carried over: {line}")));
+    imported.notes.iter().for_each(print_line);
     if new.text == old.text {
-        say("The config has all of it already.");
-    } else if yes || agrees()? {
+        print_line("The config has all of it already.");
+    } else if yes || confirm()? {
         home.create()?;
         is_new.then(|| config::write_default(&path)).transpose()?;
-        let backup = saving::keep_copy(&path, "before-import", &old.text)
+        let backup = save::write_backup(&path, "before-import", &old.text)
             .context("cannot keep a backup, so nothing was changed")?;
-        saving::replace(&path, &old.text, &new.text)
+        save::replace(&path, &old.text, &new.text)
             .context("the config cannot be saved, and is as it was")?;
-        say(format_args!("Imported. The config as it was is {}", backup.display()));
+        print_line(format_args!("Imported. The config as it was is {}", backup.display()));
     } else {
-        say("Nothing was changed; --yes imports it.");
+        print_line("Nothing was changed; --yes imports it.");
     }
     Ok(())
 }

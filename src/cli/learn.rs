@@ -7,39 +7,39 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
-use super::capture::{Choice, Chosen};
-use super::say;
+use super::capture::{DeviceSelector, SelectedDevice};
+use super::print_line;
 use crate::config::profiles_folder;
 use crate::home::{Home, read_text};
-use crate::keypad::learn::{Findings, Identity, Lesson, study};
-use crate::keypad::{Line, Recorder, is_plain_name};
+use crate::keypad::learn::{GuidedStep, LearnedLayout, ProfileHeader, analyze};
+use crate::keypad::{RecordedReport, ReportRecorder, is_valid_name};
 
 const MAX_CAPTURE_BYTES: u64 = 64 << 20;
 const MAX_REPORTS: usize = 200_000;
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct LearnOptions {
     #[command(flatten)]
-    choice: Choice,
+    selector: DeviceSelector,
     /// Learn from what `padhelm capture` recorded, and open no device
     #[arg(long, value_name = "FILE", conflicts_with = "device")]
     from: Option<PathBuf>,
     /// The device's ids in hex, for a recording that lacks them
-    #[arg(long, value_name = "VENDOR:PRODUCT", value_parser = ids, requires = "from")]
+    #[arg(long, value_name = "VENDOR:PRODUCT", value_parser = parse_usb_ids, requires = "from")]
     usb: Option<(u16, u16)>,
     /// What the config will call the pad
     #[arg(long, default_value = "pad")]
     name: String,
 }
 
-fn ids(text: &str) -> Result<(u16, u16), &'static str> {
+fn parse_usb_ids(text: &str) -> Result<(u16, u16), &'static str> {
     let both = text.split_once(':').and_then(|(one, other)| {
         u16::from_str_radix(one, 16).ok().zip(u16::from_str_radix(other, 16).ok())
     });
     both.ok_or("write them like 28bd:0202")
 }
 
-fn read_capture(path: &Path) -> anyhow::Result<Vec<Line>> {
+fn read_capture(path: &Path) -> anyhow::Result<Vec<RecordedReport>> {
     let text = read_text(path, MAX_CAPTURE_BYTES)?;
     let lines = text
         .trim_start_matches('\u{feff}')
@@ -53,16 +53,16 @@ fn read_capture(path: &Path) -> anyhow::Result<Vec<Line>> {
     lines.map(read).collect()
 }
 
-struct Session {
-    recorder: Recorder,
-    typed: Receiver<String>,
-    lines: Vec<Line>,
+struct LearnSession {
+    recorder: ReportRecorder,
+    stdin_lines: Receiver<String>,
+    lines: Vec<RecordedReport>,
 }
 
-impl Session {
+impl LearnSession {
     /// Records reports until Enter, and returns their range. `None` if text was typed before it.
-    fn step(&mut self, instruction: &str) -> anyhow::Result<Option<Range<usize>>> {
-        say(instruction);
+    fn record_step(&mut self, instruction: &str) -> anyhow::Result<Option<Range<usize>>> {
+        print_line(instruction);
         let first = self.lines.len();
         loop {
             ensure!(
@@ -76,7 +76,7 @@ impl Session {
                     continue;
                 }
             }
-            match self.typed.try_recv() {
+            match self.stdin_lines.try_recv() {
                 Ok(typed) if typed.trim().is_empty() => return Ok(Some(first..self.lines.len())),
                 Ok(_) | Err(TryRecvError::Disconnected) => return Ok(None),
                 Err(TryRecvError::Empty) => {}
@@ -84,35 +84,38 @@ impl Session {
         }
     }
 
-    fn teach(&mut self) -> anyhow::Result<Findings> {
-        let mut lessons = Vec::new();
-        while let Some(reports) = self.step(&format!(
+    fn run_guided(&mut self) -> anyhow::Result<LearnedLayout> {
+        let mut steps = Vec::new();
+        while let Some(reports) = self.record_step(&format!(
             "Press and release key {}, then press Enter. Or type n, if there are no more keys.",
-            lessons.len() + 1
+            steps.len() + 1
         ))? {
             match reports.is_empty() {
-                true => say(
+                true => print_line(
                     "Nothing came. The device may need a report that switches its mode: see --init.",
                 ),
-                false => lessons.push(Lesson::Key(reports)),
+                false => steps.push(GuidedStep::Key(reports)),
             }
         }
         for number in 1.. {
             let turn = format!(
                 "Turn wheel {number} a full turn clockwise, then press Enter. Or type n, if there are no more wheels."
             );
-            let Some(reports) = self.step(&turn)? else { break };
-            lessons.push(Lesson::Clockwise(reports));
-            self.step("Turn it a full turn back, then press Enter.")?;
+            let Some(reports) = self.record_step(&turn)? else { break };
+            steps.push(GuidedStep::Clockwise(reports));
+            self.record_step("Turn it a full turn back, then press Enter.")?;
         }
-        let mut findings = study(&self.lines)?;
-        findings.heed(&self.lines, &lessons).map(|()| findings)
+        let mut findings = analyze(&self.lines)?;
+        findings.apply_steps(&self.lines, &steps).map(|()| findings)
     }
 }
 
-pub fn run(home: &Home, Options { choice, from, usb, name }: Options) -> anyhow::Result<()> {
+pub fn run(
+    home: &Home,
+    LearnOptions { selector: choice, from, usb, name }: LearnOptions,
+) -> anyhow::Result<()> {
     let name = name.trim().to_lowercase();
-    ensure!(is_plain_name(&name), "a name has up to 32 letters, digits, _ and -");
+    ensure!(is_valid_name(&name), "a name has up to 32 letters, digits, _ and -");
     let folder = profiles_folder(&home.config_file());
     let path = folder.join(format!("{name}.toml"));
     ensure!(!path.exists(), "{} exists; delete it, or choose another --name", path.display());
@@ -120,15 +123,15 @@ pub fn run(home: &Home, Options { choice, from, usb, name }: Options) -> anyhow:
     let (findings, lines, title, init) = if let Some(file) = from {
         let lines =
             read_capture(&file).with_context(|| format!("cannot learn from {}", file.display()))?;
-        (study(&lines)?, lines, name.clone(), choice.init.map(|init| init.0))
+        (analyze(&lines)?, lines, name.clone(), choice.init.map(|init| init.0))
     } else {
-        let Chosen { recorder, title, init } = choice.open(home)?;
+        let SelectedDevice { recorder, title, init } = choice.open(home)?;
         let (sender, typed) = channel();
         std::thread::spawn(move || {
             std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        let mut session = Session { recorder, typed, lines: Vec::new() };
-        (session.teach()?, session.lines, title, init)
+        let mut session = LearnSession { recorder, stdin_lines: typed, lines: Vec::new() };
+        (session.run_guided()?, session.lines, title, init)
     };
     let mut device = lines.first().cloned().unwrap_or_default();
     if let Some((vendor, product)) = usb {
@@ -137,7 +140,8 @@ pub fn run(home: &Home, Options { choice, from, usb, name }: Options) -> anyhow:
     }
     let is_findable = device.vendor_id.is_some();
     let (keys, wheels) = findings.counts();
-    let profile = findings.profile(&Identity { name: name.clone(), title, device, init })?;
+    let profile =
+        findings.to_profile_toml(&ProfileHeader { name: name.clone(), title, device, init })?;
     home.create()?;
     let written = std::fs::create_dir_all(&folder)
         .and_then(|()| crate::platform::write_private(&path, profile.as_bytes()));
@@ -145,14 +149,14 @@ pub fn run(home: &Home, Options { choice, from, usb, name }: Options) -> anyhow:
         format!("cannot write {}; it would have been:\n{profile}", path.display())
     })?;
 
-    findings.notes.iter().for_each(|note| say(format_args!("Note: {note}.")));
+    findings.notes.iter().for_each(|note| print_line(format_args!("Note: {note}.")));
     if !is_findable {
-        say(
+        print_line(
             "Note: the recording does not name its device, so this pad can only be replayed; --usb names it.",
         );
     }
-    say(format_args!("Wrote {}. Keys: {keys}. Wheels: {wheels}.", path.display()));
-    say(format_args!(
+    print_line(format_args!("Wrote {}. Keys: {keys}. Wheels: {wheels}.", path.display()));
+    print_line(format_args!(
         "Bind them as \"{name}.K1\" and \"{name}.wheel\", or write `first = true` under [pads.{name}]."
     ));
     Ok(())

@@ -28,15 +28,15 @@ use crate::home::Home;
 #[command(name = "padhelm", version, args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CliCommand>,
     #[command(flatten)]
-    serve: daemon::Options,
+    serve: daemon::DaemonOptions,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Run the daemon
-    Serve(daemon::Options),
+    Serve(daemon::DaemonOptions),
     /// Show the state of the daemon and its parts
     Status,
     /// Open the HUD in a browser
@@ -68,13 +68,13 @@ enum Command {
         api: bool,
     },
     /// Take over the keymap of XP-Pen's driver
-    Import(import::Options),
+    Import(import::ImportOptions),
     /// Print a device's reports as JSON lines
-    Capture(capture::Options),
+    Capture(capture::CaptureOptions),
     /// Write a profile for a keypad that padhelm does not know
-    Learn(learn::Options),
+    Learn(learn::LearnOptions),
     /// Serve MCP over stdio, starting the daemon if none runs
-    Mcp(bridge::Options),
+    Mcp(bridge::BridgeOptions),
     /// End all agent input, until `resume`
     Halt,
     /// Let agents send input again
@@ -135,10 +135,10 @@ enum TraceCommand {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
 
-    let is_daemon = matches!(cli.command, None | Some(Command::Serve(_)));
+    let is_daemon = matches!(cli.command, None | Some(CliCommand::Serve(_)));
     crate::logging::init(if is_daemon { Level::INFO } else { Level::WARN });
 
-    let command = cli.command.unwrap_or(Command::Serve(cli.serve));
+    let command = cli.command.unwrap_or(CliCommand::Serve(cli.serve));
     crate::platform::with_main_loop(|| run(command)).unwrap_or_else(|error| {
         _ = writeln!(std::io::stderr(), "padhelm: {error:#}");
         ExitCode::FAILURE
@@ -146,7 +146,7 @@ pub fn main() -> ExitCode {
 }
 
 /// Unlike `println!`, does not panic when stdout is closed, as under `| head`.
-fn say(text: impl std::fmt::Display) {
+fn print_line(text: impl std::fmt::Display) {
     _ = writeln!(std::io::stdout(), "{text}");
 }
 
@@ -158,51 +158,55 @@ fn block_on<T>(work: impl Future<Output = T>) -> anyhow::Result<T> {
     Ok(result)
 }
 
-fn run(command: Command) -> anyhow::Result<ExitCode> {
+fn run(command: CliCommand) -> anyhow::Result<ExitCode> {
     let home = Home::locate()?;
     match command {
-        Command::Call { operation, json } => {
+        CliCommand::Call { operation, json } => {
             return commands::call(&home, &operation, json.as_deref());
         }
-        Command::Check { file } => {
+        CliCommand::Check { file } => {
             return commands::check(&home, &file.unwrap_or_else(|| home.config_file()));
         }
-        Command::Doctor { json, self_test } => {
+        CliCommand::Doctor { json, self_test } => {
             return block_on(doctor::run(&home, json, self_test));
         }
-        Command::Supervise => crate::service::supervisor::run()?,
-        Command::Record => {
+        CliCommand::Supervise => crate::service::supervisor::run()?,
+        CliCommand::Record => {
             let record = crate::platform::RECORDER
                 .context("this system records with parec, arecord or sox")?;
             record(&mut std::io::stdout())?;
         }
-        Command::Say { text, wait } => commands::voice_command(&home, &text, wait)?,
-        Command::Service(command) => block_on(lifecycle::service(&home, command))??,
-        Command::Connect(request) => commands::connect(&home, request)?,
-        Command::Token { command } => tokens::run(&home, command)?,
-        Command::Completions { shell } => {
+        CliCommand::Say { text, wait } => commands::voice_command(&home, &text, wait)?,
+        CliCommand::Service(command) => block_on(lifecycle::service(&home, command))??,
+        CliCommand::Connect(request) => commands::connect(&home, request)?,
+        CliCommand::Token { command } => tokens::run(&home, command)?,
+        CliCommand::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "padhelm", &mut script);
-            say(String::from_utf8_lossy(&script));
+            print_line(String::from_utf8_lossy(&script));
         }
-        Command::Trace(TraceCommand::Summary { folder }) => commands::trace_summary(&home, folder)?,
-        Command::Schema { api: false } => {
-            say(format_args!("{:#}", crate::config::schema::schema()))
+        CliCommand::Trace(TraceCommand::Summary { folder }) => {
+            commands::trace_summary(&home, folder)?
         }
-        Command::Schema { api: true } => say(format_args!("{:#}", crate::api::schema::whole_api())),
-        Command::Import(options) => import::run(&home, options)?,
-        Command::Capture(options) => capture::run(&home, &options)?,
-        Command::Learn(options) => learn::run(&home, options)?,
-        Command::Serve(options) => daemon::run(&home, &options)?,
-        Command::Status => commands::status(&home)?,
-        Command::Hud { print } => block_on(commands::hud(&home, print))??,
-        Command::Restart => lifecycle::restart(&home)?,
-        Command::Stop => block_on(lifecycle::stop(&home))??,
-        Command::Mcp(options) => bridge::run(&home, options)?,
-        Command::Halt => commands::halt(&home)?,
-        Command::Resume => commands::resume(&home)?,
-        Command::Approve => commands::decide::<ApproveRequest>(&home)?,
-        Command::Deny => commands::decide::<DenyRequest>(&home)?,
+        CliCommand::Schema { api: false } => {
+            print_line(format_args!("{:#}", crate::config::schema::schema()))
+        }
+        CliCommand::Schema { api: true } => {
+            print_line(format_args!("{:#}", crate::api::schema::api_schemas()))
+        }
+        CliCommand::Import(options) => import::run(&home, options)?,
+        CliCommand::Capture(options) => capture::run(&home, &options)?,
+        CliCommand::Learn(options) => learn::run(&home, options)?,
+        CliCommand::Serve(options) => daemon::run(&home, &options)?,
+        CliCommand::Status => commands::status(&home)?,
+        CliCommand::Hud { print } => block_on(commands::hud(&home, print))??,
+        CliCommand::Restart => lifecycle::restart(&home)?,
+        CliCommand::Stop => block_on(lifecycle::stop(&home))??,
+        CliCommand::Mcp(options) => bridge::run(&home, options)?,
+        CliCommand::Halt => commands::halt(&home)?,
+        CliCommand::Resume => commands::resume(&home)?,
+        CliCommand::Approve => commands::decide::<ApproveRequest>(&home)?,
+        CliCommand::Deny => commands::decide::<DenyRequest>(&home)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -6,34 +6,35 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
-use super::client::{Client, poll};
+use super::client::{DaemonClient, poll};
 use crate::api::*;
-use crate::auth::secret;
+use crate::auth::random_hex;
 use crate::geometry::Rect;
 use crate::home::{Home, read_text};
 use crate::platform;
 
-const OPENS_WITHIN: Duration = Duration::from_secs(20);
-const SHOWS_WITHIN: Duration = Duration::from_secs(5);
+const EDITOR_OPEN_TIMEOUT: Duration = Duration::from_secs(20);
+const SAVE_TIMEOUT: Duration = Duration::from_secs(5);
 
-struct Trial<'a> {
-    client: &'a Client,
+struct SelfTest<'a> {
+    client: &'a DaemonClient,
     file: &'a Path,
     window: WindowInfo,
     /// Digits, which every layout has and no editor corrects.
     text: String,
 }
 
-fn windows(client: &Client) -> anyhow::Result<Vec<WindowInfo>> {
+fn windows(client: &DaemonClient) -> anyhow::Result<Vec<WindowInfo>> {
     Ok(client.call::<ListWindows>(ListWindowsParams::default())?.windows)
 }
 
-impl Trial<'_> {
+impl SelfTest<'_> {
     /// Captures the window, or the whole screen if window positions are unknown.
-    fn picture(&self) -> anyhow::Result<String> {
+    fn screenshot(&self) -> anyhow::Result<String> {
         let corners = |area: Rect| [area.x, area.y, area.end().x, area.end().y].map(|it| it as i16);
         let region = self.window.area.map(|area| corners(area).into());
-        let image = ImageOptions { format: Format::Png, max_width: Some(800), ..<_>::default() };
+        let image =
+            ImageOptions { format: ImageFormat::Png, max_width: Some(800), ..<_>::default() };
         let shot = self.client.call::<TakeScreenshot>(ScreenshotParams {
             monitor: None,
             region,
@@ -42,7 +43,7 @@ impl Trial<'_> {
         Ok(shot.image.data)
     }
 
-    fn input(&self) -> anyhow::Result<String> {
+    fn test_input(&self) -> anyhow::Result<String> {
         let window = Some(self.window.id);
         let text = TypeParams { text: self.text.clone(), newlines: false, tabs: false };
         let typed = self.client.call::<TypeText>(AtTarget::new(text, window))?;
@@ -55,7 +56,7 @@ impl Trial<'_> {
             self.file.metadata().ok().filter(|it| it.len() > 0)?;
             read_text(self.file, 1 << 16).ok().filter(|it| it.contains(&self.text))
         };
-        poll(SHOWS_WITHIN, is_saved)
+        poll(SAVE_TIMEOUT, is_saved)
             .context("text was typed and saved, but the file does not have it")?;
         Ok(format!(
             "text and a shortcut reached the editor, through {}",
@@ -63,12 +64,15 @@ impl Trial<'_> {
         ))
     }
 
-    fn capture(&self, before: anyhow::Result<String>) -> anyhow::Result<String> {
-        ensure!(before? != self.picture()?, "the picture is the same before and after the typing");
+    fn test_capture(&self, before: anyhow::Result<String>) -> anyhow::Result<String> {
+        ensure!(
+            before? != self.screenshot()?,
+            "the picture is the same before and after the typing"
+        );
         Ok("a screenshot shows the editor change".to_owned())
     }
 
-    fn tree(&self) -> anyhow::Result<String> {
+    fn test_tree(&self) -> anyhow::Result<String> {
         let params =
             WindowStateParams { one: self.window.id.into(), fresh: true, ..<_>::default() };
         let state = self.client.call::<GetWindowState>(params)?;
@@ -78,37 +82,44 @@ impl Trial<'_> {
         Ok(format!("the typed text was read back, among {} controls", outline.lines().count()))
     }
 
-    fn run(&self) -> Vec<Finding> {
+    fn run(&self) -> Vec<CheckResult> {
         let before = self
             .client
             .call::<ActivateWindow>(ActivateParams { window: IdOrText::Id(self.window.id) })
-            .and_then(|_| self.picture());
-        let input = Finding::of("input", self.input());
-        vec![input, Finding::of("capture", self.capture(before)), Finding::of("tree", self.tree())]
+            .and_then(|_| self.screenshot());
+        let input = CheckResult::from_result("input", self.test_input());
+        vec![
+            input,
+            CheckResult::from_result("capture", self.test_capture(before)),
+            CheckResult::from_result("tree", self.test_tree()),
+        ]
     }
 }
 
-fn in_an_editor(client: &Client) -> anyhow::Result<Vec<Finding>> {
-    let folder = platform::private_scratch()?;
-    let name = format!("padhelm-{}", secret::<4>());
+fn run_in_editor(client: &DaemonClient) -> anyhow::Result<Vec<CheckResult>> {
+    let folder = platform::private_temp_dir()?;
+    let name = format!("padhelm-{}", random_hex::<4>());
     let file = folder.path().join(&name).with_extension("txt");
     std::fs::write(&file, "")?;
     let editor = platform::self_test_editor(&file)
         .context("no text editor that it knows is installed; install gedit, kwrite or mousepad")?;
     let before = windows(client)?;
     let mut command = Command::new(&editor[0]);
-    command.args(&editor[1..]).envs(platform::ACCESSIBLE_ENVIRONMENT);
+    command.args(&editor[1..]).envs(platform::ACCESSIBILITY_ENV);
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    let is_it = |window: &WindowInfo| window.title.contains(&name);
-    let window = poll(OPENS_WITHIN, || windows(client).ok()?.into_iter().find(is_it));
+    let is_editor_window = |window: &WindowInfo| window.title.contains(&name);
+    let window =
+        poll(EDITOR_OPEN_TIMEOUT, || windows(client).ok()?.into_iter().find(is_editor_window));
     let findings = window.map(|window| {
-        let text =
-            format!("{}", u32::from_str_radix(&secret::<4>(), 16).unwrap_or_default() | 1 << 31);
-        let trial = Trial { client, file: &file, window, text };
-        let findings = trial.run();
+        let text = format!(
+            "{}",
+            u32::from_str_radix(&random_hex::<4>(), 16).unwrap_or_default() | 1 << 31
+        );
+        let test = SelfTest { client, file: &file, window, text };
+        let findings = test.run();
         // An editor that was already running may hold the person's work, so leave it open.
-        let pid = trial.window.pid.filter(|&pid| before.iter().all(|it| it.pid != Some(pid)));
-        pid.inspect(|&pid| platform::end_process(pid, true));
+        let pid = test.window.pid.filter(|&pid| before.iter().all(|it| it.pid != Some(pid)));
+        pid.inspect(|&pid| platform::terminate_process(pid, true));
         _ = client.call::<EndTurn>(NoParams {});
         findings
     });
@@ -116,13 +127,14 @@ fn in_an_editor(client: &Client) -> anyhow::Result<Vec<Finding>> {
     findings.with_context(|| format!("`{}` was started, but its window is not listed", editor[0]))
 }
 
-pub fn run(home: &Home) -> Vec<Finding> {
-    let failed =
-        |error: anyhow::Error| vec![Finding::new("editor", Health::Failed, format!("{error:#}"))];
-    let tried = Client::connect(home).and_then(|client| {
+pub fn run(home: &Home) -> Vec<CheckResult> {
+    let failed = |error: anyhow::Error| {
+        vec![CheckResult::new("editor", Health::Failed, format!("{error:#}"))]
+    };
+    let result = DaemonClient::connect(home).and_then(|client| {
         let mut findings = client.call::<AskForPermissions>(NoParams {})?.missing;
-        findings.extend(in_an_editor(&client).unwrap_or_else(failed));
+        findings.extend(run_in_editor(&client).unwrap_or_else(failed));
         Ok(findings)
     });
-    tried.unwrap_or_else(failed)
+    result.unwrap_or_else(failed)
 }

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::client::Client;
-use super::say;
+use super::client::DaemonClient;
+use super::print_line;
 use crate::api::{
     self, CreateToken, CreateTokenParams, ListTokens, NoParams, RevokeToken, Scope, TokenName,
 };
@@ -26,32 +26,32 @@ pub enum TokenCommand {
 }
 
 pub fn run(home: &Home, command: Option<TokenCommand>) -> anyhow::Result<()> {
-    let client = Client::connect(home)?;
+    let client = DaemonClient::connect(home)?;
     match command.unwrap_or(TokenCommand::List) {
         TokenCommand::List => {
             let tokens = client.call::<ListTokens>(NoParams {})?.tokens;
-            for api::Client { name, scopes, created_at } in &tokens {
+            for api::ClientToken { name, scopes, created_at } in &tokens {
                 let scopes: Vec<String> = scopes.iter().map(Scope::to_string).collect();
                 let created = humantime::format_rfc3339_seconds(
                     UNIX_EPOCH + Duration::from_millis(*created_at),
                 );
-                say(format_args!("{name:<20} {created}  {}", scopes.join(",")));
+                print_line(format_args!("{name:<20} {created}  {}", scopes.join(",")));
             }
             if tokens.is_empty() {
-                say("no token has been minted; `padhelm token mint NAME` makes one");
+                print_line("no token has been minted; `padhelm token mint NAME` makes one");
             }
         }
         TokenCommand::Mint { name, scopes } => {
             let minted = client.call::<CreateToken>(CreateTokenParams { name, scopes })?;
             // Only the token goes to stdout, so that a script can capture it.
-            say(minted.subject.token);
+            print_line(minted.subject.token);
             let url = format!("http://127.0.0.1:{}/mcp", client.port);
             _ = writeln!(std::io::stderr(), "Send it to {url} as `Authorization: Bearer TOKEN`.");
             super::commands::fail_on_warning(minted.warning)?;
         }
         TokenCommand::Revoke { name } => {
             let revoked = client.call::<RevokeToken>(TokenName { name })?;
-            say(format_args!("{} is revoked", revoked.subject.name));
+            print_line(format_args!("{} is revoked", revoked.subject.name));
             super::commands::fail_on_warning(revoked.warning)?;
         }
     }

@@ -25,7 +25,7 @@ fn scan(text: &str) -> (Vec<(usize, &str)>, Vec<usize>) {
 }
 
 /// The comments deleted along with `item`. Excludes those above its header, which may be general.
-pub fn inside(mut item: Item) -> Vec<String> {
+pub fn contained_in(mut item: Item) -> Vec<String> {
     match &mut item {
         Item::Table(table) => table.decor_mut().set_prefix(""),
         Item::ArrayOfTables(all) => all.iter_mut().for_each(|it| it.decor_mut().set_prefix("")),
@@ -66,7 +66,7 @@ fn text(raw: Option<&RawString>) -> &str {
 }
 
 /// For each item of `new`, the index of the item in `old` that it equals or replaces.
-pub fn origins(old: &[String], new: &[String]) -> Vec<Option<usize>> {
+pub fn match_indices(old: &[String], new: &[String]) -> Vec<Option<usize>> {
     let mut origins: Vec<Option<usize>> = vec![None; new.len()];
     let steps = capture_diff_slices(Algorithm::Myers, old, new);
     let pairs = |tag| {
@@ -88,7 +88,7 @@ pub fn origins(old: &[String], new: &[String]) -> Vec<Option<usize>> {
 
 /// Copies `old`'s layout to `new`, if `old` has one item per line. Each item keeps the comments
 /// above and beside its origin. `toml_edit` stores a trailing comment in the next item's prefix.
-pub fn lay_out_like(old: &Array, new: &mut Array, origins: &[Option<usize>]) {
+pub fn copy_layout(old: &Array, new: &mut Array, origins: &[Option<usize>]) {
     let last_suffix = old.iter().last().map_or("", |last| text(last.decor().suffix()));
     let end = [last_suffix, text(Some(old.trailing()))].concat();
     let gaps = old.iter().map(|item| text(item.decor().prefix())).chain([end.as_str()]);

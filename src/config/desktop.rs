@@ -3,22 +3,22 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::values::{path, required, url, word};
-use crate::keymap::{Mistake, Node};
+use super::values::{non_empty_string, path, required, url};
+use crate::keymap::{ParseError, ValueNode};
 
-const VISION_SECONDS: u64 = 60;
+const DEFAULT_VISION_TIMEOUT_SECS: u64 = 60;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DesktopConfig {
     /// In lower case.
     pub off_limits: Vec<String>,
-    pub quit_chords: Guard,
-    pub switch_chords: Guard,
-    pub vision: Option<Vision>,
+    pub quit_chords: ChordPolicy,
+    pub switch_chords: ChordPolicy,
+    pub vision: Option<VisionConfig>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Guard {
+pub enum ChordPolicy {
     Refuse,
     /// Refuse only in actions that target a specific window.
     #[default]
@@ -27,7 +27,7 @@ pub enum Guard {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Vision {
+pub struct VisionConfig {
     pub url: String,
     pub model: String,
     pub key_file: Option<PathBuf>,
@@ -44,45 +44,45 @@ pub struct TraceConfig {
     pub keep_mb: Option<u64>,
 }
 
-fn guard(node: &Node) -> Result<Guard, Mistake> {
-    use Guard::*;
+fn read_chord_policy(node: &ValueNode) -> Result<ChordPolicy, ParseError> {
+    use ChordPolicy::*;
     node.choice(
         "guard",
         &[("refuse", Refuse), ("refuse_in_windows", RefuseInWindows), ("allow", Allow)],
     )
 }
 
-pub fn read(node: &Node) -> Result<DesktopConfig, Mistake> {
+pub fn read(node: &ValueNode) -> Result<DesktopConfig, ParseError> {
     let table = node.table(&["off_limits", "quit_chords", "switch_chords"])?;
     let off_limits = table.read("off_limits", |list| {
         let apps = list.items("a part of each app's name: [\"keepassxc\"]")?;
-        apps.iter().map(|app| Ok(word(app)?.to_lowercase())).collect()
+        apps.iter().map(|app| Ok(non_empty_string(app)?.to_lowercase())).collect()
     })?;
     Ok(DesktopConfig {
         off_limits: off_limits.unwrap_or_default(),
-        quit_chords: table.read("quit_chords", guard)?.unwrap_or_default(),
-        switch_chords: table.read("switch_chords", guard)?.unwrap_or_default(),
+        quit_chords: table.read("quit_chords", read_chord_policy)?.unwrap_or_default(),
+        switch_chords: table.read("switch_chords", read_chord_policy)?.unwrap_or_default(),
         vision: None,
     })
 }
 
-pub fn vision(node: &Node) -> Result<Vision, Mistake> {
+pub fn read_vision(node: &ValueNode) -> Result<VisionConfig, ParseError> {
     let table = node.table(&["url", "model", "key_file", "timeout_s"])?;
     let seconds = table.read("timeout_s", |it| it.number(1..=300))?;
-    Ok(Vision {
+    Ok(VisionConfig {
         url: required(&table, node, "url", url)?,
-        model: required(&table, node, "model", word)?,
+        model: required(&table, node, "model", non_empty_string)?,
         key_file: table.read("key_file", path)?,
-        time_limit: Duration::from_secs(seconds.unwrap_or(VISION_SECONDS)),
+        time_limit: Duration::from_secs(seconds.unwrap_or(DEFAULT_VISION_TIMEOUT_SECS)),
     })
 }
 
-pub fn trace(node: &Node) -> Result<TraceConfig, Mistake> {
+pub fn read_trace(node: &ValueNode) -> Result<TraceConfig, ParseError> {
     let table = node.table(&["enabled", "folder", "mask_text", "keep_days", "keep_mb"])?;
     Ok(TraceConfig {
-        enabled: table.read("enabled", Node::flag)?,
+        enabled: table.read("enabled", ValueNode::flag)?,
         folder: table.read("folder", path)?,
-        keeps_text: table.read("mask_text", Node::flag)? == Some(false),
+        keeps_text: table.read("mask_text", ValueNode::flag)? == Some(false),
         keep_days: table.read("keep_days", |it| it.number(1..=3650))?,
         keep_mb: table.read("keep_mb", |it| it.number(1..=1_000_000))?,
     })

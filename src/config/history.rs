@@ -4,19 +4,19 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Change, Origin};
+use crate::api::{ChangeOrigin, ConfigChangeRecord};
 
 /// Applies separately to changes that involve the user's text and to all others, so that an agent's
 /// edits can never evict what the user wrote.
 const MAX_CHANGES: usize = 100;
-const MAX_PERSONS_BYTES: usize = 16 << 20;
+const MAX_USER_BYTES: usize = 16 << 20;
 const MAX_OTHER_BYTES: usize = 4 << 20;
 const MAX_DIFF_CHARS: usize = 4000;
 
 /// Changes, oldest first, each with the full text that it replaced.
 #[derive(Default, Serialize, Deserialize)]
-pub struct History {
-    changes: VecDeque<(Change, String)>,
+pub struct ChangeLog {
+    changes: VecDeque<(ConfigChangeRecord, String)>,
 }
 
 pub fn diff(before: &str, after: &str) -> String {
@@ -27,36 +27,43 @@ pub fn diff(before: &str, after: &str) -> String {
     changed.map(|it| format!("{} {}\n", it.tag(), it.value().trim_end())).collect()
 }
 
-impl Change {
-    pub fn is_persons(&self) -> bool {
-        !matches!(self.origin, Origin::Agent | Origin::Voice)
+impl ConfigChangeRecord {
+    pub fn is_by_user(&self) -> bool {
+        !matches!(self.origin, ChangeOrigin::Agent | ChangeOrigin::Voice)
     }
 }
 
-impl History {
-    pub fn record(&mut self, change: Change, before: String, after: &str) -> Change {
+impl ChangeLog {
+    pub fn record(
+        &mut self,
+        change: ConfigChangeRecord,
+        before: String,
+        after: &str,
+    ) -> ConfigChangeRecord {
         let id = self.changes.back().map_or(1, |last| last.0.id + 1);
         let whole = diff(&before, after);
         let mut diff: String = whole.chars().take(MAX_DIFF_CHARS).collect();
         diff.extend((diff.len() < whole.len()).then_some('…'));
-        let change = Change { id, diff, ..change };
+        let change = ConfigChangeRecord { id, diff, ..change };
         self.changes
             .iter_mut()
             .filter(|it| Some(it.0.id) == change.undoes)
             .for_each(|it| it.0.undone = true);
         self.changes.push_back((change.clone(), before));
         self.drop_oldest(false, MAX_OTHER_BYTES);
-        self.drop_oldest(true, MAX_PERSONS_BYTES);
+        self.drop_oldest(true, MAX_USER_BYTES);
         change
     }
 
     /// Whether the user made this change, or wrote the text that it replaced.
-    fn is_persons(&self, index: usize) -> bool {
-        index == 0 || self.changes.range(index - 1..=index).any(|it| it.0.is_persons())
+    fn involves_user_text(&self, index: usize) -> bool {
+        index == 0 || self.changes.range(index - 1..=index).any(|it| it.0.is_by_user())
     }
 
     fn drop_oldest(&mut self, of_user: bool, max_bytes: usize) {
-        let kind = (0..self.changes.len()).rev().filter(|&index| self.is_persons(index) == of_user);
+        let kind = (0..self.changes.len())
+            .rev()
+            .filter(|&index| self.involves_user_text(index) == of_user);
         let mut count = 0;
         let mut bytes = 0;
         let over = kind.filter(|&index| {
@@ -75,15 +82,15 @@ impl History {
         next.map_or(Some(current.to_owned()), |next| (next.0.id == id + 1).then(|| next.1.clone()))
     }
 
-    pub fn newest_first(&self) -> impl Iterator<Item = &Change> {
+    pub fn newest_first(&self) -> impl Iterator<Item = &ConfigChangeRecord> {
         self.changes.iter().rev().map(|it| &it.0)
     }
 
     /// The change with `id`, or by default the newest one still in effect, and the text before it.
-    pub fn to_undo(&self, id: Option<u64>) -> Option<(Change, String)> {
-        let is_it = |change: &Change| {
+    pub fn find_undo_target(&self, id: Option<u64>) -> Option<(ConfigChangeRecord, String)> {
+        let is_target = |change: &ConfigChangeRecord| {
             id.map_or(!change.undone && change.undoes.is_none(), |id| id == change.id)
         };
-        self.changes.iter().rfind(|it| is_it(&it.0)).cloned()
+        self.changes.iter().rfind(|it| is_target(&it.0)).cloned()
     }
 }

@@ -4,16 +4,16 @@ mod bindings;
 mod comments;
 mod desktop;
 mod draft;
+mod error;
 mod history;
 mod pads;
 mod parse;
-mod report;
 mod revert;
 mod rewrite;
-pub mod saving;
+pub mod save;
 pub mod schema;
-mod settling;
 mod source;
+mod stable_read;
 mod values;
 mod voice;
 
@@ -23,18 +23,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use desktop::{DesktopConfig, Guard, TraceConfig, Vision};
-pub use draft::{Draft, Place};
+pub use desktop::{ChordPolicy, DesktopConfig, TraceConfig, VisionConfig};
+pub use draft::{BindingScope, ConfigDraft};
+pub use error::ConfigError;
 pub use history::diff;
-pub use pads::Misnomer;
-pub use report::Rejected;
+pub use pads::NameError;
 use serde_json::{Map, Value};
-pub use source::{ConfigFile, Unsaved, write_default};
-pub use voice::{McpServer, Reach, SuperWhisper, Transcriber, VoiceConfig};
+pub use source::{ConfigFile, ConfigSaveError, write_default};
+pub use voice::{
+    McpServerConfig, McpTransport, SuperWhisperConfig, TranscriberConfig, VoiceConfig,
+};
 
 use crate::home::read_text;
 use crate::keymap::Keymap;
-use crate::keypad::{Catalogue, PadSpec};
+use crate::keypad::{PadSpec, ProfileCatalogue};
 use crate::program::Program;
 
 const DEFAULT: &str = include_str!("default.toml");
@@ -46,7 +48,7 @@ pub struct Config {
     pub text: String,
     /// The parsed text, with names spelled as in the file.
     file: Value,
-    pub pads: pads::Pads,
+    pub pads: pads::PadsConfig,
     pub keymap: Arc<Keymap>,
     /// Each named wheel as it was written, which is also a binding for `set_wheel_binding`.
     pub wheels: BTreeMap<String, Value>,
@@ -54,13 +56,13 @@ pub struct Config {
     pub desktop: DesktopConfig,
     pub trace: TraceConfig,
     pub tick_sound: Option<Program>,
-    pub approvals: Approvals,
+    pub approvals: ApprovalsConfig,
     pub halt_key: String,
     pub board_idle_limit: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Approvals {
+pub struct ApprovalsConfig {
     pub enabled: bool,
     pub approve_key: String,
     pub deny_key: String,
@@ -70,7 +72,7 @@ pub struct Approvals {
 
 impl Config {
     pub fn built_in() -> Config {
-        parse::parse(DEFAULT, Catalogue::built_in()).expect("a tested, built-in config")
+        parse::parse(DEFAULT, ProfileCatalogue::built_in()).expect("a tested, built-in config")
     }
 
     pub fn revision(&self) -> String {
@@ -79,7 +81,7 @@ impl Config {
 
     /// The pads to open: the first pad, then any others that the config mentions.
     pub fn pads_in_use(&self) -> Vec<PadSpec> {
-        let Approvals { approve_key, deny_key, answer_keys, .. } = &self.approvals;
+        let ApprovalsConfig { approve_key, deny_key, answer_keys, .. } = &self.approvals;
         let special = [&self.halt_key, approve_key, deny_key].into_iter().chain(answer_keys);
         self.pads.in_use(self.keymap.controls().chain(special.map(String::as_str)))
     }
@@ -89,28 +91,28 @@ impl Config {
         let all = self.file.as_object().into_iter().flatten();
         let all = all.map(|(name, value)| (name.trim().to_lowercase(), value.clone()));
         all.filter(|(name, _)| name != "version")
-            .partition(|(name, _)| !parse::SETTINGS.contains(&name.as_str()))
+            .partition(|(name, _)| !parse::SETTINGS_SECTIONS.contains(&name.as_str()))
     }
 
     /// Applies `edit` and returns the new config, changing as little of the text as possible.
-    pub fn edited(
+    pub fn with_edit(
         &self,
-        edit: impl FnOnce(&mut Draft) -> Result<(), Misnomer>,
+        edit: impl FnOnce(&mut ConfigDraft) -> Result<(), NameError>,
     ) -> Result<Config, String> {
-        let mut draft = Draft::of(self);
+        let mut draft = ConfigDraft::new(self);
         edit(&mut draft).map_err(|(message, hint)| format!("{message}; {hint}"))?;
         let origins = draft.layer_origins.take();
         let text = rewrite::rewrite(&self.text, &self.file, &draft.finish());
         let text = text.map_err(|error| error.to_string())?;
         let new = parse::parse(&text, self.pads.catalogue.clone()).map_err(|it| it.summary())?;
-        let known: Vec<String> = self.keymap.names().clashes().collect();
-        let clash = new.keymap.names().clashes().find(|clash| !known.contains(clash));
-        clash.map_or_else(|| Ok(new.following(self, origins)), Err)
+        let known: Vec<String> = self.keymap.names().name_conflicts().collect();
+        let clash = new.keymap.names().name_conflicts().find(|clash| !known.contains(clash));
+        clash.map_or_else(|| Ok(new.with_layer_ids_from(self, origins)), Err)
     }
 
     pub fn with_text(&self, text: &str) -> Result<Config, String> {
         let new = parse::parse(text, self.pads.catalogue.clone()).map_err(|it| it.summary())?;
-        Ok(new.following(self, None))
+        Ok(new.with_layer_ids_from(self, None))
     }
 
     /// Reverts the change from `before` to `after`, and keeps all later changes.
@@ -119,10 +121,10 @@ impl Config {
             return self.with_text(before);
         }
         let [earlier, later] = [before, after].map(|text| self.with_text(text).map(|it| it.file));
-        let reverted = revert::in_meaning(Some(&earlier?), Some(&later?), Some(&self.file));
+        let reverted = revert::revert_value(Some(&earlier?), Some(&later?), Some(&self.file));
         let conflict = "a later change touched the same place; take that one back first";
         let reverted = reverted.flatten().ok_or(conflict)?;
-        match self.with_text(&revert::in_text(before, after, &self.text)) {
+        match self.with_text(&revert::revert_text(before, after, &self.text)) {
             Ok(config) if config.file == reverted => Ok(config),
             _ => self.with_text(
                 &rewrite::rewrite(&self.text, &self.file, &reverted)
@@ -132,7 +134,7 @@ impl Config {
     }
 
     /// Carries layer ids over from `old`. `origins` holds each layer's index there, if known.
-    fn following(mut self, old: &Config, origins: Option<Vec<Option<usize>>>) -> Config {
+    fn with_layer_ids_from(mut self, old: &Config, origins: Option<Vec<Option<usize>>>) -> Config {
         if let Some(keymap) = Arc::get_mut(&mut self.keymap) {
             let origins = origins.unwrap_or_else(|| keymap.guess_origins(&old.keymap));
             keymap.inherit_ids(&old.keymap, &origins);
@@ -146,15 +148,15 @@ pub fn profiles_folder(config: &Path) -> PathBuf {
 }
 
 /// Reads and checks the config at `path`, using the pad profiles next to `home_config`.
-pub fn check(path: &Path, home_config: &Path) -> Result<Config, Rejected> {
-    parse_beside(home_config, &read(path)?)
+pub fn check(path: &Path, home_config: &Path) -> Result<Config, ConfigError> {
+    parse_with_profiles(home_config, &read(path)?)
 }
 
-fn parse_beside(config: &Path, text: &str) -> Result<Config, Rejected> {
-    parse::parse(text, Catalogue::load(&profiles_folder(config)))
+fn parse_with_profiles(config: &Path, text: &str) -> Result<Config, ConfigError> {
+    parse::parse(text, ProfileCatalogue::load(&profiles_folder(config)))
 }
 
-fn read(path: &Path) -> Result<String, Rejected> {
+fn read(path: &Path) -> Result<String, ConfigError> {
     read_text(path, MAX_FILE_BYTES).map_err(|error| {
         let hint = match error.kind() {
             ErrorKind::NotFound => "put it back, or start the daemon to get the default config",
@@ -162,11 +164,11 @@ fn read(path: &Path) -> Result<String, Rejected> {
             ErrorKind::FileTooLarge => "make sure that this is the right file",
             _ => "make sure that it is a file you may read",
         };
-        Rejected::whole(format!("the file cannot be read: {error}"), hint)
+        ConfigError::for_whole_file(format!("the file cannot be read: {error}"), hint)
     })
 }
 
 #[cfg(test)]
 pub fn parse_for_test(text: &str) -> Config {
-    parse::parse(text, Catalogue::built_in()).unwrap()
+    parse::parse(text, ProfileCatalogue::built_in()).unwrap()
 }

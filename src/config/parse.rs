@@ -6,135 +6,144 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::bindings::Reader;
-use super::pads::{MAX_PADS, Pads};
-use super::{Approvals, Config, Rejected, desktop, voice};
-use crate::keymap::{Mistake, Node, Table};
-use crate::keypad::Catalogue;
+use super::bindings::KeymapReader;
+use super::pads::{MAX_PADS, PadsConfig};
+use super::{ApprovalsConfig, Config, ConfigError, desktop, voice};
+use crate::keymap::{FieldTable, ParseError, ValueNode};
+use crate::keypad::ProfileCatalogue;
 use crate::program::Program;
 
 const VERSION: u64 = 1;
-pub const KEYMAP: [&str; 6] = ["keys", "wheel", "layers", "wheels", "apps", "timing"];
+pub const KEYMAP_SECTIONS: [&str; 6] = ["keys", "wheel", "layers", "wheels", "apps", "timing"];
 #[rustfmt::skip]
-pub const SETTINGS: [&str; 10] = [
+pub const SETTINGS_SECTIONS: [&str; 10] = [
     "version", "pads", "sound", "approvals", "helm", "board", "voice", "desktop", "vision", "trace",
 ];
 
-pub fn parse(whole: &str, catalogue: Catalogue) -> Result<Config, Rejected> {
-    let text = whole.trim_start_matches('\u{feff}');
-    let document: Value = toml::from_str(text).map_err(|error| Rejected::syntax(text, &error))?;
+pub fn parse(raw_text: &str, catalogue: ProfileCatalogue) -> Result<Config, ConfigError> {
+    let text = raw_text.trim_start_matches('\u{feff}');
+    let document: Value =
+        toml::from_str(text).map_err(|error| ConfigError::from_syntax_error(text, &error))?;
     // An editor empties the file for a moment as it saves.
     if document.as_object().is_some_and(|sections| sections.is_empty()) {
         let hint = "write `version = 1`, or delete it and restart to get the default config";
-        return Err(Rejected::whole("the file is empty".to_owned(), hint));
+        return Err(ConfigError::for_whole_file("the file is empty".to_owned(), hint));
     }
-    let root = Node::root(&document);
-    let pads =
-        read_pads(&root, catalogue).map_err(|mistake| Rejected::mistakes(text, vec![mistake]))?;
-    let mut reader = Reader::new(&pads);
-    let config = read(&mut reader, &root, whole, &pads);
-    match reader.note(config) {
-        Some(config) if reader.mistakes.is_empty() => Ok(config),
-        _ => Err(Rejected::mistakes(text, reader.mistakes)),
+    let root = ValueNode::root(&document);
+    let pads = read_pads(&root, catalogue)
+        .map_err(|mistake| ConfigError::from_parse_errors(text, vec![mistake]))?;
+    let mut reader = KeymapReader::new(&pads);
+    let config = read(&mut reader, &root, raw_text, &pads);
+    match reader.record_error(config) {
+        Some(config) if reader.errors.is_empty() => Ok(config),
+        _ => Err(ConfigError::from_parse_errors(text, reader.errors)),
     }
 }
 
-fn read_pads(root: &Node, catalogue: Catalogue) -> Result<Pads, Mistake> {
+fn read_pads(root: &ValueNode, catalogue: ProfileCatalogue) -> Result<PadsConfig, ParseError> {
     let entries = root.entries()?;
     let section =
         |wanted: &str| entries.iter().find(|it| it.0.eq_ignore_ascii_case(wanted)).map(|it| &it.1);
     // First, since a newer file's sections would otherwise look like typing mistakes.
-    section("version").map(version).transpose()?;
-    Pads::read(section("pads"), catalogue)
+    section("version").map(check_version).transpose()?;
+    PadsConfig::read(section("pads"), catalogue)
 }
 
-fn read(reader: &mut Reader, root: &Node, text: &str, pads: &Pads) -> Result<Config, Mistake> {
-    let scope = reader.scope(root, &[&KEYMAP[..], &SETTINGS].concat())?;
-    let keymap = Arc::new(reader.keymap(&scope)?);
+fn read(
+    reader: &mut KeymapReader,
+    root: &ValueNode,
+    text: &str,
+    pads: &PadsConfig,
+) -> Result<Config, ParseError> {
+    let scope = reader.binding_table(root, &[&KEYMAP_SECTIONS[..], &SETTINGS_SECTIONS].concat())?;
+    let keymap = Arc::new(reader.read_keymap(&scope)?);
     let file = &scope.table;
     let nothing = Value::Object(Default::default());
-    let section = |name| file.get(name).cloned().unwrap_or(Node::root(&nothing));
-    let approvals = approvals(&section("approvals"), pads)?;
+    let section = |name| file.get(name).cloned().unwrap_or(ValueNode::root(&nothing));
+    let approvals = read_approvals(&section("approvals"), pads)?;
     let helm = section("helm");
     let halt_key = special_key(&helm.table(&["halt_key"])?, "halt_key", "K8", pads, &helm)?;
     if let Some(node) =
         file.get("helm").or(file.get("approvals")).filter(|_| halt_key == approvals.approve_key)
     {
-        return Err(node.mistake(
+        return Err(node.error(
             format!("{halt_key} would both approve and halt"),
             "give `approve_key`, and `halt_key` under [helm], different keys",
         ));
     }
-    let idle_seconds = reader.part(file.get("board"), |node| {
+    let idle_seconds = reader.read_or_default(file.get("board"), |node| {
         node.table(&["idle_close_s"])?.read("idle_close_s", |node| node.number(0..=86_400))
     });
-    let mut desktop = reader.part(file.get("desktop"), desktop::read);
-    desktop.vision = reader.part(file.get("vision"), |node| desktop::vision(node).map(Some));
+    let mut desktop = reader.read_or_default(file.get("desktop"), desktop::read);
+    desktop.vision =
+        reader.read_or_default(file.get("vision"), |node| desktop::read_vision(node).map(Some));
     let config = Config {
         text: text.to_owned(),
         file: root.value.clone(),
         pads: pads.clone(),
         keymap,
-        wheels: file.get("wheels").map(as_written).unwrap_or_default(),
-        voice: reader.part(file.get("voice"), voice::read),
+        wheels: file.get("wheels").map(raw_wheels).unwrap_or_default(),
+        voice: reader.read_or_default(file.get("voice"), voice::read),
         desktop,
-        trace: reader.part(file.get("trace"), desktop::trace),
-        tick_sound: reader
-            .part(file.get("sound"), |node| node.table(&["tick"])?.read("tick", Program::read)),
-        approvals: Approvals {
+        trace: reader.read_or_default(file.get("trace"), desktop::read_trace),
+        tick_sound: reader.read_or_default(file.get("sound"), |node| {
+            node.table(&["tick"])?.read("tick", Program::read)
+        }),
+        approvals: ApprovalsConfig {
             answer_keys: approvals.answer_keys.into_iter().filter(|key| *key != halt_key).collect(),
             ..approvals
         },
         halt_key,
         board_idle_limit: idle_seconds.filter(|&seconds| seconds > 0).map(Duration::from_secs),
     };
-    let crowded = || root.mistake(format!("more than {MAX_PADS} pads"), "remove some");
-    Some(config).filter(|it| it.pads_in_use().len() <= MAX_PADS).ok_or_else(crowded)
+    let too_many_pads = || root.error(format!("more than {MAX_PADS} pads"), "remove some");
+    Some(config).filter(|it| it.pads_in_use().len() <= MAX_PADS).ok_or_else(too_many_pads)
 }
 
-fn pad_key(node: &Node, pads: &Pads) -> Result<String, Mistake> {
-    pads.key(node.text()?).map_err(|(message, hint)| node.mistake(message, hint))
+fn pad_key(node: &ValueNode, pads: &PadsConfig) -> Result<String, ParseError> {
+    pads.resolve_key(node.text()?).map_err(|(message, hint)| node.error(message, hint))
 }
 
 /// Reads the halt, approve or deny key. Fails if it is unset and the first pad lacks the default.
 fn special_key(
-    table: &Table,
+    table: &FieldTable,
     field: &str,
-    usual: &str,
-    pads: &Pads,
-    node: &Node,
-) -> Result<String, Mistake> {
-    let lacking = |_| {
+    default_key: &str,
+    pads: &PadsConfig,
+    node: &ValueNode,
+) -> Result<String, ParseError> {
+    let missing_key_error = |_| {
         let hint =
             "name `halt_key` under [helm], and `approve_key` and `deny_key` under [approvals]";
-        node.mistake(format!("`{field}` is usually {usual}, which the first pad lacks"), hint)
+        node.error(format!("`{field}` is usually {default_key}, which the first pad lacks"), hint)
     };
     table
         .read(field, |node| pad_key(node, pads))?
-        .map_or_else(|| pads.key(usual).map_err(lacking), Ok)
+        .map_or_else(|| pads.resolve_key(default_key).map_err(missing_key_error), Ok)
 }
 
-fn approvals(node: &Node, pads: &Pads) -> Result<Approvals, Mistake> {
+fn read_approvals(node: &ValueNode, pads: &PadsConfig) -> Result<ApprovalsConfig, ParseError> {
     let table = node.table(&["enabled", "approve_key", "deny_key", "answer_keys"])?;
     let approve_key = special_key(&table, "approve_key", "K7", pads, node)?;
     let deny_key = special_key(&table, "deny_key", "K8", pads, node)?;
     if approve_key == deny_key {
         let message = format!("{approve_key} would both approve and deny");
-        return Err(node.mistake(message, "give `approve_key` and `deny_key` different keys"));
+        return Err(node.error(message, "give `approve_key` and `deny_key` different keys"));
     }
     let named = table.read("answer_keys", |list| {
         list.one_or_more().iter().map(|it| pad_key(it, pads)).collect()
     })?;
-    let mut answer_keys: Vec<String> = named
-        .unwrap_or_else(|| ["K3", "K4", "K5", "K6"].iter().flat_map(|it| pads.key(it)).collect());
+    let mut answer_keys: Vec<String> = named.unwrap_or_else(|| {
+        ["K3", "K4", "K5", "K6"].iter().flat_map(|it| pads.resolve_key(it)).collect()
+    });
     let mut taken = std::collections::HashSet::from([deny_key.clone()]);
     answer_keys.retain(|key| taken.insert(key.clone()));
-    let enabled = table.read("enabled", Node::flag)?.unwrap_or(true);
-    Ok(Approvals { enabled, approve_key, deny_key, answer_keys })
+    let enabled = table.read("enabled", ValueNode::flag)?.unwrap_or(true);
+    Ok(ApprovalsConfig { enabled, approve_key, deny_key, answer_keys })
 }
 
-fn as_written(wheels: &Node) -> BTreeMap<String, Value> {
-    let labelled = |(name, node): (&str, Node)| {
+fn raw_wheels(wheels: &ValueNode) -> BTreeMap<String, Value> {
+    let labelled = |(name, node): (&str, ValueNode)| {
         let mut fields = node.value.as_object().cloned().unwrap_or_default();
         let label = fields.keys().find(|field| field.trim().eq_ignore_ascii_case("label")).cloned();
         let label = label.and_then(|field| fields.shift_remove(&field));
@@ -144,10 +153,10 @@ fn as_written(wheels: &Node) -> BTreeMap<String, Value> {
     wheels.entries().into_iter().flatten().map(labelled).collect()
 }
 
-fn version(node: &Node) -> Result<(), Mistake> {
+fn check_version(node: &ValueNode) -> Result<(), ParseError> {
     match node.number(1..=u64::from(u16::MAX))? {
         VERSION => Ok(()),
-        newer => Err(node.mistake(
+        newer => Err(node.error(
             format!("this config is version {newer}, and this padhelm reads version {VERSION}"),
             "upgrade padhelm",
         )),
@@ -162,8 +171,8 @@ mod tests {
     use crate::config::DEFAULT;
     use crate::keymap::Wheel;
 
-    fn read(text: &str) -> Result<Config, Rejected> {
-        parse(text, Catalogue::built_in())
+    fn read(text: &str) -> Result<Config, ConfigError> {
+        parse(text, ProfileCatalogue::built_in())
     }
 
     fn problems(text: &str) -> Vec<String> {
@@ -178,7 +187,7 @@ mod tests {
         let keymap = read(DEFAULT).unwrap().keymap;
         assert_eq!(keymap.layers.len(), 4);
         for layer in &keymap.layers {
-            let keys = [&keymap.everywhere, &layer.bindings].map(|it| it.keys.len());
+            let keys = [&keymap.global, &layer.bindings].map(|it| it.keys.len());
             assert_eq!(keys.iter().sum::<usize>(), 11);
         }
     }
@@ -201,7 +210,7 @@ mod tests {
                      Wheel = 'w '\n[wheels.W]\nlabel = ' W'\nCW = { do = 'Voice' }";
         let messy = read(&messy.replace('\n', "\r\n")).unwrap();
         let clean = read(clean).unwrap();
-        let written = Node::root(messy.wheels.values().next().unwrap());
+        let written = ValueNode::root(messy.wheels.values().next().unwrap());
         assert_eq!(Wheel::read(&written, &messy.keymap.names()).unwrap(), clean.keymap.wheels["w"]);
         assert_eq!(messy.keymap, clean.keymap);
     }
@@ -252,7 +261,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn a_damaged_file_is_read_or_explained(at in 0..3000usize, cut in 0..40usize, junk in "\\PC{0,3}") {

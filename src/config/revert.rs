@@ -3,11 +3,11 @@
 use serde_json::{Map, Value};
 use similar::{DiffTag, TextDiff};
 
-use super::comments::origins;
+use super::comments::match_indices;
 
 /// Reverts the change from `before` to `after` in `current`. Returns `Some(None)` if the value
 /// should be absent, and `None` if a later change conflicts.
-pub fn in_meaning(
+pub fn revert_value(
     before: Option<&Value>,
     after: Option<&Value>,
     current: Option<&Value>,
@@ -22,7 +22,7 @@ pub fn in_meaning(
             let earlier = before.and_then(Value::as_object);
             let mut reverted = now.clone();
             for name in earlier.into_iter().flat_map(Map::keys).chain(later.keys()) {
-                match in_meaning(
+                match revert_value(
                     earlier.and_then(|it| it.get(name)),
                     later.get(name),
                     now.get(name),
@@ -36,18 +36,18 @@ pub fn in_meaning(
         (Some(Value::Array(earlier)), Value::Array(later), Value::Array(now))
             if now.iter().all(Value::is_object) =>
         {
-            Some(Some(in_list(earlier, later, now)?.into()))
+            Some(Some(revert_list(earlier, later, now)?.into()))
         }
         _ => None,
     }
 }
 
 /// Reverts within the layers or apps. A move is reverted only if the list is otherwise unchanged.
-fn in_list(before: &[Value], after: &[Value], current: &[Value]) -> Option<Vec<Value>> {
+fn revert_list(before: &[Value], after: &[Value], current: &[Value]) -> Option<Vec<Value>> {
     let [old, new, now] =
         [before, after, current].map(|all| Vec::from_iter(all.iter().map(Value::to_string)));
-    let in_before = origins(&old, &new);
-    let in_after = origins(&new, &now);
+    let in_before = match_indices(&old, &new);
+    let in_after = match_indices(&new, &now);
     let is_followed = |index: usize| {
         in_after.contains(&Some(index)) || in_before[index].is_some_and(|it| old[it] == new[index])
     };
@@ -55,7 +55,7 @@ fn in_list(before: &[Value], after: &[Value], current: &[Value]) -> Option<Vec<V
     let mut reverted = Vec::new();
     for (item, origin) in current.iter().zip(&in_after) {
         let earlier = origin.and_then(|index| Some(&before[in_before[index]?]));
-        reverted.extend(in_meaning(earlier, origin.map(|index| &after[index]), Some(item))?);
+        reverted.extend(revert_value(earlier, origin.map(|index| &after[index]), Some(item))?);
     }
     for deleted in (0..before.len()).filter(|&index| !in_before.contains(&Some(index))) {
         reverted.insert(deleted.min(reverted.len()), before[deleted].clone());
@@ -64,7 +64,7 @@ fn in_list(before: &[Value], after: &[Value], current: &[Value]) -> Option<Vec<V
 }
 
 /// Reverts line by line, which also restores comments. May be wrong where changes are adjacent.
-pub fn in_text(before: &str, after: &str, current: &str) -> String {
+pub fn revert_text(before: &str, after: &str, current: &str) -> String {
     let [old, mut lines] = [before, current].map(|text| Vec::from_iter(text.split_inclusive('\n')));
     let since = TextDiff::from_lines(after, current);
     // Maps a line number in `after` to its position in `current`.

@@ -8,21 +8,25 @@ use toml_edit::{
 use super::comments;
 
 /// The comments that were inside what has been removed.
-type Removed = Vec<String>;
+type RemovedComments = Vec<String>;
 
 /// Where a table is nested. Sections and their tables get a `[header]`; bindings are inline.
 #[derive(Clone, Copy, PartialEq)]
-enum Holder {
+enum Nesting {
     File,
     Section,
     Inline,
 }
 
-impl Holder {
-    fn inside(self, name: &str, item: &Item) -> Holder {
+impl Nesting {
+    fn of_child(self, name: &str, item: &Item) -> Nesting {
         let is_open = matches!(item, Item::Table(table) if !table.is_dotted());
         let holds_tables = name.trim().eq_ignore_ascii_case("wheels");
-        if is_open && self == Holder::File && holds_tables { Holder::File } else { Holder::Inline }
+        if is_open && self == Nesting::File && holds_tables {
+            Nesting::File
+        } else {
+            Nesting::Inline
+        }
     }
 }
 
@@ -34,48 +38,49 @@ pub fn rewrite(text: &str, old: &Value, new: &Value) -> Result<String, TomlError
     let mut removed = Vec::new();
     let empty = Map::new();
     let [old, new] = [old, new].map(|it| it.as_object().unwrap_or(&empty));
-    reconcile(document.as_table_mut(), old, new, Holder::File, &mut removed);
+    reconcile(document.as_table_mut(), old, new, Nesting::File, &mut removed);
     renumber(document.as_table_mut());
     let written = comments::restore(&before, &document.to_string(), &removed);
     let written = if body.contains("\r\n") { written.replace('\n', "\r\n") } else { written };
     Ok([&text[..text.len() - body.len()], &written].concat())
 }
 
-fn inline(value: &Value) -> toml_edit::Value {
+fn to_inline_value(value: &Value) -> toml_edit::Value {
     match value {
         Value::Bool(flag) => (*flag).into(),
         Value::Number(number) => {
             number.as_i64().map_or(number.as_f64().unwrap_or(0.0).into(), Into::into)
         }
-        Value::Array(items) => Array::from_iter(items.iter().map(inline)).into(),
+        Value::Array(items) => Array::from_iter(items.iter().map(to_inline_value)).into(),
         Value::Object(fields) => {
-            InlineTable::from_iter(fields.iter().map(|(name, it)| (name, inline(it)))).into()
+            InlineTable::from_iter(fields.iter().map(|(name, it)| (name, to_inline_value(it))))
+                .into()
         }
         text => text.as_str().unwrap_or_default().into(),
     }
 }
 
-fn section(fields: &Map<String, Value>, holder: Holder) -> Table {
+fn to_table(fields: &Map<String, Value>, nesting: Nesting) -> Table {
     let mut table =
-        Table::from_iter(fields.iter().map(|(name, value)| (name, item(name, value, holder))));
-    table.set_implicit(holder == Holder::File && !table.is_empty());
+        Table::from_iter(fields.iter().map(|(name, value)| (name, to_item(name, value, nesting))));
+    table.set_implicit(nesting == Nesting::File && !table.is_empty());
     table
 }
 
-fn item(name: &str, value: &Value, holder: Holder) -> Item {
+fn to_item(name: &str, value: &Value, nesting: Nesting) -> Item {
     match value {
-        Value::Object(fields) if holder != Holder::Inline => {
-            section(fields, holder.inside(name, &Item::Table(Table::new()))).into()
+        Value::Object(fields) if nesting != Nesting::Inline => {
+            to_table(fields, nesting.of_child(name, &Item::Table(Table::new()))).into()
         }
         Value::Array(items)
-            if holder == Holder::File && items.first().is_some_and(Value::is_object) =>
+            if nesting == Nesting::File && items.first().is_some_and(Value::is_object) =>
         {
             ArrayOfTables::from_iter(
-                items.iter().filter_map(Value::as_object).map(|it| section(it, Holder::Section)),
+                items.iter().filter_map(Value::as_object).map(|it| to_table(it, Nesting::Section)),
             )
             .into()
         }
-        _ => inline(value).into(),
+        _ => to_inline_value(value).into(),
     }
 }
 
@@ -83,17 +88,17 @@ fn reconcile(
     table: &mut dyn TableLike,
     old: &Map<String, Value>,
     new: &Map<String, Value>,
-    holder: Holder,
-    removed: &mut Removed,
+    nesting: Nesting,
+    removed: &mut RemovedComments,
 ) {
     for name in old.keys().filter(|name| !new.contains_key(*name)) {
-        removed.extend(table.get(name).cloned().map(comments::inside).unwrap_or_default());
+        removed.extend(table.get(name).cloned().map(comments::contained_in).unwrap_or_default());
         remove(table, name);
     }
     for (name, value) in new.iter().filter(|(name, value)| old.get(*name) != Some(value)) {
         match (table.get_mut(name), old.get(name)) {
-            (Some(there), Some(was)) => change(there, name, was, value, holder, removed),
-            _ => _ = table.insert(name, item(name, value, holder)),
+            (Some(there), Some(was)) => update_item(there, name, was, value, nesting, removed),
+            _ => _ = table.insert(name, to_item(name, value, nesting)),
         }
     }
 }
@@ -119,16 +124,16 @@ fn remove(table: &mut dyn TableLike, name: &str) {
     }
 }
 
-fn change(
-    there: &mut Item,
+fn update_item(
+    existing: &mut Item,
     name: &str,
     was: &Value,
     value: &Value,
-    holder: Holder,
-    removed: &mut Removed,
+    nesting: Nesting,
+    removed: &mut RemovedComments,
 ) {
-    let inside = holder.inside(name, there);
-    match (there, was, value) {
+    let inside = nesting.of_child(name, existing);
+    match (existing, was, value) {
         (Item::Table(table), Value::Object(was), Value::Object(value)) => {
             reconcile(table, was, value, inside, removed);
             // An implicit table would vanish along with its last child.
@@ -140,14 +145,14 @@ fn change(
         (Item::ArrayOfTables(tables), Value::Array(was), Value::Array(value))
             if !value.is_empty() =>
         {
-            rearrange(tables, was, value, removed);
+            reconcile_table_array(tables, was, value, removed);
         }
         (
             Item::Value(toml_edit::Value::InlineTable(table)),
             Value::Object(was),
             Value::Object(value),
         ) => {
-            reconcile(table, was, value, Holder::Inline, removed);
+            reconcile(table, was, value, Nesting::Inline, removed);
             if !was.keys().eq(value.keys()) && !table.to_string().trim().contains('\n') {
                 let decor = table.decor().clone();
                 table.fmt();
@@ -157,36 +162,42 @@ fn change(
         (Item::Value(toml_edit::Value::Array(items)), Value::Array(was), Value::Array(value)) => {
             let [old, new] =
                 [was, value].map(|all| Vec::from_iter(all.iter().map(Value::to_string)));
-            let origins = comments::origins(&old, &new);
+            let origins = comments::match_indices(&old, &new);
             let item_for = |(value, origin): (&Value, &Option<usize>)| {
                 let mut item = Item::Value(items.get((*origin)?)?.clone());
                 let was = &was[(*origin)?];
                 if was != value {
-                    change(&mut item, name, was, value, Holder::Inline, &mut Vec::new());
+                    update_item(&mut item, name, was, value, Nesting::Inline, &mut Vec::new());
                 }
                 item.into_value().ok()
             };
             let each = value.iter().zip(&origins);
-            let mut new =
-                Array::from_iter(each.map(|it| item_for(it).unwrap_or_else(|| inline(it.0))));
-            comments::lay_out_like(items, &mut new, &origins);
+            let mut new = Array::from_iter(
+                each.map(|it| item_for(it).unwrap_or_else(|| to_inline_value(it.0))),
+            );
+            comments::copy_layout(items, &mut new, &origins);
             *new.decor_mut() = items.decor().clone();
             *items = new;
         }
         (Item::Value(old), ..) => {
             let decor = old.decor().clone();
-            *old = inline(value);
+            *old = to_inline_value(value);
             *old.decor_mut() = decor;
         }
-        (there, ..) => *there = item(name, value, holder),
+        (there, ..) => *there = to_item(name, value, nesting),
     }
 }
 
 /// Reuses each old table, with its comments, for the most similar new one.
-fn rearrange(tables: &mut ArrayOfTables, was: &[Value], value: &[Value], removed: &mut Removed) {
+fn reconcile_table_array(
+    tables: &mut ArrayOfTables,
+    was: &[Value],
+    value: &[Value],
+    removed: &mut RemovedComments,
+) {
     let [was, value] =
         [was, value].map(|all| Vec::from_iter(all.iter().filter_map(Value::as_object)));
-    let likeness = |&(old, new): &(usize, usize)| {
+    let similarity = |&(old, new): &(usize, usize)| {
         let shared = was[old].iter().filter(|(name, it)| value[new].get(*name) == Some(it)).count();
         let inner =
             was[old].iter().filter_map(|(name, it)| it.as_object().zip(value[new].get(name)));
@@ -196,37 +207,38 @@ fn rearrange(tables: &mut ArrayOfTables, was: &[Value], value: &[Value], removed
     };
     let mut pairs: Vec<_> =
         (0..was.len()).flat_map(|old| (0..value.len()).map(move |new| (old, new))).collect();
-    pairs.sort_by_cached_key(likeness);
+    pairs.sort_by_cached_key(similarity);
     let mut spare: Vec<Option<Table>> = std::mem::take(tables).into_iter().map(Some).collect();
     let mut placed: Vec<Option<Table>> = vec![None; value.len()];
     for (old, new) in pairs {
         if let Some(mut table) = spare[old].take_if(|_| placed[new].is_none()) {
-            reconcile(&mut table, was[old], value[new], Holder::Section, removed);
+            reconcile(&mut table, was[old], value[new], Nesting::Section, removed);
             placed[new] = Some(table);
         }
     }
-    removed.extend(spare.into_iter().flatten().flat_map(|table| comments::inside(table.into())));
+    removed
+        .extend(spare.into_iter().flatten().flat_map(|table| comments::contained_in(table.into())));
     tables.extend(
         placed
             .into_iter()
             .zip(value)
-            .map(|(kept, new)| kept.unwrap_or_else(|| section(new, Holder::Section))),
+            .map(|(kept, new)| kept.unwrap_or_else(|| to_table(new, Nesting::Section))),
     );
 }
 
 /// `toml_edit` writes headers in order of position, so the positions of a list's tables must match
 /// the list's order. A table without a position follows its predecessor.
 fn renumber(table: &mut Table) {
-    fn forget(table: &mut Table) {
+    fn clear_positions(table: &mut Table) {
         table.set_position(None);
-        table.iter_mut().filter_map(|(_, item)| item.as_table_mut()).for_each(forget);
+        table.iter_mut().filter_map(|(_, item)| item.as_table_mut()).for_each(clear_positions);
     }
     for (_, item) in table.iter_mut() {
         if let Some(tables) = item.as_array_of_tables_mut() {
             let mut places: Vec<isize> = tables.iter().filter_map(Table::position).collect();
             if !places.is_sorted() {
                 places.sort();
-                tables.iter_mut().for_each(forget);
+                tables.iter_mut().for_each(clear_positions);
                 tables
                     .iter_mut()
                     .zip(places)
@@ -322,7 +334,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn every_comment_outside_a_removed_item_stays(

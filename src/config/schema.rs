@@ -6,14 +6,14 @@ use serde_json::{Map, Value, json};
 
 use super::bindings::{MAX_LAYERS, TIMINGS};
 use crate::api::all_operations;
-use crate::keymap::Verb;
+use crate::keymap::BuiltinAction;
 use crate::keys::{Button, Direction};
 
 fn table(properties: Value) -> Value {
     json!({"type": "object", "properties": properties, "additionalProperties": false})
 }
 
-fn described(description: &str, mut schema: Value) -> Value {
+fn with_description(description: &str, mut schema: Value) -> Value {
     schema["description"] = description.into();
     schema
 }
@@ -30,7 +30,7 @@ fn number(least: u64, most: u64, description: &str) -> Value {
     json!({"type": "integer", "minimum": least, "maximum": most, "description": description})
 }
 
-fn texts(description: &str) -> Value {
+fn string_array(description: &str) -> Value {
     json!({"type": "array", "items": {"type": "string"}, "description": description})
 }
 
@@ -42,11 +42,11 @@ fn choice<T>(names: &[(&str, T)], description: &str) -> Value {
     json!({"enum": Value::from_iter(names.iter().map(|it| it.0)), "description": description})
 }
 
-fn each(schema: Value) -> Value {
+fn map_of(schema: Value) -> Value {
     json!({"type": "object", "additionalProperties": schema})
 }
 
-fn defined(name: &str) -> Value {
+fn definition_ref(name: &str) -> Value {
     json!({"$ref": format!("#/definitions/{name}")})
 }
 
@@ -61,11 +61,11 @@ fn binding_fields() -> Value {
         "lines": number(1, 100, "How far to scroll."),
         "mouse": choice(Button::NAMES, "A button, held as long as the key is."),
         "clicks": number(1, 3, "2 for a double click."),
-        "run": texts("A program and its arguments; never a shell. {ticks} is a wheel's summed ticks."),
+        "run": string_array("A program and its arguments; never a shell. {ticks} is a wheel's summed ticks."),
         "timeout_ms": number(1, 3_600_000, "The program is ended after this long. Without it, it lives on."),
         "detach": flag("A macro or the wheel goes on without waiting for the program."),
-        "steps": {"type": "array", "items": {"anyOf": [defined("binding"), wait]}, "description": "A macro."},
-        "do": choice(Verb::NAMES, "One of padhelm's own actions."),
+        "steps": {"type": "array", "items": {"anyOf": [definition_ref("binding"), wait]}, "description": "A macro."},
+        "do": choice(BuiltinAction::NAMES, "One of padhelm's own actions."),
         "layer": layer("Goes to this layer."),
         "hold_layer": layer("This layer, while the key is down."),
         "toggle_layer": layer("Goes to this layer, or back from it."),
@@ -75,7 +75,7 @@ fn binding_fields() -> Value {
         "params": {"type": "object", "description": "For `call`."},
         "applescript": text("macOS only."),
         "command": text("A program, with `args`."),
-        "args": texts("For `command`."),
+        "args": string_array("For `command`."),
         "mac_code": number(0, 255, "A key by its macOS code, with `modifiers`."),
         "modifiers": {"type": "array", "items": {"enum": ["command", "option", "control", "shift"]}},
         "label": text("Shown in the HUD."),
@@ -85,22 +85,22 @@ fn binding_fields() -> Value {
 }
 
 /// A table that binds keys and wheels. Another pad's wheel is `deck.wheel`, quoted or not.
-fn scope(mut fields: Value) -> Value {
+fn binding_table(mut fields: Value) -> Value {
     let wheel = one_or_more("A wheel from [wheels], or several for `next_wheel` to go through.");
     let wheels = json!({"(^|\\.)wheel[0-9]*$": wheel});
     let other_pad =
         json!({"type": "object", "patternProperties": wheels, "additionalProperties": false});
-    fields["keys"] = defined("keys");
+    fields["keys"] = definition_ref("keys");
     fields["wheel"] = wheel.clone();
     json!({"type": "object", "properties": fields, "patternProperties": wheels, "additionalProperties": other_pad})
 }
 
 fn voice() -> Value {
-    let server = json!({"command": texts("Starts it."), "env": each(json!({"type": "string"})), "url": text("In place of a command."), "tools": texts("Those that the agent may call.")});
+    let server = json!({"command": string_array("Starts it."), "env": map_of(json!({"type": "string"})), "url": text("In place of a command."), "tools": string_array("Those that the agent may call.")});
     table(json!({
         "agent": one_or_more("claude, codex or any command."),
         "timeout_s": {"type": "integer", "minimum": 1},
-        "servers": each(table(server)),
+        "servers": map_of(table(server)),
         "drop_folder": text("Each text file put here is a command."),
         "recorder": one_or_more("Writes 16-bit mono sound to stdout."),
         "language": text("Such as en."),
@@ -112,12 +112,12 @@ fn voice() -> Value {
 
 pub fn schema() -> Value {
     let guard = json!({"enum": ["refuse", "refuse_in_windows", "allow"]});
-    let timings = TIMINGS.map(|(name, usual)| {
-        (name, json!({"type": "integer", "minimum": 10, "maximum": 5000, "default": usual}))
+    let timings = TIMINGS.map(|(name, default_ms)| {
+        (name, json!({"type": "integer", "minimum": 10, "maximum": 5000, "default": default_ms}))
     });
     let wheel = table(json!({
-        "cw": defined("binding"),
-        "ccw": defined("binding"),
+        "cw": definition_ref("binding"),
+        "ccw": definition_ref("binding"),
         "label": text("Shown in the HUD."),
         "divisor": number(1, 100, "Ticks for each step."),
         "acceleration": number(1, 10, "What a tick counts for at full speed."),
@@ -125,30 +125,33 @@ pub fn schema() -> Value {
     let pad = table(
         json!({"profile": text("A profile's name or family."), "serial": text("Tells two alike apart."), "first": flag("Bare key names mean this pad.")}),
     );
-    let app = scope(
+    let app = binding_table(
         json!({"match": one_or_more("A part of the app's name."), "layer": {"type": ["string", "integer"], "description": "Only on this layer."}}),
     );
-    let mut file = scope(json!({
+    let mut file = binding_table(json!({
         "version": {"const": 1},
-        "layers": {"type": "array", "maxItems": MAX_LAYERS, "items": scope(json!({"name": text("Shown in the HUD.")}))},
-        "wheels": described("What a wheel can do, by name.", each(wheel)),
+        "layers": {"type": "array", "maxItems": MAX_LAYERS, "items": binding_table(json!({"name": text("Shown in the HUD.")}))},
+        "wheels": with_description("What a wheel can do, by name.", map_of(wheel)),
         "apps": {"type": "array", "items": app, "description": "Bindings for while an app is in front."},
         "timing": table(Value::from_iter(timings)),
-        "pads": each(pad),
-        "sound": table(json!({"tick": texts("Played after each wheel action that worked.")})),
+        "pads": map_of(pad),
+        "sound": table(json!({"tick": string_array("Played after each wheel action that worked.")})),
         "approvals": table(json!({"enabled": flag("Agents need approval to bind a program, text or a macro."), "approve_key": text("Hold it."), "deny_key": text("Press it."), "answer_keys": one_or_more("For the choices of a question.")})),
         "helm": table(json!({"halt_key": text("Halts an agent at work.")})),
         "board": table(json!({"idle_close_s": number(0, 86_400, "Hands the port back; 0 keeps it.")})),
         "voice": voice(),
-        "desktop": table(json!({"off_limits": texts("Parts of apps' names."), "quit_chords": guard, "switch_chords": guard})),
+        "desktop": table(json!({"off_limits": string_array("Parts of apps' names."), "quit_chords": guard, "switch_chords": guard})),
         "vision": table(json!({"url": text("OpenAI-compatible."), "model": text("Its name there."), "key_file": text("Holds the key."), "timeout_s": number(1, 300, "For one answer.")})),
         "trace": table(json!({"enabled": flag("Keeps evidence of what agents did."), "folder": text("Where."), "mask_text": flag("Leaves typed text out."), "keep_days": number(1, 3650, "Then it is deleted."), "keep_mb": number(1, 1_000_000, "In all.")})),
     }));
     let mut key = binding_fields();
-    ["tap", "hold", "double"].into_iter().for_each(|gesture| key[gesture] = defined("binding"));
+    ["tap", "hold", "double"]
+        .into_iter()
+        .for_each(|gesture| key[gesture] = definition_ref("binding"));
     let chord_or = |fields: Value| json!({"type": ["string", "object"], "properties": fields, "additionalProperties": false});
-    let usual_keys = Map::from_iter((1..=11).map(|number| (format!("K{number}"), defined("key"))));
-    let keys = json!({"type": "object", "properties": usual_keys, "additionalProperties": {"anyOf": [defined("key"), each(defined("key"))]}});
+    let default_keys =
+        Map::from_iter((1..=11).map(|number| (format!("K{number}"), definition_ref("key"))));
+    let keys = json!({"type": "object", "properties": default_keys, "additionalProperties": {"anyOf": [definition_ref("key"), map_of(definition_ref("key"))]}});
     file["definitions"] =
         json!({"binding": chord_or(binding_fields()), "key": chord_or(key), "keys": keys});
     file["$schema"] = "http://json-schema.org/draft-07/schema#".into();
@@ -157,7 +160,7 @@ pub fn schema() -> Value {
 }
 
 /// Writes the schema next to the config, where the default config's `#:schema` line points.
-pub fn write_beside(config: &Path) {
+pub fn write_next_to_config(config: &Path) {
     let path = config.with_file_name("config.schema.json");
     let text = format!("{:#}\n", schema());
     if !std::fs::read(&path).is_ok_and(|there| there == text.as_bytes()) {
@@ -171,14 +174,14 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::config::parse::{KEYMAP, SETTINGS};
+    use crate::config::parse::{KEYMAP_SECTIONS, SETTINGS_SECTIONS};
     use crate::keymap::{Binding, Wheel};
 
     #[test]
     fn it_names_what_the_reader_takes() {
         let schema = schema();
         for (pointer, known) in [
-            ("/properties", [&KEYMAP[..], &SETTINGS].concat()),
+            ("/properties", [&KEYMAP_SECTIONS[..], &SETTINGS_SECTIONS].concat()),
             ("/definitions/binding/properties", Binding::fields()),
             ("/properties/wheels/additionalProperties/properties", Wheel::FIELDS.to_vec()),
         ] {

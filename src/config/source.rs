@@ -10,61 +10,63 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::history::History;
-use super::settling::read_settled;
-use super::{Config, DEFAULT, Rejected, parse_beside, profiles_folder, read, saving, schema};
-use crate::api::{Change, ConfigState, Event, Origin};
+use super::history::ChangeLog;
+use super::stable_read::read_when_stable;
+use super::{
+    Config, ConfigError, DEFAULT, parse_with_profiles, profiles_folder, read, save, schema,
+};
+use crate::api::{ChangeOrigin, ConfigChangeRecord, ConfigState, Event};
 use crate::events::{Events, now_ms};
-use crate::home::{Save, Shelf, Stored, Watch};
-use crate::rescue;
+use crate::home::{PathWatcher, Save, StateFile, StateStore};
+use crate::recovery;
 
 /// Editors save in several steps, so the file is read only after this long without an event.
-const QUIET: Duration = Duration::from_millis(60);
-const MAX_SETTLING_ROUNDS: usize = 30;
+const DEBOUNCE_DELAY: Duration = Duration::from_millis(60);
+const MAX_DEBOUNCE_ROUNDS: usize = 30;
 
-type Apply = Box<dyn Fn(&Arc<Config>) + Send + Sync>;
+type ReloadCallback = Box<dyn Fn(&Arc<Config>) + Send + Sync>;
 
 pub struct ConfigFile {
     pub path: PathBuf,
-    pub history: Arc<Stored<History>>,
+    pub history: Arc<StateFile<ChangeLog>>,
     events: Events,
-    last_good: Arc<Stored<LastGood>>,
+    last_good: Arc<StateFile<LastGoodConfig>>,
     current: Mutex<Arc<Config>>,
     /// Locked from reading the file until the resulting config is in use.
-    state: Mutex<State>,
-    apply: OnceLock<Apply>,
+    state: Mutex<ReloadState>,
+    on_reload: OnceLock<ReloadCallback>,
 }
 
 #[derive(Default)]
-struct State {
+struct ReloadState {
     /// The current error, so that it is logged once however often the file is touched.
-    rejected: Option<Rejected>,
+    error: Option<ConfigError>,
     /// The watcher's next event comes from our own save.
     has_written: bool,
-    watch: Option<(Watch, Receiver<()>)>,
+    watch: Option<(PathWatcher, Receiver<()>)>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct LastGood {
+struct LastGoodConfig {
     text: Option<String>,
 }
 
-impl LastGood {
+impl LastGoodConfig {
     /// Backs up this last copy of a deleted config, before the default overwrites it.
-    fn keep_beside(&self, config: &Path) {
+    fn back_up(&self, config: &Path) {
         let Some(text) = self.text.as_ref().filter(|text| *text != DEFAULT) else { return };
-        match saving::keep_copy(config, "previous", text) {
+        match save::write_backup(config, "previous", text) {
             Ok(copy) => tracing::info!("the previous config is kept as {}", copy.display()),
             Err(error) => tracing::warn!("the previous config cannot be kept: {error}"),
         }
     }
 }
 
-impl Change {
-    pub fn new(origin: Origin, agent: Option<String>, summary: String) -> Change {
+impl ConfigChangeRecord {
+    pub fn new(origin: ChangeOrigin, agent: Option<String>, summary: String) -> ConfigChangeRecord {
         let diff = Default::default();
         let undoes = Default::default();
-        Change {
+        ConfigChangeRecord {
             id: 0,
             at: now_ms(),
             origin,
@@ -77,33 +79,40 @@ impl Change {
         }
     }
 
-    fn by_file() -> Change {
-        Change::new(Origin::File, None, "save the file".to_owned())
+    fn from_file_save() -> ConfigChangeRecord {
+        ConfigChangeRecord::new(ChangeOrigin::File, None, "save the file".to_owned())
     }
 }
 
 impl ConfigFile {
     /// Writes the default config if there is none.
-    pub fn open(path: PathBuf, store: &Shelf, events: Events) -> Arc<ConfigFile> {
-        let last_good: Arc<Stored<LastGood>> = store.open("last-good-config.json");
+    pub fn open(path: PathBuf, store: &StateStore, events: Events) -> Arc<ConfigFile> {
+        let last_good: Arc<StateFile<LastGoodConfig>> = store.open("last-good-config.json");
         match write_default(&path) {
             Ok(()) => {
                 tracing::info!("wrote the default config to {}", path.display());
-                last_good.read(|last| last.keep_beside(&path));
+                last_good.read(|last| last.back_up(&path));
             }
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => tracing::warn!("cannot write {}: {error}", path.display()),
         }
-        schema::write_beside(&path);
+        schema::write_next_to_config(&path);
         // Start watching before the first read, so that no save is missed.
         let watch = watch(&path)
             .inspect_err(|error| tracing::warn!("config changes will need a restart: {error}"));
-        let fallback = last_good.read(|last| parse_beside(&path, last.text.as_ref()?).ok());
+        let fallback = last_good.read(|last| parse_with_profiles(&path, last.text.as_ref()?).ok());
         let current = Mutex::new(Arc::new(fallback.unwrap_or_else(Config::built_in)));
-        let state = State { watch: watch.ok(), ..State::default() }.into();
+        let state = ReloadState { watch: watch.ok(), ..ReloadState::default() }.into();
         let history = store.open("history.json");
-        let file =
-            ConfigFile { path, history, events, last_good, current, state, apply: OnceLock::new() };
+        let file = ConfigFile {
+            path,
+            history,
+            events,
+            last_good,
+            current,
+            state,
+            on_reload: OnceLock::new(),
+        };
         file.reload(&mut file.state.lock(), true);
         Arc::new(file)
     }
@@ -113,28 +122,29 @@ impl ConfigFile {
     }
 
     /// Returns the config, first loading any save that the watcher has not reported yet. Blocks.
-    pub fn catch_up(&self) -> Arc<Config> {
+    pub fn reload_if_changed(&self) -> Arc<Config> {
         self.reload(&mut self.state.lock(), false);
         self.current()
     }
 
     /// Calls `apply` after every valid save of the file and every edit.
-    pub fn follow(
+    pub fn start_watching(
         self: &Arc<Self>,
         apply: impl Fn(&Arc<Config>) + Send + Sync + 'static,
     ) -> io::Result<()> {
-        _ = self.apply.set(Box::new(apply));
+        _ = self.on_reload.set(Box::new(apply));
         let Some((mut watch, changes)) = self.state.lock().watch.take() else { return Ok(()) };
         let file = self.clone();
-        rescue::spawn("config", move |has_panicked| {
+        recovery::spawn("config", move |has_panicked| {
             if has_panicked {
-                watch.aim(&watched(&file.path));
-                file.catch_up();
+                watch.set_paths(&watched_paths(&file.path));
+                file.reload_if_changed();
             }
             while changes.recv().is_ok() {
-                _ = (0..MAX_SETTLING_ROUNDS).find(|_| changes.recv_timeout(QUIET).is_err());
-                rescue::trip("config");
-                watch.aim(&watched(&file.path));
+                _ = (0..MAX_DEBOUNCE_ROUNDS)
+                    .find(|_| changes.recv_timeout(DEBOUNCE_DELAY).is_err());
+                recovery::panic_if_requested("config");
+                watch.set_paths(&watched_paths(&file.path));
                 let mut state = file.state.lock();
                 let force = !std::mem::take(&mut state.has_written);
                 file.reload(&mut state, force);
@@ -143,43 +153,49 @@ impl ConfigFile {
     }
 
     /// Reloads the file. Unless `force` is set, skips a file whose text is already in use.
-    fn reload(&self, state: &mut State, force: bool) {
+    fn reload(&self, state: &mut ReloadState, force: bool) {
         let current = self.current();
-        if !force && state.rejected.is_none() && read(&self.path).as_ref() == Ok(&current.text) {
+        if !force && state.error.is_none() && read(&self.path).as_ref() == Ok(&current.text) {
             return;
         }
-        match read_settled(&self.path, &current).map(|config| config.following(&current, None)) {
+        match read_when_stable(&self.path, &current)
+            .map(|config| config.with_layer_ids_from(&current, None))
+        {
             Ok(config) => {
                 config
                     .pads
                     .catalogue
-                    .faults
+                    .load_errors
                     .iter()
                     .for_each(|fault| tracing::warn!("a profile is left out: {fault}"));
-                self.apply.get().inspect(|_| tracing::info!("reloaded {}", self.path.display()));
-                self.adopt(config, Change::by_file());
-                state.rejected = None;
+                self.on_reload
+                    .get()
+                    .inspect(|_| tracing::info!("reloaded {}", self.path.display()));
+                self.activate(config, ConfigChangeRecord::from_file_save());
+                state.error = None;
             }
             Err(rejected) => {
-                if state.rejected.as_ref() != Some(&rejected) {
+                if state.error.as_ref() != Some(&rejected) {
                     tracing::error!(
                         "the last good config stays in use:\n{}",
                         rejected.render(&self.path)
                     );
                 }
-                state.rejected = Some(rejected);
+                state.error = Some(rejected);
             }
         }
-        self.announce(state);
+        self.publish_state(state);
     }
 
     /// Puts `config` in use and records the change. Returns `None` if the text is unchanged.
-    fn adopt(&self, config: Config, change: Change) -> Option<Change> {
+    fn activate(&self, config: Config, change: ConfigChangeRecord) -> Option<ConfigChangeRecord> {
         let config = Arc::new(config);
         let replaced = std::mem::replace(&mut *self.current.lock(), config.clone());
-        let change =
-            Change { has_settings: replaced.sections().1 != config.sections().1, ..change };
-        self.apply.get().inspect(|apply| apply(&config));
+        let change = ConfigChangeRecord {
+            has_settings: replaced.sections().1 != config.sections().1,
+            ..change
+        };
+        self.on_reload.get().inspect(|apply| apply(&config));
         let before = self.last_good.read(|last| last.text.clone());
         (before.as_ref() != Some(&config.text)).then_some(())?;
         let change =
@@ -188,43 +204,43 @@ impl ConfigFile {
         _ = self.history.save();
         self.last_good.update(|last| last.text = Some(config.text.clone()));
         let change = change?;
-        let Change { id, origin, agent, summary, .. } = change.clone();
+        let ConfigChangeRecord { id, origin, agent, summary, .. } = change.clone();
         self.events.publish(Event::ConfigChange { id, origin, agent, summary });
         Some(change)
     }
 
     /// Passes the file's current config to `propose`, then saves and applies the result. Blocks.
-    pub fn edit<E: From<Unsaved>>(
+    pub fn edit<E: From<ConfigSaveError>>(
         &self,
-        propose: impl FnOnce(&Config) -> Result<(Config, Change), E>,
-    ) -> Result<(Arc<Config>, Option<Change>), E> {
+        propose: impl FnOnce(&Config) -> Result<(Config, ConfigChangeRecord), E>,
+    ) -> Result<(Arc<Config>, Option<ConfigChangeRecord>), E> {
         let mut state = self.state.lock();
         self.reload(&mut state, false);
-        if let Some(rejected) = &state.rejected {
-            return Err(Unsaved::Broken(rejected.summary()).into());
+        if let Some(rejected) = &state.error {
+            return Err(ConfigSaveError::InvalidConfig(rejected.summary()).into());
         }
         let old = self.current();
         let (new, change) = propose(&old)?;
         if new.text == old.text {
             return Ok((old, None));
         }
-        saving::replace(&self.path, &old.text, &new.text)
-            .map_err(|error| Unsaved::Disk(self.path.clone(), error))?;
+        save::replace(&self.path, &old.text, &new.text)
+            .map_err(|error| ConfigSaveError::Io(self.path.clone(), error))?;
         state.has_written = true;
-        let change = self.adopt(new, change);
-        self.announce(&state);
+        let change = self.activate(new, change);
+        self.publish_state(&state);
         Ok((self.current(), change))
     }
 
     /// Blocks on disk I/O.
     pub fn clear_history(&self) -> io::Result<()> {
-        self.history.update(|history| *history = History::default());
-        self.announce(&self.state.lock());
+        self.history.update(|history| *history = ChangeLog::default());
+        self.publish_state(&self.state.lock());
         self.history.save()
     }
 
-    fn announce(&self, state: &State) {
-        let problems = state.rejected.as_ref().map(Rejected::problems).unwrap_or_default();
+    fn publish_state(&self, state: &ReloadState) {
+        let problems = state.error.as_ref().map(ConfigError::problems).unwrap_or_default();
         let path = self.path.display().to_string();
         let revision = self.current().revision();
         self.events.publish(Event::ConfigState(ConfigState { path, revision, problems }));
@@ -232,24 +248,24 @@ impl ConfigFile {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Unsaved {
+pub enum ConfigSaveError {
     #[error(
         "the config file has a mistake, which an edit would write over; the person has to fix it first: {0}"
     )]
-    Broken(String),
+    InvalidConfig(String),
     #[error("{} cannot be saved, and is as it was: {}", .0.display(), .1)]
-    Disk(PathBuf, io::Error),
+    Io(PathBuf, io::Error),
 }
 
-fn watched(path: &Path) -> [PathBuf; 2] {
+fn watched_paths(path: &Path) -> [PathBuf; 2] {
     [path.to_owned(), profiles_folder(path)]
 }
 
-fn watch(path: &Path) -> notify::Result<(Watch, Receiver<()>)> {
+fn watch(path: &Path) -> notify::Result<(PathWatcher, Receiver<()>)> {
     let (changed, changes) = sync_channel(1);
     // A full channel means that a reload is already due.
-    let mut watch = Watch::new(move || _ = changed.try_send(()))?;
-    watch.aim(&watched(path));
+    let mut watch = PathWatcher::new(move || _ = changed.try_send(()))?;
+    watch.set_paths(&watched_paths(path));
     Ok((watch, changes))
 }
 

@@ -19,42 +19,46 @@ const HTTP_FIELDS: [&str; 6] = [
 ];
 
 #[derive(Clone, Copy)]
-pub enum Format {
+pub enum ClientConfigFormat {
     /// The key that holds the servers, and whether an entry needs a `type`.
     Json(&'static str, bool),
     Toml,
 }
 
-pub struct Entry {
+pub struct ServerEntry {
     pub command: String,
     pub home: Option<String>,
 }
 
-impl Format {
+impl ClientConfigFormat {
     /// padhelm's entry as a client would read it, or null.
-    pub fn entry_in(self, text: &str) -> anyhow::Result<Value> {
+    pub fn read_entry(self, text: &str) -> anyhow::Result<Value> {
         let text = text.trim_start_matches('\u{feff}');
         let (all, key): (Value, _) = match self {
-            Format::Json(key, _) => (parse_json(text)?.to_serde_value().unwrap_or_default(), key),
-            Format::Toml => (toml::from_str(text).context("it is not valid TOML")?, TOML_KEY),
+            ClientConfigFormat::Json(key, _) => {
+                (parse_json(text)?.to_serde_value().unwrap_or_default(), key)
+            }
+            ClientConfigFormat::Toml => {
+                (toml::from_str(text).context("it is not valid TOML")?, TOML_KEY)
+            }
         };
         Ok(all[key][NAME].clone())
     }
 
-    pub fn connect(self, text: &str, entry: &Entry) -> anyhow::Result<String> {
+    pub fn add_entry(self, text: &str, entry: &ServerEntry) -> anyhow::Result<String> {
         let edited = self.edit(text, |body| match self {
-            Format::Json(key, typed) => connect_json(body, key, typed, entry),
-            Format::Toml => connect_toml(body, entry),
+            ClientConfigFormat::Json(key, typed) => add_json_entry(body, key, typed, entry),
+            ClientConfigFormat::Toml => add_toml_entry(body, entry),
         })?;
-        ensure!(self.entry_in(&edited)?["command"] == entry.command, "it has a duplicate key");
+        ensure!(self.read_entry(&edited)?["command"] == entry.command, "it has a duplicate key");
         Ok(edited)
     }
 
     /// Replaces padhelm's entry, or removes it if `entry` is null.
-    pub fn replace(self, text: &str, entry: &Value) -> anyhow::Result<String> {
+    pub fn replace_entry(self, text: &str, entry: &Value) -> anyhow::Result<String> {
         self.edit(text, |body| match self {
-            Format::Json(key, _) => replace_json(body, key, entry),
-            Format::Toml => replace_toml(body, entry),
+            ClientConfigFormat::Json(key, _) => replace_json(body, key, entry),
+            ClientConfigFormat::Toml => replace_toml(body, entry),
         })
     }
 
@@ -64,11 +68,11 @@ impl Format {
         edit: impl Fn(&str) -> anyhow::Result<String>,
     ) -> anyhow::Result<String> {
         let body = text.trim_start_matches('\u{feff}');
-        let mark = &text[..text.len() - body.len()];
+        let bom = &text[..text.len() - body.len()];
         let edited = edit(body)?;
         // The TOML library writes every line's end as LF.
         let is_all_crlf = body.contains("\r\n") && !body.replace("\r\n", "").contains('\n');
-        Ok(mark.to_owned()
+        Ok(bom.to_owned()
             + &if is_all_crlf {
                 edited.replace("\r\n", "\n").replace('\n', "\r\n")
             } else {
@@ -77,15 +81,15 @@ impl Format {
     }
 }
 
-fn input(value: &Value) -> CstInputValue {
+fn to_cst_value(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(flag) => CstInputValue::Bool(*flag),
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(to_cst_value).collect()),
         Value::Object(fields) => CstInputValue::Object(
-            fields.iter().map(|(name, it)| (name.clone(), input(it))).collect(),
+            fields.iter().map(|(name, it)| (name.clone(), to_cst_value(it))).collect(),
         ),
     }
 }
@@ -94,7 +98,7 @@ fn replace_json(text: &str, key: &str, entry: &Value) -> anyhow::Result<String> 
     let root = parse_json(text)?;
     match root.object_value().and_then(|all| all.object_value(key)?.get(NAME)) {
         Some(ours) if entry.is_null() => ours.remove(),
-        Some(ours) => ours.set_value(input(entry)),
+        Some(ours) => ours.set_value(to_cst_value(entry)),
         None => {}
     }
     Ok(root.to_string())
@@ -102,7 +106,7 @@ fn replace_json(text: &str, key: &str, entry: &Value) -> anyhow::Result<String> 
 
 fn replace_toml(text: &str, entry: &Value) -> anyhow::Result<String> {
     let mut document: DocumentMut = text.parse().context("it is not valid TOML")?;
-    let servers = inside(document.as_table_mut(), TOML_KEY)?;
+    let servers = ensure_table(document.as_table_mut(), TOML_KEY)?;
     // `toml_edit` removes the comments above a table with it, even unrelated ones, so save them.
     let above = servers
         .remove(NAME)
@@ -119,7 +123,7 @@ fn parse_json(text: &str) -> anyhow::Result<CstRootNode> {
 
 /// A value that is already right keeps its layout.
 fn set_json(object: &CstObject, name: &str, value: Value) {
-    let input = input(&value);
+    let input = to_cst_value(&value);
     match object.get(name) {
         Some(field) if field.to_serde_value() == Some(value) => {}
         Some(field) => field.set_value(input),
@@ -127,7 +131,12 @@ fn set_json(object: &CstObject, name: &str, value: Value) {
     }
 }
 
-fn connect_json(text: &str, key: &str, typed: bool, entry: &Entry) -> anyhow::Result<String> {
+fn add_json_entry(
+    text: &str,
+    key: &str,
+    needs_type: bool,
+    entry: &ServerEntry,
+) -> anyhow::Result<String> {
     let root = parse_json(text)?;
     let all = root.object_value_or_create().context("it does not hold a JSON object")?;
     let inside = |object: &CstObject, name| {
@@ -135,7 +144,7 @@ fn connect_json(text: &str, key: &str, typed: bool, entry: &Entry) -> anyhow::Re
     };
     let ours = inside(&inside(&all, key)?, NAME)?;
     HTTP_FIELDS.iter().filter_map(|name| ours.get(name)).for_each(|field| field.remove());
-    if typed || ours.get("type").is_some() {
+    if needs_type || ours.get("type").is_some() {
         set_json(&ours, "type", "stdio".into());
     }
     set_json(&ours, "command", entry.command.as_str().into());
@@ -149,7 +158,10 @@ fn connect_json(text: &str, key: &str, typed: bool, entry: &Entry) -> anyhow::Re
     Ok(root.to_string())
 }
 
-fn inside<'a>(table: &'a mut dyn TableLike, name: &str) -> anyhow::Result<&'a mut dyn TableLike> {
+fn ensure_table<'a>(
+    table: &'a mut dyn TableLike,
+    name: &str,
+) -> anyhow::Result<&'a mut dyn TableLike> {
     if !table.contains_key(name) {
         let mut new = Table::new();
         new.set_implicit(true);
@@ -167,17 +179,17 @@ fn set_toml(table: &mut dyn TableLike, name: &str, value: &str) {
     }
 }
 
-fn connect_toml(text: &str, entry: &Entry) -> anyhow::Result<String> {
+fn add_toml_entry(text: &str, entry: &ServerEntry) -> anyhow::Result<String> {
     let mut document: DocumentMut = text.parse().context("it is not valid TOML")?;
-    let servers = inside(document.as_table_mut(), TOML_KEY)?;
-    let ours = inside(servers, NAME)?;
+    let servers = ensure_table(document.as_table_mut(), TOML_KEY)?;
+    let ours = ensure_table(servers, NAME)?;
     HTTP_FIELDS.iter().for_each(|name| _ = ours.remove(name));
     set_toml(ours, "command", &entry.command);
     if ours.get("args").and_then(|args| args.get(0)?.as_str()) != Some("mcp") {
         ours.insert("args", toml_edit::value(toml_edit::Array::from_iter(["mcp"])));
     }
     if let Some(home) = &entry.home {
-        set_toml(inside(ours, "env")?, "PADHELM_HOME", home);
+        set_toml(ensure_table(ours, "env")?, "PADHELM_HOME", home);
     }
     Ok(document.to_string())
 }

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
-use edit::{Entry, Format};
+use edit::{ClientConfigFormat, ServerEntry};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::actions::ask;
-use crate::api::{ConnectParams, Connected, McpClient};
+use crate::actions::run_utility;
+use crate::api::{ConnectParams, ConnectResult, McpClient};
 use crate::auth::sha256;
 use crate::home::{Home, read_text};
 use crate::platform;
@@ -22,7 +22,7 @@ const MAX_FILE_BYTES: u64 = 128 << 20;
 
 /// The data to restore a client's file exactly, provided nothing else has changed it since.
 #[derive(Serialize, Deserialize)]
-struct Receipt {
+struct UndoRecord {
     version: u32,
     before: Option<String>,
     after_sha256: String,
@@ -36,27 +36,32 @@ impl McpClient {
     }
 
     /// The client's config file. Resolves symlinks, so a file in a dotfiles repo is edited there.
-    fn file(self) -> anyhow::Result<(PathBuf, Format)> {
+    fn config_file(self) -> anyhow::Result<(PathBuf, ClientConfigFormat)> {
         let dirs = directories::BaseDirs::new().context("this user has no home folder")?;
         let home = dirs.home_dir();
         let config = dirs.config_dir();
-        let folder = |name, usual| {
-            std::env::var_os(name).filter(|it| !it.is_empty()).map_or(usual, PathBuf::from)
+        let folder = |name, default| {
+            std::env::var_os(name).filter(|it| !it.is_empty()).map_or(default, PathBuf::from)
         };
         let (path, format) = match self {
             McpClient::Claude => (
                 folder("CLAUDE_CONFIG_DIR", home.into()).join(".claude.json"),
-                Format::Json("mcpServers", true),
+                ClientConfigFormat::Json("mcpServers", true),
             ),
-            McpClient::Codex => {
-                (folder("CODEX_HOME", home.join(".codex")).join("config.toml"), Format::Toml)
-            }
+            McpClient::Codex => (
+                folder("CODEX_HOME", home.join(".codex")).join("config.toml"),
+                ClientConfigFormat::Toml,
+            ),
             McpClient::ClaudeDesktop => (
                 config.join("Claude/claude_desktop_config.json"),
-                Format::Json("mcpServers", false),
+                ClientConfigFormat::Json("mcpServers", false),
             ),
-            McpClient::Cursor => (home.join(".cursor/mcp.json"), Format::Json("mcpServers", false)),
-            McpClient::Vscode => (config.join("Code/User/mcp.json"), Format::Json("servers", true)),
+            McpClient::Cursor => {
+                (home.join(".cursor/mcp.json"), ClientConfigFormat::Json("mcpServers", false))
+            }
+            McpClient::Vscode => {
+                (config.join("Code/User/mcp.json"), ClientConfigFormat::Json("servers", true))
+            }
         };
         Ok((path.canonicalize().unwrap_or(path), format))
     }
@@ -78,19 +83,19 @@ fn write(path: &Path, text: Option<&str>) -> std::io::Result<()> {
     file.commit()
 }
 
-fn own_home() -> Option<PathBuf> {
+fn home_from_env() -> Option<PathBuf> {
     std::path::absolute(std::env::var_os("PADHELM_HOME")?).ok()
 }
 
-fn entry(keep_home: bool) -> anyhow::Result<Entry> {
+fn server_entry(keep_home: bool) -> anyhow::Result<ServerEntry> {
     let binary = std::env::current_exe().context("cannot find padhelm's own binary")?;
     // Prefer a symlink on the PATH: it survives upgrades, unlike the versioned folder it points to.
     let on_path = which::which("padhelm")
         .ok()
         .filter(|it| it.is_absolute() && it.canonicalize().is_ok_and(|it| it == binary));
-    Ok(Entry {
+    Ok(ServerEntry {
         command: on_path.unwrap_or(binary).display().to_string(),
-        home: own_home().filter(|_| keep_home).map(|it| it.display().to_string()),
+        home: home_from_env().filter(|_| keep_home).map(|it| it.display().to_string()),
     })
 }
 
@@ -110,23 +115,23 @@ fn diff(entries: [&Value; 2]) -> String {
     diff.iter_all_changes().map(|it| format!("{} {}\n", it.tag(), it.value().trim_end())).collect()
 }
 
-impl Receipt {
-    fn is_exact_for(&self, text: &str) -> bool {
+impl UndoRecord {
+    fn matches_text(&self, text: &str) -> bool {
         self.after_sha256 == sha256(text)
     }
 
     /// Updates the record so that, after repeated connects, undo restores the original file.
-    fn renewed(
-        earlier: Option<Receipt>,
+    fn merge(
+        earlier: Option<UndoRecord>,
         before: Option<String>,
         entry_before: Value,
         after: &str,
-    ) -> Receipt {
+    ) -> UndoRecord {
         let after_sha256 = sha256(after);
         match earlier {
-            None => Receipt { version: 1, before, entry_before, after_sha256 },
-            Some(earlier) if earlier.is_exact_for(&before.unwrap_or_default()) => {
-                Receipt { after_sha256, ..earlier }
+            None => UndoRecord { version: 1, before, entry_before, after_sha256 },
+            Some(earlier) if earlier.matches_text(&before.unwrap_or_default()) => {
+                UndoRecord { after_sha256, ..earlier }
             }
             Some(earlier) => earlier,
         }
@@ -134,34 +139,40 @@ impl Receipt {
 }
 
 /// The file's new text, or `None` if the file should not exist.
-fn changed(
-    format: Format,
+fn new_file_text(
+    format: ClientConfigFormat,
     before: Option<&str>,
-    receipt: Option<&Receipt>,
+    undo_record: Option<&UndoRecord>,
     request: &ConnectParams,
 ) -> anyhow::Result<Option<String>> {
     let text = before.unwrap_or_default();
-    match receipt {
-        _ if !request.undo => format.connect(text, &entry(request.keep_home)?).map(Some),
-        Some(receipt) if receipt.is_exact_for(text) => Ok(receipt.before.clone()),
-        _ if format.entry_in(text)?.is_null() => Ok(before.map(str::to_owned)),
-        _ => format.replace(text, receipt.map_or(&Value::Null, |it| &it.entry_before)).map(Some),
+    match undo_record {
+        _ if !request.undo => format.add_entry(text, &server_entry(request.keep_home)?).map(Some),
+        Some(receipt) if receipt.matches_text(text) => Ok(receipt.before.clone()),
+        _ if format.read_entry(text)?.is_null() => Ok(before.map(str::to_owned)),
+        _ => format
+            .replace_entry(text, undo_record.map_or(&Value::Null, |it| &it.entry_before))
+            .map(Some),
     }
 }
 
-pub fn apply(home: &Home, request: ConnectParams) -> anyhow::Result<Connected> {
+pub fn apply(home: &Home, request: ConnectParams) -> anyhow::Result<ConnectResult> {
     let ConnectParams { client, undo, dry_run, keep_home } = request;
-    let (path, format) = client.file()?;
+    let (path, format) = client.config_file()?;
     let name = client.name();
     let untouched = || format!("{} was left as it is; fix it, and try again", path.display());
     ensure!(!path.is_symlink(), "{}: it is a broken symlink", untouched());
-    let receipt_file = home.state_file(&format!("connected-{name}.json"));
-    let receipt = read(&receipt_file).ok().flatten().and_then(|it| serde_json::from_str(&it).ok());
+    let undo_file = home.state_file(&format!("connected-{name}.json"));
+    let undo_record = read(&undo_file).ok().flatten().and_then(|it| serde_json::from_str(&it).ok());
     let before = read(&path).with_context(untouched)?;
-    let after =
-        changed(format, before.as_deref(), receipt.as_ref(), &request).with_context(untouched)?;
-    let outcome =
-        |changed, diff, note| Connected { changed, file: path.display().to_string(), diff, note };
+    let after = new_file_text(format, before.as_deref(), undo_record.as_ref(), &request)
+        .with_context(untouched)?;
+    let outcome = |changed, diff, note| ConnectResult {
+        changed,
+        file: path.display().to_string(),
+        diff,
+        note,
+    };
     if after == before {
         let state = if undo { "not connected" } else { "connected already" };
         return Ok(outcome(
@@ -171,7 +182,7 @@ pub fn apply(home: &Home, request: ConnectParams) -> anyhow::Result<Connected> {
         ));
     }
     let [entry_before, entry_after] =
-        [&before, &after].map(|text| format.entry_in(text.as_deref().unwrap_or_default()));
+        [&before, &after].map(|text| format.read_entry(text.as_deref().unwrap_or_default()));
     let entry_before = entry_before?;
     let diff = diff([&entry_before, &entry_after?]);
     if dry_run {
@@ -179,16 +190,16 @@ pub fn apply(home: &Home, request: ConnectParams) -> anyhow::Result<Connected> {
     }
     if let Some(after) = after.as_ref().filter(|_| !undo) {
         home.create()?;
-        let receipt = Receipt::renewed(receipt, before, entry_before, after);
-        platform::write_private(&receipt_file, &serde_json::to_vec(&receipt)?)?;
+        let undo_record = UndoRecord::merge(undo_record, before, entry_before, after);
+        platform::write_private(&undo_file, &serde_json::to_vec(&undo_record)?)?;
     }
     write(&path, after.as_deref()).with_context(|| format!("cannot write {}", path.display()))?;
     let note = if undo {
         // The file is missing if padhelm was registered by hand.
-        _ = std::fs::remove_file(receipt_file);
+        _ = std::fs::remove_file(undo_file);
         format!("Undone. Restart {name} for it to notice.")
     } else {
-        let home = own_home().filter(|_| !keep_home).map(
+        let home = home_from_env().filter(|_| !keep_home).map(
             |_| " The PADHELM_HOME that is set now was not recorded; `--keep-home` does that.",
         );
         format!(
@@ -200,28 +211,30 @@ pub fn apply(home: &Home, request: ConnectParams) -> anyhow::Result<Connected> {
 }
 
 /// Runs each client's registered command. Returns the clients that work, and the errors.
-pub async fn try_all() -> (Vec<String>, Vec<String>) {
+pub async fn test_clients() -> (Vec<String>, Vec<String>) {
     let mut working = Vec::new();
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for &client in McpClient::value_variants() {
-        let (name, Ok((path, format))) = (client.name(), client.file()) else { continue };
-        match read(&path).and_then(|text| format.entry_in(&text.unwrap_or_default())) {
+        let (name, Ok((path, format))) = (client.name(), client.config_file()) else { continue };
+        match read(&path).and_then(|text| format.read_entry(&text.unwrap_or_default())) {
             Ok(Value::Null) => {}
             Ok(entry) if !entry["command"].is_string() => {
                 working.push(format!("{name} (over HTTP, not tried)"))
             }
             Ok(entry) => {
-                match ask(entry["command"].as_str().unwrap_or_default(), &["--version"]).await {
+                match run_utility(entry["command"].as_str().unwrap_or_default(), &["--version"])
+                    .await
+                {
                     Ok(_) => working.push(name),
                     Err(error) => {
-                        faults.push(format!("{name}: {error:#}; `padhelm connect {name}` fixes it"))
+                        errors.push(format!("{name}: {error:#}; `padhelm connect {name}` fixes it"))
                     }
                 }
             }
             Err(error) => {
-                faults.push(format!("{name}: {}: {error:#}; fix that file", path.display()))
+                errors.push(format!("{name}: {}: {error:#}; fix that file", path.display()))
             }
         }
     }
-    (working, faults)
+    (working, errors)
 }

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 
-use crate::helm::{Preference, Settings};
+use crate::helm::{BackendPreference, HelmSettings};
 use crate::home::Home;
-use crate::keypad::Origins;
+use crate::keypad::PadSources;
 
 const DEFAULT_PORT: u16 = 47832;
 const PORT_VARIABLE: &str = "SHORTCUT_REMOTE_HUD_PORT";
 
 #[derive(clap::Args, Default)]
-pub struct Options {
+pub struct DaemonOptions {
     /// The port on 127.0.0.1; 0 takes any free one [default: 47832]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
@@ -22,14 +22,14 @@ pub struct Options {
     #[arg(long, value_name = "PATH")]
     replay: Option<PathBuf>,
     /// The same for another pad, such as deck=deck.jsonl
-    #[arg(long, value_name = "PAD=PATH", value_parser = pad_and_path)]
+    #[arg(long, value_name = "PAD=PATH", value_parser = parse_pad_and_path)]
     replay_pad: Vec<(String, PathBuf)>,
     /// The input board's serial port [default: found by itself]
     #[arg(long, value_name = "PORT")]
     board: Option<String>,
     /// What sends agents' input
     #[arg(long, value_name = "HOW", default_value = "auto", ignore_case = true)]
-    input: Preference,
+    input: BackendPreference,
     /// Press nothing and run no key's program; only report them
     #[arg(long)]
     dry_run: bool,
@@ -44,12 +44,12 @@ pub struct Options {
     pub supervised: bool,
 }
 
-fn pad_and_path(given: &str) -> Result<(String, PathBuf), &'static str> {
+fn parse_pad_and_path(given: &str) -> Result<(String, PathBuf), &'static str> {
     let (pad, path) = given.split_once('=').ok_or("write the pad's name, =, and the path")?;
     Ok((pad.trim().to_lowercase(), path.into()))
 }
 
-impl Options {
+impl DaemonOptions {
     /// Returns `None` if the listener is turned off.
     pub fn port(&self) -> anyhow::Result<Option<u16>> {
         let variable = env::var(PORT_VARIABLE).ok().filter(|port| !port.is_empty());
@@ -62,30 +62,31 @@ impl Options {
         Ok(Some(number).filter(|&number| number != 0))
     }
 
-    pub fn origins(&self) -> Origins {
+    pub fn pad_sources(&self) -> PadSources {
         let named = self.replay_pad.iter().map(|(pad, path)| (Some(pad.clone()), path.clone()));
-        Origins {
+        PadSources {
             replays: named.chain(self.replay.clone().map(|path| (None, path))).collect(),
-            are_spent: self.restarted,
-            waits: env::var("SHORTCUT_REMOTE_AUTO_OPEN").is_ok_and(|value| value.trim() == "0"),
+            already_replayed: self.restarted,
+            start_closed: env::var("SHORTCUT_REMOTE_AUTO_OPEN")
+                .is_ok_and(|value| value.trim() == "0"),
         }
     }
 
-    pub fn helm_settings(&self, home: &Home) -> Settings {
+    pub fn helm_settings(&self, home: &Home) -> HelmSettings {
         let dry_run = self.dry_run;
         let preference = self.input;
         let board_port = self.board.clone();
         let after_crash = home.address().is_some();
-        let grant_file = home.grant_file();
-        Settings { dry_run, preference, board_port, after_crash, grant_file }
+        let grant_file = home.portal_token_file();
+        HelmSettings { dry_run, preference, board_port, after_crash, grant_file }
     }
 
     pub fn check(&self) -> anyhow::Result<()> {
         ensure!(
-            self.board.is_none() || self.input != Preference::Software,
+            self.board.is_none() || self.input != BackendPreference::Software,
             "--input software opens no board; leave out --board, or use --input auto"
         );
-        for (_, path) in self.origins().replays.iter().filter(|_| !self.restarted) {
+        for (_, path) in self.pad_sources().replays.iter().filter(|_| !self.restarted) {
             let fault =
                 || format!("cannot replay {}; give a capture file or a FIFO", path.display());
             ensure!(!path.metadata().with_context(fault)?.is_dir(), fault());

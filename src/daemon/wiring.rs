@@ -5,32 +5,32 @@ use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
 
-use super::Options;
-use super::notifying::{notify, notify_of_changes, notify_of_prompt};
-use crate::actions::Actions;
-use crate::api::{Event, Trouble, not_saved};
-use crate::auth::{Roster, Tokens};
+use super::DaemonOptions;
+use super::notifications::{notify, notify_of_changes, notify_of_prompt};
+use crate::actions::ActionDispatcher;
+use crate::api::{BindingProblem, Event, not_saved_warning};
+use crate::auth::{AgentRegistry, Tokens};
 use crate::config::ConfigFile;
 use crate::desktop::Desktop;
 use crate::engine::Engine;
 use crate::events::{Events, now_ms};
 use crate::helm::Helm;
-use crate::home::{Home, Shelf};
+use crate::home::{Home, StateStore};
 use crate::keypad::Keypads;
 use crate::op_channel::op_channel;
-use crate::ops::{DaemonInfo, Ops, Parts};
+use crate::ops::{DaemonInfo, Ops, Services};
 use crate::platform;
 use crate::prompts::Prompts;
-use crate::rescue::{in_background, panics};
-use crate::trace::Trace;
+use crate::recovery::{run_blocking, should_restart};
+use crate::trace::Tracer;
 use crate::voice::{OpAccess, Voice};
 
-const TIDY_AFTER: Duration = Duration::from_secs(20);
+const RELEASE_MEMORY_DELAY: Duration = Duration::from_secs(20);
 
 pub async fn assemble(
     home: &Home,
-    shelf: &Shelf,
-    options: &Options,
+    store: &StateStore,
+    options: &DaemonOptions,
     port: Option<u16>,
 ) -> anyhow::Result<Arc<Ops>> {
     let daemon = Arc::new(DaemonInfo {
@@ -39,26 +39,26 @@ pub async fn assemble(
         port,
         started: Instant::now(),
         started_at: now_ms(),
-        opening_hud: Default::default(),
+        open_hud_lock: Default::default(),
     });
     let (op_sender, queued_calls) = op_channel();
-    let tokens = Arc::new(Tokens::open(home, shelf)?);
+    let tokens = Arc::new(Tokens::open(home, store)?);
     let events = Events::default();
-    let config_file = ConfigFile::open(home.config_file(), shelf, events.clone());
+    let config_file = ConfigFile::open(home.config_file(), store, events.clone());
     let config = config_file.current();
     let prompts = Arc::new(Prompts::new(&config, events.clone()));
     let settings = options.helm_settings(home);
-    let helm = Helm::start(settings, &config, shelf, events.clone(), prompts.clone())?;
-    let actions = Actions::new(helm.clone(), op_sender.clone(), Handle::current());
+    let helm = Helm::start(settings, &config, store, events.clone(), prompts.clone())?;
+    let actions = ActionDispatcher::new(helm.clone(), op_sender.clone(), Handle::current());
     let engine = Engine::start(
         &config,
-        shelf,
+        store,
         events.clone(),
         helm.clone(),
         actions.clone(),
         prompts.clone(),
     )?;
-    let origins = options.origins();
+    let origins = options.pad_sources();
     let pads = config.pads_in_use();
     for pad in origins.replays.iter().filter_map(|replay| replay.0.as_ref()) {
         if pads.iter().all(|used| used.name != *pad) {
@@ -66,11 +66,11 @@ pub async fn assemble(
         }
     }
     let keypads = Arc::new(Keypads::start(&pads, origins, events.clone(), engine.clone())?);
-    let desktop = Desktop::new(&config.desktop, shelf);
-    let trace = Arc::new(Trace::new(home, &config.trace));
+    let desktop = Desktop::new(&config.desktop, store);
+    let trace = Arc::new(Tracer::new(home, &config.trace));
     let access = OpAccess { sender: op_sender, tokens: tokens.clone(), port };
-    let voice = Voice::start(config, home, shelf, events.clone(), helm.clone(), access).await;
-    let ops = Ops::new(Parts {
+    let voice = Voice::start(config, home, store, events.clone(), helm.clone(), access).await;
+    let ops = Ops::new(Services {
         engine,
         keypads,
         config: config_file.clone(),
@@ -78,7 +78,7 @@ pub async fn assemble(
         desktop,
         voice,
         trace,
-        roster: Arc::new(Roster::new(shelf, events.clone())),
+        roster: Arc::new(AgentRegistry::new(store, events.clone())),
         events,
         prompts,
         tokens,
@@ -88,8 +88,8 @@ pub async fn assemble(
     tokio::spawn(ops.clone().serve(queued_calls));
 
     let reloaded = ops.clone();
-    config_file.follow(move |config| {
-        let parts = &reloaded.parts;
+    config_file.start_watching(move |config| {
+        let parts = &reloaded.services;
         parts.engine.lock().set_config(config, Instant::now());
         if let Err(error) = parts.keypads.set_pads(&config.pads_in_use()) {
             tracing::error!("the config's pads cannot be started: {error}");
@@ -100,52 +100,60 @@ pub async fn assemble(
         parts.trace.set_config(&config.trace);
         parts.voice.set_config(config.clone());
     })?;
-    let engine = ops.parts.engine.clone();
-    ops.parts
+    let engine = ops.services.engine.clone();
+    ops.services
         .desktop
-        .follow_front(move |front| engine.lock().handle_front(front, Instant::now()))?;
+        .watch_foreground(move |front| engine.lock().handle_foreground(front, Instant::now()))?;
     tokio::spawn(run_background_tasks(ops.clone(), actions));
     Ok(ops)
 }
 
-async fn run_background_tasks(ops: Arc<Ops>, actions: Actions) {
-    let Parts { helm, roster, prompts, .. } = &ops.parts;
+async fn run_background_tasks(ops: Arc<Ops>, actions: ActionDispatcher) {
+    let Services { helm, roster, prompts, .. } = &ops.services;
     tokio::join!(
         async {
-            while panics("halting", helm.follow_halts(|| follow_halt(&ops.parts, &actions))).await {
-            }
+            while should_restart(
+                "the halt task",
+                helm.on_each_halt(|| handle_halt(&ops.services, &actions)),
+            )
+            .await
+            {}
         },
-        tidy_after_use(&ops),
-        notify_of_changes(&ops.parts.events, &actions),
-        async { while panics("the roster", roster.announce()).await {} },
+        release_memory_after_calls(&ops),
+        notify_of_changes(&ops.services.events, &actions),
+        async { while should_restart("the agent list", roster.publish_changes()).await {} },
         async {
-            while panics("prompting", prompts.attend(|prompt| notify_of_prompt(&actions, prompt)))
-                .await
+            while should_restart(
+                "the prompt task",
+                prompts.run(|prompt| notify_of_prompt(&actions, prompt)),
+            )
+            .await
             {}
         },
     );
 }
 
-async fn follow_halt(parts: &Parts, actions: &Actions) {
+async fn handle_halt(parts: &Services, actions: &ActionDispatcher) {
     parts.engine.lock().machine.end_macros();
     let mut body = format!("Hold {} to let them go on.", parts.helm.state().halt_key);
     if let Err(error) = parts.helm.save_halt().await {
-        let message = not_saved(&error);
+        let message = not_saved_warning(&error);
         body += &format!("\nBut {message}.");
-        let trouble = Trouble { control: "saving".to_owned(), label: "Halt".to_owned(), message };
+        let trouble =
+            BindingProblem { control: "saving".to_owned(), label: "Halt".to_owned(), message };
         parts.events.publish(Event::ActionFailed(trouble));
     }
     notify(actions, "Agents are halted", &body);
 }
 
 /// Returns freed memory to the OS after a delay, since the next call would only need it again.
-async fn tidy_after_use(ops: &Ops) {
+async fn release_memory_after_calls(ops: &Ops) {
     loop {
-        ops.called.notified().await;
+        ops.call_notify.notified().await;
         // The second pass comes after idle app connections and their trees have been dropped.
         for _ in 0..2 {
-            tokio::time::sleep(TIDY_AFTER).await;
-            in_background(platform::give_memory_back).await;
+            tokio::time::sleep(RELEASE_MEMORY_DELAY).await;
+            run_blocking(platform::trim_heap).await;
         }
     }
 }

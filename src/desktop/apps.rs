@@ -1,44 +1,52 @@
 //! Lists installed and running apps, and matches windows to them.
 
 use super::outline::quoted;
-use super::survey::{Seen, file_name, is_among, off_limits};
-use super::{Desk, Outcome};
-use crate::api::{AppInfo, Reason};
-use crate::platform::{App, installed_apps};
+use super::snapshot::{NumberedWindow, file_name, matches_off_limits, off_limits_error};
+use super::{DesktopResult, DesktopSession};
+use crate::api::{AppInfo, ErrorReason};
+use crate::platform::{InstalledApp, installed_apps};
 
 /// Generic launchers. An app that is started through one cannot be identified by its executable.
-const RUNNERS: [&str; 10] =
+const GENERIC_LAUNCHERS: [&str; 10] =
     ["open", "rundll32.exe", "env", "sh", "bash", "flatpak", "snap", "python3", "java", "wine"];
 
-fn program(app: &App) -> &str {
-    Some(file_name(&app.command[0])).filter(|name| !RUNNERS.contains(name)).unwrap_or_default()
+fn executable_name(app: &InstalledApp) -> &str {
+    Some(file_name(&app.command[0]))
+        .filter(|name| !GENERIC_LAUNCHERS.contains(name))
+        .unwrap_or_default()
 }
 
-fn names(app: &App) -> [&str; 5] {
+fn app_names(app: &InstalledApp) -> [&str; 5] {
     let short_id = app.id.rsplit('.').next().unwrap_or_default();
-    [&app.id, &app.name, short_id, program(app), app.window_class.as_deref().unwrap_or_default()]
+    [
+        &app.id,
+        &app.name,
+        short_id,
+        executable_name(app),
+        app.window_class.as_deref().unwrap_or_default(),
+    ]
 }
 
-pub fn owns(app: &App, window: &Seen) -> bool {
+pub fn owns_window(app: &InstalledApp, window: &NumberedWindow) -> bool {
     let executable = file_name(window.executable.as_deref().unwrap_or_default());
     let is_named = |name: &&str| !name.is_empty() && name.eq_ignore_ascii_case(&window.app);
-    names(app).iter().any(is_named)
-        || (!executable.is_empty() && executable.eq_ignore_ascii_case(program(app)))
+    app_names(app).iter().any(is_named)
+        || (!executable.is_empty() && executable.eq_ignore_ascii_case(executable_name(app)))
 }
 
-impl Desk {
+impl DesktopSession {
     /// Lists the apps that are not off limits, those with windows first.
-    pub fn apps(&mut self) -> Outcome<Vec<AppInfo>> {
-        let survey = self.survey_unlocked()?;
+    pub fn apps(&mut self) -> DesktopResult<Vec<AppInfo>> {
+        let survey = self.snapshot_if_unlocked()?;
         let installed = installed_apps();
-        let allowed: Vec<App> =
+        let allowed: Vec<InstalledApp> =
             installed.into_iter().filter(|app| self.check_allowed(app).is_ok()).collect();
         // A program may have several menu entries. The shortest command is the app itself.
-        let owner = |window: &Seen| {
-            let owners = allowed.iter().filter(|app| owns(app, window));
+        let owner = |window: &NumberedWindow| {
+            let owners = allowed.iter().filter(|app| owns_window(app, window));
             owners.min_by_key(|app| (app.command.len(), &app.id))
         };
-        let info = |app: &App| AppInfo {
+        let info = |app: &InstalledApp| AppInfo {
             windows: survey
                 .listed()
                 .filter(|it| owner(it) == Some(app))
@@ -78,29 +86,33 @@ impl Desk {
         Ok(apps)
     }
 
-    pub fn check_allowed(&self, app: &App) -> Outcome<()> {
+    pub fn check_allowed(&self, app: &InstalledApp) -> DesktopResult<()> {
         let words = app.command.iter().map(|word| file_name(word));
-        let all: Vec<&str> = names(app).into_iter().chain(words).collect();
-        if is_among(&self.config().off_limits, &all) { Err(off_limits()) } else { Ok(()) }
+        let all: Vec<&str> = app_names(app).into_iter().chain(words).collect();
+        if matches_off_limits(&self.config().off_limits, &all) {
+            Err(off_limits_error())
+        } else {
+            Ok(())
+        }
     }
 
     /// Finds an app by its id, or else by any other name that is unambiguous.
-    pub fn installed_app(&self, name: &str) -> Outcome<Option<App>> {
+    pub fn installed_app(&self, name: &str) -> DesktopResult<Option<InstalledApp>> {
         // A window identifies its app by the executable's path.
         let is_on_path =
             which::which(file_name(name)).is_ok_and(|path| path == std::path::Path::new(name));
         let name = if is_on_path { file_name(name) } else { name };
         let name = name.trim().trim_end_matches(".desktop").to_lowercase();
         let mut apps = installed_apps();
-        let rank = |app: &App| {
-            names(app).iter().position(|it| !it.is_empty() && it.to_lowercase() == name)
+        let rank = |app: &InstalledApp| {
+            app_names(app).iter().position(|it| !it.is_empty() && it.to_lowercase() == name)
         };
         let best = apps.iter().filter_map(rank).min();
         apps.retain(|app| best.is_some() && rank(app) == best);
         if apps.len() > 1 {
             let ids: Vec<&str> = apps.iter().map(|app| app.id.as_str()).collect();
             let message = format!("{} fits {}; give one id", quoted(&name, 60), ids.join(", "));
-            return Err(Reason::Ambiguous.because(message));
+            return Err(ErrorReason::Ambiguous.with_message(message));
         }
         Ok(apps.pop())
     }

@@ -3,139 +3,149 @@
 use std::borrow::BorrowMut;
 use std::time::{Duration, Instant};
 
-use super::survey::{Seen, Survey, Which, off_limits};
-use super::{Desk, Outcome};
-use crate::api::Reason;
-use crate::config::{DesktopConfig, Guard as Strictness};
+use super::snapshot::{DesktopSnapshot, NumberedWindow, WindowSelector, off_limits_error};
+use super::{DesktopResult, DesktopSession};
+use crate::api::ErrorReason;
+use crate::config::{ChordPolicy, DesktopConfig};
 use crate::geometry::Point;
-use crate::helm::{Lookout, Touch};
+use crate::helm::{InputGuard, PendingInput};
 use crate::keys::Key;
 
 /// While text is typed and the focus is unchanged, the full check runs only this often.
-const TEXT_LOOK_EVERY: Duration = Duration::from_millis(30);
+const TEXT_CHECK_INTERVAL: Duration = Duration::from_millis(30);
 
-pub struct Guard<D> {
-    desk: D,
+pub struct DesktopGuard<D> {
+    session: D,
     /// The target window, as it was when the coordinates were computed.
-    meant: Option<Seen>,
+    target_window: Option<NumberedWindow>,
     has_pressed: bool,
-    last_look: Option<(Instant, Option<u64>)>,
+    last_check: Option<(Instant, Option<u64>)>,
 }
 
-impl<D: BorrowMut<Desk> + Send> Guard<D> {
-    pub fn anywhere(desk: D) -> Guard<D> {
-        Guard { desk, meant: None, has_pressed: false, last_look: None }
+impl<D: BorrowMut<DesktopSession> + Send> DesktopGuard<D> {
+    pub fn anywhere(session: D) -> DesktopGuard<D> {
+        DesktopGuard { session: session, target_window: None, has_pressed: false, last_check: None }
     }
 
-    pub(super) fn within(desk: D, meant: Option<Seen>) -> Guard<D> {
-        Guard { meant, ..Guard::anywhere(desk) }
+    pub(super) fn for_window(session: D, target_window: Option<NumberedWindow>) -> DesktopGuard<D> {
+        DesktopGuard { target_window: target_window, ..DesktopGuard::anywhere(session) }
     }
 
-    fn check_focus(&self, survey: &Survey) -> Outcome<()> {
-        let front = survey.focused();
-        match &self.meant {
-            _ if front.is_some_and(|front| front.is_off_limits) => Err(off_limits()),
-            Some(meant) if front.is_none_or(|front| !meant.holds(front)) => {
-                let front = front.map_or("nothing".to_owned(), Seen::to_string);
-                Err(Reason::NotInFront
-                    .because(format!("the keys would go to {front}, not to {meant}")))
+    fn check_focus(&self, snapshot: &DesktopSnapshot) -> DesktopResult<()> {
+        let front = snapshot.focused();
+        match &self.target_window {
+            _ if front.is_some_and(|front| front.is_off_limits) => Err(off_limits_error()),
+            Some(meant) if front.is_none_or(|front| !meant.is_self_or_popup(front)) => {
+                let front = front.map_or("nothing".to_owned(), NumberedWindow::to_string);
+                Err(ErrorReason::NotInFront
+                    .with_message(format!("the keys would go to {front}, not to {meant}")))
             }
             _ => Ok(()),
         }
     }
 
-    fn check_point(&mut self, survey: &Survey, point: Point, is_press: bool) -> Outcome<()> {
-        self.desk.borrow_mut().check_none_hidden()?;
-        let hit = self.desk.borrow_mut().screen(|screen| screen.window_at(point))?;
-        let hit = hit.and_then(|id| survey.by_id(id));
+    fn check_point(
+        &mut self,
+        snapshot: &DesktopSnapshot,
+        point: Point,
+        is_press: bool,
+    ) -> DesktopResult<()> {
+        self.session.borrow_mut().check_off_limits_enforceable()?;
+        let hit = self.session.borrow_mut().with_screen(|screen| screen.window_at(point))?;
+        let hit = hit.and_then(|id| snapshot.by_id(id));
         if hit.is_some_and(|hit| hit.is_off_limits) {
-            return Err(off_limits());
+            return Err(off_limits_error());
         }
         // A drag may end outside the window that it began in.
-        let Some(meant) = self.meant.as_ref().filter(|_| is_press || !self.has_pressed) else {
+        let Some(meant) = self.target_window.as_ref().filter(|_| is_press || !self.has_pressed)
+        else {
             return Ok(());
         };
-        if survey.choose(&Which::Number(meant.number))?.area != meant.area {
+        if snapshot.select(&WindowSelector::Number(meant.number))?.area != meant.area {
+            return Err(ErrorReason::Moved
+                .with_message(format!("{meant} moved during the action; try again")));
+        } else if hit.is_none_or(|hit| !meant.is_self_or_popup(hit)) {
+            let cover = hit.map_or("something else".to_owned(), NumberedWindow::to_string);
             return Err(
-                Reason::Moved.because(format!("{meant} moved during the action; try again"))
+                ErrorReason::Covered.with_message(format!("at that point, {cover} covers {meant}"))
             );
-        } else if hit.is_none_or(|hit| !meant.holds(hit)) {
-            let cover = hit.map_or("something else".to_owned(), Seen::to_string);
-            return Err(Reason::Covered.because(format!("at that point, {cover} covers {meant}")));
         }
         self.has_pressed |= is_press;
         Ok(())
     }
 }
 
-impl<D: BorrowMut<Desk> + Send> Lookout for Guard<D> {
+impl<D: BorrowMut<DesktopSession> + Send> InputGuard for DesktopGuard<D> {
     fn may_reach_hud(&self) -> bool {
-        self.meant.as_ref().is_none_or(Seen::may_show_hud)
+        self.target_window.as_ref().is_none_or(NumberedWindow::may_show_hud)
     }
 
-    fn allow(&mut self, touch: Touch) -> Outcome<()> {
-        let desk = self.desk.borrow_mut();
-        let config = desk.config();
-        if let Touch::Keys(keys) = touch {
-            check_chord(keys, &config, self.meant.is_some())?;
+    fn allow(&mut self, touch: PendingInput) -> DesktopResult<()> {
+        let session = self.session.borrow_mut();
+        let config = session.config();
+        if let PendingInput::Keys(keys) = touch {
+            check_chord(keys, &config, self.target_window.is_some())?;
         }
-        let checks_windows = self.meant.is_some() || !config.off_limits.is_empty();
-        if let Touch::Text = touch {
-            let focus =
-                checks_windows.then(|| desk.screen(|screen| screen.focus_mark()).ok()).flatten();
+        let checks_windows = self.target_window.is_some() || !config.off_limits.is_empty();
+        if let PendingInput::Text = touch {
+            let focus = checks_windows
+                .then(|| session.with_screen(|screen| screen.focus_token()).ok())
+                .flatten();
             if self
-                .last_look
-                .is_some_and(|last| last.1 == focus && last.0.elapsed() < TEXT_LOOK_EVERY)
+                .last_check
+                .is_some_and(|last| last.1 == focus && last.0.elapsed() < TEXT_CHECK_INTERVAL)
             {
                 return Ok(());
             }
-            self.last_look = Some((Instant::now(), focus));
+            self.last_check = Some((Instant::now(), focus));
         }
-        desk.check_unlocked()?;
+        session.check_unlocked()?;
         if !checks_windows {
             return Ok(());
         }
-        let survey = desk.survey().map_err(|cause| match self.meant {
+        let survey = session.snapshot().map_err(|cause| match self.target_window {
             Some(_) => cause,
-            None => Reason::OffLimits.because(format!("some apps are off limits, and {cause}")),
+            None => ErrorReason::OffLimits
+                .with_message(format!("some apps are off limits, and {cause}")),
         })?;
         match touch {
-            Touch::Keys(_) | Touch::Text => {
+            PendingInput::Keys(_) | PendingInput::Text => {
                 // An open menu grabs the keyboard, whichever window has the focus.
-                let mut menus = survey.all.iter().filter(|it| it.kind.is_popup());
+                let mut menus = survey.windows.iter().filter(|it| it.kind.is_popup());
                 if menus.any(|menu| menu.is_off_limits) {
-                    return Err(off_limits());
+                    return Err(off_limits_error());
                 } else if survey.focused().is_none() {
-                    desk.check_none_hidden()?;
+                    session.check_off_limits_enforceable()?;
                 }
                 self.check_focus(&survey)
             }
-            Touch::Move(point) => {
-                desk.aim = Some(point);
+            PendingInput::MoveTo(point) => {
+                session.last_pointer = Some(point);
                 self.check_point(&survey, point, false)
             }
-            Touch::Nudge => {
-                desk.aim = None;
+            PendingInput::MoveBy => {
+                session.last_pointer = None;
                 Ok(())
             }
-            Touch::Pointer => {
+            PendingInput::Pointer => {
                 let message = "this desktop keeps the pointer's place secret; give `x` and `y`";
-                let point = desk.screen(|screen| screen.pointer())?.or(desk.aim);
-                let point = point.ok_or_else(|| Reason::Unfit.because(message))?;
+                let point =
+                    session.with_screen(|screen| screen.pointer())?.or(session.last_pointer);
+                let point = point.ok_or_else(|| ErrorReason::Unfit.with_message(message))?;
                 self.check_point(&survey, point, true)
             }
         }
     }
 }
 
-impl Seen {
+impl NumberedWindow {
     /// Every title of the HUD's page contains "padhelm".
     pub(super) fn may_show_hud(&self) -> bool {
         self.title.is_empty() || self.title.contains("padhelm")
     }
 }
 
-const ON_MACOS: [&[&str]; 2] = [
+const MACOS_GUARDED_CHORDS: [&[&str]; 2] = [
     &["super+q", "super+w"],
     &[
         "super+tab",
@@ -152,16 +162,17 @@ const ON_MACOS: [&[&str]; 2] = [
         "ctrl+f3",
     ],
 ];
-const ELSEWHERE: [&[&str]; 2] = [
+const DEFAULT_GUARDED_CHORDS: [&[&str]; 2] = [
     &["alt+f4", "ctrl+w", "ctrl+f4", "ctrl+q"],
     &["alt+tab", "alt+escape", "ctrl+escape", "ctrl+alt+delete", "super"],
 ];
 
 /// Refuses quit and switch chords as configured, also with extra modifiers, as in Ctrl+Shift+W.
-pub fn check_chord(keys: &[Key], config: &DesktopConfig, names_window: bool) -> Outcome<()> {
+pub fn check_chord(keys: &[Key], config: &DesktopConfig, names_window: bool) -> DesktopResult<()> {
     let names: Vec<String> = keys.iter().map(|key| key.to_string().replace("right_", "")).collect();
     let is_pressed = |chord: &&&str| chord.split('+').all(|key| names.iter().any(|it| it == key));
-    let [quitting, switching] = if std::env::consts::OS == "macos" { ON_MACOS } else { ELSEWHERE };
+    let [quitting, switching] =
+        if std::env::consts::OS == "macos" { MACOS_GUARDED_CHORDS } else { DEFAULT_GUARDED_CHORDS };
     let guards = [
         (
             quitting,
@@ -172,9 +183,10 @@ pub fn check_chord(keys: &[Key], config: &DesktopConfig, names_window: bool) -> 
     ];
     for (chords, strictness, harm) in guards {
         let applies =
-            strictness == Strictness::Refuse || (strictness != Strictness::Allow && names_window);
+            strictness == ChordPolicy::Refuse || (strictness != ChordPolicy::Allow && names_window);
         if let Some(chord) = chords.iter().find(is_pressed).filter(|_| applies) {
-            return Err(Reason::GuardedChord.because(format!("{chord} {harm}, or ask the person")));
+            return Err(ErrorReason::GuardedChord
+                .with_message(format!("{chord} {harm}, or ask the person")));
         }
     }
     Ok(())
@@ -191,14 +203,15 @@ mod tests {
             let config = DesktopConfig { quit_chords, ..DesktopConfig::default() };
             check_chord(chord.parse::<Chord>().unwrap().keys(), &config, names_window).is_ok()
         };
-        let usual = Strictness::default();
+        let usual = ChordPolicy::default();
         for chord in ["primary+w", "Shift+Primary+W", "primary+q"] {
             assert!(!passes(chord, usual, true) && passes(chord, usual, false));
             assert!(
-                !passes(chord, Strictness::Refuse, false) && passes(chord, Strictness::Allow, true)
+                !passes(chord, ChordPolicy::Refuse, false)
+                    && passes(chord, ChordPolicy::Allow, true)
             );
         }
         assert!(passes("primary+s", usual, true) && passes("w", usual, true));
-        assert!(!passes("right_cmd+tab", Strictness::Allow, true));
+        assert!(!passes("right_cmd+tab", ChordPolicy::Allow, true));
     }
 }

@@ -12,14 +12,14 @@ use crate::geometry::Point;
 const BLOCK: usize = 16;
 const MAX_BANDS: usize = 4;
 /// For smaller bands, a thread costs more than it saves.
-const LEAST_BAND_PIXELS: usize = 200_000;
-const FULL_COLOUR_FROM: u8 = 90;
+const MIN_BAND_PIXELS: usize = 200_000;
+const MIN_FULL_CHROMA_QUALITY: u8 = 90;
 const FRAME_MARKER: u8 = 0xc0;
 const SCAN_MARKER: u8 = 0xda;
 const FIRST_RESTART_MARKER: u8 = 0xd0;
 
 /// Returns the start and end offsets of the header segment with this marker.
-fn segment(file: &[u8], marker: u8) -> Option<(usize, usize)> {
+fn find_segment(file: &[u8], marker: u8) -> Option<(usize, usize)> {
     let end_of = |at: usize| {
         Some(at + 2 + usize::from(u16::from_be_bytes(*file.get(at + 2..)?.first_chunk()?)))
     };
@@ -28,23 +28,28 @@ fn segment(file: &[u8], marker: u8) -> Option<(usize, usize)> {
     Some((start, end_of(start)?))
 }
 
-fn join(bands: &[Vec<u8>], height: u16) -> Option<Vec<u8>> {
+fn join_bands(bands: &[Vec<u8>], height: u16) -> Option<Vec<u8>> {
     let mut file = bands.first()?.clone();
     let mut bands = bands.iter().skip(1).zip(0..);
-    let (frame, _) = segment(&file, FRAME_MARKER)?;
+    let (frame, _) = find_segment(&file, FRAME_MARKER)?;
     file[frame + 5..][..2].copy_from_slice(&height.to_be_bytes());
     bands.try_for_each(|(band, number)| {
         // Overwrite the end-of-image marker.
         *file.last_mut()? = FIRST_RESTART_MARKER + number;
-        segment(band, SCAN_MARKER).map(|(_, data)| file.extend(&band[data..]))
+        find_segment(band, SCAN_MARKER).map(|(_, data)| file.extend(&band[data..]))
     })?;
     Some(file)
 }
 
-fn encode_in(bands: usize, pixels: &[u8], size: Point, quality: u8) -> anyhow::Result<Vec<u8>> {
+fn encode_in_bands(
+    bands: usize,
+    pixels: &[u8],
+    size: Point,
+    quality: u8,
+) -> anyhow::Result<Vec<u8>> {
     let width = size.x as usize;
     let height = size.y as usize;
-    let (sampling, side) = if quality < FULL_COLOUR_FROM {
+    let (sampling, side) = if quality < MIN_FULL_CHROMA_QUALITY {
         (SamplingFactor::F_2_2, BLOCK)
     } else {
         (SamplingFactor::F_1_1, BLOCK / 2)
@@ -69,13 +74,13 @@ fn encode_in(bands: usize, pixels: &[u8], size: Point, quality: u8) -> anyhow::R
         let others = others.into_iter().map(|it| it.join().ok().context("the encoder failed")?);
         std::iter::once(encode(own)).chain(others).collect()
     });
-    join(&encoded?, height as u16).context("the encoder wrote no JPEG")
+    join_bands(&encoded?, height as u16).context("the encoder wrote no JPEG")
 }
 
 /// `pixels` are rows of blue, green, red and one unused byte.
 pub fn encode(pixels: &[u8], size: Point, quality: u8) -> anyhow::Result<Vec<u8>> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_BANDS);
-    encode_in((pixels.len() / 4 / LEAST_BAND_PIXELS).clamp(1, cores), pixels, size, quality)
+    encode_in_bands((pixels.len() / 4 / MIN_BAND_PIXELS).clamp(1, cores), pixels, size, quality)
 }
 
 #[cfg(test)]
@@ -85,7 +90,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 40, ..crate::testing::seeded() })]
+        #![proptest_config(ProptestConfig { cases: 40, ..crate::testing::seeded_config() })]
 
         #[test]
         fn joined_bands_decode_to_the_same_pixels_as_one(
@@ -93,7 +98,7 @@ mod tests {
         ) {
             let pixels: Vec<u8> = (0..width * height * 4).map(|at: i32| (at * 7 % 251) as u8).collect();
             let [one, joined] = [1, bands].map(|bands| {
-                let file = encode_in(bands, &pixels, Point::new(width, height), quality).unwrap();
+                let file = encode_in_bands(bands, &pixels, Point::new(width, height), quality).unwrap();
                 zune_jpeg::JpegDecoder::new(std::io::Cursor::new(file)).decode().unwrap()
             });
             prop_assert_eq!(one, joined);

@@ -26,7 +26,7 @@ pub fn draw(picture: &mut Picture) -> InputResult<Vec<Marker>> {
     }
     let draw = |(id, at): (&'static str, Point)| {
         picture.fill(square(at, size), YELLOW);
-        picture.fill(square(at, size).grown(-rim), RED);
+        picture.fill(square(at, size).inflate(-rim), RED);
         picture.fill(square(at + both((size - dot_size) / 2), dot_size), WHITE);
         let center = [at.x, at.y].map(|start| f64::from(start) + f64::from(size) / 2.0);
         Marker { id: id.to_owned(), center, size, dot_size }

@@ -1,88 +1,96 @@
 //! Lets agents read the desktop and act in its windows. Contains no OS-specific code.
 
-mod acting;
 mod apps;
-mod desk;
-mod finding;
-mod framing;
-mod front;
+mod connections;
+mod find;
+mod foreground;
 mod guard;
+mod inspect;
 mod jpeg;
-mod links;
 mod markers;
 mod numbers;
 mod outline;
 mod picture;
-mod seeing;
-mod shots;
-mod survey;
+mod screenshot;
+mod session;
+mod sizing;
+mod snapshot;
+mod tasks;
 mod text;
 mod view;
 pub mod vision;
-mod waiting;
+mod wait;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use acting::{Job, Launch, Pick, Picking, Target, Task};
-pub use desk::Desk;
-pub use framing::{Limits, Subject};
-pub use guard::Guard;
-use links::Links;
-use numbers::Numbers;
-pub use outline::Filter;
+use connections::AppConnections;
+pub use guard::DesktopGuard;
+pub use inspect::ControlsQuery;
+use numbers::NumberRegistry;
+pub use outline::OutlineFilter;
 use parking_lot::Mutex;
-pub use seeing::Reading;
-pub use shots::{Finish, Shot};
-pub use survey::Which;
+pub use screenshot::{EncodedScreenshot, ScreenshotOptions};
+pub use session::DesktopSession;
+pub use sizing::{CaptureTarget, ImageLimits};
+pub use snapshot::WindowSelector;
+pub use tasks::{DesktopTask, ElementTarget, FileDialogMode, FileDialogTask, LaunchTask, TaskStep};
 use tokio::sync::Semaphore;
-pub use waiting::{Awaited, WholeLooks};
+pub use wait::{FullReadThrottle, WaitCondition};
 
-use crate::api::Reason;
+use crate::api::ErrorReason;
 use crate::config::DesktopConfig;
-use crate::helm::Cause;
-use crate::home::Shelf;
-use crate::platform::{ScreenLock, Sight};
-use crate::rescue::in_background;
+use crate::helm::FailureCause;
+use crate::home::StateStore;
+use crate::platform::{LazyScreen, ScreenLock};
+use crate::recovery::run_blocking;
 
-const MAX_LOOKS: usize = 16;
+const MAX_CONCURRENT_READS: usize = 16;
 /// Includes time spent queued behind other callers.
-const LOOK_WITHIN: Duration = Duration::from_secs(20);
+const READ_TIMEOUT: Duration = Duration::from_secs(20);
 
-pub type Outcome<T> = Result<T, Cause>;
+pub type DesktopResult<T> = Result<T, FailureCause>;
 
 #[derive(Clone, Default)]
-pub struct Desktop(Arc<Shared>);
+pub struct Desktop(Arc<DesktopShared>);
 
-struct Shared {
+struct DesktopShared {
     config: Mutex<Arc<DesktopConfig>>,
-    spare_sights: Mutex<Vec<Sight>>,
-    room: Arc<Semaphore>,
+    screen_pool: Mutex<Vec<LazyScreen>>,
+    read_permits: Arc<Semaphore>,
     /// Held while a screenshot is made, to bound memory use.
-    darkroom: Mutex<()>,
-    numbers: Mutex<Numbers>,
-    links: Links,
+    capture_lock: Mutex<()>,
+    numbers: Mutex<NumberRegistry>,
+    connections: AppConnections,
     /// Shared by all sessions, since it remembers whether this desktop has a screen locker.
-    lock: Mutex<ScreenLock>,
+    screen_lock: Mutex<ScreenLock>,
 }
 
-impl Default for Shared {
-    fn default() -> Shared {
+impl Default for DesktopShared {
+    fn default() -> DesktopShared {
         let config = Default::default();
-        let spare_sights = Default::default();
-        let darkroom = Default::default();
+        let screen_pool = Default::default();
+        let capture_lock = Default::default();
         let numbers = Default::default();
-        let links = Default::default();
-        let lock = Default::default();
-        let room = Arc::new(Semaphore::new(MAX_LOOKS));
-        Shared { config, spare_sights, room, darkroom, numbers, links, lock }
+        let connections = Default::default();
+        let screen_lock = Default::default();
+        let read_permits = Arc::new(Semaphore::new(MAX_CONCURRENT_READS));
+        DesktopShared {
+            config,
+            screen_pool: screen_pool,
+            read_permits: read_permits,
+            capture_lock: capture_lock,
+            numbers,
+            connections: connections,
+            screen_lock: screen_lock,
+        }
     }
 }
 
 impl Desktop {
-    pub fn new(config: &DesktopConfig, shelf: &Shelf) -> Desktop {
-        let numbers = Mutex::new(Numbers::open(shelf));
-        let desktop = Desktop(Arc::new(Shared { numbers, ..Shared::default() }));
+    pub fn new(config: &DesktopConfig, store: &StateStore) -> Desktop {
+        let numbers = Mutex::new(NumberRegistry::open(store));
+        let desktop = Desktop(Arc::new(DesktopShared { numbers, ..DesktopShared::default() }));
         desktop.set_config(config);
         desktop
     }
@@ -92,45 +100,45 @@ impl Desktop {
     }
 
     /// The session's methods block, so use it on a dedicated thread.
-    pub fn desk(&self) -> Desk {
-        Desk::new(self.0.clone())
+    pub fn session(&self) -> DesktopSession {
+        DesktopSession::new(self.0.clone())
     }
 
-    pub async fn look<T: Send + 'static>(
+    pub async fn read<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
-    ) -> Outcome<T> {
-        self.look_within(LOOK_WITHIN, work).await
+        work: impl FnOnce(&mut DesktopSession) -> DesktopResult<T> + Send + 'static,
+    ) -> DesktopResult<T> {
+        self.read_with_timeout(READ_TIMEOUT, work).await
     }
 
     /// Like `read`, but adds the vision endpoint's time limit to the timeout.
-    pub async fn look_long<T: Send + 'static>(
+    pub async fn read_with_vision<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
-    ) -> Outcome<T> {
+        work: impl FnOnce(&mut DesktopSession) -> DesktopResult<T> + Send + 'static,
+    ) -> DesktopResult<T> {
         let more = self.0.config.lock().vision.as_ref().map(|vision| vision.time_limit);
-        self.look_within(LOOK_WITHIN + more.unwrap_or_default(), work).await
+        self.read_with_timeout(READ_TIMEOUT + more.unwrap_or_default(), work).await
     }
 
-    async fn look_within<T: Send + 'static>(
+    async fn read_with_timeout<T: Send + 'static>(
         &self,
         limit: Duration,
-        work: impl FnOnce(&mut Desk) -> Outcome<T> + Send + 'static,
-    ) -> Outcome<T> {
-        let looking = async {
-            let permit = self.0.room.clone().acquire_owned().await;
-            let mut desk = self.desk();
-            in_background(move || (work(&mut desk), permit).0).await
+        work: impl FnOnce(&mut DesktopSession) -> DesktopResult<T> + Send + 'static,
+    ) -> DesktopResult<T> {
+        let read = async {
+            let permit = self.0.read_permits.clone().acquire_owned().await;
+            let mut session = self.session();
+            run_blocking(move || (work(&mut session), permit).0).await
         };
-        tokio::time::timeout(limit, looking).await.unwrap_or_else(|_| {
+        tokio::time::timeout(limit, read).await.unwrap_or_else(|_| {
             let message =
                 format!("the screen was not read within {} s; try again", limit.as_secs());
-            Err(crate::platform::InputError::Lost(message).into())
+            Err(crate::platform::InputError::ConnectionLost(message).into())
         })
     }
 }
 
-fn gone(number: u32) -> Cause {
-    Reason::NoWindow
-        .because(format!("there is no window {number} any more; list the windows again"))
+fn window_gone_error(number: u32) -> FailureCause {
+    ErrorReason::NoWindow
+        .with_message(format!("there is no window {number} any more; list the windows again"))
 }

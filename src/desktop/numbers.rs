@@ -7,102 +7,114 @@ use std::sync::{Arc, Weak};
 use serde::{Deserialize, Serialize};
 
 use super::outline::Outline;
-use super::view::{Identity, View};
-use crate::home::{Shelf, Stored};
-use crate::platform::{MAX_ELEMENTS, Tree, Window, WindowId};
+use super::view::{ElementIdentity, TreeView};
+use crate::home::{StateFile, StateStore};
+use crate::platform::{ElementTree, MAX_ELEMENTS, Window, WindowId};
 
 /// Numbers skipped at startup, in case the previous daemon was killed before it saved.
-const MARGIN: u32 = 500;
+const STARTUP_GAP: u32 = 500;
 /// Startup resets a counter above this: long numbers cost tokens, and clashes would be weeks old.
 const WRAP_AT_START_ABOVE: u32 = 900_000;
-const MAX_LOOKS_PER_WINDOW: usize = 16;
+const MAX_BASELINES_PER_WINDOW: usize = 16;
 
 #[derive(Default)]
-pub struct Numbers {
+pub struct NumberRegistry {
     last: u32,
-    saved: Option<Arc<Stored<Saved>>>,
+    file: Option<Arc<StateFile<NumbersFile>>>,
     /// The key includes the pid, since the OS may reuse a closed window's id.
-    books: HashMap<(WindowId, Option<u32>), Book>,
+    windows: HashMap<(WindowId, Option<u32>), WindowNumbers>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Saved {
+struct NumbersFile {
     last: u32,
 }
 
 #[derive(Default)]
-struct Book {
+struct WindowNumbers {
     number: u32,
-    elements: HashMap<Identity, u32>,
+    elements: HashMap<ElementIdentity, u32>,
     /// The last tree and its numbers. The tree lives only as long as the connection to its app.
-    numbered: (Weak<Tree>, Arc<[Option<u32>]>),
+    last_tree: (Weak<ElementTree>, Arc<[Option<u32>]>),
     /// The outline last sent to each caller, for computing changes.
-    looks: VecDeque<(String, Outline)>,
+    baselines: VecDeque<(String, Outline)>,
 }
 
-impl Numbers {
-    pub fn open(shelf: &Shelf) -> Numbers {
-        let saved = shelf.open::<Saved>("numbers.json");
+impl NumberRegistry {
+    pub fn open(store: &StateStore) -> NumberRegistry {
+        let saved = store.open::<NumbersFile>("numbers.json");
         let last = match saved.read(|saved| saved.last) {
-            last @ 1..=WRAP_AT_START_ABOVE => last + MARGIN,
+            last @ 1..=WRAP_AT_START_ABOVE => last + STARTUP_GAP,
             _ => 0,
         };
-        Numbers { last, saved: Some(saved), books: HashMap::new() }
+        NumberRegistry { last, file: Some(saved), windows: HashMap::new() }
     }
 
     fn save(&self) {
-        let behind = self.saved.iter().filter(|saved| saved.read(|it| it.last != self.last));
+        let behind = self.file.iter().filter(|saved| saved.read(|it| it.last != self.last));
         behind.for_each(|saved| saved.update(|saved| saved.last = self.last));
     }
 
     /// Numbers `windows`, and forgets all other windows.
     pub fn number_windows(&mut self, windows: Vec<Window>) -> Vec<(u32, Window)> {
-        let mut before = std::mem::take(&mut self.books);
+        let mut before = std::mem::take(&mut self.windows);
         let number = |window: Window| {
             let key = (window.id, window.pid);
-            let book = before.remove(&key).unwrap_or_else(|| {
+            let entry = before.remove(&key).unwrap_or_else(|| {
                 self.last += 1;
-                Book { number: self.last, ..Book::default() }
+                WindowNumbers { number: self.last, ..WindowNumbers::default() }
             });
-            (self.books.entry(key).or_insert(book).number, window)
+            (self.windows.entry(key).or_insert(entry).number, window)
         };
         let numbered = windows.into_iter().map(number).collect();
         self.save();
         numbered
     }
 
-    pub fn view(&mut self, window: u32, tree: Arc<Tree>) -> Option<Arc<View>> {
-        let book = self.books.values_mut().find(|book| book.number == window)?;
-        if book.numbered.0.as_ptr() != Arc::as_ptr(&tree) {
-            let issue = |identity: Option<Identity>| {
-                Some(*book.elements.entry(identity?).or_insert_with(|| {
+    pub fn number_tree(&mut self, window: u32, tree: Arc<ElementTree>) -> Option<Arc<TreeView>> {
+        let entry = self.windows.values_mut().find(|book| book.number == window)?;
+        if entry.last_tree.0.as_ptr() != Arc::as_ptr(&tree) {
+            let issue = |identity: Option<ElementIdentity>| {
+                Some(*entry.elements.entry(identity?).or_insert_with(|| {
                     self.last += 1;
                     self.last
                 }))
             };
-            book.numbered =
-                (Arc::downgrade(&tree), View::identities(&tree).into_iter().map(issue).collect());
-            if book.elements.len() > 2 * MAX_ELEMENTS {
-                let present: HashSet<_> = book.numbered.1.iter().flatten().collect();
-                book.elements.retain(|_, number| present.contains(number));
+            entry.last_tree = (
+                Arc::downgrade(&tree),
+                TreeView::identities(&tree).into_iter().map(issue).collect(),
+            );
+            if entry.elements.len() > 2 * MAX_ELEMENTS {
+                let present: HashSet<_> = entry.last_tree.1.iter().flatten().collect();
+                entry.elements.retain(|_, number| present.contains(number));
             }
         }
-        let view = View { tree, numbers: book.numbered.1.clone() };
+        let view = TreeView { tree, numbers: entry.last_tree.1.clone() };
         self.save();
         Some(Arc::new(view))
     }
 
     pub fn window_of(&self, element: u32) -> Option<u32> {
-        let has_it = |book: &&Book| book.elements.values().any(|&number| number == element);
-        self.books.values().find(has_it).map(|book| book.number)
+        let has_it =
+            |book: &&WindowNumbers| book.elements.values().any(|&number| number == element);
+        self.windows.values().find(has_it).map(|book| book.number)
     }
 
     /// Stores the outline sent to a caller, and returns the previous one.
-    pub fn note_look(&mut self, window: u32, looker: String, shown: Outline) -> Option<Outline> {
-        let looks = &mut self.books.values_mut().find(|book| book.number == window)?.looks;
-        let before = looks.iter().position(|look| look.0 == looker).and_then(|at| looks.remove(at));
-        looks.push_front((looker, shown));
-        looks.truncate(MAX_LOOKS_PER_WINDOW);
+    pub fn swap_baseline(
+        &mut self,
+        window: u32,
+        caller_key: String,
+        shown: Outline,
+    ) -> Option<Outline> {
+        let baselines =
+            &mut self.windows.values_mut().find(|book| book.number == window)?.baselines;
+        let before = baselines
+            .iter()
+            .position(|look| look.0 == caller_key)
+            .and_then(|at| baselines.remove(at));
+        baselines.push_front((caller_key, shown));
+        baselines.truncate(MAX_BASELINES_PER_WINDOW);
         before.map(|look| look.1)
     }
 }
@@ -118,7 +130,7 @@ mod tests {
 
     #[test]
     fn a_window_id_that_another_process_inherits_gets_a_new_number() {
-        let mut numbers = Numbers::default();
+        let mut numbers = NumberRegistry::default();
         let seen =
             [(7, 1), (7, 1), (7, 2)].map(|(id, pid)| numbers.number_windows(window(id, pid))[0].0);
         assert_eq!(seen, [1, 1, 2]);
@@ -126,11 +138,18 @@ mod tests {
 
     #[test]
     fn a_recycled_row_and_its_buttons_lose_their_numbers_and_the_rest_keep_them() {
-        let mut numbers = Numbers::default();
+        let mut numbers = NumberRegistry::default();
         numbers.number_windows(window(7, 1));
         let mut listed = |row: &str| {
             let tree = tree(&format!("window\n button Add\n item\n  text {row}\n  button Delete"));
-            numbers.view(1, tree).unwrap().numbers.iter().flatten().copied().collect::<Vec<_>>()
+            numbers
+                .number_tree(1, tree)
+                .unwrap()
+                .numbers
+                .iter()
+                .flatten()
+                .copied()
+                .collect::<Vec<_>>()
         };
         assert_eq!(listed("Anna"), [2, 3, 4, 5]);
         assert_eq!(listed("Bert"), [2, 6, 7, 8]);

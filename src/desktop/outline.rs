@@ -4,28 +4,28 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::view::View;
-use crate::api::Role;
-use crate::platform::{Element, States};
+use super::view::TreeView;
+use crate::api::ElementRole;
+use crate::platform::{Element, ElementStates};
 
-const NAME_CHARS: usize = 160;
+const MAX_NAME_CHARS: usize = 160;
 /// The text limit when a specific element is requested. `get_text` returns the rest.
-pub const VALUE_CHARS: usize = 4096;
+pub const MAX_VALUE_CHARS: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Filter {
+pub struct OutlineFilter {
     /// Limits the outline to this element's subtree, and shows longer texts.
     pub root: Option<u32>,
-    pub roles: Vec<Role>,
+    pub roles: Vec<ElementRole>,
     /// Text to search for, in lower case.
     pub containing: Option<String>,
     pub with_hidden: bool,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Line {
+pub struct OutlineLine {
     pub number: u32,
-    pub place: usize,
+    pub index: usize,
     pub depth: usize,
     text: String,
     /// A hash of the full name and value, to detect changes beyond the truncated text.
@@ -34,7 +34,7 @@ pub struct Line {
 
 #[derive(Clone, Default)]
 pub struct Outline {
-    pub lines: Vec<Line>,
+    pub lines: Vec<OutlineLine>,
     /// The number of matching elements left out because they are hidden.
     pub hidden: usize,
     /// The requested subtree was only partly read.
@@ -55,16 +55,16 @@ pub fn quoted(text: &str, limit: usize) -> String {
 }
 
 pub fn describe(number: u32, element: &Element) -> String {
-    describe_within(number, element, NAME_CHARS)
+    describe_with_limit(number, element, MAX_NAME_CHARS)
 }
 
-fn describe_within(number: u32, element: &Element, limit: usize) -> String {
-    let mut line = format!("{number} {}", element.role.word());
+fn describe_with_limit(number: u32, element: &Element, limit: usize) -> String {
+    let mut line = format!("{number} {}", element.role.name());
     let name = Some(&element.name).filter(|name| !name.is_empty());
     let shown = |text: &str| match text.chars().count() {
         length if length <= limit => quoted(text, limit),
         // Show the end of a terminal, where the newest output is.
-        length if element.role == Role::Terminal => {
+        length if element.role == ElementRole::Terminal => {
             let end: String = ['…'].into_iter().chain(text.chars().skip(length - limit)).collect();
             format!("{} ({length} chars)", quoted(&end, limit + 1))
         }
@@ -72,15 +72,15 @@ fn describe_within(number: u32, element: &Element, limit: usize) -> String {
     };
     name.inspect(|name| _ = write!(line, " {}", shown(name)));
     element.value.as_ref().inspect(|value| _ = write!(line, " ={}", shown(value)));
-    element.states.words().for_each(|state| _ = write!(line, " {state}"));
+    element.states.names().for_each(|state| _ = write!(line, " {state}"));
     line
 }
 
-impl Filter {
+impl OutlineFilter {
     fn matches(&self, element: &Element) -> bool {
         let mut texts = [Some(&element.name), element.value.as_ref()].into_iter().flatten();
         let is_of_role = match self.roles.is_empty() {
-            true => element.role != Role::Scrollbar,
+            true => element.role != ElementRole::Scrollbar,
             false => self.roles.contains(&element.role),
         };
         is_of_role
@@ -93,15 +93,15 @@ impl Filter {
 
 impl Outline {
     /// Returns `None` if the filter's root is not in the tree.
-    pub fn of(view: &View, filter: &Filter) -> Option<Outline> {
+    pub fn build(view: &TreeView, filter: &OutlineFilter) -> Option<Outline> {
         let (range, limit) = match filter.root {
-            Some(root) => {
-                view.place_of(root).map(|at| (at..view.tree.inside(at).end, VALUE_CHARS))?
-            }
-            None => (0..view.tree.elements.len(), NAME_CHARS),
+            Some(root) => view
+                .index_of(root)
+                .map(|at| (at..view.tree.descendants(at).end, MAX_VALUE_CHARS))?,
+            None => (0..view.tree.elements.len(), MAX_NAME_CHARS),
         };
         let mut outline =
-            Outline { is_incomplete: !view.tree.is_whole(range.clone()), ..<_>::default() };
+            Outline { is_incomplete: !view.tree.is_complete(range.clone()), ..<_>::default() };
         let mut open = Vec::new();
         for (index, element) in
             view.tree.elements.iter().enumerate().take(range.end).skip(range.start)
@@ -110,14 +110,14 @@ impl Outline {
             let Some(number) = view.numbers[index].filter(|_| filter.matches(element)) else {
                 continue;
             };
-            if element.states.contains(States::HIDDEN) && !filter.with_hidden {
+            if element.states.contains(ElementStates::HIDDEN) && !filter.with_hidden {
                 outline.hidden += 1;
                 continue;
             }
-            let text = describe_within(number, element, limit);
+            let text = describe_with_limit(number, element, limit);
             let digest = BuildHasherDefault::<DefaultHasher>::new()
                 .hash_one((&element.name, &element.value));
-            outline.lines.push(Line { number, place: index, depth: open.len(), text, digest });
+            outline.lines.push(OutlineLine { number, index, depth: open.len(), text, digest });
             open.push(element.depth);
         }
         Some(outline)
@@ -130,10 +130,10 @@ impl Outline {
 
     /// Lists the differences: `+` for an added line, `~` for a changed one, `-` for a removed one.
     pub fn changes_since(&self, before: &Outline) -> Vec<String> {
-        let old: HashMap<u32, &Line> =
+        let old: HashMap<u32, &OutlineLine> =
             before.lines.iter().map(|line| (line.number, line)).collect();
         let new: HashSet<u32> = self.lines.iter().map(|line| line.number).collect();
-        let come = self.lines.iter().filter_map(|line| match old.get(&line.number) {
+        let added_or_changed = self.lines.iter().filter_map(|line| match old.get(&line.number) {
             None => Some(format!("+ {}", line.text)),
             Some(old) => ((&old.text, old.digest) != (&line.text, line.digest))
                 .then(|| format!("~ {}", line.text)),
@@ -143,7 +143,7 @@ impl Outline {
         let is_in_order =
             kept.eq(self.lines.iter().map(|it| it.number).filter(|it| old.contains_key(it)));
         let moved = (!is_in_order).then(|| "~ the order has changed".to_owned());
-        come.chain(gone.map(|line| format!("- {}", line.text))).chain(moved).collect()
+        added_or_changed.chain(gone.map(|line| format!("- {}", line.text))).chain(moved).collect()
     }
 }
 
@@ -155,25 +155,28 @@ mod tests {
     const FORM: &str = "window Form\n group\n  text Name\n  field Name FOCUSED\n  button Send\n   text Send\n \
                         menu File\n  menuitem Quit HIDDEN\n list\n  group\n   item Pear SELECTED\n scrollbar";
 
-    fn text(filter: Filter) -> String {
-        Outline::of(&view(FORM), &filter).unwrap().text()
+    fn text(filter: OutlineFilter) -> String {
+        Outline::build(&view(FORM), &filter).unwrap().text()
     }
 
     #[test]
     fn layout_and_repeated_labels_are_left_out() {
         assert_eq!(
-            text(Filter::default()),
+            text(OutlineFilter::default()),
             "3 field 'Name' focused\n4 button 'Send'\n6 menu 'File'\n8 list\n 10 item 'Pear' selected"
         );
     }
 
     #[test]
     fn filters_narrow_it() {
-        let root = Filter { root: Some(6), with_hidden: true, ..Filter::default() };
+        let root = OutlineFilter { root: Some(6), with_hidden: true, ..OutlineFilter::default() };
         assert_eq!(text(root), "6 menu 'File'\n 7 menuitem 'Quit' hidden");
-        assert_eq!(text(Filter { roles: vec![Role::Button], ..<_>::default() }), "4 button 'Send'");
+        assert_eq!(
+            text(OutlineFilter { roles: vec![ElementRole::Button], ..<_>::default() }),
+            "4 button 'Send'"
+        );
         let containing = Some("pea".to_owned());
-        assert_eq!(text(Filter { containing, ..<_>::default() }), "10 item 'Pear' selected");
+        assert_eq!(text(OutlineFilter { containing, ..<_>::default() }), "10 item 'Pear' selected");
     }
 
     #[test]
@@ -185,13 +188,13 @@ mod tests {
     #[test]
     fn a_shortened_value_tells_its_length() {
         let value = Some("é".repeat(11_700));
-        let line = describe(1, &Element { role: Role::Field, value, ..Element::default() });
-        assert_eq!(line, format!("1 field ='{}…' (11700 chars)", "é".repeat(NAME_CHARS)));
+        let line = describe(1, &Element { role: ElementRole::Field, value, ..Element::default() });
+        assert_eq!(line, format!("1 field ='{}…' (11700 chars)", "é".repeat(MAX_NAME_CHARS)));
     }
 
     #[test]
     fn changes_name_what_came_went_and_differs() {
-        let outline = |text: &str| Outline::of(&view(text), &Filter::default()).unwrap();
+        let outline = |text: &str| Outline::build(&view(text), &OutlineFilter::default()).unwrap();
         let after =
             FORM.replace(" FOCUSED", "").replace(" HIDDEN", "").replace("SELECTED", "HIDDEN");
         assert_eq!(

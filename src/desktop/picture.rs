@@ -3,16 +3,16 @@
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{PixelType, ResizeOptions, Resizer};
 
-use crate::api::Format;
+use crate::api::ImageFormat;
 use crate::geometry::{Point, Rect};
 
 const JPEG_QUALITY: u8 = 80;
 
-impl Format {
+impl ImageFormat {
     pub fn mime_type(self) -> &'static str {
         match self {
-            Format::Jpeg => "image/jpeg",
-            Format::Png => "image/png",
+            ImageFormat::Jpeg => "image/jpeg",
+            ImageFormat::Png => "image/png",
         }
     }
 }
@@ -60,19 +60,19 @@ impl Picture {
             let last = columns.next_back().unwrap_or(first);
             Some(Rect { x: first as i32, y, width: (last - first + 1) as i32, height: 1 })
         });
-        spans.reduce(Rect::span)
+        spans.reduce(Rect::union)
     }
 
-    pub fn encode(&self, format: Format, quality: Option<u8>) -> anyhow::Result<Vec<u8>> {
+    pub fn encode(&self, format: ImageFormat, quality: Option<u8>) -> anyhow::Result<Vec<u8>> {
         let width = self.size.x as u16;
         let height = self.size.y as u16;
         let mut bytes = Vec::new();
         match format {
-            Format::Jpeg => {
+            ImageFormat::Jpeg => {
                 bytes =
                     super::jpeg::encode(&self.pixels, self.size, quality.unwrap_or(JPEG_QUALITY))?
             }
-            Format::Png => {
+            ImageFormat::Png => {
                 let mut encoder = png::Encoder::new(&mut bytes, width.into(), height.into());
                 encoder.set_color(png::ColorType::Rgb);
                 let pixels = self.pixels.as_chunks::<4>().0.iter();

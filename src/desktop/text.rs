@@ -1,61 +1,64 @@
 //! Reads the full text of a document or field, in pages.
 
+use super::inspect::{hung_error, stale_error};
 use super::outline::describe;
-use super::seeing::{hung, stale};
-use super::survey::{Seen, Which};
-use super::view::View;
-use super::{Desk, Outcome};
-use crate::api::{Page, Reason, Role};
-use crate::platform::{Element, Reread, States};
+use super::snapshot::{NumberedWindow, WindowSelector};
+use super::view::TreeView;
+use super::{DesktopResult, DesktopSession};
+use crate::api::{ElementRole, ErrorReason, TextPage};
+use crate::platform::{Element, ElementStates, RefreshScope};
 
 /// Builds the text from the tree, for platforms with no separate way to read it.
-fn from_tree(view: &View, index: usize) -> String {
+fn text_from_tree(view: &TreeView, index: usize) -> String {
     let all = &view.tree.elements;
-    if all[index].role.takes_text() {
+    if all[index].role.accepts_text() {
         return all[index].value.clone().unwrap_or_default();
     }
-    let inside = view.listed().filter(|(at, ..)| view.tree.inside(index).contains(at));
-    let shown = inside.map(|it| it.2).filter(|it| !it.states.contains(States::HIDDEN));
+    let inside =
+        view.numbered_elements().filter(|(at, ..)| view.tree.descendants(index).contains(at));
+    let shown = inside.map(|it| it.2).filter(|it| !it.states.contains(ElementStates::HIDDEN));
     let lines = shown.map(|it| it.value.as_deref().unwrap_or(&it.name)).filter(|it| !it.is_empty());
     let lines: Vec<&str> = lines.collect();
     if lines.is_empty() { all[index].name.clone() } else { lines.join("\n") }
 }
 
-fn holds_text(element: &Element) -> bool {
-    use Role::*;
+fn is_text_container(element: &Element) -> bool {
+    use ElementRole::*;
     matches!(element.role, Document | Field | Terminal | Table | Tree | List)
-        && !element.states.intersects(States::HIDDEN | States::OFFSCREEN)
+        && !element.states.intersects(ElementStates::HIDDEN | ElementStates::OFFSCREEN)
 }
 
-impl Desk {
-    pub fn text(
+impl DesktopSession {
+    pub fn read_text_page(
         &mut self,
-        named: Option<Which>,
+        selector: Option<WindowSelector>,
         element: Option<u32>,
         offset: usize,
         max_chars: usize,
-    ) -> Outcome<Page> {
-        let own =
-            element.map(|it| self.shared.numbers.lock().window_of(it).ok_or_else(|| stale(it)));
-        let which = named.or(own.transpose()?.map(Which::Number)).unwrap_or(Which::Front);
-        let window = self.survey_unlocked()?.choose(&which)?;
+    ) -> DesktopResult<TextPage> {
+        let own = element
+            .map(|it| self.shared.numbers.lock().window_of(it).ok_or_else(|| stale_error(it)));
+        let which = selector
+            .or(own.transpose()?.map(WindowSelector::Number))
+            .unwrap_or(WindowSelector::Foreground);
+        let window = self.snapshot_if_unlocked()?.select(&which)?;
         if self.is_responding(&window)? == Some(false) {
-            return Err(hung(&window));
+            return Err(hung_error(&window));
         }
-        let view = self.view(&window, Reread::Shown)?;
-        let element = element.map_or_else(|| self.main_text(&window, &view), Ok)?;
-        let index = view.place_of(element).ok_or_else(|| stale(element))?;
-        if view.tree.elements[index].role == Role::Password {
+        let view = self.read_tree(&window, RefreshScope::Visible)?;
+        let element = element.map_or_else(|| self.main_text_element(&window, &view), Ok)?;
+        let index = view.index_of(element).ok_or_else(|| stale_error(element))?;
+        if view.tree.elements[index].role == ElementRole::Password {
             let line = describe(element, &view.tree.elements[index]);
-            return Err(Reason::Unfit.because(format!("{line} is never read")));
+            return Err(ErrorReason::Unfit.with_message(format!("{line} is never read")));
         }
-        let (whole, is_whole) = self.whole_text(&window, &view, index)?;
+        let (whole, is_whole) = self.full_text(&window, &view, index)?;
         let total_chars = whole.chars().count();
         if offset > total_chars {
             let message = format!("`offset` is past the text's end, which is at {total_chars}");
-            return Err(Reason::Unfit.because(message));
+            return Err(ErrorReason::Unfit.with_message(message));
         }
-        Ok(Page {
+        Ok(TextPage {
             text: whole.chars().skip(offset).take(max_chars).collect(),
             total_chars,
             next_offset: Some(offset + max_chars).filter(|&next| next < total_chars),
@@ -66,39 +69,44 @@ impl Desk {
     }
 
     /// Returns an element's text, and whether it is complete.
-    pub(super) fn whole_text(
+    pub(super) fn full_text(
         &self,
-        window: &Seen,
-        view: &View,
+        window: &NumberedWindow,
+        view: &TreeView,
         index: usize,
-    ) -> Outcome<(String, bool)> {
+    ) -> DesktopResult<(String, bool)> {
         let element = &view.tree.elements[index];
-        let is_whole = match element.role.takes_text() && view.tree.inside(index).is_empty() {
-            true => !element.states.contains(States::PARTIAL),
-            false => view.tree.is_whole(index..view.tree.inside(index).end),
+        let is_whole = match element.role.accepts_text() && view.tree.descendants(index).is_empty()
+        {
+            true => !element.states.contains(ElementStates::PARTIAL),
+            false => view.tree.is_complete(index..view.tree.descendants(index).end),
         };
-        Ok(match self.elements(window, |app| app.text(&element.handle))? {
-            Some(text) => (text.content, text.is_whole.unwrap_or(is_whole)),
-            None => (from_tree(view, index), is_whole),
+        Ok(match self.with_elements(window, |app| app.text(&element.handle))? {
+            Some(text) => (text.content, text.is_complete.unwrap_or(is_whole)),
+            None => (text_from_tree(view, index), is_whole),
         })
     }
 
     /// Picks the main text element: documents first, then by visible area, then by text length.
-    fn main_text(&self, window: &Seen, view: &View) -> Outcome<u32> {
-        let is_outermost = |index| !view.tree.around(index).any(holds_text);
-        let all: Vec<_> =
-            view.listed().filter(|it| holds_text(it.2) && is_outermost(it.0)).collect();
+    fn main_text_element(&self, window: &NumberedWindow, view: &TreeView) -> DesktopResult<u32> {
+        let is_outermost = |index| !view.tree.ancestors(index).any(is_text_container);
+        let all: Vec<_> = view
+            .numbered_elements()
+            .filter(|it| is_text_container(it.2) && is_outermost(it.0))
+            .collect();
         let handles: Vec<_> = all.iter().map(|it| it.2.handle.clone()).collect();
-        let areas = self.elements(window, |app| app.areas(window, &handles))?;
+        let areas = self.with_elements(window, |app| app.bounds(window, &handles))?;
         let ranked = all.iter().zip(areas).map(|(&(_, number, element), area)| {
-            let room = area.and_then(|area| area.overlap(window.area)).map_or(0, |it| it.pixels());
+            let room = area
+                .and_then(|area| area.intersection(window.area))
+                .map_or(0, |it| it.pixel_count());
             let length = element.value.as_ref().map_or(0, String::len);
-            ((element.role == Role::Document, room, length), std::cmp::Reverse(number))
+            ((element.role == ElementRole::Document, room, length), std::cmp::Reverse(number))
         });
         ranked.max().map(|(_, number)| number.0).ok_or_else(|| {
             let message =
                 format!("{window} has no document, table or text field; read its outline");
-            Reason::NotFound.because(message)
+            ErrorReason::NotFound.with_message(message)
         })
     }
 }

@@ -7,36 +7,36 @@
 use std::time::{Duration, Instant};
 
 /// While a press is being timed, the clock is read at least this often.
-const READ_EVERY: Duration = Duration::from_millis(40);
-const STALL: Duration = Duration::from_millis(150);
+const READ_INTERVAL: Duration = Duration::from_millis(40);
+const STALL_THRESHOLD: Duration = Duration::from_millis(150);
 const CATCH_UP: Duration = Duration::from_millis(100);
 
-pub struct Clock {
+pub struct PressClock {
     last_read: Instant,
     now: Instant,
     /// How far it is behind the real time.
-    lost: Duration,
+    lag: Duration,
     pub is_timing: bool,
 }
 
-impl Clock {
-    pub fn new(now: Instant) -> Clock {
-        Clock { last_read: now, now, lost: Duration::ZERO, is_timing: false }
+impl PressClock {
+    pub fn new(now: Instant) -> PressClock {
+        PressClock { last_read: now, now, lag: Duration::ZERO, is_timing: false }
     }
 
     pub fn read(&mut self, real: Instant) -> Instant {
         let gap = real.saturating_duration_since(self.last_read);
-        if self.is_timing && gap > STALL {
-            self.lost += gap + CATCH_UP;
+        if self.is_timing && gap > STALL_THRESHOLD {
+            self.lag += gap + CATCH_UP;
         }
         self.last_read = self.last_read.max(real);
-        self.now = self.now.max(real.checked_sub(self.lost).unwrap_or(self.now));
+        self.now = self.now.max(real.checked_sub(self.lag).unwrap_or(self.now));
         self.now
     }
 
     /// The real time at which to read it next, for a deadline in its own time.
     pub fn next_reading(&self, due: Instant) -> Instant {
-        (due + self.lost).min(self.last_read + READ_EVERY)
+        (due + self.lag).min(self.last_read + READ_INTERVAL)
     }
 }
 
@@ -47,19 +47,19 @@ mod tests {
     use super::*;
 
     proptest! {
-            #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded_config())]
 
             #[test]
             fn a_stall_adds_nothing_to_a_press(gaps in prop::collection::vec(prop_oneof![0..40u64, 151..5000u64], 0..40)) {
                 let start = Instant::now();
-    let mut clock = Clock::new(start);
+    let mut clock = PressClock::new(start);
     let mut real = start;
     let mut last = start;
                 clock.is_timing = true;
                 for gap in gaps.into_iter().map(Duration::from_millis) {
                     real += gap;
                     let now = clock.read(real);
-                    let most = if gap > STALL { Duration::ZERO } else { gap };
+                    let most = if gap > STALL_THRESHOLD { Duration::ZERO } else { gap };
                     prop_assert!((last..=last + most).contains(&now));
                     last = now;
                 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::halt_key::Meaning;
-use super::pad::{Change, LatestReport, Surface};
-use super::prompt_keys::Taken;
-use super::{Core, Note};
+use super::halt_key::HaltKeyOutcome;
+use super::pad::{LatestReport, PadChange, PadSurface};
+use super::prompt_keys::PromptKeyOutcome;
+use super::{EngineCore, EngineMessage};
 use crate::api::WheelValue;
 use crate::events::now_ms;
 use crate::keymap::{Turn, WHEEL};
@@ -15,10 +15,10 @@ use crate::keypad::{KeyMask, Profile, Tick};
 /// A page that dies with a key down sends no release.
 const SCREEN_HOLD_LIMIT: Duration = Duration::from_secs(30);
 
-impl Core {
+impl EngineCore {
     pub(super) fn handle_model(&mut self, pad: usize, profile: &Arc<Profile>, now: Instant) {
         if self.pads[pad].profile != *profile {
-            self.let_go(pad, Surface::Screen, now);
+            self.release_keys(pad, PadSurface::Screen, now);
             self.pads[pad].profile = profile.clone();
         }
     }
@@ -33,49 +33,49 @@ impl Core {
         now: Instant,
     ) {
         for tick in ticks.iter().copied().map(Some).chain(ticks.is_empty().then_some(None)) {
-            let change = self.pads[pad].update(Surface::Device, held, tick, Some(raw));
-            self.handle_change(pad, change, Some(Surface::Device), now);
+            let change = self.pads[pad].update(PadSurface::Device, held, tick, Some(raw));
+            self.handle_change(pad, change, Some(PadSurface::Device), now);
         }
         let turn = ticks.first().map(|tick| tick.1);
         self.pads[pad].latest_report =
             Some(LatestReport { ts: now_ms(), held, turn, bytes: raw.to_vec() });
     }
 
-    pub(super) fn let_go(&mut self, pad: usize, surface: Surface, now: Instant) {
+    pub(super) fn release_keys(&mut self, pad: usize, surface: PadSurface, now: Instant) {
         let change = self.pads[pad].update(surface, 0, None, None);
         self.handle_change(pad, change, None, now);
     }
 
-    pub fn let_go_of_all(&mut self, surface: Surface, now: Instant) {
-        (0..self.pads.len()).for_each(|pad| self.let_go(pad, surface, now));
+    pub fn release_all_keys(&mut self, surface: PadSurface, now: Instant) {
+        (0..self.pads.len()).for_each(|pad| self.release_keys(pad, surface, now));
     }
 
     pub fn set_screen_key(&mut self, pad: usize, key: KeyMask, down: bool, now: Instant) {
-        let others = self.pads[pad].held_on(Surface::Screen) & !key;
+        let others = self.pads[pad].held_on(PadSurface::Screen) & !key;
         let change = self.pads[pad].update(
-            Surface::Screen,
+            PadSurface::Screen,
             if down { others | key } else { others },
             None,
             None,
         );
-        let is_any_down = self.pads.iter().any(|pad| pad.held_on(Surface::Screen) != 0);
+        let is_any_down = self.pads.iter().any(|pad| pad.held_on(PadSurface::Screen) != 0);
         self.screen_release_due = is_any_down.then_some(now + SCREEN_HOLD_LIMIT);
-        _ = self.notes.send(Note::NewDeadline);
-        self.handle_change(pad, change, Some(Surface::Screen), now);
+        _ = self.messages.send(EngineMessage::NewDeadline);
+        self.handle_change(pad, change, Some(PadSurface::Screen), now);
     }
 
     pub fn turn_screen_wheel(&mut self, pad: usize, tick: Tick, now: Instant) {
-        let held = self.pads[pad].held_on(Surface::Screen);
-        let change = self.pads[pad].update(Surface::Screen, held, Some(tick), None);
-        self.handle_change(pad, change, Some(Surface::Screen), now);
+        let held = self.pads[pad].held_on(PadSurface::Screen);
+        let change = self.pads[pad].update(PadSurface::Screen, held, Some(tick), None);
+        self.handle_change(pad, change, Some(PadSurface::Screen), now);
     }
 
     /// A `surface` of `None` means that the keys were lost, not released by the person.
     fn handle_change(
         &mut self,
         pad: usize,
-        change: Change,
-        surface: Option<Surface>,
+        change: PadChange,
+        surface: Option<PadSurface>,
         real: Instant,
     ) {
         let now = self.clock.read(real);
@@ -92,11 +92,15 @@ impl Core {
 
         let Some((event, surface)) = change.press_event.zip(surface) else { return };
         self.events.publish(event);
-        if let Some((wheel, turn)) = change.turned.filter(|it| !self.is_picked(&it.0, surface)) {
+        if let Some((wheel, turn)) =
+            change.turned.filter(|it| !self.offer_to_picker(&it.0, surface))
+        {
             if wheel == WHEEL {
                 let step = if turn == Turn::Cw { 1.0 } else { -1.0 };
-                self.dials
-                    .set_wheel_value(WheelValue(self.dials.wheel_value().0 + step), surface.name());
+                self.wheel_bindings.set_wheel_value(
+                    WheelValue(self.wheel_bindings.wheel_value().0 + step),
+                    surface.name(),
+                );
             }
             self.machine.handle_tick(&wheel, turn, now);
             self.apply(now);
@@ -104,50 +108,52 @@ impl Core {
         if !change.pressed.is_empty() {
             let mut keys = change.pressed;
             keys.retain(|key| {
-                !(self.answers_prompt(key, real, now) || self.commands_helm(key, now))
+                !(self.handle_prompt_key(key, real, now) || self.handle_halt_key(key, now))
             });
-            keys.retain(|key| !self.is_picked(key, surface));
+            keys.retain(|key| !self.offer_to_picker(key, surface));
             self.machine.handle_presses(&keys, now);
             self.apply(now);
         }
     }
 
-    fn is_picked(&mut self, control: &str, surface: Surface) -> bool {
-        let picker = self.picker.take_if(|_| matches!(surface, Surface::Device));
+    fn offer_to_picker(&mut self, control: &str, surface: PadSurface) -> bool {
+        let picker = self.picker.take_if(|_| matches!(surface, PadSurface::Device));
         picker.is_some_and(|picker| picker.send(control.to_owned()).is_ok())
     }
 
     /// On a locked screen the key halts but does not resume, since anyone could be pressing it.
-    fn commands_helm(&mut self, key: &str, now: Instant) -> bool {
+    fn handle_halt_key(&mut self, key: &str, now: Instant) -> bool {
         let helm = self.helm.state();
         let has_ended_macro = key == helm.halt_key && self.machine.end_macros();
         if key == helm.halt_key && helm.halted && self.is_locked() {
             return true;
         }
         match self.halt_key.handle_press(key, &helm, now) {
-            Meaning::Other => return has_ended_macro,
-            Meaning::Halt => self.helm.halt(),
-            Meaning::MayResume => _ = self.notes.send(Note::NewDeadline),
+            HaltKeyOutcome::Other => return has_ended_macro,
+            HaltKeyOutcome::Halt => self.helm.halt(),
+            HaltKeyOutcome::MayResume => _ = self.messages.send(EngineMessage::NewDeadline),
         }
         true
     }
 
     pub(super) fn is_locked(&self) -> bool {
-        self.machine.situation().front.is_locked
+        self.machine.resolver().foreground.is_locked
     }
 
-    fn answers_prompt(&mut self, key: &str, real: Instant, now: Instant) -> bool {
+    fn handle_prompt_key(&mut self, key: &str, real: Instant, now: Instant) -> bool {
         let helm = self.helm.state();
         // A quick second press halts, or an agent could occupy the halt key with endless prompts.
-        let means_halt = key == helm.halt_key && self.halt_key.is_pressed_again(now) && helm.armed;
-        let shown = self.prompts.shown().filter(|_| !self.is_locked() && !means_halt);
+        let means_halt = key == helm.halt_key && self.halt_key.record_press(now) && helm.armed;
+        let shown = self.prompts.visible().filter(|_| !self.is_locked() && !means_halt);
         let shown = shown.as_ref().map(|it| (&it.prompt, real.saturating_duration_since(it.since)));
         let note = match self.prompt_keys.handle_press(key, shown, now) {
-            Taken::No => return false,
-            Taken::Yes => Note::NewDeadline,
-            Taken::Answer(id, verdict, choice) => Note::Answer(id, verdict, choice),
+            PromptKeyOutcome::Ignored => return false,
+            PromptKeyOutcome::Consumed => EngineMessage::NewDeadline,
+            PromptKeyOutcome::Answer(id, verdict, choice) => {
+                EngineMessage::Answer(id, verdict, choice)
+            }
         };
-        _ = self.notes.send(note);
+        _ = self.messages.send(note);
         true
     }
 }

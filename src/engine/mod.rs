@@ -5,43 +5,43 @@
 
 mod clock;
 mod core;
-mod dials;
 mod halt_key;
 mod input;
 mod pad;
 mod prompt_keys;
 mod runner;
 #[cfg(test)]
-mod timelines;
+mod timeline_tests;
+mod wheel_bindings;
 
 use std::io;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-pub use pad::{Pad, Surface, bit_lists, direction_name};
+pub use pad::{PadSurface, PadTracker, bit_lists, direction_name};
 use parking_lot::{Mutex, MutexGuard};
 
-pub use self::core::Core;
-use crate::actions::{Actions, Failure, Outcome};
-use crate::api::Verdict;
+pub use self::core::EngineCore;
+use crate::actions::{ActionDispatcher, BindingFailure, BindingResult};
+use crate::api::ApprovalVerdict;
 use crate::config::Config;
 use crate::events::Events;
 use crate::helm::Helm;
-use crate::home::Shelf;
-use crate::keymap::{Binding, Control, Machine, Manner};
-use crate::keypad::{KeyMask, Listener, Profile, Tick};
+use crate::home::StateStore;
+use crate::keymap::{Binding, Control, KeymapMachine, TriggerKind};
+use crate::keypad::{KeyMask, PadListener, Profile, Tick};
 use crate::prompts::Prompts;
-use crate::rescue;
+use crate::recovery;
 
 #[derive(Clone)]
-pub struct Engine(Arc<Mutex<Core>>);
+pub struct Engine(Arc<Mutex<EngineCore>>);
 
 /// Work for the engine's thread. Each message comes from one press or one started action.
-pub enum Note {
-    Done(Control, Binding, Manner, Outcome),
-    SoundFailed(Failure),
-    Answer(String, Verdict, Option<usize>),
+pub enum EngineMessage {
+    ActionDone(Control, Binding, TriggerKind, BindingResult),
+    SoundFailed(BindingFailure),
+    Answer(String, ApprovalVerdict, Option<usize>),
     Log(String),
     NewDeadline,
 }
@@ -49,73 +49,79 @@ pub enum Note {
 impl Engine {
     pub fn start(
         config: &Config,
-        shelf: &Shelf,
+        store: &StateStore,
         events: Events,
         helm: Helm,
-        actions: Actions,
+        actions: ActionDispatcher,
         prompts: Arc<Prompts>,
     ) -> io::Result<Engine> {
-        let (notes, inbox) = channel();
+        let (messages, inbox) = channel();
 
-        let mut core = Core {
+        let mut core = EngineCore {
             pads: Vec::new(),
-            machine: Machine::new(config.keymap.clone()),
-            dials: dials::Dials::open(shelf, events.clone()),
-            runner: runner::Runner::new(actions, events.clone(), notes.clone()),
+            machine: KeymapMachine::new(config.keymap.clone()),
+            wheel_bindings: wheel_bindings::WheelBindings::open(store, events.clone()),
+            runner: runner::BindingRunner::new(actions, events.clone(), messages.clone()),
             events,
             prompts: prompts.clone(),
             prompt_keys: Default::default(),
             helm,
             halt_key: Default::default(),
-            clock: clock::Clock::new(Instant::now()),
+            clock: clock::PressClock::new(Instant::now()),
             release_watchers: Vec::new(),
             screen_release_due: None,
             keymap_due: None,
             picker: None,
-            notes,
+            messages: messages,
         };
         core.restore();
         core.set_config(config, Instant::now());
         let engine = Engine(Arc::new(Mutex::new(core)));
         let attended = engine.clone();
-        rescue::spawn("engine", move |_| attended.attend(&inbox, &prompts))?;
+        recovery::spawn("engine", move |_| attended.run(&inbox, &prompts))?;
         Ok(engine)
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, Core> {
+    pub fn lock(&self) -> MutexGuard<'_, EngineCore> {
         self.0.lock()
     }
 
     /// A pad that the config has just dropped may still send a last report.
-    fn with_pad(&self, name: &str, act: impl FnOnce(&mut Core, usize, Instant)) {
+    fn with_pad(&self, name: &str, act: impl FnOnce(&mut EngineCore, usize, Instant)) {
         let mut core = self.lock();
         if let Some(pad) = core.pad_index(name) {
             act(&mut core, pad, Instant::now());
         }
     }
 
-    fn attend(&self, inbox: &Receiver<Note>, prompts: &Prompts) {
+    fn run(&self, inbox: &Receiver<EngineMessage>, prompts: &Prompts) {
         loop {
             let deadline = self.lock().deadline();
             let wait =
                 deadline.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
             match inbox.recv_timeout(wait) {
-                Ok(Note::Done(control, binding, manner, outcome)) => {
-                    self.lock().handle_done(&control, &binding, manner, outcome, Instant::now());
+                Ok(EngineMessage::ActionDone(control, binding, trigger, outcome)) => {
+                    let ok = outcome.is_ok();
+                    self.lock().handle_done(&control, &binding, trigger, outcome, Instant::now());
+                    tracing::debug!(%control, ok, ?trigger, "a binding ran");
                 }
-                Ok(Note::SoundFailed(failure)) => self.lock().runner.handle_sound_failure(&failure),
-                Ok(Note::Answer(id, verdict, choice)) => _ = prompts.decide(&id, verdict, choice),
-                Ok(Note::Log(line)) => tracing::warn!("{line}"),
-                Ok(Note::NewDeadline) | Err(_) => {}
+                Ok(EngineMessage::SoundFailed(failure)) => {
+                    self.lock().runner.handle_sound_failure(&failure)
+                }
+                Ok(EngineMessage::Answer(id, verdict, choice)) => {
+                    _ = prompts.decide(&id, verdict, choice)
+                }
+                Ok(EngineMessage::Log(line)) => tracing::warn!("{line}"),
+                Ok(EngineMessage::NewDeadline) | Err(_) => {}
             }
-            rescue::trip("engine");
+            recovery::panic_if_requested("engine");
             self.lock().handle_time(Instant::now());
         }
     }
 }
 
-impl Listener for Engine {
-    fn handle_model(&self, pad: &str, profile: &Arc<Profile>) {
+impl PadListener for Engine {
+    fn handle_opened(&self, pad: &str, profile: &Arc<Profile>) {
         self.with_pad(pad, |core, pad, now| core.handle_model(pad, profile, now));
     }
 
@@ -123,7 +129,7 @@ impl Listener for Engine {
         self.with_pad(pad, |core, pad, now| core.handle_report(pad, held, ticks, raw, now));
     }
 
-    fn handle_silence(&self, pad: &str) {
-        self.with_pad(pad, |core, pad, now| core.let_go(pad, Surface::Device, now));
+    fn handle_input_lost(&self, pad: &str) {
+        self.with_pad(pad, |core, pad, now| core.release_keys(pad, PadSurface::Device, now));
     }
 }

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use crate::api::{Event, Press, Release};
+use crate::api::{Event, KeyPress, KeyRelease};
 use crate::keymap::Turn;
 use crate::keypad::{KeyMask, PadSpec, Profile, Tick};
-use crate::words::spaced_hex;
+use crate::text::spaced_hex;
 
 #[derive(Clone, Copy)]
-pub enum Surface {
+pub enum PadSurface {
     Device,
     Screen,
 }
 
-pub struct Pad {
+pub struct PadTracker {
     pub spec: PadSpec,
     /// The profile of the most recently detected model.
     pub profile: Arc<Profile>,
@@ -31,7 +31,7 @@ pub struct LatestReport {
 }
 
 /// What one report changed, under the names that bindings use.
-pub struct Change {
+pub struct PadChange {
     pub pressed: Vec<String>,
     pub released: Vec<String>,
     pub turned: Option<(String, Turn)>,
@@ -53,39 +53,42 @@ pub fn direction_name(turn: Option<Turn>) -> &'static str {
     }
 }
 
-impl Surface {
+impl PadSurface {
     pub fn name(self) -> &'static str {
         match self {
-            Surface::Device => "device",
-            Surface::Screen => "hud",
+            PadSurface::Device => "device",
+            PadSurface::Screen => "hud",
         }
     }
 }
 
-impl Pad {
-    pub fn new(spec: PadSpec) -> Pad {
-        Pad { profile: spec.profiles[0].clone(), spec, latest_report: None, held: [0; 2] }
+impl PadTracker {
+    pub fn new(spec: PadSpec) -> PadTracker {
+        PadTracker { profile: spec.profiles[0].clone(), spec, latest_report: None, held: [0; 2] }
     }
 
     pub fn held(&self) -> KeyMask {
         self.held[0] | self.held[1]
     }
 
-    pub fn held_on(&self, surface: Surface) -> KeyMask {
+    pub fn held_on(&self, surface: PadSurface) -> KeyMask {
         self.held[surface as usize]
     }
 
     pub fn held_event(&self) -> Event {
-        Event::KeysHeld { pad: self.spec.name.clone(), held: self.profile.names(self.held()) }
+        Event::KeysHeld {
+            pad: self.spec.name.clone(),
+            held: self.profile.names_in_mask(self.held()),
+        }
     }
 
     pub fn update(
         &mut self,
-        surface: Surface,
+        surface: PadSurface,
         held: KeyMask,
         tick: Option<Tick>,
         raw: Option<&[u8]>,
-    ) -> Change {
+    ) -> PadChange {
         let before = self.held();
         self.held[surface as usize] = held;
         let now = self.held();
@@ -97,14 +100,14 @@ impl Pad {
             tick.and_then(|(wheel, turn)| Some((profile.wheel_names().get(wheel)?.clone(), turn)));
         let (wheel, turn) = turned.clone().unzip();
         let qualified =
-            |mask| profile.names(mask).iter().map(|key| self.spec.qualify(key)).collect();
+            |mask| profile.names_in_mask(mask).iter().map(|key| self.spec.qualify(key)).collect();
 
         let release_event = (up != 0).then(|| {
             let (released_primary_bits, released_secondary_bits) = bit_lists(up);
-            Event::ButtonRelease(Release {
+            Event::ButtonRelease(KeyRelease {
                 pad: self.spec.name.clone(),
-                keys: profile.names(up),
-                held: profile.names(now & before),
+                keys: profile.names_in_mask(up),
+                held: profile.names_in_mask(now & before),
                 released_primary_bits,
                 released_secondary_bits,
                 raw_hex: raw.map(spaced_hex),
@@ -115,10 +118,10 @@ impl Pad {
             let (new_primary_bits, new_secondary_bits) = bit_lists(down);
             let (held_primary_bits, held_secondary_bits) = bit_lists(now);
             let kind = if turn.is_some() { Event::Wheel } else { Event::ButtonPress };
-            kind(Press {
+            kind(KeyPress {
                 pad: self.spec.name.clone(),
-                keys: profile.names(down),
-                held: profile.names(now),
+                keys: profile.names_in_mask(down),
+                held: profile.names_in_mask(now),
                 new_primary_bits,
                 new_secondary_bits,
                 held_primary_bits,
@@ -129,7 +132,7 @@ impl Pad {
                 source,
             })
         });
-        Change {
+        PadChange {
             pressed: qualified(down),
             released: qualified(up),
             turned: turned.map(|(wheel, turn)| (self.spec.qualify(&wheel), turn)),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::api::Verdict;
+use crate::api::ApprovalVerdict;
 use crate::prompts::Prompt;
 
 pub const LONG_PRESS: Duration = Duration::from_millis(800);
@@ -12,21 +12,21 @@ const READING_TIME: Duration = Duration::from_millis(400);
 
 #[derive(Default)]
 pub struct PromptKeys {
-    approving: Option<Approving>,
+    pending_approval: Option<ApprovalPress>,
 }
 
 /// Tied to the request shown when the press began, so that it cannot approve a later one.
-struct Approving {
+struct ApprovalPress {
     key: String,
     id: String,
     due: Instant,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Taken {
-    No,
-    Yes,
-    Answer(String, Verdict, Option<usize>),
+pub enum PromptKeyOutcome {
+    Ignored,
+    Consumed,
+    Answer(String, ApprovalVerdict, Option<usize>),
 }
 
 impl PromptKeys {
@@ -36,41 +36,47 @@ impl PromptKeys {
         key: &str,
         shown: Option<(&Prompt, Duration)>,
         now: Instant,
-    ) -> Taken {
+    ) -> PromptKeyOutcome {
         match shown {
             Some((Prompt::Approval(shown), _)) if shown.deny_key == key => {
-                Taken::Answer(shown.id.clone(), Verdict::Denied, None)
+                PromptKeyOutcome::Answer(shown.id.clone(), ApprovalVerdict::Denied, None)
             }
             Some((Prompt::Approval(shown), _)) if shown.approve_key == key => {
                 let key = key.to_owned();
                 let id = shown.id.clone();
-                self.approving = Some(Approving { key, id, due: now + LONG_PRESS });
-                Taken::Yes
+                self.pending_approval = Some(ApprovalPress { key, id, due: now + LONG_PRESS });
+                PromptKeyOutcome::Consumed
             }
             Some((Prompt::Question(shown), age)) if age >= READING_TIME => {
                 match shown.keys.iter().position(|it| it == key) {
                     None if shown.dismiss_key == key => {
-                        Taken::Answer(shown.id.clone(), Verdict::Denied, None)
+                        PromptKeyOutcome::Answer(shown.id.clone(), ApprovalVerdict::Denied, None)
                     }
-                    None => Taken::No,
-                    choice => Taken::Answer(shown.id.clone(), Verdict::Approved, choice),
+                    None => PromptKeyOutcome::Ignored,
+                    choice => PromptKeyOutcome::Answer(
+                        shown.id.clone(),
+                        ApprovalVerdict::Approved,
+                        choice,
+                    ),
                 }
             }
-            _ => Taken::No,
+            _ => PromptKeyOutcome::Ignored,
         }
     }
 
     pub fn handle_release(&mut self, key: &str) {
-        self.approving.take_if(|approving| approving.key == key);
+        self.pending_approval.take_if(|approving| approving.key == key);
     }
 
     pub fn deadline(&self) -> Option<Instant> {
-        self.approving.as_ref().map(|approving| approving.due)
+        self.pending_approval.as_ref().map(|approving| approving.due)
     }
 
     /// The request that a long press has approved by `now`.
     pub fn poll_approved(&mut self, now: Instant) -> Option<String> {
-        self.approving.take_if(|approving| approving.due <= now).map(|approving| approving.id)
+        self.pending_approval
+            .take_if(|approving| approving.due <= now)
+            .map(|approving| approving.id)
     }
 }
 
@@ -103,10 +109,13 @@ mod tests {
     fn only_a_long_press_begun_under_the_prompt_approves() {
         let mut keys = PromptKeys::default();
         let now = Instant::now();
-        assert_eq!(keys.handle_press("K7", None, now), Taken::No);
+        assert_eq!(keys.handle_press("K7", None, now), PromptKeyOutcome::Ignored);
         assert_eq!(keys.poll_approved(now + LONG_PRESS), None);
 
-        assert_eq!(keys.handle_press("K7", Some((&shown(), Duration::ZERO)), now), Taken::Yes);
+        assert_eq!(
+            keys.handle_press("K7", Some((&shown(), Duration::ZERO)), now),
+            PromptKeyOutcome::Consumed
+        );
         keys.handle_release("K7");
         assert_eq!(keys.poll_approved(now + LONG_PRESS), None);
 
@@ -124,8 +133,11 @@ mod tests {
                 Instant::now(),
             )
         };
-        assert_eq!(press("K8"), Taken::Answer("one".into(), Verdict::Denied, None));
-        assert_eq!(press("K3"), Taken::No);
+        assert_eq!(
+            press("K8"),
+            PromptKeyOutcome::Answer("one".into(), ApprovalVerdict::Denied, None)
+        );
+        assert_eq!(press("K3"), PromptKeyOutcome::Ignored);
     }
 
     #[test]
@@ -150,7 +162,10 @@ mod tests {
         let since = Instant::now();
         let press =
             |after| PromptKeys::default().handle_press("K4", Some((&asked, after)), since + after);
-        assert_eq!(press(READING_TIME / 2), Taken::No);
-        assert_eq!(press(READING_TIME), Taken::Answer(String::new(), Verdict::Approved, Some(1)));
+        assert_eq!(press(READING_TIME / 2), PromptKeyOutcome::Ignored);
+        assert_eq!(
+            press(READING_TIME),
+            PromptKeyOutcome::Answer(String::new(), ApprovalVerdict::Approved, Some(1))
+        );
     }
 }

@@ -2,76 +2,77 @@
 
 use std::time::Duration;
 
-use crate::api::{Landing, Reason, Route};
+use crate::api::{ErrorReason, InputRoute, PointerResult};
 use crate::geometry::Point;
 use crate::keys::{Button, Chord, Direction, Key};
 use crate::platform::InputError;
 
 /// A key or button that can be held down.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Grip {
+pub enum KeyOrButton {
     Key(Key),
     Button(Button),
 }
 
-impl Grip {
-    pub fn all_of(chord: &Chord) -> Vec<Grip> {
-        chord.keys().iter().copied().map(Grip::Key).collect()
+impl KeyOrButton {
+    pub fn from_chord(chord: &Chord) -> Vec<KeyOrButton> {
+        chord.keys().iter().copied().map(KeyOrButton::Key).collect()
     }
 
-    pub fn keys(grips: &[Grip]) -> Vec<Key> {
-        let key = |grip: &Grip| if let Grip::Key(key) = *grip { Some(key) } else { None };
+    pub fn keys(grips: &[KeyOrButton]) -> Vec<Key> {
+        let key =
+            |grip: &KeyOrButton| if let KeyOrButton::Key(key) = *grip { Some(key) } else { None };
         grips.iter().filter_map(key).collect()
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Gesture {
+pub enum InputOp {
     /// Takes the given time; zero means as fast as possible.
     MoveTo(Point, Duration),
     MoveBy(Point, Duration),
-    Down(Vec<Grip>),
-    Up(Vec<Grip>),
-    Tap(Vec<Grip>),
+    Down(Vec<KeyOrButton>),
+    Up(Vec<KeyOrButton>),
+    Tap(Vec<KeyOrButton>),
     Text(String),
     Scroll(Direction, u16),
     Wait(Duration),
 }
 
 /// Validated as a whole, then run on one back end until a step fails.
-pub struct Action {
-    pub steps: Vec<Vec<Gesture>>,
+pub struct InputAction {
+    pub steps: Vec<Vec<InputOp>>,
     /// Forces this back end.
-    pub route: Option<Route>,
+    pub route: Option<InputRoute>,
     /// Validate without sending input.
-    pub rehearse: bool,
+    pub validate_only: bool,
     /// Validate as a board would, even if the daemon uses none.
     pub is_mock: bool,
 }
 
-impl Action {
+impl InputAction {
     /// Yields each gesture with the index of its step.
-    pub fn gestures(&self) -> impl Iterator<Item = (usize, &Gesture)> {
+    pub fn ops(&self) -> impl Iterator<Item = (usize, &InputOp)> {
         let steps = self.steps.iter().enumerate();
         steps.flat_map(|(index, step)| step.iter().map(move |gesture| (index, gesture)))
     }
 
     pub fn only_releases(&self) -> bool {
-        self.gestures().all(|(_, gesture)| matches!(gesture, Gesture::Up(_)))
+        self.ops().all(|(_, gesture)| matches!(gesture, InputOp::Up(_)))
     }
 }
 
-impl Landing {
-    pub fn new(at: Point, target: Point, passes: u32, converged: bool) -> Landing {
-        Landing { x: at.x, y: at.y, target, residual: target - at, passes, converged }
+impl PointerResult {
+    pub fn new(at: Point, target: Point, passes: u32, converged: bool) -> PointerResult {
+        PointerResult { x: at.x, y: at.y, target, residual: target - at, passes, converged }
     }
 }
 
 /// How far one step got.
 #[derive(Clone, Debug, Default)]
-pub struct Progress {
-    pub gestures_done: usize,
-    pub landings: Vec<Landing>,
+pub struct StepProgress {
+    pub ops_done: usize,
+    pub landings: Vec<PointerResult>,
     pub typed: usize,
     /// Characters that were sent, and may or may not have been typed.
     pub unconfirmed: usize,
@@ -80,65 +81,65 @@ pub struct Progress {
 }
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct ActionReport {
     /// `None` if no back end was needed, or the action failed before one was chosen.
-    pub route: Option<Route>,
+    pub route: Option<InputRoute>,
     pub simulated: bool,
     pub notes: Vec<String>,
     /// One for each step that was begun.
-    pub steps: Vec<Progress>,
-    pub failure: Option<Failure>,
+    pub steps: Vec<StepProgress>,
+    pub failure: Option<InputFailure>,
 }
 
 #[derive(Debug)]
-pub struct Failure {
-    pub cause: Cause,
+pub struct InputFailure {
+    pub cause: FailureCause,
     /// The step that failed, if the failure belongs to one.
     pub step: Option<usize>,
     /// Whether releasing the agent's keys was confirmed. `None` if no release was needed.
     pub released: Option<bool>,
 }
 
-impl Failure {
+impl InputFailure {
     /// Whether the back end was lost while sending, so the input may have arrived.
     pub fn was_lost(&self) -> bool {
-        matches!(self.cause, Cause::BackEnd(InputError::Lost(_)))
+        matches!(self.cause, FailureCause::BackEnd(InputError::ConnectionLost(_)))
     }
 }
 
-impl From<Cause> for Failure {
-    fn from(cause: Cause) -> Failure {
-        Failure { cause, step: None, released: None }
+impl From<FailureCause> for InputFailure {
+    fn from(cause: FailureCause) -> InputFailure {
+        InputFailure { cause, step: None, released: None }
     }
 }
 
-impl From<Failure> for Report {
-    fn from(failure: Failure) -> Report {
-        Report { failure: Some(failure), ..Report::default() }
+impl From<InputFailure> for ActionReport {
+    fn from(failure: InputFailure) -> ActionReport {
+        ActionReport { failure: Some(failure), ..ActionReport::default() }
     }
 }
 
-impl Reason {
-    pub fn because(self, message: impl Into<String>) -> Cause {
-        Cause::Desktop(self, message.into())
+impl ErrorReason {
+    pub fn with_message(self, message: impl Into<String>) -> FailureCause {
+        FailureCause::Desktop(self, message.into())
     }
 }
 
 /// Input that is about to be sent to the desktop.
 #[derive(Clone, Copy)]
-pub enum Touch<'a> {
+pub enum PendingInput<'a> {
     /// Includes the keys that the agent already holds.
     Keys(&'a [Key]),
     Text,
-    Move(Point),
-    Nudge,
+    MoveTo(Point),
+    MoveBy,
     /// A button or the wheel, wherever the pointer is.
     Pointer,
 }
 
 /// Consulted just before each piece of an action is sent.
-pub trait Lookout: Send {
-    fn allow(&mut self, touch: Touch) -> Result<(), Cause>;
+pub trait InputGuard: Send {
+    fn allow(&mut self, input: PendingInput) -> Result<(), FailureCause>;
 
     /// False if the input is known to go to another window than the HUD's.
     fn may_reach_hud(&self) -> bool;
@@ -146,7 +147,7 @@ pub trait Lookout: Send {
 
 /// Why an action failed. Agents read these messages, so none explains how to lift a block.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Cause {
+pub enum FailureCause {
     #[error("the person halted all agent input; stop, and ask the person whether to go on")]
     Halted,
     #[error("the person interrupted with Escape; ask the person before you go on")]
@@ -160,9 +161,9 @@ pub enum Cause {
     #[error("the daemon is stopping")]
     Stopping,
     #[error("{0} has the helm; try again when its turn is over")]
-    Taken(String),
+    HeldByOther(String),
     #[error("too many actions are waiting for the helm; wait for the earlier ones")]
-    Crowded,
+    QueueFull,
     #[error(
         "the person is holding a modifier on the keypad, or has a prompt open; try again later"
     )]
@@ -177,7 +178,7 @@ pub enum Cause {
     )]
     NotConverged(Point, Point),
     #[error("{1}")]
-    Desktop(Reason, String),
+    Desktop(ErrorReason, String),
     #[error(transparent)]
     BackEnd(#[from] InputError),
 }

@@ -4,214 +4,227 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::action::{Action, Cause, Failure, Gesture, Lookout, Progress, Report};
-use super::driver::Driver;
-use super::gate::{Agent, Errand, Ticket};
-use super::keeper::Keeper;
-use super::perform::{Performance, rehearse};
-use super::plan::{Plan, plan};
+use super::action::{
+    ActionReport, FailureCause, InputAction, InputFailure, InputGuard, InputOp, StepProgress,
+};
+use super::driver::InputDriver;
+use super::gate::{Agent, EntryKind, GateTicket};
+use super::perform::{ActionExecutor, simulated_progress};
+use super::plan::{ActionPlan, plan};
+use super::shared::HelmCore;
 
 use super::{Helm, escape};
-use crate::api::Route;
+use crate::api::InputRoute;
 use crate::platform::InputResult;
-use crate::rescue::in_background;
+use crate::recovery::run_blocking;
 
 /// How often a queued action checks whether it has timed out.
-const LOOK_EVERY: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// An entry in the gate's queue, removed on drop.
-pub struct Visit {
-    keeper: Arc<Keeper>,
+pub struct QueueSlot {
+    core: Arc<HelmCore>,
     agent: String,
-    pub ticket: Ticket,
+    pub ticket: GateTicket,
 }
 
 /// Cancels the action if its caller stops waiting for it.
-pub struct CancelOnDrop(pub Arc<Keeper>, pub Ticket);
+pub struct CancelOnDrop(pub Arc<HelmCore>, pub GateTicket);
 
-impl Drop for Visit {
+impl Drop for QueueSlot {
     fn drop(&mut self) {
-        self.keeper.change(|state| state.gate.leave(self.ticket, Instant::now()));
+        self.core.update(|state| state.gate.dequeue(self.ticket, Instant::now()));
     }
 }
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {
-        self.0.change(|state| state.gate.cancel(self.1));
+        self.0.update(|state| state.gate.cancel(self.1));
     }
 }
 
 impl Helm {
-    pub(super) fn enter(&self, agent: Agent, errand: Errand) -> Result<Visit, Cause> {
+    pub(super) fn enqueue(&self, agent: Agent, kind: EntryKind) -> Result<QueueSlot, FailureCause> {
         let id = agent.id.clone();
-        let ticket = self.keeper.change(|state| state.gate.enter(agent, errand, Instant::now()))?;
-        Ok(Visit { keeper: self.keeper.clone(), agent: id, ticket })
+        let ticket = self.core.update(|state| state.gate.enqueue(agent, kind, Instant::now()))?;
+        Ok(QueueSlot { core: self.core.clone(), agent: id, ticket })
     }
 
     pub async fn act(
         &self,
         agent: Agent,
-        action: Action,
-        mut lookout: impl Lookout + 'static,
-    ) -> Report {
-        if action.rehearse {
-            return self.rehearse(action).await.unwrap_or_else(Report::from);
+        action: InputAction,
+        mut guard: impl InputGuard + 'static,
+    ) -> ActionReport {
+        if action.validate_only {
+            return self.simulate(action).await.unwrap_or_else(ActionReport::from);
         }
-        let errand = if action.only_releases() { Errand::Release } else { Errand::Input };
-        let visit = match self.enter(agent, errand) {
+        let kind = if action.only_releases() { EntryKind::Release } else { EntryKind::Input };
+        let slot = match self.enqueue(agent, kind) {
             Ok(visit) => visit,
-            Err(cause) => return Failure::from(cause).into(),
+            Err(cause) => return InputFailure::from(cause).into(),
         };
-        let _cancel = CancelOnDrop(self.keeper.clone(), visit.ticket);
-        in_background(move || match errand {
-            Errand::Input => {
-                let plan = plan(&visit.keeper, &action)?;
-                visit.take_turn()?;
-                Ok(visit.perform(&action, plan, &mut lookout))
+        let _cancel = CancelOnDrop(self.core.clone(), slot.ticket);
+        run_blocking(move || match kind {
+            EntryKind::Input => {
+                let plan = plan(&slot.core, &action)?;
+                slot.take_turn()?;
+                Ok(slot.perform(&action, plan, &mut guard))
             }
-            Errand::Release => visit.release(&action),
+            EntryKind::Release => slot.release(&action),
         })
         .await
-        .unwrap_or_else(Report::from)
+        .unwrap_or_else(ActionReport::from)
     }
 
     /// Takes no turn, so a simulation never keeps a real agent waiting.
-    async fn rehearse(&self, action: Action) -> Result<Report, Failure> {
+    async fn simulate(&self, action: InputAction) -> Result<ActionReport, InputFailure> {
         if self.state().halted && !action.only_releases() {
-            return Err(Cause::Halted.into());
+            return Err(FailureCause::Halted.into());
         }
-        let _room = self.room.try_acquire().map_err(|_| Cause::Crowded)?;
-        let keeper = self.keeper.clone();
-        in_background(move || Ok(rehearsal(&action, plan(&keeper, &action)?))).await
+        let _room = self.simulation_permits.try_acquire().map_err(|_| FailureCause::QueueFull)?;
+        let core = self.core.clone();
+        run_blocking(move || Ok(simulated_report(&action, plan(&core, &action)?))).await
     }
 
     /// Runs after the agent's earlier actions. Returns whether it had the helm.
-    pub async fn end_turn(&self, agent: Agent) -> Result<bool, Cause> {
-        let visit = self.enter(agent, Errand::Release)?;
-        in_background(move || {
-            visit.await_turn()?;
-            let (routes, had_it) = visit.keeper.change(|state| {
-                (state.gate.routes_held_by(&visit.agent), state.gate.end_turn(&visit.agent))
+    pub async fn end_turn(&self, agent: Agent) -> Result<bool, FailureCause> {
+        let slot = self.enqueue(agent, EntryKind::Release)?;
+        run_blocking(move || {
+            slot.wait_for_turn()?;
+            let (routes, had_it) = slot.core.update(|state| {
+                (state.gate.routes_held_by(&slot.agent), state.gate.end_turn(&slot.agent))
             });
-            Ok(visit.keeper.confirm_releases(&routes).map(|()| had_it)?)
+            Ok(slot.core.confirm_releases(&routes).map(|()| had_it)?)
         })
         .await
     }
 
     /// Ends the agent's actions and holds at once; the holder's, if the person calls it.
     pub async fn release_all(&self, agent: Agent) -> InputResult {
-        let keeper = self.keeper.clone();
-        let (routes, board) = keeper.change(|state| {
+        let core = self.core.clone();
+        let (routes, board) = core.update(|state| {
             let holder = state.gate.holder().map(|holder| holder.id.clone());
             let id = holder.clone().filter(|_| agent.is_person).unwrap_or(agent.id);
             let mut routes = state.gate.routes_held_by(&id);
-            routes.retain(|&route| route == Route::Software);
-            state.gate.drop_everything_of(&id);
+            routes.retain(|&route| route == InputRoute::Software);
+            state.gate.cancel_agent(&id);
             // Do not end another agent's drag.
-            let board = keeper.board.as_ref().filter(|_| holder.is_none_or(|holder| holder == id));
-            (routes, board.map(|board| board.ask(Driver::release_everything)))
+            let board = core.board.as_ref().filter(|_| holder.is_none_or(|holder| holder == id));
+            (routes, board.map(|board| board.request(InputDriver::release_everything)))
         });
-        in_background(move || {
-            keeper.confirm_releases(&routes)?;
+        run_blocking(move || {
+            core.confirm_releases(&routes)?;
             board.map_or(Ok(()), |board| board.wait())
         })
         .await
     }
 
     pub fn handle_disconnect(&self, id: &str) {
-        self.keeper.change(|state| state.gate.handle_disconnect(id));
+        self.core.update(|state| state.gate.handle_disconnect(id));
     }
 }
 
-pub fn rehearsal(action: &Action, plan: Plan) -> Report {
-    Report { steps: action.steps.iter().map(|step| rehearse(step)).collect(), ..plan.into() }
-}
-
-impl From<Plan> for Report {
-    fn from(Plan { route, simulated, notes, .. }: Plan) -> Report {
-        Report { route: Some(route), simulated, notes, ..Report::default() }
+pub fn simulated_report(action: &InputAction, plan: ActionPlan) -> ActionReport {
+    ActionReport {
+        steps: action.steps.iter().map(|step| simulated_progress(step)).collect(),
+        ..plan.into()
     }
 }
 
-impl Visit {
-    fn await_turn(&self) -> Result<(), Cause> {
-        let mut state = self.keeper.state.lock();
+impl From<ActionPlan> for ActionReport {
+    fn from(ActionPlan { route, simulated, notes, .. }: ActionPlan) -> ActionReport {
+        ActionReport { route: Some(route), simulated, notes, ..ActionReport::default() }
+    }
+}
+
+impl QueueSlot {
+    fn wait_for_turn(&self) -> Result<(), FailureCause> {
+        let mut state = self.core.state.lock();
         while !state.gate.poll(self.ticket, Instant::now())? {
-            self.keeper.wait(&mut state, LOOK_EVERY);
+            self.core.wait(&mut state, POLL_INTERVAL);
         }
-        self.keeper.follow_up(&mut state);
+        self.core.apply_changes(&mut state);
         Ok(())
     }
 
-    fn release(&self, action: &Action) -> Result<Report, Failure> {
-        self.await_turn()?;
-        let mut report = Report { simulated: self.keeper.settings.dry_run, ..Report::default() };
-        for (step, gesture) in action.gestures() {
-            let Gesture::Up(grips) = gesture else { continue };
-            let route = self.keeper.let_go(&self.agent, grips).map_err(|error| Failure {
-                cause: error.into(),
-                step: Some(step),
-                released: Some(false),
+    fn release(&self, action: &InputAction) -> Result<ActionReport, InputFailure> {
+        self.wait_for_turn()?;
+        let mut report =
+            ActionReport { simulated: self.core.settings.dry_run, ..ActionReport::default() };
+        for (step, gesture) in action.ops() {
+            let InputOp::Up(grips) = gesture else { continue };
+            let route = self.core.release_held(&self.agent, grips).map_err(|error| {
+                InputFailure { cause: error.into(), step: Some(step), released: Some(false) }
             })?;
             report.route = report.route.or(route);
-            report
-                .steps
-                .push(Progress { nothing_held: route.is_none(), ..rehearse(&action.steps[step]) });
+            report.steps.push(StepProgress {
+                nothing_held: route.is_none(),
+                ..simulated_progress(&action.steps[step])
+            });
         }
         Ok(report)
     }
 
     /// A click that was meant to come with Shift must not go out without it.
-    fn check_holds(&self) -> Result<(), Cause> {
-        let routes = self.keeper.state.lock().gate.routes_held_by(&self.agent);
+    fn check_holds(&self) -> Result<(), FailureCause> {
+        let routes = self.core.state.lock().gate.routes_held_by(&self.agent);
         routes.into_iter().try_for_each(|route| {
-            let is_held = self.keeper.lane(route).ask(Driver::holds_for_agent).wait()?;
-            if is_held { Ok(()) } else { Err(Cause::HoldsLost) }
+            let is_held =
+                self.core.input_thread(route).request(InputDriver::has_agent_holds).wait()?;
+            if is_held { Ok(()) } else { Err(FailureCause::HoldsLost) }
         })
     }
 
-    pub fn take_turn(&self) -> Result<(), Cause> {
-        let keeper = &self.keeper;
-        escape::watch(keeper);
-        self.await_turn()?;
+    pub fn take_turn(&self) -> Result<(), FailureCause> {
+        let core = &self.core;
+        escape::start_watcher(core);
+        self.wait_for_turn()?;
         // The previous holder's keys may still be being released on the other back end.
-        let lingering = std::mem::take(&mut keeper.state.lock().lingering);
-        _ = keeper.confirm_releases(&lingering);
+        let lingering = std::mem::take(&mut core.state.lock().unconfirmed_releases);
+        _ = core.confirm_releases(&lingering);
         Ok(())
     }
 
-    pub fn perform(&self, action: &Action, plan: Plan, lookout: &mut dyn Lookout) -> Report {
-        let keeper = &self.keeper;
+    pub fn perform(
+        &self,
+        action: &InputAction,
+        plan: ActionPlan,
+        guard: &mut dyn InputGuard,
+    ) -> ActionReport {
+        let core = &self.core;
         let agent = self.agent.as_str();
         let ticket = self.ticket;
         let began = Instant::now();
-        let lookout = RefCell::new(lookout);
-        let performance = Performance {
-            keeper,
+        let guard = RefCell::new(guard);
+        let executor = ActionExecutor {
+            core: core,
             plan: &plan,
             agent,
             ticket,
-            began,
-            is_aiming: false.into(),
-            lookout,
+            started_at: began,
+            has_click_target: false.into(),
+            guard: guard,
         };
         let mut steps = Vec::new();
-        let begun = self.check_holds().and_then(|()| performance.on_lane(Driver::begin_action));
+        let begun =
+            self.check_holds().and_then(|()| executor.on_input_thread(InputDriver::begin_action));
         let outcome = begun.and_then(|()| {
             action.steps.iter().try_for_each(|step| {
-                let progress = steps.push_mut(Progress::default());
+                let progress = steps.push_mut(StepProgress::default());
                 step.iter().try_for_each(|gesture| {
-                    performance.make(gesture, progress).map(|()| progress.gestures_done += 1)
+                    executor.execute(gesture, progress).map(|()| progress.ops_done += 1)
                 })
             })
         });
-        keeper.lane(plan.route).post(Driver::end_action);
+        core.input_thread(plan.route).post(InputDriver::end_action);
         let failure = outcome.err().map(|cause| {
-            keeper.change(|state| state.gate.loosen(agent));
-            let routes = [keeper.state.lock().lingering.clone(), vec![plan.route]].concat();
-            let released = Some(keeper.confirm_releases(&routes).is_ok());
-            Failure { cause, step: steps.len().checked_sub(1), released }
+            core.update(|state| state.gate.release_holds(agent));
+            let routes =
+                [core.state.lock().unconfirmed_releases.clone(), vec![plan.route]].concat();
+            let released = Some(core.confirm_releases(&routes).is_ok());
+            InputFailure { cause, step: steps.len().checked_sub(1), released }
         });
-        Report { steps, failure, ..plan.into() }
+        ActionReport { steps, failure, ..plan.into() }
     }
 }

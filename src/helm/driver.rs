@@ -2,49 +2,55 @@
 
 use std::time::{Duration, Instant};
 
-use super::action::Grip;
-use super::holds::{Holds, Lifted, Owner};
+use super::action::KeyOrButton;
+use super::holds::{HoldOwner, Holds, SuspendedHolds};
 use crate::geometry::Point;
 use crate::logging::LogError;
-use crate::platform::{BackEnd, Code, Injector, InputError, InputResult, Sight};
+use crate::platform::{Injector, InjectorBackend, InputCode, InputError, InputResult, LazyScreen};
 
-pub const SETTLE: Duration = Duration::from_millis(20);
-pub const BLIND_BOARD: &str = "this desktop does not tell where the pointer is, so the board can only \
+pub const SETTLE_TIME: Duration = Duration::from_millis(20);
+pub const POINTER_UNKNOWN_MESSAGE: &str = "this desktop does not tell where the pointer is, so the board can only \
                                move it by a distance; use `relative`";
 
-pub struct Driver {
-    back_end: Box<dyn BackEnd>,
-    open: Option<Open>,
-    pub sight: Sight,
+pub struct InputDriver {
+    back_end: Box<dyn InjectorBackend>,
+    open: Option<OpenInjector>,
+    pub screen: LazyScreen,
     pub idle_limit: Option<Duration>,
     /// Why keys may still be down on a back end that was lost.
-    stranded: Option<InputError>,
+    release_error: Option<InputError>,
     closed: bool,
 }
 
 /// An open injector. Holds and the running action do not survive a reconnection.
-pub struct Open {
+pub struct OpenInjector {
     pub injector: Box<dyn Injector>,
     holds: Holds,
     in_action: bool,
-    used: Instant,
+    last_used: Instant,
     /// Where the pointer was last sent. `None` after a relative move.
     last_target: Option<Point>,
 }
 
-impl Driver {
-    pub fn new(back_end: impl BackEnd + 'static) -> Driver {
+impl InputDriver {
+    pub fn new(back_end: impl InjectorBackend + 'static) -> InputDriver {
         let back_end = Box::new(back_end);
-        let sight = Sight::default();
-        let mut driver =
-            Driver { back_end, open: None, sight, idle_limit: None, stranded: None, closed: false };
+        let screen = LazyScreen::default();
+        let mut driver = InputDriver {
+            back_end,
+            open: None,
+            screen: screen,
+            idle_limit: None,
+            release_error: None,
+            closed: false,
+        };
         // Opened now, so that the status is known and a desktop has time to notice a new device.
-        _ = driver.ready();
+        _ = driver.ensure_open();
         driver
     }
 
     /// Opens the back end, or reopens it if it died while idle.
-    fn ready(&mut self) -> InputResult {
+    fn ensure_open(&mut self) -> InputResult {
         if self.closed {
             return Err(InputError::Refused("the daemon is stopping".to_owned()));
         }
@@ -56,52 +62,55 @@ impl Driver {
                 .inspect_err(|error| tracing::debug!(%error, "cannot open the back end"))?;
             tracing::debug!(injector = injector.name(), "opened the back end");
             let holds = Holds::default();
-            self.open = Some(Open {
+            self.open = Some(OpenInjector {
                 injector,
                 holds,
                 in_action: false,
-                used: Instant::now(),
+                last_used: Instant::now(),
                 last_target: None,
             });
-            self.stranded = None;
+            self.release_error = None;
         }
         Ok(())
     }
 
     fn probe(&mut self) {
-        let Some(Open { injector, .. }) = &mut self.open else { return };
+        let Some(OpenInjector { injector, .. }) = &mut self.open else { return };
         match injector.probe() {
-            Ok(()) => self.back_end.handle_probe(injector.as_ref()),
+            Ok(()) => self.back_end.on_probe_ok(injector.as_ref()),
             Err(error) => self.handle_error(&error),
         }
     }
 
     fn handle_error(&mut self, error: &InputError) {
-        if let InputError::Unavailable(cause) | InputError::Lost(cause) = error {
+        if let InputError::Unavailable(cause) | InputError::ConnectionLost(cause) = error {
             tracing::debug!(cause, "lost the back end");
-            self.back_end.handle_loss(cause);
+            self.back_end.on_connection_lost(cause);
             self.open = None;
-            self.stranded = Some(error.clone());
+            self.release_error = Some(error.clone());
         }
     }
 
-    fn run<T>(&mut self, work: impl FnOnce(&mut Open) -> InputResult<T>) -> InputResult<T> {
+    fn run<T>(&mut self, work: impl FnOnce(&mut OpenInjector) -> InputResult<T>) -> InputResult<T> {
         let ended = || InputError::Unavailable("the back end was closed in mid-action".to_owned());
         let open = self.open.as_mut().ok_or_else(ended)?;
-        let result = work(open).and_then(|value| open.injector.confirm().map(|()| value));
-        open.used = Instant::now();
+        let result = work(open).and_then(|value| open.injector.sync().map(|()| value));
+        open.last_used = Instant::now();
         result.inspect_err(|error| self.handle_error(error))
     }
 
     /// Runs standalone input, opening the back end if needed.
-    pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Open) -> InputResult<T>) -> InputResult<T> {
-        self.ready()?;
+    pub fn open_and_run<T>(
+        &mut self,
+        work: impl FnOnce(&mut OpenInjector) -> InputResult<T>,
+    ) -> InputResult<T> {
+        self.ensure_open()?;
         self.run(work)
     }
 
     /// Returns `None` if the desktop does not report the pointer's position.
     pub fn pointer(&mut self) -> InputResult<Option<Point>> {
-        self.sight.look(|screen| screen.pointer())
+        self.screen.with_screen(|screen| screen.pointer())
     }
 
     pub fn last_target(&self) -> Option<Point> {
@@ -114,7 +123,7 @@ impl Driver {
     }
 
     pub fn begin_action(&mut self) -> InputResult {
-        self.ready().map(|()| self.set_in_action(true))
+        self.ensure_open().map(|()| self.set_in_action(true))
     }
 
     pub fn end_action(&mut self) {
@@ -124,12 +133,15 @@ impl Driver {
     fn set_in_action(&mut self, in_action: bool) {
         if let Some(open) = &mut self.open {
             open.in_action = in_action;
-            open.used = Instant::now();
+            open.last_used = Instant::now();
         }
     }
 
     /// Runs part of an action. Fails if the back end was reopened since the action began.
-    pub fn act<T>(&mut self, work: impl FnOnce(&mut Open) -> InputResult<T>) -> InputResult<T> {
+    pub fn run_in_action<T>(
+        &mut self,
+        work: impl FnOnce(&mut OpenInjector) -> InputResult<T>,
+    ) -> InputResult<T> {
         if self.open.as_ref().is_some_and(|open| open.in_action) {
             return self.run(work);
         }
@@ -138,10 +150,10 @@ impl Driver {
     }
 
     /// Releases the chosen owners' holds. Fails unless they are known to be released.
-    pub fn release(&mut self, chosen: impl Fn(&Owner) -> bool) -> InputResult {
+    pub fn release(&mut self, chosen: impl Fn(&HoldOwner) -> bool) -> InputResult {
         match &self.open {
             Some(_) => self.run(|open| open.release(chosen)),
-            None => self.stranded.clone().map_or(Ok(()), Err),
+            None => self.release_error.clone().map_or(Ok(()), Err),
         }
     }
 
@@ -153,59 +165,61 @@ impl Driver {
                 open.injector.release_everything()
             });
         }
-        match self.stranded.is_some().then(|| self.ready()) {
-            Some(Err(error @ InputError::Lost(_))) => Err(error),
+        match self.release_error.is_some().then(|| self.ensure_open()) {
+            Some(Err(error @ InputError::ConnectionLost(_))) => Err(error),
             _ => {
-                self.stranded = None;
+                self.release_error = None;
                 Ok(())
             }
         }
     }
 
     /// Releases the agent's holds on `grips`, including aliases of those keys, and returns them.
-    pub fn let_go(&mut self, grips: &[Grip]) -> InputResult<Vec<Grip>> {
+    pub fn release_held(&mut self, inputs: &[KeyOrButton]) -> InputResult<Vec<KeyOrButton>> {
         let Some(open) = &mut self.open else {
             return self.release(|_| false).map(|()| Vec::new());
         };
-        let held = open.holds.grips(|_| true);
-        let others: Vec<Grip> = grips.iter().copied().filter(|grip| !held.contains(grip)).collect();
-        let others = Some(Grip::keys(&others)).filter(|keys| !keys.is_empty());
+        let held = open.holds.agent_holds(|_| true);
+        let others: Vec<KeyOrButton> =
+            inputs.iter().copied().filter(|grip| !held.contains(grip)).collect();
+        let others = Some(KeyOrButton::keys(&others)).filter(|keys| !keys.is_empty());
         let resolved =
             others.and_then(|keys| open.injector.resolve(&keys).ok()).unwrap_or_default();
         let mut freed =
-            open.holds.grips(|code| resolved.iter().any(|codes| codes.last() == Some(&code)));
-        freed.extend(grips);
-        self.release(|owner| matches!(owner, Owner::Agent(Some(grip)) if freed.contains(grip)))?;
+            open.holds.agent_holds(|code| resolved.iter().any(|codes| codes.last() == Some(&code)));
+        freed.extend(inputs);
+        self.release(
+            |owner| matches!(owner, HoldOwner::Agent(Some(grip)) if freed.contains(grip)),
+        )?;
         Ok(freed)
     }
 
-    pub fn holds_for_agent(&mut self) -> InputResult<bool> {
+    pub fn has_agent_holds(&mut self) -> InputResult<bool> {
         self.probe();
-        Ok(self.open.as_ref().is_some_and(|open| !open.holds.grips(|_| true).is_empty()))
+        Ok(self.open.as_ref().is_some_and(|open| !open.holds.agent_holds(|_| true).is_empty()))
     }
 
     /// Waits until the OS has seen the input, which a board confirms slightly too early.
     pub fn settle(&mut self) -> InputResult {
-        self.open
-            .iter()
-            .for_each(|open| std::thread::sleep(SETTLE.saturating_sub(open.used.elapsed())));
+        self.open.iter().for_each(|open| {
+            std::thread::sleep(SETTLE_TIME.saturating_sub(open.last_used.elapsed()))
+        });
         Ok(())
     }
 
     /// Closes the port. While a key may be down it fails instead, so the release can be retried.
-    pub fn hand_back(&mut self) -> InputResult {
+    pub fn release_port(&mut self) -> InputResult {
         self.release_everything()?;
         self.open = None;
-        self.back_end.handle_hand_back();
+        self.back_end.on_released();
         Ok(())
     }
 
     /// Releases every key after a panic. The back end is reopened when needed.
-    pub fn start_afresh(&mut self) {
+    pub fn reset_after_panic(&mut self) {
         if let Some(mut open) = self.open.take() {
             open.release(|_| true).log_err("releasing keys after a panic");
-            let released =
-                open.injector.release_everything().and_then(|()| open.injector.confirm());
+            let released = open.injector.release_everything().and_then(|()| open.injector.sync());
             released.log_err("resetting the back end after a panic");
         }
     }
@@ -218,29 +232,32 @@ impl Driver {
     }
 
     /// Does housekeeping between jobs. Returns how soon to call it again, if at all.
-    pub fn look_after(&mut self) -> Option<Duration> {
-        let Some(patrol) = self.back_end.patrol_every().filter(|_| !self.closed) else {
-            if self.open.as_ref()?.injector.hindrance().is_some() {
+    pub fn maintain(&mut self) -> Option<Duration> {
+        let Some(poll_interval) = self.back_end.poll_interval().filter(|_| !self.closed) else {
+            if self.open.as_ref()?.injector.blocked_reason().is_some() {
                 self.probe();
             }
-            return self.open.as_mut()?.injector.tidy();
+            return self.open.as_mut()?.injector.clean_up();
         };
         match &self.open {
             Some(open) if open.in_action => {}
-            Some(open) if self.idle_limit.is_some_and(|limit| open.used.elapsed() >= limit) => {
-                _ = self.hand_back()
+            Some(open)
+                if self.idle_limit.is_some_and(|limit| open.last_used.elapsed() >= limit) =>
+            {
+                _ = self.release_port()
             }
             Some(_) => self.probe(),
-            None if self.back_end.is_worth_opening() => _ = self.ready(),
+            None if self.back_end.should_open_eagerly() => _ = self.ensure_open(),
             None => {}
         }
-        Some(patrol)
+        Some(poll_interval)
     }
 }
 
-impl Open {
+impl OpenInjector {
     pub fn move_to(&mut self, target: Point) -> InputResult {
-        let is_dragging = !self.holds.grips(|code| matches!(code, Code::Button(_))).is_empty();
+        let is_dragging =
+            !self.holds.agent_holds(|code| matches!(code, InputCode::Button(_))).is_empty();
         match self.last_target.take().filter(|_| is_dragging) {
             Some(from) => self.injector.drag(from, target)?,
             None => self.injector.move_to(target)?,
@@ -255,28 +272,32 @@ impl Open {
     }
 
     /// Presses all of them together. `owner` gives the owner of each.
-    pub fn press(&mut self, grips: &[Grip], owner: impl Fn(Grip) -> Owner) -> InputResult {
-        self.strike(grips, owner, |_| false)
-    }
-
-    pub fn tap(&mut self, grips: &[Grip], owner: &Owner) -> InputResult {
-        self.strike(grips, |_| owner.clone(), |holder| holder == owner)
-    }
-
-    fn strike(
+    pub fn press(
         &mut self,
-        grips: &[Grip],
-        owner: impl Fn(Grip) -> Owner,
-        then_release: impl Fn(&Owner) -> bool,
+        inputs: &[KeyOrButton],
+        owner: impl Fn(KeyOrButton) -> HoldOwner,
     ) -> InputResult {
-        let keys: Vec<_> = Grip::keys(grips);
+        self.press_and_release(inputs, owner, |_| false)
+    }
+
+    pub fn tap(&mut self, inputs: &[KeyOrButton], owner: &HoldOwner) -> InputResult {
+        self.press_and_release(inputs, |_| owner.clone(), |holder| holder == owner)
+    }
+
+    fn press_and_release(
+        &mut self,
+        inputs: &[KeyOrButton],
+        owner: impl Fn(KeyOrButton) -> HoldOwner,
+        then_release: impl Fn(&HoldOwner) -> bool,
+    ) -> InputResult {
+        let keys: Vec<_> = KeyOrButton::keys(inputs);
         let mut resolved = if keys.is_empty() { vec![] } else { self.injector.resolve(&keys)? };
         let mut holds = self.holds.clone();
         let mut strokes = Vec::new();
-        for &grip in grips {
+        for &grip in inputs {
             let codes = match grip {
-                Grip::Key(_) => resolved.remove(0),
-                Grip::Button(button) => vec![Code::Button(button)],
+                KeyOrButton::Key(_) => resolved.remove(0),
+                KeyOrButton::Button(button) => vec![InputCode::Button(button)],
             };
             strokes.extend(holds.press(&owner(grip), &codes));
         }
@@ -286,24 +307,24 @@ impl Open {
         Ok(())
     }
 
-    fn release(&mut self, chosen: impl Fn(&Owner) -> bool) -> InputResult {
+    fn release(&mut self, chosen: impl Fn(&HoldOwner) -> bool) -> InputResult {
         self.injector.send(&self.holds.release(chosen))
     }
 
     /// Types a prefix of an already validated text and returns that prefix.
-    pub fn type_some(&mut self, upcoming: &str, at_most: usize) -> InputResult<String> {
+    pub fn type_chunk(&mut self, upcoming: &str, at_most: usize) -> InputResult<String> {
         let count = self.injector.prepare_text(upcoming, at_most)?;
         let piece: String = upcoming.chars().take(count).collect();
         self.injector.type_text(&piece).map(|()| piece)
     }
 
     /// Releases held modifiers while text is typed, since they would turn it into shortcuts.
-    pub fn lift_modifiers(&mut self) -> InputResult<Lifted> {
-        let (lifted, strokes) = self.holds.lift_modifiers();
+    pub fn suspend_modifiers(&mut self) -> InputResult<SuspendedHolds> {
+        let (lifted, strokes) = self.holds.suspend_modifiers();
         self.injector.send(&strokes).map(|()| lifted)
     }
 
-    pub fn restore(&mut self, lifted: Lifted) -> InputResult {
+    pub fn restore_modifiers(&mut self, lifted: SuspendedHolds) -> InputResult {
         let strokes = lifted.iter().flat_map(|(owner, code)| self.holds.press(owner, &[*code]));
         self.injector.send(&strokes.collect::<Vec<_>>())
     }

@@ -4,7 +4,7 @@ use crate::api::Event;
 use crate::events::Events;
 use crate::geometry::Point;
 use crate::keys::{Direction, Key};
-use crate::platform::{Code, Injector, InputResult, Stroke};
+use crate::platform::{Injector, InputCode, InputResult, Stroke};
 
 pub struct DryRun {
     events: Events,
@@ -17,12 +17,12 @@ impl DryRun {
         DryRun { events, seen: Vec::new() }
     }
 
-    fn tell(&self, input: String) -> InputResult {
+    fn publish(&self, input: String) -> InputResult {
         self.events.publish(Event::SimulatedInput { input });
         Ok(())
     }
 
-    fn number(&mut self, key: Key) -> u16 {
+    fn code_of(&mut self, key: Key) -> u16 {
         let place = self.seen.iter().position(|&seen| seen == key).unwrap_or_else(|| {
             self.seen.push(key);
             self.seen.len() - 1
@@ -36,35 +36,35 @@ impl Injector for DryRun {
         "dry-run"
     }
 
-    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
-        Ok(keys.iter().map(|&key| Code::reaching(key, &[self.number(key)])).collect())
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<InputCode>>> {
+        Ok(keys.iter().map(|&key| InputCode::for_key(key, &[self.code_of(key)])).collect())
     }
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult {
         strokes.iter().try_for_each(|&(code, down)| {
             let name = match code {
-                Code::Key(number) | Code::Modifier(number) => {
+                InputCode::Key(number) | InputCode::Modifier(number) => {
                     self.seen[usize::from(number)].to_string()
                 }
-                Code::Button(button) => format!("{button:?} button").to_lowercase(),
+                InputCode::Button(button) => format!("{button:?} button").to_lowercase(),
             };
-            self.tell(format!("{} {name}", if down { "press" } else { "release" }))
+            self.publish(format!("{} {name}", if down { "press" } else { "release" }))
         })
     }
 
     fn move_by(&mut self, way: Point) -> InputResult {
-        self.tell(format!("move by {way}"))
+        self.publish(format!("move by {way}"))
     }
 
     fn move_to(&mut self, place: Point) -> InputResult {
-        self.tell(format!("move to {place}"))
+        self.publish(format!("move to {place}"))
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
-        self.tell(format!("type {text:?}"))
+        self.publish(format!("type {text:?}"))
     }
 
     fn scroll(&mut self, direction: Direction, lines: u16) -> InputResult {
-        self.tell(format!("scroll {direction} {lines}"))
+        self.publish(format!("scroll {direction} {lines}"))
     }
 }

@@ -3,29 +3,29 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::keeper::Keeper;
+use super::shared::HelmCore;
 use crate::logging::LogError;
 use crate::platform;
 
 /// Sends one Escape that does not count as the person's.
-pub fn excusing<T>(keeper: &Keeper, send: impl FnOnce() -> T) -> T {
-    keeper.state.lock().escapes.note_sending(Instant::now());
-    scopeguard::defer!(keeper.state.lock().escapes.note_sent(Instant::now()));
+pub fn send_own_escape<T>(core: &HelmCore, send: impl FnOnce() -> T) -> T {
+    core.state.lock().escapes.begin_send(Instant::now());
+    scopeguard::defer!(core.state.lock().escapes.end_send(Instant::now()));
     send()
 }
 
 /// Started by the first agent input, so that no key is monitored on a desktop without agents.
-pub fn watch(keeper: &Arc<Keeper>) {
-    if std::mem::replace(&mut keeper.state.lock().escapes.is_watched, true) {
+pub fn start_watcher(core: &Arc<HelmCore>) {
+    if std::mem::replace(&mut core.state.lock().escapes.is_watched, true) {
         return;
     }
-    let opened = keeper.software.ask(|_| platform::watch_escape()).wait();
-    let watcher = keeper.clone();
+    let opened = core.software.request(|_| platform::watch_escape()).wait();
+    let watcher = core.clone();
     let listening = opened.log_err("watching the Escape key").and_then(|mut next_escape| {
         let listen = move || {
             while next_escape().log_err("waiting for Escape").is_some() {
-                watcher.change(|state| {
-                    if !state.escapes.accounts_for_one(Instant::now()) {
+                watcher.update(|state| {
+                    if !state.escapes.consume_one(Instant::now()) {
                         state.gate.interrupt();
                     }
                 });
@@ -38,6 +38,6 @@ pub fn watch(keeper: &Arc<Keeper>) {
             .log_err("starting the Escape watcher")
     });
     if listening.is_none() {
-        keeper.state.lock().escapes.is_watched = false;
+        core.state.lock().escapes.is_watched = false;
     }
 }

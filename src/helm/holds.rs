@@ -1,40 +1,40 @@
 //! Tracks who holds each key down. No I/O.
 
-use super::action::Grip;
+use super::action::KeyOrButton;
 use crate::keymap::Control;
-use crate::platform::{Code, Stroke};
+use crate::platform::{InputCode, Stroke};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Owner {
+pub enum HoldOwner {
     Pad(Control),
     /// The agent that has the helm, with what it holds, or `None` for a tap.
-    Agent(Option<Grip>),
+    Agent(Option<KeyOrButton>),
 }
 
-impl Owner {
+impl HoldOwner {
     pub fn is_agent(&self) -> bool {
-        matches!(self, Owner::Agent(_))
+        matches!(self, HoldOwner::Agent(_))
     }
 }
 
 /// In the order they went down.
 #[derive(Clone, Default)]
-pub struct Holds(Vec<(Owner, Code)>);
+pub struct Holds(Vec<(HoldOwner, InputCode)>);
 
-pub type Lifted = Vec<(Owner, Code)>;
+pub type SuspendedHolds = Vec<(HoldOwner, InputCode)>;
 
 impl Holds {
-    fn is_down(&self, code: Code) -> bool {
+    fn is_down(&self, code: InputCode) -> bool {
         self.0.iter().any(|&(_, held)| held == code)
     }
 
-    pub fn press(&mut self, owner: &Owner, codes: &[Code]) -> Vec<Stroke> {
+    pub fn press(&mut self, owner: &HoldOwner, codes: &[InputCode]) -> Vec<Stroke> {
         let mut strokes = Vec::new();
         for &code in codes {
             if self.0.contains(&(owner.clone(), code)) {
                 continue;
             }
-            match (self.is_down(code), matches!(code, Code::Modifier(_))) {
+            match (self.is_down(code), matches!(code, InputCode::Modifier(_))) {
                 (true, true) => {}
                 // An ordinary key has to come up before a second press can count.
                 (true, false) => strokes.extend([(code, false), (code, true)]),
@@ -46,9 +46,9 @@ impl Holds {
     }
 
     /// Ends the chosen owners' holds. A key is released when its last hold ends.
-    pub fn release(&mut self, chosen: impl Fn(&Owner) -> bool) -> Vec<Stroke> {
+    pub fn release(&mut self, filter: impl Fn(&HoldOwner) -> bool) -> Vec<Stroke> {
         let mut strokes = Vec::new();
-        while let Some(last) = self.0.iter().rposition(|(owner, _)| chosen(owner)) {
+        while let Some(last) = self.0.iter().rposition(|(owner, _)| filter(owner)) {
             let (_, code) = self.0.remove(last);
             if !self.is_down(code) {
                 strokes.push((code, false));
@@ -57,17 +57,17 @@ impl Holds {
         strokes
     }
 
-    pub fn lift_modifiers(&mut self) -> (Lifted, Vec<Stroke>) {
-        let lifted: Lifted =
-            self.0.extract_if(.., |hold| matches!(hold.1, Code::Modifier(_))).collect();
+    pub fn suspend_modifiers(&mut self) -> (SuspendedHolds, Vec<Stroke>) {
+        let lifted: SuspendedHolds =
+            self.0.extract_if(.., |hold| matches!(hold.1, InputCode::Modifier(_))).collect();
         let strokes = Holds(lifted.clone()).release(|_| true);
         (lifted, strokes)
     }
 
     /// The agent's holds that use one of the chosen codes.
-    pub fn grips(&self, chosen: impl Fn(Code) -> bool) -> Vec<Grip> {
-        let grip = |hold: &(Owner, Code)| match *hold {
-            (Owner::Agent(grip), code) if chosen(code) => grip,
+    pub fn agent_holds(&self, filter: impl Fn(InputCode) -> bool) -> Vec<KeyOrButton> {
+        let grip = |hold: &(HoldOwner, InputCode)| match *hold {
+            (HoldOwner::Agent(grip), code) if filter(code) => grip,
             _ => None,
         };
         self.0.iter().filter_map(grip).collect()
@@ -82,11 +82,11 @@ mod tests {
 
     use super::*;
 
-    const SHIFT: Code = Code::Modifier(0);
-    const A: Code = Code::Key(2);
+    const SHIFT: InputCode = InputCode::Modifier(0);
+    const A: InputCode = InputCode::Key(2);
 
-    fn key(number: u8) -> Owner {
-        Owner::Pad(Control::Key(format!("K{number}")))
+    fn key(number: u8) -> HoldOwner {
+        HoldOwner::Pad(Control::Key(format!("K{number}")))
     }
 
     #[test]
@@ -99,7 +99,7 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(crate::testing::seeded())]
+            #![proptest_config(crate::testing::seeded_config())]
 
             #[test]
             fn strokes_alternate_and_nothing_stays_down(
@@ -108,7 +108,7 @@ mod tests {
     let mut holds = Holds::default();
     let mut strokes = Vec::new();
                 for (owner, ids) in steps {
-                    let codes: Vec<Code> = ids.into_iter().map(|id| if id < 2 { Code::Modifier(id) } else { Code::Key(id) }).collect();
+                    let codes: Vec<InputCode> = ids.into_iter().map(|id| if id < 2 { InputCode::Modifier(id) } else { InputCode::Key(id) }).collect();
                     strokes.extend(match codes.is_empty() {
                         true => holds.release(|each| *each == key(owner)),
                         false => holds.press(&key(owner), &codes),

@@ -6,93 +6,98 @@ use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 
-use super::action::{Cause, Gesture, Lookout, Progress, Touch};
-use super::driver::{Driver, Open};
-use super::gate::Ticket;
-use super::keeper::{Keeper, State};
-use super::plan::Plan;
+use super::action::{FailureCause, InputGuard, InputOp, PendingInput, StepProgress};
+use super::driver::{InputDriver, OpenInjector};
+use super::gate::GateTicket;
+use super::plan::ActionPlan;
+use super::shared::{CoreState, HelmCore};
 
-use crate::api::{Landing, Route};
+use crate::api::{InputRoute, PointerResult};
 use crate::board;
 use crate::keys::Direction;
-use crate::platform::{InputError, InputResult, Wait};
+use crate::platform::{BusyReason, InputError, InputResult};
 
 const ACTION_LIMIT: Duration = Duration::from_secs(600);
 /// How long an action waits for the person to finish with the pad or an approval.
 const YIELD_LIMIT: Duration = Duration::from_secs(30);
 /// Prompts send no notification when they close, so they are polled.
-const LOOK_EVERY: Duration = Duration::from_millis(25);
-const SOFTWARE_SCROLL_PIECE: u16 = 10;
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+const SOFTWARE_SCROLL_CHUNK: u16 = 10;
 
-pub struct Performance<'a> {
-    pub keeper: &'a Arc<Keeper>,
-    pub plan: &'a Plan,
+pub struct ActionExecutor<'a> {
+    pub core: &'a Arc<HelmCore>,
+    pub plan: &'a ActionPlan,
     pub agent: &'a str,
-    pub ticket: Ticket,
-    pub began: Instant,
+    pub ticket: GateTicket,
+    pub started_at: Instant,
     /// The pointer was moved to a target, and no button has gone down there yet.
-    pub is_aiming: Cell<bool>,
-    pub lookout: RefCell<&'a mut dyn Lookout>,
+    pub has_click_target: Cell<bool>,
+    pub guard: RefCell<&'a mut dyn InputGuard>,
 }
 
-pub fn await_person(
-    keeper: &Keeper,
-    ticket: Ticket,
+pub fn wait_for_person(
+    core: &HelmCore,
+    ticket: GateTicket,
     began: Instant,
-) -> Result<MutexGuard<'_, State>, Cause> {
-    let mut state = keeper.state.lock();
+) -> Result<MutexGuard<'_, CoreState>, FailureCause> {
+    let mut state = core.state.lock();
     let asked = Instant::now();
     loop {
         state.gate.check(ticket)?;
         if began.elapsed() > ACTION_LIMIT {
-            return Err(Cause::TooLong);
-        } else if !state.pad.is_busy() && !keeper.prompts.awaits_approval() {
+            return Err(FailureCause::TooLong);
+        } else if !state.pad.is_busy() && !core.prompts.is_approval_visible() {
             return Ok(state);
         } else if asked.elapsed() > YIELD_LIMIT {
-            return Err(Cause::PersonBusy);
+            return Err(FailureCause::PersonBusy);
         }
-        keeper.wait(&mut state, LOOK_EVERY);
+        core.wait(&mut state, POLL_INTERVAL);
     }
 }
 
-pub fn pause_until(keeper: &Keeper, ticket: Ticket, end: Instant) -> Result<(), Cause> {
-    let mut state = keeper.state.lock();
+pub fn pause_until(core: &HelmCore, ticket: GateTicket, end: Instant) -> Result<(), FailureCause> {
+    let mut state = core.state.lock();
     while let Some(left) = end.checked_duration_since(Instant::now()) {
         state.gate.check(ticket)?;
-        keeper.wait(&mut state, left);
+        core.wait(&mut state, left);
     }
     Ok(())
 }
 
-impl Performance<'_> {
+impl ActionExecutor<'_> {
     /// Waits until the pad is idle and no approval is open, then runs `job` on the input thread.
-    pub fn on_lane<T: Send + 'static>(
+    pub fn on_input_thread<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&mut Driver) -> InputResult<T> + Send + 'static,
-    ) -> Result<T, Cause> {
-        let state = await_person(self.keeper, self.ticket, self.began)?;
-        let counts = !self.plan.simulated && self.lookout.borrow().may_reach_hud();
-        let note_touch = || _ = counts.then(|| self.keeper.note_touch());
-        note_touch();
-        scopeguard::defer!(note_touch());
-        let pending = self.keeper.lane(self.plan.route).ask(job);
+        job: impl FnOnce(&mut InputDriver) -> InputResult<T> + Send + 'static,
+    ) -> Result<T, FailureCause> {
+        let state = wait_for_person(self.core, self.ticket, self.started_at)?;
+        let counts = !self.plan.simulated && self.guard.borrow().may_reach_hud();
+        let record_hud_input = || _ = counts.then(|| self.core.record_hud_input());
+        record_hud_input();
+        scopeguard::defer!(record_hud_input());
+        let pending = self.core.input_thread(self.plan.route).request(job);
         drop(state);
         Ok(pending.wait()?)
     }
 
     /// Waits for the person before asking the guard, since they may change the desktop.
-    pub fn look_out(&self, touch: Touch) -> Result<(), Cause> {
-        drop(await_person(self.keeper, self.ticket, self.began)?);
-        if self.plan.simulated { Ok(()) } else { self.lookout.borrow_mut().allow(touch) }
+    pub fn check_guard(&self, input: PendingInput) -> Result<(), FailureCause> {
+        drop(wait_for_person(self.core, self.ticket, self.started_at)?);
+        if self.plan.simulated { Ok(()) } else { self.guard.borrow_mut().allow(input) }
     }
 
     /// Retries while the back end is busy, leaving the input thread free in between.
-    pub fn patiently<T>(&self, mut attempt: impl FnMut() -> Result<T, Cause>) -> Result<T, Cause> {
+    pub fn retry_while_busy<T>(
+        &self,
+        mut attempt: impl FnMut() -> Result<T, FailureCause>,
+    ) -> Result<T, FailureCause> {
         let began = Instant::now();
         loop {
             match attempt() {
-                Err(Cause::BackEnd(InputError::Busy(wait))) if began.elapsed() < wait.limit() => {
-                    self.pause_until(Instant::now() + Wait::LOOK_EVERY)?
+                Err(FailureCause::BackEnd(InputError::Busy(wait)))
+                    if began.elapsed() < wait.timeout() =>
+                {
+                    self.pause_until(Instant::now() + BusyReason::POLL_INTERVAL)?
                 }
                 outcome => return outcome,
             }
@@ -101,41 +106,44 @@ impl Performance<'_> {
 
     pub fn send(
         &self,
-        input: impl FnOnce(&mut Open) -> InputResult + Send + 'static,
-    ) -> Result<(), Cause> {
-        self.on_lane(|driver| driver.act(input))
+        input: impl FnOnce(&mut OpenInjector) -> InputResult + Send + 'static,
+    ) -> Result<(), FailureCause> {
+        self.on_input_thread(|driver| driver.run_in_action(input))
     }
 
-    pub fn pause_until(&self, end: Instant) -> Result<(), Cause> {
-        pause_until(self.keeper, self.ticket, end)
+    pub fn pause_until(&self, end: Instant) -> Result<(), FailureCause> {
+        pause_until(self.core, self.ticket, end)
     }
 
     pub fn is_on_board(&self) -> bool {
-        self.plan.route == Route::Board && !self.plan.simulated
+        self.plan.route == InputRoute::Board && !self.plan.simulated
     }
 
-    pub fn make(&self, gesture: &Gesture, progress: &mut Progress) -> Result<(), Cause> {
-        match gesture {
-            Gesture::MoveTo(target, over) => self.move_to(*target, *over, progress),
-            Gesture::MoveBy(way, over) => self.move_by(*way, *over),
-            Gesture::Down(grips) => self.hold(grips, progress),
-            Gesture::Up(grips) => {
-                progress.nothing_held = self.keeper.let_go(self.agent, grips)?.is_none();
-                self.keeper.state.lock().gate.check(self.ticket)
+    pub fn execute(&self, op: &InputOp, progress: &mut StepProgress) -> Result<(), FailureCause> {
+        match op {
+            InputOp::MoveTo(target, over) => self.move_to(*target, *over, progress),
+            InputOp::MoveBy(way, over) => self.move_by(*way, *over),
+            InputOp::Down(grips) => self.hold(grips, progress),
+            InputOp::Up(grips) => {
+                progress.nothing_held = self.core.release_held(self.agent, grips)?.is_none();
+                self.core.state.lock().gate.check(self.ticket)
             }
-            Gesture::Tap(grips) => self.tap(grips, progress),
-            Gesture::Text(text) => self.type_text(text, progress),
-            Gesture::Scroll(direction, lines) => self.scroll(*direction, *lines),
-            Gesture::Wait(time) => self.pause_until(Instant::now() + *time),
+            InputOp::Tap(grips) => self.tap(grips, progress),
+            InputOp::Text(text) => self.type_text(text, progress),
+            InputOp::Scroll(direction, lines) => self.scroll(*direction, *lines),
+            InputOp::Wait(time) => self.pause_until(Instant::now() + *time),
         }
     }
 
-    fn scroll(&self, direction: Direction, lines: u16) -> Result<(), Cause> {
-        let piece =
-            if self.is_on_board() { board::MAX_REPORT_REACH as u16 } else { SOFTWARE_SCROLL_PIECE };
+    fn scroll(&self, direction: Direction, lines: u16) -> Result<(), FailureCause> {
+        let piece = if self.is_on_board() {
+            board::MAX_MOVE_PER_REPORT as u16
+        } else {
+            SOFTWARE_SCROLL_CHUNK
+        };
         (0..lines).step_by(piece.into()).try_for_each(|done| {
-            self.patiently(|| {
-                self.look_out(Touch::Pointer)?;
+            self.retry_while_busy(|| {
+                self.check_guard(PendingInput::Pointer)?;
                 self.send(move |open| {
                     open.injector.check_modifiers()?;
                     open.injector.scroll(direction, piece.min(lines - done))
@@ -146,14 +154,14 @@ impl Performance<'_> {
 }
 
 /// The progress that a step would report if it succeeded.
-pub fn rehearse(step: &[Gesture]) -> Progress {
-    let mut progress = Progress { gestures_done: step.len(), ..Progress::default() };
+pub fn simulated_progress(step: &[InputOp]) -> StepProgress {
+    let mut progress = StepProgress { ops_done: step.len(), ..StepProgress::default() };
     for gesture in step {
         match gesture {
-            &Gesture::MoveTo(target, _) => {
-                progress.landings.push(Landing::new(target, target, 0, true))
+            &InputOp::MoveTo(target, _) => {
+                progress.landings.push(PointerResult::new(target, target, 0, true))
             }
-            Gesture::Text(text) => progress.typed += text.chars().count(),
+            InputOp::Text(text) => progress.typed += text.chars().count(),
             _ => {}
         }
     }

@@ -1,6 +1,6 @@
 //! Paths of the config and state files, and the lock that allows one daemon per home.
 
-mod shelf;
+mod store;
 mod watch;
 
 use std::fs::{self, File, TryLockError};
@@ -10,13 +10,13 @@ use std::time::SystemTime;
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
-pub use shelf::{Save, Shelf, Stored};
-pub use watch::Watch;
+pub use store::{Save, StateFile, StateStore};
+pub use watch::PathWatcher;
 
 use crate::platform;
 
-const ADDRESS_MARK: &str = "daemon-at-";
-const STOPPED: &str = "stopped";
+const ADDRESS_MARKER_PREFIX: &str = "daemon-at-";
+const STOPPED_FILE: &str = "stopped";
 
 #[derive(Clone)]
 pub struct Home {
@@ -26,13 +26,13 @@ pub struct Home {
 
 /// Where the running daemon can be reached.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Address {
+pub struct DaemonAddress {
     pub pid: u32,
     pub port: u16,
 }
 
 /// The single-daemon lock. The OS releases it when the process exits, even on a crash.
-pub struct Tenancy {
+pub struct DaemonLock {
     _lock: File,
     home: Home,
 }
@@ -67,7 +67,7 @@ impl Home {
     }
 
     /// Holds the token that the desktop portal issued when the user allowed input.
-    pub fn grant_file(&self) -> PathBuf {
+    pub fn portal_token_file(&self) -> PathBuf {
         self.state_file("portal-token")
     }
 
@@ -76,53 +76,53 @@ impl Home {
         self.state_file("daemon.log")
     }
 
-    pub fn is_occupied(&self) -> bool {
+    pub fn is_locked(&self) -> bool {
         let lock = File::open(self.state_file("daemon.lock"));
         lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Takes the single-daemon lock. Returns `None` if another daemon holds it.
-    pub fn move_in(&self) -> anyhow::Result<Option<Tenancy>> {
+    pub fn try_lock(&self) -> anyhow::Result<Option<DaemonLock>> {
         let path = self.state_file("daemon.lock");
         let failed = || format!("cannot lock {}; check its permissions", path.display());
         let lock = File::create(&path).with_context(failed)?;
         match lock.try_lock() {
-            Ok(()) => Ok(Some(Tenancy { _lock: lock, home: self.clone() })),
+            Ok(()) => Ok(Some(DaemonLock { _lock: lock, home: self.clone() })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).with_context(failed),
         }
     }
 
     /// The last published address. It is stale if the daemon was killed.
-    pub fn address(&self) -> Option<Address> {
+    pub fn address(&self) -> Option<DaemonAddress> {
         let written = read_text(&self.address_file(), 1024).ok();
         let written = written.and_then(|text| serde_json::from_str(&text).ok());
-        written.or_else(|| self.address_marks().next().map(|mark| mark.0))
+        written.or_else(|| self.address_markers().next().map(|mark| mark.0))
     }
 
     /// The fallback for a full disk: empty files with the address in their names.
-    fn address_marks(&self) -> impl Iterator<Item = (Address, PathBuf)> {
+    fn address_markers(&self) -> impl Iterator<Item = (DaemonAddress, PathBuf)> {
         self.state_dir.read_dir().into_iter().flatten().flatten().filter_map(|file| {
             let name = file.file_name().into_string().ok()?;
-            let (pid, port) = name.strip_prefix(ADDRESS_MARK)?.split_once('-')?;
-            Some((Address { pid: pid.parse().ok()?, port: port.parse().ok()? }, file.path()))
+            let (pid, port) = name.strip_prefix(ADDRESS_MARKER_PREFIX)?.split_once('-')?;
+            Some((DaemonAddress { pid: pid.parse().ok()?, port: port.parse().ok()? }, file.path()))
         })
     }
 
     /// Ignores errors: a stale address is harmless, since commands authenticate the daemon.
     fn remove_address(&self) {
         _ = fs::remove_file(self.address_file());
-        self.address_marks().for_each(|(_, mark)| _ = fs::remove_file(mark));
+        self.address_markers().for_each(|(_, mark)| _ = fs::remove_file(mark));
     }
 
     /// Stops bridges from starting the daemon, until it is started or the user logs in again.
     pub fn mark_stopped(&self) -> io::Result<()> {
         platform::create_private_dir(&self.state_dir)?;
-        File::create(self.state_file(STOPPED))?.set_modified(SystemTime::now())
+        File::create(self.state_file(STOPPED_FILE))?.set_modified(SystemTime::now())
     }
 
     pub fn is_stopped(&self) -> bool {
-        match self.state_file(STOPPED).metadata().and_then(|mark| mark.modified()) {
+        match self.state_file(STOPPED_FILE).metadata().and_then(|mark| mark.modified()) {
             Ok(stopped) => platform::login_time().is_none_or(|login| login < stopped),
             Err(error) => error.kind() != io::ErrorKind::NotFound,
         }
@@ -133,18 +133,18 @@ impl Home {
     }
 }
 
-impl Tenancy {
-    pub fn announce(&self, port: u16) -> io::Result<()> {
-        let address = Address { pid: std::process::id(), port };
+impl DaemonLock {
+    pub fn publish_address(&self, port: u16) -> io::Result<()> {
+        let address = DaemonAddress { pid: std::process::id(), port };
         self.home.remove_address();
-        _ = fs::remove_file(self.home.state_file(STOPPED));
-        let mark = self.home.state_file(&format!("{ADDRESS_MARK}{}-{port}", address.pid));
+        _ = fs::remove_file(self.home.state_file(STOPPED_FILE));
+        let mark = self.home.state_file(&format!("{ADDRESS_MARKER_PREFIX}{}-{port}", address.pid));
         fs::write(self.home.address_file(), serde_json::to_vec(&address)?)
             .or_else(|_| File::create(mark).map(drop))
     }
 }
 
-impl Drop for Tenancy {
+impl Drop for DaemonLock {
     fn drop(&mut self) {
         self.home.remove_address();
     }

@@ -8,16 +8,16 @@ use std::sync::Arc;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
-const MAX_LINKS: usize = 40;
+const MAX_SYMLINKS: usize = 40;
 
-pub struct Watch {
+pub struct PathWatcher {
     watcher: RecommendedWatcher,
     entries: Arc<Mutex<Vec<PathBuf>>>,
     folders: BTreeSet<PathBuf>,
 }
 
-impl Watch {
-    pub fn new(on_change: impl Fn() + Send + 'static) -> notify::Result<Watch> {
+impl PathWatcher {
+    pub fn new(on_change: impl Fn() + Send + 'static) -> notify::Result<PathWatcher> {
         let entries: Arc<Mutex<Vec<PathBuf>>> = Arc::default();
         let watched = entries.clone();
         let on_event = move |event: notify::Result<notify::Event>| {
@@ -33,7 +33,7 @@ impl Watch {
         };
         // Ignore read events, or our own reads would trigger another reload.
         let settings = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-        Ok(Watch {
+        Ok(PathWatcher {
             watcher: RecommendedWatcher::new(on_event, settings)?,
             entries,
             folders: BTreeSet::new(),
@@ -41,13 +41,13 @@ impl Watch {
     }
 
     /// Watches these files, or folders and their direct children. Call it again after each change.
-    pub fn aim(&mut self, paths: &[PathBuf]) {
+    pub fn set_paths(&mut self, paths: &[PathBuf]) {
         // Repeat until stable, or a path created before its parent is watched would be missed.
         loop {
             let entries =
-                || -> Vec<_> { paths.iter().flat_map(|path| deciding_entries(path)).collect() };
+                || -> Vec<_> { paths.iter().flat_map(|path| symlink_chain(path)).collect() };
             let before = entries();
-            self.watch(before.clone());
+            self.watch_entries(before.clone());
             if entries() == before {
                 return;
             }
@@ -55,7 +55,7 @@ impl Watch {
     }
 
     /// Folders are watched rather than files, since a rename replaces the file.
-    fn watch(&mut self, entries: Vec<PathBuf>) {
+    fn watch_entries(&mut self, entries: Vec<PathBuf>) {
         *self.entries.lock() = entries.clone();
         let parents = entries.iter().filter_map(|entry| entry.parent().map(Path::to_owned));
         let own = entries.iter().filter(|entry| !entry.is_symlink()).cloned();
@@ -73,7 +73,7 @@ impl Watch {
 }
 
 /// Every symlink on the way to `path`, then the file itself or the first missing component.
-fn deciding_entries(path: &Path) -> Vec<PathBuf> {
+fn symlink_chain(path: &Path) -> Vec<PathBuf> {
     let parts = |path: &Path| -> Vec<PathBuf> { path.iter().rev().map(PathBuf::from).collect() };
     let mut entries = Vec::new();
     let mut reached = PathBuf::new();
@@ -85,7 +85,7 @@ fn deciding_entries(path: &Path) -> Vec<PathBuf> {
         }
         reached.push(part);
         match reached.read_link() {
-            Ok(target) if entries.len() < MAX_LINKS => {
+            Ok(target) if entries.len() < MAX_SYMLINKS => {
                 entries.push(reached.clone());
                 reached.pop();
                 ahead.extend(parts(&target));

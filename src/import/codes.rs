@@ -2,20 +2,20 @@
 
 use std::fmt;
 
-use crate::api::System;
+use crate::api::TargetOs;
 use crate::keys::Key;
 
-impl fmt::Display for System {
+impl fmt::Display for TargetOs {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
-            System::Macos => "macOS",
-            System::Windows => "Windows",
-            System::Linux => "Linux",
+            TargetOs::Macos => "macOS",
+            TargetOs::Windows => "Windows",
+            TargetOs::Linux => "Linux",
         })
     }
 }
 
-pub type Pair = (u32, u16);
+pub type KeyCodePair = (u32, u16);
 
 const QT_SPECIAL: u32 = 1 << 24;
 const X_KEYCODE_OFFSET: u32 = 8;
@@ -46,49 +46,51 @@ const QT_KEYS: [(u32, &str); 4] = [
     (48, "f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12 f13 f14 f15 f16 f17 f18 f19 f20"),
 ];
 
-fn numbered(runs: &'static [(u32, &str)]) -> impl Iterator<Item = (u32, Key)> {
+fn expand_key_table(runs: &'static [(u32, &str)]) -> impl Iterator<Item = (u32, Key)> {
     let names = runs.iter().flat_map(|(first, names)| (*first..).zip(names.split(' ')));
     names
         .filter(|named| named.1 != "_")
         .filter_map(|(number, name)| Some((number, Key::from_name(name)?)))
 }
 
-fn at_position(evdev: u32) -> Option<Key> {
+fn key_from_evdev(evdev: u32) -> Option<Key> {
     Key::all().find(|key| key.us_positions() == u16::try_from(evdev).ok().map(|code| vec![code]))
 }
 
-impl System {
-    pub fn key(self, (first, second): Pair) -> Option<Key> {
+impl TargetOs {
+    pub fn decode_key(self, (first, second): KeyCodePair) -> Option<Key> {
         match self {
             // Qt's code for a letter holds on any layout; punctuation may be in shifted form.
-            System::Macos if (65..=90).contains(&first) => {
+            TargetOs::Macos if (65..=90).contains(&first) => {
                 Key::from_name(&char::from_u32(first)?.to_string())
             }
-            System::Macos => Key::from_mac_code(second),
-            System::Windows => numbered(&VIRTUAL_KEYS).find(|it| it.0 == first).map(|it| it.1),
-            System::Linux => at_position(first),
+            TargetOs::Macos => Key::from_mac_code(second),
+            TargetOs::Windows => {
+                expand_key_table(&VIRTUAL_KEYS).find(|it| it.0 == first).map(|it| it.1)
+            }
+            TargetOs::Linux => key_from_evdev(first),
         }
     }
 
     /// Whether both numbers name the same key on this system.
-    fn is_likely(self, pair: Pair) -> bool {
+    fn is_consistent(self, pair: KeyCodePair) -> bool {
         match self {
-            System::Macos => {
+            TargetOs::Macos => {
                 pair.0 >= QT_SPECIAL || Key::from_mac_code(pair.1).and_then(qt_code) == Some(pair.0)
             }
-            System::Windows => {
-                self.key(pair).is_some_and(|key| at_position(pair.1.into()) == Some(key))
+            TargetOs::Windows => {
+                self.decode_key(pair).is_some_and(|key| key_from_evdev(pair.1.into()) == Some(key))
             }
-            System::Linux => pair.0.checked_add(X_KEYCODE_OFFSET) == Some(pair.1.into()),
+            TargetOs::Linux => pair.0.checked_add(X_KEYCODE_OFFSET) == Some(pair.1.into()),
         }
     }
 
     /// Guesses which system wrote `pairs`: `None` on a tie, and the current one if there are none.
-    pub fn of(pairs: &[Pair]) -> Option<System> {
-        let mut scores = [System::Macos, System::Windows, System::Linux]
-            .map(|it| (pairs.iter().filter(|pair| it.is_likely(**pair)).count(), it));
+    pub fn detect(pairs: &[KeyCodePair]) -> Option<TargetOs> {
+        let mut scores = [TargetOs::Macos, TargetOs::Windows, TargetOs::Linux]
+            .map(|it| (pairs.iter().filter(|pair| it.is_consistent(**pair)).count(), it));
         scores.sort_by_key(|score| score.0);
-        let own = || <System as clap::ValueEnum>::from_str(std::env::consts::OS, true).ok();
+        let own = || <TargetOs as clap::ValueEnum>::from_str(std::env::consts::OS, true).ok();
         if pairs.is_empty() { own() } else { (scores[2].0 > scores[1].0).then_some(scores[2].1) }
     }
 }
@@ -96,7 +98,7 @@ impl System {
 pub fn qt_code(key: Key) -> Option<u32> {
     match key {
         Key::Char(c) => Some(c.to_ascii_uppercase().into()),
-        _ if key == Key::typing(' ') => Some(' '.into()),
-        _ => numbered(&QT_KEYS).find(|it| it.1 == key).map(|it| QT_SPECIAL + it.0),
+        _ if key == Key::for_char(' ') => Some(' '.into()),
+        _ => expand_key_table(&QT_KEYS).find(|it| it.1 == key).map(|it| QT_SPECIAL + it.0),
     }
 }

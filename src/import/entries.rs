@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::codes::Pair;
-use crate::api::System;
+use super::codes::KeyCodePair;
+use crate::api::TargetOs;
 use crate::keys::{Chord, Key};
-use crate::words::shorten;
+use crate::text::shorten;
 
 /// The error says why the entry cannot be converted.
-type Read<T = Value> = Result<T, String>;
+type ConvertResult<T = Value> = Result<T, String>;
 
 const SYMBOLS: [(char, &str); 13] = [
     ('⌘', "command+"),
@@ -26,18 +26,18 @@ const SYMBOLS: [(char, &str); 13] = [
     ('↓', "down"),
 ];
 
-fn pair(text: &str) -> Option<Pair> {
+fn parse_code_pair(text: &str) -> Option<KeyCodePair> {
     let (first, second) = text.split_once(':')?;
     first.trim().parse().ok().zip(second.trim().parse().ok())
 }
 
-pub fn pairs(entry: &str) -> impl Iterator<Item = Pair> {
-    entry.split('|').skip(3).flat_map(|field| field.split(['+', ','])).filter_map(pair)
+pub fn code_pairs(entry: &str) -> impl Iterator<Item = KeyCodePair> {
+    entry.split('|').skip(3).flat_map(|field| field.split(['+', ','])).filter_map(parse_code_pair)
 }
 
 /// Formats a chord with the system's main modifier as `primary`, so that it works on any system.
-fn written(chord: &Chord, system: System) -> String {
-    let primary = if system == System::Macos { "super" } else { "ctrl" };
+fn format_chord(chord: &Chord, system: TargetOs) -> String {
+    let primary = if system == TargetOs::Macos { "super" } else { "ctrl" };
     let names = chord
         .keys()
         .iter()
@@ -46,36 +46,37 @@ fn written(chord: &Chord, system: System) -> String {
     names.collect::<Vec<_>>().join("+")
 }
 
-fn chord(keys: &str, system: System) -> Read<String> {
+fn convert_chord(keys: &str, system: TargetOs) -> ConvertResult<String> {
     let key = |code: &str| {
-        pair(code)
-            .and_then(|it| system.key(it))
+        parse_code_pair(code)
+            .and_then(|it| system.decode_key(it))
             .ok_or_else(|| format!("the key {} is unknown", shorten(code, 24)))
     };
-    let keys = keys.split('+').map(key).collect::<Read<Vec<Key>>>()?;
-    Ok(written(&Chord::new(keys).map_err(|error| error.to_string())?, system))
+    let keys = keys.split('+').map(key).collect::<ConvertResult<Vec<Key>>>()?;
+    Ok(format_chord(&Chord::new(keys).map_err(|error| error.to_string())?, system))
 }
 
-fn keystrokes(shown: &str, keys: &str, system: System) -> Read {
-    let chords = keys.split(',').filter(|it| !it.trim().is_empty()).map(|it| chord(it, system));
-    match &chords.collect::<Read<Vec<_>>>()?[..] {
+fn convert_keystrokes(shown: &str, keys: &str, system: TargetOs) -> ConvertResult {
+    let chords =
+        keys.split(',').filter(|it| !it.trim().is_empty()).map(|it| convert_chord(it, system));
+    match &chords.collect::<ConvertResult<Vec<_>>>()?[..] {
         [] => {
-            let spelt = SYMBOLS
+            let expanded = SYMBOLS
                 .iter()
                 .fold(shown.to_owned(), |text, (symbol, name)| text.replace(*symbol, name));
-            let chord = spelt
+            let chord = expanded
                 .replace("++", "+")
                 .trim_end_matches('+')
                 .parse()
                 .map_err(|_| "it names no keys".to_owned())?;
-            Ok(json!({"chord": written(&chord, system)}))
+            Ok(json!({"chord": format_chord(&chord, system)}))
         }
         [only] => Ok(json!({"chord": only})),
         several => Ok(json!({"steps": several})),
     }
 }
 
-fn labelled(mut binding: Value, label: &str) -> Value {
+fn with_label(mut binding: Value, label: &str) -> Value {
     if !label.trim().is_empty() {
         binding["label"] = label.trim().into();
     }
@@ -83,7 +84,7 @@ fn labelled(mut binding: Value, label: &str) -> Value {
 }
 
 /// What a key does until it is customised.
-pub fn default(action: u16, system: System) -> Read {
+pub fn default_binding(action: u16, system: TargetOs) -> ConvertResult {
     let chord = |chord: &str| json!({"chord": chord});
     Ok(match action {
         1 => chord("b"),
@@ -99,9 +100,9 @@ pub fn default(action: u16, system: System) -> Read {
         110 => json!({"do": "next_layer"}),
         111 => json!({"do": "open_hud"}),
         201 => chord("shift"),
-        203 if system == System::Macos => chord("primary"),
+        203 if system == TargetOs::Macos => chord("primary"),
         203 => chord("right_alt"),
-        204 if system == System::Macos => chord("ctrl"),
+        204 if system == TargetOs::Macos => chord("ctrl"),
         204 => chord("primary"),
         206..=208 => json!({"mouse": (["left", "right", "middle"][usize::from(action - 206)])}),
         209 => json!({"mouse": "left", "clicks": 2}),
@@ -111,19 +112,21 @@ pub fn default(action: u16, system: System) -> Read {
     })
 }
 
-pub fn key(entry: &str, system: System) -> Read {
+pub fn convert_key(entry: &str, system: TargetOs) -> ConvertResult {
     let (label, binding) = match entry.split('|').map(str::trim).collect::<Vec<_>>()[..] {
-        ["1", label, .., shown, keys] => (label, keystrokes(shown, keys, system)),
+        ["1", label, .., shown, keys] => (label, convert_keystrokes(shown, keys, system)),
         ["2", label, held, ..] if let Ok(held @ 1..=11) = held.parse::<u16>() => {
-            (label, default(200 + held, system))
+            (label, default_binding(200 + held, system))
         }
         ["3", label, ..] => (label, Err("it is a function of the driver itself".to_owned())),
         _ => return Err(format!("`{}` is of an unknown kind", shorten(entry, 60))),
     };
-    binding.map(|it| labelled(it, label)).map_err(|why| format!("`{}`: {why}", shorten(label, 40)))
+    binding
+        .map(|it| with_label(it, label))
+        .map_err(|why| format!("`{}`: {why}", shorten(label, 40)))
 }
 
-pub fn wheel(entry: &str, system: System) -> Read {
+pub fn convert_wheel(entry: &str, system: TargetOs) -> ConvertResult {
     let ["4", label, shown_first, shown_second, first, second] =
         entry.split('|').map(str::trim).collect::<Vec<_>>()[..]
     else {
@@ -131,12 +134,12 @@ pub fn wheel(entry: &str, system: System) -> Read {
     };
     let side = |shown: &str, keys: &str| {
         (!(shown.is_empty() && keys.is_empty()))
-            .then(|| keystrokes(shown, keys, system))
+            .then(|| convert_keystrokes(shown, keys, system))
             .transpose()
     };
     match (side(shown_first, first)?, side(shown_second, second)?) {
         (None, None) => Err(format!("`{}` names no keys", shorten(label, 40))),
-        (ccw, cw) => Ok(labelled(json!({"cw": cw, "ccw": ccw}), label)),
+        (ccw, cw) => Ok(with_label(json!({"cw": cw, "ccw": ccw}), label)),
     }
 }
 
@@ -145,10 +148,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::keymap::{KeyBinding, Names, Node};
+    use crate::keymap::{KeyBinding, KeymapNames, ValueNode};
 
-    fn read(entry: &str) -> Read {
-        key(entry, System::of(&Vec::from_iter(pairs(entry))).unwrap())
+    fn read(entry: &str) -> ConvertResult {
+        convert_key(entry, TargetOs::detect(&Vec::from_iter(code_pairs(entry))).unwrap())
     }
 
     #[test]
@@ -168,20 +171,23 @@ mod tests {
             read("1|||29:37+46:54,28:36").unwrap(),
             json!({"steps": ["primary+c", "enter"]})
         );
-        assert_eq!(key("2||3", System::Macos).unwrap(), json!({"chord": "primary"}));
-        assert_eq!(key("2||8", System::Windows).unwrap(), json!({"mouse": "middle"}));
-        assert_eq!(key("1|Fn||0:63", System::Macos).unwrap_err(), "`Fn`: the key 0:63 is unknown");
+        assert_eq!(convert_key("2||3", TargetOs::Macos).unwrap(), json!({"chord": "primary"}));
+        assert_eq!(convert_key("2||8", TargetOs::Windows).unwrap(), json!({"mouse": "middle"}));
+        assert_eq!(
+            convert_key("1|Fn||0:63", TargetOs::Macos).unwrap_err(),
+            "`Fn`: the key 0:63 is unknown"
+        );
         assert!(read("1|Both||30:38+48:56").unwrap_err().contains("both ordinary keys"));
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn whatever_is_carried_over_loads(entry in "[1-4]\\|[a ]{0,2}\\|[⌘z+1-9]{0,2}\\|([0-9]{1,3}:[0-9]{1,2}[+,]?){0,3}") {
-            for system in [System::Macos, System::Windows, System::Linux] {
-                let binding = key(&entry, system);
-                prop_assert!(binding.is_err() || KeyBinding::read(&Node::root(&binding.unwrap()), &Names::default()).is_ok());
+            for system in [TargetOs::Macos, TargetOs::Windows, TargetOs::Linux] {
+                let binding = convert_key(&entry, system);
+                prop_assert!(binding.is_err() || KeyBinding::read(&ValueNode::root(&binding.unwrap()), &KeymapNames::default()).is_ok());
             }
         }
     }

@@ -4,8 +4,8 @@ use anyhow::Context;
 use serde_json::{Map, Value, json};
 
 use super::codes::qt_code;
-use super::{Entry, Layer, Section, Vendor};
-use crate::keymap::{Action, Binding, KeyBinding, Situation, WHEEL, layer_label};
+use super::{VendorKey, VendorKeymap, VendorLayer, VendorSection};
+use crate::keymap::{Binding, BindingResolver, KeyAction, KeyBinding, WHEEL, layer_label};
 use crate::keys::Key;
 
 const LAYERS: usize = 4;
@@ -19,43 +19,45 @@ const MODIFIERS: [(&str, &str, &str); 4] = [
     ("shift", "Shift", "Shift"),
 ];
 
-fn word(value: &Value) -> String {
+fn value_to_string(value: &Value) -> String {
     value
         .as_str()
         .map_or_else(|| value.as_u64().map(|it| it.to_string()).unwrap_or_default(), str::to_owned)
 }
 
-fn entry(key: &Value) -> Entry {
+fn read_entry(key: &Value) -> VendorKey {
     let fields = ["action_type", "label", "human_shortcut", "encoded_keys"]
-        .map(|name| word(&key[name]).replace('|', "/"));
+        .map(|name| value_to_string(&key[name]).replace('|', "/"));
     let text = if key["customized"] == true { fields.join("|") } else { String::new() };
-    Entry { text, default: word(&key["actid"]).parse().ok() }
+    VendorKey { text, default_action: value_to_string(&key["actid"]).parse().ok() }
 }
 
-pub fn read(text: &str) -> anyhow::Result<Vendor> {
+pub fn read(text: &str) -> anyhow::Result<VendorKeymap> {
     let file: Value = serde_json::from_str(text).context("it is not valid JSON")?;
     file["layers"]
         .as_object()
         .context("it has no `layers`; give the adapter's xppen-mappings.json")?;
-    let mut common = Section::default();
+    let mut common = VendorSection::default();
     for (index, ring) in RINGS.into_iter().enumerate() {
         let layer = &file["layers"][layer_label(index + 1)];
-        let keys = (1..=KEYS)
-            .filter_map(|number| Some((number, entry(layer["keys"].get(format!("K{number}"))?))));
-        common
-            .layers
-            .insert(index, Layer { is_enabled: layer["enabled"] == true, keys: keys.collect() });
+        let keys = (1..=KEYS).filter_map(|number| {
+            Some((number, read_entry(layer["keys"].get(format!("K{number}"))?)))
+        });
+        common.layers.insert(
+            index,
+            VendorLayer { is_enabled: layer["enabled"] == true, keys: keys.collect() },
+        );
         let functions = file["ring_sections"][ring]
             .get("wheels")
-            .map(|all| (1..=4).map(|it| word(&all[format!("W{it}")]["payload"])));
+            .map(|all| (1..=4).map(|it| value_to_string(&all[format!("W{it}")]["payload"])));
         common.rings.extend(functions.map(|functions| (index, functions.collect())));
     }
-    Ok(Vendor { common, apps: Vec::new(), is_adapters: true })
+    Ok(VendorKeymap { common, apps: Vec::new(), is_from_adapter: true })
 }
 
 /// A chord in the Mac driver's encoding, where `primary` is Command. `None` for other actions.
 fn keystrokes(binding: &Binding) -> Option<Vec<Value>> {
-    let Action::Chord(chord) = &binding.action else { return None };
+    let KeyAction::Chord(chord) = &binding.action else { return None };
     let stroke = |&key: &Key| {
         let key =
             if Some(key) == Key::from_name("primary") { Key::from_name("super")? } else { key };
@@ -72,15 +74,15 @@ fn keystrokes(binding: &Binding) -> Option<Vec<Value>> {
     chord.keys().iter().map(stroke).collect()
 }
 
-fn spelt(strokes: &[Value]) -> [String; 2] {
+fn format_strokes(strokes: &[Value]) -> [String; 2] {
     let join = |part: fn(&Value) -> String| strokes.iter().map(part).collect::<Vec<_>>().join("+");
-    [join(|it| word(&it["qt_name"])), join(|it| format!("{}:{}", it["qt"], it["mac"]))]
+    [join(|it| value_to_string(&it["qt_name"])), join(|it| format!("{}:{}", it["qt"], it["mac"]))]
 }
 
-fn key(number: u8, binding: Option<&KeyBinding>) -> Value {
+fn export_key(number: u8, binding: Option<&KeyBinding>) -> Value {
     let strokes = binding.and_then(|it| it.tap.as_ref()).and_then(keystrokes);
     let [shown, encoded] =
-        strokes.as_deref().map(spelt).map_or([None, None], |both| both.map(Some));
+        strokes.as_deref().map(format_strokes).map_or([None, None], |both| both.map(Some));
     let mut key = json!({
         "k_index": number, "motid": number, "actid": DEFAULT_ACTIONS[usize::from(number - 1)], "show": true,
         "customized": binding.is_some(), "label": binding.map(KeyBinding::title),
@@ -95,14 +97,14 @@ fn key(number: u8, binding: Option<&KeyBinding>) -> Value {
 
 /// Exports the first pad's first four layers, without app profiles.
 pub fn export(keymap: &std::sync::Arc<crate::keymap::Keymap>, now: &str) -> Value {
-    let situation = Situation::new(keymap.clone());
+    let situation = BindingResolver::new(keymap.clone());
     let mut layers = Map::new();
     let mut rings = Map::new();
     for (index, ring) in RINGS.into_iter().enumerate() {
         let exists = index < keymap.layers.len();
         let bound = |name: &str| exists.then(|| situation.key_on(index, name)).flatten();
         let keys = Map::from_iter(
-            (1..=KEYS).map(|it| (format!("K{it}"), key(it, bound(&format!("K{it}"))))),
+            (1..=KEYS).map(|it| (format!("K{it}"), export_key(it, bound(&format!("K{it}"))))),
         );
         layers.insert(
             layer_label(index + 1),
@@ -112,8 +114,9 @@ pub fn export(keymap: &std::sync::Arc<crate::keymap::Keymap>, now: &str) -> Valu
         let modes = exists.then(|| situation.modes_on(index, WHEEL)).flatten().unwrap_or_default();
         let function = |number: usize| {
             let wheel = keymap.wheels.get(modes.get(number - 1)?)?;
-            let [first, second] = [&wheel.ccw, &wheel.cw]
-                .map(|side| spelt(&side.as_ref().and_then(keystrokes).unwrap_or_default()));
+            let [first, second] = [&wheel.ccw, &wheel.cw].map(|side| {
+                format_strokes(&side.as_ref().and_then(keystrokes).unwrap_or_default())
+            });
             let label = wheel.label.as_deref().unwrap_or_default().replace('|', "/");
             Some(["4", &label, &first[0], &second[0], &first[1], &second[1]].join("|"))
         };

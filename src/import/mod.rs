@@ -10,54 +10,54 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Context;
-pub use convert::Imported;
+pub use convert::ImportedKeymap;
 pub use mappings::export;
 
-use crate::api::System;
+use crate::api::TargetOs;
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// The vendor's keymap, whichever file it came in.
 #[derive(Default)]
-struct Vendor {
-    common: Section,
+struct VendorKeymap {
+    common: VendorSection,
     /// Each app's program path and section.
-    apps: Vec<(String, Section)>,
+    apps: Vec<(String, VendorSection)>,
     /// Read from the adapter's file. It gives five keys fixed functions, whatever their defaults.
-    is_adapters: bool,
+    is_from_adapter: bool,
 }
 
 /// Layers and their wheel functions, both by index.
 #[derive(Default)]
-struct Section {
-    layers: BTreeMap<usize, Layer>,
+struct VendorSection {
+    layers: BTreeMap<usize, VendorLayer>,
     rings: BTreeMap<usize, Vec<String>>,
 }
 
 #[derive(Default)]
-struct Layer {
+struct VendorLayer {
     is_enabled: bool,
     /// By key number.
-    keys: BTreeMap<u8, Entry>,
+    keys: BTreeMap<u8, VendorKey>,
 }
 
-struct Entry {
+struct VendorKey {
     /// Empty unless it was customised.
     text: String,
-    default: Option<u16>,
+    default_action: Option<u16>,
 }
 
 /// Parses either format. Without `system`, guesses it from the key codes.
-pub fn read(text: &str, system: Option<System>) -> anyhow::Result<Imported> {
+pub fn read(text: &str, system: Option<TargetOs>) -> anyhow::Result<ImportedKeymap> {
     let text = text.trim_start_matches('\u{feff}').trim_start();
     let vendor = if text.starts_with('{') { mappings::read(text)? } else { xml::read(text)? };
     convert::convert(&vendor, system)
 }
 
-pub fn find() -> anyhow::Result<PathBuf> {
-    let places = usual_places();
-    places.iter().find(|place| place.is_file()).cloned().with_context(|| {
-        let tried: String = places.iter().map(|place| format!("\n  {}", place.display())).collect();
+pub fn find_driver_config() -> anyhow::Result<PathBuf> {
+    let paths = default_paths();
+    paths.iter().find(|place| place.is_file()).cloned().with_context(|| {
+        let tried: String = paths.iter().map(|place| format!("\n  {}", place.display())).collect();
         format!(
             "the driver's config.xml is in none of its usual places; name the file. Tried:{tried}"
         )
@@ -65,7 +65,7 @@ pub fn find() -> anyhow::Result<PathBuf> {
 }
 
 /// Where the driver keeps its file, on any of the three systems.
-fn usual_places() -> Vec<PathBuf> {
+fn default_paths() -> Vec<PathBuf> {
     let set = |name: &str| std::env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
     if let Some(named) = set("XPPEN_CONFIG") {
         return vec![named];

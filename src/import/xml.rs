@@ -3,7 +3,7 @@
 use anyhow::Context;
 use roxmltree::{Document, Node};
 
-use super::{Entry, Layer, Section, Vendor};
+use super::{VendorKey, VendorKeymap, VendorLayer, VendorSection};
 
 fn child<'a>(node: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
     node.children().find(|child| child.tag_name().name().eq_ignore_ascii_case(name))
@@ -18,19 +18,22 @@ fn text(node: Node) -> String {
     node.text().filter(|_| attribute(node, "id") != Some("0")).unwrap_or_default().trim().to_owned()
 }
 
-fn section(node: Node) -> Section {
-    let mut section = Section::default();
+fn section(node: Node) -> VendorSection {
+    let mut section = VendorSection::default();
     for (index, suffix) in ["", "_1", "_2", "_3"].into_iter().enumerate() {
         if let Some(layer) = child(node, &format!("K{suffix}")) {
-            let entry = |key: Node| Entry {
+            let entry = |key: Node| VendorKey {
                 text: text(key),
-                default: attribute(key, "Actid").and_then(|it| it.parse().ok()),
+                default_action: attribute(key, "Actid").and_then(|it| it.parse().ok()),
             };
             let keys = (1..=11)
                 .filter_map(|number| Some((number, entry(child(layer, &format!("K{number}"))?))));
             section.layers.insert(
                 index,
-                Layer { is_enabled: attribute(layer, "id") != Some("0"), keys: keys.collect() },
+                VendorLayer {
+                    is_enabled: attribute(layer, "id") != Some("0"),
+                    keys: keys.collect(),
+                },
             );
         }
         if let Some(ring) = child(node, &format!("R{suffix}")) {
@@ -42,7 +45,7 @@ fn section(node: Node) -> Section {
     section
 }
 
-pub fn read(text: &str) -> anyhow::Result<Vendor> {
+pub fn read(text: &str) -> anyhow::Result<VendorKeymap> {
     let document = Document::parse(text)
         .context("it is neither sound XML nor JSON; give the driver's config.xml")?;
     let pad = child(document.root_element(), "ACK05").context(
@@ -55,5 +58,5 @@ pub fn read(text: &str) -> anyhow::Result<Vendor> {
         (path.unwrap_or_default().trim().to_owned(), section(app))
     };
     let common = section(child(pad, "CommonAPP").context("its ACK05 section has no CommonAPP")?);
-    Ok(Vendor { common, apps: apps.map(app).collect(), is_adapters: false })
+    Ok(VendorKeymap { common, apps: apps.map(app).collect(), is_from_adapter: false })
 }

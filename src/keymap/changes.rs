@@ -7,17 +7,17 @@ use super::{Binding, Bindings, KeyBinding, Keymap, Wheel};
 const UNBOUND: &str = "nothing";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Change {
+pub struct KeymapChange {
     /// Such as `K5 on layer "Edit"`.
-    place: String,
+    location: String,
     before: String,
     after: String,
     pub needs_approval: bool,
 }
 
 /// What is bound in one place.
-struct Entry {
-    place: String,
+struct DiffEntry {
+    location: String,
     content: String,
     needs_approval: bool,
 }
@@ -36,61 +36,74 @@ fn describe_all<'a>(parts: impl Iterator<Item = (&'static str, &'a Binding)>) ->
     parts.map(|(name, it)| format!("{name}: {}", describe(it))).collect::<Vec<_>>().join("; ")
 }
 
-impl Entry {
-    fn of_key(place: String, key: &KeyBinding) -> Entry {
+impl DiffEntry {
+    fn of_key(place: String, key: &KeyBinding) -> DiffEntry {
         let content = key.plain().map_or_else(|| describe_all(key.gestures()), describe);
         let needs_approval = key.gestures().any(|(_, it)| it.action.needs_approval());
-        Entry { place, content: labelled(key.label.as_ref(), content), needs_approval }
+        DiffEntry {
+            location: place,
+            content: labelled(key.label.as_ref(), content),
+            needs_approval,
+        }
     }
 
-    fn of_wheel(place: String, wheel: &Wheel) -> Entry {
+    fn of_wheel(place: String, wheel: &Wheel) -> DiffEntry {
         let sides = [("cw", &wheel.cw), ("ccw", &wheel.ccw)];
         let mut content =
             describe_all(sides.into_iter().filter_map(|(name, it)| Some((name, it.as_ref()?))));
         if (wheel.divisor, wheel.acceleration) != (1, 1) {
             content += &format!("; divisor {}, acceleration {}", wheel.divisor, wheel.acceleration);
         }
-        let needs_approval = wheel.sides().any(|side| side.action.needs_approval());
-        Entry { place, content: labelled(wheel.label.as_ref(), content), needs_approval }
+        let needs_approval = wheel.bindings().any(|side| side.action.needs_approval());
+        DiffEntry {
+            location: place,
+            content: labelled(wheel.label.as_ref(), content),
+            needs_approval,
+        }
     }
 }
 
-impl Change {
-    fn between(before: Option<&Entry>, after: Option<&Entry>) -> Change {
-        let content = |it: Option<&Entry>| it.map_or(UNBOUND, |it| &it.content).to_owned();
-        Change {
-            place: after.or(before).map(|it| it.place.clone()).unwrap_or_default(),
+impl KeymapChange {
+    fn between(before: Option<&DiffEntry>, after: Option<&DiffEntry>) -> KeymapChange {
+        let content = |it: Option<&DiffEntry>| it.map_or(UNBOUND, |it| &it.content).to_owned();
+        KeymapChange {
+            location: after.or(before).map(|it| it.location.clone()).unwrap_or_default(),
             before: content(before),
             after: content(after),
             needs_approval: after.is_some_and(|it| it.needs_approval),
         }
     }
 
-    pub fn of_wheel(place: String, before: Option<&Wheel>, after: Option<&Wheel>) -> Change {
-        let [before, after] = [before, after].map(|it| Some(Entry::of_wheel(place.clone(), it?)));
-        Change::between(before.as_ref(), after.as_ref())
+    pub fn of_wheel(place: String, before: Option<&Wheel>, after: Option<&Wheel>) -> KeymapChange {
+        let [before, after] =
+            [before, after].map(|it| Some(DiffEntry::of_wheel(place.clone(), it?)));
+        KeymapChange::between(before.as_ref(), after.as_ref())
     }
 
     pub fn lines(&self) -> [String; 2] {
-        let Change { place, before, after, .. } = self;
+        let KeymapChange { location: place, before, after, .. } = self;
         [format!("{place}, before: {before}"), format!("{place}, after: {after}")]
     }
 }
 
 impl Keymap {
     /// All bindings, under map keys that stay the same when a layer is moved or renamed.
-    fn entries(&self) -> BTreeMap<String, Entry> {
+    fn entries(&self) -> BTreeMap<String, DiffEntry> {
         let mut all = BTreeMap::new();
         let mut add = |scope: String, place: String, bindings: &Bindings| {
             let keys = bindings
                 .keys
                 .iter()
-                .map(|(key, it)| (key, Entry::of_key(format!("{key} {place}"), it)));
+                .map(|(key, it)| (key, DiffEntry::of_key(format!("{key} {place}"), it)));
             let wheels = bindings.wheels.iter().map(|(wheel, modes)| {
                 let place = format!("the {wheel} {place}");
                 (
                     wheel,
-                    Entry { place, content: format!("the modes {modes:?}"), needs_approval: false },
+                    DiffEntry {
+                        location: place,
+                        content: format!("the modes {modes:?}"),
+                        needs_approval: false,
+                    },
                 )
             });
             for (control, entry) in keys.chain(wheels) {
@@ -100,7 +113,7 @@ impl Keymap {
                 all.insert(free.unwrap_or_default(), entry);
             }
         };
-        add("all".to_owned(), "on every layer".to_owned(), &self.everywhere);
+        add("all".to_owned(), "on every layer".to_owned(), &self.global);
         for layer in &self.layers {
             add(
                 format!("layer {}", layer.id),
@@ -116,19 +129,21 @@ impl Keymap {
         }
         let wheels = self.wheels.iter();
         all.extend(wheels.map(|(name, it)| {
-            (format!("wheel {name}"), Entry::of_wheel(format!("the wheel mode {name:?}"), it))
+            (format!("wheel {name}"), DiffEntry::of_wheel(format!("the wheel mode {name:?}"), it))
         }));
         all
     }
 
     /// Lists the differences, with those that need approval first so that none is overlooked.
-    pub fn changes_to(&self, new: &Keymap) -> Vec<Change> {
+    pub fn changes_to(&self, new: &Keymap) -> Vec<KeymapChange> {
         let before = self.entries();
         let after = new.entries();
         let gone = before.keys().filter(|key| !after.contains_key(*key));
-        let all =
-            after.keys().chain(gone).map(|key| Change::between(before.get(key), after.get(key)));
-        let mut changes: Vec<Change> = all.filter(|it| it.before != it.after).collect();
+        let all = after
+            .keys()
+            .chain(gone)
+            .map(|key| KeymapChange::between(before.get(key), after.get(key)));
+        let mut changes: Vec<KeymapChange> = all.filter(|it| it.before != it.after).collect();
         changes.sort_by_key(|change| !change.needs_approval);
         changes
     }

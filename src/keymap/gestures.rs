@@ -5,49 +5,49 @@
 
 use std::time::Instant;
 
-use super::situation::Situation;
-use super::{Binding, KeyBinding, pair};
+use super::resolver::BindingResolver;
+use super::{Binding, KeyBinding, pair_name};
 
-pub enum Decision {
+pub enum GestureEvent {
     Begin(String, Binding),
     End(String),
 }
 
 #[derive(Default)]
-pub struct Gestures {
-    undecided: Option<Undecided>,
+pub struct GestureRecognizer {
+    pending: Option<PendingGesture>,
     /// The key pairs that are currently down.
     pairs: Vec<String>,
 }
 
-struct Undecided {
+struct PendingGesture {
     key: String,
     /// The key's binding at the time of the press.
     binding: KeyBinding,
-    stage: Stage,
+    stage: GestureStage,
     due: Instant,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum GestureStage {
     /// Pressed at that time; the other key of a pair may still follow.
-    Alone(Instant),
+    AwaitingPair(Instant),
     Down,
     /// Tapped once.
-    Up,
+    AwaitingDouble,
 }
 
-fn begin(key: &str, binding: Option<Binding>) -> Vec<Decision> {
-    Vec::from_iter(binding.map(|binding| Decision::Begin(key.to_owned(), binding)))
+fn begin(key: &str, binding: Option<Binding>) -> Vec<GestureEvent> {
+    Vec::from_iter(binding.map(|binding| GestureEvent::Begin(key.to_owned(), binding)))
 }
 
-fn tap(key: &str, binding: KeyBinding) -> Vec<Decision> {
-    begin(key, binding.tap).into_iter().chain([Decision::End(key.to_owned())]).collect()
+fn tap(key: &str, binding: KeyBinding) -> Vec<GestureEvent> {
+    begin(key, binding.tap).into_iter().chain([GestureEvent::End(key.to_owned())]).collect()
 }
 
-impl Gestures {
+impl GestureRecognizer {
     pub fn deadline(&self) -> Option<Instant> {
-        self.undecided.as_ref().map(|undecided| undecided.due)
+        self.pending.as_ref().map(|undecided| undecided.due)
     }
 
     /// Completes a double tap or pair with this press. On `None`, call `interrupt`, then `press`.
@@ -55,44 +55,53 @@ impl Gestures {
         &mut self,
         key: &str,
         now: Instant,
-        situation: &Situation,
-    ) -> Option<Vec<Decision>> {
-        let first = self.undecided.as_ref()?;
+        resolver: &BindingResolver,
+    ) -> Option<Vec<GestureEvent>> {
+        let first = self.pending.as_ref()?;
         match first.stage {
-            Stage::Up if first.key == key => {
-                Some(begin(key, self.undecided.take()?.binding.double))
+            GestureStage::AwaitingDouble if first.key == key => {
+                Some(begin(key, self.pending.take()?.binding.double))
             }
-            Stage::Alone(_) => {
-                let both = pair(&first.key, key);
-                let binding = situation.key(&both)?.clone();
-                self.undecided = None;
+            GestureStage::AwaitingPair(_) => {
+                let both = pair_name(&first.key, key);
+                let binding = resolver.key(&both)?.clone();
+                self.pending = None;
                 self.pairs.push(both.clone());
-                Some(self.down(both, binding, now, situation))
+                Some(self.down(both, binding, now, resolver))
             }
             _ => None,
         }
     }
 
     /// Decides the gesture as another control is used. A `hold` that acts as a modifier applies.
-    pub fn interrupt(&mut self) -> Vec<Decision> {
-        let Some(Undecided { key, binding, stage, .. }) = self.undecided.take() else {
+    pub fn interrupt(&mut self) -> Vec<GestureEvent> {
+        let Some(PendingGesture { key, binding, stage, .. }) = self.pending.take() else {
             return Vec::new();
         };
-        match binding.hold.clone().filter(|hold| hold.action.is_shift()) {
-            _ if stage == Stage::Up => tap(&key, binding),
+        match binding.hold.clone().filter(|hold| hold.action.acts_as_modifier()) {
+            _ if stage == GestureStage::AwaitingDouble => tap(&key, binding),
             None if binding.hold.is_some() => tap(&key, binding),
             shift => begin(&key, shift.or(binding.tap)),
         }
     }
 
-    pub fn press(&mut self, key: &str, now: Instant, situation: &Situation) -> Vec<Decision> {
-        let binding = situation.key(key).cloned().unwrap_or_default();
-        if !situation.is_in_pair(key) {
-            return self.down(key.to_owned(), binding, now, situation);
+    pub fn press(
+        &mut self,
+        key: &str,
+        now: Instant,
+        resolver: &BindingResolver,
+    ) -> Vec<GestureEvent> {
+        let binding = resolver.key(key).cloned().unwrap_or_default();
+        if !resolver.is_in_pair(key) {
+            return self.down(key.to_owned(), binding, now, resolver);
         }
-        let due = now + situation.keymap.timing.together;
-        self.undecided =
-            Some(Undecided { key: key.to_owned(), binding, stage: Stage::Alone(now), due });
+        let due = now + resolver.keymap.timing.together;
+        self.pending = Some(PendingGesture {
+            key: key.to_owned(),
+            binding,
+            stage: GestureStage::AwaitingPair(now),
+            due,
+        });
         Vec::new()
     }
 
@@ -101,13 +110,13 @@ impl Gestures {
         key: String,
         binding: KeyBinding,
         at: Instant,
-        situation: &Situation,
-    ) -> Vec<Decision> {
+        resolver: &BindingResolver,
+    ) -> Vec<GestureEvent> {
         if binding.hold.is_none() && binding.double.is_none() {
             return begin(&key, binding.tap);
         }
-        let due = at + situation.keymap.timing.hold;
-        self.undecided = Some(Undecided { key, binding, stage: Stage::Down, due });
+        let due = at + resolver.keymap.timing.hold;
+        self.pending = Some(PendingGesture { key, binding, stage: GestureStage::Down, due });
         Vec::new()
     }
 
@@ -117,31 +126,33 @@ impl Gestures {
         key: &str,
         is_lost: bool,
         now: Instant,
-        situation: &Situation,
-    ) -> Vec<Decision> {
+        resolver: &BindingResolver,
+    ) -> Vec<GestureEvent> {
         let both = self.pairs.extract_if(.., |both| both.split('+').any(|it| it == key)).last();
         let key = both.unwrap_or_else(|| key.to_owned());
         match self
-            .undecided
-            .take_if(|it| it.key == key && it.stage != Stage::Up)
+            .pending
+            .take_if(|it| it.key == key && it.stage != GestureStage::AwaitingDouble)
             .filter(|_| !is_lost)
         {
             Some(first) if first.binding.double.is_some() => {
-                let due = now + situation.keymap.timing.double;
-                self.undecided = Some(Undecided { stage: Stage::Up, due, ..first });
+                let due = now + resolver.keymap.timing.double;
+                self.pending =
+                    Some(PendingGesture { stage: GestureStage::AwaitingDouble, due, ..first });
                 Vec::new()
             }
             Some(only) => tap(&key, only.binding),
-            None => vec![Decision::End(key)],
+            None => vec![GestureEvent::End(key)],
         }
     }
 
-    pub fn poll(&mut self, now: Instant, situation: &Situation) -> Option<Vec<Decision>> {
-        let Undecided { key, binding, stage, .. } = self.undecided.take_if(|it| it.due <= now)?;
+    pub fn poll(&mut self, now: Instant, resolver: &BindingResolver) -> Option<Vec<GestureEvent>> {
+        let PendingGesture { key, binding, stage, .. } =
+            self.pending.take_if(|it| it.due <= now)?;
         Some(match stage {
-            Stage::Alone(at) => self.down(key, binding, at, situation),
-            Stage::Down => begin(&key, binding.hold.or(binding.tap)),
-            Stage::Up => tap(&key, binding),
+            GestureStage::AwaitingPair(at) => self.down(key, binding, at, resolver),
+            GestureStage::Down => begin(&key, binding.hold.or(binding.tap)),
+            GestureStage::AwaitingDouble => tap(&key, binding),
         })
     }
 }

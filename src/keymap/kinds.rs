@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use super::{Action, Binding, Mistake, Names, Node, Switch, Table, Verb};
+use super::{
+    Binding, BuiltinAction, FieldTable, KeyAction, KeymapNames, LayerSwitch, ParseError, ValueNode,
+};
 use crate::api::{Params, find_operation, validation};
 use crate::keys::{Button, Chord, Direction, Key, KeyError};
 use crate::program::Program;
-use crate::words::shorten;
+use crate::text::shorten;
 
 const MAX_TEXT_CHARS: usize = 4096;
 const MAX_ARGUMENTS: usize = 256;
@@ -16,131 +18,129 @@ const MAX_WAIT_MS: u64 = 60_000;
 
 const MAX_TIME_LIMIT_MS: u64 = 3_600_000;
 
-pub type ReadAction = fn(&Node, &Table, &Names) -> Result<Action, Mistake>;
+pub type ActionParser = fn(&ValueNode, &FieldTable, &KeymapNames) -> Result<KeyAction, ParseError>;
 
 /// Each kind of action: the field that selects it, its optional extra fields, and its parser.
 #[rustfmt::skip]
-pub const KINDS: &[(&str, &[&str], ReadAction)] = &[
+pub const KINDS: &[(&str, &[&str], ActionParser)] = &[
     ("chord", &[], |node, _, _| chord(node)),
     ("text", &[], |node, _, _| text(node)),
     ("scroll", &["lines"], |node, table, _| scroll(node, table)),
     ("mouse", &["clicks"], |node, table, _| mouse(node, table)),
     ("run", &["timeout_ms", "detach"], |node, table, _| with_limit(Program::read(node)?, node, table)),
     ("steps", &[], |node, _, names| steps(node, names)),
-    ("do", &[], |node, _, _| node.choice("verb", Verb::NAMES).map(Action::Verb)),
-    ("layer", &[], |node, _, names| names.switch(Switch::Go, node)),
-    ("hold_layer", &[], |node, _, names| names.switch(Switch::Hold, node)),
-    ("toggle_layer", &[], |node, _, names| names.switch(Switch::Toggle, node)),
-    ("hold_wheel", &[], |node, _, names| names.wheel(node).map(Action::Wheel)),
-    ("agent", &[], |node, _, _| Ok(Action::Agent(shorten(content(node)?, MAX_LABEL_CHARS)))),
+    ("do", &[], |node, _, _| node.choice("verb", BuiltinAction::NAMES).map(KeyAction::Builtin)),
+    ("layer", &[], |node, _, names| names.switch(LayerSwitch::Go, node)),
+    ("hold_layer", &[], |node, _, names| names.switch(LayerSwitch::Hold, node)),
+    ("toggle_layer", &[], |node, _, names| names.switch(LayerSwitch::Toggle, node)),
+    ("hold_wheel", &[], |node, _, names| names.wheel(node).map(KeyAction::Wheel)),
+    ("agent", &[], |node, _, _| Ok(KeyAction::Agent(shorten(non_empty_text(node)?, MAX_LABEL_CHARS)))),
     ("call", &["params"], |node, table, _| call(node, table)),
     // The forms that the shortcut-remote adapter uses.
-    ("applescript", &[], |node, _, _| Ok(Action::AppleScript(content(node)?.to_owned()))),
+    ("applescript", &[], |node, _, _| Ok(KeyAction::AppleScript(non_empty_text(node)?.to_owned()))),
     ("command", &["args", "timeout_ms", "detach"], |node, table, _| command(node, table)),
     ("mac_code", &["modifiers"], |node, table, _| mac_code(node, table)),
 ];
 
 impl Program {
     /// Reads an argv such as `["notify-send", "hello"]`, with the default time limit.
-    pub fn read(node: &Node) -> Result<Program, Mistake> {
+    pub fn read(node: &ValueNode) -> Result<Program, ParseError> {
         let argv = arguments(node, "the program and each argument apart: [\"echo\", \"hi\"]")?;
         match argv.split_first() {
             Some((name, args)) if !name.trim().is_empty() => Ok(Program::new(name, args.to_vec())),
-            _ => Err(node.mistake("no program is named", "start the list with the program")),
+            _ => Err(node.error("no program is named", "start the list with the program")),
         }
     }
 }
 
-pub fn label(node: &Node) -> Result<String, Mistake> {
+pub fn label(node: &ValueNode) -> Result<String, ParseError> {
     Ok(shorten(node.text()?, MAX_LABEL_CHARS))
 }
 
 /// Text of limited length and without NUL, so that it can be a process argument.
-fn bounded<'a>(node: &Node<'a>) -> Result<&'a str, Mistake> {
+fn bounded_text<'a>(node: &ValueNode<'a>) -> Result<&'a str, ParseError> {
     let text = node.text()?;
     if text.chars().count() > MAX_TEXT_CHARS {
         let message = format!("this is longer than {MAX_TEXT_CHARS} characters");
-        return Err(
-            node.mistake(message, "shorten it, or move it into a script and run the script")
-        );
+        return Err(node.error(message, "shorten it, or move it into a script and run the script"));
     }
     if text.contains('\0') {
-        return Err(node.mistake("this holds a NUL character", "remove it"));
+        return Err(node.error("this holds a NUL character", "remove it"));
     }
     Ok(text)
 }
 
-fn content<'a>(node: &Node<'a>) -> Result<&'a str, Mistake> {
-    match bounded(node)? {
-        "" => Err(node.mistake("this is empty", "fill it in, or remove the binding")),
+fn non_empty_text<'a>(node: &ValueNode<'a>) -> Result<&'a str, ParseError> {
+    match bounded_text(node)? {
+        "" => Err(node.error("this is empty", "fill it in, or remove the binding")),
         text => Ok(text),
     }
 }
 
-fn arguments(node: &Node, example: &str) -> Result<Vec<String>, Mistake> {
+fn arguments(node: &ValueNode, example: &str) -> Result<Vec<String>, ParseError> {
     let items = node.items(example)?;
     if items.len() > MAX_ARGUMENTS {
         let message = format!("more than {MAX_ARGUMENTS} arguments");
-        return Err(node.mistake(message, "move them into a script and run the script"));
+        return Err(node.error(message, "move them into a script and run the script"));
     }
-    items.iter().map(|item| bounded(item).map(str::to_owned)).collect()
+    items.iter().map(|item| bounded_text(item).map(str::to_owned)).collect()
 }
 
-pub fn chord(node: &Node) -> Result<Action, Mistake> {
-    let chord = bounded(node)?.parse();
-    chord.map(Action::Chord).map_err(|error| key_mistake(node, &error))
+pub fn chord(node: &ValueNode) -> Result<KeyAction, ParseError> {
+    let chord = bounded_text(node)?.parse();
+    chord.map(KeyAction::Chord).map_err(|error| key_parse_error(node, &error))
 }
 
-fn key_mistake(node: &Node, error: &KeyError) -> Mistake {
-    node.mistake(error.to_string(), error.hint())
+fn key_parse_error(node: &ValueNode, error: &KeyError) -> ParseError {
+    node.error(error.to_string(), error.hint())
 }
 
-fn text(node: &Node) -> Result<Action, Mistake> {
-    let text = content(node)?.replace("\r\n", "\n");
+fn text(node: &ValueNode) -> Result<KeyAction, ParseError> {
+    let text = non_empty_text(node)?.replace("\r\n", "\n");
     match text.chars().find(|&c| c.is_control() && c != '\n' && c != '\t') {
-        Some(control) => Err(node.mistake(
+        Some(control) => Err(node.error(
             format!("the control character {control:?} cannot be typed"),
             "only newline and tab can; press other keys with a chord",
         )),
-        None => Ok(Action::Text(text)),
+        None => Ok(KeyAction::Text(text)),
     }
 }
 
-fn scroll(node: &Node, table: &Table) -> Result<Action, Mistake> {
+fn scroll(node: &ValueNode, table: &FieldTable) -> Result<KeyAction, ParseError> {
     let lines = table.read("lines", |lines| lines.number(1..=100))?;
-    Ok(Action::Scroll(node.choice("direction", Direction::NAMES)?, lines.unwrap_or(1)))
+    Ok(KeyAction::Scroll(node.choice("direction", Direction::NAMES)?, lines.unwrap_or(1)))
 }
 
-fn mouse(node: &Node, table: &Table) -> Result<Action, Mistake> {
+fn mouse(node: &ValueNode, table: &FieldTable) -> Result<KeyAction, ParseError> {
     let clicks = table.read("clicks", |clicks| clicks.number(1..=3))?;
-    Ok(Action::Mouse(node.choice("button", Button::NAMES)?, clicks.unwrap_or(1)))
+    Ok(KeyAction::Mouse(node.choice("button", Button::NAMES)?, clicks.unwrap_or(1)))
 }
 
-fn call(node: &Node, table: &Table) -> Result<Action, Mistake> {
+fn call(node: &ValueNode, table: &FieldTable) -> Result<KeyAction, ParseError> {
     let name = node.text()?.trim().to_lowercase();
     let operation = find_operation(&name, true)
-        .map_err(|error| node.mistake(error.message, "docs/operations.md lists them"))?;
+        .map_err(|error| node.error(error.message, "docs/operations.md lists them"))?;
     let given = table.get("params");
     let mut params = Params::new();
-    for (name, value) in given.map(Node::entries).transpose()?.unwrap_or_default() {
+    for (name, value) in given.map(ValueNode::entries).transpose()?.unwrap_or_default() {
         params.insert(name.trim().to_lowercase(), value.value.clone());
     }
     validation::check(operation, &mut params.clone()).map_err(|error| {
         let hint = format!("`padhelm call introspect` describes {name}");
-        given.unwrap_or(node).mistake(error.message, hint)
+        given.unwrap_or(node).error(error.message, hint)
     })?;
-    Ok(Action::Call(operation, params))
+    Ok(KeyAction::Call(operation, params))
 }
 
-pub fn is_step(action: &Action) -> bool {
-    use Action::*;
+pub fn is_step(action: &KeyAction) -> bool {
+    use KeyAction::*;
     matches!(
         action,
         Chord(_) | Text(_) | Scroll(..) | Mouse(..) | Run(_) | AppleScript(_) | Call(..)
     )
 }
 
-fn steps(node: &Node, names: &Names) -> Result<Action, Mistake> {
+fn steps(node: &ValueNode, names: &KeymapNames) -> Result<KeyAction, ParseError> {
     let items = node.items("[\"primary+s\", { wait_ms = 100 }, \"f5\"]")?;
     let mut steps = Vec::new();
     let mut pause = Duration::ZERO;
@@ -152,9 +152,10 @@ fn steps(node: &Node, names: &Names) -> Result<Action, Mistake> {
             pause += Duration::from_millis(wait.unwrap_or(0));
             continue;
         }
-        let action =
-            Some(Binding::read_brief(item, names)?.action).filter(is_step).ok_or_else(|| {
-                item.mistake(
+        let action = Some(Binding::read_momentary(item, names)?.action)
+            .filter(is_step)
+            .ok_or_else(|| {
+                item.error(
                     "this cannot be a step",
                     "use a chord, text, scroll, mouse, run, call or wait_ms",
                 )
@@ -163,42 +164,46 @@ fn steps(node: &Node, names: &Names) -> Result<Action, Mistake> {
     }
     if steps.is_empty() || items.len() > MAX_STEPS {
         let message = format!("a macro has 1 to {MAX_STEPS} steps, and not all of them waits");
-        return Err(node.mistake(message, "add or remove steps"));
+        return Err(node.error(message, "add or remove steps"));
     }
-    Ok(Action::Macro(steps))
+    Ok(KeyAction::Macro(steps))
 }
 
-fn command(node: &Node, table: &Table) -> Result<Action, Mistake> {
+fn command(node: &ValueNode, table: &FieldTable) -> Result<KeyAction, ParseError> {
     let args =
         table.read("args", |args| arguments(args, "each argument apart: [\"-n\", \"1\"]"))?;
-    with_limit(Program::new(content(node)?, args.unwrap_or_default()), node, table)
+    with_limit(Program::new(non_empty_text(node)?, args.unwrap_or_default()), node, table)
 }
 
-fn with_limit(program: Program, node: &Node, table: &Table) -> Result<Action, Mistake> {
-    let detach = table.read("detach", Node::flag)?.unwrap_or(false);
+fn with_limit(
+    program: Program,
+    node: &ValueNode,
+    table: &FieldTable,
+) -> Result<KeyAction, ParseError> {
+    let detach = table.read("detach", ValueNode::flag)?.unwrap_or(false);
     let limit = match table.read("timeout_ms", |limit| limit.number(1..=MAX_TIME_LIMIT_MS))? {
         Some(_) if detach => {
             let message = "a detached program has no time limit";
-            return Err(node.mistake(message, "remove `detach` or `timeout_ms`"));
+            return Err(node.error(message, "remove `detach` or `timeout_ms`"));
         }
         Some(ms) => Some(Duration::from_millis(ms)),
         None => None,
     };
-    Ok(Action::Run(Program { limit, is_detached: detach, ..program }))
+    Ok(KeyAction::Run(Program { limit, is_detached: detach, ..program }))
 }
 
-fn mac_code(node: &Node, table: &Table) -> Result<Action, Mistake> {
+fn mac_code(node: &ValueNode, table: &FieldTable) -> Result<KeyAction, ParseError> {
     // Command becomes `primary`, so that a Mac shortcut keeps its meaning on other systems.
     const MODIFIERS: &[(&str, &str)] =
         &[("command", "primary"), ("option", "alt"), ("control", "ctrl"), ("shift", "shift")];
     let code = node.number(0..=255)?;
     let key = Key::from_mac_code(code).ok_or_else(|| {
-        node.mistake(format!("no key has the Mac code {code}"), "name the key with `chord` instead")
+        node.error(format!("no key has the Mac code {code}"), "name the key with `chord` instead")
     })?;
     let mut keys = Vec::new();
     for item in table.read("modifiers", |list| list.items("[\"command\"]"))?.unwrap_or_default() {
         keys.extend(Key::from_name(item.choice("modifier", MODIFIERS)?));
     }
     keys.push(key);
-    Chord::new(keys).map(Action::Chord).map_err(|error| key_mistake(node, &error))
+    Chord::new(keys).map(KeyAction::Chord).map_err(|error| key_parse_error(node, &error))
 }

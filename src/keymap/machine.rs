@@ -5,106 +5,106 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::gestures::{Decision, Gestures};
-use super::macros::Macros;
-use super::situation::{Front, Situation};
-use super::spin::Spin;
-use super::{Action, Binding, Control, Keymap, Layer, Switch, Turn, Verb, Wheel};
+use super::gestures::{GestureEvent, GestureRecognizer};
+use super::macros::MacroPlayer;
+use super::resolver::{BindingResolver, Foreground};
+use super::wheel_steps::TickAccumulator;
+use super::{Binding, BuiltinAction, Control, KeyAction, Keymap, Layer, LayerSwitch, Turn, Wheel};
 
 #[derive(Debug, PartialEq)]
-pub enum Effect {
-    Start(Control, Binding, Manner),
+pub enum KeymapEffect {
+    Start(Control, Binding, TriggerKind),
     /// Release the keys or buttons that this control pressed.
     End(Control),
     /// The layer changed to this one, counted from 1.
     Layer(Control, usize),
     /// A wheel changed its mode.
-    Mode,
+    WheelMode,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Manner {
+pub enum TriggerKind {
     /// Keys and buttons stay down until the control's `End`.
     Held,
     /// One of many, from a wheel or a repeating key.
-    Pulse,
+    Repeat,
     /// The macro with this id goes on once `handle_step_done` is called.
-    Step(u64),
+    MacroStep(u64),
 }
 
-pub struct Machine {
-    situation: Situation,
-    gestures: Gestures,
-    macros: Macros,
-    spins: BTreeMap<String, Spin>,
+pub struct KeymapMachine {
+    resolver: BindingResolver,
+    gestures: GestureRecognizer,
+    macros: MacroPlayer,
+    tick_accumulators: BTreeMap<String, TickAccumulator>,
     /// Each held key's active binding, and when it next repeats.
     down: BTreeMap<String, (Binding, Option<Instant>)>,
     /// The keys that just cancelled their macro. The rest of that gesture is ignored until then.
-    ending: Option<(String, Instant)>,
-    effects: Vec<Effect>,
+    cancel_gesture: Option<(String, Instant)>,
+    effects: Vec<KeymapEffect>,
 }
 
-impl Machine {
-    pub fn new(keymap: Arc<Keymap>) -> Machine {
+impl KeymapMachine {
+    pub fn new(keymap: Arc<Keymap>) -> KeymapMachine {
         let gestures = Default::default();
         let macros = Default::default();
-        let spins = Default::default();
+        let tick_accumulators = Default::default();
         let down = Default::default();
         let effects = Default::default();
-        Machine {
-            situation: Situation::new(keymap),
+        KeymapMachine {
+            resolver: BindingResolver::new(keymap),
             gestures,
             macros,
-            spins,
+            tick_accumulators: tick_accumulators,
             down,
-            ending: None,
+            cancel_gesture: None,
             effects,
         }
     }
 
-    pub fn situation(&self) -> &Situation {
-        &self.situation
+    pub fn resolver(&self) -> &BindingResolver {
+        &self.resolver
     }
 
     pub fn keymap(&self) -> &Arc<Keymap> {
-        &self.situation.keymap
+        &self.resolver.keymap
     }
 
     /// Keys that are down stay down, and still end when they come up.
     pub fn set_keymap(&mut self, keymap: Arc<Keymap>) {
-        self.situation.set_keymap(keymap);
+        self.resolver.set_keymap(keymap);
     }
 
     /// The active layer, counted from 1.
     pub fn layer(&self) -> usize {
-        self.situation.layer() + 1
+        self.resolver.layer() + 1
     }
 
-    pub fn active(&self) -> &Layer {
-        &self.keymap().layers[self.situation.layer()]
+    pub fn active_layer(&self) -> &Layer {
+        &self.keymap().layers[self.resolver.layer()]
     }
 
     /// Returns false, and changes nothing, if there is no such layer.
     pub fn set_layer(&mut self, layer: usize) -> bool {
         let exists = (1..=self.keymap().layers.len()).contains(&layer);
         if exists {
-            self.situation.switch(Switch::Go, layer - 1, "");
+            self.resolver.switch(LayerSwitch::Go, layer - 1, "");
         }
         exists
     }
 
-    pub fn set_wheel(&mut self, wheel: Option<Wheel>) {
-        self.situation.set_wheel = wheel;
+    pub fn set_wheel_override(&mut self, wheel: Option<Wheel>) {
+        self.resolver.wheel_override = wheel;
     }
 
-    pub fn handle_front(&mut self, front: Front) {
-        if front.is_locked {
+    pub fn handle_foreground(&mut self, foreground: Foreground) {
+        if foreground.is_locked {
             self.macros.end(|_, binding| !binding.when_locked);
             let barred = self.down.iter().filter(|(_, (binding, _))| !binding.when_locked);
             let barred: Vec<String> = barred.map(|(key, _)| key.clone()).collect();
             barred.iter().for_each(|key| self.end(key));
         }
-        self.situation.front = front;
+        self.resolver.foreground = foreground;
     }
 
     /// Handles simultaneous presses. Layer keys go before ordinary keys, so that those use the new
@@ -113,10 +113,13 @@ impl Machine {
         self.handle_time(now);
         let mut keys: Vec<&String> = keys.iter().collect();
         keys.sort_by_key(|key| {
-            match self.situation.key(key).and_then(|it| it.plain()).map(|it| &it.action) {
-                _ if self.situation.is_in_pair(key) => 3,
-                Some(Action::Verb(Verb::Voice)) => 0,
-                Some(Action::Verb(Verb::NextLayer | Verb::PreviousLayer) | Action::Layer(..)) => 1,
+            match self.resolver.key(key).and_then(|it| it.plain()).map(|it| &it.action) {
+                _ if self.resolver.is_in_pair(key) => 3,
+                Some(KeyAction::Builtin(BuiltinAction::Voice)) => 0,
+                Some(
+                    KeyAction::Builtin(BuiltinAction::NextLayer | BuiltinAction::PreviousLayer)
+                    | KeyAction::Layer(..),
+                ) => 1,
                 _ => 2,
             }
         });
@@ -126,44 +129,50 @@ impl Machine {
 
     fn press(&mut self, key: &str, now: Instant) {
         let has_key = |keys: &str| keys.split('+').any(|it| it == key);
-        if self.ending.take().is_some_and(|(keys, until)| has_key(&keys) && now <= until) {
+        if self.cancel_gesture.take().is_some_and(|(keys, until)| has_key(&keys) && now <= until) {
             return;
         } else if let Some(control) = self.macros.end(|control, _| has_key(&control.to_string())) {
             let keys = control.to_string();
             let has_more =
-                keys != key || self.situation.key(key).is_some_and(|it| it.double.is_some());
-            self.ending = has_more
+                keys != key || self.resolver.key(key).is_some_and(|it| it.double.is_some());
+            self.cancel_gesture = has_more
                 .then(|| (keys, now + self.keymap().timing.hold + self.keymap().timing.double));
             return;
         }
-        let decisions = self.gestures.complete(key, now, &self.situation).unwrap_or_else(|| {
+        let decisions = self.gestures.complete(key, now, &self.resolver).unwrap_or_else(|| {
             // First, since it may change the layer.
             self.interrupt(now);
-            self.gestures.press(key, now, &self.situation)
+            self.gestures.press(key, now, &self.resolver)
         });
-        self.follow(decisions, now);
+        self.apply_decisions(decisions, now);
     }
 
     fn interrupt(&mut self, now: Instant) {
         let decisions = self.gestures.interrupt();
-        self.follow(decisions, now);
+        self.apply_decisions(decisions, now);
     }
 
     /// `is_lost` means that the key was released because its pad disconnected.
     pub fn handle_release(&mut self, key: &str, is_lost: bool, now: Instant) {
         self.handle_time(now);
-        let decisions = self.gestures.release(key, is_lost, now, &self.situation);
-        self.follow(decisions, now);
+        let decisions = self.gestures.release(key, is_lost, now, &self.resolver);
+        self.apply_decisions(decisions, now);
         self.handle_time(now);
     }
 
     pub fn handle_tick(&mut self, name: &str, turn: Turn, now: Instant) {
         self.handle_time(now);
         self.interrupt(now);
-        let Some(wheel) = self.situation.wheel_on(self.situation.layer(), name) else { return };
-        let steps = self.spins.entry(name.to_owned()).or_default().handle_tick(wheel, turn, now);
-        for binding in std::iter::repeat_n(wheel.side(turn).cloned(), steps as usize).flatten() {
-            self.start(Control::Wheel(name.to_owned()), binding, Manner::Pulse, now);
+        let Some(wheel) = self.resolver.wheel_on(self.resolver.layer(), name) else { return };
+        let steps = self
+            .tick_accumulators
+            .entry(name.to_owned())
+            .or_default()
+            .handle_tick(wheel, turn, now);
+        for binding in
+            std::iter::repeat_n(wheel.binding_for(turn).cloned(), steps as usize).flatten()
+        {
+            self.start(Control::Wheel(name.to_owned()), binding, TriggerKind::Repeat, now);
         }
         self.handle_time(now);
     }
@@ -184,36 +193,37 @@ impl Machine {
     }
 
     pub fn handle_time(&mut self, now: Instant) {
-        while let Some(decisions) = self.gestures.poll(now, &self.situation) {
-            self.follow(decisions, now);
+        while let Some(decisions) = self.gestures.poll(now, &self.resolver) {
+            self.apply_decisions(decisions, now);
         }
         while let Some((control, step, id)) = self.macros.poll_step(now) {
-            self.effects.push(Effect::Start(control, step, Manner::Step(id)));
+            self.effects.push(KeymapEffect::Start(control, step, TriggerKind::MacroStep(id)));
         }
         for (key, (binding, due)) in &mut self.down {
             if due.is_some_and(|due| due <= now) {
-                *due = Some(now + self.situation.keymap.timing.repeat);
-                self.effects.push(Effect::Start(
+                *due = Some(now + self.resolver.keymap.timing.repeat);
+                self.effects.push(KeymapEffect::Start(
                     Control::Key(key.clone()),
                     binding.clone(),
-                    Manner::Pulse,
+                    TriggerKind::Repeat,
                 ));
             }
         }
     }
 
-    pub fn take_effects(&mut self) -> Vec<Effect> {
+    pub fn take_effects(&mut self) -> Vec<KeymapEffect> {
         std::mem::take(&mut self.effects)
     }
 
-    fn follow(&mut self, decisions: Vec<Decision>, now: Instant) {
+    fn apply_decisions(&mut self, decisions: Vec<GestureEvent>, now: Instant) {
         for decision in decisions {
             match decision {
-                Decision::End(key) => self.end(&key),
-                Decision::Begin(key, binding) => {
+                GestureEvent::End(key) => self.end(&key),
+                GestureEvent::Begin(key, binding) => {
                     let due = binding.repeats.then(|| now + self.keymap().timing.repeat_delay);
-                    let manner = if binding.repeats { Manner::Pulse } else { Manner::Held };
-                    if self.start(Control::Key(key.clone()), binding.clone(), manner, now) {
+                    let trigger =
+                        if binding.repeats { TriggerKind::Repeat } else { TriggerKind::Held };
+                    if self.start(Control::Key(key.clone()), binding.clone(), trigger, now) {
                         self.down.insert(key, (binding, due));
                     }
                 }
@@ -222,32 +232,39 @@ impl Machine {
     }
 
     /// Returns false if the screen is locked and the binding lacks `when_locked`.
-    fn start(&mut self, control: Control, binding: Binding, manner: Manner, now: Instant) -> bool {
-        if self.situation.front.is_locked && !binding.when_locked {
+    fn start(
+        &mut self,
+        control: Control,
+        binding: Binding,
+        trigger: TriggerKind,
+        now: Instant,
+    ) -> bool {
+        if self.resolver.foreground.is_locked && !binding.when_locked {
             return false;
         }
         let before = self.layer();
         let name = control.to_string();
         match &binding.action {
-            Action::Verb(Verb::NextLayer) => self.situation.step_layer(true),
-            Action::Verb(Verb::PreviousLayer) => self.situation.step_layer(false),
-            Action::Layer(switch, layer) => {
+            KeyAction::Builtin(BuiltinAction::NextLayer) => self.resolver.step_layer(true),
+            KeyAction::Builtin(BuiltinAction::PreviousLayer) => self.resolver.step_layer(false),
+            KeyAction::Layer(switch, layer) => {
                 // A reload may have removed the layer.
                 let layer = self.keymap().names().layer_index(layer);
-                layer.into_iter().for_each(|layer| self.situation.switch(*switch, layer, &name));
+                layer.into_iter().for_each(|layer| self.resolver.switch(*switch, layer, &name));
             }
-            Action::Verb(Verb::NextWheel) => {
-                self.situation.next_wheel(&name);
-                self.effects.push(Effect::Mode);
+            KeyAction::Builtin(BuiltinAction::NextWheel) => {
+                self.resolver.next_wheel(&name);
+                self.effects.push(KeymapEffect::WheelMode);
             }
-            Action::Wheel(wheel) => {
-                self.situation.hold_wheel(&name, wheel);
-                self.effects.push(Effect::Mode);
+            KeyAction::Wheel(wheel) => {
+                self.resolver.hold_wheel(&name, wheel);
+                self.effects.push(KeymapEffect::WheelMode);
             }
-            Action::Macro(steps) => self.macros.start(control.clone(), &binding, steps, now),
-            _ => self.effects.push(Effect::Start(control.clone(), binding, manner)),
+            KeyAction::Macro(steps) => self.macros.start(control.clone(), &binding, steps, now),
+            _ => self.effects.push(KeymapEffect::Start(control.clone(), binding, trigger)),
         }
-        self.effects.extend((self.layer() != before).then(|| Effect::Layer(control, self.layer())));
+        self.effects
+            .extend((self.layer() != before).then(|| KeymapEffect::Layer(control, self.layer())));
         true
     }
 
@@ -255,13 +272,13 @@ impl Machine {
         let Some((binding, _)) = self.down.remove(key) else { return };
         let before = self.layer();
         let control = Control::Key(key.to_owned());
-        self.situation.handle_release(key);
+        self.resolver.handle_release(key);
         self.effects.extend(match binding.action {
-            Action::Chord(_) | Action::Mouse(_, 1) if !binding.repeats => {
-                Some(Effect::End(control))
+            KeyAction::Chord(_) | KeyAction::Mouse(_, 1) if !binding.repeats => {
+                Some(KeymapEffect::End(control))
             }
-            Action::Wheel(_) => Some(Effect::Mode),
-            _ => (self.layer() != before).then(|| Effect::Layer(control, self.layer())),
+            KeyAction::Wheel(_) => Some(KeymapEffect::WheelMode),
+            _ => (self.layer() != before).then(|| KeymapEffect::Layer(control, self.layer())),
         });
     }
 }

@@ -3,49 +3,49 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::{Action, Binding, Control};
+use super::{Binding, Control, KeyAction};
 
 /// Text is typed in chunks of this many characters, so that a macro can be stopped between them.
-const TEXT_PIECE: usize = 32;
+const TEXT_CHUNK_CHARS: usize = 32;
 
 #[derive(Default)]
-pub struct Macros {
-    playing: Vec<Playing>,
+pub struct MacroPlayer {
+    playing: Vec<RunningMacro>,
     last_id: u64,
 }
 
-struct Playing {
+struct RunningMacro {
     id: u64,
     control: Control,
     binding: Binding,
-    steps: VecDeque<(Duration, Action)>,
+    steps: VecDeque<(Duration, KeyAction)>,
     /// When the next step is due. `None` while a step is running.
     due: Option<Instant>,
 }
 
-fn in_pieces((pause, action): &(Duration, Action)) -> Vec<(Duration, Action)> {
-    let Action::Text(text) = action else { return vec![(*pause, action.clone())] };
+fn split_text_step((pause, action): &(Duration, KeyAction)) -> Vec<(Duration, KeyAction)> {
+    let KeyAction::Text(text) = action else { return vec![(*pause, action.clone())] };
     let chars: Vec<char> = text.chars().collect();
     let pauses = [*pause].into_iter().chain(std::iter::repeat(Duration::ZERO));
     pauses
-        .zip(chars.chunks(TEXT_PIECE).map(|piece| Action::Text(String::from_iter(piece))))
+        .zip(chars.chunks(TEXT_CHUNK_CHARS).map(|piece| KeyAction::Text(String::from_iter(piece))))
         .collect()
 }
 
-impl Macros {
+impl MacroPlayer {
     /// Does nothing if that control's macro is already playing.
     pub fn start(
         &mut self,
         control: Control,
         binding: &Binding,
-        steps: &[(Duration, Action)],
+        steps: &[(Duration, KeyAction)],
         now: Instant,
     ) {
         if self.playing.iter().all(|playing| playing.control != control) {
-            let steps: VecDeque<_> = steps.iter().flat_map(in_pieces).collect();
+            let steps: VecDeque<_> = steps.iter().flat_map(split_text_step).collect();
             let due = steps.front().map(|step| now + step.0);
             self.last_id += 1;
-            self.playing.push(Playing {
+            self.playing.push(RunningMacro {
                 id: self.last_id,
                 control,
                 binding: binding.clone(),

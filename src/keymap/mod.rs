@@ -4,30 +4,30 @@ mod action;
 mod changes;
 mod failures;
 mod gestures;
-mod identity;
 mod kinds;
+mod layer_ids;
 mod machine;
 mod macros;
 mod names;
 mod node;
 mod pacer;
 mod parse;
-mod situation;
-mod spin;
+mod resolver;
+mod wheel_steps;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-pub use action::{Action, Binding, Switch, Verb};
-pub use changes::Change;
-pub use failures::Failures;
-pub use machine::{Effect, Machine, Manner};
-pub use names::Names;
-pub use node::{Mistake, Node, Step, Table};
+pub use action::{Binding, BuiltinAction, KeyAction, LayerSwitch};
+pub use changes::KeymapChange;
+pub use failures::FailureTracker;
+pub use machine::{KeymapEffect, KeymapMachine, TriggerKind};
+pub use names::KeymapNames;
+pub use node::{FieldTable, ParseError, PathSegment, ValueNode};
 pub use pacer::Pacer;
+pub use resolver::{BindingResolver, Foreground};
 use serde::Serialize;
-pub use situation::{Front, Situation};
 
 /// The name of a pad's first wheel.
 pub const WHEEL: &str = "wheel";
@@ -36,10 +36,10 @@ pub const WHEEL: &str = "wheel";
 #[derive(Debug, PartialEq)]
 pub struct Keymap {
     /// The bindings that apply unless the layer or the app binds the control.
-    pub everywhere: Bindings,
+    pub global: Bindings,
     pub layers: Vec<Layer>,
     pub last_layer_id: u64,
-    pub apps: Vec<App>,
+    pub apps: Vec<AppProfile>,
     /// By lower-case name.
     pub wheels: BTreeMap<String, Wheel>,
     pub timing: Timing,
@@ -63,7 +63,7 @@ pub struct Layer {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct App {
+pub struct AppProfile {
     /// Lower-case substrings of the app's name. Any one of them is a match.
     pub matches: Vec<String>,
     /// The index of the layer that the profile is limited to.
@@ -119,21 +119,21 @@ pub fn split_pad(control: &str) -> Option<(&str, &str)> {
     control.split_once('.').filter(|(pad, _)| !pad.contains('+'))
 }
 
-pub fn pair(one: &str, other: &str) -> String {
+pub fn pair_name(one: &str, other: &str) -> String {
     format!("{}+{}", one.min(other), one.max(other))
 }
 
 impl Keymap {
-    pub fn names(&self) -> Names {
+    pub fn names(&self) -> KeymapNames {
         let layers = self.layers.iter().map(|layer| layer.name.clone()).collect();
-        Names { layers, wheels: self.wheels.keys().cloned().collect() }
+        KeymapNames { layers, wheels: self.wheels.keys().cloned().collect() }
     }
 
     fn tables(&self) -> impl Iterator<Item = &Bindings> {
         let layers = self.layers.iter();
         let apps = self.apps.iter();
         let others = layers.map(|layer| &layer.bindings).chain(apps.map(|app| &app.bindings));
-        [&self.everywhere].into_iter().chain(others)
+        [&self.global].into_iter().chain(others)
     }
 
     pub fn bindings(&self) -> impl Iterator<Item = &Binding> {
@@ -147,7 +147,7 @@ impl Keymap {
         keys.chain(
             self.wheels
                 .iter()
-                .flat_map(|(name, wheel)| wheel.sides().map(|it| (name.as_str(), it))),
+                .flat_map(|(name, wheel)| wheel.bindings().map(|it| (name.as_str(), it))),
         )
     }
 
@@ -159,7 +159,7 @@ impl Keymap {
 }
 
 impl Layer {
-    pub fn usual_name(index: usize) -> String {
+    pub fn default_name(index: usize) -> String {
         format!("Layer {}", index + 1)
     }
 }
@@ -192,14 +192,14 @@ impl Control {
 }
 
 impl Wheel {
-    pub fn side(&self, turn: Turn) -> Option<&Binding> {
+    pub fn binding_for(&self, turn: Turn) -> Option<&Binding> {
         match turn {
             Turn::Cw => self.cw.as_ref(),
             Turn::Ccw => self.ccw.as_ref(),
         }
     }
 
-    pub fn sides(&self) -> impl Iterator<Item = &Binding> {
+    pub fn bindings(&self) -> impl Iterator<Item = &Binding> {
         self.cw.iter().chain(&self.ccw)
     }
 }

@@ -1,16 +1,16 @@
 //! The layers and wheels that a binding may refer to.
 
-use super::{Action, Mistake, Node, Switch};
-use crate::words::{choose_from, shorten};
+use super::{KeyAction, LayerSwitch, ParseError, ValueNode};
+use crate::text::{shorten, suggest_or_list};
 
 #[derive(Default)]
-pub struct Names {
+pub struct KeymapNames {
     pub layers: Vec<String>,
     /// In lower case.
     pub wheels: Vec<String>,
 }
 
-impl Names {
+impl KeymapNames {
     /// The index of the layer with this number, or else with this name.
     pub fn layer_index(&self, layer: &str) -> Option<usize> {
         let layer = layer.trim().to_lowercase();
@@ -20,7 +20,7 @@ impl Names {
     }
 
     /// An error message for each layer name that is a duplicate or a number.
-    pub fn clashes(&self) -> impl Iterator<Item = String> {
+    pub fn name_conflicts(&self) -> impl Iterator<Item = String> {
         self.layers.iter().enumerate().filter_map(|(index, name)| {
             let is_same =
                 |other: &String| other.trim().to_lowercase() == name.trim().to_lowercase();
@@ -33,31 +33,35 @@ impl Names {
         })
     }
 
-    pub fn layer(&self, node: &Node) -> Result<usize, Mistake> {
-        let given = node.word();
+    pub fn layer(&self, node: &ValueNode) -> Result<usize, ParseError> {
+        let given = node.scalar_text();
         self.layer_index(&given).ok_or_else(|| {
             let hint = format!(
                 "use 1 to {}, or a name; {}",
                 self.layers.len(),
-                choose_from(&given, &self.layers)
+                suggest_or_list(&given, &self.layers)
             );
-            node.mistake(format!("there is no layer `{}`", shorten(&given, 40)), hint)
+            node.error(format!("there is no layer `{}`", shorten(&given, 40)), hint)
         })
     }
 
-    pub(super) fn switch(&self, switch: Switch, node: &Node) -> Result<Action, Mistake> {
-        self.layer(node).map(|_| Action::Layer(switch, node.word().to_lowercase()))
+    pub(super) fn switch(
+        &self,
+        switch: LayerSwitch,
+        node: &ValueNode,
+    ) -> Result<KeyAction, ParseError> {
+        self.layer(node).map(|_| KeyAction::Layer(switch, node.scalar_text().to_lowercase()))
     }
 
-    pub fn wheel(&self, node: &Node) -> Result<String, Mistake> {
+    pub fn wheel(&self, node: &ValueNode) -> Result<String, ParseError> {
         let name = node.text()?.trim();
         self.wheels.iter().find(|it| **it == name.to_lowercase()).cloned().ok_or_else(|| {
             let name = shorten(name, 40);
             let hint = match self.wheels.is_empty() {
                 true => format!("add a [wheels.{name}] section"),
-                false => choose_from(&name, &self.wheels),
+                false => suggest_or_list(&name, &self.wheels),
             };
-            node.mistake(format!("there is no wheel `{name}`"), hint)
+            node.error(format!("there is no wheel `{name}`"), hint)
         })
     }
 }

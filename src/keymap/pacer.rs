@@ -98,7 +98,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn work_never_overlaps_or_trails(

@@ -1,21 +1,24 @@
 //! Reads bindings and wheels. The config file and the operations take the same shapes.
 
 use super::kinds::{KINDS, chord, is_step, label};
-use super::{Action, Binding, KeyBinding, Mistake, Names, Node, Switch, Table, Wheel};
+use super::{
+    Binding, FieldTable, KeyAction, KeyBinding, KeymapNames, LayerSwitch, ParseError, ValueNode,
+    Wheel,
+};
 
-const ON_ANY_BINDING: [&str; 3] = ["label", "repeat", "when_locked"];
+const COMMON_FIELDS: [&str; 3] = ["label", "repeat", "when_locked"];
 const GESTURES: [&str; 3] = ["tap", "hold", "double"];
 
 impl Binding {
     pub fn fields() -> Vec<&'static str> {
         let fields = KINDS.iter().flat_map(|(kind, options, _)| [kind].into_iter().chain(*options));
-        let mut known: Vec<&str> = fields.copied().chain(ON_ANY_BINDING).collect();
+        let mut known: Vec<&str> = fields.copied().chain(COMMON_FIELDS).collect();
         known.sort_unstable();
         known.dedup();
         known
     }
 
-    fn read(node: &Node, names: &Names) -> Result<Binding, Mistake> {
+    fn read(node: &ValueNode, names: &KeymapNames) -> Result<Binding, ParseError> {
         if !node.value.is_object() {
             return chord(node).map(Binding::from);
         }
@@ -24,15 +27,18 @@ impl Binding {
         let Some((&(kind, options, read), value)) = found else {
             let kinds: Vec<&str> = KINDS.iter().map(|kind| kind.0).collect();
             let hint = format!("give it one of: {}", kinds.join(", "));
-            return Err(node.mistake("this binding has no action", hint));
+            return Err(node.error("this binding has no action", hint));
         };
         let belongs =
-            |name: &str| name == kind || ON_ANY_BINDING.contains(&name) || options.contains(&name);
+            |name: &str| name == kind || COMMON_FIELDS.contains(&name) || options.contains(&name);
         if let Some((name, stray)) = table.fields().find(|(name, _)| !belongs(name)) {
             let message = format!("`{name}` does not go with `{kind}`");
-            return Err(stray.misnamed(message, "a binding has one action; remove one of the two"));
+            return Err(
+                stray.name_error(message, "a binding has one action; remove one of the two")
+            );
         }
-        let [repeats, when_locked] = ["repeat", "when_locked"].map(|it| table.read(it, Node::flag));
+        let [repeats, when_locked] =
+            ["repeat", "when_locked"].map(|it| table.read(it, ValueNode::flag));
         let binding = Binding {
             action: read(value, &table, names)?,
             label: table.read("label", label)?,
@@ -40,19 +46,25 @@ impl Binding {
             when_locked: when_locked? == Some(true),
         };
         if binding.repeats && !is_step(&binding.action) {
-            return Err(node.mistake(format!("`{kind}` cannot repeat"), "remove `repeat`"));
+            return Err(node.error(format!("`{kind}` cannot repeat"), "remove `repeat`"));
         }
         Ok(binding)
     }
 
     /// Reads a binding for a wheel tick, a tap or a macro step, where no key stays down.
-    pub(super) fn read_brief(node: &Node, names: &Names) -> Result<Binding, Mistake> {
+    pub(super) fn read_momentary(
+        node: &ValueNode,
+        names: &KeymapNames,
+    ) -> Result<Binding, ParseError> {
         let binding = Binding::read(node, names)?;
         if binding.repeats
-            || matches!(binding.action, Action::Layer(Switch::Hold, _) | Action::Wheel(_))
+            || matches!(
+                binding.action,
+                KeyAction::Layer(LayerSwitch::Hold, _) | KeyAction::Wheel(_)
+            )
         {
             let message = "this lasts as long as a key is held, and none is held here";
-            return Err(node.mistake(message, "bind it to a key of its own, or to a key's `hold`"));
+            return Err(node.error(message, "bind it to a key of its own, or to a key's `hold`"));
         }
         Ok(binding)
     }
@@ -64,12 +76,12 @@ impl Binding {
 }
 
 impl KeyBinding {
-    pub fn read(node: &Node, names: &Names) -> Result<KeyBinding, Mistake> {
+    pub fn read(node: &ValueNode, names: &KeymapNames) -> Result<KeyBinding, ParseError> {
         let table = node
             .value
             .is_object()
             .then(|| node.table(&[&Binding::fields()[..], &GESTURES].concat()));
-        let has_gesture = |table: &Table| GESTURES.iter().any(|it| table.get(it).is_some());
+        let has_gesture = |table: &FieldTable| GESTURES.iter().any(|it| table.get(it).is_some());
         let Some(table) = table.transpose()?.filter(has_gesture) else {
             return Ok(KeyBinding {
                 tap: Some(Binding::read(node, names)?),
@@ -80,10 +92,10 @@ impl KeyBinding {
             table.fields().find(|it| it.0 != "label" && !GESTURES.contains(&it.0))
         {
             let message = format!("`{name}` does not go beside `tap`, `hold` or `double`");
-            return Err(stray.misnamed(message, "move it inside the gesture that it is for"));
+            return Err(stray.name_error(message, "move it inside the gesture that it is for"));
         }
         let hold = table.read("hold", |node| Binding::read(node, names))?;
-        let read_tap = if hold.is_some() { Binding::read_brief } else { Binding::read };
+        let read_tap = if hold.is_some() { Binding::read_momentary } else { Binding::read };
         Ok(KeyBinding {
             tap: table.read("tap", |node| read_tap(node, names))?,
             double: table.read("double", |node| Binding::read(node, names))?,
@@ -96,17 +108,17 @@ impl KeyBinding {
 impl Wheel {
     pub const FIELDS: [&str; 5] = ["cw", "ccw", "label", "divisor", "acceleration"];
 
-    pub fn read(node: &Node, names: &Names) -> Result<Wheel, Mistake> {
+    pub fn read(node: &ValueNode, names: &KeymapNames) -> Result<Wheel, ParseError> {
         let table = node.table(&Wheel::FIELDS)?;
         let wheel = Wheel {
             label: table.read("label", label)?,
-            cw: table.read("cw", |node| Binding::read_brief(node, names))?,
-            ccw: table.read("ccw", |node| Binding::read_brief(node, names))?,
+            cw: table.read("cw", |node| Binding::read_momentary(node, names))?,
+            ccw: table.read("ccw", |node| Binding::read_momentary(node, names))?,
             divisor: table.read("divisor", |node| node.number(1..=100))?.unwrap_or(1),
             acceleration: table.read("acceleration", |node| node.number(1..=10))?.unwrap_or(1),
         };
-        if wheel.sides().next().is_none() {
-            return Err(node.mistake("this wheel has no action", "give it `cw`, `ccw` or both"));
+        if wheel.bindings().next().is_none() {
+            return Err(node.error("this wheel has no action", "give it `cw`, `ccw` or both"));
         }
         Ok(wheel)
     }
@@ -120,8 +132,8 @@ mod tests {
     use super::*;
 
     fn read(value: Value) -> Result<String, String> {
-        let names = Names { layers: vec!["Edit".into(), "Draw".into()], wheels: vec![] };
-        let binding = KeyBinding::read(&Node::root(&value), &names);
+        let names = KeymapNames { layers: vec!["Edit".into(), "Draw".into()], wheels: vec![] };
+        let binding = KeyBinding::read(&ValueNode::root(&value), &names);
         binding.map(|binding| binding.describe()).map_err(|mistake| mistake.message)
     }
 
@@ -186,7 +198,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn different_argvs_never_read_the_same(

@@ -10,14 +10,14 @@ use crate::api::DeviceRecord;
 use crate::home::read_text;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/capture");
-const MAX_OWN_PROFILES: usize = 64;
+const MAX_USER_PROFILES: usize = 64;
 const MAX_PROFILE_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Catalogue {
+pub struct ProfileCatalogue {
     pub profiles: Vec<Arc<Profile>>,
     /// An error message for each user profile that failed to load.
-    pub faults: Vec<String>,
+    pub load_errors: Vec<String>,
 }
 
 /// A configured pad, with the name that bindings use for it.
@@ -30,15 +30,15 @@ pub struct PadSpec {
     pub is_first: bool,
 }
 
-impl Catalogue {
-    pub fn built_in() -> Catalogue {
+impl ProfileCatalogue {
+    pub fn built_in() -> ProfileCatalogue {
         let read = |text| Profile::read(text).expect("a tested, built-in profile");
         let profiles = BUILT_IN.files().filter_map(|file| file.contents_utf8()).map(read);
-        Catalogue { profiles: profiles.map(Arc::new).collect(), faults: Vec::new() }
+        ProfileCatalogue { profiles: profiles.map(Arc::new).collect(), load_errors: Vec::new() }
     }
 
     /// Loads the user's profiles, which come first and replace built-in ones of the same name.
-    pub fn load(folder: &Path) -> Catalogue {
+    pub fn load(folder: &Path) -> ProfileCatalogue {
         let files = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
         let is_profile = |file: &Path| {
             let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -46,29 +46,29 @@ impl Catalogue {
         };
         let mut files: Vec<_> = files.filter(|file| is_profile(file)).collect();
         files.sort();
-        let mut all = Catalogue::default();
-        all.faults.extend(files.get(MAX_OWN_PROFILES).map(|file| {
-            format!("{} is not read: there can be {MAX_OWN_PROFILES} profiles", file.display())
+        let mut all = ProfileCatalogue::default();
+        all.load_errors.extend(files.get(MAX_USER_PROFILES).map(|file| {
+            format!("{} is not read: there can be {MAX_USER_PROFILES} profiles", file.display())
         }));
-        for file in files.iter().take(MAX_OWN_PROFILES) {
+        for file in files.iter().take(MAX_USER_PROFILES) {
             match read_text(file, MAX_PROFILE_BYTES)
                 .map_err(Into::into)
                 .and_then(|it| Profile::read(&it))
             {
                 Ok(profile) => all.profiles.push(profile.into()),
-                Err(error) => all.faults.push(format!("{}: {error:#}", file.display())),
+                Err(error) => all.load_errors.push(format!("{}: {error:#}", file.display())),
             }
         }
-        let mut others = Catalogue::built_in().profiles;
+        let mut others = ProfileCatalogue::built_in().profiles;
         others.retain(|other| all.profiles.iter().all(|own| own.name != other.name));
         all.profiles.extend(others);
         all
     }
 
     /// The model with this name, or every model of the family with this name.
-    pub fn named(&self, name: &str) -> Vec<Arc<Profile>> {
-        let is_it = |it: &&Arc<Profile>| it.name == name || it.family.as_deref() == Some(name);
-        let mut found: Vec<_> = self.profiles.iter().filter(is_it).cloned().collect();
+    pub fn find(&self, name: &str) -> Vec<Arc<Profile>> {
+        let is_match = |it: &&Arc<Profile>| it.name == name || it.family.as_deref() == Some(name);
+        let mut found: Vec<_> = self.profiles.iter().filter(is_match).cloned().collect();
         // The first is the default until a device is found, so it should have the most keys.
         found.sort_by_key(|profile| std::cmp::Reverse(profile.layout.keys.len()));
         found
@@ -97,17 +97,17 @@ impl PadSpec {
         }
     }
 
-    pub fn model_of(&self, device: &DeviceRecord) -> Option<&Arc<Profile>> {
-        let is_the_one = self.serial.is_none() || self.serial == device.serial_number;
-        self.profiles.iter().find(|profile| is_the_one && profile.describes(device))
+    pub fn profile_for(&self, device: &DeviceRecord) -> Option<&Arc<Profile>> {
+        let serial_matches = self.serial.is_none() || self.serial == device.serial_number;
+        self.profiles.iter().find(|profile| serial_matches && profile.matches_device(device))
     }
 
     /// The union of the controls of all its models.
-    pub fn controls(&self, of: fn(&Profile) -> Vec<String>) -> Vec<String> {
+    pub fn controls(&self, names_of: fn(&Profile) -> Vec<String>) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();
         self.profiles
             .iter()
-            .flat_map(|profile| of(profile))
+            .flat_map(|profile| names_of(profile))
             .filter(|name| seen.insert(name.clone()))
             .collect()
     }
@@ -120,8 +120,10 @@ mod tests {
     #[test]
     fn the_udev_rules_cover_every_built_in_pad() {
         let rules = include_str!("../../systemd/70-padhelm.rules");
-        for usb in
-            Catalogue::built_in().profiles.iter().map(|profile| profile.usb.as_ref().unwrap())
+        for usb in ProfileCatalogue::built_in()
+            .profiles
+            .iter()
+            .map(|profile| profile.usb.as_ref().unwrap())
         {
             let rule = rules
                 .lines()

@@ -1,7 +1,9 @@
 //! Turns a pad's reports into keys and ticks, as its profile says. Pure.
 
 use super::Profile;
-use super::profile::{Keys, Kind, MAX_WHEELS, Shape, Wheel, fits};
+use super::profile::{
+    KeyField, MAX_WHEELS, ReportFormat, ReportKind, WheelEncoding, report_matches,
+};
 use crate::keymap::Turn;
 
 /// One bit for each key, in the layout's order.
@@ -11,7 +13,7 @@ pub type KeyMask = u64;
 pub type Tick = (usize, Turn);
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Report {
+pub enum PadReport {
     Input { held: KeyMask, ticks: Vec<Tick> },
     Battery { percent: u8, charging: bool },
     Wake,
@@ -20,12 +22,12 @@ pub enum Report {
 
 /// Holds the state of the controls between reports, since a report may cover only some of them.
 #[derive(Clone, Default)]
-pub struct Decoder {
+pub struct ReportDecoder {
     held: KeyMask,
     positions: [Option<u8>; MAX_WHEELS],
 }
 
-impl Keys {
+impl KeyField {
     fn is_down(&self, index: usize, bytes: &[u8]) -> Option<bool> {
         Some(match (self.bit.map(|first| first + index), self.sign) {
             (Some(bit), _) => bytes.get(self.byte + bit / 8)? >> (bit % 8) & 1 == 1,
@@ -35,47 +37,49 @@ impl Keys {
     }
 }
 
-impl Wheel {
+impl WheelEncoding {
     /// The signed steps that `value` stands for. The first position only sets the baseline.
     pub fn steps(self, value: u8, position: &mut Option<u8>) -> i32 {
         let signed =
             |steps: u8, reversed: bool| i32::from(steps as i8) * if reversed { -1 } else { 1 };
         match self {
-            Wheel::Pulse { cw, ccw, .. } => i32::from(value == cw) - i32::from(value == ccw),
-            Wheel::Delta { reversed, .. } => signed(value, reversed),
-            Wheel::Position { reversed, .. } => {
+            WheelEncoding::Pulse { cw, ccw, .. } => {
+                i32::from(value == cw) - i32::from(value == ccw)
+            }
+            WheelEncoding::Delta { reversed, .. } => signed(value, reversed),
+            WheelEncoding::Position { reversed, .. } => {
                 signed(value.wrapping_sub(position.replace(value).unwrap_or(value)), reversed)
             }
         }
     }
 }
 
-impl Decoder {
+impl ReportDecoder {
     /// Returns `None`, and changes no state, for an unknown or truncated report.
-    pub fn decode(&mut self, profile: &Profile, bytes: &[u8]) -> Option<Report> {
+    pub fn decode(&mut self, profile: &Profile, bytes: &[u8]) -> Option<PadReport> {
         let shape = profile
             .reports
             .iter()
-            .find(|shape| fits(bytes, &shape.starts, &shape.also, shape.length))?;
+            .find(|shape| report_matches(bytes, &shape.starts, &shape.also, shape.length))?;
         Some(match shape.kind {
-            Kind::Input => {
+            ReportKind::Input => {
                 let mut next = self.clone();
-                let ticks = next.read(shape, bytes)?;
+                let ticks = next.decode_input(shape, bytes)?;
                 *self = next;
-                Report::Input { held: self.held, ticks }
+                PadReport::Input { held: self.held, ticks }
             }
-            Kind::Battery => Report::Battery {
+            ReportKind::Battery => PadReport::Battery {
                 percent: Some(*bytes.get(shape.percent?)?).filter(|&percent| percent <= 100)?,
                 charging: *bytes.get(shape.charging?)? == 1,
             },
-            Kind::Wake => Report::Wake,
-            Kind::Sleep => Report::Sleep,
+            ReportKind::Wake => PadReport::Wake,
+            ReportKind::Sleep => PadReport::Sleep,
         })
     }
 
-    fn read(&mut self, shape: &Shape, bytes: &[u8]) -> Option<Vec<Tick>> {
+    fn decode_input(&mut self, shape: &ReportFormat, bytes: &[u8]) -> Option<Vec<Tick>> {
         for run in &shape.keys {
-            for (index, place) in run.places.iter().enumerate() {
+            for (index, place) in run.layout_indices.iter().enumerate() {
                 self.held =
                     self.held & !(1 << place) | KeyMask::from(run.is_down(index, bytes)?) << place;
             }
@@ -95,25 +99,25 @@ pub mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::keypad::Catalogue;
+    use crate::keypad::ProfileCatalogue;
 
     /// For each report, the keys that are down and then the ticks, such as `K1 K2 >0 <1`.
     pub fn read(profile: &Profile, reports: &[&[u8]]) -> Vec<String> {
-        let mut decoder = Decoder::default();
+        let mut decoder = ReportDecoder::default();
         let words = |bytes: &&[u8]| match decoder.decode(profile, bytes) {
-            Some(Report::Input { held, ticks }) => {
+            Some(PadReport::Input { held, ticks }) => {
                 let ticks = ticks.iter().map(|(wheel, turn)| {
                     format!("{}{wheel}", if *turn == Turn::Cw { '>' } else { '<' })
                 });
-                profile.names(held).into_iter().chain(ticks).collect::<Vec<_>>().join(" ")
+                profile.names_in_mask(held).into_iter().chain(ticks).collect::<Vec<_>>().join(" ")
             }
             other => format!("{other:?}"),
         };
         reports.iter().map(words).collect()
     }
 
-    fn by(name: &str, reports: &[&[u8]]) -> Vec<String> {
-        read(&Catalogue::built_in().named(name)[0], reports)
+    fn decode_with(name: &str, reports: &[&[u8]]) -> Vec<String> {
+        read(&ProfileCatalogue::built_in().find(name)[0], reports)
     }
 
     #[test]
@@ -121,10 +125,10 @@ pub mod tests {
         let plain = [0x02, 0xf0, 1, 4, 0, 0, 0, 0x02];
         let bpf = [0xf0, 0xf0, 1, 4, 0, 0, 0, 0xff];
         let padded = |length: usize| [plain.to_vec(), vec![0; length - 8]].concat();
-        assert_eq!(by("ack05", &[&padded(32), &padded(12), &bpf]), ["K1 K11 <0"; 3]);
+        assert_eq!(decode_with("ack05", &[&padded(32), &padded(12), &bpf]), ["K1 K11 <0"; 3]);
         let charged = "Some(Battery { percent: 80, charging: true })";
         assert_eq!(
-            by("ack05", &[&[0x02, 0xf2, 1, 80, 1, 0], &[0xf2, 0xf2, 1, 80, 1]]),
+            decode_with("ack05", &[&[0x02, 0xf2, 1, 80, 1, 0], &[0xf2, 0xf2, 1, 80, 1]]),
             [charged; 2]
         );
     }
@@ -133,41 +137,46 @@ pub mod tests {
     fn short_foreign_and_impossible_reports_mean_nothing() {
         let reports: [&[u8]; 3] =
             [&[0x02, 0xf0, 1, 0, 0, 0, 0], &[0x02, 0xb0, 4, 1], &[0x02, 0xf2, 1, 200, 0]];
-        assert_eq!(by("ack05", &reports), ["None"; 3]);
+        assert_eq!(decode_with("ack05", &reports), ["None"; 3]);
     }
 
     #[test]
     fn a_dial_report_leaves_the_keys_as_they_were() {
         let key = [1, 0, 8, 0, 0, 1, 0, 0, 0, 0, 0, 0];
-        let read = by(
+        let read = decode_with(
             "streamdeck-plus",
             &[&key, &[1, 3, 5, 0, 1, 0, 2, 0, 0xff], &[1, 3, 5, 0, 0, 0, 0, 1, 0]],
         );
         assert_eq!(read, ["K2", "K2 >1 >1 <3", "K2 D3"]);
         assert_eq!(
-            by("streamdeck-original", &[&[1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0]]),
+            decode_with(
+                "streamdeck-original",
+                &[&[1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0]]
+            ),
             ["K5 K6"]
         );
     }
 
     #[test]
     fn a_jog_wheel_counts_from_its_first_position_and_wraps() {
-        let read =
-            by("shuttle-xpress", &[&[0, 255, 0, 0x10, 0], &[0xfd, 1, 0, 0, 1], &[7, 0, 0, 0, 0]]);
+        let read = decode_with(
+            "shuttle-xpress",
+            &[&[0, 255, 0, 0x10, 0], &[0xfd, 1, 0, 0, 1], &[7, 0, 0, 0, 0]],
+        );
         assert_eq!(read, ["K1", "K5 RingLeft >0 >0", "RingRight <0"]);
-        assert_eq!(by("pedal", &[&[5, 0]]), ["K1 K3"]);
+        assert_eq!(decode_with("pedal", &[&[5, 0]]), ["K1 K3"]);
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn no_report_names_a_control_that_its_pad_lacks(tail in prop::collection::vec(any::<u8>(), 0..48)) {
-            static ALL: std::sync::LazyLock<Catalogue> = std::sync::LazyLock::new(Catalogue::built_in);
+            static ALL: std::sync::LazyLock<ProfileCatalogue> = std::sync::LazyLock::new(ProfileCatalogue::built_in);
             for profile in &ALL.profiles {
                 for shape in &profile.reports {
-                    let report = Decoder::default().decode(profile, &[shape.starts.clone(), tail.clone()].concat());
-                    if let Some(Report::Input { held, ticks }) = report {
+                    let report = ReportDecoder::default().decode(profile, &[shape.starts.clone(), tail.clone()].concat());
+                    if let Some(PadReport::Input { held, ticks }) = report {
                         prop_assert!(held >> profile.key_names().len() == 0);
                         prop_assert!(ticks.iter().all(|tick| tick.0 < profile.layout.wheels.len()));
                     }

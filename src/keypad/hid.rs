@@ -8,9 +8,9 @@ use std::time::Duration;
 use hidapi::{DeviceInfo, HidApi, HidDevice, HidError};
 
 use super::PadSpec;
-use super::link::{Device, Opened, Reading, Source};
-use crate::api::{DeviceRecord, Link};
-use crate::platform::{self, HidClaim, Search};
+use super::supervisor::{OpenedPad, PadDevice, PadSource, ReadOutcome};
+use crate::api::{ConnectionState, DeviceRecord};
+use crate::platform::{self, DeviceScan, HidClaim};
 
 impl From<&DeviceInfo> for DeviceRecord {
     fn from(info: &DeviceInfo) -> DeviceRecord {
@@ -52,82 +52,102 @@ fn interfaces(api: &HidApi) -> Vec<(&DeviceInfo, bool)> {
 /// One record for each of the pad's interfaces. Opens none of them.
 pub fn list_devices(spec: &PadSpec) -> Result<Vec<DeviceRecord>, HidError> {
     let records = list_interfaces()?.into_iter().map(|interface| interface.0);
-    Ok(records.filter(|record| spec.model_of(record).is_some()).collect())
+    Ok(records.filter(|record| spec.profile_for(record).is_some()).collect())
 }
 
-pub struct Usb {
+pub struct UsbSource {
     spec: PadSpec,
-    search: Search,
+    search: DeviceScan,
     /// The (path, message) failures logged since the last success, so that retries log no repeats.
     logged_failures: HashSet<(String, String)>,
 }
 
-struct OpenPad {
+struct OpenHidDevice {
     device: HidDevice,
     _claim: HidClaim,
 }
 
-fn refusal(title: &str, kind: ErrorKind, error: &dyn std::fmt::Display) -> (Link, String) {
+fn open_error(
+    title: &str,
+    kind: ErrorKind,
+    error: &dyn std::fmt::Display,
+) -> (ConnectionState, String) {
     match kind {
-        ErrorKind::NotFound => {
-            (Link::Absent, format!("no {title} is plugged in; connect its cable or dongle"))
-        }
+        ErrorKind::NotFound => (
+            ConnectionState::Absent,
+            format!("no {title} is plugged in; connect its cable or dongle"),
+        ),
         ErrorKind::PermissionDenied => {
             let remedy = platform::HID_DENIED_REMEDY;
-            (Link::Denied, format!("permission to open the {title} was denied; {remedy}"))
+            (
+                ConnectionState::Denied,
+                format!("permission to open the {title} was denied; {remedy}"),
+            )
         }
         ErrorKind::ResourceBusy => {
             let remedy = "quit the vendor's driver or the other padhelm";
-            (Link::Busy, format!("the {title} is busy: another program holds it; {remedy}"))
+            (
+                ConnectionState::Busy,
+                format!("the {title} is busy: another program holds it; {remedy}"),
+            )
         }
-        _ => (Link::Failed, format!("the {title} cannot be opened ({error}); plug it in again")),
+        _ => (
+            ConnectionState::Failed,
+            format!("the {title} cannot be opened ({error}); plug it in again"),
+        ),
     }
 }
 
-fn hid_refusal(title: &str, error: &HidError) -> (Link, String) {
-    refusal(title, platform::hid_error_kind(&error.to_string()), error)
+fn hid_open_error(title: &str, error: &HidError) -> (ConnectionState, String) {
+    open_error(title, platform::hid_error_kind(&error.to_string()), error)
 }
 
-pub fn open_interface(path: &str, title: &str) -> Result<Box<dyn Device>, (Link, String)> {
-    let claim = platform::claim_hid(path).map_err(|error| refusal(title, error.kind(), &error))?;
+pub fn open_interface(
+    path: &str,
+    title: &str,
+) -> Result<Box<dyn PadDevice>, (ConnectionState, String)> {
+    let claim =
+        platform::claim_hid(path).map_err(|error| open_error(title, error.kind(), &error))?;
     let path = CString::new(path).unwrap_or_default();
     let opened = platform::hid_api().and_then(|api| api.open_path(&path));
-    Ok(Box::new(OpenPad {
-        device: opened.map_err(|error| hid_refusal(title, &error))?,
+    Ok(Box::new(OpenHidDevice {
+        device: opened.map_err(|error| hid_open_error(title, &error))?,
         _claim: claim,
     }))
 }
 
-impl Usb {
-    pub fn new(spec: PadSpec) -> Usb {
-        Usb { spec, search: Search::begin(), logged_failures: HashSet::new() }
+impl UsbSource {
+    pub fn new(spec: PadSpec) -> UsbSource {
+        UsbSource { spec, search: DeviceScan::start(), logged_failures: HashSet::new() }
     }
 
-    fn absence(&self) -> (Link, String) {
+    fn not_found_error(&self) -> (ConnectionState, String) {
         let is_taken = self.spec.profiles.iter().flat_map(|profile| &profile.usb).any(|usb| {
             let interface = usb.interface.unwrap_or(0);
-            usb.product_ids
-                .iter()
-                .any(|&product| platform::hid_is_taken(usb.vendor_id, product, interface))
+            usb.product_ids.iter().any(|&product| {
+                platform::hid_is_claimed_by_libusb(usb.vendor_id, product, interface)
+            })
         });
         let kind = if is_taken { ErrorKind::ResourceBusy } else { ErrorKind::NotFound };
-        refusal(&self.spec.title(), kind, &kind)
+        open_error(&self.spec.title(), kind, &kind)
     }
 }
 
-impl Source for Usb {
+impl PadSource for UsbSource {
     fn is_replay(&self) -> bool {
         false
     }
 
     /// Opens the first matching device that is not already in use.
-    fn open(&mut self) -> Result<Opened, (Link, String)> {
-        self.search = Search::begin();
-        let all = list_interfaces().map_err(|error| hid_refusal(&self.spec.title(), &error))?;
-        let mut refused = None;
-        for (record, is_typing) in all {
-            let Some(profile) =
-                self.spec.model_of(&record).filter(|it| it.listens_on(&record, is_typing))
+    fn open(&mut self) -> Result<OpenedPad, (ConnectionState, String)> {
+        self.search = DeviceScan::start();
+        let all = list_interfaces().map_err(|error| hid_open_error(&self.spec.title(), &error))?;
+        let mut last_error = None;
+        for (record, is_keyboard_or_mouse) in all {
+            let Some(profile) = self
+                .spec
+                .profile_for(&record)
+                .filter(|it| it.matches_interface(&record, is_keyboard_or_mouse))
             else {
                 continue;
             };
@@ -140,27 +160,27 @@ impl Source for Usb {
                     if self.logged_failures.insert((record.path.clone(), error.clone())) {
                         tracing::debug!(path = %record.path, ?state, %error, "cannot open a pad");
                     }
-                    refused = Some((state, error));
+                    last_error = Some((state, error));
                 }
             }
         }
-        Err(refused.unwrap_or_else(|| self.absence()))
+        Err(last_error.unwrap_or_else(|| self.not_found_error()))
     }
 
-    fn may_have_arrived(&mut self) -> bool {
+    fn may_be_plugged_in(&mut self) -> bool {
         self.search.is_stale()
     }
 }
 
-impl Device for OpenPad {
-    fn read(&mut self, wait: Duration) -> Result<Reading, String> {
+impl PadDevice for OpenHidDevice {
+    fn read(&mut self, wait: Duration) -> Result<ReadOutcome, String> {
         let mut buffer = [0; 1024];
         match self.device.read_timeout(&mut buffer, wait.as_millis() as i32) {
-            Ok(0) => Ok(Reading::Nothing),
-            Ok(length) => Ok(Reading::Report(buffer[..length].to_vec())),
+            Ok(0) => Ok(ReadOutcome::Timeout),
+            Ok(length) => Ok(ReadOutcome::Report(buffer[..length].to_vec())),
             // A signal, such as a command's exit, can land on this thread.
             Err(HidError::IoError { error }) if error.kind() == ErrorKind::Interrupted => {
-                Ok(Reading::Nothing)
+                Ok(ReadOutcome::Timeout)
             }
             Err(error) => Err(error.to_string()),
         }

@@ -1,12 +1,12 @@
 //! Where a pad's controls sit, for drawing it.
 
-use crate::api::{KeyPlace, Layout, Place};
+use crate::api::{KeyPlace, KeyPosition, PadLayout};
 
-impl Layout {
+impl PadLayout {
     /// The keys in rows, and the wheels in a row below them.
-    pub fn grid(keys: Vec<String>, wheels: usize, columns: usize) -> Layout {
+    pub fn grid(keys: Vec<String>, wheels: usize, columns: usize) -> PadLayout {
         let columns = columns.min(keys.len()).max(1);
-        let square = |x: usize, y: usize, side: usize| Place {
+        let square = |x: usize, y: usize, side: usize| KeyPosition {
             x: x as f64,
             y: y as f64,
             w: side as f64,
@@ -19,7 +19,7 @@ impl Layout {
             place: square(at % columns, at / columns, 1),
             round: false,
         };
-        Layout {
+        PadLayout {
             width: columns.max(wheels * side) as f64,
             height: (rows + wheels.min(1) * side) as f64,
             wheels: (0..wheels).map(|at| square(at, rows, side)).collect(),

@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 
 use super::KeyMask;
-use crate::api::{DeviceRecord, Layout};
+use crate::api::{DeviceRecord, PadLayout};
 use crate::keymap::WHEEL;
 
 pub const MAX_WHEELS: usize = 8;
@@ -21,18 +21,18 @@ pub struct Profile {
     pub family: Option<String>,
     pub title: String,
     /// Without it, the pad can only be replayed.
-    pub usb: Option<Usb>,
-    init: Option<Init>,
+    pub usb: Option<UsbMatch>,
+    init: Option<InitReport>,
     /// The width of the default grid, for a profile without a `layout`.
     columns: Option<usize>,
     #[serde(default)]
-    pub layout: Layout,
-    pub(super) reports: Vec<Shape>,
+    pub layout: PadLayout,
+    pub(super) reports: Vec<ReportFormat>,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Usb {
+pub struct UsbMatch {
     pub vendor_id: u16,
     pub product_ids: Vec<u16>,
     pub interface: Option<i32>,
@@ -41,7 +41,7 @@ pub struct Usb {
 
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Init {
+struct InitReport {
     report: Vec<u8>,
     length: Option<u8>,
     #[serde(default)]
@@ -50,15 +50,15 @@ struct Init {
 
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Shape {
+pub struct ReportFormat {
     #[serde(default)]
     pub starts: Vec<u8>,
     #[serde(default)]
-    pub also: Vec<Condition>,
+    pub also: Vec<ByteCondition>,
     pub length: Option<usize>,
-    pub kind: Kind,
+    pub kind: ReportKind,
     #[serde(default)]
-    pub keys: Vec<Keys>,
+    pub keys: Vec<KeyField>,
     #[serde(default)]
     wheels: Vec<NumberedWheel>,
     pub percent: Option<usize>,
@@ -67,14 +67,14 @@ pub struct Shape {
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Condition {
+pub struct ByteCondition {
     pub byte: usize,
     pub is: u8,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ReportKind {
     Input,
     Battery,
     Wake,
@@ -84,14 +84,14 @@ pub enum Kind {
 /// One byte per key, or with `bit` one bit per key. With `sign`, down while the byte has that sign.
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Keys {
+pub struct KeyField {
     names: String,
     pub byte: usize,
     pub bit: Option<usize>,
     pub sign: Option<i8>,
     /// Each key's index in the layout.
     #[serde(skip)]
-    pub places: Vec<usize>,
+    pub layout_indices: Vec<usize>,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -99,12 +99,12 @@ struct NumberedWheel {
     /// Defaults to the wheel's position in the list.
     number: Option<NonZeroUsize>,
     #[serde(flatten)]
-    wheel: Wheel,
+    wheel: WheelEncoding,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Wheel {
+pub enum WheelEncoding {
     /// One tick for each report in which the byte is `cw` or `ccw`.
     Pulse { byte: usize, cw: u8, ccw: u8 },
     /// A signed number of ticks.
@@ -121,21 +121,22 @@ pub enum Wheel {
     },
 }
 
-pub fn is_plain_name(name: &str) -> bool {
+pub fn is_valid_name(name: &str) -> bool {
     (1..=32).contains(&name.len())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
 }
 
-fn numbered(name: &str) -> Option<(&str, u8)> {
+fn split_number_suffix(name: &str) -> Option<(&str, u8)> {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     Some((stem, name[stem.len()..].parse().ok()?))
 }
 
 /// Expands ranges: `K3-K1 Ring` becomes K3, K2, K1 and Ring.
-fn spelt_out(names: &str) -> Vec<String> {
+fn expand_ranges(names: &str) -> Vec<String> {
     let range = |word: &str| {
-        let ((stem, from), (same, to)) =
-            word.split_once('-').and_then(|it| numbered(it.0).zip(numbered(it.1)))?;
+        let ((stem, from), (same, to)) = word
+            .split_once('-')
+            .and_then(|it| split_number_suffix(it.0).zip(split_number_suffix(it.1)))?;
         let numbers: Vec<u8> =
             if from <= to { (from..=to).collect() } else { (to..=from).rev().collect() };
         (stem == same).then(|| numbers.iter().map(|number| format!("{stem}{number}")).collect())
@@ -152,7 +153,7 @@ impl Profile {
         for name in [&mut profile.name].into_iter().chain(&mut profile.family) {
             *name = name.trim().to_lowercase();
             ensure!(
-                is_plain_name(name),
+                is_valid_name(name),
                 "`{name}` cannot be a name; use up to 32 letters, digits, _ and -"
             );
         }
@@ -160,12 +161,12 @@ impl Profile {
         ensure!(wheels <= MAX_WHEELS, "a pad can have up to {MAX_WHEELS} wheels");
         if profile.layout.keys.is_empty() {
             let runs = profile.reports.iter().flat_map(|shape| &shape.keys);
-            let mut names: Vec<String> = runs.flat_map(|run| spelt_out(&run.names)).collect();
+            let mut names: Vec<String> = runs.flat_map(|run| expand_ranges(&run.names)).collect();
             names.sort_by_cached_key(|name| {
                 (!name.starts_with('K'), name.len(), name.to_lowercase())
             });
             names.dedup_by(|one, other| one.eq_ignore_ascii_case(other));
-            profile.layout = Layout::grid(names, wheels, profile.columns.unwrap_or(5));
+            profile.layout = PadLayout::grid(names, wheels, profile.columns.unwrap_or(5));
         }
         let names = profile.key_names();
         ensure!(
@@ -174,7 +175,7 @@ impl Profile {
             KeyMask::BITS
         );
         ensure!(
-            names.iter().all(|name| is_plain_name(name)),
+            names.iter().all(|name| is_valid_name(name)),
             "name keys with letters, digits, _ and -"
         );
         ensure!(names.len() + wheels > 0, "it has no key and no wheel; add them to a report");
@@ -188,13 +189,19 @@ impl Profile {
                 let place = names.iter().position(|known| known.eq_ignore_ascii_case(name));
                 place.with_context(|| format!("the layout has no key `{name}`; add it there"))
             };
-            run.places = spelt_out(&run.names).iter().map(place).collect::<anyhow::Result<_>>()?;
+            run.layout_indices =
+                expand_ranges(&run.names).iter().map(place).collect::<anyhow::Result<_>>()?;
         }
         Ok(profile)
     }
 
     fn wheel_count(&self) -> usize {
-        self.reports.iter().flat_map(Shape::wheels).map(|(index, _)| index + 1).max().unwrap_or(0)
+        self.reports
+            .iter()
+            .flat_map(ReportFormat::wheels)
+            .map(|(index, _)| index + 1)
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn wheel_names(&self) -> Vec<String> {
@@ -203,10 +210,10 @@ impl Profile {
     }
 
     pub fn key_names(&self) -> Vec<String> {
-        self.names(KeyMask::MAX)
+        self.names_in_mask(KeyMask::MAX)
     }
 
-    pub fn names(&self, mask: KeyMask) -> Vec<String> {
+    pub fn names_in_mask(&self, mask: KeyMask) -> Vec<String> {
         let keys = self.layout.keys.iter().zip(0..KeyMask::BITS);
         keys.filter(|(_, bit)| mask >> bit & 1 == 1).map(|(key, _)| key.name.clone()).collect()
     }
@@ -216,17 +223,17 @@ impl Profile {
         keys.position(|key| key.name.eq_ignore_ascii_case(name.trim())).map(|bit| 1 << bit)
     }
 
-    pub fn describes(&self, device: &DeviceRecord) -> bool {
-        let fits = |usb: &Usb| {
+    pub fn matches_device(&self, device: &DeviceRecord) -> bool {
+        let fits = |usb: &UsbMatch| {
             usb.vendor_id == device.vendor_id && usb.product_ids.contains(&device.product_id)
         };
         self.usb.as_ref().is_some_and(fits)
     }
 
     /// Whether to open this interface. A keyboard or mouse interface must be named in the profile.
-    pub fn listens_on(&self, device: &DeviceRecord, is_typing: bool) -> bool {
+    pub fn matches_interface(&self, device: &DeviceRecord, is_keyboard_or_mouse: bool) -> bool {
         self.usb.as_ref().is_some_and(|usb| match (usb.interface, usb.usage_page) {
-            (None, None) => !is_typing,
+            (None, None) => !is_keyboard_or_mouse,
             // HID-BPF replaces the descriptor, and with it the usage page, so either is enough.
             (number, page) => {
                 (number.is_some() && number == device.interface)
@@ -236,7 +243,7 @@ impl Profile {
     }
 
     pub fn init_report(&self) -> Option<Vec<u8>> {
-        let Init { report, length, .. } = self.init.as_ref()?;
+        let InitReport { report, length, .. } = self.init.as_ref()?;
         let padding = usize::from(length.unwrap_or(0)).saturating_sub(report.len());
         Some([report.clone(), vec![0; padding]].concat())
     }
@@ -246,9 +253,9 @@ impl Profile {
     }
 }
 
-impl Shape {
+impl ReportFormat {
     /// This report's wheels, each with its index among all of the pad's wheels.
-    pub fn wheels(&self) -> impl Iterator<Item = (usize, Wheel)> {
+    pub fn wheels(&self) -> impl Iterator<Item = (usize, WheelEncoding)> {
         self.wheels
             .iter()
             .enumerate()
@@ -256,15 +263,21 @@ impl Shape {
     }
 }
 
-impl Wheel {
+impl WheelEncoding {
     pub fn byte(self) -> usize {
-        let (Wheel::Pulse { byte, .. } | Wheel::Delta { byte, .. } | Wheel::Position { byte, .. }) =
-            self;
+        let (WheelEncoding::Pulse { byte, .. }
+        | WheelEncoding::Delta { byte, .. }
+        | WheelEncoding::Position { byte, .. }) = self;
         byte
     }
 }
 
-pub fn fits(bytes: &[u8], starts: &[u8], also: &[Condition], length: Option<usize>) -> bool {
+pub fn report_matches(
+    bytes: &[u8],
+    starts: &[u8],
+    also: &[ByteCondition],
+    length: Option<usize>,
+) -> bool {
     bytes.starts_with(starts)
         && length.is_none_or(|length| length == bytes.len())
         && also.iter().all(|it| bytes.get(it.byte) == Some(&it.is))

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::hid::open_interface;
-use super::link::{Device, Reading};
+use super::supervisor::{PadDevice, ReadOutcome};
 use crate::api::DeviceRecord;
 use crate::events::now_ms;
 
 #[skip_serializing_none]
 #[derive(Clone, Default, Deserialize, Serialize)]
-pub struct Line {
+pub struct RecordedReport {
     /// In milliseconds.
     pub ts: Option<f64>,
     pub bytes: Vec<u8>,
@@ -22,13 +22,13 @@ pub struct Line {
     pub interface: Option<i32>,
 }
 
-pub struct Recorder {
-    device: Box<dyn Device>,
+pub struct ReportRecorder {
+    device: Box<dyn PadDevice>,
     record: DeviceRecord,
 }
 
-impl Recorder {
-    pub fn open(record: DeviceRecord, init: Option<&[u8]>) -> anyhow::Result<Recorder> {
+impl ReportRecorder {
+    pub fn open(record: DeviceRecord, init: Option<&[u8]>) -> anyhow::Result<ReportRecorder> {
         let title = record.product.as_deref().unwrap_or("device");
         let mut device =
             open_interface(&record.path, title).map_err(|refusal| anyhow!(refusal.1))?;
@@ -36,17 +36,23 @@ impl Recorder {
         switched.map_err(|error| {
             anyhow!("the {title} refused the report that switches its mode: {error}")
         })?;
-        Ok(Recorder { device, record })
+        Ok(ReportRecorder { device, record })
     }
 
     /// Returns `None` on timeout.
-    pub fn next(&mut self, within: Duration) -> anyhow::Result<Option<Line>> {
+    pub fn next(&mut self, within: Duration) -> anyhow::Result<Option<RecordedReport>> {
         let reading =
             self.device.read(within).map_err(|error| anyhow!("the device has gone: {error}"))?;
-        let Reading::Report(bytes) = reading else { return Ok(None) };
+        let ReadOutcome::Report(bytes) = reading else { return Ok(None) };
         let DeviceRecord { vendor_id, product_id, interface, .. } = self.record;
         let vendor_id = Some(vendor_id);
         let product_id = Some(product_id);
-        Ok(Some(Line { ts: Some(now_ms() as f64), bytes, vendor_id, product_id, interface }))
+        Ok(Some(RecordedReport {
+            ts: Some(now_ms() as f64),
+            bytes,
+            vendor_id,
+            product_id,
+            interface,
+        }))
     }
 }

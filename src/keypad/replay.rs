@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::link::{Device, Opened, Reading, Source};
-use super::{Line, Profile};
-use crate::api::{DeviceRecord, Link};
+use super::supervisor::{OpenedPad, PadDevice, PadSource, ReadOutcome};
+use super::{Profile, RecordedReport};
+use crate::api::{ConnectionState, DeviceRecord};
 use crate::platform;
 
 const MAX_LINE_BYTES: u64 = 64 << 10;
@@ -20,18 +20,18 @@ const MAX_GAP: Duration = Duration::from_secs(3600);
 const MAX_WARNINGS: usize = 20;
 
 /// The channel to the open device. Reports played while it is closed are lost, as with a real pad.
-type Outlet = Arc<Mutex<Option<SyncSender<Reading>>>>;
+type SenderSlot = Arc<Mutex<Option<SyncSender<ReadOutcome>>>>;
 
-pub struct Replay {
+pub struct ReplaySource {
     profile: Arc<Profile>,
     record: DeviceRecord,
-    unplayed: Option<PathBuf>,
-    outlet: Outlet,
+    pending_path: Option<PathBuf>,
+    sender_slot: SenderSlot,
 }
 
-impl Replay {
+impl ReplaySource {
     /// A `spent` (already played) file is skipped, or its keystrokes would repeat. A FIFO is not.
-    pub fn new(profile: Arc<Profile>, path: PathBuf, spent: bool) -> Replay {
+    pub fn new(profile: Arc<Profile>, path: PathBuf, already_replayed: bool) -> ReplaySource {
         let record = DeviceRecord {
             path: path.display().to_string(),
             vendor_id: profile.usb.as_ref().map_or(0, |usb| usb.vendor_id),
@@ -44,51 +44,53 @@ impl Replay {
                 .unwrap_or(0),
             ..DeviceRecord::default()
         };
-        let unplayed = Some(path).filter(|path| !(spent && path.is_file()));
-        Replay { profile, record, unplayed, outlet: Outlet::default() }
+        let unplayed = Some(path).filter(|path| !(already_replayed && path.is_file()));
+        ReplaySource { profile, record, pending_path: unplayed, sender_slot: SenderSlot::default() }
     }
 }
 
-impl Source for Replay {
+impl PadSource for ReplaySource {
     fn is_replay(&self) -> bool {
         true
     }
 
-    fn open(&mut self) -> Result<Opened, (Link, String)> {
+    fn open(&mut self) -> Result<OpenedPad, (ConnectionState, String)> {
         let (sender, receiver) = sync_channel(64);
-        *self.outlet.lock() = Some(sender);
-        if let Some(path) = self.unplayed.take() {
-            let outlet = self.outlet.clone();
+        *self.sender_slot.lock() = Some(sender);
+        if let Some(path) = self.pending_path.take() {
+            let sender_slot = self.sender_slot.clone();
             let player = thread::Builder::new().name("replay".into()).spawn(move || {
-                if let Err(error) = play(&path, &outlet) {
+                if let Err(error) = play(&path, &sender_slot) {
                     tracing::error!("cannot replay {}: {error}", path.display());
                 }
             });
-            player.map_err(|error| (Link::Failed, format!("cannot start the replay: {error}")))?;
+            player.map_err(|error| {
+                (ConnectionState::Failed, format!("cannot start the replay: {error}"))
+            })?;
         }
         Ok((Box::new(receiver), self.record.clone(), self.profile.clone()))
     }
 }
 
 /// The source for a pad without a recording, while another pad is being replayed.
-pub struct Unplayed;
+pub struct AbsentSource;
 
-impl Source for Unplayed {
+impl PadSource for AbsentSource {
     fn is_replay(&self) -> bool {
         true
     }
 
-    fn open(&mut self) -> Result<Opened, (Link, String)> {
+    fn open(&mut self) -> Result<OpenedPad, (ConnectionState, String)> {
         Err((
-            Link::Absent,
+            ConnectionState::Absent,
             "no device is opened during a replay; give this pad one with --replay-pad".to_owned(),
         ))
     }
 }
 
-impl Device for Receiver<Reading> {
-    fn read(&mut self, wait: Duration) -> Result<Reading, String> {
-        Ok(self.recv_timeout(wait).unwrap_or(Reading::Nothing))
+impl PadDevice for Receiver<ReadOutcome> {
+    fn read(&mut self, wait: Duration) -> Result<ReadOutcome, String> {
+        Ok(self.recv_timeout(wait).unwrap_or(ReadOutcome::Timeout))
     }
 
     /// A recording has no mode to switch.
@@ -97,26 +99,27 @@ impl Device for Receiver<Reading> {
     }
 }
 
-fn play(path: &Path, outlet: &Outlet) -> io::Result<()> {
+fn play(path: &Path, sender_slot: &SenderSlot) -> io::Result<()> {
     let send = |reading| {
-        let sender = outlet.lock().clone();
+        let sender = sender_slot.lock().clone();
         _ = sender.map(|sender| sender.send(reading));
     };
     let mut next = Some(File::open(path)?);
-    if path.metadata().is_ok_and(|facts| facts.is_file() && facts.len() == 0) {
+    if path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
         tracing::warn!("{} is empty, so there is nothing to replay", path.display());
     }
     while let Some(file) = next {
-        let played = play_lines(path, BufReader::new(&file), |bytes| send(Reading::Report(bytes)));
-        send(Reading::Silence);
+        let played =
+            play_lines(path, BufReader::new(&file), |bytes| send(ReadOutcome::Report(bytes)));
+        send(ReadOutcome::EndOfStream);
         played?;
-        next = platform::await_next_writer(path, file)?;
+        next = platform::wait_for_next_writer(path, file)?;
     }
     Ok(())
 }
 
 fn play_lines(path: &Path, mut reader: impl BufRead, send: impl Fn(Vec<u8>)) -> io::Result<()> {
-    let mut clock = Clock::default();
+    let mut clock = ReplayClock::default();
     let mut warnings = 0;
     for number in 1.. {
         let mut text = Vec::new();
@@ -127,9 +130,9 @@ fn play_lines(path: &Path, mut reader: impl BufRead, send: impl Fn(Vec<u8>)) -> 
             reader.skip_until(b'\n')?;
         }
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).trim_ascii();
-        match serde_json::from_slice::<Line>(text) {
+        match serde_json::from_slice::<RecordedReport>(text) {
             Ok(line) => {
-                thread::sleep(clock.wait(line.ts, Instant::now()));
+                thread::sleep(clock.delay_until(line.ts, Instant::now()));
                 send(line.bytes);
             }
             Err(_) if text.is_empty() || warnings == MAX_WARNINGS => {}
@@ -145,12 +148,12 @@ fn play_lines(path: &Path, mut reader: impl BufRead, send: impl Fn(Vec<u8>)) -> 
 
 /// Schedules reports so that the gaps between their timestamps are preserved.
 #[derive(Default)]
-struct Clock {
+struct ReplayClock {
     previous: Option<(f64, Instant)>,
 }
 
-impl Clock {
-    fn wait(&mut self, ts: Option<f64>, now: Instant) -> Duration {
+impl ReplayClock {
+    fn delay_until(&mut self, ts: Option<f64>, now: Instant) -> Duration {
         let Some(ts) = ts else { return Duration::ZERO };
         let due = self.previous.map_or(now, |(previous_ts, played)| {
             let gap = ((ts - previous_ts) / 1000.0).clamp(0.0, MAX_GAP.as_secs_f64());
@@ -167,11 +170,12 @@ mod tests {
 
     #[test]
     fn gaps_are_kept_and_a_step_back_plays_at_once() {
-        let mut clock = Clock::default();
+        let mut clock = ReplayClock::default();
         let now = Instant::now();
-        let waits = [Some(5000.0), Some(5250.0), None].map(|ts| clock.wait(ts, now).as_millis());
+        let waits =
+            [Some(5000.0), Some(5250.0), None].map(|ts| clock.delay_until(ts, now).as_millis());
         assert_eq!(waits, [0, 250, 0]);
-        assert_eq!(clock.wait(Some(1.0), now + Duration::from_millis(250)), Duration::ZERO);
+        assert_eq!(clock.delay_until(Some(1.0), now + Duration::from_millis(250)), Duration::ZERO);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::Key;
-use crate::words::{did_you_mean, shorten};
+use crate::text::{did_you_mean, shorten};
 
 /// Any modifiers, then up to one other key. Never empty.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -115,7 +115,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn whatever_parses_prints_back_to_itself(text in "((ctrl|Alt|shift|f1| |\\PC)\\+?){0,4}") {

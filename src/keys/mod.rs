@@ -10,7 +10,7 @@ use std::fmt;
 pub use chord::{Chord, KeyError};
 pub use mouse::{Button, Direction};
 pub use table::NamedKey;
-use table::{MARKS, NAMED, US_KEYS};
+use table::{NAMED, PUNCTUATION, US_KEYS};
 
 /// A key by its meaning. Which physical key that is depends on the layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +40,9 @@ impl Key {
         };
         let is_among = |names: &[&str]| names.iter().any(|name| squeeze(name) == wanted);
         let named = NAMED.iter().find(|key| is_among(key.names)).map(Key::Named);
-        named.or_else(|| MARKS.iter().find(|mark| is_among(mark.1)).map(|mark| Key::Char(mark.0)))
+        named.or_else(|| {
+            PUNCTUATION.iter().find(|mark| is_among(mark.1)).map(|mark| Key::Char(mark.0))
+        })
     }
 
     /// The key that a macOS virtual key code means on a US keyboard.
@@ -50,7 +52,7 @@ impl Key {
     }
 
     /// The key that types `c`.
-    pub fn typing(c: char) -> Key {
+    pub fn for_char(c: char) -> Key {
         match c {
             '\n' => Key::ENTER,
             '\t' => Key::TAB,
@@ -64,7 +66,7 @@ impl Key {
     }
 
     /// Whether `keys` include a modifier other than Shift, and so type no character.
-    pub fn any_is_command(keys: &[Key]) -> bool {
+    pub fn has_command_modifier(keys: &[Key]) -> bool {
         keys.iter().any(|key| key.is_modifier() && !key.to_string().ends_with("shift"))
     }
 
@@ -87,7 +89,7 @@ impl Key {
 
     fn names() -> impl Iterator<Item = &'static str> {
         let named = NAMED.iter().flat_map(|key| key.names);
-        named.chain(MARKS.iter().flat_map(|mark| mark.1)).copied().chain(["primary"])
+        named.chain(PUNCTUATION.iter().flat_map(|mark| mark.1)).copied().chain(["primary"])
     }
 }
 
@@ -126,7 +128,7 @@ mod tests {
 
     #[test]
     fn all_printable_ascii_has_a_us_position() {
-        assert!((' '..='~').all(|c| Key::typing(c).us_positions().is_some()));
+        assert!((' '..='~').all(|c| Key::for_char(c).us_positions().is_some()));
         assert_eq!(Key::Char('?').us_positions(), Some(vec![42, 53]));
     }
 

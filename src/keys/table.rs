@@ -11,13 +11,13 @@ pub struct NamedKey {
     pub modifier: bool,
 }
 
-type Names = &'static [&'static str];
+type KeyNames = &'static [&'static str];
 
-const fn key(names: Names, evdev: u16, keysym: u32, mac: Option<u16>) -> NamedKey {
+const fn key(names: KeyNames, evdev: u16, keysym: u32, mac: Option<u16>) -> NamedKey {
     NamedKey { names, evdev, keysym, mac, modifier: false }
 }
 
-const fn modifier(names: Names, evdev: u16, keysym: u32, mac: Option<u16>) -> NamedKey {
+const fn modifier(names: KeyNames, evdev: u16, keysym: u32, mac: Option<u16>) -> NamedKey {
     NamedKey { modifier: true, ..key(names, evdev, keysym, mac) }
 }
 
@@ -110,7 +110,7 @@ pub static NAMED: &[NamedKey] = &[
 ];
 
 /// Names for punctuation, which can also be written as itself.
-pub static MARKS: &[(char, Names)] = &[
+pub static PUNCTUATION: &[(char, KeyNames)] = &[
     ('-', &["minus", "hyphen", "dash"]),
     ('=', &["equal", "equals"]),
     ('+', &["plus"]),

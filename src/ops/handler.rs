@@ -1,12 +1,12 @@
-//! Connects an operation to its handler, and gives the handler the parts that it asks for.
+//! Connects an operation to its handler, and gives the handler the services that it asks for.
 
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Call, DaemonInfo, Parts};
+use super::{CallContext, DaemonInfo, Services};
 use crate::api::{AnyOutput, AnyRequest, Op, OpResult, Operation};
-use crate::auth::{Roster, Tokens};
+use crate::auth::{AgentRegistry, Tokens};
 use crate::config::ConfigFile;
 use crate::desktop::Desktop;
 use crate::engine::Engine;
@@ -14,72 +14,72 @@ use crate::events::Events;
 use crate::helm::Helm;
 use crate::keypad::Keypads;
 use crate::prompts::Prompts;
-use crate::trace::Trace;
+use crate::trace::Tracer;
 use crate::voice::Voice;
 
-pub type Running = BoxFuture<'static, OpResult<Box<dyn AnyOutput>>>;
+pub type HandlerFuture = BoxFuture<'static, OpResult<Box<dyn AnyOutput>>>;
 
-pub struct Registration {
+pub struct HandlerRegistration {
     pub operation: fn() -> &'static Operation,
-    pub start: fn(&Parts, &Call, AnyRequest) -> OpResult<Running>,
+    pub start: fn(&Services, &CallContext, AnyRequest) -> OpResult<HandlerFuture>,
 }
 
-inventory::collect!(Registration);
+inventory::collect!(HandlerRegistration);
 
 /// Registers each function as the handler of an operation: `handlers! { Click => click }`.
 macro_rules! handlers {
     ($($op:ty => $handler:expr),+ $(,)?) => {$(
-        inventory::submit!($crate::ops::handler::Registration {
+        inventory::submit!($crate::ops::handler::HandlerRegistration {
             operation: <$op as Op>::info,
-            start: |parts, call, request| {
+            start: |services, call, request| {
                 let params = request.into_params::<$op>()?;
-                Ok($crate::ops::handler::Handler::<$op, _>::start($handler, parts, call, params))
+                Ok($crate::ops::handler::OpHandler::<$op, _>::start($handler, services, call, params))
             },
         });
     )+};
 }
 
-pub fn registrations(operation: &Operation) -> impl Iterator<Item = &'static Registration> {
-    inventory::iter::<Registration>().filter(move |it| (it.operation)() == operation)
+pub fn registrations(operation: &Operation) -> impl Iterator<Item = &'static HandlerRegistration> {
+    inventory::iter::<HandlerRegistration>().filter(move |it| (it.operation)() == operation)
 }
 
 /// Something that a handler can take as an argument.
-pub trait Part {
-    fn get(parts: &Parts, call: &Call) -> Self;
+pub trait FromContext {
+    fn from_context(services: &Services, call: &CallContext) -> Self;
 }
 
-impl Part for Call {
-    fn get(_: &Parts, call: &Call) -> Call {
+impl FromContext for CallContext {
+    fn from_context(_: &Services, call: &CallContext) -> CallContext {
         call.clone()
     }
 }
 
-macro_rules! parts {
+macro_rules! services {
     ($($field:ident: $part:ty),+) => {$(
-        impl Part for $part {
-            fn get(parts: &Parts, _: &Call) -> $part {
-                parts.$field.clone()
+        impl FromContext for $part {
+            fn from_context(services: &Services, _: &CallContext) -> $part {
+                services.$field.clone()
             }
         }
     )+};
 }
 
-parts! {
+services! {
     engine: Engine, keypads: Arc<Keypads>, config: Arc<ConfigFile>, helm: Helm, desktop: Desktop,
-    voice: Voice, trace: Arc<Trace>, events: Events, prompts: Arc<Prompts>, tokens: Arc<Tokens>,
-    roster: Arc<Roster>, daemon: Arc<DaemonInfo>
+    voice: Voice, trace: Arc<Tracer>, events: Events, prompts: Arc<Prompts>, tokens: Arc<Tokens>,
+    roster: Arc<AgentRegistry>, daemon: Arc<DaemonInfo>
 }
 
-/// Defines a struct of parts that is a part itself, for handlers that share some logic.
+/// Defines a struct of services that is a part itself, for handlers that share some logic.
 macro_rules! bundle {
     ($(#[$doc:meta])* $name:ident { $($field:ident: $part:ty),+ $(,)? }) => {
         $(#[$doc])*
         #[derive(Clone)]
         pub struct $name { $(pub $field: $part),+ }
 
-        impl $crate::ops::handler::Part for $name {
-            fn get(parts: &$crate::ops::Parts, call: &Call) -> $name {
-                $name { $($field: $crate::ops::handler::Part::get(parts, call)),+ }
+        impl $crate::ops::handler::FromContext for $name {
+            fn from_context(services: &$crate::ops::Services, call: &CallContext) -> $name {
+                $name { $($field: $crate::ops::handler::FromContext::from_context(services, call)),+ }
             }
         }
     };
@@ -87,27 +87,33 @@ macro_rules! bundle {
 
 pub(super) use {bundle, handlers};
 
-/// An async function that takes any parts, then the parameters of `O`, and returns its result.
-pub trait Handler<O: Op, Args> {
-    fn start(self, parts: &Parts, call: &Call, params: O::Params) -> Running;
+/// An async function that takes any services, then the parameters of `O`, and returns its result.
+pub trait OpHandler<O: Op, Args> {
+    fn start(self, services: &Services, call: &CallContext, params: O::Params) -> HandlerFuture;
 }
 
 macro_rules! impl_handler {
-    ($(($($part:ident),*))+) => {$(
-        impl<O: Op, F, R, $($part: Part),*> Handler<O, ($($part,)*)> for F
+    ($($part:ident),*) => {
+        impl<O: Op, F, R, $($part: FromContext),*> OpHandler<O, ($($part,)*)> for F
         where
             F: FnOnce($($part,)* O::Params) -> R,
             R: Future<Output = OpResult<O::Output>> + Send + 'static,
         {
-            fn start(self, _parts: &Parts, _call: &Call, params: O::Params) -> Running {
-                let running = self($($part::get(_parts, _call),)* params);
+            fn start(self, _services: &Services, _call: &CallContext, params: O::Params) -> HandlerFuture {
+                let running = self($($part::from_context(_services, _call),)* params);
                 Box::pin(async { Ok(Box::new(running.await?) as Box<dyn AnyOutput>) })
             }
         }
-    )+};
+    };
 }
 
-impl_handler!(()(A)(A, B)(A, B, C)(A, B, C, D)(A, B, C, D, E)(A, B, C, D, E, G));
+impl_handler!();
+impl_handler!(A);
+impl_handler!(A, B);
+impl_handler!(A, B, C);
+impl_handler!(A, B, C, D);
+impl_handler!(A, B, C, D, E);
+impl_handler!(A, B, C, D, E, G);
 
 #[cfg(test)]
 mod tests {

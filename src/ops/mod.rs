@@ -1,24 +1,24 @@
 //! Runs operations. Every call, whatever its origin, passes through `Ops::run`.
 
 mod access;
+mod call_trace;
 mod handler;
 mod handlers;
 mod select;
-mod traced;
 
 use std::any::Any;
 use std::sync::Arc;
 use std::time::Instant;
 
-use handler::Part;
+use handler::FromContext;
 use handlers::approvals::{Approvals, RecentRequests};
-use select::Selection;
+use select::FieldSelection;
 use serde_json::Value;
 use tokio::sync::{Notify, mpsc};
 use tracing::Instrument;
 
 use crate::api::*;
-use crate::auth::{Caller, Role, Roster, Tokens};
+use crate::auth::{AgentRegistry, Caller, CallerRole, Tokens};
 use crate::config::ConfigFile;
 use crate::desktop::Desktop;
 use crate::engine::Engine;
@@ -28,25 +28,25 @@ use crate::home::Home;
 use crate::keypad::Keypads;
 use crate::op_channel::QueuedCall;
 use crate::prompts::Prompts;
-use crate::rescue;
-use crate::trace::Trace;
+use crate::recovery;
+use crate::trace::Tracer;
 use crate::voice::Voice;
 
 const DRY_RUN_NOTE: &str = "this was a dry run, and nothing was changed";
 
 /// The parts of the daemon. A handler gets only those that it names as arguments.
-pub struct Parts {
+pub struct Services {
     pub engine: Engine,
     pub keypads: Arc<Keypads>,
     pub config: Arc<ConfigFile>,
     pub helm: Helm,
     pub desktop: Desktop,
     pub voice: Voice,
-    pub trace: Arc<Trace>,
+    pub trace: Arc<Tracer>,
     pub events: Events,
     pub prompts: Arc<Prompts>,
     pub tokens: Arc<Tokens>,
-    pub roster: Arc<Roster>,
+    pub roster: Arc<AgentRegistry>,
     pub daemon: Arc<DaemonInfo>,
     pub recent_requests: Arc<RecentRequests>,
 }
@@ -61,30 +61,30 @@ pub struct DaemonInfo {
     /// Unix milliseconds.
     pub started_at: u64,
     /// Locked while a browser starts, so that more presses open no more tabs.
-    pub opening_hud: tokio::sync::Mutex<()>,
+    pub open_hud_lock: tokio::sync::Mutex<()>,
 }
 
 pub struct Ops {
-    pub parts: Parts,
+    pub services: Services,
     /// Notified at every call.
-    pub called: Notify,
+    pub call_notify: Notify,
 }
 
 /// Options set by the caller's connection rather than by the call's parameters.
 #[derive(Clone, Default)]
 pub struct CallOptions {
-    pub mode: Mode,
+    pub mode: AqlMode,
     /// Set when the MCP tool accepts one category only.
-    pub only: Option<Category>,
+    pub only_category: Option<OpCategory>,
     /// The connection sends no real input, whatever a call asks.
     pub dry_run: bool,
     /// Stands in for the `trace` parameter in typed calls.
-    pub trace: Wish,
+    pub trace: TraceOptions,
 }
 
 /// The context of one call: its caller, options and operation.
 #[derive(Clone)]
-pub struct Call {
+pub struct CallContext {
     caller: Caller,
     options: CallOptions,
     operation: &'static Operation,
@@ -94,16 +94,16 @@ pub struct Call {
     patch: bool,
 }
 
-pub struct Reply<R> {
+pub struct OpReply<R> {
     pub output: R,
     pub trace: Option<TraceLocation>,
 }
 
-type AnyReply = Reply<Box<dyn AnyOutput>>;
+type AnyReply = OpReply<Box<dyn AnyOutput>>;
 
-impl Call {
+impl CallContext {
     fn is_person(&self) -> bool {
-        self.caller.role == Role::Person
+        self.caller.role == CallerRole::Person
     }
 
     fn agent(&self) -> Agent {
@@ -113,8 +113,8 @@ impl Call {
 }
 
 impl Ops {
-    pub fn new(parts: Parts) -> Arc<Ops> {
-        Arc::new(Ops { parts, called: Notify::new() })
+    pub fn new(parts: Services) -> Arc<Ops> {
+        Arc::new(Ops { services: parts, call_notify: Notify::new() })
     }
 
     pub async fn call<O: Op>(
@@ -123,17 +123,17 @@ impl Ops {
         options: CallOptions,
         params: O::Params,
     ) -> OpResult<O::Output> {
-        Ok(self.send(caller, options, Request::new::<O>(params)).await?.output)
+        Ok(self.send(caller, options, TypedRequest::new::<O>(params)).await?.output)
     }
 
     pub async fn send<R: Any>(
         &self,
         caller: &Caller,
         options: CallOptions,
-        request: Request<R>,
-    ) -> OpResult<Reply<R>> {
-        let (Reply { output, trace }, _) = self.run(caller, options, request.0).await?;
-        Ok(Reply { output: output.into_typed()?, trace })
+        request: TypedRequest<R>,
+    ) -> OpResult<OpReply<R>> {
+        let (OpReply { output, trace }, _) = self.run(caller, options, request.0).await?;
+        Ok(OpReply { output: output.into_typed()?, trace })
     }
 
     pub async fn call_json(
@@ -143,11 +143,12 @@ impl Ops {
         name: &str,
         params: Params,
     ) -> OpResult<Value> {
-        let operation = find_operation(name, caller.role == Role::Person).inspect_err(|_| {
-            tracing::debug!(caller = caller.name, "call of an unknown operation")
-        })?;
+        let operation =
+            find_operation(name, caller.role == CallerRole::Person).inspect_err(|_| {
+                tracing::debug!(caller = caller.name, "call of an unknown operation")
+            })?;
         let request = AnyRequest::from_json(operation, params);
-        let (Reply { output, trace }, selection) = self.run(caller, options, request).await?;
+        let (OpReply { output, trace }, selection) = self.run(caller, options, request).await?;
         let mut result = output.to_json();
         if let Some((fields, trace)) = result.as_object_mut().zip(trace) {
             fields.insert("trace".to_owned(), to_json(trace));
@@ -167,8 +168,8 @@ impl Ops {
     }
 
     pub fn handle_disconnect(&self, agent: &str) {
-        self.parts.helm.handle_disconnect(agent);
-        self.parts.roster.handle_disconnect(agent);
+        self.services.helm.handle_disconnect(agent);
+        self.services.roster.handle_disconnect(agent);
     }
 
     /// Logs the call. Parameters and error messages stay out of the log, since they quote text.
@@ -177,8 +178,8 @@ impl Ops {
         caller: &Caller,
         options: CallOptions,
         request: AnyRequest,
-    ) -> OpResult<(AnyReply, Selection)> {
-        self.called.notify_one();
+    ) -> OpResult<(AnyReply, FieldSelection)> {
+        self.call_notify.notify_one();
         let span = tracing::debug_span!("call", operation = request.operation.name, caller = caller.name, role = ?caller.role);
         let began = Instant::now();
         let mut outcome = scopeguard::guard("cancelled".to_owned(), |outcome| {
@@ -199,48 +200,49 @@ impl Ops {
         caller: &Caller,
         options: CallOptions,
         mut request: AnyRequest,
-    ) -> OpResult<(AnyReply, Selection)> {
+    ) -> OpResult<(AnyReply, FieldSelection)> {
         let operation = request.operation;
         self.check_access(caller, &options, operation)?;
-        let validation::Checked { patch, fields } =
+        let validation::CheckedParams { patch, fields } =
             validation::check(operation, &mut request.json)?;
         let types = fields.is_some().then(operation.result_types).unwrap_or_default();
-        let selection = Selection::read(fields.as_ref(), &types)?;
-        let is_dry_run = operation.category != Category::Read
+        let selection = FieldSelection::parse(fields.as_ref(), &types)?;
+        let is_dry_run = operation.category != OpCategory::Read
             && (options.dry_run || request.json.get("dry_run") == Some(&true.into()));
 
-        let is_logged = caller.role == Role::Agent && operation.scope != Scope::Observe;
-        let summary = is_logged.then(|| CallSummary::of(operation, &request.json));
+        let is_logged = caller.role == CallerRole::Agent && operation.scope != Scope::Observe;
+        let summary = is_logged.then(|| CallSummary::new(operation, &request.json));
         // Recorded on drop, so that a call that its client cancelled is logged too.
         let mut logged = summary.as_ref().map(|summary| {
             let action = AgentAction {
                 agent: caller.name.clone(),
                 agent_id: caller.id.clone(),
                 operation: operation.name,
-                summary: summary.summary(false, false),
+                summary: summary.render(false, false),
                 ok: false,
                 error: Some("cancelled".to_owned()),
             };
-            scopeguard::guard(action, |action| self.parts.roster.note(action))
+            scopeguard::guard(action, |action| self.services.roster.record_action(action))
         });
 
         let params = operation.may_need_approval().then(|| Arc::new(request.json.clone()));
-        let call = Call { caller: caller.clone(), options, operation, params, patch };
-        let running = rescue::attempt(operation.name, self.dispatch(call, request, is_dry_run));
+        let call = CallContext { caller: caller.clone(), options, operation, params, patch };
+        let running =
+            recovery::catch_panic(operation.name, self.dispatch(call, request, is_dry_run));
         let result = match caller.revoked.run_until_cancelled(running).await {
             Some(Some(Ok(reply))) => Ok(reply),
             // Revoking also fails the running action; report the revocation instead.
             Some(Some(Err(error))) if !caller.revoked.is_cancelled() => Err(error),
-            Some(None) => Err(Code::InternalError.because(
+            Some(None) => Err(ErrorCode::InternalError.with_message(
                 "padhelm failed in this call, which may have been partly carried out; its log says more",
             )),
-            _ => Err(Code::TokenInvalid.because("this client's access has been revoked; ask the person")),
+            _ => Err(ErrorCode::TokenInvalid.with_message("this client's access has been revoked; ask the person")),
         };
 
         if let Some((summary, action)) = summary.as_ref().zip(logged.as_deref_mut()) {
             let is_simulated = result.as_ref().is_ok_and(|it| is_simulated(it.output.as_ref()));
             action.ok = result.is_ok();
-            action.summary = summary.summary(action.ok, is_simulated || is_dry_run);
+            action.summary = summary.render(action.ok, is_simulated || is_dry_run);
             action.error = result.as_ref().err().map(OpError::brief);
         }
         Ok((result?, selection))
@@ -248,22 +250,24 @@ impl Ops {
 
     async fn dispatch(
         &self,
-        call: Call,
+        call: CallContext,
         request: AnyRequest,
         is_dry_run: bool,
     ) -> OpResult<AnyReply> {
         let operation = call.operation;
-        rescue::trip(operation.name);
-        let output = if let Some(token) =
-            request.json.get("confirmation_token").and_then(Value::as_str)
-        {
-            Approvals::get(&self.parts, &call).inquire(token).await?
-        } else if is_dry_run && !operation.takes("dry_run") && !operation.has(Trait::OwnDryRun) {
-            serde_json::json!({"outcome": "simulated", "note": DRY_RUN_NOTE})
-        } else {
-            return traced::run(&self.parts, call, request).await;
-        };
-        Ok(Reply { output: Box::new(output), trace: None })
+        recovery::panic_if_requested(operation.name);
+        let output =
+            if let Some(token) = request.json.get("confirmation_token").and_then(Value::as_str) {
+                Approvals::from_context(&self.services, &call).poll(token).await?
+            } else if is_dry_run
+                && !operation.has_param("dry_run")
+                && !operation.has_flag(OpFlag::HandlesDryRun)
+            {
+                serde_json::json!({"outcome": "simulated", "note": DRY_RUN_NOTE})
+            } else {
+                return call_trace::run(&self.services, call, request).await;
+            };
+        Ok(OpReply { output: Box::new(output), trace: None })
     }
 }
 

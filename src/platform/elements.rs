@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{InputResult, Window};
-use crate::api::Role;
+use crate::api::ElementRole;
 use crate::geometry::{Point, Rect};
 
 pub const MAX_ELEMENTS: usize = 20_000;
@@ -11,11 +11,11 @@ pub const MAX_ELEMENTS: usize = 20_000;
 pub const MAX_TEXT: usize = 4 << 20;
 
 /// The system's id for one element of one process.
-pub type Handle = Arc<str>;
+pub type ElementHandle = Arc<str>;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
-    pub struct States: u16 {
+    pub struct ElementStates: u16 {
         const CHECKED = 1;
         const MIXED = 1 << 1;
         const SELECTED = 1 << 2;
@@ -37,44 +37,44 @@ bitflags::bitflags! {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Element {
-    pub handle: Handle,
+    pub handle: ElementHandle,
     pub depth: usize,
-    pub role: Role,
+    pub role: ElementRole,
     pub name: String,
     /// Always `None` for a password field.
     pub value: Option<String>,
-    pub states: States,
+    pub states: ElementStates,
 }
 
 /// How much of a window is read again.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Reread {
+pub enum RefreshScope {
     /// Only what the app reported as changed. Fast, but apps do not report every change.
-    Announced,
+    Changed,
     /// Everything except the contents of closed menus.
-    Shown,
+    Visible,
     All,
 }
 
 /// An element's text, including that of its descendants.
-pub struct Text {
+pub struct ElementText {
     pub content: String,
     /// `None` if it is exactly as complete as that part of the tree.
-    pub is_whole: Option<bool>,
+    pub is_complete: Option<bool>,
 }
 
 /// Elements in depth-first order: each is followed by its descendants.
 #[derive(Debug, Default, PartialEq)]
-pub struct Tree {
+pub struct ElementTree {
     pub elements: Vec<Element>,
     /// Elements are missing, beyond those inside elements marked `PARTIAL`.
-    pub is_cut: bool,
+    pub is_truncated: bool,
 }
 
 #[derive(Clone, Debug)]
-pub enum Deed {
+pub enum ElementAction {
     /// One of the names that `Elements::actions` returns.
-    Action(String),
+    Named(String),
     Focus,
     Select,
     ScrollIntoView,
@@ -83,85 +83,92 @@ pub enum Deed {
 }
 
 /// One process's elements. An app that does not answer in time gives `InputError::Lost`.
-pub trait Elements: Send {
+pub trait ElementProvider: Send {
     /// Returns the same `Arc` for as long as nothing changes.
-    fn tree(&mut self, window: &Window, reread: Reread) -> InputResult<Arc<Tree>>;
+    fn tree(&mut self, window: &Window, refresh: RefreshScope) -> InputResult<Arc<ElementTree>>;
 
     /// The text of an element of the last tree. `None` if the system has no more than the tree.
-    fn text(&mut self, _element: &Handle) -> InputResult<Option<Text>> {
+    fn text(&mut self, _element: &ElementHandle) -> InputResult<Option<ElementText>> {
         Ok(None)
     }
 
     /// Makes the next `tree` call reread this element, even if the app reported no change.
-    fn doubt(&mut self, element: &Handle);
+    fn invalidate(&mut self, element: &ElementHandle);
 
     /// Each element's bounds, in desktop coordinates.
-    fn areas(&mut self, window: &Window, all: &[Handle]) -> InputResult<Vec<Option<Rect>>>;
+    fn bounds(
+        &mut self,
+        window: &Window,
+        elements: &[ElementHandle],
+    ) -> InputResult<Vec<Option<Rect>>>;
 
     /// What a click at that point of the desktop would reach, inside a web page.
     fn element_at(
         &mut self,
         window: &Window,
-        page: &Handle,
+        page: &ElementHandle,
         point: Point,
-    ) -> InputResult<Option<Handle>>;
+    ) -> InputResult<Option<ElementHandle>>;
 
     /// The names of each element's actions, in lower case.
-    fn actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>>;
+    fn actions(&mut self, elements: &[ElementHandle]) -> InputResult<Vec<Vec<String>>>;
 
     /// Waits until the app responds, and looks up everything that the action needs. The next
     /// `perform` is then sent at once, and a halt during the wait can still prevent it.
-    fn prepare(&mut self, _element: &Handle, _action: &Deed) -> InputResult {
+    fn prepare(&mut self, _element: &ElementHandle, _action: &ElementAction) -> InputResult {
         Ok(())
     }
 
     /// Returns whether the app accepted the action, which may still have had no effect.
-    fn perform(&mut self, element: &Handle, action: &Deed) -> InputResult<bool>;
+    fn perform(&mut self, element: &ElementHandle, action: &ElementAction) -> InputResult<bool>;
 }
 
-impl Role {
+impl ElementRole {
     pub fn is_control(self) -> bool {
-        (self as u8) <= Role::Terminal as u8
+        (self as u8) <= ElementRole::Terminal as u8
     }
 
     /// Whether it is a list entry. Lists reuse such elements for other entries as they scroll.
-    pub fn is_entry(self) -> bool {
-        matches!(self, Role::Item | Role::Row | Role::Cell)
+    pub fn is_list_entry(self) -> bool {
+        matches!(self, ElementRole::Item | ElementRole::Row | ElementRole::Cell)
     }
 
-    pub fn takes_text(self) -> bool {
-        matches!(self, Role::Field | Role::Password | Role::Spin | Role::Terminal)
+    pub fn accepts_text(self) -> bool {
+        matches!(
+            self,
+            ElementRole::Field | ElementRole::Password | ElementRole::Spin | ElementRole::Terminal
+        )
     }
 
-    pub fn word(self) -> String {
+    pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 }
 
-impl States {
-    pub fn words(self) -> impl Iterator<Item = String> {
+impl ElementStates {
+    pub fn names(self) -> impl Iterator<Item = String> {
         self.iter_names().map(|(name, _)| name.to_lowercase())
     }
 }
 
-impl Tree {
+impl ElementTree {
     /// The indices of the descendants of the element at `index`.
-    pub fn inside(&self, index: usize) -> std::ops::Range<usize> {
+    pub fn descendants(&self, index: usize) -> std::ops::Range<usize> {
         let depth = self.elements[index].depth;
         let rest = &self.elements[index + 1..];
         index + 1..index + 1 + rest.iter().take_while(|element| element.depth > depth).count()
     }
 
     /// Whether everything visible in that range of elements was read.
-    pub fn is_whole(&self, range: std::ops::Range<usize>) -> bool {
+    pub fn is_complete(&self, range: std::ops::Range<usize>) -> bool {
         let is_partial = |it: &Element| {
-            it.states.contains(States::PARTIAL) && !it.states.contains(States::HIDDEN)
+            it.states.contains(ElementStates::PARTIAL) && !it.states.contains(ElementStates::HIDDEN)
         };
-        !self.is_cut && !self.elements[range].iter().any(is_partial)
+        !self.is_truncated && !self.elements[range].iter().any(is_partial)
     }
 
     /// The ancestors of the element at `index`, parent first.
-    pub fn around(&self, index: usize) -> impl Iterator<Item = &Element> {
+    pub fn ancestors(&self, index: usize) -> impl Iterator<Item = &Element> {
         let mut depth = self.elements[index].depth;
         self.elements[..index].iter().rev().filter(move |element| {
             let is_outer = element.depth < depth;

@@ -7,29 +7,29 @@ use crate::keys::{Button, Direction, Key};
 
 /// A key or button that can be held down. Keys use the back end's own numbering.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Code {
+pub enum InputCode {
     Key(u16),
     Modifier(u16),
     Button(Button),
 }
 
 /// A key or button going down (true) or up.
-pub type Stroke = (Code, bool);
+pub type Stroke = (InputCode, bool);
 
-impl Code {
+impl InputCode {
     /// The codes that press `key`. All of `numbers` but the last are modifiers to hold.
-    pub fn reaching(key: Key, numbers: &[u16]) -> Vec<Code> {
+    pub fn for_key(key: Key, numbers: &[u16]) -> Vec<InputCode> {
         let is_held = |index| index + 1 < numbers.len() || key.is_modifier();
         let code = |(index, &number)| match is_held(index) {
-            true => Code::Modifier(number),
-            false => Code::Key(number),
+            true => InputCode::Modifier(number),
+            false => InputCode::Key(number),
         };
         numbers.iter().enumerate().map(code).collect()
     }
 }
 
 /// Presses in order, and releases in reverse.
-pub fn tapping(codes: &[Code]) -> Vec<Stroke> {
+pub fn tap_strokes(codes: &[InputCode]) -> Vec<Stroke> {
     let downs = codes.iter().map(|&code| (code, true));
     downs.chain(codes.iter().rev().map(|&code| (code, false))).collect()
 }
@@ -41,38 +41,38 @@ pub enum InputError {
     Unavailable(String),
     /// Like `Unavailable`, but the input being sent may or may not have arrived.
     #[error("{0}")]
-    Lost(String),
+    ConnectionLost(String),
     /// This input cannot be sent in the current state, though other input can.
     #[error("{0}")]
     Refused(String),
     /// Nothing was sent, and the same input may be possible in a moment.
     #[error("{0}")]
-    Busy(Wait),
+    Busy(BusyReason),
 }
 
 /// What input has to wait for.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum Wait {
+pub enum BusyReason {
     #[error(
         "a modifier is held on the keyboard, which would turn this into other characters or \
          shortcuts; it has to be let go first"
     )]
-    Modifier,
+    ModifierHeld,
     #[error(
         "an app has not read the keys that it was sent, and characters that the layout lacks \
          cannot be typed until it has; it may be hung"
     )]
     #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux tells of it"))]
-    App,
+    AppNotReading,
 }
 
-impl Wait {
-    pub const LOOK_EVERY: Duration = Duration::from_millis(4);
+impl BusyReason {
+    pub const POLL_INTERVAL: Duration = Duration::from_millis(4);
 
-    pub fn limit(self) -> Duration {
+    pub fn timeout(self) -> Duration {
         Duration::from_secs(match self {
-            Wait::Modifier => 3,
-            Wait::App => 10,
+            BusyReason::ModifierHeld => 3,
+            BusyReason::AppNotReading => 10,
         })
     }
 }
@@ -84,7 +84,7 @@ impl InputError {
         InputError::Refused(message.to_owned())
     }
 
-    pub fn no_places() -> InputError {
+    pub fn no_window_positions() -> InputError {
         let message = "this desktop does not tell where its windows are; act on elements, or take a \
                        screenshot of the screen and use its points";
         InputError::Refused(message.to_owned())
@@ -102,11 +102,11 @@ pub type InputResult<T = ()> = Result<T, InputError>;
 
 /// Something an input requires, which not every back end supports.
 #[derive(Clone, Debug)]
-pub enum Need {
+pub enum InputRequirement {
     Keys(Vec<Key>),
     Text(String),
     /// Not counting modifiers.
-    KeysAtOnce(usize),
+    SimultaneousKeys(usize),
     HeldButton,
     Scroll(Direction),
 }
@@ -116,12 +116,12 @@ pub trait Injector {
     fn name(&self) -> &'static str;
 
     /// Why it accepts no input right now, although it is open.
-    fn hindrance(&self) -> Option<&'static str> {
+    fn blocked_reason(&self) -> Option<&'static str> {
         None
     }
 
     /// Refuses what could not be sent in full, and sends nothing.
-    fn check(&mut self, _need: &Need) -> InputResult {
+    fn check(&mut self, _need: &InputRequirement) -> InputResult {
         Ok(())
     }
 
@@ -131,7 +131,7 @@ pub trait Injector {
     }
 
     /// For each of `keys`, what to press under the present layout, in order.
-    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>>;
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<InputCode>>>;
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult;
 
@@ -148,7 +148,7 @@ pub trait Injector {
     /// Moves like a mouse, so the system may apply pointer acceleration.
     fn move_by(&mut self, delta: Point) -> InputResult;
 
-    fn move_to(&mut self, _place: Point) -> InputResult {
+    fn move_to(&mut self, _position: Point) -> InputResult {
         Err(InputError::Refused(format!("{} can only move the pointer by a distance", self.name())))
     }
 
@@ -168,33 +168,33 @@ pub trait Injector {
     }
 
     /// Blocks until the system has received everything sent so far.
-    fn confirm(&mut self) -> InputResult {
+    fn sync(&mut self) -> InputResult {
         Ok(())
     }
 
     /// Undoes temporary changes to the system. Returns how soon to call it again, if at all.
-    fn tidy(&mut self) -> Option<Duration> {
+    fn clean_up(&mut self) -> Option<Duration> {
         None
     }
 }
 
 /// Opens injectors, and reports their status to the user.
-pub trait BackEnd {
+pub trait InjectorBackend {
     fn open(&mut self) -> InputResult<Box<dyn Injector>>;
 
-    fn handle_loss(&mut self, cause: &str);
+    fn on_connection_lost(&mut self, cause: &str);
 
-    fn handle_probe(&mut self, _injector: &dyn Injector) {}
+    fn on_probe_ok(&mut self, _injector: &dyn Injector) {}
 
-    fn handle_hand_back(&mut self) {}
+    fn on_released(&mut self) {}
 
     /// For a device that can be unplugged: how often to check on it.
-    fn patrol_every(&self) -> Option<Duration> {
+    fn poll_interval(&self) -> Option<Duration> {
         None
     }
 
     /// Whether to open it now, although no input is waiting.
-    fn is_worth_opening(&mut self) -> bool {
+    fn should_open_eagerly(&mut self) -> bool {
         false
     }
 }

@@ -2,7 +2,7 @@
 //! systems' allocators release it by themselves.
 
 /// Call before any thread starts. glibc can trim the end of its first heap only.
-pub fn use_one_heap() {
+pub fn use_single_malloc_arena() {
     // SAFETY: both arguments are plain integers.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
@@ -10,7 +10,7 @@ pub fn use_one_heap() {
     }
 }
 
-pub fn give_memory_back() {
+pub fn trim_heap() {
     // SAFETY: it touches only freed memory.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {

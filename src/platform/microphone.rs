@@ -18,16 +18,19 @@ const PRIVACY_SETTING: &str = if cfg!(windows) {
     "System Settings > Privacy & Security > Microphone allows padhelm, or the terminal that runs it"
 };
 
-type Chunk = Result<Vec<f32>, cpal::Error>;
+type AudioChunk = Result<Vec<f32>, cpal::Error>;
 
 /// Writes raw 16 kHz mono, signed 16-bit little-endian, until the reader closes the pipe.
 pub fn record(out: &mut dyn Write) -> io::Result<()> {
     let (queue, chunks) = sync_channel(MAX_CHUNKS);
-    let (_stream, mut resampler) = start(queue).map_err(explain)?;
+    let (_stream, mut resampler) = start(queue).map_err(to_io_error)?;
     let began = Instant::now();
     let mut has_sound = false;
     loop {
-        let chunk = chunks.recv_timeout(SOUND_TIMEOUT).map_err(|_| silent())?.map_err(explain)?;
+        let chunk = chunks
+            .recv_timeout(SOUND_TIMEOUT)
+            .map_err(|_| no_sound_error())?
+            .map_err(to_io_error)?;
         // Without permission macOS delivers zeros, which must not count as a recording.
         has_sound |= chunk.iter().any(|&level| level != 0.0);
         if has_sound {
@@ -38,33 +41,33 @@ pub fn record(out: &mut dyn Write) -> io::Result<()> {
                 written => written?,
             }
         } else if began.elapsed() > SOUND_TIMEOUT {
-            return Err(silent());
+            return Err(no_sound_error());
         }
     }
 }
 
 /// Records in the device's own format, the only one that both systems are sure to support.
-fn start(queue: SyncSender<Chunk>) -> Result<(cpal::Stream, Resampler), cpal::Error> {
+fn start(queue: SyncSender<AudioChunk>) -> Result<(cpal::Stream, Resampler), cpal::Error> {
     let device =
         cpal::default_host().default_input_device().ok_or(ErrorKind::DeviceNotAvailable)?;
     let format = device.default_input_config()?;
     let resampler = Resampler::new(format.sample_rate(), format.channels())
         .ok_or(ErrorKind::UnsupportedConfig)?;
     let stream = match format.sample_format() {
-        SampleFormat::U8 => listen::<u8>(&device, format.config(), queue),
-        SampleFormat::I16 => listen::<i16>(&device, format.config(), queue),
-        SampleFormat::I24 => listen::<cpal::I24>(&device, format.config(), queue),
-        SampleFormat::I32 => listen::<i32>(&device, format.config(), queue),
-        _ => listen::<f32>(&device, format.config(), queue),
+        SampleFormat::U8 => build_stream::<u8>(&device, format.config(), queue),
+        SampleFormat::I16 => build_stream::<i16>(&device, format.config(), queue),
+        SampleFormat::I24 => build_stream::<cpal::I24>(&device, format.config(), queue),
+        SampleFormat::I32 => build_stream::<i32>(&device, format.config(), queue),
+        _ => build_stream::<f32>(&device, format.config(), queue),
     }?;
     stream.play()?;
     Ok((stream, resampler))
 }
 
-fn listen<T: SizedSample>(
+fn build_stream<T: SizedSample>(
     device: &cpal::Device,
     config: cpal::StreamConfig,
-    queue: SyncSender<Chunk>,
+    queue: SyncSender<AudioChunk>,
 ) -> Result<cpal::Stream, cpal::Error>
 where
     f32: FromSample<T>,
@@ -83,13 +86,13 @@ where
     device.build_input_stream(config, on_sound, on_error, Some(SOUND_TIMEOUT))
 }
 
-fn silent() -> io::Error {
+fn no_sound_error() -> io::Error {
     io::Error::other(format!(
         "the microphone gives no sound; check that it is not muted, and that {PRIVACY_SETTING}"
     ))
 }
 
-fn explain(error: cpal::Error) -> io::Error {
+fn to_io_error(error: cpal::Error) -> io::Error {
     io::Error::other(match error.kind() {
         ErrorKind::DeviceNotAvailable => {
             "there is no microphone; connect one, and choose it in the sound settings".to_owned()

@@ -30,13 +30,13 @@ impl Resampler {
             self.frame.push(level);
             if self.frame.len() == self.channels {
                 let mean = self.frame.drain(..).map(f64::from).sum::<f64>() / self.channels as f64;
-                self.spread(mean, &mut samples);
+                self.accumulate(mean, &mut samples);
             }
         }
         samples
     }
 
-    fn spread(&mut self, level: f64, samples: &mut Vec<i16>) {
+    fn accumulate(&mut self, level: f64, samples: &mut Vec<i16>) {
         let mut left = RATE;
         while left > 0 {
             let share = left.min(self.rate - self.ticks);
@@ -86,7 +86,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn the_length_is_kept_and_chunks_leave_no_seam(

@@ -1,10 +1,10 @@
 //! Reads the desktop: its monitors, pointer, pixels and keyboard layout.
 
-use super::{InputError, InputResult, Windows, os};
+use super::{InputError, InputResult, WindowSystem, os};
 use crate::geometry::{Monitor, Point, Rect};
 use crate::keys::Key;
 
-pub trait Screen: Windows + Send {
+pub trait Screen: WindowSystem + Send {
     /// Never empty.
     fn monitors(&mut self) -> InputResult<Vec<Monitor>>;
 
@@ -15,7 +15,7 @@ pub trait Screen: Windows + Send {
     fn capture(&mut self, area: Rect) -> InputResult<Vec<u8>>;
 
     /// The layout that now applies to the USB keyboard whose name contains `product`.
-    fn keyboard(&mut self, product: &str) -> InputResult<Box<dyn Keyboard>>;
+    fn keyboard_layout(&mut self, product: &str) -> InputResult<Box<dyn KeyboardLayout>>;
 
     /// Whether left and right are swapped for the USB mouse whose name contains `product`.
     fn swaps_buttons(&mut self, product: &str) -> InputResult<bool>;
@@ -23,15 +23,15 @@ pub trait Screen: Windows + Send {
 
 /// What a key is pressed for. Caps Lock affects text, but not shortcuts.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum KeyPurpose {
     Text,
     Shortcut,
 }
 
 /// A keyboard layout, for back ends that press physical key positions.
-pub trait Keyboard {
+pub trait KeyboardLayout {
     /// The evdev codes of the modifiers to hold, then of the key itself.
-    fn positions(&self, key: Key, purpose: Purpose) -> Option<Vec<u16>>;
+    fn positions(&self, key: Key, purpose: KeyPurpose) -> Option<Vec<u16>>;
 
     fn has_modifier_down(&self) -> bool {
         false
@@ -43,29 +43,29 @@ pub trait Keyboard {
     }
 
     /// Why a character has no position, as the end of a sentence.
-    fn lack(&self) -> String {
+    fn missing_key_reason(&self) -> String {
         "the keyboard layout has no single key for them".to_owned()
     }
 }
 
 /// The layout assumed when the desktop cannot be queried: US, unless the settings name another.
-pub struct Presumed {
-    other: Option<String>,
+pub struct FallbackLayout {
+    non_us_name: Option<String>,
 }
 
-impl Presumed {
-    pub fn from_settings() -> Presumed {
-        Presumed { other: os::configured_layout().filter(|name| name != "us") }
+impl FallbackLayout {
+    pub fn from_settings() -> FallbackLayout {
+        FallbackLayout { non_us_name: os::configured_layout().filter(|name| name != "us") }
     }
 }
 
-impl Keyboard for Presumed {
-    fn positions(&self, key: Key, _: Purpose) -> Option<Vec<u16>> {
-        key.us_positions().filter(|_| self.other.is_none() || matches!(key, Key::Named(_)))
+impl KeyboardLayout for FallbackLayout {
+    fn positions(&self, key: Key, _: KeyPurpose) -> Option<Vec<u16>> {
+        key.us_positions().filter(|_| self.non_us_name.is_none() || matches!(key, Key::Named(_)))
     }
 
-    fn lack(&self) -> String {
-        match &self.other {
+    fn missing_key_reason(&self) -> String {
+        match &self.non_us_name {
             Some(name) => format!(
                 "the layout is `{name}`, whose keys cannot be read under Wayland or with no desktop"
             ),
@@ -76,15 +76,18 @@ impl Keyboard for Presumed {
 
 /// A `Screen` that is opened when it is first needed, and again after its server has restarted.
 #[derive(Default)]
-pub struct Sight(Option<Box<dyn Screen>>);
+pub struct LazyScreen(Option<Box<dyn Screen>>);
 
-impl Sight {
-    pub fn look<T>(&mut self, ask: impl Fn(&mut dyn Screen) -> InputResult<T>) -> InputResult<T> {
-        let answer = self.0.as_mut().map(|screen| ask(screen.as_mut()));
+impl LazyScreen {
+    pub fn with_screen<T>(
+        &mut self,
+        query: impl Fn(&mut dyn Screen) -> InputResult<T>,
+    ) -> InputResult<T> {
+        let answer = self.0.as_mut().map(|screen| query(screen.as_mut()));
         if let Some(answer @ (Ok(_) | Err(InputError::Refused(_)))) = answer {
             return answer;
         }
         self.0 = None;
-        ask(self.0.insert(os::open_screen()?).as_mut())
+        query(self.0.insert(os::open_screen()?).as_mut())
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::process::Command;
 
-const DISPLAYS: [&str; 2] = ["DISPLAY", "WAYLAND_DISPLAY"];
+const DISPLAY_VARIABLES: [&str; 2] = ["DISPLAY", "WAYLAND_DISPLAY"];
 #[rustfmt::skip]
-const OTHERS: [&str; 8] = [
+const OTHER_VARIABLES: [&str; 8] = [
     "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "AT_SPI_BUS_ADDRESS", "IBUS_ADDRESS", "SWAYSOCK",
     "XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE", "XDG_SESSION_ID",
 ];
@@ -15,25 +15,34 @@ pub struct SessionVariables(HashMap<String, String>);
 
 impl SessionVariables {
     /// Picks the session variables out of `all`. `None` unless one of them names a display.
-    pub fn among(all: impl IntoIterator<Item = (String, String)>) -> Option<SessionVariables> {
-        let is_known = |name: &str| DISPLAYS.contains(&name) || OTHERS.contains(&name);
+    pub fn from_vars(all: impl IntoIterator<Item = (String, String)>) -> Option<SessionVariables> {
+        let is_known =
+            |name: &str| DISPLAY_VARIABLES.contains(&name) || OTHER_VARIABLES.contains(&name);
         let known = all
             .into_iter()
             .filter(|it| is_known(&it.0) && !it.1.is_empty() && !it.1.contains('\0'));
         let known: HashMap<_, _> = known.collect();
-        DISPLAYS.iter().any(|name| known.contains_key(*name)).then_some(SessionVariables(known))
+        DISPLAY_VARIABLES
+            .iter()
+            .any(|name| known.contains_key(*name))
+            .then_some(SessionVariables(known))
     }
 
     /// This process's variables. `None` under SSH, where the display is another machine's.
-    pub fn own() -> Option<SessionVariables> {
+    pub fn from_env() -> Option<SessionVariables> {
         let read = |name: &&str| Some((name.to_string(), std::env::var(name).ok()?));
-        let own = SessionVariables::among(DISPLAYS.iter().chain(&OTHERS).filter_map(read));
+        let own = SessionVariables::from_vars(
+            DISPLAY_VARIABLES.iter().chain(&OTHER_VARIABLES).filter_map(read),
+        );
         own.filter(|_| std::env::var_os("SSH_CONNECTION").is_none())
     }
 
     /// Those of an earlier session must not be left beside them.
     pub fn apply(&self, command: &mut Command) {
-        DISPLAYS.iter().chain(&OTHERS).for_each(|name| _ = command.env_remove(name));
+        DISPLAY_VARIABLES
+            .iter()
+            .chain(&OTHER_VARIABLES)
+            .for_each(|name| _ = command.env_remove(name));
         command.envs(&self.0);
     }
 }

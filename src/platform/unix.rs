@@ -18,20 +18,20 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-pub fn private_file() -> atomic_write_file::OpenOptions {
+pub fn private_file_options() -> atomic_write_file::OpenOptions {
     let mut options = atomic_write_file::OpenOptions::new();
     atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false).mode(0o600);
     options
 }
 
-pub fn scratch_builder() -> tempfile::Builder<'static, 'static> {
+pub fn temp_dir_builder() -> tempfile::Builder<'static, 'static> {
     let mut builder = tempfile::Builder::new();
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     builder
 }
 
 /// Raises the descriptor limit: each client takes one, and the usual limit is too low for all.
-pub fn allow_many_clients() {
+pub fn raise_fd_limit() {
     const WANTED: u64 = 10_240;
     let limit = getrlimit(Resource::Nofile);
     let current = limit.current.map(|now| now.max(limit.maximum.unwrap_or(WANTED).min(WANTED)));
@@ -39,23 +39,23 @@ pub fn allow_many_clients() {
     _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }
 
-pub fn end_process(pid: u32, by_force: bool) {
+pub fn terminate_process(pid: u32, force: bool) {
     if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
         // The caller checks whether it has ended.
-        _ = kill_process(pid, if by_force { Signal::KILL } else { Signal::TERM });
+        _ = kill_process(pid, if force { Signal::KILL } else { Signal::TERM });
     }
 }
 
 /// Shields the child from our terminal's Ctrl-C, and lets it be killed with its descendants.
-pub fn own_group(command: &mut Command) {
+pub fn set_new_process_group(command: &mut Command) {
     command.process_group(0);
 }
 
-pub struct Group(Pid);
+pub struct ProcessGroup(Pid);
 
-impl Group {
-    pub fn led_by(leader: u32) -> Option<Group> {
-        Pid::from_raw(leader.try_into().ok()?).map(Group)
+impl ProcessGroup {
+    pub fn from_leader(leader: u32) -> Option<ProcessGroup> {
+        Pid::from_raw(leader.try_into().ok()?).map(ProcessGroup)
     }
 
     pub fn kill(self) {
@@ -70,7 +70,7 @@ pub fn replace_process(command: &mut Command) -> io::Result<()> {
 }
 
 /// After a FIFO's writer has closed it, waits for the next. `None` for any other kind of file.
-pub fn await_next_writer(path: &Path, ended: File) -> io::Result<Option<File>> {
+pub fn wait_for_next_writer(path: &Path, ended: File) -> io::Result<Option<File>> {
     if !ended.metadata()?.file_type().is_fifo() {
         return Ok(None);
     }
@@ -84,33 +84,33 @@ pub fn await_next_writer(path: &Path, ended: File) -> io::Result<Option<File>> {
 }
 
 /// The signals that ask the daemon to quit.
-pub struct Signals([tokio::signal::unix::Signal; 3]);
+pub struct ShutdownSignals([tokio::signal::unix::Signal; 3]);
 
-impl Signals {
-    pub fn listen() -> io::Result<Signals> {
+impl ShutdownSignals {
+    pub fn listen() -> io::Result<ShutdownSignals> {
         let [term, interrupt, hangup] =
             [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
-        Ok(Signals([interrupt?, term?, hangup?]))
+        Ok(ShutdownSignals([interrupt?, term?, hangup?]))
     }
 
     /// Waits for a signal, and returns whether it was Ctrl-C.
-    pub async fn quit(&mut self) -> bool {
+    pub async fn recv(&mut self) -> bool {
         let waits = self.0.iter_mut().map(|each| Box::pin(each.recv()));
         futures_util::future::select_all(waits).await.1 == 0
     }
 }
 
 /// Kills a process group when the daemon ends, however it ends.
-pub struct Lifeline(
+pub struct KillOnExit(
     #[expect(dead_code, reason = "its input closes with it")] tokio::process::Child,
 );
 
-impl Lifeline {
+impl KillOnExit {
     /// Adds a shell to the group, which kills it on EOF from a pipe that only the daemon holds.
-    pub fn for_group(leader: u32) -> io::Result<Lifeline> {
+    pub fn for_group(leader: u32) -> io::Result<KillOnExit> {
         let mut watcher = tokio::process::Command::new("/bin/sh");
         watcher.args(["-c", "read -r _; kill -KILL 0"]).process_group(leader as i32);
         watcher.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        watcher.spawn().map(Lifeline)
+        watcher.spawn().map(KillOnExit)
     }
 }

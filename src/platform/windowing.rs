@@ -10,7 +10,7 @@ use crate::geometry::{Point, Rect};
 pub type WindowId = u64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Kind {
+pub enum WindowKind {
     #[default]
     Normal,
     Dialog,
@@ -21,19 +21,19 @@ pub enum Kind {
     #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux tells of it"))]
     Splash,
     /// A panel, a notification or the desktop itself.
-    Furniture,
+    Shell,
 }
 
-impl Kind {
+impl WindowKind {
     pub fn is_popup(self) -> bool {
-        matches!(self, Kind::Menu | Kind::Popup)
+        matches!(self, WindowKind::Menu | WindowKind::Popup)
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Window {
     pub id: WindowId,
-    pub kind: Kind,
+    pub kind: WindowKind,
     pub title: String,
     pub app: String,
     pub pid: Option<u32>,
@@ -53,7 +53,7 @@ pub struct Window {
     /// The bounds of its open menus, which receive the keyboard input.
     pub menus: Vec<Rect>,
     /// The system does not report its position, so its bounds are meaningless.
-    pub is_unplaced: bool,
+    pub is_position_unknown: bool,
     /// Its process has more rights than ours, so the system drops software input to it.
     pub is_elevated: bool,
     /// Its process only draws the frame, and hosts other apps too.
@@ -62,22 +62,23 @@ pub struct Window {
 
 /// Makes an id for a window that the system identifies by something other than a number.
 #[cfg(target_os = "linux")]
-pub fn id_from(name: impl std::hash::Hash) -> WindowId {
+pub fn hash_window_id(name: impl std::hash::Hash) -> WindowId {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
     BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
 }
 
 /// Fills in the focused window's `menus` from the open menus of its process.
-pub fn note_menus(windows: &mut [Window]) {
+pub fn attach_open_menus(windows: &mut [Window]) {
     if let Some(front) = windows.iter().position(|window| window.has_focus) {
-        let own = windows.iter().filter(|it| it.kind == Kind::Menu && it.pid == windows[front].pid);
+        let own =
+            windows.iter().filter(|it| it.kind == WindowKind::Menu && it.pid == windows[front].pid);
         windows[front].menus = own.map(|menu| menu.area).collect();
     }
 }
 
-pub trait Windows {
+pub trait WindowSystem {
     /// If false, no window has a position, and some may not be listed at all.
-    fn knows_places(&self) -> bool {
+    fn knows_positions(&self) -> bool {
         true
     }
 
@@ -93,10 +94,10 @@ pub trait Windows {
     }
 
     /// A value that changes whenever the keyboard focus does, and is cheap to read.
-    fn focus_mark(&mut self) -> InputResult<u64>;
+    fn focus_token(&mut self) -> InputResult<u64>;
 
     /// For each window, whether its app responds in time. `None` if it cannot be asked.
-    fn responding(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>>;
+    fn ping(&mut self, windows: &[&Window], timeout: Duration) -> InputResult<Vec<Option<bool>>>;
 
     /// Requests that the window be restored, raised and focused, without waiting for it.
     fn activate(&mut self, window: WindowId) -> InputResult;
@@ -106,39 +107,41 @@ pub trait Windows {
 
     /// Waits for a window to open, close or take the focus, and returns whether one did. A
     /// connection used for this must not also be used to ping or activate.
-    fn await_change(&mut self, within: Duration) -> InputResult<bool>;
+    fn wait_for_change(&mut self, timeout: Duration) -> InputResult<bool>;
 
     /// Whether a screen locker covers the screen and has grabbed the keyboard.
-    fn shows_lock(&mut self) -> InputResult<bool>;
+    fn is_lock_screen_shown(&mut self) -> InputResult<bool>;
 }
 
 /// An entry of the system's app menu.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct App {
+pub struct InstalledApp {
     pub id: String,
     pub name: String,
     pub command: Vec<String>,
     /// The app name that its windows report, if the entry gives one.
     pub window_class: Option<String>,
     /// Its working directory, if the entry gives one.
-    pub folder: Option<PathBuf>,
-    pub file_slot: Option<FileSlot>,
+    pub working_dir: Option<PathBuf>,
+    pub file_arg_slot: Option<FileArgSlot>,
 }
 
 /// Where in an app's command the files to open belong.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FileSlot {
-    pub word: usize,
+pub struct FileArgSlot {
+    pub arg_index: usize,
     /// The byte offset in that word at which to insert one file. If `None`, all go before the word.
-    pub within: Option<usize>,
+    pub byte_offset: Option<usize>,
 }
 
-impl App {
-    pub fn opening(mut self, mut files: Vec<String>) -> App {
-        match self.file_slot {
-            Some(FileSlot { word, within: None }) => _ = self.command.splice(word..word, files),
+impl InstalledApp {
+    pub fn with_files(mut self, mut files: Vec<String>) -> InstalledApp {
+        match self.file_arg_slot {
+            Some(FileArgSlot { arg_index: word, byte_offset: None }) => {
+                _ = self.command.splice(word..word, files)
+            }
             slot => {
-                if let Some(FileSlot { word, within: Some(at) }) =
+                if let Some(FileArgSlot { arg_index: word, byte_offset: Some(at) }) =
                     slot.filter(|_| !files.is_empty())
                     && let Some(word) = self.command.get_mut(word)
                 {

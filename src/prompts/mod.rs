@@ -5,19 +5,19 @@ mod queue;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use queue::Queue;
-pub use queue::{MAX_WAITING, PromptKind, Request, SHOWN_FOR};
+use queue::PromptQueue;
+pub use queue::{MAX_WAITING, PROMPT_TIMEOUT, PromptKind, PromptRequest};
 use tokio::sync::{oneshot, watch};
 
-use crate::api::{Approval, ApprovalState, Event, Question, Verdict};
+use crate::api::{Approval, ApprovalState, ApprovalVerdict, Event, Question};
 use crate::auth::Caller;
-use crate::config::{Approvals, Config};
+use crate::config::{ApprovalsConfig, Config};
 use crate::events::{Events, now_ms};
 
 pub struct Prompts {
-    state: Mutex<State>,
+    state: Mutex<PromptsState>,
     events: Events,
-    shown: watch::Sender<Option<Shown>>,
+    visible: watch::Sender<Option<VisiblePrompt>>,
 }
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub enum Prompt {
 }
 
 #[derive(Clone)]
-pub struct Shown {
+pub struct VisiblePrompt {
     pub id: String,
     pub prompt: Prompt,
     pub since: Instant,
@@ -35,19 +35,19 @@ pub struct Shown {
 }
 
 /// A question that was answered counts as approved, and has the index of its choice.
-pub type Reply = (Verdict, Option<usize>);
+pub type PromptReply = (ApprovalVerdict, Option<usize>);
 
-struct State {
-    queue: Queue<oneshot::Sender<Reply>>,
-    settings: Approvals,
+struct PromptsState {
+    queue: PromptQueue<oneshot::Sender<PromptReply>>,
+    settings: ApprovalsConfig,
 }
 
-pub struct Ticket {
+pub struct PromptTicket {
     pub id: String,
     /// Unix milliseconds.
     pub expires_at: u64,
     /// `None` if the same change was already waiting.
-    pub reply: Option<oneshot::Receiver<Reply>>,
+    pub reply: Option<oneshot::Receiver<PromptReply>>,
 }
 
 fn unix_ms(moment: Instant) -> u64 {
@@ -58,9 +58,9 @@ impl Prompts {
     pub fn new(config: &Config, events: Events) -> Prompts {
         let settings = config.approvals.clone();
         let prompts = Prompts {
-            state: Mutex::new(State { queue: Queue::new(), settings }),
+            state: Mutex::new(PromptsState { queue: PromptQueue::new(), settings }),
             events,
-            shown: watch::Sender::new(None),
+            visible: watch::Sender::new(None),
         };
         prompts.set_config(config);
         prompts
@@ -69,7 +69,7 @@ impl Prompts {
     pub fn set_config(&self, config: &Config) {
         let mut state = self.state.lock();
         state.settings = config.approvals.clone();
-        self.announce(&state);
+        self.publish_state(&state);
     }
 
     pub fn are_approvals_on(&self) -> bool {
@@ -77,18 +77,18 @@ impl Prompts {
     }
 
     /// Returns `None` if too many requests are waiting.
-    pub fn ask(&self, request: Request) -> Option<Ticket> {
+    pub fn ask(&self, request: PromptRequest) -> Option<PromptTicket> {
         let mut state = self.state.lock();
-        let change = request.change.clone();
+        let change = request.dedup_key.clone();
         let mut reply = None;
         if state.queue.find(&change).is_none() {
             let (sender, receiver) = oneshot::channel();
             state.queue.push(request, sender, Instant::now()).then_some(())?;
             reply = Some(receiver);
-            self.announce(&state);
+            self.publish_state(&state);
         }
         let (request, expiry) = state.queue.find(&change)?;
-        Some(Ticket { id: request.id.clone(), expires_at: unix_ms(expiry), reply })
+        Some(PromptTicket { id: request.id.clone(), expires_at: unix_ms(expiry), reply })
     }
 
     pub fn is_waiting(&self, id: &str) -> bool {
@@ -96,42 +96,46 @@ impl Prompts {
     }
 
     /// The agent with this id, if it has a request waiting.
-    pub fn asker(&self, id: &str) -> Option<Caller> {
+    pub fn waiting_caller(&self, id: &str) -> Option<Caller> {
         self.state.lock().queue.requests().find(|it| it.caller.id == id).map(|it| it.caller.clone())
     }
 
-    pub fn awaits_approval(&self) -> bool {
-        matches!(*self.shown.borrow(), Some(Shown { prompt: Prompt::Approval(_), .. }))
+    pub fn is_approval_visible(&self) -> bool {
+        matches!(*self.visible.borrow(), Some(VisiblePrompt { prompt: Prompt::Approval(_), .. }))
     }
 
-    pub fn shown(&self) -> Option<Shown> {
-        self.shown.borrow().clone()
+    pub fn visible(&self) -> Option<VisiblePrompt> {
+        self.visible.borrow().clone()
     }
 
     /// Answers the visible prompt, if it has this id. Only a question takes a `choice`.
     pub fn decide(
         &self,
         id: &str,
-        verdict: Verdict,
+        verdict: ApprovalVerdict,
         choice: Option<usize>,
-    ) -> Option<(Request, Verdict)> {
+    ) -> Option<(PromptRequest, ApprovalVerdict)> {
         let mut state = self.state.lock();
-        let fits = match &state.queue.shown()?.0.kind {
+        let fits = match &state.queue.visible()?.0.kind {
             PromptKind::Approval { .. } => choice.is_none(),
             PromptKind::Question { choices } => choice.is_some_and(|it| it < choices.len()),
         };
-        (fits || verdict != Verdict::Approved).then_some(())?;
+        (fits || verdict != ApprovalVerdict::Approved).then_some(())?;
         let (request, verdict, reply) = state.queue.decide(id, verdict, Instant::now())?;
         if let PromptKind::Approval { .. } = request.kind {
-            self.note_verdict(&request, verdict);
+            self.publish_verdict(&request, verdict);
         }
         // The receiver is gone only when the daemon is stopping.
-        _ = reply.send((verdict, choice.filter(|_| verdict == Verdict::Approved)));
-        self.announce(&state);
+        _ = reply.send((verdict, choice.filter(|_| verdict == ApprovalVerdict::Approved)));
+        self.publish_state(&state);
         Some((request, verdict))
     }
 
-    fn note_verdict(&self, Request { id, caller, summary, .. }: &Request, verdict: Verdict) {
+    fn publish_verdict(
+        &self,
+        PromptRequest { id, caller, summary, .. }: &PromptRequest,
+        verdict: ApprovalVerdict,
+    ) {
         tracing::info!("{verdict:?}: {} asked to {summary}", caller.name);
         self.events.publish(Event::ApprovalResult {
             id: id.clone(),
@@ -140,35 +144,35 @@ impl Prompts {
         });
     }
 
-    pub fn withdraw(&self, chosen: impl Fn(&Request) -> bool) {
+    pub fn withdraw(&self, chosen: impl Fn(&PromptRequest) -> bool) {
         let mut state = self.state.lock();
         if state.queue.withdraw(chosen, Instant::now()) {
-            self.announce(&state);
+            self.publish_state(&state);
         }
     }
 
     /// Calls `notify` as each prompt is shown, and expires prompts. Never returns.
-    pub async fn attend(&self, notify: impl Fn(&Prompt)) {
-        let mut changes = self.shown.subscribe();
+    pub async fn run(&self, notify: impl Fn(&Prompt)) {
+        let mut changes = self.visible.subscribe();
         loop {
             let shown = changes.borrow_and_update().clone();
-            let Some(Shown { id, prompt, expiry, .. }) = shown else {
+            let Some(VisiblePrompt { id, prompt, expiry, .. }) = shown else {
                 _ = changes.changed().await;
                 continue;
             };
             notify(&prompt);
             let replaced = changes.wait_for(|now| now.as_ref().is_none_or(|now| now.id != id));
             if tokio::time::timeout_at(expiry.into(), replaced).await.is_err() {
-                self.decide(&id, Verdict::Expired, None);
+                self.decide(&id, ApprovalVerdict::Expired, None);
             }
         }
     }
 
-    fn announce(&self, state: &State) {
-        let shown = state.queue.shown().map(|(request, expiry)| Shown {
+    fn publish_state(&self, state: &PromptsState) {
+        let shown = state.queue.visible().map(|(request, expiry)| VisiblePrompt {
             id: request.id.clone(),
-            prompt: describe(request.clone(), state.settings.clone(), unix_ms(expiry)),
-            since: expiry - request.shown_for,
+            prompt: build_prompt(request.clone(), state.settings.clone(), unix_ms(expiry)),
+            since: expiry - request.timeout,
             expiry,
         });
         let (pending, question) = match shown.as_ref().map(|shown| shown.prompt.clone()) {
@@ -179,7 +183,7 @@ impl Prompts {
             Some(Prompt::Question(question)) => (None, Some(question)),
             None => (None, None),
         };
-        let before = self.shown.send_replace(shown).map(|before| before.prompt);
+        let before = self.visible.send_replace(shown).map(|before| before.prompt);
         let waiting = state.queue.len().saturating_sub(1);
         self.events.publish(Event::ApprovalState(ApprovalState { pending, waiting }));
         if question.is_some() || matches!(before, Some(Prompt::Question(_))) {
@@ -188,11 +192,11 @@ impl Prompts {
     }
 }
 
-fn describe(request: Request, settings: Approvals, expires_at: u64) -> Prompt {
-    let Request { id, caller, summary, kind, shown_for, .. } = request;
+fn build_prompt(request: PromptRequest, settings: ApprovalsConfig, expires_at: u64) -> Prompt {
+    let PromptRequest { id, caller, summary, kind, timeout: shown_for, .. } = request;
     let caller = caller.name;
     let shown_at = expires_at - shown_for.as_millis() as u64;
-    let Approvals { approve_key, deny_key, answer_keys: mut keys, .. } = settings;
+    let ApprovalsConfig { approve_key, deny_key, answer_keys: mut keys, .. } = settings;
     match kind {
         PromptKind::Approval { content, is_private } => Prompt::Approval(Approval {
             id,

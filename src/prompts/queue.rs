@@ -3,21 +3,21 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::api::Verdict;
+use crate::api::ApprovalVerdict;
 use crate::auth::Caller;
 
-pub const SHOWN_FOR: Duration = Duration::from_secs(60);
+pub const PROMPT_TIMEOUT: Duration = Duration::from_secs(60);
 pub const MAX_WAITING: usize = 8;
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct PromptRequest {
     pub id: String,
     pub caller: Caller,
     pub summary: String,
     /// Deduplication key: equal when the same agent asks for the same change again.
-    pub change: String,
+    pub dedup_key: String,
     pub kind: PromptKind,
-    pub shown_for: Duration,
+    pub timeout: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -33,14 +33,14 @@ pub enum PromptKind {
     },
 }
 
-pub struct Queue<T> {
-    waiting: VecDeque<(Request, T)>,
-    shown_since: Option<Instant>,
+pub struct PromptQueue<T> {
+    waiting: VecDeque<(PromptRequest, T)>,
+    visible_since: Option<Instant>,
 }
 
-impl<T> Queue<T> {
-    pub fn new() -> Queue<T> {
-        Queue { waiting: VecDeque::new(), shown_since: None }
+impl<T> PromptQueue<T> {
+    pub fn new() -> PromptQueue<T> {
+        PromptQueue { waiting: VecDeque::new(), visible_since: None }
     }
 
     pub fn len(&self) -> usize {
@@ -48,42 +48,42 @@ impl<T> Queue<T> {
     }
 
     /// The visible request and when it expires.
-    pub fn shown(&self) -> Option<(&Request, Instant)> {
+    pub fn visible(&self) -> Option<(&PromptRequest, Instant)> {
         let (request, _) = self.waiting.front()?;
-        Some((request, self.shown_since? + request.shown_for))
+        Some((request, self.visible_since? + request.timeout))
     }
 
     /// The waiting request for this change, and its latest possible expiry.
-    pub fn find(&self, change: &str) -> Option<(&Request, Instant)> {
-        let place = self.waiting.iter().position(|(request, _)| request.change == change)?;
+    pub fn find(&self, dedup_key: &str) -> Option<(&PromptRequest, Instant)> {
+        let place = self.waiting.iter().position(|(request, _)| request.dedup_key == dedup_key)?;
         Some((
             &self.waiting[place].0,
-            self.shown_since?
-                + self.waiting.range(..=place).map(|it| it.0.shown_for).sum::<Duration>(),
+            self.visible_since?
+                + self.waiting.range(..=place).map(|it| it.0.timeout).sum::<Duration>(),
         ))
     }
 
-    pub fn requests(&self) -> impl Iterator<Item = &Request> {
+    pub fn requests(&self) -> impl Iterator<Item = &PromptRequest> {
         self.waiting.iter().map(|(request, _)| request)
     }
 
     /// False if the queue is full.
-    pub fn push(&mut self, request: Request, payload: T, now: Instant) -> bool {
+    pub fn push(&mut self, request: PromptRequest, payload: T, now: Instant) -> bool {
         let has_room = self.waiting.len() < MAX_WAITING;
         if has_room {
             self.waiting.push_back((request, payload));
-            self.shown_since.get_or_insert(now);
+            self.visible_since.get_or_insert(now);
         }
         has_room
     }
 
     /// Removes the chosen requests without a verdict, even if visible. Returns whether any matched.
-    pub fn withdraw(&mut self, chosen: impl Fn(&Request) -> bool, now: Instant) -> bool {
+    pub fn withdraw(&mut self, chosen: impl Fn(&PromptRequest) -> bool, now: Instant) -> bool {
         let count = self.waiting.len();
         let was_shown = self.waiting.front().is_some_and(|(request, _)| chosen(request));
         self.waiting.retain(|(request, _)| !chosen(request));
         if was_shown {
-            self.shown_since = self.waiting.front().map(|_| now);
+            self.visible_since = self.waiting.front().map(|_| now);
         }
         self.waiting.len() < count
     }
@@ -92,13 +92,13 @@ impl<T> Queue<T> {
     pub fn decide(
         &mut self,
         id: &str,
-        verdict: Verdict,
+        verdict: ApprovalVerdict,
         now: Instant,
-    ) -> Option<(Request, Verdict, T)> {
-        let (_, expiry) = self.shown().filter(|(shown, _)| shown.id == id)?;
-        let verdict = if now < expiry { verdict } else { Verdict::Expired };
+    ) -> Option<(PromptRequest, ApprovalVerdict, T)> {
+        let (_, expiry) = self.visible().filter(|(shown, _)| shown.id == id)?;
+        let verdict = if now < expiry { verdict } else { ApprovalVerdict::Expired };
         let (request, payload) = self.waiting.pop_front()?;
-        self.shown_since = self.waiting.front().map(|_| now);
+        self.visible_since = self.waiting.front().map(|_| now);
         Some((request, verdict, payload))
     }
 }
@@ -107,20 +107,20 @@ impl<T> Queue<T> {
 mod tests {
     use super::*;
 
-    fn queue_of(count: usize, now: Instant) -> Queue<()> {
-        let mut queue = Queue::new();
+    fn queue_of(count: usize, now: Instant) -> PromptQueue<()> {
+        let mut queue = PromptQueue::new();
         for id in (0..count).map(|n| n.to_string()) {
             let caller = Caller::voice_agent();
             let summary = String::new();
             let change = format!("change {id}");
             queue.push(
-                Request {
+                PromptRequest {
                     id,
                     caller,
                     summary,
-                    change,
+                    dedup_key: change,
                     kind: PromptKind::Approval { content: vec![], is_private: false },
-                    shown_for: SHOWN_FOR,
+                    timeout: PROMPT_TIMEOUT,
                 },
                 (),
                 now,
@@ -133,19 +133,22 @@ mod tests {
     fn only_the_request_on_show_can_be_answered() {
         let now = Instant::now();
         let mut queue = queue_of(2, now);
-        assert!(queue.decide("1", Verdict::Approved, now).is_none());
+        assert!(queue.decide("1", ApprovalVerdict::Approved, now).is_none());
         let later = now + Duration::from_secs(50);
-        assert_eq!(queue.decide("0", Verdict::Denied, later).unwrap().1, Verdict::Denied);
-        assert!(queue.decide("0", Verdict::Approved, later).is_none());
-        assert_eq!(queue.shown().unwrap().1, later + SHOWN_FOR);
+        assert_eq!(
+            queue.decide("0", ApprovalVerdict::Denied, later).unwrap().1,
+            ApprovalVerdict::Denied
+        );
+        assert!(queue.decide("0", ApprovalVerdict::Approved, later).is_none());
+        assert_eq!(queue.visible().unwrap().1, later + PROMPT_TIMEOUT);
     }
 
     #[test]
     fn an_approval_after_the_minute_is_an_expiry() {
         let now = Instant::now();
         let mut queue = queue_of(1, now);
-        let decided = queue.decide("0", Verdict::Approved, now + Duration::from_secs(60));
-        assert_eq!(decided.unwrap().1, Verdict::Expired);
+        let decided = queue.decide("0", ApprovalVerdict::Approved, now + Duration::from_secs(60));
+        assert_eq!(decided.unwrap().1, ApprovalVerdict::Expired);
     }
 
     #[test]

@@ -7,29 +7,29 @@ use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::guard::{lacking, through_hud};
-use super::{Server, Shared};
-use crate::api::{Code, ControlStatus, GetStatus, NoParams, Scope};
+use super::guard::{reject_agent_input, reject_missing_scope};
+use super::{HttpServer, ServerState};
+use crate::api::{ControlStatus, ErrorCode, GetStatus, NoParams, Scope};
 use crate::auth::Caller;
 use crate::ops::CallOptions;
 use crate::platform::SessionVariables;
-use crate::service::{LABEL, Service, managers_session};
+use crate::service::{LABEL, Service, systemd_session_variables};
 
 #[derive(Clone, PartialEq)]
-pub enum Exit {
+pub enum ExitRequest {
     Stop,
     /// Carries the desktop session's variables for the new process, if they are known.
     Restart(Option<SessionVariables>),
 }
 
 #[derive(Deserialize)]
-pub struct Challenge {
+pub struct HealthQuery {
     nonce: Option<String>,
 }
 
 #[skip_serializing_none]
 #[derive(Deserialize, Serialize)]
-pub struct HealthAnswer {
+pub struct HealthResponse {
     name: String,
     pub proof: Option<String>,
 }
@@ -37,7 +37,7 @@ pub struct HealthAnswer {
 /// The answer to a restart, a stop or a disable.
 #[skip_serializing_none]
 #[derive(Serialize)]
-struct ExitAnswer<'a> {
+struct ExitResponse<'a> {
     action: &'a str,
     note: &'a str,
     warning: Option<String>,
@@ -46,60 +46,63 @@ struct ExitAnswer<'a> {
 /// Needs no token. The CLI checks the proof before it sends its token, since another user's
 /// program could have taken the port.
 pub async fn health(
-    State(server): Shared,
-    Query(challenge): Query<Challenge>,
-) -> Json<HealthAnswer> {
-    let proof = challenge.nonce.map(|it| server.ops.parts.tokens.prove(server.settings.port, &it));
-    Json(HealthAnswer { name: "padhelm".to_owned(), proof })
+    State(server): ServerState,
+    Query(challenge): Query<HealthQuery>,
+) -> Json<HealthResponse> {
+    let proof =
+        challenge.nonce.map(|it| server.ops.services.tokens.prove(server.settings.port, &it));
+    Json(HealthResponse { name: "padhelm".to_owned(), proof })
 }
 
-pub async fn status(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
-    if let Some(refusal) = lacking(&caller, Scope::Control) {
+pub async fn status(State(server): ServerState, Extension(caller): Extension<Caller>) -> Response {
+    if let Some(refusal) = reject_missing_scope(&caller, Scope::Control) {
         return refusal;
     }
     match server.ops.call::<GetStatus>(&caller, CallOptions::default(), NoParams {}).await {
         Ok(status) => Json(ControlStatus {
             status,
-            revoked: server.ops.parts.roster.revoked(),
+            revoked: server.ops.services.roster.revoked(),
             label: LABEL.to_owned(),
             service: Service::installed(&server.settings.home).is_some(),
             open_sessions: server.mcp.open_sessions().await,
         })
         .into_response(),
-        Err(error) => super::refuse(StatusCode::FORBIDDEN, error.code, error.message),
+        Err(error) => super::error_response(StatusCode::FORBIDDEN, error.code, error.message),
     }
 }
 
 /// The query may hold the environment variables of the caller's desktop session.
 pub async fn restart(
-    State(server): Shared,
+    State(server): ServerState,
     Extension(caller): Extension<Caller>,
     Query(variables): Query<Vec<(String, String)>>,
 ) -> Response {
-    if let Some(refusal) = through_hud(&server, &caller) {
+    if let Some(refusal) = reject_agent_input(&server, &caller) {
         return refusal;
     }
-    let session = match SessionVariables::among(variables) {
-        None if caller.has(Scope::Control) => managers_session(&server.settings.home).await,
+    let session = match SessionVariables::from_vars(variables) {
+        None if caller.has(Scope::Control) => {
+            systemd_session_variables(&server.settings.home).await
+        }
         given => given,
     };
     let note = "padhelm will be back in a moment, on the same port";
-    exit(&server, &caller, Exit::Restart(session), "restart", note)
+    request_exit(&server, &caller, ExitRequest::Restart(session), "restart", note)
 }
 
-pub async fn stop(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
-    exit(
+pub async fn stop(State(server): ServerState, Extension(caller): Extension<Caller>) -> Response {
+    request_exit(
         &server,
         &caller,
-        Exit::Stop,
+        ExitRequest::Stop,
         "stop",
         "padhelm is stopping; run `padhelm` to start it again",
     )
 }
 
-pub async fn disable(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
-    if let Some(refusal) =
-        lacking(&caller, Scope::Control).or_else(|| through_hud(&server, &caller))
+pub async fn disable(State(server): ServerState, Extension(caller): Extension<Caller>) -> Response {
+    if let Some(refusal) = reject_missing_scope(&caller, Scope::Control)
+        .or_else(|| reject_agent_input(&server, &caller))
     {
         return refusal;
     }
@@ -115,25 +118,32 @@ pub async fn disable(State(server): Shared, Extension(caller): Extension<Caller>
             Err(error) => {
                 let message =
                     format!("the service was not disabled, and padhelm runs on: {error:#}");
-                return super::refuse(
+                return super::error_response(
                     StatusCode::INTERNAL_SERVER_ERROR,
-                    Code::InternalError,
+                    ErrorCode::InternalError,
                     message,
                 );
             }
         },
     };
-    exit(&server, &caller, Exit::Stop, "disable", &note)
+    request_exit(&server, &caller, ExitRequest::Stop, "disable", &note)
 }
 
 /// Asks the daemon to exit. The response is still sent, since shutdown waits for open requests.
-fn exit(server: &Server, caller: &Caller, exit: Exit, action: &str, note: &str) -> Response {
-    lacking(caller, Scope::Control).unwrap_or_else(|| {
-        let unsaved = (exit == Exit::Stop).then(|| server.settings.home.mark_stopped().err());
+fn request_exit(
+    server: &HttpServer,
+    caller: &Caller,
+    exit: ExitRequest,
+    action: &str,
+    note: &str,
+) -> Response {
+    reject_missing_scope(caller, Scope::Control).unwrap_or_else(|| {
+        let unsaved =
+            (exit == ExitRequest::Stop).then(|| server.settings.home.mark_stopped().err());
         let warning =
             unsaved.flatten().map(|error| format!("an agent could start padhelm again: {error}"));
         // A full channel means that the daemon is already exiting.
-        _ = server.settings.exits.try_send(exit);
-        Json(ExitAnswer { action, note, warning }).into_response()
+        _ = server.settings.exit_sender.try_send(exit);
+        Json(ExitResponse { action, note, warning }).into_response()
     })
 }

@@ -10,17 +10,17 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Shared, refuse};
-use crate::api::Code;
+use super::{ServerState, error_response};
+use crate::api::ErrorCode;
 use crate::events::now_ms;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/hud");
 
-pub async fn index(server: Shared) -> Response {
+pub async fn index(server: ServerState) -> Response {
     file(server, Path("index.html".to_owned())).await
 }
 
-pub async fn file(State(server): Shared, Path(path): Path<String>) -> Response {
+pub async fn file(State(server): ServerState, Path(path): Path<String>) -> Response {
     let is_plain = std::path::Path::new(&path)
         .components()
         .all(|part| matches!(part, std::path::Component::Normal(_)));
@@ -32,23 +32,30 @@ pub async fn file(State(server): Shared, Path(path): Path<String>) -> Response {
     let kind = mime_guess::from_path(&path).first_or_octet_stream().to_string();
     match content {
         Some(content) => ([(header::CONTENT_TYPE, kind)], content).into_response(),
-        None => refuse(StatusCode::NOT_FOUND, Code::NotFoundResource, "the HUD has no such file"),
+        None => error_response(
+            StatusCode::NOT_FOUND,
+            ErrorCode::NotFoundResource,
+            "the HUD has no such file",
+        ),
     }
 }
 
 #[derive(Deserialize)]
-pub struct Trade {
+pub struct RedeemRequest {
     code: String,
 }
 
-pub async fn redeem_code(State(server): Shared, Json(trade): Json<Trade>) -> Response {
-    match server.ops.parts.tokens.redeem_code(&trade.code, now_ms()) {
+pub async fn redeem_code(
+    State(server): ServerState,
+    Json(request): Json<RedeemRequest>,
+) -> Response {
+    match server.ops.services.tokens.redeem_code(&request.code, now_ms()) {
         Some((token, expires_at)) => {
             Json(json!({"token": token, "expires_at": expires_at})).into_response()
         }
         None => {
             let message = "this link is used up or too old; run `padhelm hud` for a new one";
-            refuse(StatusCode::UNAUTHORIZED, Code::TokenInvalid, message)
+            error_response(StatusCode::UNAUTHORIZED, ErrorCode::TokenInvalid, message)
         }
     }
 }

@@ -1,10 +1,10 @@
 //! The HTTP server on loopback: the guard, and the routes behind it.
 
+mod budget;
 mod control;
 mod guard;
 mod hud;
 mod mcp;
-mod room;
 mod socket;
 mod voice;
 
@@ -19,61 +19,63 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::serve::ListenerExt;
 use axum::{Extension, Json, Router, middleware};
-pub use control::{Exit, HealthAnswer};
+use budget::RequestBudget;
+pub use control::{ExitRequest, HealthResponse};
 pub use mcp::{
-    Options as McpOptions, answer_without_daemon, clawtouch::Options as ClawtouchOptions,
-    computer_use::Options as ComputerUseOptions, mode_from_env,
+    McpOptions, answer_without_daemon, clawtouch::ClawtouchOptions,
+    computer_use::ComputerUseOptions, mode_from_env,
 };
-use room::Room;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 
-use crate::api::{Code, Envelope, GetXppenMappings, MAX_REQUEST_BYTES, Mode, NoParams};
-use crate::auth::{Caller, Role};
-use crate::home::Shelf;
+use crate::api::{
+    AqlMode, ErrorCode, GetXppenMappings, MAX_REQUEST_BYTES, NoParams, ResponseEnvelope,
+};
+use crate::auth::{Caller, CallerRole};
+use crate::home::StateStore;
 use crate::ops::{CallOptions, Ops};
 
 /// The error for a call cut off by a shutdown. Sent by the daemon, or else by the bridge.
-pub const WENT_AWAY: &str = "padhelm went away during this call, which may or may not have been \
+pub const CALL_CUT_OFF_MESSAGE: &str = "padhelm went away during this call, which may or may not have been \
     carried out; check before you repeat it";
 /// The JSON-RPC code for a request that padhelm could not accept or finish.
 pub const UNAVAILABLE: i32 = -32000;
-const BODY_WITHIN: Duration = Duration::from_secs(10);
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub struct Settings {
+pub struct ServerSettings {
     pub home: crate::home::Home,
     pub port: u16,
-    pub mode: Mode,
+    pub mode: AqlMode,
     /// Serves the HUD from here instead of from the binary.
     pub hud_dir: Option<PathBuf>,
-    pub exits: mpsc::Sender<Exit>,
+    pub exit_sender: mpsc::Sender<ExitRequest>,
     /// Ends every connection.
     pub closing: CancellationToken,
     /// Cancelled shortly before `closing`, so that calls in flight are answered with an error.
     pub stopping: CancellationToken,
 }
 
-struct Server {
+struct HttpServer {
     ops: Arc<Ops>,
-    mcp: mcp::Endpoint,
-    settings: Settings,
-    room: Room,
+    mcp: mcp::McpEndpoint,
+    settings: ServerSettings,
+    budget: RequestBudget,
 }
 
-type Shared = State<Arc<Server>>;
+type ServerState = State<Arc<HttpServer>>;
 
 pub fn serve(
     listener: TcpListener,
     ops: Arc<Ops>,
-    shelf: &Shelf,
-    settings: Settings,
+    store: &StateStore,
+    settings: ServerSettings,
 ) -> impl Future<Output = ()> + use<> {
     let closing = settings.closing.clone().cancelled_owned();
-    let mcp = mcp::Endpoint::new(&ops, shelf, &settings);
-    let server = Arc::new(Server { mcp, ops, settings, room: Room::new() });
+    let mcp = mcp::McpEndpoint::new(&ops, store, &settings);
+    let server = Arc::new(HttpServer { mcp, ops, settings, budget: RequestBudget::new() });
     // Without this, an event that follows another can wait 40 ms for an acknowledgement.
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
     let serving = axum::serve(listener, routes(server)).with_graceful_shutdown(closing);
@@ -81,7 +83,7 @@ pub fn serve(
     async { _ = serving.await }
 }
 
-fn routes(server: Arc<Server>) -> Router {
+fn routes(server: Arc<HttpServer>) -> Router {
     let with_token = Router::new()
         .route("/ops/{name}", post(call_operation))
         .route("/mcp", any(mcp::streamable_http))
@@ -97,9 +99,13 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/xppen-mappings.json", get(xppen_mappings))
         .route("/voice-command", post(voice::command))
         .fallback(async || {
-            refuse(StatusCode::NOT_FOUND, Code::NotFoundResource, "there is no such route")
+            error_response(
+                StatusCode::NOT_FOUND,
+                ErrorCode::NotFoundResource,
+                "there is no such route",
+            )
         })
-        .layer(middleware::from_fn_with_state(server.clone(), guard::weigh))
+        .layer(middleware::from_fn_with_state(server.clone(), guard::reserve_budget))
         .layer(middleware::from_fn_with_state(server.clone(), guard::require_token));
     let header =
         |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
@@ -113,8 +119,8 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/events", get(socket::events))
         .merge(with_token)
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
-        .layer(RequestBodyTimeoutLayer::new(BODY_WITHIN))
-        .layer(middleware::from_fn_with_state(server.clone(), guard::screen))
+        .layer(RequestBodyTimeoutLayer::new(BODY_TIMEOUT))
+        .layer(middleware::from_fn_with_state(server.clone(), guard::check_headers))
         .layer(header(
             header::CONTENT_SECURITY_POLICY,
             "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -126,19 +132,22 @@ fn routes(server: Arc<Server>) -> Router {
 }
 
 /// An HTTP-level error, in the same envelope as an operation's.
-fn refuse(status: StatusCode, code: Code, message: impl Into<String>) -> Response {
-    (status, Json(Envelope::from(Err(code.because(message))))).into_response()
+fn error_response(status: StatusCode, code: ErrorCode, message: impl Into<String>) -> Response {
+    (status, Json(ResponseEnvelope::from(Err(code.with_message(message))))).into_response()
 }
 
-async fn xppen_mappings(State(server): Shared, Extension(caller): Extension<Caller>) -> Response {
+async fn xppen_mappings(
+    State(server): ServerState,
+    Extension(caller): Extension<Caller>,
+) -> Response {
     match server.ops.call::<GetXppenMappings>(&caller, CallOptions::default(), NoParams {}).await {
         Ok(result) => Json(result.mappings).into_response(),
-        Err(error) => refuse(StatusCode::FORBIDDEN, error.code, error.message),
+        Err(error) => error_response(StatusCode::FORBIDDEN, error.code, error.message),
     }
 }
 
 async fn call_operation(
-    State(server): Shared,
+    State(server): ServerState,
     Extension(caller): Extension<Caller>,
     Path(name): Path<String>,
     body: Bytes,
@@ -148,15 +157,17 @@ async fn call_operation(
     match serde_json::from_slice(body) {
         Ok(params) => {
             let caller = match caller.role {
-                Role::Agent => server.ops.parts.roster.admit(caller, false),
-                Role::Person => caller,
+                CallerRole::Agent => server.ops.services.roster.register(caller, false),
+                CallerRole::Person => caller,
             };
-            Json(Envelope::from(server.ops.call_json(&caller, options, &name, params).await))
-                .into_response()
+            Json(ResponseEnvelope::from(
+                server.ops.call_json(&caller, options, &name, params).await,
+            ))
+            .into_response()
         }
         Err(error) => {
             let message = format!("the body must be a JSON object of parameters: {error}");
-            refuse(StatusCode::BAD_REQUEST, Code::ValidationInvalidType, message)
+            error_response(StatusCode::BAD_REQUEST, ErrorCode::ValidationInvalidType, message)
         }
     }
 }

@@ -12,31 +12,31 @@ use futures_util::{SinkExt, StreamExt};
 use serde::Deserialize;
 use tokio::time::timeout;
 
-use super::{Server, Shared, guard};
+use super::{HttpServer, ServerState, guard};
 use crate::api::Scope;
 use crate::auth::Caller;
-use crate::engine::Surface;
-use crate::events::{Feed, now_ms};
+use crate::engine::PadSurface;
+use crate::events::{EventFeed, now_ms};
 
-const TOKEN_WITHIN: Duration = Duration::from_secs(5);
+const TOKEN_TIMEOUT: Duration = Duration::from_secs(5);
 /// A client that reads nothing for this long is dropped.
-const STALLED_AFTER: Duration = Duration::from_secs(5);
+const SEND_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_INCOMING_BYTES: usize = 4096;
-const BAD_TOKEN: u16 = 4401;
+const CLOSE_BAD_TOKEN: u16 = 4401;
 
 #[derive(Deserialize)]
-struct FirstFrame {
+struct AuthFrame {
     token: String,
 }
 
-type Farewell = (u16, &'static str);
+type CloseReason = (u16, &'static str);
 
 pub async fn events(
-    State(server): Shared,
+    State(server): ServerState,
     headers: HeaderMap,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Response {
-    let program = guard::bearer(&server, &headers);
+    let program = guard::authenticate_bearer(&server, &headers);
     // The guard has already rejected every Origin but our own.
     let is_page =
         headers.contains_key(header::ORIGIN) && !headers.contains_key(header::AUTHORIZATION);
@@ -54,18 +54,24 @@ pub async fn events(
     upgrade.max_frame_size(MAX_INCOMING_BYTES).on_upgrade(async move |mut socket| {
         let feed = match feed {
             Some(feed) => feed,
-            None => subscribe(&server, first_frame(&server, &mut socket).await),
+            None => subscribe(&server, authenticate_first_frame(&server, &mut socket).await),
         };
         let (code, reason) = match feed {
             Ok((caller, feed)) => {
                 let relayed = caller.revoked.run_until_cancelled(relay(&server, feed, &mut socket));
-                let farewell = relayed.await.unwrap_or((BAD_TOKEN, "the token was revoked"));
+                let close_reason =
+                    relayed.await.unwrap_or((CLOSE_BAD_TOKEN, "the token was revoked"));
                 if is_page {
-                    server.ops.parts.engine.lock().let_go_of_all(Surface::Screen, Instant::now());
+                    server
+                        .ops
+                        .services
+                        .engine
+                        .lock()
+                        .release_all_keys(PadSurface::Screen, Instant::now());
                 }
-                farewell
+                close_reason
             }
-            Err(farewell) => farewell,
+            Err(close_reason) => close_reason,
         };
         let close = Message::Close(Some(CloseFrame { code, reason: reason.into() }));
         // Best effort: the socket is dropped either way.
@@ -76,28 +82,31 @@ pub async fn events(
     })
 }
 
-fn subscribe(server: &Server, caller: Option<Caller>) -> Result<(Caller, Feed), Farewell> {
+fn subscribe(
+    server: &HttpServer,
+    caller: Option<Caller>,
+) -> Result<(Caller, EventFeed), CloseReason> {
     let caller = caller
         .filter(|caller| caller.has(Scope::Observe))
-        .ok_or((BAD_TOKEN, "a valid token must come first"))?;
+        .ok_or((CLOSE_BAD_TOKEN, "a valid token must come first"))?;
     Ok((
         caller,
-        server.ops.parts.events.subscribe().ok_or((close_code::AGAIN, "too many clients"))?,
+        server.ops.services.events.subscribe().ok_or((close_code::AGAIN, "too many clients"))?,
     ))
 }
 
-async fn first_frame(server: &Server, socket: &mut WebSocket) -> Option<Caller> {
-    let message = timeout(TOKEN_WITHIN, socket.recv()).await.ok()??.ok()?;
-    let frame: FirstFrame = serde_json::from_slice(&message.into_data()).ok()?;
-    server.ops.parts.tokens.authenticate(&frame.token, now_ms())
+async fn authenticate_first_frame(server: &HttpServer, socket: &mut WebSocket) -> Option<Caller> {
+    let message = timeout(TOKEN_TIMEOUT, socket.recv()).await.ok()??.ok()?;
+    let frame: AuthFrame = serde_json::from_slice(&message.into_data()).ok()?;
+    server.ops.services.tokens.authenticate(&frame.token, now_ms())
 }
 
-async fn relay(server: &Server, mut feed: Feed, socket: &mut WebSocket) -> Farewell {
+async fn relay(server: &HttpServer, mut feed: EventFeed, socket: &mut WebSocket) -> CloseReason {
     loop {
         tokio::select! {
             biased;
             batch = feed.next_batch() => {
-                let sent = !batch.is_empty() && timeout(STALLED_AFTER, send(socket, batch)).await == Ok(true);
+                let sent = !batch.is_empty() && timeout(SEND_TIMEOUT, send(socket, batch)).await == Ok(true);
                 if !sent {
                     return (close_code::POLICY, "too slow to keep up with the events");
                 }

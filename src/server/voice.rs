@@ -8,19 +8,21 @@ use axum::{Extension, Json};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Shared;
-use crate::api::{Code, EventSource, OpError, OpResult, SubmitVoiceCommand, VoiceCommandParams};
+use super::ServerState;
+use crate::api::{
+    ErrorCode, EventSource, OpError, OpResult, SubmitVoiceCommand, VoiceCommandParams,
+};
 use crate::auth::Caller;
 use crate::ops::CallOptions;
-use crate::words::shorten;
+use crate::text::shorten;
 
 #[derive(Deserialize)]
-struct JsonBody {
+struct VoiceCommandBody {
     text: Option<String>,
 }
 
 /// Accepts plain text or `{"text": …}`, whatever the content type.
-fn read(body: &[u8]) -> OpResult<String> {
+fn parse_body(body: &[u8]) -> OpResult<String> {
     let text = str::from_utf8(body).map_err(|_| OpError::invalid("text", "it is not UTF-8"))?;
     let text = text.trim_start_matches('\u{feff}').trim();
     if !text.starts_with('{') {
@@ -32,12 +34,12 @@ fn read(body: &[u8]) -> OpResult<String> {
             format!("a body that begins with a brace must be JSON with a `text`: {error}"),
         )
     };
-    let body: JsonBody = serde_json::from_str(text).map_err(unreadable)?;
+    let body: VoiceCommandBody = serde_json::from_str(text).map_err(unreadable)?;
     body.text.ok_or_else(|| OpError::missing("text", "submit_voice_command"))
 }
 
 pub async fn command(
-    State(server): Shared,
+    State(server): ServerState,
     Extension(caller): Extension<Caller>,
     headers: HeaderMap,
     body: Bytes,
@@ -45,7 +47,7 @@ pub async fn command(
     let source = headers.get("x-source").and_then(|source| source.to_str().ok()).unwrap_or("http");
     let submitted = async {
         let from = EventSource::new(shorten(source, 64));
-        let params = VoiceCommandParams { text: read(&body)?, wait: false, from };
+        let params = VoiceCommandParams { text: parse_body(&body)?, wait: false, from };
         server.ops.call::<SubmitVoiceCommand>(&caller, CallOptions::default(), params).await
     };
     match submitted.await {
@@ -54,8 +56,8 @@ pub async fn command(
         }
         Err(error) => {
             let status = match error.code {
-                Code::RateLimitExceeded => StatusCode::TOO_MANY_REQUESTS,
-                Code::PermissionDenied => StatusCode::FORBIDDEN,
+                ErrorCode::RateLimitExceeded => StatusCode::TOO_MANY_REQUESTS,
+                ErrorCode::PermissionDenied => StatusCode::FORBIDDEN,
                 _ => StatusCode::BAD_REQUEST,
             };
             (status, Json(json!({"error": error.message}))).into_response()

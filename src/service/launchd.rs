@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Context;
 use async_trait::async_trait;
 
-use super::{Definition, LABEL, Manager, escape_xml, fill, signing};
-use crate::actions::ask;
+use super::{LABEL, ServiceDefinition, ServiceManager, escape_xml, fill_template, signing};
+use crate::actions::run_utility;
 
 const TEMPLATE: &str = include_str!("../../launchd/org.padhelm.daemon.plist");
-const UNLOAD_WITHIN: Duration = Duration::from_secs(15);
+const UNLOAD_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct Launchd {
     file: PathBuf,
@@ -19,14 +19,14 @@ pub struct Launchd {
 }
 
 async fn domain() -> anyhow::Result<String> {
-    Ok(format!("gui/{}", ask("id", &["-u"]).await?))
+    Ok(format!("gui/{}", run_utility("id", &["-u"]).await?))
 }
 
-async fn on_job(verb: &str) -> anyhow::Result<String> {
-    ask("launchctl", &[verb, &format!("{}/{LABEL}", domain().await?)]).await
+async fn launchctl_job(verb: &str) -> anyhow::Result<String> {
+    run_utility("launchctl", &[verb, &format!("{}/{LABEL}", domain().await?)]).await
 }
 
-fn render(definition: &Definition) -> String {
+fn render(definition: &ServiceDefinition) -> String {
     let string = |text: &str| format!("<string>{}</string>", escape_xml(text));
     let program = string(&definition.binary.to_string_lossy());
     let command: Vec<String> =
@@ -36,10 +36,10 @@ fn render(definition: &Definition) -> String {
     let command = command.join("\n    ");
     let environment = environment.join("\n    ");
     let log = escape_xml(&definition.log.to_string_lossy());
-    fill(
+    fill_template(
         TEMPLATE,
         &[
-            ("TAG", &definition.tag),
+            ("TAG", &definition.home_tag),
             ("COMMAND", &command),
             ("ENVIRONMENT", &environment),
             ("LOG", &log),
@@ -58,63 +58,64 @@ impl Launchd {
 }
 
 #[async_trait]
-impl Manager for Launchd {
+impl ServiceManager for Launchd {
     fn file(&self) -> &Path {
         &self.file
     }
 
-    async fn prepare(&self, definition: Definition) -> anyhow::Result<String> {
+    async fn prepare(&self, definition: ServiceDefinition) -> anyhow::Result<String> {
         signing::install_signed(&definition.binary, &self.stable_binary).await?;
-        Ok(render(&Definition { binary: self.stable_binary.clone(), ..definition }))
+        Ok(render(&ServiceDefinition { binary: self.stable_binary.clone(), ..definition }))
     }
 
     async fn enable(&self) -> anyhow::Result<()> {
-        on_job("enable").await.map(drop)
+        launchctl_job("enable").await.map(drop)
     }
 
     async fn disable(&self) -> anyhow::Result<()> {
-        on_job("disable").await.map(drop)
+        launchctl_job("disable").await.map(drop)
     }
 
     async fn start(&self) -> anyhow::Result<()> {
-        match on_job("print").await {
-            Ok(_) => on_job("kickstart").await.map(drop),
-            Err(_) => {
-                ask("launchctl", &["bootstrap", &domain().await?, &self.file.to_string_lossy()])
-                    .await
-                    .map(drop)
-            }
+        match launchctl_job("print").await {
+            Ok(_) => launchctl_job("kickstart").await.map(drop),
+            Err(_) => run_utility(
+                "launchctl",
+                &["bootstrap", &domain().await?, &self.file.to_string_lossy()],
+            )
+            .await
+            .map(drop),
         }
     }
 
     async fn stop(&self) -> anyhow::Result<()> {
-        if on_job("print").await.is_ok() {
-            on_job("bootout").await?;
+        if launchctl_job("print").await.is_ok() {
+            launchctl_job("bootout").await?;
         }
         // `bootout` returns before the job is unloaded, and until then it cannot be loaded again.
         let gone = async {
-            while on_job("print").await.is_ok() {
+            while launchctl_job("print").await.is_ok() {
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
         };
-        tokio::time::timeout(UNLOAD_WITHIN, gone)
+        tokio::time::timeout(UNLOAD_TIMEOUT, gone)
             .await
             .context("launchd has not unloaded padhelm; try again")
     }
 
     /// Enables the job, or launchd would remember it as disabled for ever.
-    async fn forget(&self) -> anyhow::Result<()> {
+    async fn clean_up(&self) -> anyhow::Result<()> {
         self.enable().await
     }
 
     async fn is_enabled(&self) -> anyhow::Result<bool> {
-        let listed = ask("launchctl", &["print-disabled", &domain().await?]).await?;
+        let listed = run_utility("launchctl", &["print-disabled", &domain().await?]).await?;
         let mut lines = listed.lines().filter(|line| line.contains(&format!("\"{LABEL}\"")));
         Ok(!lines.any(|line| line.ends_with("=> disabled") || line.ends_with("=> true")))
     }
 
     async fn pid(&self) -> anyhow::Result<Option<u32>> {
-        let job = on_job("print").await.unwrap_or_default();
+        let job = launchctl_job("print").await.unwrap_or_default();
         Ok(job.lines().find_map(|line| line.trim().strip_prefix("pid = ")?.parse().ok()))
     }
 
@@ -133,6 +134,6 @@ impl Manager for Launchd {
     }
 
     fn log_command(&self, log: &Path) -> String {
-        format!("tail {}", crate::words::shell_word(&log.to_string_lossy()))
+        format!("tail {}", crate::text::shell_quote(&log.to_string_lossy()))
     }
 }

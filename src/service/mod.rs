@@ -11,25 +11,25 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use async_trait::async_trait;
-pub use systemd::managers_session;
+pub use systemd::systemd_session_variables;
 
 use crate::auth::sha256;
 use crate::home::{Home, read_text};
 
 pub const LABEL: &str = "org.padhelm.daemon";
-const SIGNATURE: &str = "Written by `padhelm service install`";
+const FILE_MARKER: &str = "Written by `padhelm service install`";
 
 /// A service does not inherit the shell's environment, so these are copied into it at install.
 #[rustfmt::skip]
-const VARIABLES: [&str; 17] = [
+const COPIED_ENV_VARS: [&str; 17] = [
     "PATH", "PADHELM_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XKB_DEFAULT_LAYOUT",
     "SHORTCUT_REMOTE_HUD_PORT", "SHORTCUT_REMOTE_AUTO_OPEN", "MCP_AQL_ENDPOINT_MODE",
     "SW_RECORDINGS_DIR", "SW_VOICE_MODE_NAME", "SR_VOICE_MODE_KEY", "VOICE_CLAUDE_BIN", "VOICE_ALLOWED_TOOLS",
     "CLAUDE_CONFIG_DIR", "CODEX_HOME", "PADHELM_TRACE", "PADHELM_TRACE_DIR",
 ];
 
-struct Definition {
-    tag: String,
+struct ServiceDefinition {
+    home_tag: String,
     binary: PathBuf,
     args: Vec<String>,
     environment: Vec<(&'static str, String)>,
@@ -37,11 +37,11 @@ struct Definition {
 }
 
 #[async_trait]
-trait Manager: Send + Sync {
+trait ServiceManager: Send + Sync {
     fn file(&self) -> &Path;
 
     /// Sets up whatever else the service needs, and returns the text of the service file.
-    async fn prepare(&self, definition: Definition) -> anyhow::Result<String>;
+    async fn prepare(&self, definition: ServiceDefinition) -> anyhow::Result<String>;
 
     /// Makes the manager read the file, and start the service at login.
     async fn enable(&self) -> anyhow::Result<()>;
@@ -54,7 +54,7 @@ trait Manager: Send + Sync {
     async fn stop(&self) -> anyhow::Result<()>;
 
     /// Clears the manager's remaining state, after the service file has been removed.
-    async fn forget(&self) -> anyhow::Result<()>;
+    async fn clean_up(&self) -> anyhow::Result<()>;
 
     async fn is_enabled(&self) -> anyhow::Result<bool>;
 
@@ -69,18 +69,18 @@ trait Manager: Send + Sync {
 
 /// A user has one service, which runs the daemon of one home.
 pub struct Service {
-    manager: Box<dyn Manager>,
+    manager: Box<dyn ServiceManager>,
     home: Home,
 }
 
-pub struct Standing {
+pub struct ServiceStatus {
     pub enabled: bool,
     pub pid: Option<u32>,
     pub has_failed: bool,
 }
 
 /// Fills each `@NAME@` in one pass, so that no value is read as a placeholder.
-fn fill(template: &str, values: &[(&str, &str)]) -> String {
+fn fill_template(template: &str, values: &[(&str, &str)]) -> String {
     let value = |name| values.iter().find(|value| value.0 == name).map_or("", |value| value.1);
     let pieces = template.split('@').enumerate();
     pieces.map(|(index, piece)| if index % 2 == 1 { value(piece) } else { piece }).collect()
@@ -95,33 +95,37 @@ fn escape_xml(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
-fn variables(names: &[&'static str]) -> Vec<(&'static str, String)> {
+fn read_env_vars(names: &[&'static str]) -> Vec<(&'static str, String)> {
     names.iter().filter_map(|&name| Some((name, std::env::var(name).ok()?))).collect()
 }
 
 impl Service {
-    pub fn of(home: &Home) -> anyhow::Result<Service> {
+    pub fn for_home(home: &Home) -> anyhow::Result<Service> {
         let dirs = directories::BaseDirs::new().context("this user has no home folder")?;
         // Lets tests run the launchd code on any system.
-        let pretended = std::env::var("PADHELM_PRETEND_OS").ok().filter(|_| cfg!(debug_assertions));
-        let manager: Box<dyn Manager> = match pretended.as_deref().unwrap_or(std::env::consts::OS) {
-            "linux" => Box::new(systemd::Systemd::new(&dirs)),
-            "macos" => Box::new(launchd::Launchd::new(&dirs)),
-            _ => Box::new(task::Task::new(&dirs)),
-        };
+        let os_override =
+            std::env::var("PADHELM_PRETEND_OS").ok().filter(|_| cfg!(debug_assertions));
+        let manager: Box<dyn ServiceManager> =
+            match os_override.as_deref().unwrap_or(std::env::consts::OS) {
+                "linux" => Box::new(systemd::Systemd::new(&dirs)),
+                "macos" => Box::new(launchd::Launchd::new(&dirs)),
+                _ => Box::new(task::ScheduledTask::new(&dirs)),
+            };
         Ok(Service { manager, home: home.clone() })
     }
 
     /// Returns `None` unless the service is installed for this home.
     pub fn installed(home: &Home) -> Option<Service> {
-        Service::of(home).ok().filter(|it| it.text().is_some_and(|text| text.contains(&it.tag())))
+        Service::for_home(home)
+            .ok()
+            .filter(|it| it.read_file().is_some_and(|text| text.contains(&it.home_tag())))
     }
 
-    fn tag(&self) -> String {
+    fn home_tag(&self) -> String {
         sha256(&self.home.state_file("").to_string_lossy())[..16].to_owned()
     }
 
-    fn text(&self) -> Option<String> {
+    fn read_file(&self) -> Option<String> {
         read_text(self.file(), 1 << 20).ok()
     }
 
@@ -129,16 +133,16 @@ impl Service {
         self.manager.file()
     }
 
-    fn refuse_a_strangers_file(&self) -> anyhow::Result<()> {
-        let text = self.text().unwrap_or_default();
+    fn ensure_file_is_ours(&self) -> anyhow::Result<()> {
+        let text = self.read_file().unwrap_or_default();
         let file = self.file().display();
         if self.file().exists() {
             ensure!(
-                text.contains(SIGNATURE),
+                text.contains(FILE_MARKER),
                 "{file} was not written by padhelm; move it away first"
             );
             ensure!(
-                text.contains(&self.tag()),
+                text.contains(&self.home_tag()),
                 "{file} runs another home's daemon; uninstall it with that PADHELM_HOME first"
             );
         }
@@ -147,16 +151,21 @@ impl Service {
 
     /// Leaves the service enabled but stopped. `args` are the daemon's arguments.
     pub async fn install(&self, args: Vec<String>) -> anyhow::Result<()> {
-        self.refuse_a_strangers_file()?;
+        self.ensure_file_is_ours()?;
         self.home.create()?;
-        let mut environment = variables(&VARIABLES);
+        let mut environment = read_env_vars(&COPIED_ENV_VARS);
         for (_, home) in environment.iter_mut().filter(|variable| variable.0 == "PADHELM_HOME") {
             *home = std::path::absolute(&*home)
                 .map_or(String::new(), |path| path.display().to_string());
         }
         let binary = std::env::current_exe().context("cannot find padhelm's own binary")?;
-        let definition =
-            Definition { tag: self.tag(), binary, args, environment, log: self.home.log_file() };
+        let definition = ServiceDefinition {
+            home_tag: self.home_tag(),
+            binary,
+            args,
+            environment,
+            log: self.home.log_file(),
+        };
         let text = self.manager.prepare(definition).await?;
         let file = self.file();
         if file.exists() {
@@ -170,7 +179,7 @@ impl Service {
 
     /// Returns false if no service was installed.
     pub async fn uninstall(&self) -> anyhow::Result<bool> {
-        self.refuse_a_strangers_file()?;
+        self.ensure_file_is_ours()?;
         if !self.file().exists() {
             return Ok(false);
         }
@@ -178,11 +187,11 @@ impl Service {
         self.manager.disable().await?;
         std::fs::remove_file(self.file())
             .with_context(|| format!("cannot remove {}", self.file().display()))?;
-        self.manager.forget().await.map(|()| true)
+        self.manager.clean_up().await.map(|()| true)
     }
 
-    pub async fn standing(&self) -> anyhow::Result<Standing> {
-        Ok(Standing {
+    pub async fn status(&self) -> anyhow::Result<ServiceStatus> {
+        Ok(ServiceStatus {
             enabled: self.manager.is_enabled().await?,
             pid: self.manager.pid().await?,
             has_failed: self.manager.has_failed().await?,
@@ -207,12 +216,12 @@ impl Service {
         self.manager.enable().await
     }
 
-    pub fn describe(&self, standing: &Standing) -> String {
+    pub fn describe(&self, status: &ServiceStatus) -> String {
         let enable = self.enable_command();
         let log = self.log_command();
-        match (standing.enabled, standing.pid) {
+        match (status.enabled, status.pid) {
             (true, Some(pid)) => format!("running as process {pid}, and starts at login"),
-            (true, None) if standing.has_failed => {
+            (true, None) if status.has_failed => {
                 format!("down after a failure; `{log}` says why, and `{enable}` starts it")
             }
             (true, None) => {

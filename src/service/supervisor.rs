@@ -11,29 +11,29 @@ use serde::{Deserialize, Serialize};
 use crate::home::read_text;
 
 /// The daemon's exit codes. Any other counts as a crash, even 0, which a killer can choose.
-pub const RESTART: i32 = 75;
-pub const STOP: i32 = 76;
-const JOB: &str = "job.json";
-const LOCK: &str = "lock";
+pub const EXIT_RESTART: i32 = 75;
+pub const EXIT_STOP: i32 = 76;
+const JOB_FILE: &str = "job.json";
+const LOCK_FILE: &str = "lock";
 /// Holds the daemon's pid, or `GAVE_UP`.
-const STATE: &str = "state";
-const GAVE_UP: &str = "failed";
+const STATE_FILE: &str = "state";
+const STATE_FAILED: &str = "failed";
 const MAX_QUICK_FAILURES: usize = 5;
-const SETTLED_AFTER: Duration = Duration::from_secs(30);
+const STABLE_UPTIME: Duration = Duration::from_secs(30);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 const MAX_LOG_BYTES: u64 = 10 << 20;
 
 #[derive(Deserialize, Serialize)]
-pub struct Job {
+pub struct SupervisorJob {
     pub version: u32,
     pub args: Vec<String>,
     pub environment: Vec<(String, String)>,
     pub log: PathBuf,
 }
 
-impl Job {
+impl SupervisorJob {
     pub fn save(&self, folder: &Path) -> anyhow::Result<()> {
-        Ok(std::fs::write(folder.join(JOB), serde_json::to_vec(self)?)?)
+        Ok(std::fs::write(folder.join(JOB_FILE), serde_json::to_vec(self)?)?)
     }
 
     /// The daemon exits when its stdin closes, so it never outlives the supervisor.
@@ -51,37 +51,38 @@ impl Job {
 }
 
 pub fn pid(folder: &Path) -> Option<u32> {
-    File::open(folder.join(LOCK)).ok()?.try_lock_shared().err()?;
-    read_text(&folder.join(STATE), 64).ok()?.parse().ok()
+    File::open(folder.join(LOCK_FILE)).ok()?.try_lock_shared().err()?;
+    read_text(&folder.join(STATE_FILE), 64).ok()?.parse().ok()
 }
 
-pub fn has_given_up(folder: &Path) -> bool {
-    read_text(&folder.join(STATE), 64).is_ok_and(|state| state == GAVE_UP)
+pub fn has_failed(folder: &Path) -> bool {
+    read_text(&folder.join(STATE_FILE), 64).is_ok_and(|state| state == STATE_FAILED)
 }
 
 pub fn run() -> anyhow::Result<()> {
     let program = std::env::current_exe()?;
     let unset = "only the service runs this; `padhelm service install` sets that up";
-    let job: Job =
-        serde_json::from_str(&read_text(&program.with_file_name(JOB), 1 << 20).context(unset)?)?;
-    let lock = File::create(program.with_file_name(LOCK))?;
-    let state = program.with_file_name(STATE);
+    let job: SupervisorJob = serde_json::from_str(
+        &read_text(&program.with_file_name(JOB_FILE), 1 << 20).context(unset)?,
+    )?;
+    let lock = File::create(program.with_file_name(LOCK_FILE))?;
+    let state = program.with_file_name(STATE_FILE);
     lock.lock()?;
     let mut failures = 0;
     while failures < MAX_QUICK_FAILURES {
         let mut daemon = job.command(&program)?.spawn()?;
         let began = Instant::now();
-        let _lifeline = daemon.stdin.take();
+        let _stdin = daemon.stdin.take();
         std::fs::write(&state, daemon.id().to_string())?;
         match daemon.wait()?.code() {
-            Some(STOP) => return Ok(()),
-            Some(RESTART) => {}
+            Some(EXIT_STOP) => return Ok(()),
+            Some(EXIT_RESTART) => {}
             _ => {
-                failures = if began.elapsed() > SETTLED_AFTER { 1 } else { failures + 1 };
+                failures = if began.elapsed() > STABLE_UPTIME { 1 } else { failures + 1 };
                 std::thread::sleep(PAUSE_AFTER_FAILURE);
             }
         }
     }
-    std::fs::write(&state, GAVE_UP)?;
+    std::fs::write(&state, STATE_FAILED)?;
     bail!("the daemon keeps failing; {} says why", job.log.display())
 }

@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use async_trait::async_trait;
 
-use super::{Definition, Manager, fill, variables};
-use crate::actions::ask;
+use super::{ServiceDefinition, ServiceManager, fill_template, read_env_vars};
+use crate::actions::run_utility;
 use crate::home::Home;
 use crate::logging::LogError;
 use crate::platform::SessionVariables;
 
 const UNIT: &str = "padhelm.service";
 const TEMPLATE: &str = include_str!("../../systemd/padhelm.service");
-const DESKTOP: &str = "graphical-session.target";
+const GRAPHICAL_TARGET: &str = "graphical-session.target";
 
 pub struct Systemd(PathBuf);
 
 async fn systemctl(args: &[&str]) -> anyhow::Result<String> {
-    ask("systemctl", &[&["--user"], args].concat()).await
+    run_utility("systemctl", &[&["--user"], args].concat()).await
 }
 
 async fn property(unit: &str, name: &str) -> anyhow::Result<String> {
@@ -31,7 +31,7 @@ fn quote(word: &str) -> String {
     format!("\"{}\"", escaped.replace('%', "%%"))
 }
 
-fn render(definition: &Definition, target: &str) -> String {
+fn render(definition: &ServiceDefinition, target: &str) -> String {
     // The colon keeps systemd from expanding `$` in the arguments.
     let program = quote(&format!(":{}", definition.binary.display()));
     let command: Vec<String> =
@@ -42,10 +42,10 @@ fn render(definition: &Definition, target: &str) -> String {
     let environment: Vec<String> = definition.environment.iter().map(line).collect();
     let command = command.join(" ");
     let environment = environment.join("\n");
-    fill(
+    fill_template(
         TEMPLATE,
         &[
-            ("TAG", &definition.tag),
+            ("TAG", &definition.home_tag),
             ("COMMAND", &command),
             ("ENVIRONMENT", &environment),
             ("TARGET", target),
@@ -60,28 +60,28 @@ impl Systemd {
 }
 
 /// The desktop session's variables from systemd's user manager, if it runs this home's daemon.
-pub async fn managers_session(home: &Home) -> Option<SessionVariables> {
+pub async fn systemd_session_variables(home: &Home) -> Option<SessionVariables> {
     std::env::var_os("INVOCATION_ID").and(super::Service::installed(home))?;
     let all = systemctl(&["show-environment"]).await.log_err("reading systemd's environment")?;
     let pairs = all.lines().filter_map(|line| line.split_once('='));
-    SessionVariables::among(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())))
+    SessionVariables::from_vars(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())))
 }
 
 #[async_trait]
-impl Manager for Systemd {
+impl ServiceManager for Systemd {
     fn file(&self) -> &Path {
         &self.0
     }
 
-    async fn prepare(&self, mut definition: Definition) -> anyhow::Result<String> {
-        let desktop = property(DESKTOP, "ActiveState").await;
+    async fn prepare(&self, mut definition: ServiceDefinition) -> anyhow::Result<String> {
+        let desktop = property(GRAPHICAL_TARGET, "ActiveState").await;
         let unreachable = "systemd's user manager cannot be reached; install from a login on the desktop, \
                            or start `padhelm` from its autostart";
         if desktop.context(unreachable)? == "active" {
-            return Ok(render(&definition, DESKTOP));
+            return Ok(render(&definition, GRAPHICAL_TARGET));
         }
         // A bare window manager tells systemd neither that it runs nor where its display is.
-        definition.environment.extend(variables(&["DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY"]));
+        definition.environment.extend(read_env_vars(&["DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY"]));
         Ok(render(&definition, "default.target"))
     }
 
@@ -107,7 +107,7 @@ impl Manager for Systemd {
         }
     }
 
-    async fn forget(&self) -> anyhow::Result<()> {
+    async fn clean_up(&self) -> anyhow::Result<()> {
         systemctl(&["reset-failed", UNIT]).await.log_err("resetting the unit's failed state");
         systemctl(&["daemon-reload"]).await.map(drop)
     }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use async_trait::async_trait;
 
-use super::supervisor::{self, Job};
-use super::{Definition, Manager, escape_xml, fill};
-use crate::actions::ask;
+use super::supervisor::{self, SupervisorJob};
+use super::{ServiceDefinition, ServiceManager, escape_xml, fill_template};
+use crate::actions::run_utility;
 
 const TEMPLATE: &str = include_str!("task.xml");
 const PROGRAM: &str = "padhelmw.exe";
 
-pub struct Task {
+pub struct ScheduledTask {
     file: PathBuf,
     /// Includes the user name, since all users' tasks share one folder.
     name: String,
@@ -31,16 +31,16 @@ fn without_console(mut program: Vec<u8>) -> Option<Vec<u8>> {
     Some(program)
 }
 
-impl Task {
-    pub fn new(dirs: &directories::BaseDirs) -> Task {
+impl ScheduledTask {
+    pub fn new(dirs: &directories::BaseDirs) -> ScheduledTask {
         let [domain, user] =
             ["USERDOMAIN", "USERNAME"].map(|name| std::env::var(name).unwrap_or_default());
         let file = dirs.data_local_dir().join("padhelm").join("service").join("task.xml");
-        Task { file, name: format!("padhelm-{user}"), user: format!("{domain}\\{user}") }
+        ScheduledTask { file, name: format!("padhelm-{user}"), user: format!("{domain}\\{user}") }
     }
 
-    async fn run(&self, verb: &str, more: &[&str]) -> anyhow::Result<String> {
-        ask("schtasks", &[&[verb, "/TN", &self.name], more].concat()).await
+    async fn schtasks(&self, verb: &str, more: &[&str]) -> anyhow::Result<String> {
+        run_utility("schtasks", &[&[verb, "/TN", &self.name], more].concat()).await
     }
 
     fn folder(&self) -> PathBuf {
@@ -49,13 +49,13 @@ impl Task {
 }
 
 #[async_trait]
-impl Manager for Task {
+impl ServiceManager for ScheduledTask {
     fn file(&self) -> &Path {
         &self.file
     }
 
-    async fn prepare(&self, definition: Definition) -> anyhow::Result<String> {
-        let Definition { tag, binary, args, environment, log } = definition;
+    async fn prepare(&self, definition: ServiceDefinition) -> anyhow::Result<String> {
+        let ServiceDefinition { home_tag: tag, binary, args, environment, log } = definition;
         let copy = self.folder().join(PROGRAM);
         let program = std::fs::read(&binary)?;
         let program = without_console(program)
@@ -67,39 +67,39 @@ impl Manager for Task {
             .with_context(|| format!("cannot write {}", copy.display()))?;
         let environment =
             environment.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        Job { version: 1, args, environment, log }.save(&self.folder())?;
+        SupervisorJob { version: 1, args, environment, log }.save(&self.folder())?;
         let [user, command] = [&self.user, &*copy.to_string_lossy()].map(escape_xml);
-        Ok(fill(TEMPLATE, &[("TAG", &tag), ("USER", &user), ("COMMAND", &command)]))
+        Ok(fill_template(TEMPLATE, &[("TAG", &tag), ("USER", &user), ("COMMAND", &command)]))
     }
 
     async fn enable(&self) -> anyhow::Result<()> {
-        self.run("/Create", &["/XML", &self.file.to_string_lossy(), "/F"]).await.map(drop)
+        self.schtasks("/Create", &["/XML", &self.file.to_string_lossy(), "/F"]).await.map(drop)
     }
 
     async fn disable(&self) -> anyhow::Result<()> {
-        self.run("/Change", &["/DISABLE"]).await.map(drop)
+        self.schtasks("/Change", &["/DISABLE"]).await.map(drop)
     }
 
     async fn start(&self) -> anyhow::Result<()> {
-        self.run("/Run", &[]).await.map(drop)
+        self.schtasks("/Run", &[]).await.map(drop)
     }
 
     async fn stop(&self) -> anyhow::Result<()> {
         match supervisor::pid(&self.folder()) {
-            Some(_) => self.run("/End", &[]).await.map(drop),
+            Some(_) => self.schtasks("/End", &[]).await.map(drop),
             None => Ok(()),
         }
     }
 
-    async fn forget(&self) -> anyhow::Result<()> {
+    async fn clean_up(&self) -> anyhow::Result<()> {
         // Removal fails if the supervisor is still exiting, which leaves its executable behind.
         _ = std::fs::remove_dir_all(self.folder());
-        self.run("/Delete", &["/F"]).await.map(drop)
+        self.schtasks("/Delete", &["/F"]).await.map(drop)
     }
 
     /// Queries the XML, which is the only output that is not localised.
     async fn is_enabled(&self) -> anyhow::Result<bool> {
-        Ok(!self.run("/Query", &["/XML"]).await?.contains("<Enabled>false</Enabled>"))
+        Ok(!self.schtasks("/Query", &["/XML"]).await?.contains("<Enabled>false</Enabled>"))
     }
 
     async fn pid(&self) -> anyhow::Result<Option<u32>> {
@@ -107,7 +107,7 @@ impl Manager for Task {
     }
 
     async fn has_failed(&self) -> anyhow::Result<bool> {
-        Ok(supervisor::has_given_up(&self.folder()))
+        Ok(supervisor::has_failed(&self.folder()))
     }
 
     fn enable_command(&self) -> String {
@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn any_name_stays_text_in_the_task() {
         let user = r"PC\Zoë & <b>";
-        let text = fill(TEMPLATE, &[("USER", &escape_xml(user))]);
+        let text = fill_template(TEMPLATE, &[("USER", &escape_xml(user))]);
         let task = roxmltree::Document::parse(&text).unwrap();
         let users = task.descendants().filter(|node| node.has_tag_name("UserId"));
         assert_eq!(users.map(|node| node.text().unwrap()).collect::<Vec<_>>(), [user; 2]);

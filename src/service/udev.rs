@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::home::{Home, read_text};
-use crate::words::shell_word;
+use crate::text::shell_quote;
 
 const RULES: &str = include_str!("../../systemd/70-padhelm.rules");
 const NAME: &str = "70-padhelm.rules";
@@ -21,5 +21,5 @@ pub fn install_command(home: &Home) -> anyhow::Result<Option<String>> {
     let steps = format!(
         "install -D -m 644 -t {FOLDER} \"$0\" && udevadm control --reload && udevadm trigger; modprobe uinput"
     );
-    Ok(Some(format!("sudo sh -c '{steps}' {}", shell_word(&copy.to_string_lossy()))))
+    Ok(Some(format!("sudo sh -c '{steps}' {}", shell_quote(&copy.to_string_lossy()))))
 }

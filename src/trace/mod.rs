@@ -1,10 +1,10 @@
 //! Records what each operation did, in `session/turn/action/` folders. Off by default.
 
-pub mod browsing;
+pub mod browse;
 mod evidence;
-mod masking;
+mod mask;
 mod record;
-mod shelving;
+mod storage;
 mod summary;
 
 use std::collections::VecDeque;
@@ -13,31 +13,31 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-pub use record::Record;
+pub use record::TraceRecord;
 use serde_json::{Map, Value};
-use shelving::Retention;
+use storage::Retention;
 pub use summary::summarize;
 
-use crate::api::Wish;
-use crate::auth::{Caller, Role, sha256};
+use crate::api::TraceOptions;
+use crate::auth::{Caller, CallerRole, sha256};
 use crate::config::TraceConfig;
 use crate::events::now_ms;
 use crate::home::Home;
 
 const MAX_OPEN_TURNS: usize = 256;
-const PRUNE_EVERY: Duration = Duration::from_secs(60);
+const PRUNE_INTERVAL: Duration = Duration::from_secs(60);
 
-pub struct Trace {
+pub struct Tracer {
     home: Home,
     config: Mutex<TraceConfig>,
     /// Caller ids, each with the start time of its current turn.
     turns: Mutex<VecDeque<(String, u64)>>,
-    pruned: Arc<Mutex<Option<(PathBuf, Instant)>>>,
-    mask: Arc<Mutex<masking::Mask>>,
-    pub order: tokio::sync::Mutex<()>,
+    last_prune: Arc<Mutex<Option<(PathBuf, Instant)>>>,
+    mask: Arc<Mutex<mask::TextMask>>,
+    pub order_lock: tokio::sync::Mutex<()>,
 }
 
-fn variable(suffix: &str) -> Option<String> {
+fn trace_env_var(suffix: &str) -> Option<String> {
     let read =
         |prefix| std::env::var(format!("{prefix}_TRACE{suffix}")).ok().filter(|it| !it.is_empty());
     ["PADHELM", "COMPUTER_USE"].into_iter().find_map(read)
@@ -45,31 +45,38 @@ fn variable(suffix: &str) -> Option<String> {
 
 /// Returns the on/off switch and the folder, if this process's environment sets them.
 pub fn from_environment() -> (Option<bool>, Option<PathBuf>) {
-    let enabled = variable("").and_then(|word| match word.trim().to_lowercase().as_str() {
+    let enabled = trace_env_var("").and_then(|word| match word.trim().to_lowercase().as_str() {
         "1" | "true" | "yes" | "on" => Some(true),
         "0" | "false" | "no" | "off" => Some(false),
         _ => None,
     });
-    (enabled, variable("_DIR").and_then(|folder| std::path::absolute(folder).ok()))
+    (enabled, trace_env_var("_DIR").and_then(|folder| std::path::absolute(folder).ok()))
 }
 
-pub fn usual_folder(home: &Home, config: &TraceConfig) -> PathBuf {
+pub fn default_folder(home: &Home, config: &TraceConfig) -> PathBuf {
     config.folder.clone().or(from_environment().1).unwrap_or_else(|| home.state_file("traces"))
 }
 
-impl Trace {
-    pub fn new(home: &Home, config: &TraceConfig) -> Trace {
+impl Tracer {
+    pub fn new(home: &Home, config: &TraceConfig) -> Tracer {
         // Old traces must expire even if nothing is ever traced again.
-        let folder = usual_folder(home, config);
-        let retention = Retention::of(config);
+        let folder = default_folder(home, config);
+        let retention = Retention::from_config(config);
         if folder.is_dir() {
-            std::thread::spawn(move || shelving::prune(&folder, retention));
+            std::thread::spawn(move || storage::prune(&folder, retention));
         }
         let turns = Default::default();
         let pruned = Default::default();
         let mask = Default::default();
         let order = Default::default();
-        Trace { home: home.clone(), config: Mutex::new(config.clone()), turns, pruned, mask, order }
+        Tracer {
+            home: home.clone(),
+            config: Mutex::new(config.clone()),
+            turns,
+            last_prune: pruned,
+            mask,
+            order_lock: order,
+        }
     }
 
     pub fn set_config(&self, config: &TraceConfig) {
@@ -77,7 +84,7 @@ impl Trace {
     }
 
     pub fn folder(&self) -> PathBuf {
-        usual_folder(&self.home, &self.config.lock())
+        default_folder(&self.home, &self.config.lock())
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -90,15 +97,17 @@ impl Trace {
         caller: &Caller,
         operation: &str,
         params: &Map<String, Value>,
-        options: Wish,
-    ) -> Option<Record> {
+        options: TraceOptions,
+    ) -> Option<TraceRecord> {
         let config = self.config.lock().clone();
         // While the user has tracing on, an agent can neither disable nor redirect it.
-        let is_enforced = self.is_enabled() && caller.role == Role::Agent;
+        let is_enforced = self.is_enabled() && caller.role == CallerRole::Agent;
         let options = match is_enforced {
-            true => {
-                Wish { enabled: options.enabled.filter(|&is_on| is_on), folder: None, ..options }
-            }
+            true => TraceOptions {
+                enabled: options.enabled.filter(|&is_on| is_on),
+                folder: None,
+                ..options
+            },
             false => options,
         };
         let switches = [
@@ -109,33 +118,33 @@ impl Trace {
         let (source, _) =
             switches.into_iter().find(|it| it.1.is_some()).filter(|it| it.1 == Some(true))?;
         let params = params.clone().into();
-        self.mask.lock().note_request(&params);
+        self.mask.lock().record_typed_text(&params);
         let mask = (!config.keeps_text).then(|| self.mask.clone());
         let own_session = || format!("{}-{}", caller.name, &sha256(&caller.id)[..8]);
-        let place = record::Place {
-            root: options.folder.unwrap_or_else(|| usual_folder(&self.home, &config)),
+        let path = record::RecordPath {
+            root: options.folder.unwrap_or_else(|| default_folder(&self.home, &config)),
             session: options.session.unwrap_or_else(own_session),
-            turn: options.turn.unwrap_or_else(|| format!("turn-{}", self.turn_of(caller))),
+            turn: options.turn.unwrap_or_else(|| format!("turn-{}", self.current_turn(caller))),
             action: options.action.unwrap_or_else(|| operation.to_owned()),
         };
-        let pruned = self.pruned.clone();
-        let root = place.root.clone();
-        let retention = Retention::of(&config);
-        let tidy = move || {
+        let pruned = self.last_prune.clone();
+        let root = path.root.clone();
+        let retention = Retention::from_config(&config);
+        let prune = move || {
             let mut last = pruned.lock();
             if last
                 .as_ref()
-                .is_none_or(|(folder, at)| *folder != root || at.elapsed() > PRUNE_EVERY)
+                .is_none_or(|(folder, at)| *folder != root || at.elapsed() > PRUNE_INTERVAL)
             {
-                shelving::prune(&root, retention);
+                storage::prune(&root, retention);
                 *last = Some((root, Instant::now()));
             }
         };
-        Some(Record::new(place, source, operation, params, mask, tidy))
+        Some(TraceRecord::new(path, source, operation, params, mask, prune))
     }
 
     /// Returns the id of the caller's turn, which is its start time. Starts one if needed.
-    fn turn_of(&self, caller: &Caller) -> u64 {
+    fn current_turn(&self, caller: &Caller) -> u64 {
         let mut turns = self.turns.lock();
         let open = turns.iter().find(|turn| turn.0 == caller.id).map(|turn| turn.1);
         open.unwrap_or_else(|| {

@@ -9,13 +9,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::masking::Mask;
-use super::shelving::{MARK, folder_name};
-use crate::auth::secret;
+use super::mask::TextMask;
+use super::storage::{MARKER_FILE, folder_name};
+use crate::auth::random_hex;
 use crate::events::now_ms;
 use crate::platform::create_private_dir;
 
-pub struct Place {
+pub struct RecordPath {
     pub root: PathBuf,
     pub session: String,
     pub turn: String,
@@ -23,46 +23,46 @@ pub struct Place {
 }
 
 /// One call's trace. If dropped before `write`, it is still written, by default as abandoned.
-pub struct Record(Option<Entry>);
+pub struct TraceRecord(Option<RecordData>);
 
-struct Entry {
-    place: Place,
-    switched_by: &'static str,
+struct RecordData {
+    path: RecordPath,
+    enabled_by: &'static str,
     operation: String,
     params: Value,
-    mask: Option<Arc<Mutex<Mask>>>,
-    began: (SystemTime, Instant),
+    mask: Option<Arc<Mutex<TextMask>>>,
+    started: (SystemTime, Instant),
     outcome: Option<(Result<Value, Value>, Duration)>,
     simulated: bool,
     pictures: Vec<(String, Vec<u8>)>,
-    tidy: Box<dyn FnOnce() + Send>,
+    prune: Box<dyn FnOnce() + Send>,
 }
 
-impl Record {
+impl TraceRecord {
     pub(super) fn new(
-        place: Place,
-        switched_by: &'static str,
+        path: RecordPath,
+        enabled_by: &'static str,
         operation: &str,
         params: Value,
-        mask: Option<Arc<Mutex<Mask>>>,
-        tidy: impl FnOnce() + Send + 'static,
-    ) -> Record {
+        mask: Option<Arc<Mutex<TextMask>>>,
+        prune: impl FnOnce() + Send + 'static,
+    ) -> TraceRecord {
         let operation = operation.to_owned();
         let began = (SystemTime::now(), Instant::now());
-        let tidy = Box::new(tidy);
+        let prune = Box::new(prune);
         let outcome = None;
         let pictures = Vec::new();
-        Record(Some(Entry {
-            place,
-            switched_by,
+        TraceRecord(Some(RecordData {
+            path: path,
+            enabled_by: enabled_by,
             operation,
             params,
             mask,
-            began,
+            started: began,
             outcome,
             simulated: false,
             pictures,
-            tidy,
+            prune: prune,
         }))
     }
 
@@ -72,12 +72,12 @@ impl Record {
     }
 
     pub fn start_clock(&mut self) {
-        self.0.iter_mut().for_each(|entry| entry.began = (SystemTime::now(), Instant::now()));
+        self.0.iter_mut().for_each(|entry| entry.started = (SystemTime::now(), Instant::now()));
     }
 
-    pub fn note_outcome(&mut self, outcome: Result<Value, Value>, simulated: bool) {
+    pub fn set_outcome(&mut self, outcome: Result<Value, Value>, simulated: bool) {
         if let Some(entry) = &mut self.0 {
-            entry.outcome = Some((outcome, entry.began.1.elapsed()));
+            entry.outcome = Some((outcome, entry.started.1.elapsed()));
             entry.simulated = simulated;
         }
     }
@@ -88,7 +88,7 @@ impl Record {
     }
 }
 
-impl Drop for Record {
+impl Drop for TraceRecord {
     fn drop(&mut self) {
         if let Some((entry, runtime)) =
             self.0.take().zip(tokio::runtime::Handle::try_current().ok())
@@ -99,7 +99,7 @@ impl Drop for Record {
 }
 
 /// Estimates size and tokens: four ASCII letters make a token, and other characters cost more.
-fn measure(value: &Value) -> Value {
+fn payload_size(value: &Value) -> Value {
     let text = value.to_string();
     let quarters = |word: &str| word.chars().map(|c| [1, 2, 4, 4][c.len_utf8() - 1]).sum::<usize>();
     let words = text.split(|c: char| !c.is_alphanumeric()).map(|word| quarters(word).div_ceil(4));
@@ -108,30 +108,31 @@ fn measure(value: &Value) -> Value {
 }
 
 /// Removes the image data from a result, and returns its file name and bytes.
-fn lift_picture(result: &mut Value) -> Option<(String, Vec<u8>)> {
+fn extract_picture(result: &mut Value) -> Option<(String, Vec<u8>)> {
     let image = result.get_mut("image")?.as_object_mut()?;
     let kind = if image.get("mime_type")? == "image/png" { "png" } else { "jpg" };
     let bytes = BASE64_STANDARD.decode(image.shift_remove("data")?.as_str()?).ok()?;
     Some((format!("screenshot.{kind}"), bytes))
 }
 
-impl Entry {
+impl RecordData {
     fn write(self) -> io::Result<PathBuf> {
-        let Entry { place, mut params, mut pictures, began, .. } = self;
-        let given_up = || {
+        let RecordData { path: place, mut params, mut pictures, started: began, .. } = self;
+        let abandoned = || {
             (Err(json!({"message": "the caller stopped waiting for this call"})), began.1.elapsed())
         };
-        let (outcome, took) = self.outcome.unwrap_or_else(given_up);
+        let (outcome, took) = self.outcome.unwrap_or_else(abandoned);
         let (status, file) =
             if outcome.is_ok() { ("success", "response.json") } else { ("error", "error.json") };
         let (Ok(mut answer) | Err(mut answer)) = outcome;
-        pictures.extend(lift_picture(&mut answer));
-        let metrics = json!({"requestParams": measure(&params), "responseBody": measure(&answer)});
+        pictures.extend(extract_picture(&mut answer));
+        let metrics =
+            json!({"requestParams": payload_size(&params), "responseBody": payload_size(&answer)});
         if let Some(mask) = self.mask.as_ref().map(|mask| mask.lock()) {
             [&mut params, &mut answer].into_iter().for_each(|value| mask.apply(value));
         }
 
-        let action = format!("{}-{}-{}", folder_name(&place.action), now_ms(), secret::<4>());
+        let action = format!("{}-{}-{}", folder_name(&place.action), now_ms(), random_hex::<4>());
         let folder = place
             .root
             .join(folder_name(&place.session))
@@ -152,7 +153,7 @@ impl Entry {
             "durationMs": took.as_millis() as u64,
             "status": status,
             "simulated": self.simulated,
-            "trace": {"enabledSource": self.switched_by, "outputDir": place.root, "masked": self.mask.is_some()},
+            "trace": {"enabledSource": self.enabled_by, "outputDir": place.root, "masked": self.mask.is_some()},
             "payloadMetrics": metrics,
             "inputParams": params,
             "screenshots": {"before": pictured("before"), "after": pictured("after"), "taken": pictured("screenshot")},
@@ -164,11 +165,11 @@ impl Entry {
             texts.map(|(name, value)| (name.to_owned(), format!("{value:#}\n").into_bytes()));
         create_private_dir(&folder)?;
         for (name, bytes) in
-            [(MARK.to_owned(), Vec::new())].into_iter().chain(pictures).chain(texts)
+            [(MARKER_FILE.to_owned(), Vec::new())].into_iter().chain(pictures).chain(texts)
         {
             std::fs::write(folder.join(name), bytes)?;
         }
-        (self.tidy)();
+        (self.prune)();
         Ok(folder)
     }
 }

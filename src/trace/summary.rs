@@ -6,19 +6,19 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::evidence::{Evidence, PayloadMetrics, read_json};
-use super::shelving::action_folders;
+use super::storage::action_folders;
 
 /// The values that the summary needs from one `evidence.json`.
 #[derive(Clone)]
-struct Figures {
+struct ActionMetrics {
     failed: bool,
     milliseconds: f64,
     sizes: PayloadMetrics,
 }
 
-fn read(file: &Path) -> Option<(String, Figures)> {
+fn read_metrics(file: &Path) -> Option<(String, ActionMetrics)> {
     let evidence: Evidence = read_json(file)?;
-    let figures = Figures {
+    let figures = ActionMetrics {
         failed: !evidence.is_success(),
         milliseconds: evidence.duration_ms?,
         sizes: evidence.payload_metrics,
@@ -26,11 +26,12 @@ fn read(file: &Path) -> Option<(String, Figures)> {
     Some((evidence.action_type?, figures))
 }
 
-fn bucket(mut all: Vec<Figures>) -> Value {
+fn aggregate(mut all: Vec<ActionMetrics>) -> Value {
     all.sort_by(|one, other| one.milliseconds.total_cmp(&other.milliseconds));
     let count = all.len();
     let errors = all.iter().filter(|it| it.failed).count();
-    let total = |figure: fn(&Figures) -> f64| all.iter().fold(0.0, |sum, it| sum + figure(it));
+    let total =
+        |figure: fn(&ActionMetrics) -> f64| all.iter().fold(0.0, |sum, it| sum + figure(it));
     // With no actions the mean is NaN, which is serialized as null.
     let mean = |figure| (total(figure) / count as f64 * 100.0).round() / 100.0;
     json!({
@@ -51,20 +52,20 @@ fn bucket(mut all: Vec<Figures>) -> Value {
 
 pub fn summarize(root: &Path) -> Value {
     let files = action_folders(root).into_iter().map(|folder| folder.join("evidence.json"));
-    let mut by_action = BTreeMap::<String, Vec<Figures>>::new();
+    let mut by_action = BTreeMap::<String, Vec<ActionMetrics>>::new();
     let mut unreadable = Vec::new();
     for file in files.filter(|file| file.exists()) {
-        match read(&file) {
+        match read_metrics(&file) {
             Some((action, figures)) => by_action.entry(action).or_default().push(figures),
             None => unreadable.push(file.display().to_string()),
         }
     }
-    let all: Vec<Figures> = by_action.values().flatten().cloned().collect();
+    let all: Vec<ActionMetrics> = by_action.values().flatten().cloned().collect();
     json!({
         "traceDir": root.display().to_string(),
         "totalActions": all.len(),
-        "overall": bucket(all),
-        "byAction": Value::from_iter(by_action.into_iter().map(|(action, all)| (action, bucket(all)))),
+        "overall": aggregate(all),
+        "byAction": Value::from_iter(by_action.into_iter().map(|(action, all)| (action, aggregate(all)))),
         "unreadable": unreadable,
     })
 }

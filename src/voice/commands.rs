@@ -2,33 +2,33 @@
 
 use tokio::sync::{mpsc, oneshot};
 
-use super::agent::{self, Access};
-use super::phrases::understand;
+use super::agent::{self, AgentAccess};
+use super::phrases::match_phrase;
 use super::{OpAccess, Voice, instructions};
 use crate::api::{
     Event, GetCurrentLayer, GetPadView, NoParams, VoiceCommand, VoiceDone, VoiceOutcome, WhichPad,
 };
 use crate::auth::Caller;
-use crate::rescue;
-use crate::words::shorten;
+use crate::recovery;
+use crate::text::shorten;
 
 const MAX_RESPONSE_CHARS: usize = 800;
-const HALTED: &str = "agents are halted, so only plain phrases work until you resume";
+const HALTED_MESSAGE: &str = "agents are halted, so only plain phrases work until you resume";
 
-pub struct Job {
+pub struct VoiceJob {
     pub command: VoiceCommand,
     pub done: oneshot::Sender<VoiceDone>,
 }
 
 /// The outcome, the agent's exit code, and what to tell the person.
-type Ending = (VoiceOutcome, Option<i32>, String);
+type VoiceJobResult = (VoiceOutcome, Option<i32>, String);
 
 impl Voice {
     pub(super) fn finish(
         &self,
-        job: Job,
-        by: &'static str,
-        (outcome, exit_code, response): Ending,
+        job: VoiceJob,
+        handled_by: &'static str,
+        (outcome, exit_code, response): VoiceJobResult,
     ) {
         let VoiceCommand { id, text, .. } = job.command;
         // Log neither the transcript nor the response, which may repeat it.
@@ -39,12 +39,12 @@ impl Voice {
             outcome,
             response,
             text,
-            handled_by: by.to_owned(),
+            handled_by: handled_by.to_owned(),
             exit_code,
             source: "voice-pipeline".to_owned(),
         };
         self.0.events.publish(Event::VoiceCommandDone(done.clone()));
-        self.show(|state| {
+        self.update_state(|state| {
             state.working.take_if(|command| command.id == id);
             state.last = Some(done.clone());
         });
@@ -53,45 +53,45 @@ impl Voice {
     }
 
     /// Runs built-in phrases at once, so that they never wait for the agent, and queues the rest.
-    pub(super) async fn sort(
+    pub(super) async fn dispatch_commands(
         &self,
-        heard: &mut mpsc::Receiver<Job>,
-        for_agent: &mpsc::Sender<Job>,
+        incoming: &mut mpsc::Receiver<VoiceJob>,
+        for_agent: &mpsc::Sender<VoiceJob>,
     ) {
-        while let Some(job) = heard.recv().await {
-            rescue::trip("voice");
+        while let Some(job) = incoming.recv().await {
+            recovery::panic_if_requested("voice");
             let ops = &self.0.ops.sender;
             let layer = ops.call::<GetCurrentLayer>(Caller::voice_agent(), NoParams {}).await;
             let layer = layer.map_or(1, |it| it.layer);
-            if let Some(deed) = understand(&job.command.text, &self.config(), layer) {
-                let ending = match ops.send(Caller::voice_agent(), deed.request).await {
-                    Ok(_) => (VoiceOutcome::Done, Some(0), deed.summary),
+            if let Some(phrase) = match_phrase(&job.command.text, &self.config(), layer) {
+                let result = match ops.send(Caller::voice_agent(), phrase.request).await {
+                    Ok(_) => (VoiceOutcome::Done, Some(0), phrase.summary),
                     Err(error) => (VoiceOutcome::Failed, None, error.message),
                 };
-                self.finish(job, "phrase", ending);
+                self.finish(job, "phrase", result);
             } else if let Err(refused) = for_agent.try_send(job) {
                 self.finish(
                     refused.into_inner(),
                     "agent",
-                    (VoiceOutcome::Refused, None, super::BUSY.into()),
+                    (VoiceOutcome::Refused, None, super::BUSY_MESSAGE.into()),
                 );
             } else {
-                self.show(|state| state.waiting += 1);
+                self.update_state(|state| state.waiting += 1);
             }
         }
     }
 
-    pub(super) async fn work(&self, jobs: &mut mpsc::Receiver<Job>) {
+    pub(super) async fn run_agent_queue(&self, jobs: &mut mpsc::Receiver<VoiceJob>) {
         while let Some(job) = jobs.recv().await {
-            self.show(|state| {
+            self.update_state(|state| {
                 (state.working, state.waiting) = (Some(job.command.clone()), state.waiting - 1)
             });
             let limit = agent::time_limit(&self.config().voice);
-            let run = tokio::time::timeout(limit, self.ask_agent(&job.command.text));
-            let ending = match self
+            let run = tokio::time::timeout(limit, self.run_agent(&job.command.text));
+            let result = match self
                 .0
                 .helm
-                .unless_halted(self.0.closing.run_until_cancelled(run))
+                .unless_halted(self.0.shutdown.run_until_cancelled(run))
                 .await
             {
                 Some(Some(Ok(ending))) => ending,
@@ -105,25 +105,26 @@ impl Voice {
                     );
                     (VoiceOutcome::TimedOut, None, message)
                 }
-                None => (VoiceOutcome::Halted, None, HALTED.to_owned()),
+                None => (VoiceOutcome::Halted, None, HALTED_MESSAGE.to_owned()),
             };
-            self.finish(job, "agent", ending);
+            self.finish(job, "agent", result);
         }
     }
 
-    async fn ask_agent(&self, transcript: &str) -> Ending {
+    async fn run_agent(&self, transcript: &str) -> VoiceJobResult {
         let failed = |message| (VoiceOutcome::Failed, None, message);
         let OpAccess { sender, tokens, port } = &self.0.ops;
         let Some(port) = port else {
             return failed("the agent cannot reach padhelm, whose listener is off".to_owned());
         };
         let url = format!("http://127.0.0.1:{port}/mcp?mode=semantic");
-        let lease = tokens.clients.lend_to_voice_agent();
+        let temporary_token = tokens.clients.issue_voice_agent_token();
         let config = self.config();
         let pad = sender.call::<GetPadView>(Caller::voice_agent(), WhichPad::default()).await;
         let instructions =
-            instructions::write(&config, &pad.map(|it| it.layers).unwrap_or_default());
-        let access = Access { url: &url, token: lease.token(), instructions: &instructions };
+            instructions::build(&config, &pad.map(|it| it.layers).unwrap_or_default());
+        let access =
+            AgentAccess { url: &url, token: temporary_token.token(), instructions: &instructions };
         match agent::run(&config.voice, &self.0.runs_folder, access, transcript)
             .await
             .map(|heard| (heard.code(), heard.into_output()))

@@ -4,64 +4,64 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 
-use super::sound::NOTHING_HEARD;
+use super::sound::NO_SPEECH_MESSAGE;
 use super::sound::Sound;
 use super::{Voice, recorder, superwhisper, transcriber};
-use crate::api::Listening;
-use crate::config::{Transcriber, VoiceConfig};
+use crate::api::VoicePhase;
+use crate::config::{TranscriberConfig, VoiceConfig};
 
-pub const NOT_SET_UP: &str = "The voice key has nothing to listen with. Install SuperWhisper on macOS, or set \
+pub const NOT_SET_UP_MESSAGE: &str = "The voice key has nothing to listen with. Install SuperWhisper on macOS, or set \
     `model` under [voice.whisper] or `url` under [voice.endpoint] in the config.";
 
 impl Voice {
     /// The voice key's back end. A configured transcriber takes priority over SuperWhisper.
-    pub(super) fn dictation(&self) -> Option<&'static str> {
+    pub(super) fn dictation_backend(&self) -> Option<&'static str> {
         match self.config().voice.transcriber {
-            Some(Transcriber::WhisperCpp { .. }) => Some("whisper.cpp"),
-            Some(Transcriber::Endpoint { .. }) => Some("endpoint"),
+            Some(TranscriberConfig::WhisperCpp { .. }) => Some("whisper.cpp"),
+            Some(TranscriberConfig::Endpoint { .. }) => Some("endpoint"),
             None => self.0.superwhisper.settings().is_installed().then_some("superwhisper"),
         }
     }
 
-    pub(super) async fn attend_key(&self, presses: &mut mpsc::Receiver<String>) {
+    pub(super) async fn handle_key_presses(&self, presses: &mut mpsc::Receiver<String>) {
         self.0.superwhisper.restore_mode().await;
         while let Some(key) = presses.recv().await {
             let config = &self.config().voice;
-            self.show(|state| state.notice = None);
-            let heard = match (&config.transcriber, self.dictation()) {
-                (Some(how), _) => self.listen(config, how, presses, &key).await,
+            self.update_state(|state| state.notice = None);
+            let result = match (&config.transcriber, self.dictation_backend()) {
+                (Some(how), _) => self.record_and_submit(config, how, presses, &key).await,
                 (None, Some(_)) => {
-                    self.0.superwhisper.listen(presses, |now| self.set_listening(now)).await
+                    self.0.superwhisper.record_command(presses, |now| self.set_listening(now)).await
                 }
-                (None, None) => Err(anyhow::anyhow!(NOT_SET_UP)),
+                (None, None) => Err(anyhow::anyhow!(NOT_SET_UP_MESSAGE)),
             };
             // Discard presses made while waiting, or they would start another recording.
             while presses.try_recv().is_ok() {}
-            self.show(|state| {
-                state.listening = Listening::Idle;
-                state.notice = heard.err().map(|error| format!("{error:#}"));
+            self.update_state(|state| {
+                state.listening = VoicePhase::Idle;
+                state.notice = result.err().map(|error| format!("{error:#}"));
             });
         }
     }
 
-    fn set_listening(&self, listening: Listening) {
-        self.show(|state| state.listening = listening);
+    fn set_listening(&self, listening: VoicePhase) {
+        self.update_state(|state| state.listening = listening);
     }
 
-    async fn listen(
+    async fn record_and_submit(
         &self,
         config: &VoiceConfig,
-        how: &Transcriber,
+        how: &TranscriberConfig,
         presses: &mut mpsc::Receiver<String>,
         key: &str,
     ) -> anyhow::Result<()> {
-        self.set_listening(Listening::Recording);
+        self.set_listening(VoicePhase::Recording);
         let sound = recorder::record(config, presses.recv()).await?;
-        anyhow::ensure!(!sound.is_silent(), NOTHING_HEARD);
-        self.set_listening(Listening::Transcribing);
+        anyhow::ensure!(!sound.is_silent(), NO_SPEECH_MESSAGE);
+        self.set_listening(VoicePhase::Transcribing);
         let text = transcriber::transcribe(how, transcriber::hints(&self.config()), &sound).await?;
-        anyhow::ensure!(!text.is_empty(), NOTHING_HEARD);
-        self.overhear(Ok(text), key);
+        anyhow::ensure!(!text.is_empty(), NO_SPEECH_MESSAGE);
+        self.submit_or_report(Ok(text), key);
         Ok(())
     }
 }

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::api::{LayerView, Mode, Operation, offered_operations};
+use crate::api::{AqlMode, LayerView, Operation, offered_operations};
 use crate::auth::Caller;
 use crate::config::Config;
 
-const TASK: &str = "You carry out one spoken command for the person who owns this keypad, through \
+const BASE_PROMPT: &str = "You carry out one spoken command for the person who owns this keypad, through \
 the MCP server padhelm. The command was transcribed from speech, so allow for misheard words. You \
 cannot ask questions: if it is unclear or beyond your tools, change nothing and say why. Use another \
 server only if the command names it. A binding that runs a program or types text waits for the \
@@ -20,7 +20,7 @@ fn describe(operation: &Operation) -> String {
         let description = param.description.as_deref().unwrap_or_default();
         format!("\n  - {} ({}): {description}", param.name, param.kind)
     });
-    let tool = Mode::Semantic.tool_for(operation.category);
+    let tool = AqlMode::Semantic.tool_for(operation.category);
     format!(
         "- {}, in {tool}: {}{}",
         operation.name,
@@ -29,14 +29,14 @@ fn describe(operation: &Operation) -> String {
     )
 }
 
-pub fn write(config: &Config, layers: &[LayerView]) -> String {
+pub fn build(config: &Config, layers: &[LayerView]) -> String {
     let caller = Caller::voice_agent();
     let operations =
-        offered_operations(false).filter(|it| it.is_open_to_voice() && caller.has(it.scope));
+        offered_operations(false).filter(|it| it.is_allowed_by_voice() && caller.has(it.scope));
     let operations = Vec::from_iter(operations.map(describe));
     let layers = Vec::from_iter(layers.iter().map(|it| format!("{}. {}", it.layer, json!(it))));
     let sections = [
-        TASK.to_owned(),
+        BASE_PROMPT.to_owned(),
         format!("The system is {}.", std::env::consts::OS),
         format!(
             "Call a tool with {{operation, params}}. The operations:\n{}",

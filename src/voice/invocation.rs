@@ -4,30 +4,30 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::config::{McpServer, Reach};
+use crate::config::{McpServerConfig, McpTransport};
 
 const TOOLS: [&str; 2] = ["mcpaql_read", "mcpaql_update"];
 const TOKEN_VARIABLE: &str = "PADHELM_TOKEN";
 const MAX_TURNS: &str = "12";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Dialect {
+pub enum AgentCli {
     Claude,
     Codex,
     /// Configured through its environment, or the `{mcp_config}` and `{instructions}` arguments.
     Other,
 }
 
-pub struct Briefing<'a> {
+pub struct AgentContext<'a> {
     pub transcript: &'a str,
     pub instructions: &'a str,
     pub instructions_file: &'a str,
     pub mcp_config_file: &'a str,
     pub url: &'a str,
     pub token: &'a str,
-    pub servers: &'a [McpServer],
+    pub servers: &'a [McpServerConfig],
     /// Extra tool names for Claude's allow-list, in Claude's format.
-    pub also_allowed: &'a [String],
+    pub extra_allowed_tools: &'a [String],
 }
 
 /// Neither the transcript nor a token is among the arguments, which any local user can read.
@@ -37,36 +37,38 @@ pub struct Invocation {
     pub stdin: String,
 }
 
-impl Dialect {
-    pub fn of(program: &str) -> Dialect {
+impl AgentCli {
+    pub fn detect(program: &str) -> AgentCli {
         match Path::new(program).file_stem().and_then(|stem| stem.to_str()) {
-            Some("claude") => Dialect::Claude,
-            Some("codex") => Dialect::Codex,
-            _ => Dialect::Other,
+            Some("claude") => AgentCli::Claude,
+            Some("codex") => AgentCli::Codex,
+            _ => AgentCli::Other,
         }
     }
 
     /// The arguments that print its help, and the confining flags, which older versions lack.
     pub fn requirements(self) -> Option<(&'static [&'static str], &'static [&'static str])> {
         match self {
-            Dialect::Claude => Some((
+            AgentCli::Claude => Some((
                 &["--help"],
                 &["--strict-mcp-config", "--tools", "dontAsk", "--setting-sources"],
             )),
-            Dialect::Codex => Some((&["exec", "--help"], &["--ignore-user-config", "--ephemeral"])),
-            Dialect::Other => None,
+            AgentCli::Codex => {
+                Some((&["exec", "--help"], &["--ignore-user-config", "--ephemeral"]))
+            }
+            AgentCli::Other => None,
         }
     }
 }
 
-impl Briefing<'_> {
+impl AgentContext<'_> {
     pub fn mcp_config(&self) -> Value {
         let headers = json!({"Authorization": format!("Bearer {}", self.token)});
         let mut servers = json!({"padhelm": {"type": "http", "url": self.url, "headers": headers}});
         for server in self.servers {
-            servers[&server.name] = match &server.reach {
-                Reach::Url(url) => json!({"type": "http", "url": url}),
-                Reach::Command(program, env) => {
+            servers[&server.name] = match &server.transport {
+                McpTransport::Url(url) => json!({"type": "http", "url": url}),
+                McpTransport::Command(program, env) => {
                     json!({"type": "stdio", "command": program.name, "args": program.args, "env": env})
                 }
             };
@@ -75,7 +77,7 @@ impl Briefing<'_> {
     }
 
     /// `own_args` are those that the person wrote after the program's name.
-    pub fn invocation(&self, dialect: Dialect, own_args: &[String]) -> Invocation {
+    pub fn invocation(&self, cli: AgentCli, own_args: &[String]) -> Invocation {
         let fill = |arg: &String| {
             arg.replace("{mcp_config}", self.mcp_config_file)
                 .replace("{instructions}", self.instructions_file)
@@ -88,12 +90,12 @@ impl Briefing<'_> {
         ];
         let mut env = Vec::from(files.map(pair));
         let mut stdin = self.transcript.to_owned();
-        let args = match dialect {
-            Dialect::Other => own_args,
-            Dialect::Claude => [own_args, self.claude_args()].concat(),
-            Dialect::Codex => {
+        let args = match cli {
+            AgentCli::Other => own_args,
+            AgentCli::Claude => [own_args, self.claude_args()].concat(),
+            AgentCli::Codex => {
                 for server in self.servers {
-                    if let Reach::Command(_, variables) = &server.reach {
+                    if let McpTransport::Command(_, variables) = &server.transport {
                         env.extend(variables.clone());
                     }
                 }
@@ -111,7 +113,8 @@ impl Briefing<'_> {
         let theirs = self.servers.iter().flat_map(|server| {
             server.tools.iter().map(|tool| format!("mcp__{}__{tool}", server.name))
         });
-        let allowed: Vec<String> = ours.chain(theirs).chain(self.also_allowed.to_vec()).collect();
+        let allowed: Vec<String> =
+            ours.chain(theirs).chain(self.extra_allowed_tools.to_vec()).collect();
         #[rustfmt::skip]
         let args = [
             "-p",
@@ -132,9 +135,9 @@ impl Briefing<'_> {
     fn codex_args(&self) -> Vec<String> {
         let ours = json!({"url": self.url, "bearer_token_env_var": TOKEN_VARIABLE, "enabled_tools": TOOLS});
         let theirs = self.servers.iter().map(|server| {
-            let mut settings = match &server.reach {
-                Reach::Url(url) => json!({"url": url}),
-                Reach::Command(program, env) => {
+            let mut settings = match &server.transport {
+                McpTransport::Url(url) => json!({"url": url}),
+                McpTransport::Command(program, env) => {
                     json!({"command": program.name, "args": program.args, "env_vars": Vec::from_iter(env.keys())})
                 }
             };

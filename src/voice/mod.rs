@@ -19,11 +19,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 pub use agent::{check_agent, lacks_default_agent};
-use commands::Job;
-pub use dictation::{NOT_SET_UP, check_dictation};
+use commands::VoiceJob;
+pub use dictation::{NOT_SET_UP_MESSAGE, check_dictation};
 use parking_lot::Mutex;
 
-use superwhisper::SuperWhisper;
+use superwhisper::SuperWhisperClient;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
@@ -32,17 +32,17 @@ use crate::auth::Tokens;
 use crate::config::Config;
 use crate::events::Events;
 use crate::helm::Helm;
-use crate::home::{Home, Shelf};
+use crate::home::{Home, StateStore};
 use crate::op_channel::OpSender;
 use crate::platform;
-use crate::rescue::panics;
-use crate::words::shorten;
+use crate::recovery::should_restart;
+use crate::text::shorten;
 
 const MAX_COMMAND_CHARS: usize = 4096;
 /// Commands queued for the agent. One that waited longer would surprise the person when it ran.
-const MAX_WAITING: usize = 4;
-const MAX_UNSORTED: usize = 64;
-const BUSY: &str = "too many commands are waiting for the agent; say it again in a moment";
+const MAX_AGENT_QUEUE: usize = 4;
+const MAX_INCOMING: usize = 64;
+const BUSY_MESSAGE: &str = "too many commands are waiting for the agent; say it again in a moment";
 
 /// How voice commands reach the operations.
 pub struct OpAccess {
@@ -54,38 +54,38 @@ pub struct OpAccess {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum SubmitError {
     #[error("the text is empty")]
     Empty,
     #[error("a command may be {MAX_COMMAND_CHARS} characters long, no more")]
     TooLong,
     #[error("the text holds NUL characters, as UTF-16 does; it must be UTF-8")]
     NotText,
-    #[error("{BUSY}")]
+    #[error("{BUSY_MESSAGE}")]
     Busy,
 }
 
 #[derive(Clone)]
-pub struct Voice(Arc<Shared>);
+pub struct Voice(Arc<VoiceShared>);
 
-struct Shared {
+struct VoiceShared {
     config: Mutex<Arc<Config>>,
     state: Mutex<VoiceState>,
     events: Events,
     helm: Helm,
     ops: OpAccess,
-    superwhisper: SuperWhisper,
-    own_drop_folder: PathBuf,
+    superwhisper: SuperWhisperClient,
+    default_drop_folder: PathBuf,
     /// Each run of the agent has a folder in here.
     runs_folder: PathBuf,
-    closing: CancellationToken,
+    shutdown: CancellationToken,
     last_id: AtomicU64,
-    heard: mpsc::Sender<Job>,
+    incoming: mpsc::Sender<VoiceJob>,
     key_presses: mpsc::Sender<String>,
     wake_folders: SyncSender<()>,
 }
 
-fn variable(name: &str) -> Option<String> {
+fn env_var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
@@ -93,47 +93,58 @@ impl Voice {
     pub async fn start(
         config: Arc<Config>,
         home: &Home,
-        shelf: &Shelf,
+        store: &StateStore,
         events: Events,
         helm: Helm,
         ops: OpAccess,
     ) -> Voice {
-        let (heard, mut unsorted) = mpsc::channel(MAX_UNSORTED);
+        let (incoming, mut incoming_rx) = mpsc::channel(MAX_INCOMING);
         let (key_presses, mut presses) = mpsc::channel(2);
         let (wake_folders, folders_woken) = sync_channel(1);
-        let superwhisper = SuperWhisper::new(&config.voice.superwhisper, shelf);
-        superwhisper.find_moved_folder(&config.voice.superwhisper).await;
-        let voice = Voice(Arc::new(Shared {
+        let superwhisper = SuperWhisperClient::new(&config.voice.superwhisper, store);
+        superwhisper.detect_custom_folder(&config.voice.superwhisper).await;
+        let voice = Voice(Arc::new(VoiceShared {
             config: Mutex::new(config),
             state: Mutex::default(),
             events,
             helm,
             ops,
             superwhisper,
-            own_drop_folder: home.state_file("voice-drop"),
+            default_drop_folder: home.state_file("voice-drop"),
             runs_folder: home.state_file("voice-runs"),
-            closing: CancellationToken::new(),
+            shutdown: CancellationToken::new(),
             last_id: AtomicU64::new(0),
-            heard,
+            incoming: incoming,
             key_presses,
             wake_folders,
         }));
-        voice.show(|_| {});
+        voice.update_state(|_| {});
         // A crash leaves a run's folder behind, with the other servers' keys in it.
         _ = std::fs::remove_dir_all(&voice.0.runs_folder);
         let created =
-            platform::create_private_dir(&voice.0.own_drop_folder).map_err(anyhow::Error::from);
+            platform::create_private_dir(&voice.0.default_drop_folder).map_err(anyhow::Error::from);
         let watching = folders::watch(voice.clone(), voice.0.wake_folders.clone(), folders_woken);
         if let Err(error) = watching.and(created) {
             tracing::warn!("transcripts in folders may go unnoticed: {error:#}");
         }
-        let (for_agent, mut jobs) = mpsc::channel(MAX_WAITING);
+        let (for_agent, mut jobs) = mpsc::channel(MAX_AGENT_QUEUE);
         let own = voice.clone();
         tokio::spawn(async move {
             tokio::join!(
-                async { while panics("voice", own.sort(&mut unsorted, &for_agent)).await {} },
-                async { while panics("the voice agent", own.work(&mut jobs)).await {} },
-                async { while panics("dictation", own.attend_key(&mut presses)).await {} },
+                async {
+                    while should_restart(
+                        "voice",
+                        own.dispatch_commands(&mut incoming_rx, &for_agent),
+                    )
+                    .await
+                    {}
+                },
+                async {
+                    while should_restart("the voice agent", own.run_agent_queue(&mut jobs)).await {}
+                },
+                async {
+                    while should_restart("dictation", own.handle_key_presses(&mut presses)).await {}
+                },
             )
         });
         voice
@@ -151,25 +162,29 @@ impl Voice {
     pub fn set_config(&self, config: Arc<Config>) {
         self.0.superwhisper.set_config(&config.voice.superwhisper);
         *self.0.config.lock() = config;
-        self.show(|state| state.notice = None);
+        self.update_state(|state| state.notice = None);
         _ = self.0.wake_folders.try_send(());
     }
 
     fn drop_folder(&self) -> PathBuf {
-        self.config().voice.drop_folder.clone().unwrap_or_else(|| self.0.own_drop_folder.clone())
+        self.config()
+            .voice
+            .drop_folder
+            .clone()
+            .unwrap_or_else(|| self.0.default_drop_folder.clone())
     }
 
     pub fn state(&self) -> VoiceState {
         self.0.state.lock().clone()
     }
 
-    fn show(&self, change: impl FnOnce(&mut VoiceState)) {
-        let dictation = self.dictation();
+    fn update_state(&self, change: impl FnOnce(&mut VoiceState)) {
+        let dictation = self.dictation_backend();
         let mut state = self.0.state.lock();
         let before = state.clone();
         change(&mut state);
         state.dictation = dictation.map(str::to_owned);
-        state.setup = dictation.is_none().then(|| NOT_SET_UP.to_owned());
+        state.setup = dictation.is_none().then(|| NOT_SET_UP_MESSAGE.to_owned());
         if *state != before {
             self.0.events.publish(Event::VoiceState(state.clone()));
         }
@@ -180,41 +195,41 @@ impl Voice {
         &self,
         text: &str,
         source: &str,
-    ) -> Result<(VoiceCommand, oneshot::Receiver<VoiceDone>), Refusal> {
+    ) -> Result<(VoiceCommand, oneshot::Receiver<VoiceDone>), SubmitError> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim().to_owned();
         let waiting = self.0.state.lock().waiting;
-        let is_plain = || phrases::understand(&text, &self.config(), 1).is_some();
+        let is_plain = || phrases::match_phrase(&text, &self.config(), 1).is_some();
         match text.chars().count() {
-            0 => return Err(Refusal::Empty),
-            length if length > MAX_COMMAND_CHARS => return Err(Refusal::TooLong),
-            _ if text.contains('\0') => return Err(Refusal::NotText),
-            _ if waiting >= MAX_WAITING && !is_plain() => return Err(Refusal::Busy),
+            0 => return Err(SubmitError::Empty),
+            length if length > MAX_COMMAND_CHARS => return Err(SubmitError::TooLong),
+            _ if text.contains('\0') => return Err(SubmitError::NotText),
+            _ if waiting >= MAX_AGENT_QUEUE && !is_plain() => return Err(SubmitError::Busy),
             _ => {}
         }
-        let place = self.0.heard.try_reserve().map_err(|_| Refusal::Busy)?;
-        let command = self.command(text, source);
+        let permit = self.0.incoming.try_reserve().map_err(|_| SubmitError::Busy)?;
+        let command = self.new_command(text, source);
         self.0.events.publish(Event::VoiceCommandReceived(command.clone()));
-        self.show(|state| state.notice = None);
+        self.update_state(|state| state.notice = None);
         let (done, ended) = oneshot::channel();
-        place.send(Job { command: command.clone(), done });
+        permit.send(VoiceJob { command: command.clone(), done });
         Ok((command, ended))
     }
 
     /// Submits a transcript whose sender cannot receive errors; the person sees them instead.
-    fn overhear(&self, text: Result<String, String>, source: &str) {
+    fn submit_or_report(&self, text: Result<String, String>, source: &str) {
         let (text, reason) = match text {
             Err(unreadable) => (String::new(), unreadable),
             Ok(text) => match self.submit(&text, source) {
                 // Files are often created empty and filled later.
-                Ok(_) | Err(Refusal::Empty) => return,
+                Ok(_) | Err(SubmitError::Empty) => return,
                 Err(refusal) => (shorten(&text, 200), refusal.to_string()),
             },
         };
-        let job = Job { command: self.command(text, source), done: oneshot::channel().0 };
+        let job = VoiceJob { command: self.new_command(text, source), done: oneshot::channel().0 };
         self.finish(job, "agent", (VoiceOutcome::Refused, None, reason));
     }
 
-    fn command(&self, text: String, source: &str) -> VoiceCommand {
+    fn new_command(&self, text: String, source: &str) -> VoiceCommand {
         VoiceCommand {
             id: self.0.last_id.fetch_add(1, Relaxed) + 1,
             text,
@@ -224,7 +239,7 @@ impl Voice {
 
     /// Cancels running commands and restores SuperWhisper's previous mode.
     pub async fn close(&self) {
-        self.0.closing.cancel();
+        self.0.shutdown.cancel();
         self.0.superwhisper.restore_mode().await;
     }
 }

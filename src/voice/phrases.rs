@@ -7,7 +7,7 @@ use crate::config::Config;
 
 const SOURCE: &str = "voice";
 /// Words that change nothing about which command is meant.
-const FILLERS: &[&str] = &[
+const FILLER_WORDS: &[&str] = &[
     "please", "the", "to", "go", "switch", "set", "change", "use", "make", "number", "my", "select",
 ];
 #[rustfmt::skip]
@@ -16,14 +16,14 @@ const NUMBERS: [&str; 16] = [
     "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen",
 ];
 
-pub struct Deed {
+pub struct PhraseCommand {
     pub request: AnyRequest,
     /// What to tell the person afterwards.
     pub summary: String,
 }
 
 /// The words that matter, without punctuation. A dot, comma or minus in a number belongs to it.
-fn words(text: &str) -> Vec<String> {
+fn significant_words(text: &str) -> Vec<String> {
     let chars: Vec<char> =
         format!(" {} ", text.to_lowercase().replace('&', " and ")).chars().collect();
     let plain = |&[before, c, after]: &[char; 3]| match c {
@@ -35,7 +35,11 @@ fn words(text: &str) -> Vec<String> {
         _ => Some(c),
     };
     let plain: String = chars.array_windows().filter_map(plain).collect();
-    plain.split_whitespace().filter(|word| !FILLERS.contains(word)).map(str::to_owned).collect()
+    plain
+        .split_whitespace()
+        .filter(|word| !FILLER_WORDS.contains(word))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn is_other_punctuation(c: char) -> bool {
@@ -46,13 +50,13 @@ fn is_other_punctuation(c: char) -> bool {
 }
 
 /// Joins the words, since "e-mail", "e mail" and "email" sound the same. Numbers stay apart.
-fn gist(text: &str) -> String {
+fn normalize(text: &str) -> String {
     let word = |word: String| if word.ends_with(char::is_numeric) { word + " " } else { word };
-    words(text).into_iter().map(word).collect()
+    significant_words(text).into_iter().map(word).collect()
 }
 
 /// Each built-in command, with the phrases that trigger it.
-fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
+fn known_phrases(config: &Config, layer_now: usize) -> Vec<(Vec<String>, PhraseCommand)> {
     let bind_wheel = |binding: Option<Params>, summary: String| {
         let params = WheelBindingParams {
             binding: Some(binding),
@@ -60,10 +64,10 @@ fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
             confirmation: ConfirmationToken::default(),
             from: EventSource::new(SOURCE),
         };
-        Deed { request: AnyRequest::new::<SetWheelBinding>(params), summary }
+        PhraseCommand { request: AnyRequest::new::<SetWheelBinding>(params), summary }
     };
     let reset = AnyRequest::new::<ResetWheelValue>(ResetParams { source: SOURCE.to_owned() });
-    let either_way = |noun: &str, name: &str| match gist(name).is_empty() {
+    let either_way = |noun: &str, name: &str| match normalize(name).is_empty() {
         true => vec![],
         false => vec![format!("{noun} {name}"), format!("{name} {noun}")],
     };
@@ -71,7 +75,7 @@ fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
     let mut known = vec![
         (
             ways(&["reset wheel", "zero wheel"]),
-            Deed { request: reset, summary: "The wheel is at 0.".into() },
+            PhraseCommand { request: reset, summary: "The wheel is at 0.".into() },
         ),
         (
             ways(&["clear wheel binding", "unbind wheel"]),
@@ -87,7 +91,10 @@ fn vocabulary(config: &Config, layer_now: usize) -> Vec<(Vec<String>, Deed)> {
         ways.extend((number % layers.len() + 1 == layer_now).then(|| "previous layer".to_owned()));
         let summary = format!("Layer {number}: {}.", layer.name);
         let params = LayerParams { layer: number, from: EventSource::new(SOURCE) };
-        known.push((ways, Deed { request: AnyRequest::new::<SetCurrentLayer>(params), summary }));
+        known.push((
+            ways,
+            PhraseCommand { request: AnyRequest::new::<SetCurrentLayer>(params), summary },
+        ));
     }
     for (name, binding) in &config.wheels {
         let label = binding.get("label").and_then(Value::as_str).unwrap_or(name);
@@ -102,15 +109,15 @@ pub fn examples(config: &Config) -> String {
     let forms = ["Wheel to", "Set the wheel to"].into_iter().cycle();
     let wheels = forms
         .zip(config.wheels.keys().take(12))
-        .map(|(form, name)| format!("{form} {}. ", words(name).join(" ")));
+        .map(|(form, name)| format!("{form} {}. ", significant_words(name).join(" ")));
     format!("Layer two. {}Reset the wheel. Next layer.", wheels.collect::<String>())
 }
 
-pub fn understand(text: &str, config: &Config, layer_now: usize) -> Option<Deed> {
-    let said = gist(text);
-    let known = vocabulary(config, layer_now).into_iter();
-    let mut meant = known.filter(|(ways, _)| ways.iter().any(|way| gist(way) == said));
-    meant.next().filter(|_| meant.next().is_none()).map(|(_, deed)| deed)
+pub fn match_phrase(text: &str, config: &Config, layer_now: usize) -> Option<PhraseCommand> {
+    let said = normalize(text);
+    let known = known_phrases(config, layer_now).into_iter();
+    let mut matches = known.filter(|(ways, _)| ways.iter().any(|way| normalize(way) == said));
+    matches.next().filter(|_| matches.next().is_none()).map(|(_, deed)| deed)
 }
 
 #[cfg(test)]
@@ -123,7 +130,7 @@ mod tests {
                           wheels.page_zoom = { label = 'Zoom', cw = 'a' }\nwheels.volume.cw = 'b'";
 
     fn summary(text: &str) -> Option<String> {
-        understand(text, &crate::config::parse_for_test(CONFIG), 1).map(|deed| deed.summary)
+        match_phrase(text, &crate::config::parse_for_test(CONFIG), 1).map(|deed| deed.summary)
     }
 
     #[test]
@@ -147,7 +154,7 @@ mod tests {
     fn a_name_matches_with_or_without_its_marks() {
         let config = "layers = [{ name = 'Cut & Paste' }, { name = 'E-Mail' }, { name = 'Sound and Light' }]";
         let layer = |text| {
-            understand(text, &crate::config::parse_for_test(config), 1)
+            match_phrase(text, &crate::config::parse_for_test(config), 1)
                 .unwrap()
                 .request
                 .into_params::<SetCurrentLayer>()
@@ -178,7 +185,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn one_more_word_of_substance_makes_any_phrase_doubtful(word in "[qxz][a-z]{1,6}", before: bool) {

@@ -8,16 +8,16 @@ use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
 use super::sound::{SAMPLE_RATE, Sound};
-use crate::actions::Running;
+use crate::actions::ChildProcess;
 use crate::config::VoiceConfig;
 use crate::program::Program;
 
-pub const LONGEST: Duration = Duration::from_secs(60);
+pub const MAX_DURATION: Duration = Duration::from_secs(60);
 /// The last word is still in the recorder's buffers when the key is pressed.
-const TAIL: Duration = Duration::from_millis(300);
+const TAIL_DURATION: Duration = Duration::from_millis(300);
 
 /// For PulseAudio and PipeWire, for ALSA, and SoX for any system.
-const KNOWN: [&str; 3] = [
+const KNOWN_RECORDERS: [&str; 3] = [
     "parec --raw --format=s16le --rate=16000 --channels=1 --latency-msec=50",
     "arecord --quiet --file-type=raw --format=S16_LE --rate=16000 --channels=1",
     "sox -q --buffer 1024 -d -t raw -e signed -b 16 -L -r 16000 -c 1 -",
@@ -33,8 +33,11 @@ fn program(config: &VoiceConfig) -> anyhow::Result<Program> {
         let binary = crate::platform::RECORDER.and(std::env::current_exe().ok())?;
         Some(Program::new(binary.to_str()?, vec!["record".to_owned()]))
     };
-    let found =
-        config.recorder.clone().or_else(own).or_else(|| KNOWN.into_iter().find_map(installed));
+    let found = config
+        .recorder
+        .clone()
+        .or_else(own)
+        .or_else(|| KNOWN_RECORDERS.into_iter().find_map(installed));
     found.context(
         "no recorder was found; install parec, arecord or sox, or set `recorder` under [voice]",
     )
@@ -45,20 +48,22 @@ pub async fn record(config: &VoiceConfig, stop: impl Future) -> anyhow::Result<S
     let program = program(config)?;
     let mut command = Command::new(&program.name);
     command.args(&program.args).stdin(Stdio::null()).stdout(Stdio::piped());
-    let mut recorder = Running::start(command)?;
+    let mut recorder = ChildProcess::start(command)?;
     let output = recorder.child.stdout.take().context("the recorder has no output")?;
-    let mut output = output.take(LONGEST.as_secs() * SAMPLE_RATE as u64 * 2);
+    let mut output = output.take(MAX_DURATION.as_secs() * SAMPLE_RATE as u64 * 2);
 
     let mut bytes = Vec::new();
     let stopped = async {
-        _ = tokio::time::timeout(LONGEST, stop).await;
-        tokio::time::sleep(TAIL).await;
+        _ = tokio::time::timeout(MAX_DURATION, stop).await;
+        tokio::time::sleep(TAIL_DURATION).await;
     };
     let has_ended = tokio::select! {
         _ = output.read_to_end(&mut bytes) => output.limit() > 0,
         () = stopped => false,
     };
-    if has_ended && let Ok(ended) = tokio::time::timeout(TAIL * 10, recorder.finish()).await {
+    if has_ended
+        && let Ok(ended) = tokio::time::timeout(TAIL_DURATION * 10, recorder.finish()).await
+    {
         ended.and_then(|heard| heard.into_output())?;
     }
     match bytes.is_empty() {

@@ -8,18 +8,18 @@ use tokio::process::Command;
 use ureq::unversioned::multipart::{Form, Part};
 
 use super::phrases;
-use super::sound::{Sound, spoken_words};
-use crate::actions::converse;
-use crate::config::{Config, Transcriber};
+use super::sound::{Sound, strip_annotations};
+use crate::actions::run_with_stdin;
+use crate::config::{Config, TranscriberConfig};
 use crate::program::Program;
 use crate::{endpoint, platform};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// Language and prompt hints, under the names that both kinds of transcriber accept.
-pub type Hints = Vec<(&'static str, String)>;
+pub type TranscriptionHints = Vec<(&'static str, String)>;
 
-pub fn hints(config: &Config) -> Hints {
+pub fn hints(config: &Config) -> TranscriptionHints {
     let language = config.voice.language.clone();
     // An English prompt would make a model translate.
     let prompt = language
@@ -29,22 +29,28 @@ pub fn hints(config: &Config) -> Hints {
     language.map(|language| ("language", language)).into_iter().chain(prompt).collect()
 }
 
-pub async fn transcribe(how: &Transcriber, hints: Hints, sound: &Sound) -> anyhow::Result<String> {
-    let wav = sound.wav()?;
+pub async fn transcribe(
+    how: &TranscriberConfig,
+    hints: TranscriptionHints,
+    sound: &Sound,
+) -> anyhow::Result<String> {
+    let wav = sound.to_wav()?;
     let transcribing = async {
         match how.clone() {
-            Transcriber::WhisperCpp { command, model } => {
+            TranscriberConfig::WhisperCpp { command, model } => {
                 whisper_cpp(&command, &model, hints, &wav).await
             }
-            Transcriber::Endpoint { url, model, key_file } => {
-                let ask = move || ask_endpoint(&url, &model, key_file.as_deref(), &hints, &wav);
+            TranscriberConfig::Endpoint { url, model, key_file } => {
+                let ask = move || {
+                    transcribe_via_endpoint(&url, &model, key_file.as_deref(), &hints, &wav)
+                };
                 tokio::task::spawn_blocking(ask).await?
             }
         }
     };
     let late =
         || format!("transcribing took over {} s; choose a smaller model", TIME_LIMIT.as_secs());
-    Ok(spoken_words(
+    Ok(strip_annotations(
         &tokio::time::timeout(TIME_LIMIT, transcribing).await.ok().with_context(late)??,
     ))
 }
@@ -52,7 +58,7 @@ pub async fn transcribe(how: &Transcriber, hints: Hints, sound: &Sound) -> anyho
 async fn whisper_cpp(
     program: &Program,
     model: &Path,
-    hints: Hints,
+    hints: TranscriptionHints,
     wav: &[u8],
 ) -> anyhow::Result<String> {
     ensure!(
@@ -60,7 +66,7 @@ async fn whisper_cpp(
         "there is no model at {}; download a ggml model for whisper.cpp",
         model.display()
     );
-    let scratch = platform::private_scratch()?;
+    let scratch = platform::private_temp_dir()?;
     let file = scratch.path().join("speech.wav");
     std::fs::write(&file, wav)?;
     let mut command = Command::new(&program.name);
@@ -68,14 +74,14 @@ async fn whisper_cpp(
     let hints = hints.into_iter().map(|(name, value)| [format!("--{name}"), value]);
     command.args(hints.filter(|[flag, _]| !program.args.contains(flag)).flatten());
     command.arg("--model").arg(model).arg("--file").arg(file);
-    converse(command, b"").await.and_then(|heard| heard.into_output())
+    run_with_stdin(command, b"").await.and_then(|heard| heard.into_output())
 }
 
-fn ask_endpoint(
+fn transcribe_via_endpoint(
     url: &str,
     model: &str,
     key_file: Option<&Path>,
-    hints: &Hints,
+    hints: &TranscriptionHints,
     wav: &[u8],
 ) -> anyhow::Result<String> {
     let sound = Part::bytes(wav).file_name("speech.wav").mime_str("audio/wav")?;
@@ -87,5 +93,6 @@ fn ask_endpoint(
     let sent = endpoint::post(url, key_file, TIME_LIMIT)?.send(form);
     let response =
         sent.context("the endpoint cannot be reached; check `url` under [voice.endpoint]")?;
-    endpoint::text_at(response, "/text").map_err(|error| anyhow!("{error}; check [voice.endpoint]"))
+    endpoint::response_text_at(response, "/text")
+        .map_err(|error| anyhow!("{error}; check [voice.endpoint]"))
 }

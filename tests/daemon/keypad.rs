@@ -47,10 +47,11 @@ fn a_key_releases_what_it_pressed_after_the_config_changed() {
 fn the_default_keys_do_what_the_adapters_did() {
     let mut daemon = Home::new().start();
     let mut events = daemon.events();
-    [1, 2, 11, 8].into_iter().for_each(|key| daemon.tap(key));
-    assert_eq!(events.next("hud_focus")["source"], "K1");
-    assert_eq!(events.next("layer_change")["source"], "K2");
-    assert_eq!(events.next("command_request")["source"], "K11");
+    for (key, kind) in [(1, "hud_focus"), (2, "layer_change"), (11, "command_request")] {
+        daemon.tap(key);
+        assert_eq!(events.next(kind)["source"], format!("K{key}"));
+    }
+    daemon.tap(8);
     assert_eq!(events.inputs(2), ["press escape", "release escape"]);
     assert_eq!(daemon.get("get_current_layer")["layer_label"], "II");
 }

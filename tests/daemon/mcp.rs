@@ -77,8 +77,11 @@ fn introspection_tells_the_truth_about_every_operation() {
         }
     }
     assert_eq!(ask(json!({"query": "operations", "name": "nothing"})), json!({"operation": null}));
-    assert_eq!(ask(json!({"query": "types", "name": "Verdict"})), json!({"type": null}));
-    assert_eq!(ask(json!({"query": "types", "name": "Link"}))["type"]["values"][0], "connected");
+    assert_eq!(ask(json!({"query": "types", "name": "TracedTurn"})), json!({"type": null}));
+    assert_eq!(
+        ask(json!({"query": "types", "name": "ConnectionState"}))["type"]["values"][0],
+        "connected"
+    );
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn timers_reloads_saves_and_voice_go_on() {
         _ = daemon.call("submit_voice_command", json!({"text": "layer one"}))
     });
     until("the reload", || daemon.get("get_keymap")["layers"][1]["name"] == "New");
-    make_panic(&mut daemon, "shelf", |daemon| {
+    make_panic(&mut daemon, "state-writer", |daemon| {
         assert!(daemon.home.run(&["say", "--wait", "next layer"]).ok)
     });
     until("the save", || daemon.home.read("state.json").replace(' ', "").contains("\"layer\":2"));

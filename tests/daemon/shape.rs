@@ -45,3 +45,37 @@ fn each_module_uses_only_those_above_it_and_only_platform_knows_the_system() {
         }
     }
 }
+
+#[test]
+fn platform_does_not_know_the_keymap() {
+    for (path, text) in sources(&repository().join("src/platform")) {
+        assert!(!used_in(&text).contains(&"keymap"), "{}", path.display());
+    }
+}
+
+/// The siblings that a file names through `super::`.
+fn siblings_used_by(path: &Path) -> Vec<PathBuf> {
+    let file = if path.is_dir() { path.join("mod.rs") } else { path.with_extension("rs") };
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let product = text.split("#[cfg(test)]\nmod tests").next().unwrap().replace("crate::", "");
+    let product = product.replace("super::", "crate::");
+    let names = used_in(&product).into_iter().filter(|it| it.starts_with(char::is_lowercase));
+    names.map(|name| path.with_file_name(name)).collect()
+}
+
+#[test]
+fn no_files_use_each_other_in_a_circle() {
+    fn visit(chain: &mut Vec<PathBuf>) -> usize {
+        let mut longest = chain.len();
+        for next in siblings_used_by(chain.last().unwrap()) {
+            assert!(!chain.contains(&next), "{chain:?} leads back to {next:?}");
+            chain.push(next);
+            longest = longest.max(visit(chain));
+            chain.pop();
+        }
+        longest
+    }
+    let files = sources(&repository().join("src"));
+    let longest = files.iter().map(|(path, _)| visit(&mut vec![path.with_extension("")])).max();
+    assert!(longest > Some(3), "the imports were not found");
+}

@@ -7,28 +7,28 @@ use crate::api::MAX_REQUEST_BYTES;
 const MAX_HEADERS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Framing {
+pub enum StdioFraming {
     Line,
     Length,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Frame {
-    pub framing: Framing,
+pub struct StdioFrame {
+    pub framing: StdioFraming,
     /// The body, or why it could not be read. Either way the next frame can be read.
     pub body: Result<Vec<u8>, String>,
 }
 
-impl Framing {
+impl StdioFraming {
     pub fn wrap(self, body: &str) -> String {
         match self {
-            Framing::Line => format!("{body}\n"),
-            Framing::Length => format!("Content-Length: {}\r\n\r\n{body}", body.len()),
+            StdioFraming::Line => format!("{body}\n"),
+            StdioFraming::Length => format!("Content-Length: {}\r\n\r\n{body}", body.len()),
         }
     }
 }
 
-fn too_long() -> String {
+fn too_long_message() -> String {
     format!("a message may be {MAX_REQUEST_BYTES} bytes long, no more")
 }
 
@@ -40,7 +40,7 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<Result<Vec<u8>, Stri
     }
     if line.len() > MAX_REQUEST_BYTES && !line.ends_with(b"\n") {
         input.skip_until(b'\n')?;
-        return Ok(Some(Err(too_long())));
+        return Ok(Some(Err(too_long_message())));
     }
     Ok(Some(Ok(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii().to_vec())))
 }
@@ -51,28 +51,28 @@ fn header<'a>(line: &'a [u8], wanted: &str) -> Option<&'a str> {
 }
 
 /// Also finds the header after the tail of an overlong body, so a bad length costs one message.
-fn announced_length(line: &[u8]) -> Option<&str> {
+fn content_length(line: &[u8]) -> Option<&str> {
     const NAME: &str = "content-length";
     let start =
         line.iter().rposition(|&byte| byte == b':').and_then(|colon| colon.checked_sub(NAME.len()));
-    let behind_rest =
+    let after_leftover_body =
         || header(&line[start?..], NAME).filter(|length| length.parse::<u64>().is_ok());
-    header(line, NAME).or_else(behind_rest)
+    header(line, NAME).or_else(after_leftover_body)
 }
 
 /// Returns `None` at the end of input.
-pub fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
+pub fn read_frame(input: &mut impl BufRead) -> io::Result<Option<StdioFrame>> {
     loop {
         let Some(line) = read_line(input)? else { return Ok(None) };
         match line {
             Ok(line) if line.is_empty() || header(&line, "content-type").is_some() => {}
-            Ok(ref line) if let Some(length) = announced_length(line) => {
-                return Ok(Some(Frame {
-                    framing: Framing::Length,
+            Ok(ref line) if let Some(length) = content_length(line) => {
+                return Ok(Some(StdioFrame {
+                    framing: StdioFraming::Length,
                     body: read_body(input, length)?,
                 }));
             }
-            body => return Ok(Some(Frame { framing: Framing::Line, body })),
+            body => return Ok(Some(StdioFrame { framing: StdioFraming::Line, body })),
         }
     }
 }
@@ -91,7 +91,7 @@ fn read_body(input: &mut impl BufRead, length: &str) -> io::Result<Result<Vec<u8
         if length <= 16 * MAX_REQUEST_BYTES as u64 {
             io::copy(&mut input.take(length), &mut io::sink())?;
         }
-        return Ok(Err(too_long()));
+        return Ok(Err(too_long_message()));
     }
     let mut body = Vec::new();
     input.take(length).read_to_end(&mut body)?;
@@ -116,7 +116,7 @@ mod tests {
         let long = "x".repeat(MAX_REQUEST_BYTES + 5);
         let input = format!(
             "{long}\n1\r\nContent-Length: lots\r\n\r\n2\n{}3\n",
-            Framing::Length.wrap(&long)
+            StdioFraming::Length.wrap(&long)
         );
         let expected = [None, Some("1"), None, Some("2"), None, Some("3")];
         assert_eq!(bodies(input.as_bytes()), expected.map(|body| body.map(String::from)));
@@ -129,11 +129,11 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn any_mix_of_framings_reads_back(messages in prop::collection::vec((any::<bool>(), "\\{\\PC{0,20}\\}"), 0..8)) {
-            let framing = |by_line| if by_line { Framing::Line } else { Framing::Length };
+            let framing = |by_line| if by_line { StdioFraming::Line } else { StdioFraming::Length };
             let input: String = messages.iter().map(|(by_line, body)| framing(*by_line).wrap(body)).collect();
             let expected: Vec<_> = messages.into_iter().map(|(_, body)| Some(body)).collect();
             prop_assert_eq!(bodies(input.as_bytes()), expected);

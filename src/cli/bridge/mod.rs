@@ -2,40 +2,40 @@
 //!
 //! Several clients never restart a stdio server, so this ends only when its client ends it.
 
+mod connector;
 mod framing;
-mod ledger;
 mod options;
-mod uplink;
+mod session;
 
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use framing::{Frame, Framing, read_frame};
+use connector::{DaemonConnector, DaemonSocket};
+use framing::{StdioFrame, StdioFraming, read_frame};
 use futures_util::{SinkExt, StreamExt};
-use ledger::{Ledger, PARSE_ERROR, id_of, method_of};
-pub use options::Options;
+pub use options::BridgeOptions;
 use serde_json::{Value, json};
+use session::{BridgeSession, PARSE_ERROR, id_of, method_of};
 use tokio::sync::mpsc;
 use tokio_tungstenite::tungstenite::Message;
-use uplink::{Socket, Uplink};
 
 use crate::home::Home;
-use crate::server::WENT_AWAY;
+use crate::server::CALL_CUT_OFF_MESSAGE;
 
 /// How long to wait for outstanding replies after stdin closes.
-const LINGER: Duration = Duration::from_secs(2);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 
 struct Bridge {
-    uplink: Uplink,
-    socket: Option<Socket>,
-    ledger: Ledger,
+    connector: DaemonConnector,
+    socket: Option<DaemonSocket>,
+    session: BridgeSession,
     /// Set by the first message that is valid JSON.
-    framing: Option<Framing>,
+    framing: Option<StdioFraming>,
 }
 
-pub fn run(home: &Home, options: Options) -> anyhow::Result<()> {
-    let uplink = Uplink::start(home, options.route()?);
+pub fn run(home: &Home, options: BridgeOptions) -> anyhow::Result<()> {
+    let connector = DaemonConnector::start(home, options.route()?);
     let (sender, mut frames) = mpsc::channel(16);
     std::thread::spawn(move || {
         let mut input = std::io::stdin().lock();
@@ -43,40 +43,48 @@ pub fn run(home: &Home, options: Options) -> anyhow::Result<()> {
             && sender.blocking_send(frame).is_ok()
         {}
     });
-    let mut bridge = Bridge { uplink, socket: None, ledger: Ledger::default(), framing: None };
+    let mut bridge = Bridge {
+        connector: connector,
+        socket: None,
+        session: BridgeSession::default(),
+        framing: None,
+    };
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         loop {
             tokio::select! {
                 // Notice a lost connection before sending the next request on it.
                 biased;
-                () = bridge.pass_down() => {}
+                () = bridge.forward_to_client() => {}
                 frame = frames.recv() => {
                     let Some(frame) = frame else { break };
-                    if bridge.pass_up(frame).await.is_break() {
+                    if bridge.forward_to_daemon(frame).await.is_break() {
                         break;
                     }
                 }
             }
         }
         let last_answers = async {
-            while !bridge.ledger.is_settled() {
-                bridge.pass_down().await;
+            while !bridge.session.is_idle() {
+                bridge.forward_to_client().await;
             }
         };
-        _ = tokio::time::timeout(LINGER, last_answers).await;
+        _ = tokio::time::timeout(DRAIN_TIMEOUT, last_answers).await;
     });
     Ok(())
 }
 
 impl Bridge {
-    async fn pass_up(&mut self, Frame { framing, body }: Frame) -> ControlFlow<()> {
+    async fn forward_to_daemon(
+        &mut self,
+        StdioFrame { framing, body }: StdioFrame,
+    ) -> ControlFlow<()> {
         let parsed = body.and_then(|body| {
             serde_json::from_slice(&body).map_err(|error| format!("not JSON: {error}"))
         });
         let message: Value = match parsed {
             Ok(message) => message,
             Err(reason) => {
-                let error = ledger::error(&Value::Null, PARSE_ERROR, &reason);
+                let error = session::error(&Value::Null, PARSE_ERROR, &reason);
                 write(self.framing.unwrap_or(framing), &error.to_string());
                 return ControlFlow::Continue(());
             }
@@ -89,16 +97,16 @@ impl Bridge {
             }
             return ControlFlow::Break(());
         }
-        if let Err(error) = self.ledger.handle_client(&message) {
+        if let Err(error) = self.session.handle_client_message(&message) {
             self.reply(&error.to_string());
         } else if self.socket.is_none()
-            && let Some(result) = self.uplink.answer_alone(&message)
+            && let Some(result) = self.connector.answer_while_stopped(&message)
         {
             let answer = json!({"jsonrpc": "2.0", "id": id_of(&message), "result": result});
-            self.ledger.handle_daemon(&answer);
+            self.session.handle_daemon_message(&answer);
             self.reply(&answer.to_string());
         } else if let Err(reason) = self.send(message).await {
-            self.hang_up(&reason);
+            self.disconnect(&reason);
         }
         ControlFlow::Continue(())
     }
@@ -108,47 +116,50 @@ impl Bridge {
         let socket = match &mut self.socket {
             Some(socket) => socket,
             // With no request in flight, a notification is not worth reconnecting for.
-            None if self.ledger.is_settled() => return Ok(()),
+            None if self.session.is_idle() => return Ok(()),
             none => {
-                messages = self.ledger.replay();
-                none.insert(self.uplink.connect().await?)
+                messages = self.session.handshake_messages();
+                none.insert(self.connector.connect().await?)
             }
         };
         for message in messages.into_iter().chain([message]) {
             socket
                 .send(Message::text(message.to_string()))
                 .await
-                .map_err(|_| WENT_AWAY.to_owned())?;
+                .map_err(|_| CALL_CUT_OFF_MESSAGE.to_owned())?;
         }
         Ok(())
     }
 
-    async fn pass_down(&mut self) {
+    async fn forward_to_client(&mut self) {
         let Some(socket) = &mut self.socket else { return std::future::pending().await };
         match socket.next().await {
             Some(Ok(Message::Text(text))) => {
-                if self.ledger.handle_daemon(&serde_json::from_str(&text).unwrap_or_default()) {
+                if self
+                    .session
+                    .handle_daemon_message(&serde_json::from_str(&text).unwrap_or_default())
+                {
                     self.reply(&text);
                 }
             }
             Some(Ok(_)) => {}
-            None | Some(Err(_)) => self.hang_up(WENT_AWAY),
+            None | Some(Err(_)) => self.disconnect(CALL_CUT_OFF_MESSAGE),
         }
     }
 
-    fn hang_up(&mut self, reason: &str) {
+    fn disconnect(&mut self, reason: &str) {
         self.socket = None;
-        for error in self.ledger.give_up(reason) {
+        for error in self.session.fail_pending(reason) {
             self.reply(&error.to_string());
         }
     }
 
     fn reply(&self, body: &str) {
-        write(self.framing.unwrap_or(Framing::Line), body);
+        write(self.framing.unwrap_or(StdioFraming::Line), body);
     }
 }
 
-fn write(framing: Framing, body: &str) {
+fn write(framing: StdioFraming, body: &str) {
     let mut output = std::io::stdout().lock();
     // A client that has gone closes our input too, which ends the bridge.
     _ = output.write_all(framing.wrap(body).as_bytes()).and_then(|()| output.flush());

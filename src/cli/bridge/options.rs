@@ -1,20 +1,20 @@
 //! The flags of `padhelm mcp`, and the route that they select.
 
-use crate::platform::Sight;
+use crate::platform::LazyScreen;
 use crate::server::{ClawtouchOptions, ComputerUseOptions, McpOptions};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
-pub struct Options {
+pub struct BridgeOptions {
     #[command(subcommand)]
-    toolset: Option<Toolset>,
+    toolset: Option<ToolsetCommand>,
     /// Check this client's input and press nothing
     #[arg(long)]
     dry_run: bool,
 }
 
 #[derive(clap::Subcommand)]
-enum Toolset {
+enum ToolsetCommand {
     /// Serve clawtouch-mcp's tools, under its flags
     Clawtouch(Box<ClawtouchOptions>),
     /// Serve computer-use-ts's tools
@@ -25,10 +25,10 @@ enum Toolset {
     },
 }
 
-impl Options {
+impl BridgeOptions {
     /// The path and query of the socket to open.
     pub fn route(self) -> anyhow::Result<String> {
-        if let Some(Toolset::ComputerUse { dry_run }) = self.toolset {
+        if let Some(ToolsetCommand::ComputerUse { dry_run }) = self.toolset {
             let (trace, trace_dir) = crate::trace::from_environment();
             let query = serde_urlencoded::to_string(ComputerUseOptions {
                 dry_run,
@@ -38,7 +38,7 @@ impl Options {
             })?;
             return Ok(format!("/mcp/computer-use/bridge?{query}"));
         }
-        let Some(Toolset::Clawtouch(options)) = self.toolset else {
+        let Some(ToolsetCommand::Clawtouch(options)) = self.toolset else {
             let options = McpOptions {
                 mode: crate::server::mode_from_env()?,
                 dry_run: self.dry_run,
@@ -48,7 +48,7 @@ impl Options {
         };
         options.check().map_err(anyhow::Error::msg)?;
         let warning = options.screen.and_then(|given| {
-            let monitors = Sight::default().look(|screen| screen.monitors()).ok()?;
+            let monitors = LazyScreen::default().with_screen(|screen| screen.monitors()).ok()?;
             given.retina_warning(monitors.first()?.area.size())
         });
         warning.inspect(|warning| tracing::warn!("{warning}"));

@@ -3,50 +3,50 @@
 use anyhow::{Context, ensure};
 use serde_json::Value;
 
-use super::Spot;
+use super::VisionMatch;
 use crate::geometry::Point;
-use crate::words::shorten;
+use crate::text::shorten;
 
-const SCALES: std::ops::RangeInclusive<f64> = 0.05..=20.0;
+const VALID_SCALES: std::ops::RangeInclusive<f64> = 0.05..=20.0;
 const MAX_SKEW: f64 = 0.25;
-const MAX_OUTSIDE: f64 = 2.0;
+const MAX_OUTSIDE_PIXELS: f64 = 2.0;
 /// Parsing is tried at each opening brace, and a rambling answer may contain very many.
 const MAX_TRIES: usize = 64;
 
-type Pair = [f64; 2];
+type Coordinates = [f64; 2];
 
-pub struct Frame {
-    pub markers: [Pair; 2],
-    pub picture: Point,
+pub struct MarkerGeometry {
+    pub markers: [Coordinates; 2],
+    pub picture_size: Point,
     /// The size of the captured area, before scaling.
-    pub area: Point,
+    pub area_size: Point,
 }
 
-pub fn read(
+pub fn parse(
     text: &str,
-    frame: &Frame,
+    frame: &MarkerGeometry,
     count: usize,
-) -> anyhow::Result<Vec<Result<Spot, &'static str>>> {
-    let answer =
-        object_in(text).with_context(|| format!("it answered no JSON: {}", shorten(text, 120)))?;
+) -> anyhow::Result<Vec<Result<VisionMatch, &'static str>>> {
+    let answer = extract_json_object(text)
+        .with_context(|| format!("it answered no JSON: {}", shorten(text, 120)))?;
     // A model that forgets to close `markers` puts all the rest inside it.
     let field =
         |name: &str| answer.get(name).or(answer["markers"].get(name)).unwrap_or(&Value::Null);
-    let [first, last] = ["tl", "br"].map(|name| pair(&answer["markers"][name]));
+    let [first, last] = ["tl", "br"].map(|name| parse_coordinates(&answer["markers"][name]));
     let (first, last) = first.zip(last).context("its answer does not place both markers")?;
-    let size = [frame.picture.x, frame.picture.y].map(f64::from);
+    let size = [frame.picture_size.x, frame.picture_size.y].map(f64::from);
     let scales = [0, 1]
         .map(|axis| (last[axis] - first[axis]) / (frame.markers[1][axis] - frame.markers[0][axis]));
     let agree = |one: f64, other: f64| (one - other).abs() / one.max(other) <= MAX_SKEW;
     ensure!(
-        scales.iter().all(|scale| SCALES.contains(scale))
+        scales.iter().all(|scale| VALID_SCALES.contains(scale))
             && (agree(scales[0], scales[1]) || agree(scales[0] * size[0], scales[1] * size[1])),
         "it misplaces the markers, so its other points cannot be trusted"
     );
 
     let single = std::slice::from_ref(field("target"));
     let entries = field("targets").as_array().map_or(single, Vec::as_slice);
-    let numbered = |entry: &Value| number(entry.get("n").or(entry.get("index"))?);
+    let numbered = |entry: &Value| parse_number(entry.get("n").or(entry.get("index"))?);
     // Match by position only if that cannot assign a point to the wrong target.
     let is_by_order = entries.len() == count && entries.iter().all(|it| numbered(it).is_none());
     let first_number = if entries.iter().any(|it| numbered(it) == Some(0.0)) { 0 } else { 1 };
@@ -55,28 +55,30 @@ pub fn read(
             || entries.iter().find(|it| numbered(it) == Some((index + first_number) as f64));
         let entry = if is_by_order { entries.get(index) } else { by_number() };
         let entry = entry
-            .filter(|entry| !is_denial(entry.get("found")))
+            .filter(|entry| !is_falsy(entry.get("found")))
             .ok_or("the model does not see it")?;
-        let said = pair(entry).ok_or("the model gives no point for it")?;
+        let said = parse_coordinates(entry).ok_or("the model gives no point for it")?;
         let at =
             [0, 1].map(|axis| frame.markers[0][axis] + (said[axis] - first[axis]) / scales[axis]);
-        if (0..2).any(|axis| !(-MAX_OUTSIDE..=size[axis] + MAX_OUTSIDE).contains(&at[axis])) {
+        if (0..2).any(|axis| {
+            !(-MAX_OUTSIDE_PIXELS..=size[axis] + MAX_OUTSIDE_PIXELS).contains(&at[axis])
+        }) {
             return Err("the model's point is outside the picture");
         }
         let place = |axis: usize, length: i32| {
             ((at[axis] / size[axis] * f64::from(length)).round() as i32).clamp(0, length - 1)
         };
-        Ok(Spot {
-            point: Point::new(place(0, frame.area.x), place(1, frame.area.y)),
+        Ok(VisionMatch {
+            point: Point::new(place(0, frame.area_size.x), place(1, frame.area_size.y)),
             label: entry["label"].as_str().map(|label| shorten(label, 120)),
-            confidence: number(&entry["confidence"]),
+            confidence: parse_number(&entry["confidence"]),
         })
     };
     Ok((0..count).map(spot).collect())
 }
 
 /// Extracts the JSON object from any surrounding prose and code fences.
-fn object_in(text: &str) -> Option<Value> {
+fn extract_json_object(text: &str) -> Option<Value> {
     let end = text.rfind('}')? + 1;
     text[..end].match_indices('{').take(MAX_TRIES).find_map(|(start, _)| {
         let closed = format!("{}}}", &text[start..end]);
@@ -86,19 +88,23 @@ fn object_in(text: &str) -> Option<Value> {
     })
 }
 
-fn number(value: &Value) -> Option<f64> {
+fn parse_number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|it| it.is_finite())
 }
 
-fn pair(value: &Value) -> Option<Pair> {
+fn parse_coordinates(value: &Value) -> Option<Coordinates> {
     match value {
-        Value::Array(both) if both.len() == 2 => Some([number(&both[0])?, number(&both[1])?]),
-        _ if let Some(inner) = value.get("point").or(value.get("center")) => pair(inner),
-        _ => Some([number(value.get("x")?)?, number(value.get("y")?)?]),
+        Value::Array(both) if both.len() == 2 => {
+            Some([parse_number(&both[0])?, parse_number(&both[1])?])
+        }
+        _ if let Some(inner) = value.get("point").or(value.get("center")) => {
+            parse_coordinates(inner)
+        }
+        _ => Some([parse_number(value.get("x")?)?, parse_number(value.get("y")?)?]),
     }
 }
 
-fn is_denial(found: Option<&Value>) -> bool {
+fn is_falsy(found: Option<&Value>) -> bool {
     let word = found.map(|found| found.to_string().trim_matches('"').trim().to_lowercase());
     word.is_some_and(|word| ["false", "0", "null", "no", "none"].contains(&word.as_str()))
 }
@@ -109,15 +115,15 @@ mod tests {
 
     use super::*;
 
-    const FRAME: Frame = Frame {
+    const FRAME: MarkerGeometry = MarkerGeometry {
         markers: [[26.0, 26.0], [1574.0, 874.0]],
-        picture: Point::new(1600, 900),
-        area: Point::new(3200, 1800),
+        picture_size: Point::new(1600, 900),
+        area_size: Point::new(3200, 1800),
     };
     const MARKERS: &str = r#""markers": {"tl": [26, 26], "br": [1574, 874]"#;
 
     fn points(text: &str, count: usize) -> Vec<Option<(i32, i32)>> {
-        let spots = read(text, &FRAME, count).unwrap().into_iter();
+        let spots = parse(text, &FRAME, count).unwrap().into_iter();
         spots.map(|spot| spot.ok().map(|it| (it.point.x, it.point.y))).collect()
     }
 
@@ -158,21 +164,21 @@ mod tests {
             r#""tl": [1, 1]"#,
         ] {
             assert!(
-                read(&format!(r#"{{"markers": {{{markers}}}, "target": [9, 9]}}"#), &FRAME, 1)
+                parse(&format!(r#"{{"markers": {{{markers}}}, "target": [9, 9]}}"#), &FRAME, 1)
                     .is_err()
             );
         }
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::testing::seeded_config())]
 
         #[test]
         fn any_even_scale_and_offset_cancel_out(
             scale in 0.1..10f64, offset in -50.0..50f64, x in 0..1600i32, y in 0..900i32, in_thousandths: bool,
         ) {
-            let scales: Pair = if in_thousandths { [1000.0 / 1600.0, 1000.0 / 900.0] } else { [scale; 2] };
-            let say = |[x, y]: Pair| [x * scales[0] + offset, y * scales[1] + offset];
+            let scales: Coordinates = if in_thousandths { [1000.0 / 1600.0, 1000.0 / 900.0] } else { [scale; 2] };
+            let say = |[x, y]: Coordinates| [x * scales[0] + offset, y * scales[1] + offset];
             let markers = serde_json::json!({"tl": say(FRAME.markers[0]), "br": say(FRAME.markers[1])});
             let answer = serde_json::json!({"markers": markers, "target": say([x.into(), y.into()])});
             prop_assert_eq!(points(&answer.to_string(), 1), [Some((2 * x, 2 * y))]);
@@ -182,7 +188,7 @@ mod tests {
         fn a_damaged_answer_gives_no_point_outside(at in 0..90usize, junk in "[\\[\\]{}\",:0-9eé-]{0,6}") {
             let mut text = format!(r#"{{{MARKERS}}}, "targets": [{{"n": 1, "point": [800, 450]}}]}}"#);
             text.insert_str(at.min(text.len()), &junk);
-            for spot in read(&text, &FRAME, 2).unwrap_or_default().into_iter().flatten() {
+            for spot in parse(&text, &FRAME, 2).unwrap_or_default().into_iter().flatten() {
                 prop_assert!((0..3200).contains(&spot.point.x) && (0..1800).contains(&spot.point.y));
             }
         }

@@ -6,15 +6,15 @@ fn agent(name: &str) -> Agent {
     Agent { id: name.into(), name: name.into(), is_person: name == "person" }
 }
 
-fn begin(gate: &mut Gate, name: &str, now: Instant) -> Ticket {
-    let ticket = gate.enter(agent(name), Errand::Input, now).unwrap();
+fn begin(gate: &mut Gate, name: &str, now: Instant) -> GateTicket {
+    let ticket = gate.enqueue(agent(name), EntryKind::Input, now).unwrap();
     assert_eq!(gate.poll(ticket, now), Ok(true));
     ticket
 }
 
 fn act(gate: &mut Gate, name: &str, now: Instant) {
     let ticket = begin(gate, name, now);
-    gate.leave(ticket, now);
+    gate.dequeue(ticket, now);
 }
 
 #[test]
@@ -22,10 +22,13 @@ fn another_agent_waits_briefly_and_is_then_told_who_has_the_helm() {
     let mut gate = Gate::default();
     let now = Instant::now();
     act(&mut gate, "a", now);
-    let ticket = gate.enter(agent("b"), Errand::Input, now).unwrap();
+    let ticket = gate.enqueue(agent("b"), EntryKind::Input, now).unwrap();
     assert_eq!(gate.poll(ticket, now), Ok(false));
     act(&mut gate, "a", now);
-    assert_eq!(gate.poll(ticket, now + PATIENCE), Err(Cause::Taken("a".into())));
+    assert_eq!(
+        gate.poll(ticket, now + TURN_WAIT_LIMIT),
+        Err(FailureCause::HeldByOther("a".into()))
+    );
 }
 
 #[test]
@@ -35,7 +38,7 @@ fn an_idle_turn_ends_with_a_release_and_the_halt_key_disarms_later() {
     act(&mut gate, "a", now);
     assert_eq!(gate.deadline(), Some(now + IDLE_LIMIT));
     gate.handle_time(now + IDLE_LIMIT);
-    assert!(gate.holder().is_none() && gate.take_release_due().is_some() && gate.is_armed());
+    assert!(gate.holder().is_none() && gate.take_pending_release().is_some() && gate.is_armed());
     gate.handle_time(gate.deadline().unwrap());
     assert!(!gate.is_armed() && gate.deadline().is_none());
 }
@@ -55,9 +58,9 @@ fn escape_fails_the_action_in_flight_and_the_next_one_alone() {
     let now = Instant::now();
     let ticket = begin(&mut gate, "a", now);
     gate.interrupt();
-    assert_eq!(gate.check(ticket), Err(Cause::Interrupted));
-    gate.leave(ticket, now);
-    assert_eq!(gate.enter(agent("a"), Errand::Input, now), Err(Cause::Interrupted));
+    assert_eq!(gate.check(ticket), Err(FailureCause::Interrupted));
+    gate.dequeue(ticket, now);
+    assert_eq!(gate.enqueue(agent("a"), EntryKind::Input, now), Err(FailureCause::Interrupted));
     act(&mut gate, "a", now);
 }
 
@@ -66,11 +69,11 @@ fn a_release_follows_its_agents_earlier_action_and_outlives_halt_and_cancellatio
     let mut gate = Gate::default();
     let now = Instant::now();
     let press = begin(&mut gate, "a", now);
-    let release = gate.enter(agent("a"), Errand::Release, now).unwrap();
+    let release = gate.enqueue(agent("a"), EntryKind::Release, now).unwrap();
     gate.cancel(release);
     gate.halt();
     assert_eq!(gate.poll(release, now), Ok(false));
-    gate.leave(press, now);
+    gate.dequeue(press, now);
     assert_eq!(gate.poll(release, now), Ok(true));
 }
 
@@ -80,11 +83,11 @@ fn the_person_takes_the_helm_from_a_resting_agent_and_gives_it_up_at_once() {
     let now = Instant::now();
     act(&mut gate, "a", now);
     act(&mut gate, "person", now);
-    assert!(gate.take_release_due().is_some() && gate.holder().is_none());
+    assert!(gate.take_pending_release().is_some() && gate.holder().is_none());
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded())]
+    #![proptest_config(crate::testing::seeded_config())]
 
     #[test]
     fn one_action_runs_at_a_time_and_none_goes_on_without_the_helm(
@@ -97,8 +100,8 @@ let mut running = Vec::new();
         for (step, who) in steps {
             let name = ["a", "b", "person"][who];
             match step {
-                0 | 1 => waiting.extend(gate.enter(agent(name), Errand::Input, now).map(|it| (it, name))),
-                2 | 3 => running.drain(..).for_each(|(ticket, _)| gate.leave(ticket, now)),
+                0 | 1 => waiting.extend(gate.enqueue(agent(name), EntryKind::Input, now).map(|it| (it, name))),
+                2 | 3 => running.drain(..).for_each(|(ticket, _)| gate.dequeue(ticket, now)),
                 4 => gate.halt(),
                 5 => gate.resume(),
                 6 => gate.interrupt(),
@@ -112,7 +115,7 @@ let mut running = Vec::new();
                     !may_begin
                 }
                 Err(_) => {
-                    gate.leave(ticket, now);
+                    gate.dequeue(ticket, now);
                     false
                 }
             });

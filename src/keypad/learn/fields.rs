@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use crate::keypad::profile::Wheel;
+use crate::keypad::profile::WheelEncoding;
 
 /// A real key press lasts at least this long.
 const MIN_PRESS_MS: f64 = 20.0;
 /// A turning wheel has at least some ticks this close together.
 const MAX_TICK_GAP_MS: f64 = 400.0;
 
-pub struct Sample<'a> {
+pub struct ReportSample<'a> {
     pub ts: f64,
     pub bytes: &'a [u8],
 }
 
 /// The test on a byte that is true while a key is down.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sign {
+pub enum KeyTest {
     Bit(u8),
     Byte,
     Negative,
@@ -24,20 +24,20 @@ pub enum Sign {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Field {
-    Still,
-    Keys(Vec<Sign>),
-    Wheel(Wheel),
-    Unclear,
+pub enum ByteRole {
+    Constant,
+    Keys(Vec<KeyTest>),
+    Wheel(WheelEncoding),
+    Unknown,
 }
 
-impl Sign {
-    pub fn is_in(self, value: u8) -> bool {
+impl KeyTest {
+    pub fn matches(self, value: u8) -> bool {
         match self {
-            Sign::Bit(bit) => value >> bit & 1 == 1,
-            Sign::Byte => value != 0,
-            Sign::Negative => (value as i8) < 0,
-            Sign::Positive => (value as i8) > 0,
+            KeyTest::Bit(bit) => value >> bit & 1 == 1,
+            KeyTest::Byte => value != 0,
+            KeyTest::Negative => (value as i8) < 0,
+            KeyTest::Positive => (value as i8) > 0,
         }
     }
 }
@@ -47,12 +47,12 @@ pub fn median(mut all: Vec<f64>) -> Option<f64> {
     all.get(all.len() / 2).copied()
 }
 
-pub fn values(samples: &[Sample], byte: usize) -> BTreeSet<u8> {
+pub fn values(samples: &[ReportSample], byte: usize) -> BTreeSet<u8> {
     samples.iter().map(|sample| sample.bytes[byte]).collect()
 }
 
 /// Each change of the byte, as (before, after).
-fn changes(samples: &[Sample], byte: usize) -> Vec<(u8, u8)> {
+fn changes(samples: &[ReportSample], byte: usize) -> Vec<(u8, u8)> {
     let pairs = samples.windows(2).map(|pair| (pair[0].bytes[byte], pair[1].bytes[byte]));
     pairs.filter(|pair| pair.0 != pair.1).collect()
 }
@@ -62,7 +62,7 @@ fn step((from, to): &(u8, u8)) -> i8 {
 }
 
 /// Whether the byte is a position: it moves both ways in small steps, and does not rest at 0.
-pub fn is_position(samples: &[Sample], byte: usize) -> bool {
+pub fn is_position(samples: &[ReportSample], byte: usize) -> bool {
     let changes = changes(samples, byte);
     let values = values(samples, byte);
     let count = |holds: fn(&(u8, u8)) -> bool| changes.iter().filter(|it| holds(it)).count();
@@ -74,7 +74,7 @@ pub fn is_position(samples: &[Sample], byte: usize) -> bool {
 }
 
 /// How long the byte stayed non-zero each time, unless another byte took over as it cleared.
-fn holds(samples: &[Sample], byte: usize) -> Vec<f64> {
+fn hold_durations(samples: &[ReportSample], byte: usize) -> Vec<f64> {
     let mut since = None;
     let mut holds = Vec::new();
     for (index, sample) in samples.iter().enumerate() {
@@ -90,10 +90,10 @@ fn holds(samples: &[Sample], byte: usize) -> Vec<f64> {
     holds
 }
 
-pub fn classify(samples: &[Sample], byte: usize) -> Field {
+pub fn classify(samples: &[ReportSample], byte: usize) -> ByteRole {
     let all = values(samples, byte);
     let changes = changes(samples, byte);
-    let holds = holds(samples, byte);
+    let holds = hold_durations(samples, byte);
     let active: Vec<u8> = all.iter().copied().filter(|&value| value != 0).collect();
     let is_signed = active.iter().all(|&value| (value as i8).unsigned_abs() <= 32)
         && active.iter().any(|&value| value >= 0xe0)
@@ -109,29 +109,31 @@ pub fn classify(samples: &[Sample], byte: usize) -> Field {
         .iter()
         .all(|it| step(it).unsigned_abs() <= 2 && (it.0 == 0 || it.1 == 0 || (it.0 ^ it.1) < 0x80));
     match active[..] {
-        _ if all.len() == 1 => Field::Still,
-        _ if is_position(samples, byte) => Field::Wheel(Wheel::Position { byte, reversed: false }),
-        _ if is_signed && is_smooth && !is_ticking && holds.len() >= 2 => {
-            Field::Keys(vec![Sign::Negative, Sign::Positive])
+        _ if all.len() == 1 => ByteRole::Constant,
+        _ if is_position(samples, byte) => {
+            ByteRole::Wheel(WheelEncoding::Position { byte, reversed: false })
         }
-        _ if is_signed => Field::Wheel(Wheel::Delta { byte, reversed: false }),
-        [cw, ccw] if is_ticking => Field::Wheel(Wheel::Pulse { byte, cw, ccw }),
-        _ if is_ticking => Field::Unclear,
-        [only] if only.count_ones() > 1 && !holds.is_empty() => Field::Keys(vec![Sign::Byte]),
-        _ => bitmap(samples, byte, &changes),
+        _ if is_signed && is_smooth && !is_ticking && holds.len() >= 2 => {
+            ByteRole::Keys(vec![KeyTest::Negative, KeyTest::Positive])
+        }
+        _ if is_signed => ByteRole::Wheel(WheelEncoding::Delta { byte, reversed: false }),
+        [cw, ccw] if is_ticking => ByteRole::Wheel(WheelEncoding::Pulse { byte, cw, ccw }),
+        _ if is_ticking => ByteRole::Unknown,
+        [only] if only.count_ones() > 1 && !holds.is_empty() => ByteRole::Keys(vec![KeyTest::Byte]),
+        _ => classify_bitmap(samples, byte, &changes),
     }
 }
 
 /// Keys rest at 0, and mostly change one at a time.
-fn bitmap(samples: &[Sample], byte: usize, changes: &[(u8, u8)]) -> Field {
+fn classify_bitmap(samples: &[ReportSample], byte: usize, changes: &[(u8, u8)]) -> ByteRole {
     let singles = changes.iter().filter(|(from, to)| (from ^ to).count_ones() == 1).count();
     let is_released = |&bit: &u8| changes.iter().any(|(from, to)| (from & !to) >> bit & 1 == 1);
     let rests =
-        |&bit: &u8| samples.last().is_some_and(|last| !Sign::Bit(bit).is_in(last.bytes[byte]));
-    let bits: Vec<Sign> = (0..8).filter(is_released).filter(rests).map(Sign::Bit).collect();
+        |&bit: &u8| samples.last().is_some_and(|last| !KeyTest::Bit(bit).matches(last.bytes[byte]));
+    let bits: Vec<KeyTest> = (0..8).filter(is_released).filter(rests).map(KeyTest::Bit).collect();
     if bits.is_empty() || singles * 3 < changes.len() * 2 {
-        Field::Unclear
+        ByteRole::Unknown
     } else {
-        Field::Keys(bits)
+        ByteRole::Keys(bits)
     }
 }

@@ -1,7 +1,7 @@
 //! Halting, listing and revoking agents.
 
 use super::*;
-use crate::auth::{Roster, Tokens};
+use crate::auth::{AgentRegistry, Tokens};
 use crate::prompts::Prompts;
 
 handlers! {
@@ -17,61 +17,68 @@ async fn halt_agents(helm: Helm, _: NoParams) -> OpResult<HaltResult> {
     helm.halt();
     let (saved, released) = tokio::join!(helm.save_halt(), helm.confirm_halt());
     let stuck = released.err().map(|error| format!("a key may still be down: {error}"));
-    let warnings = Vec::from_iter(saved.err().map(|it| not_saved(&it)).into_iter().chain(stuck));
+    let warnings =
+        Vec::from_iter(saved.err().map(|it| not_saved_warning(&it)).into_iter().chain(stuck));
     Ok(HaltResult { halted: true, warning: (!warnings.is_empty()).then(|| warnings.join("; ")) })
 }
 
 async fn resume_agents(helm: Helm, _: NoParams) -> OpResult<HaltResult> {
     helm.resume();
-    Ok(HaltResult { halted: false, warning: helm.save_halt().await.err().map(|it| not_saved(&it)) })
+    Ok(HaltResult {
+        halted: false,
+        warning: helm.save_halt().await.err().map(|it| not_saved_warning(&it)),
+    })
 }
 
-async fn list_agent_actions(roster: Arc<Roster>, _: NoParams) -> OpResult<AgentActions> {
+async fn list_agent_actions(roster: Arc<AgentRegistry>, _: NoParams) -> OpResult<AgentActions> {
     Ok(AgentActions { actions: roster.actions() })
 }
 
-async fn list_agents(roster: Arc<Roster>, _: NoParams) -> OpResult<AgentList> {
-    Ok(AgentList { agents: roster.present() })
+async fn list_agents(roster: Arc<AgentRegistry>, _: NoParams) -> OpResult<AgentList> {
+    Ok(AgentList { agents: roster.list() })
 }
 
 bundle! {
     /// Applies changes to agents' access.
-    Access { roster: Arc<Roster>, tokens: Arc<Tokens>, prompts: Arc<Prompts>, helm: Helm }
+    AccessControl { roster: Arc<AgentRegistry>, tokens: Arc<Tokens>, prompts: Arc<Prompts>, helm: Helm }
 }
 
-impl Access {
+impl AccessControl {
     /// Releases the held keys and withdraws the prompts of revoked agents, then saves the change.
-    pub async fn enforce<T>(self, subject: T) -> OpResult<AccessChange<T>> {
-        let Access { roster, tokens, prompts, helm } = self;
-        for id in roster.with_ended_tokens() {
+    pub async fn apply_and_save<T>(self, subject: T) -> OpResult<AccessChange<T>> {
+        let AccessControl { roster, tokens, prompts, helm } = self;
+        for id in roster.ids_with_revoked_tokens() {
             helm.handle_disconnect(&id);
             roster.handle_disconnect(&id);
         }
         prompts.withdraw(|request| roster.is_revoked(&request.caller));
-        let saved = in_background(move || roster.save().and(tokens.clients.save())).await;
-        Ok(AccessChange { subject, warning: saved.err().map(|error| not_saved(&error)) })
+        let saved = run_blocking(move || roster.save().and(tokens.clients.save())).await;
+        Ok(AccessChange { subject, warning: saved.err().map(|error| not_saved_warning(&error)) })
     }
 }
 
 async fn revoke_agent(
-    access: Access,
+    access: AccessControl,
     AgentId { id }: AgentId,
 ) -> OpResult<AccessChange<AgentInfo>> {
-    let gone = || Code::NotFoundResource.because("no such agent is connected; it may have left");
+    let gone =
+        || ErrorCode::NotFoundResource.with_message("no such agent is connected; it may have left");
     // A disconnected agent may still have a pending request, so it must stay revocable.
-    _ = access.prompts.asker(&id).map(|asker| access.roster.admit(asker, true));
+    _ = access.prompts.waiting_caller(&id).map(|asker| access.roster.register(asker, true));
     let agent = access.roster.revoke(&id).ok_or_else(gone)?;
     access.tokens.clients.revoke(|client| Some(&client.name) == agent.token.as_ref());
     access.helm.handle_disconnect(&id);
-    access.enforce(agent).await
+    access.apply_and_save(agent).await
 }
 
 async fn restore_agent(
-    access: Access,
+    access: AccessControl,
     AgentId { id }: AgentId,
 ) -> OpResult<AccessChange<AgentInfo>> {
-    let unknown =
-        || Code::NotFoundResource.because("no revoked agent has that id; `list_agents` has them");
+    let unknown = || {
+        ErrorCode::NotFoundResource
+            .with_message("no revoked agent has that id; `list_agents` has them")
+    };
     let agent = access.roster.restore(&id).ok_or_else(unknown)?;
-    access.enforce(agent).await
+    access.apply_and_save(agent).await
 }

@@ -10,18 +10,18 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::*;
-use crate::auth::{secret, sha256};
-use crate::ops::Parts;
-use crate::ops::handler::Part;
-use crate::prompts::{self, MAX_WAITING, Prompt, PromptKind, Prompts, SHOWN_FOR};
+use crate::auth::{random_hex, sha256};
+use crate::ops::Services;
+use crate::ops::handler::FromContext;
+use crate::prompts::{self, MAX_WAITING, PROMPT_TIMEOUT, Prompt, PromptKind, Prompts};
 
 handlers! { ApproveRequest => approve_request, DenyRequest => deny_request }
 
 const MAX_RECENT: usize = 64;
 /// How long `approve_request` waits to see whether the approved change fails.
-const FAILS_WITHIN: Duration = Duration::from_secs(1);
+const APPLY_FAILURE_TIMEOUT: Duration = Duration::from_secs(1);
 /// These parameters are ignored when a poll is matched with its original request.
-const INCIDENTAL: [&str; 4] = ["confirmation_token", "source", "revision", "timeout_ms"];
+const IGNORED_POLL_PARAMS: [&str; 4] = ["confirmation_token", "source", "revision", "timeout_ms"];
 
 pub struct ApprovalRequest {
     /// Completes the sentence "the agent asks to …".
@@ -46,8 +46,8 @@ struct RecentRequest {
 }
 
 pub fn too_many_prompts() -> OpError {
-    Code::RateLimitExceeded
-        .because(format!("{MAX_WAITING} requests are waiting for the person; try again later"))
+    ErrorCode::RateLimitExceeded
+        .with_message(format!("{MAX_WAITING} requests are waiting for the person; try again later"))
 }
 
 impl RecentRequests {
@@ -56,14 +56,14 @@ impl RecentRequests {
     }
 }
 
-impl Part for Arc<RecentRequests> {
-    fn get(parts: &Parts, _: &Call) -> Self {
+impl FromContext for Arc<RecentRequests> {
+    fn from_context(parts: &Services, _: &CallContext) -> Self {
         parts.recent_requests.clone()
     }
 }
 
 bundle! {
-    Approvals { call: Call, prompts: Arc<Prompts>, events: Events, recent: Arc<RecentRequests> }
+    Approvals { call: CallContext, prompts: Arc<Prompts>, events: Events, recent: Arc<RecentRequests> }
 }
 
 impl Approvals {
@@ -72,27 +72,27 @@ impl Approvals {
     }
 
     /// `apply` runs once the person approves. Returns the error that the agent gets meanwhile.
-    pub fn ask<T: Serialize>(
+    pub fn request<T: Serialize>(
         &self,
         ApprovalRequest { summary, content, is_private }: ApprovalRequest,
         apply: impl Future<Output = OpResult<T>> + Send + 'static,
     ) -> OpError {
-        let Call { caller, params, .. } = &self.call;
+        let CallContext { caller, params, .. } = &self.call;
         let operation = self.call.operation.name;
-        let request = prompts::Request {
-            id: format!("conf_{}", secret::<16>()),
+        let request = prompts::PromptRequest {
+            id: format!("conf_{}", random_hex::<16>()),
             caller: caller.clone(),
             summary: summary.clone(),
-            change: sha256(&json!([caller.id, operation, summary, content]).to_string()),
+            dedup_key: sha256(&json!([caller.id, operation, summary, content]).to_string()),
             kind: PromptKind::Approval { content: content.clone(), is_private },
-            shown_for: SHOWN_FOR,
+            timeout: PROMPT_TIMEOUT,
         };
         let Some(ticket) = self.prompts.ask(request) else { return too_many_prompts() };
         if let Some(reply) = ticket.reply {
             let events = self.events.clone();
             let label = summary.clone();
             let report = move |error: &OpError| {
-                let failure = Trouble {
+                let failure = BindingProblem {
                     control: "approved request".to_owned(),
                     label,
                     message: error.message.clone(),
@@ -101,12 +101,13 @@ impl Approvals {
             };
             let outcome = async move {
                 match reply.await.map(|reply| reply.0) {
-                    Ok(Verdict::Approved) => apply.await.map(to_json).inspect_err(report),
-                    Ok(Verdict::Expired) => Err(Code::TokenExpired.because(
+                    Ok(ApprovalVerdict::Approved) => apply.await.map(to_json).inspect_err(report),
+                    Ok(ApprovalVerdict::Expired) => Err(ErrorCode::TokenExpired.with_message(
                         "the person did not answer in time; call again without the token",
                     )),
-                    Ok(Verdict::Denied) | Err(_) => {
-                        Err(Code::PermissionDenied.because("the person denied this change"))
+                    Ok(ApprovalVerdict::Denied) | Err(_) => {
+                        Err(ErrorCode::PermissionDenied
+                            .with_message("the person denied this change"))
                     }
                 }
             };
@@ -125,35 +126,36 @@ impl Approvals {
         }
         let message = "nothing has changed yet: ask the person to approve this, and it then takes effect by itself";
         let expires_at = UNIX_EPOCH + Duration::from_millis(ticket.expires_at);
-        Code::ConfirmationRequired
-            .because(message)
-            .with("operation", operation)
-            .with("danger_level", "dangerous")
-            .with("reasons", if is_private { vec![summary.clone()] } else { content })
-            .with("confirmation_message", format!("{} asks to {summary}", caller.name))
-            .with("confirmation_token", ticket.id)
-            .with("expires_at", humantime::format_rfc3339_millis(expires_at).to_string())
+        ErrorCode::ConfirmationRequired
+            .with_message(message)
+            .with_detail("operation", operation)
+            .with_detail("danger_level", "dangerous")
+            .with_detail("reasons", if is_private { vec![summary.clone()] } else { content })
+            .with_detail("confirmation_message", format!("{} asks to {summary}", caller.name))
+            .with_detail("confirmation_token", ticket.id)
+            .with_detail("expires_at", humantime::format_rfc3339_millis(expires_at).to_string())
     }
 
     /// Returns the outcome of the request that `token` names. Changes nothing.
-    pub async fn inquire(&self, token: &str) -> OpResult<Value> {
+    pub async fn poll(&self, token: &str) -> OpResult<Value> {
         let call = &self.call;
-        let unknown =
-            || Code::TokenInvalid.because("no request has this token; call again without it");
+        let unknown = || {
+            ErrorCode::TokenInvalid.with_message("no request has this token; call again without it")
+        };
         let request = self.recent.find(token).ok_or_else(unknown)?;
         let given = call.params.as_deref().into_iter().flatten();
-        let mut given = given.filter(|(name, _)| !INCIDENTAL.contains(&name.as_str()));
+        let mut given = given.filter(|(name, _)| !IGNORED_POLL_PARAMS.contains(&name.as_str()));
         if request.operation != call.operation.name
             || (request.agent != call.caller.id && !call.is_person())
             || given.any(|(name, value)| request.params.get(name) != Some(value))
         {
-            return Err(Code::TokenScopeMismatch
-                .because("this token is for another change or agent; call again without it"));
+            return Err(ErrorCode::TokenScopeMismatch
+                .with_message("this token is for another change or agent; call again without it"));
         } else if self.prompts.is_waiting(token) {
-            return Err(Code::ConfirmationRequired
-                .because("nothing has changed yet: the person has still to approve this")
-                .with("operation", request.operation)
-                .with("confirmation_token", token));
+            return Err(ErrorCode::ConfirmationRequired
+                .with_message("nothing has changed yet: the person has still to approve this")
+                .with_detail("operation", request.operation)
+                .with_detail("confirmation_token", token));
         }
         request.outcome.await
     }
@@ -163,25 +165,29 @@ async fn approve_request(
     prompts: Arc<Prompts>,
     recent: Arc<RecentRequests>,
     which: RequestId,
-) -> OpResult<Decision> {
-    let mut decision = decide(&prompts, which, Verdict::Approved)?;
+) -> OpResult<ApprovalDecision> {
+    let mut decision = decide(&prompts, which, ApprovalVerdict::Approved)?;
     if let Some(request) = recent.find(&decision.id)
-        && let Ok(Err(error)) = tokio::time::timeout(FAILS_WITHIN, request.outcome).await
+        && let Ok(Err(error)) = tokio::time::timeout(APPLY_FAILURE_TIMEOUT, request.outcome).await
     {
         decision.warning = Some(format!("it was not carried out: {}", error.message));
     }
     Ok(decision)
 }
 
-async fn deny_request(prompts: Arc<Prompts>, which: RequestId) -> OpResult<Decision> {
-    decide(&prompts, which, Verdict::Denied)
+async fn deny_request(prompts: Arc<Prompts>, which: RequestId) -> OpResult<ApprovalDecision> {
+    decide(&prompts, which, ApprovalVerdict::Denied)
 }
 
-fn decide(prompts: &Prompts, which: RequestId, verdict: Verdict) -> OpResult<Decision> {
-    let shown = prompts.shown().filter(|shown| matches!(shown.prompt, Prompt::Approval(_)));
+fn decide(
+    prompts: &Prompts,
+    which: RequestId,
+    verdict: ApprovalVerdict,
+) -> OpResult<ApprovalDecision> {
+    let shown = prompts.visible().filter(|shown| matches!(shown.prompt, Prompt::Approval(_)));
     match shown.and_then(|shown| prompts.decide(&which.id.unwrap_or(shown.id), verdict, None)) {
         Some((
-            prompts::Request {
+            prompts::PromptRequest {
                 id,
                 caller,
                 summary,
@@ -189,12 +195,15 @@ fn decide(prompts: &Prompts, which: RequestId, verdict: Verdict) -> OpResult<Dec
                 ..
             },
             given,
-        )) if given == verdict => {
-            Ok(Decision { verdict, id, caller: caller.name, summary, content, warning: None })
-        }
-        _ => {
-            Err(Code::NotFoundResource
-                .because("no such request is waiting; each expires after 60 s"))
-        }
+        )) if given == verdict => Ok(ApprovalDecision {
+            verdict,
+            id,
+            caller: caller.name,
+            summary,
+            content,
+            warning: None,
+        }),
+        _ => Err(ErrorCode::NotFoundResource
+            .with_message("no such request is waiting; each expires after 60 s")),
     }
 }

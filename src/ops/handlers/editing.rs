@@ -4,58 +4,58 @@ use std::collections::HashSet;
 
 use super::approvals::{ApprovalRequest, Approvals};
 use super::*;
-use crate::actions::unsupported;
-use crate::auth::Role;
-use crate::config::{Config, ConfigFile, Unsaved, diff};
-use crate::keymap::Action;
+use crate::actions::unsupported_reason;
+use crate::auth::CallerRole;
+use crate::config::{Config, ConfigFile, ConfigSaveError, diff};
+use crate::keymap::KeyAction;
 
 /// Replaces lines that may hold a secret.
-pub const WITHHELD: &str = "(shown only to the person)";
+pub const REDACTED_LINE: &str = "(shown only to the person)";
 
-pub struct Edit<F> {
+pub struct ConfigEdit<F> {
     /// Completes the sentence "the agent asks to …".
     pub summary: String,
     pub undoes: Option<u64>,
     /// The edit may restore text that the person removed, which the caller must not see.
     pub is_private: bool,
     /// Builds the new config. Called again after an approval, since the config may have changed.
-    pub propose: F,
+    pub build_config: F,
 }
 
-pub const WHEN_LOCKED: &str = "let a binding work on a locked screen";
+pub const WHEN_LOCKED_RULE: &str = "let a binding work on a locked screen";
 
 bundle! {
     /// Edits the config on behalf of one call.
-    Editor { config: Arc<ConfigFile>, approvals: Approvals, call: Call }
+    ConfigEditor { config: Arc<ConfigFile>, approvals: Approvals, call: CallContext }
 }
 
-pub fn only_the_person_can(what: &str) -> OpError {
-    Code::PermissionDenied.because(format!("only the person can {what}; ask the person"))
+pub fn person_only_error(what: &str) -> OpError {
+    ErrorCode::PermissionDenied.with_message(format!("only the person can {what}; ask the person"))
 }
 
-impl From<Unsaved> for OpError {
-    fn from(unsaved: Unsaved) -> OpError {
-        let code = if matches!(unsaved, Unsaved::Broken(_)) {
-            Code::ValidationInvalidValue
+impl From<ConfigSaveError> for OpError {
+    fn from(unsaved: ConfigSaveError) -> OpError {
+        let code = if matches!(unsaved, ConfigSaveError::InvalidConfig(_)) {
+            ErrorCode::ValidationInvalidValue
         } else {
-            Code::InternalError
+            ErrorCode::InternalError
         };
-        code.because(unsaved.to_string())
+        code.with_message(unsaved.to_string())
     }
 }
 
-fn origin(call: &Call) -> (Origin, Option<String>) {
+fn origin(call: &CallContext) -> (ChangeOrigin, Option<String>) {
     match call.caller.role {
-        _ if call.caller.is_voice_agent => (Origin::Voice, None),
-        Role::Agent => (Origin::Agent, Some(call.caller.name.clone())),
-        Role::Person if call.caller.is_owner() => (Origin::Cli, None),
-        Role::Person if call.caller.is_hud() => (Origin::Hud, None),
-        Role::Person => (Origin::Key, None),
+        _ if call.caller.is_voice_agent => (ChangeOrigin::Voice, None),
+        CallerRole::Agent => (ChangeOrigin::Agent, Some(call.caller.name.clone())),
+        CallerRole::Person if call.caller.is_owner() => (ChangeOrigin::Cli, None),
+        CallerRole::Person if call.caller.is_hud() => (ChangeOrigin::Hud, None),
+        CallerRole::Person => (ChangeOrigin::Key, None),
     }
 }
 
-fn check(
-    call: &Call,
+fn check_edit(
+    call: &CallContext,
     options: &EditOptions,
     old: &Config,
     new: impl FnOnce() -> Result<Config, String>,
@@ -65,19 +65,20 @@ fn check(
             "revision",
             "the config has changed since; read it again with `get_keymap`",
         );
-        return Err(error.with_reason(Reason::Stale).with("revision", old.revision()));
+        return Err(error.with_reason(ErrorReason::Stale).with_detail("revision", old.revision()));
     }
     let new = new().map_err(|why| {
         let stop = if why.ends_with('?') { "" } else { "." };
-        Code::ValidationInvalidValue.because(format!("{why}{stop} Nothing has changed"))
+        ErrorCode::ValidationInvalidValue.with_message(format!("{why}{stop} Nothing has changed"))
     })?;
     let actions =
         |config: &Config| Vec::from_iter(config.keymap.bindings().map(|it| it.action.clone()));
-    let before = HashSet::<Action>::from_iter(actions(old));
+    #[expect(clippy::mutable_key_type, reason = "an operation hashes by its name alone")]
+    let before = HashSet::<KeyAction>::from_iter(actions(old));
     let mut added = actions(&new);
     added.retain(|action| !before.contains(action));
-    if let Some(reason) = added.iter().find_map(unsupported) {
-        return Err(Code::ValidationInvalidValue.because(reason));
+    if let Some(reason) = added.iter().find_map(unsupported_reason) {
+        return Err(ErrorCode::ValidationInvalidValue.with_message(reason));
     }
     if call.is_person() {
         return Ok(new);
@@ -85,8 +86,10 @@ fn check(
     // The bindings that only the person may add, each with its control.
     let reserved = |config: &Config| {
         let bindings = config.keymap.by_control().flat_map(|(control, binding)| {
-            let rules =
-                [binding.action.reserved_for_person(), binding.when_locked.then_some(WHEN_LOCKED)];
+            let rules = [
+                binding.action.reserved_for_person(),
+                binding.when_locked.then_some(WHEN_LOCKED_RULE),
+            ];
             rules
                 .into_iter()
                 .flatten()
@@ -97,49 +100,49 @@ fn check(
     let allowed = reserved(old);
     match reserved(&new).into_iter().find(|binding| !allowed.contains(binding)) {
         _ if new.sections().1 != old.sections().1 => {
-            Err(only_the_person_can("change more than the keymap"))
+            Err(person_only_error("change more than the keymap"))
         }
-        Some((rule, ..)) => Err(only_the_person_can(rule)),
+        Some((rule, ..)) => Err(person_only_error(rule)),
         None => Ok(new),
     }
 }
 
 /// Why an edit was not written.
-enum NotSaved {
+enum EditNotSaved {
     Refused(OpError),
     DryRun(EditResult),
-    ForApproval(Vec<String>),
+    NeedsApproval(Vec<String>),
 }
 
-impl From<Unsaved> for NotSaved {
-    fn from(unsaved: Unsaved) -> NotSaved {
-        NotSaved::Refused(unsaved.into())
+impl From<ConfigSaveError> for EditNotSaved {
+    fn from(unsaved: ConfigSaveError) -> EditNotSaved {
+        EditNotSaved::Refused(unsaved.into())
     }
 }
 
-impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> {
-    pub fn new(summary: String, propose: F) -> Edit<F> {
-        Edit { summary, undoes: None, is_private: false, propose }
+impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> ConfigEdit<F> {
+    pub fn new(summary: String, propose: F) -> ConfigEdit<F> {
+        ConfigEdit { summary, undoes: None, is_private: false, build_config: propose }
     }
 
     /// `approved` is the content that the person was shown and approved.
-    fn attempt(
+    fn try_apply(
         &self,
-        editor: &Editor,
+        editor: &ConfigEditor,
         options: &EditOptions,
         approved: Option<&[String]>,
-    ) -> Result<EditResult, NotSaved> {
+    ) -> Result<EditResult, EditNotSaved> {
         let call = &editor.call;
         let (config, change) = editor.config.edit(|old| {
-            let new =
-                check(call, options, old, || (self.propose)(old)).map_err(NotSaved::Refused)?;
+            let new = check_edit(call, options, old, || (self.build_config)(old))
+                .map_err(EditNotSaved::Refused)?;
             if options.dry_run || call.options.dry_run {
-                return Err(NotSaved::DryRun(EditResult {
+                return Err(EditNotSaved::DryRun(EditResult {
                     changed: false,
                     revision: old.revision(),
                     change: None,
                     diff: if self.is_private {
-                        WITHHELD.to_owned()
+                        REDACTED_LINE.to_owned()
                     } else {
                         diff(&old.text, &new.text)
                     },
@@ -150,13 +153,16 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
                 let content: Vec<String> = changes.iter().flat_map(|it| it.lines()).collect();
                 let is_needed = changes.iter().any(|it| it.needs_approval);
                 if approved.map_or(is_needed, |approved| approved != content) {
-                    return Err(NotSaved::ForApproval(content));
+                    return Err(EditNotSaved::NeedsApproval(content));
                 }
             }
             let (origin, agent) = origin(call);
             Ok((
                 new,
-                Change { undoes: self.undoes, ..Change::new(origin, agent, self.summary.clone()) },
+                ConfigChangeRecord {
+                    undoes: self.undoes,
+                    ..ConfigChangeRecord::new(origin, agent, self.summary.clone())
+                },
             ))
         })?;
 
@@ -166,34 +172,35 @@ impl<F: Fn(&Config) -> Result<Config, String> + Clone + Send + 'static> Edit<F> 
             revision: config.revision(),
             change,
             diff: diff
-                .map(|it| if self.is_private { WITHHELD.to_owned() } else { it })
+                .map(|it| if self.is_private { REDACTED_LINE.to_owned() } else { it })
                 .unwrap_or_default(),
             note: None,
         })
     }
 
-    pub async fn make(self, editor: Editor, options: EditOptions) -> OpResult<EditResult> {
+    pub async fn apply(self, editor: ConfigEditor, options: EditOptions) -> OpResult<EditResult> {
         let (outcome, edit, editor, options) =
-            in_background(move || (self.attempt(&editor, &options, None), self, editor, options))
+            run_blocking(move || (self.try_apply(&editor, &options, None), self, editor, options))
                 .await;
         let content = match outcome {
-            Ok(edited) | Err(NotSaved::DryRun(edited)) => return Ok(edited),
-            Err(NotSaved::Refused(error)) => return Err(error),
-            Err(NotSaved::ForApproval(content)) => content,
+            Ok(edited) | Err(EditNotSaved::DryRun(edited)) => return Ok(edited),
+            Err(EditNotSaved::Refused(error)) => return Err(error),
+            Err(EditNotSaved::NeedsApproval(content)) => content,
         };
-        let asked = ApprovalRequest {
+        let request = ApprovalRequest {
             summary: edit.summary.clone(),
             content: content.clone(),
             is_private: edit.is_private,
         };
         let approvals = editor.approvals.clone();
-        let apply = in_background(move || match edit.attempt(&editor, &options, Some(&content)) {
-            Ok(edited) | Err(NotSaved::DryRun(edited)) => Ok(edited),
-            Err(NotSaved::Refused(error)) => Err(error),
-            Err(NotSaved::ForApproval(_)) => Err(Code::ValidationInvalidValue.because(
-                "the config has changed since, so this is no longer the edit that was approved",
-            )),
+        let apply = run_blocking(move || match edit.try_apply(&editor, &options, Some(&content)) {
+            Ok(edited) | Err(EditNotSaved::DryRun(edited)) => Ok(edited),
+            Err(EditNotSaved::Refused(error)) => Err(error),
+            Err(EditNotSaved::NeedsApproval(_)) => Err(ErrorCode::ValidationInvalidValue
+                .with_message(
+                    "the config has changed since, so this is no longer the edit that was approved",
+                )),
         });
-        Err(approvals.ask(asked, apply))
+        Err(approvals.request(request, apply))
     }
 }

@@ -8,18 +8,18 @@ use crate::api::validation::{MAX_ARRAY_ITEMS, MAX_DEPTH};
 
 handlers! { Introspect => introspect }
 
-async fn introspect(call: Call, params: IntrospectParams) -> OpResult<Introspection> {
+async fn introspect(call: CallContext, params: IntrospectParams) -> OpResult<Introspection> {
     let mut operations = offered_operations(call.is_person());
     let mut answer = Introspection::default();
     match (params.query, params.name) {
         (IntrospectQuery::Operations, None) => {
-            answer.operations = Some(operations.map(outline).collect());
+            answer.operations = Some(operations.map(operation_summary).collect());
             answer._protocol = Some(protocol(call.options.mode));
         }
         (IntrospectQuery::Operations, Some(name)) => {
             let found = operations.find(|operation| operation.name == name);
             answer.operation =
-                Some(found.map(|operation| details(operation, call.options.mode)).into());
+                Some(found.map(|operation| operation_details(operation, call.options.mode)).into());
         }
         (IntrospectQuery::Types, None) => {
             answer.types =
@@ -32,7 +32,7 @@ async fn introspect(call: Call, params: IntrospectParams) -> OpResult<Introspect
     Ok(answer)
 }
 
-fn outline(operation: &Operation) -> Value {
+fn operation_summary(operation: &Operation) -> Value {
     let endpoint = operation.category.endpoint();
     json!({
         "name": operation.name,
@@ -41,7 +41,7 @@ fn outline(operation: &Operation) -> Value {
         "description": operation.summary(), })
 }
 
-fn details(operation: &Operation, mode: Mode) -> Value {
+fn operation_details(operation: &Operation, mode: AqlMode) -> Value {
     let category = operation.category;
     json!({
         "name": operation.name,
@@ -50,13 +50,13 @@ fn details(operation: &Operation, mode: Mode) -> Value {
         // The specification allows no field of our own for the scope.
         "description": format!("{} Scope: {}.", operation.summary(), operation.scope),
         "mcpTool": mode.tool_for(category),
-        "permissions": {"readOnly": category == Category::Read, "destructive": category.is_destructive()},
-        "parameters": operation.accepted(),
+        "permissions": {"readOnly": category == OpCategory::Read, "destructive": category.is_destructive()},
+        "parameters": operation.accepted_params(),
         "returns": (operation.result_types)().first().map(TypeInfo::brief),
     })
 }
 
-fn protocol(mode: Mode) -> Value {
+fn protocol(mode: AqlMode) -> Value {
     json!({
         "version": "1.0.0-draft",
         "conformance": "level-2",

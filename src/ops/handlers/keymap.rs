@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::editing::{Edit, Editor};
+use super::editing::{ConfigEdit, ConfigEditor};
 use super::*;
-use crate::config::{Config, ConfigFile, Draft, Misnomer, Place};
-use crate::keymap::Node;
+use crate::config::{BindingScope, Config, ConfigDraft, ConfigFile, NameError};
+use crate::keymap::ValueNode;
 
 handlers! {
     GetKeymap => get_keymap,
@@ -43,50 +43,51 @@ async fn get_keymap(engine: Engine, config: Arc<ConfigFile>, _: NoParams) -> OpR
 }
 
 async fn edit(
-    editor: Editor,
+    editor: ConfigEditor,
     options: EditOptions,
     summary: String,
-    change: impl Fn(&mut Draft) -> Result<(), Misnomer> + Clone + Send + 'static,
+    change: impl Fn(&mut ConfigDraft) -> Result<(), NameError> + Clone + Send + 'static,
 ) -> OpResult<EditResult> {
-    let deletes = editor.call.operation.category == Category::Delete;
+    let deletes = editor.call.operation.category == OpCategory::Delete;
     let propose = move |config: &Config| {
         // If the deletion itself is valid, a failure means that something still refers to the item.
-        let is_used = deletes && change(&mut Draft::of(config)).is_ok();
-        config.edited(&change).map_err(|why| match is_used {
+        let is_used = deletes && change(&mut ConfigDraft::new(config)).is_ok();
+        config.with_edit(&change).map_err(|why| match is_used {
             true => "a key, layer or app still refers to it; change that first".to_owned(),
             false => why,
         })
     };
-    Edit::new(shorten(&summary, 120), propose).make(editor, options).await
+    ConfigEdit::new(shorten(&summary, 120), propose).apply(editor, options).await
 }
 
-fn sharing(config: &Config, place: &Place) -> Option<String> {
+fn shared_profile_note(config: &Config, place: &BindingScope) -> Option<String> {
     let app = place.app.as_ref()?.trim().to_lowercase();
     let shared =
         config.keymap.apps.iter().find(|it| it.matches.len() > 1 && it.matches.contains(&app))?;
     Some(format!("one profile serves all of: {}", shared.matches.join(", ")))
 }
 
-fn name_of(editor: &Editor, layer: &Value) -> String {
+fn layer_name(editor: &ConfigEditor, layer: &Value) -> String {
     let names = editor.config.current().keymap.names();
-    let word = Node::root(layer).word();
+    let word = ValueNode::root(layer).scalar_text();
     names.layer_index(&word).map_or(word, |index| names.layers[index].clone())
 }
 
-async fn set_key_binding(editor: Editor, new: KeyBindingParams) -> OpResult<EditResult> {
+async fn set_key_binding(editor: ConfigEditor, new: KeyBindingParams) -> OpResult<EditResult> {
     let KeyBindingParams { key, action, layer, app, profile, pad, options } = new;
     let action = action.ok_or_else(|| OpError::missing("action", "set_key_binding"))?;
     let key =
         pad.map_or(key.clone(), |pad| format!("{pad}.{}", key.replace('+', &format!("+{pad}."))));
     let verb = if action.is_null() { "unbind" } else { "bind" };
     let on =
-        layer.as_ref().map_or(String::new(), |it| format!(" on layer {}", name_of(&editor, it)));
+        layer.as_ref().map_or(String::new(), |it| format!(" on layer {}", layer_name(&editor, it)));
     let summary = format!(
         "{verb} {key}{on}{}",
         app.as_ref().map_or(String::new(), |app| format!(" for {app}"))
     );
     let config = editor.config.current();
-    let known = config.pads.key_or_pair(&key).ok().filter(|_| layer.is_none() && app.is_none());
+    let known =
+        config.pads.resolve_key_or_pair(&key).ok().filter(|_| layer.is_none() && app.is_none());
     let own = config
         .keymap
         .layers
@@ -97,8 +98,8 @@ async fn set_key_binding(editor: Editor, new: KeyBindingParams) -> OpResult<Edit
         format!("these layers bind {key} themselves, and there it is as before: {}", own.join(", "))
     });
 
-    let place = Place { layer, app, profile };
-    let note = note.or_else(|| sharing(&config, &place));
+    let place = BindingScope { layer, app, profile };
+    let note = note.or_else(|| shared_profile_note(&config, &place));
     let edited =
         edit(editor, options, summary, move |draft| draft.set_key(&place, &key, action.clone()))
             .await?;
@@ -106,7 +107,7 @@ async fn set_key_binding(editor: Editor, new: KeyBindingParams) -> OpResult<Edit
 }
 
 /// Moves a layer. With no `from` it creates one; with no `to` it deletes it.
-fn move_layer(draft: &mut Draft, from: Option<usize>, to: Option<usize>) {
+fn move_layer(draft: &mut ConfigDraft, from: Option<usize>, to: Option<usize>) {
     let layers = draft.layers();
     let mut order: Vec<Option<usize>> = (0..layers.len()).map(Some).collect();
     let (layer, was) =
@@ -115,14 +116,14 @@ fn move_layer(draft: &mut Draft, from: Option<usize>, to: Option<usize>) {
         layers.insert(to, layer);
         order.insert(to, was);
     }
-    draft.follow_layers(&order);
+    draft.remap_layer_references(&order);
 }
 
 async fn create_layer(
-    editor: Editor,
+    editor: ConfigEditor,
     LayerSettings { settings, position, options }: LayerSettings,
 ) -> OpResult<EditResult> {
-    let change = move |draft: &mut Draft| {
+    let change = move |draft: &mut ConfigDraft| {
         let last = draft.layers().len();
         let index = position.map_or(last, |position| last.min(position - 1));
         move_layer(draft, None, Some(index));
@@ -133,33 +134,33 @@ async fn create_layer(
 }
 
 async fn update_layer(
-    editor: Editor,
+    editor: ConfigEditor,
     engine: Engine,
     WithLayer { layer, rest }: WithLayer<LayerSettings>,
 ) -> OpResult<EditResult> {
-    let summary = format!("change layer {}", name_of(&editor, &layer));
+    let summary = format!("change layer {}", layer_name(&editor, &layer));
     let LayerSettings { settings, position, options } = rest;
-    let change = move |draft: &mut Draft| {
+    let change = move |draft: &mut ConfigDraft| {
         let index = draft.layer_index(&layer)?;
-        draft.adjust(
-            &Place { layer: Some(layer.clone()), ..Place::default() },
+        draft.merge_settings(
+            &BindingScope { layer: Some(layer.clone()), ..BindingScope::default() },
             &settings.clone().unwrap_or_default(),
         )?;
         move_layer(draft, Some(index), Some(position.map_or(index, |position| position - 1)));
         Ok(())
     };
-    let is_outranked = !engine.lock().dials.wheel_binding().is_null();
-    let note = is_outranked
+    let is_overridden = !engine.lock().wheel_bindings.wheel_binding().is_null();
+    let note = is_overridden
         .then(|| "the binding from `set_wheel_binding` outranks this layer's wheel".to_owned());
     edit(editor, options, summary, change).await.map(|edited| edited.with_note(note))
 }
 
 async fn delete_layer(
-    editor: Editor,
+    editor: ConfigEditor,
     WithLayer { layer, rest }: WithLayer<EditOptions>,
 ) -> OpResult<EditResult> {
-    let summary = format!("delete layer {}", name_of(&editor, &layer));
-    let change = move |draft: &mut Draft| {
+    let summary = format!("delete layer {}", layer_name(&editor, &layer));
+    let change = move |draft: &mut ConfigDraft| {
         let index = draft.layer_index(&layer)?;
         if draft.layers().len() == 1 {
             return Err(("this is the only layer".to_owned(), "change it instead".to_owned()));
@@ -171,12 +172,12 @@ async fn delete_layer(
 }
 
 async fn set_wheel(
-    editor: Editor,
+    editor: ConfigEditor,
     WheelParams { which, wheel }: WheelParams,
 ) -> OpResult<EditResult> {
     let summary = format!("set the wheel {}", which.name);
     let name = which.name;
-    let change = move |draft: &mut Draft| {
+    let change = move |draft: &mut ConfigDraft| {
         draft.set_wheel(&name, wheel.clone().into());
         Ok(())
     };
@@ -184,7 +185,7 @@ async fn set_wheel(
 }
 
 async fn delete_wheel(
-    editor: Editor,
+    editor: ConfigEditor,
     WheelName { name, options }: WheelName,
 ) -> OpResult<EditResult> {
     let summary = format!("delete the wheel {name}");
@@ -192,44 +193,44 @@ async fn delete_wheel(
 }
 
 async fn create_app_profile(
-    editor: Editor,
+    editor: ConfigEditor,
     ProfileSettings { which, settings }: ProfileSettings,
 ) -> OpResult<EditResult> {
     let ProfileId { app, layer, options, .. } = which;
     let summary = format!("add a profile for {app}");
     let others = settings
         .get("match")
-        .map(|it| Node::root(it).one_or_more().iter().map(Node::word).collect());
+        .map(|it| ValueNode::root(it).one_or_more().iter().map(ValueNode::scalar_text).collect());
     let apps: Vec<String> = [vec![app.clone()], others.unwrap_or_default()].concat();
-    let place = Place {
+    let place = BindingScope {
         layer: settings.get("layer").cloned().filter(|it| !it.is_null()).or(layer),
         app: Some(app),
         profile: None,
     };
-    let change = move |draft: &mut Draft| {
+    let change = move |draft: &mut ConfigDraft| {
         apps.iter().try_for_each(|app| draft.check_has_no_profile(app, place.layer.as_ref()))?;
-        draft.adjust(&place, &settings)
+        draft.merge_settings(&place, &settings)
     };
     edit(editor, options, summary, change).await
 }
 
 async fn set_app_profile(
-    editor: Editor,
+    editor: ConfigEditor,
     ProfileSettings { which, settings }: ProfileSettings,
 ) -> OpResult<EditResult> {
     let summary = format!("set the profile for {}", which.app);
-    let place = Place { layer: which.layer, app: Some(which.app), profile: which.profile };
-    let note = sharing(&editor.config.current(), &place);
-    let change = move |draft: &mut Draft| draft.adjust(&place, &settings);
+    let place = BindingScope { layer: which.layer, app: Some(which.app), profile: which.profile };
+    let note = shared_profile_note(&editor.config.current(), &place);
+    let change = move |draft: &mut ConfigDraft| draft.merge_settings(&place, &settings);
     edit(editor, which.options, summary, change).await.map(|edited| edited.with_note(note))
 }
 
 async fn delete_app_profile(
-    editor: Editor,
+    editor: ConfigEditor,
     DeleteProfileParams { which, whole }: DeleteProfileParams,
 ) -> OpResult<EditResult> {
     let ProfileId { app, layer, profile, options } = which;
     let summary = format!("delete the profile for {app}");
-    let place = Place { layer, app: None, profile };
+    let place = BindingScope { layer, app: None, profile };
     edit(editor, options, summary, move |draft| draft.remove_app(&app, &place, whole)).await
 }

@@ -18,7 +18,7 @@ async fn get_current_layer(engine: Engine, _: NoParams) -> OpResult<CurrentLayer
         layer: machine.layer(),
         layer_count: machine.keymap().layers.len(),
         layer_label: layer_label(machine.layer()),
-        layer_name: machine.active().name.clone(),
+        layer_name: machine.active_layer().name.clone(),
     })
 }
 
@@ -36,12 +36,12 @@ async fn set_current_layer(
 }
 
 pub async fn get_wheel_value(engine: Engine, _: NoParams) -> OpResult<WheelCount> {
-    Ok(WheelCount { value: engine.lock().dials.wheel_value(), previous: None })
+    Ok(WheelCount { value: engine.lock().wheel_bindings.wheel_value(), previous: None })
 }
 
 async fn set_wheel_value(engine: Engine, new: WheelValueParams) -> OpResult<WheelCount> {
     let value = WheelValue(new.value);
-    let previous = engine.lock().dials.set_wheel_value(value, &new.from.source);
+    let previous = engine.lock().wheel_bindings.set_wheel_value(value, &new.from.source);
     Ok(WheelCount { value, previous: Some(previous) })
 }
 
@@ -53,7 +53,7 @@ async fn reset_wheel_value(
 }
 
 async fn post_annotation(
-    call: Call,
+    call: CallContext,
     events: Events,
     AnnotationParams { payload, from }: AnnotationParams,
 ) -> OpResult<PostedAnnotation> {

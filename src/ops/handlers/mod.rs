@@ -29,21 +29,21 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::handler::{bundle, handlers};
-use super::{Call, DRY_RUN_NOTE, DaemonInfo};
+use super::{CallContext, DRY_RUN_NOTE, DaemonInfo};
 use crate::api::*;
 use crate::desktop::Desktop;
 use crate::engine::Engine;
 use crate::events::Events;
 use crate::helm::Helm;
-use crate::rescue::in_background;
-use crate::words::{choose_from, shorten};
+use crate::recovery::run_blocking;
+use crate::text::{shorten, suggest_or_list};
 
 /// A large annotation or binding would push other events out of the ring buffer.
 fn check_size(param: &str, value: &Value) -> OpResult<()> {
     const MAX_KIB: usize = 32;
     if value.to_string().len() > MAX_KIB << 10 {
         let message = format!("`{param}` is larger than {MAX_KIB} KiB; shorten it");
-        return Err(Code::ValidationPayloadTooLarge.because(message));
+        return Err(ErrorCode::ValidationPayloadTooLarge.with_message(message));
     }
     Ok(())
 }

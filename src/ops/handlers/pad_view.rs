@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::layers::get_wheel_value;
-use super::pads::Pads;
+use super::pads::PadLookup;
 use super::*;
-use crate::engine::{Core, Pad};
+use crate::engine::{EngineCore, PadTracker};
 use crate::keymap::{Binding, Control, KeyBinding, Turn, WHEEL, layer_label};
 
 handlers! {
@@ -16,7 +16,7 @@ handlers! {
     ReleasePadKey => set_pad_key::<false>,
 }
 
-fn binding_view(core: &Core, control: &Control, binding: &Binding) -> BindingView {
+fn binding_view(core: &EngineCore, control: &Control, binding: &Binding) -> BindingView {
     BindingView {
         label: binding.title(),
         detail: shorten(&binding.action.to_string(), 200),
@@ -24,7 +24,7 @@ fn binding_view(core: &Core, control: &Control, binding: &Binding) -> BindingVie
     }
 }
 
-fn key_view(core: &Core, control: &Control, key: &KeyBinding) -> BindingView {
+fn key_view(core: &EngineCore, control: &Control, key: &KeyBinding) -> BindingView {
     let suspended =
         key.gestures().find_map(|(_, binding)| core.runner.suspension(control, binding));
     BindingView {
@@ -34,23 +34,27 @@ fn key_view(core: &Core, control: &Control, key: &KeyBinding) -> BindingView {
     }
 }
 
-pub fn wheel_view(core: &Core, layer: usize, name: &str) -> Option<WheelView> {
-    let wheel = core.machine.situation().wheel_on(layer, name)?;
+pub fn wheel_view(core: &EngineCore, layer: usize, name: &str) -> Option<WheelView> {
+    let wheel = core.machine.resolver().wheel_on(layer, name)?;
     let control = Control::Wheel(name.to_owned());
-    let side = |turn| wheel.side(turn).map(|side| binding_view(core, &control, side));
-    let titles = || wheel.sides().map(Binding::title).collect::<Vec<_>>().join(" / ");
+    let side = |turn| wheel.binding_for(turn).map(|side| binding_view(core, &control, side));
+    let titles = || wheel.bindings().map(Binding::title).collect::<Vec<_>>().join(" / ");
     Some(WheelView {
         label: wheel.label.clone().unwrap_or_else(titles),
-        origin: if name != WHEEL || core.dials.wheel_binding().is_null() { "layer" } else { "set" },
+        origin: if name != WHEEL || core.wheel_bindings.wheel_binding().is_null() {
+            "layer"
+        } else {
+            "set"
+        },
         cw: side(Turn::Cw),
         ccw: side(Turn::Ccw),
     })
 }
 
-async fn get_pad_view(pads: Pads, which: WhichPad) -> OpResult<PadView> {
-    let (core, pad) = pads.in_engine(&which)?;
-    let Pad { spec, profile, .. } = &core.pads[pad];
-    let situation = core.machine.situation();
+async fn get_pad_view(pads: PadLookup, which: WhichPad) -> OpResult<PadView> {
+    let (core, pad) = pads.lock_engine(&which)?;
+    let PadTracker { spec, profile, .. } = &core.pads[pad];
+    let situation = core.machine.resolver();
     let layers = situation.keymap.layers.iter().enumerate().map(|(index, layer)| {
         let keys = profile.key_names().into_iter().filter_map(|key| {
             let name = spec.qualify(&key);
@@ -96,24 +100,24 @@ async fn get_pad_view(pads: Pads, which: WhichPad) -> OpResult<PadView> {
 }
 
 async fn set_pad_key<const DOWN: bool>(
-    pads: Pads,
+    pads: PadLookup,
     PadKey { key, which }: PadKey,
 ) -> OpResult<HeldKeys> {
-    let (mut core, pad) = pads.in_engine(&which)?;
+    let (mut core, pad) = pads.lock_engine(&which)?;
     let profile = core.pads[pad].profile.clone();
     let unknown =
-        || format!("the pad has no such key; {}", choose_from(&key, &profile.key_names()));
+        || format!("the pad has no such key; {}", suggest_or_list(&key, &profile.key_names()));
     let mask = profile.mask_of(&key).ok_or_else(|| OpError::invalid("key", unknown()))?;
     core.set_screen_key(pad, mask, DOWN, Instant::now());
-    Ok(HeldKeys { held: profile.names(core.pads[pad].held()) })
+    Ok(HeldKeys { held: profile.names_in_mask(core.pads[pad].held()) })
 }
 
 async fn turn_pad_wheel(
-    pads: Pads,
+    pads: PadLookup,
     TurnWheelParams { ticks, wheel, which }: TurnWheelParams,
 ) -> OpResult<WheelCount> {
     {
-        let (mut core, pad) = pads.in_engine(&which)?;
+        let (mut core, pad) = pads.lock_engine(&which)?;
         let wanted = wheel.as_deref().unwrap_or(WHEEL).trim();
         let wheel = core.pads[pad]
             .profile
@@ -129,8 +133,8 @@ async fn turn_pad_wheel(
     get_wheel_value(pads.engine, NoParams {}).await
 }
 
-async fn pick_pad_control(engine: Engine, within: PickParams) -> OpResult<PickedControl> {
-    let limit = Duration::from_millis(within.timeout_ms.unwrap_or(30_000));
+async fn pick_pad_control(engine: Engine, params: PickParams) -> OpResult<PickedControl> {
+    let limit = Duration::from_millis(params.timeout_ms.unwrap_or(30_000));
     let picked = engine.lock().pick_control();
     Ok(PickedControl {
         control: tokio::time::timeout(limit, picked).await.ok().and_then(Result::ok),

@@ -1,9 +1,9 @@
 //! An agent waits for the person: for the answer to a question, or for a key bound to `{agent}`.
 
 use super::approvals::too_many_prompts;
-use super::pads::listen;
+use super::pads::add_waiter;
 use super::*;
-use crate::auth::secret;
+use crate::auth::random_hex;
 use crate::prompts::{self, Prompt, PromptKind, Prompts};
 
 handlers! {
@@ -16,7 +16,7 @@ const MAX_CHOICES: usize = 4;
 const MAX_CHOICE_CHARS: usize = 80;
 
 async fn ask_user(
-    call: Call,
+    call: CallContext,
     prompts: Arc<Prompts>,
     QuestionParams { question, choices, timeout }: QuestionParams,
 ) -> OpResult<QuestionAnswer> {
@@ -28,24 +28,24 @@ async fn ask_user(
             format!("give 1 to {MAX_CHOICES}, of 1 to {MAX_CHOICE_CHARS} characters each"),
         ));
     }
-    let id = format!("ask_{}", secret::<16>());
+    let id = format!("ask_{}", random_hex::<16>());
     let limit = Duration::from_millis(timeout.timeout_ms);
     // Withdraws the question if this call is cancelled.
     let _withdraw = scopeguard::guard(id.clone(), |id| prompts.withdraw(|it| it.id == id));
     let shortened = choices.iter().map(|choice| shorten(choice, MAX_CHOICE_CHARS));
-    let request = prompts::Request {
-        change: id.clone(),
+    let request = prompts::PromptRequest {
+        dedup_key: id.clone(),
         id,
         caller: call.caller.clone(),
         summary: shorten(&question, 400),
         kind: PromptKind::Question { choices: shortened.collect() },
-        shown_for: limit,
+        timeout: limit,
     };
     let reply =
         prompts.ask(request).and_then(|ticket| ticket.reply).ok_or_else(too_many_prompts)?;
     let (outcome, index) = match reply.await {
-        Ok((Verdict::Approved, index)) => ("answered", index),
-        Ok((Verdict::Denied, _)) => ("dismissed", None),
+        Ok((ApprovalVerdict::Approved, index)) => ("answered", index),
+        Ok((ApprovalVerdict::Denied, _)) => ("dismissed", None),
         _ => ("timed_out", None),
     };
     Ok(QuestionAnswer { outcome, choice: index.map(|index| choices[index].clone()), index })
@@ -55,13 +55,15 @@ async fn answer_question(
     prompts: Arc<Prompts>,
     AnswerParams { id, index }: AnswerParams,
 ) -> OpResult<QuestionAnswer> {
-    let shown = prompts.shown().filter(|it| matches!(it.prompt, Prompt::Question(_)));
-    let verdict = if index.is_some() { Verdict::Approved } else { Verdict::Denied };
+    let shown = prompts.visible().filter(|it| matches!(it.prompt, Prompt::Question(_)));
+    let verdict = if index.is_some() { ApprovalVerdict::Approved } else { ApprovalVerdict::Denied };
     let decided = shown.and_then(|shown| prompts.decide(&id.unwrap_or(shown.id), verdict, index));
-    let Some((prompts::Request { kind: PromptKind::Question { choices }, .. }, _)) =
+    let Some((prompts::PromptRequest { kind: PromptKind::Question { choices }, .. }, _)) =
         decided.filter(|it| it.1 == verdict)
     else {
-        return Err(Code::NotFoundResource.because("no question with such a choice is on show"));
+        return Err(
+            ErrorCode::NotFoundResource.with_message("no question with such a choice is on show")
+        );
     };
     let outcome = if index.is_some() { "answered" } else { "dismissed" };
     Ok(QuestionAnswer { outcome, choice: index.map(|index| choices[index].clone()), index })
@@ -71,7 +73,7 @@ async fn wait_for_agent_key(
     events: Events,
     AgentKeyParams { label, timeout }: AgentKeyParams,
 ) -> OpResult<AgentKeyPress> {
-    let mut presses = listen(
+    let mut presses = add_waiter(
         &events,
         move |event| matches!(event, Event::AgentKey { label: its, .. } if label.as_ref().is_none_or(|it| it == its)),
     )?;

@@ -1,26 +1,26 @@
 //! Monitors and screenshots.
 
 use super::*;
-use crate::desktop::{Finish, Limits, Shot, Subject};
+use crate::desktop::{CaptureTarget, EncodedScreenshot, ImageLimits, ScreenshotOptions};
 use crate::geometry::{Point, Rect};
 
 handlers! { GetScreens => get_screens, TakeScreenshot => take_screenshot }
 
-async fn get_screens(desktop: Desktop, _: NoParams) -> OpResult<Screens> {
+async fn get_screens(desktop: Desktop, _: NoParams) -> OpResult<ScreenList> {
     let (monitors, pointer) =
-        desktop.look(|desk| desk.screen(|it| Ok((it.monitors()?, it.pointer()?)))).await?;
-    Ok(Screens { monitors, pointer })
+        desktop.read(|desk| desk.with_screen(|it| Ok((it.monitors()?, it.pointer()?)))).await?;
+    Ok(ScreenList { monitors, pointer })
 }
 
-fn subject(monitor: Option<String>, region: Option<Vec<i16>>) -> OpResult<Subject> {
+fn capture_subject(monitor: Option<String>, region: Option<Vec<i16>>) -> OpResult<CaptureTarget> {
     let area = |corners: Vec<i16>| {
         let [x1, y1, x2, y2] = <[i16; 4]>::try_from(corners).ok()?.map(i32::from);
         Rect::between(Point::new(x1, y1), Point::new(x2, y2))
     };
     match (monitor, region) {
-        (None, None) => Ok(Subject::Screen),
-        (Some(name), None) => Ok(Subject::Monitor(name.trim().to_lowercase())),
-        (None, Some(corners)) => area(corners).map(Subject::Region).ok_or_else(|| {
+        (None, None) => Ok(CaptureTarget::Screen),
+        (Some(name), None) => Ok(CaptureTarget::Monitor(name.trim().to_lowercase())),
+        (None, Some(corners)) => area(corners).map(CaptureTarget::Region).ok_or_else(|| {
             OpError::invalid("region", "it must be [x1, y1, x2, y2], with x2 > x1 and y2 > y1")
         }),
         (Some(_), Some(_)) => Err(OpError::invalid("region", "give this or `monitor`, not both")),
@@ -28,14 +28,19 @@ fn subject(monitor: Option<String>, region: Option<Vec<i16>>) -> OpResult<Subjec
 }
 
 impl ImageOptions {
-    pub fn finish(&self) -> Finish {
+    pub fn encode_options(&self) -> ScreenshotOptions {
         let ImageOptions { format, max_width, max_height, max_bytes, quality, markers } = *self;
-        Finish { limits: Limits { max_width, max_height, max_bytes }, format, quality, markers }
+        ScreenshotOptions {
+            limits: ImageLimits { max_width, max_height, max_bytes },
+            format,
+            quality,
+            markers,
+        }
     }
 }
 
 impl Screenshot {
-    pub fn new(shot: Shot, format: Format) -> Screenshot {
+    pub fn new(shot: EncodedScreenshot, format: ImageFormat) -> Screenshot {
         Screenshot {
             image: Image::new(format.mime_type(), &shot.bytes),
             width: shot.size.x,
@@ -50,8 +55,8 @@ impl Screenshot {
 }
 
 async fn take_screenshot(desktop: Desktop, params: ScreenshotParams) -> OpResult<Screenshot> {
-    let subject = subject(params.monitor, params.region)?;
-    let finish = params.image.finish();
-    let shot = desktop.look(move |desk| desk.screenshot(&subject, finish)).await?;
+    let subject = capture_subject(params.monitor, params.region)?;
+    let finish = params.image.encode_options();
+    let shot = desktop.read(move |desk| desk.screenshot(&subject, finish)).await?;
     Ok(Screenshot::new(shot, finish.format))
 }

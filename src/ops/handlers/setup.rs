@@ -1,7 +1,7 @@
 //! What `padhelm doctor`, `connect` and `service install` do, for a person with no terminal.
 
 use super::*;
-use crate::checkup::{permission, setup, try_surroundings};
+use crate::checkup::{check_environment, check_permission, setup};
 use crate::connect::{self};
 use crate::keypad::Keypads;
 use crate::platform;
@@ -25,32 +25,35 @@ async fn check_parts(
 ) -> OpResult<Checkup> {
     let pads = keypads.all().into_iter().map(|it| it.status().device);
     let mut findings: Vec<_> =
-        pads.map(|it| Finding::of_link("pad", it.state, it.message)).collect();
-    let board = match helm.try_board().await {
-        Some(board) => Finding::of_link("board", board.state, board.message),
-        None => Finding::new("board", Health::Off, "the daemon's flags leave boards alone"),
+        pads.map(|it| CheckResult::from_connection_state("pad", it.state, it.message)).collect();
+    let board = match helm.test_board().await {
+        Some(board) => CheckResult::from_connection_state("board", board.state, board.message),
+        None => CheckResult::new("board", Health::Off, "the daemon's flags leave boards alone"),
     };
     let config = voice.config();
-    let input = (!helm.is_dry_run()).then(|| helm.try_software());
+    let input = (!helm.is_dry_run()).then(|| helm.test_software());
     let input = input.ok_or("the daemon runs with --dry-run, and presses nothing");
-    let others = try_surroundings(&config.voice, &desktop, input).await;
+    let others = check_environment(&config.voice, &desktop, input).await;
     findings.splice(1..1, [board].into_iter().chain(others));
     if all {
-        findings.insert(0, setup::config(&daemon.home).0);
-        setup::complete(&daemon.home, &mut findings).await;
+        findings.insert(0, setup::check_config(&daemon.home).0);
+        setup::append_findings(&daemon.home, &mut findings).await;
     }
     Ok(Checkup { findings })
 }
 
-async fn connect_client(daemon: Arc<DaemonInfo>, request: ConnectParams) -> OpResult<Connected> {
-    let connected = in_background(move || connect::apply(&daemon.home, request)).await;
-    connected.map_err(|error| Code::InternalError.because(format!("{error:#}")))
+async fn connect_client(
+    daemon: Arc<DaemonInfo>,
+    request: ConnectParams,
+) -> OpResult<ConnectResult> {
+    let connected = run_blocking(move || connect::apply(&daemon.home, request)).await;
+    connected.map_err(|error| ErrorCode::InternalError.with_message(format!("{error:#}")))
 }
 
 /// Runs in the daemon, since the OS grants a permission to the process that asks.
 async fn ask_for_permissions(_: NoParams) -> OpResult<MissingPermissions> {
-    in_background(platform::ask_for_permissions).await;
-    let all = platform::permissions().into_iter().map(permission);
+    run_blocking(platform::ask_for_permissions).await;
+    let all = platform::permissions().into_iter().map(check_permission);
     Ok(MissingPermissions { missing: all.filter(|it| it.status != Health::Ok).collect() })
 }
 
@@ -60,10 +63,11 @@ async fn install_service(daemon: Arc<DaemonInfo>, _: NoParams) -> OpResult<Servi
         if let Some(service) = Service::installed(&daemon.home) {
             return service.enable().await.map(|()| service);
         }
-        let service = Service::of(&daemon.home)?;
+        let service = Service::for_home(&daemon.home)?;
         service.install(daemon.service_arguments.clone()).await.map(|()| service)
     };
-    let service = install.await.map_err(|it| Code::InternalError.because(format!("{it:#}")))?;
+    let service =
+        install.await.map_err(|it| ErrorCode::InternalError.with_message(format!("{it:#}")))?;
     Ok(ServiceInstalled {
         note: format!("padhelm starts at login, through {}", service.file().display()),
     })

@@ -1,6 +1,6 @@
 //! The daemon as a whole: its state, its recent events and its HUD.
 
-use super::pads::Pads;
+use super::pads::PadLookup;
 use super::*;
 use crate::actions::run_program;
 use crate::auth::Tokens;
@@ -18,7 +18,7 @@ handlers! {
     OpenHud => open_hud,
 }
 
-const LINK_LIFE: Duration = Duration::from_secs(30);
+const HUD_LINK_TTL: Duration = Duration::from_secs(30);
 
 impl DaemonInfo {
     fn hud_url(&self) -> Option<String> {
@@ -26,13 +26,13 @@ impl DaemonInfo {
     }
 
     /// A link that opens the HUD once, and expires after `ttl`.
-    pub fn hud_link(&self, tokens: &Tokens, life: Duration) -> Option<String> {
-        Some(format!("{}#code={}", self.hud_url()?, tokens.issue_code(life, now_ms())))
+    pub fn hud_link(&self, tokens: &Tokens, ttl: Duration) -> Option<String> {
+        Some(format!("{}#code={}", self.hud_url()?, tokens.issue_code(ttl, now_ms())))
     }
 }
 
 async fn get_status(
-    Pads { keypads, engine, call }: Pads,
+    PadLookup { keypads, engine, call }: PadLookup,
     daemon: Arc<DaemonInfo>,
     helm: Helm,
     voice: Voice,
@@ -43,15 +43,15 @@ async fn get_status(
     let mut input = None;
     let mut config = None;
     let mut approval = None;
-    for stamped in events.snapshot() {
-        match stamped.event {
+    for timed in events.snapshot() {
+        match timed.event {
             Event::InputState(state) => input = Some(state),
             Event::ConfigState(state) => config = Some(state),
             Event::ApprovalState(state) => approval = Some(state),
             _ => {}
         }
     }
-    if let Some((state, shown)) = approval.as_mut().zip(prompts.shown())
+    if let Some((state, shown)) = approval.as_mut().zip(prompts.visible())
         && let (Prompt::Approval(whole), true) = (shown.prompt, call.is_person())
     {
         state.pending = Some(whole);
@@ -77,8 +77,8 @@ async fn get_status(
         hud_url: daemon.hud_url(),
         current_layer,
         current_layer_label: layer_label(current_layer),
-        current_layer_name: core.machine.active().name.clone(),
-        wheel_value: core.dials.wheel_value(),
+        current_layer_name: core.machine.active_layer().name.clone(),
+        wheel_value: core.wheel_bindings.wheel_value(),
     })
 }
 
@@ -93,15 +93,16 @@ async fn get_hud_url(daemon: Arc<DaemonInfo>, events: Events, _: NoParams) -> Op
 }
 
 async fn create_hud_link(
-    call: Call,
+    call: CallContext,
     tokens: Arc<Tokens>,
     daemon: Arc<DaemonInfo>,
     _: NoParams,
 ) -> OpResult<HudLink> {
     // Otherwise a HUD token could renew itself for ever.
-    let url = call.caller.is_owner().then(|| daemon.hud_link(&tokens, LINK_LIFE)).flatten();
-    url.map(|url| HudLink { url })
-        .ok_or_else(|| Code::PermissionDenied.because("a HUD link needs the owner's token"))
+    let url = call.caller.is_owner().then(|| daemon.hud_link(&tokens, HUD_LINK_TTL)).flatten();
+    url.map(|url| HudLink { url }).ok_or_else(|| {
+        ErrorCode::PermissionDenied.with_message("a HUD link needs the owner's token")
+    })
 }
 
 async fn get_recent_events(events: Events, params: RecentEventsParams) -> OpResult<RecentEvents> {
@@ -119,13 +120,15 @@ async fn open_hud(
 ) -> OpResult<HudOpened> {
     if events.feed_count() > 0 {
         events.publish(Event::HudFocus { source });
-    } else if let Ok(_opening) = daemon.opening_hud.try_lock() {
+    } else if let Ok(_opening) = daemon.open_hud_lock.try_lock() {
         let off = || {
-            Code::NotFoundResource.because("the HUD is off, since SHORTCUT_REMOTE_HUD_PORT is 0")
+            ErrorCode::NotFoundResource
+                .with_message("the HUD is off, since SHORTCUT_REMOTE_HUD_PORT is 0")
         };
-        let link = daemon.hud_link(&tokens, LINK_LIFE).ok_or_else(off)?;
-        run_program(&platform::open_url(&link)).await.map_err(|error| {
-            Code::InternalError.because(format!("{error:#}; `padhelm hud --print` prints the link"))
+        let link = daemon.hud_link(&tokens, HUD_LINK_TTL).ok_or_else(off)?;
+        run_program(&platform::open_url_command(&link)).await.map_err(|error| {
+            ErrorCode::InternalError
+                .with_message(format!("{error:#}; `padhelm hud --print` prints the link"))
         })?;
         return Ok(HudOpened { started_browser: true });
     }

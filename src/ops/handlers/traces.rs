@@ -1,9 +1,9 @@
 //! Browsing and deleting traces, and turning them on.
 
-use super::editing::{Edit, Editor};
+use super::editing::{ConfigEdit, ConfigEditor};
 use super::*;
 use crate::config::Config;
-use crate::trace::{Trace, browsing};
+use crate::trace::{Tracer, browse};
 
 handlers! {
     ListTraces => list_traces,
@@ -13,38 +13,36 @@ handlers! {
     SetTracing => set_tracing,
 }
 
-async fn list_traces(trace: Arc<Trace>, _: NoParams) -> OpResult<TraceList> {
+async fn list_traces(trace: Arc<Tracer>, _: NoParams) -> OpResult<TraceList> {
     let root = trace.folder();
     let enabled = trace.is_enabled();
-    Ok(TraceList { turns: in_background(move || browsing::turns(&root)).await, enabled })
+    Ok(TraceList { turns: run_blocking(move || browse::list_turns(&root)).await, enabled })
 }
 
-async fn delete_trace(trace: Arc<Trace>, which: DeleteTraceParams) -> OpResult<DeletedTraces> {
+async fn delete_trace(trace: Arc<Tracer>, which: DeleteTraceParams) -> OpResult<DeletedTraces> {
     let root = trace.folder();
-    match in_background(move || browsing::delete(&root, &which.session, which.turn.as_deref()))
-        .await
-    {
-        Ok(0) => {
-            Err(Code::NotFoundResource.because("there is no such trace; list the traces again"))
-        }
+    match run_blocking(move || browse::delete(&root, &which.session, which.turn.as_deref())).await {
+        Ok(0) => Err(ErrorCode::NotFoundResource
+            .with_message("there is no such trace; list the traces again")),
         Ok(actions) => Ok(DeletedTraces { actions }),
         Err(error) => {
-            Err(Code::InternalError.because(format!("the trace cannot be deleted: {error}")))
+            Err(ErrorCode::InternalError
+                .with_message(format!("the trace cannot be deleted: {error}")))
         }
     }
 }
 
-async fn get_trace(trace: Arc<Trace>, which: TraceTurnId) -> OpResult<TracedTurn> {
+async fn get_trace(trace: Arc<Tracer>, which: TraceTurnId) -> OpResult<TracedTurn> {
     let root = trace.folder();
-    let read = move || browsing::actions(&root, &which.session, &which.turn);
-    let (actions, omitted) = in_background(read).await;
-    let tell = |action: browsing::Action| {
+    let read = move || browse::list_actions(&root, &which.session, &which.turn);
+    let (actions, omitted) = run_blocking(read).await;
+    let to_traced_action = |action: browse::StoredAction| {
         let operation = find_operation(&action.request.operation, true).ok()?;
         let params = &action.request.params;
         let ok = action.evidence.is_success();
         let is_dry_run = action.evidence.simulated || params.get("dry_run") == Some(&true.into());
         Some(TracedAction {
-            summary: CallSummary::of(operation, params).summary(ok, is_dry_run),
+            summary: CallSummary::new(operation, params).render(ok, is_dry_run),
             operation: operation.name,
             ok,
             started_at: action.started_at,
@@ -54,32 +52,35 @@ async fn get_trace(trace: Arc<Trace>, which: TraceTurnId) -> OpResult<TracedTurn
         })
     };
     if actions.is_empty() {
-        return Err(Code::NotFoundResource.because("there is no such turn; list the traces again"));
+        return Err(ErrorCode::NotFoundResource
+            .with_message("there is no such turn; list the traces again"));
     }
-    let actions = actions.into_iter().filter_map(tell).collect();
+    let actions = actions.into_iter().filter_map(to_traced_action).collect();
     Ok(TracedTurn { actions, omitted: (omitted > 0).then_some(omitted) })
 }
 
-async fn get_trace_picture(trace: Arc<Trace>, wanted: TracePictureId) -> OpResult<TracedPicture> {
+async fn get_trace_picture(trace: Arc<Tracer>, wanted: TracePictureId) -> OpResult<TracedPicture> {
     let root = trace.folder();
     let TracePictureId { which, action, picture } = wanted;
-    let read = move || browsing::picture(&root, [&which.session, &which.turn, &action, &picture]);
-    let missing =
-        || Code::NotFoundResource.because("there is no such picture; it may have aged out");
-    let (mime_type, bytes) = in_background(read).await.ok_or_else(missing)?;
+    let read =
+        move || browse::read_picture(&root, [&which.session, &which.turn, &action, &picture]);
+    let missing = || {
+        ErrorCode::NotFoundResource.with_message("there is no such picture; it may have aged out")
+    };
+    let (mime_type, bytes) = run_blocking(read).await.ok_or_else(missing)?;
     Ok(TracedPicture { image: Image::new(mime_type, &bytes) })
 }
 
 async fn set_tracing(
-    editor: Editor,
+    editor: ConfigEditor,
     TracingParams { enabled, options }: TracingParams,
 ) -> OpResult<EditResult> {
     let propose = move |config: &Config| {
-        config.edited(|draft| {
+        config.with_edit(|draft| {
             draft.set_setting("trace", "enabled", enabled.into());
             Ok(())
         })
     };
     let summary = format!("turn tracing {}", if enabled { "on" } else { "off" });
-    Edit::new(summary, propose).make(editor, options).await
+    ConfigEdit::new(summary, propose).apply(editor, options).await
 }

@@ -1,7 +1,7 @@
 //! Voice commands that arrive as text, and the voice key.
 
 use super::*;
-use crate::voice::{Refusal, Voice};
+use crate::voice::{SubmitError, Voice};
 
 handlers! { SubmitVoiceCommand => submit_voice_command, PressVoiceKey => press_voice_key }
 
@@ -11,9 +11,11 @@ async fn submit_voice_command(
 ) -> OpResult<AcceptedCommand> {
     let (command, ended) =
         voice.submit(&params.text, &params.from.source).map_err(|refusal| match refusal {
-            Refusal::Busy => Code::RateLimitExceeded.because(refusal.to_string()),
-            Refusal::Empty | Refusal::TooLong | Refusal::NotText => {
-                Code::ValidationInvalidValue.because(refusal.to_string()).with("param_name", "text")
+            SubmitError::Busy => ErrorCode::RateLimitExceeded.with_message(refusal.to_string()),
+            SubmitError::Empty | SubmitError::TooLong | SubmitError::NotText => {
+                ErrorCode::ValidationInvalidValue
+                    .with_message(refusal.to_string())
+                    .with_detail("param_name", "text")
             }
         })?;
     let result = if params.wait { ended.await.ok() } else { None };

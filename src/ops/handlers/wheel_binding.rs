@@ -3,47 +3,47 @@
 use serde_json::Value;
 
 use super::approvals::{ApprovalRequest, Approvals};
-use super::editing::{WHEN_LOCKED, only_the_person_can};
+use super::editing::{WHEN_LOCKED_RULE, person_only_error};
 use super::pad_view::wheel_view;
 use super::*;
-use crate::actions::unsupported;
+use crate::actions::unsupported_reason;
 use crate::config::ConfigFile;
-use crate::keymap::{Binding, Change, Names, Node, Step, WHEEL, Wheel};
+use crate::keymap::{Binding, KeymapChange, KeymapNames, PathSegment, ValueNode, WHEEL, Wheel};
 
 handlers! { GetWheelBinding => get_wheel_binding, SetWheelBinding => set_wheel_binding }
 
 async fn get_wheel_binding(engine: Engine, _: NoParams) -> OpResult<WheelBinding> {
     let core = engine.lock();
     Ok(WheelBinding {
-        binding: core.dials.wheel_binding(),
-        active: wheel_view(&core, core.machine.situation().layer(), WHEEL),
+        binding: core.wheel_bindings.wheel_binding(),
+        active: wheel_view(&core, core.machine.resolver().layer(), WHEEL),
     })
 }
 
 async fn set_wheel_binding(
-    call: Call,
+    call: CallContext,
     engine: Engine,
     config: Arc<ConfigFile>,
     approvals: Approvals,
     new: WheelBindingParams,
 ) -> OpResult<BindingChange> {
     let keymap = config.current().keymap.clone();
-    let current = engine.lock().dials.wheel_binding();
+    let current = engine.lock().wheel_bindings.wheel_binding();
     let binding = match new.binding {
         Some(Some(patch)) if call.patch => merge(current.clone(), patch.into()),
         None if call.patch => current.clone(),
         given => given.flatten().into(),
     };
-    let wheel = read(&binding, &keymap.names())?;
-    for side in wheel.iter().flat_map(Wheel::sides).filter(|_| !call.is_person()) {
+    let wheel = parse_wheel(&binding, &keymap.names())?;
+    for side in wheel.iter().flat_map(Wheel::bindings).filter(|_| !call.is_person()) {
         // An agent may reuse a `when_locked` action that the config already has.
-        let mut configured = keymap.wheels.values().flat_map(Wheel::sides);
+        let mut configured = keymap.wheels.values().flat_map(Wheel::bindings);
         let is_configured = configured.any(|it| it.when_locked && it.action == side.action);
         let is_newly_unlocked = side.when_locked && !is_configured;
         if let Some(what) =
-            side.action.reserved_for_person().or(is_newly_unlocked.then_some(WHEN_LOCKED))
+            side.action.reserved_for_person().or(is_newly_unlocked.then_some(WHEN_LOCKED_RULE))
         {
-            return Err(only_the_person_can(what));
+            return Err(person_only_error(what));
         }
     }
     if new.dry_run || call.options.dry_run {
@@ -55,12 +55,13 @@ async fn set_wheel_binding(
     }
     let change = {
         let core = engine.lock();
-        let situation = core.machine.situation();
+        let situation = core.machine.resolver();
         let before = situation.wheel_on(situation.layer(), WHEEL);
-        let is_configured =
-            |new: &Wheel| situation.keymap.wheels.values().any(|it| it.sides().eq(new.sides()));
+        let is_configured = |new: &Wheel| {
+            situation.keymap.wheels.values().any(|it| it.bindings().eq(new.bindings()))
+        };
         let change =
-            Change::of_wheel("the wheel on every layer".to_owned(), before, wheel.as_ref());
+            KeymapChange::of_wheel("the wheel on every layer".to_owned(), before, wheel.as_ref());
         Some(change).filter(|it| it.needs_approval && !wheel.as_ref().is_some_and(is_configured))
     };
 
@@ -76,24 +77,24 @@ async fn set_wheel_binding(
         Some(change) => {
             let summary = "bind the wheel".to_owned();
             let content = change.lines().into();
-            Err(approvals.ask(ApprovalRequest { summary, content, is_private: false }, apply))
+            Err(approvals.request(ApprovalRequest { summary, content, is_private: false }, apply))
         }
     }
 }
 
-fn read(binding: &Value, names: &Names) -> OpResult<Option<Wheel>> {
+fn parse_wheel(binding: &Value, names: &KeymapNames) -> OpResult<Option<Wheel>> {
     if binding.is_null() {
         return Ok(None);
     }
     check_size("binding", binding)?;
-    let wheel = Wheel::read(&Node::root(binding), names).map_err(|mistake| {
-        let place: String = mistake.path.iter().map(Step::to_string).collect();
+    let wheel = Wheel::read(&ValueNode::root(binding), names).map_err(|mistake| {
+        let place: String = mistake.path.iter().map(PathSegment::to_string).collect();
         OpError::invalid(
             &format!("binding{place}"),
             format!("{}; {}", mistake.message, mistake.hint),
         )
     })?;
-    let refusal = wheel.sides().find_map(|side| unsupported(&side.action));
+    let refusal = wheel.bindings().find_map(|side| unsupported_reason(&side.action));
     refusal.map_or(Ok(Some(wheel)), |reason| Err(OpError::invalid("binding", reason)))
 }
 

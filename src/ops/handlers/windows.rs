@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use super::targets::{maybe_window, window_or_front};
+use super::targets::{parse_optional_window, window_or_front};
 use super::*;
-use crate::desktop::{Awaited, Reading, WholeLooks};
+use crate::desktop::{ControlsQuery, FullReadThrottle, WaitCondition};
 
 handlers! {
     ListWindows => list_windows,
@@ -19,34 +19,34 @@ async fn list_windows(
     desktop: Desktop,
     ListWindowsParams { matching }: ListWindowsParams,
 ) -> OpResult<WindowList> {
-    Ok(WindowList { windows: desktop.look(move |desk| desk.windows(matching.as_deref())).await? })
+    Ok(WindowList { windows: desktop.read(move |desk| desk.windows(matching.as_deref())).await? })
 }
 
 async fn get_window(desktop: Desktop, one: WhichWindow) -> OpResult<WindowInfo> {
     let which = window_or_front(one.window)?;
-    Ok(desktop.look(move |desk| desk.state(&which, None, None)).await?.window)
+    Ok(desktop.read(move |desk| desk.inspect_window(&which, None, None)).await?.window)
 }
 
 async fn get_window_state(
-    call: Call,
+    call: CallContext,
     desktop: Desktop,
     params: WindowStateParams,
 ) -> OpResult<WindowState> {
     let which = window_or_front(params.one.window)?;
-    let finish = params.image.finish();
-    let reading = Reading {
-        looker: call.caller.id.clone(),
-        filter: params.filter.filter(params.hidden)?,
+    let finish = params.image.encode_options();
+    let reading = ControlsQuery {
+        caller_key: call.caller.id.clone(),
+        filter: params.filter.into_filter(params.hidden)?,
         limit: params.max_elements,
         changes_only: params.changes_only,
-        afresh: params.fresh,
-        in_detail: params.detail,
+        full_read: params.fresh,
+        with_details: params.detail,
     };
     let reading = params.tree.then_some(reading);
     let finish = params.screenshot.then_some(finish);
-    let state = desktop.look(move |desk| desk.state(&which, reading, finish)).await?;
+    let state = desktop.read(move |desk| desk.inspect_window(&which, reading, finish)).await?;
     let (controls, no_tree) = split_result(state.controls);
-    let (shot, no_screenshot) = split_result(state.shot);
+    let (shot, no_screenshot) = split_result(state.screenshot);
     let screenshot = shot.zip(finish).map(|(shot, finish)| Screenshot::new(shot, finish.format));
     Ok(WindowState { window: state.window, controls, no_tree, screenshot, no_screenshot })
 }
@@ -58,33 +58,36 @@ fn split_result<T>(part: Option<Result<T, impl ToString>>) -> (Option<T>, Option
     }
 }
 
-async fn get_text(desktop: Desktop, params: TextParams) -> OpResult<Page> {
+async fn get_text(desktop: Desktop, params: TextParams) -> OpResult<TextPage> {
     let TextParams { one, element, offset, max_chars } = params;
-    let window = maybe_window(one.window)?;
-    Ok(desktop.look(move |desk| desk.text(window, element, offset as usize, max_chars)).await?)
+    let window = parse_optional_window(one.window)?;
+    Ok(desktop
+        .read(move |desk| desk.read_text_page(window, element, offset as usize, max_chars))
+        .await?)
 }
 
-async fn find_target(desktop: Desktop, described: TargetParams) -> OpResult<TargetMatches> {
-    let targets = described.targets()?;
-    let which = window_or_front(described.window)?;
-    let (window, targets) = desktop.look_long(move |desk| desk.find(&which, &targets)).await?;
+async fn find_target(desktop: Desktop, params: TargetParams) -> OpResult<TargetMatches> {
+    let targets = params.targets()?;
+    let which = window_or_front(params.window)?;
+    let (window, targets) =
+        desktop.read_with_vision(move |desk| desk.find(&which, &targets)).await?;
     Ok(TargetMatches { targets, window })
 }
 
-async fn wait_for(desktop: Desktop, wanted: WaitForParams) -> OpResult<Sighting> {
-    let awaited = wanted.awaited()?;
+async fn wait_for(desktop: Desktop, params: WaitForParams) -> OpResult<Observation> {
+    let awaited = params.into_condition()?;
     let began = Instant::now();
-    let mut looks = WholeLooks::default();
+    let mut looks = FullReadThrottle::default();
     loop {
         let this = awaited.clone();
-        let left = awaited.limit.saturating_sub(began.elapsed());
+        let left = awaited.timeout.saturating_sub(began.elapsed());
         let whole = looks.is_due(Instant::now(), left);
-        match desktop.look(move |desk| desk.sight(&this, whole)).await? {
+        match desktop.read(move |desk| desk.check_condition(&this, whole)).await? {
             Ok(sighting) => return Ok(sighting),
-            Err(trouble) if whole && began.elapsed() >= awaited.limit => {
-                return Err(awaited.timed_out(trouble).into());
+            Err(trouble) if whole && began.elapsed() >= awaited.timeout => {
+                return Err(awaited.timeout_error(trouble).into());
             }
-            Err(_) => tokio::time::sleep(Awaited::LOOK_EVERY).await,
+            Err(_) => tokio::time::sleep(WaitCondition::POLL_INTERVAL).await,
         }
     }
 }

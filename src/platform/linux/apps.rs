@@ -1,47 +1,47 @@
 //! The environment that apps are launched with, and process information from `/proc`.
 
 /// Without these, browsers, Electron and Qt show no controls unless a screen reader is running.
-pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 4] = [
+pub const ACCESSIBILITY_ENV: [(&str, &str); 4] = [
     ("ACCESSIBILITY_ENABLED", "1"),
     ("GNOME_ACCESSIBILITY", "1"),
     ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
     ("NO_AT_BRIDGE", "0"),
 ];
 
-pub fn is_in_group(pid: u32, leader: u32) -> bool {
+pub fn is_in_process_group(pid: u32, leader: u32) -> bool {
     // `getpgid` cannot report a group that was created outside our container.
-    status_of(pid).is_some_and(|status| status.group == leader)
+    process_stat(pid).is_some_and(|status| status.group == leader)
 }
 
 pub fn executable_of(pid: u32) -> Option<String> {
     Some(std::fs::read_link(format!("/proc/{pid}/exe")).ok()?.to_string_lossy().into_owned())
 }
 
-struct Status {
+struct ProcessStat {
     name: String,
     /// The state letter in `/proc/PID/stat`, such as `Z` for a zombie.
     state: char,
     group: u32,
 }
 
-fn status_of(pid: u32) -> Option<Status> {
+fn process_stat(pid: u32) -> Option<ProcessStat> {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
     let state = rest.chars().next()?;
     let group = rest.split(' ').nth(2)?.parse().ok()?;
-    Some(Status { name: name.to_owned(), state, group })
+    Some(ProcessStat { name: name.to_owned(), state, group })
 }
 
 /// The names of running processes, which the kernel cuts to 15 bytes. Skips zombies.
-pub fn program_names() -> std::io::Result<Vec<String>> {
+pub fn running_program_names() -> std::io::Result<Vec<String>> {
     let entries = std::fs::read_dir("/proc")?.flatten();
-    let all = entries.filter_map(|it| status_of(it.file_name().to_str()?.parse().ok()?));
+    let all = entries.filter_map(|it| process_stat(it.file_name().to_str()?.parse().ok()?));
     Ok(all.filter(|it| it.state != 'Z').map(|it| it.name).collect())
 }
 
 /// Whether the process is stopped by a signal or a debugger.
 pub fn is_stopped(pid: u32) -> bool {
-    status_of(pid).is_some_and(|status| status.state == 'T')
+    process_stat(pid).is_some_and(|status| status.state == 'T')
 }
 
 /// Whether the process awaits input: a thread is in `poll`, and none runs, sleeps or is stopped.

@@ -11,29 +11,29 @@ use zbus::message::{Flags, Type as MessageType};
 use zbus::zvariant::{DynamicType, OwnedValue, Type};
 use zbus::{Connection, Message, MessageStream};
 
+use super::env_var;
 use super::local_runtime::LocalRuntime;
-use super::variable;
 use crate::logging::LogError;
 
-const CALLS_AT_ONCE: usize = 1024;
-const MAX_LOGGED: usize = 256;
-pub const DAEMON: &str = "org.freedesktop.DBus/org/freedesktop/DBus";
+const MAX_CALLS_IN_FLIGHT: usize = 1024;
+const MAX_LOGGED_ERRORS: usize = 256;
+pub const BUS_DAEMON: &str = "org.freedesktop.DBus/org/freedesktop/DBus";
 
 pub struct Bus {
     connection: Connection,
     incoming: MessageStream,
-    patience: Duration,
+    timeout: Duration,
     /// The methods and errors that have been logged.
     logged: HashSet<[String; 2]>,
     runtime: LocalRuntime,
 }
 
 /// `None` if a name in it is invalid, which counts as a failed call.
-pub type Call = Option<Message>;
+pub type BusCall = Option<Message>;
 
 /// Holds `None` if no reply came.
 #[derive(Default)]
-pub struct Answer(Option<Message>);
+pub struct BusReply(Option<Message>);
 
 /// `object` is a bus name immediately followed by a path.
 pub fn call(
@@ -41,7 +41,7 @@ pub fn call(
     interface: &str,
     member: &str,
     arguments: &(impl Serialize + DynamicType),
-) -> Call {
+) -> BusCall {
     let (owner, path) = object.split_at(object.find('/')?);
     let message = Message::method_call(path, member).ok()?.destination(owner).ok()?;
     let may_start = owner.starts_with("org.a11y.");
@@ -49,11 +49,11 @@ pub fn call(
     message.interface(interface).ok()?.build(arguments).ok()
 }
 
-pub fn get(object: &str, interface: &str, property: &str) -> Call {
+pub fn get_property(object: &str, interface: &str, property: &str) -> BusCall {
     call(object, "org.freedesktop.DBus.Properties", "Get", &(interface, property))
 }
 
-impl Answer {
+impl BusReply {
     pub fn is_error(&self) -> bool {
         self.0.as_ref().is_none_or(|answer| answer.message_type() == MessageType::Error)
     }
@@ -73,51 +73,52 @@ impl Answer {
 
 /// Uses only the environment, so that a sandboxed daemon stays in its sandbox.
 pub fn session_address() -> zbus::Result<String> {
-    let usual = || Some(format!("unix:path={}/bus", variable("XDG_RUNTIME_DIR")?));
+    let usual = || Some(format!("unix:path={}/bus", env_var("XDG_RUNTIME_DIR")?));
     let unset = || zbus::Error::Failure("DBUS_SESSION_BUS_ADDRESS is not set".to_owned());
-    variable("DBUS_SESSION_BUS_ADDRESS").or_else(usual).ok_or_else(unset)
+    env_var("DBUS_SESSION_BUS_ADDRESS").or_else(usual).ok_or_else(unset)
 }
 
 pub fn connect(runtime: &LocalRuntime, address: &str, limit: Duration) -> zbus::Result<Connection> {
-    let builder = zbus::connection::Builder::address(address)?.max_queued(CALLS_AT_ONCE);
-    runtime.wait(limit, builder.build()).ok_or_else(silence)?
+    let builder = zbus::connection::Builder::address(address)?.max_queued(MAX_CALLS_IN_FLIGHT);
+    runtime.block_on_timeout(limit, builder.build()).ok_or_else(timeout_error)?
 }
 
 impl Bus {
-    pub fn session(patience: Duration) -> zbus::Result<Bus> {
-        Bus::connect(&session_address()?, patience)
+    pub fn session(timeout: Duration) -> zbus::Result<Bus> {
+        Bus::connect(&session_address()?, timeout)
     }
 
-    pub fn connect(address: &str, patience: Duration) -> zbus::Result<Bus> {
+    pub fn connect(address: &str, timeout: Duration) -> zbus::Result<Bus> {
         let runtime = LocalRuntime::new()?;
-        let connection = connect(&runtime, address, patience)?;
+        let connection = connect(&runtime, address, timeout)?;
         let incoming = MessageStream::from(&connection);
-        Ok(Bus { connection, incoming, patience, logged: HashSet::new(), runtime })
+        Ok(Bus { connection, incoming, timeout: timeout, logged: HashSet::new(), runtime })
     }
 
-    pub fn ask(&mut self, call: Call) -> zbus::Result<Answer> {
-        Ok(self.ask_all(&[call], |_| {})?.remove(0))
+    pub fn request(&mut self, call: BusCall) -> zbus::Result<BusReply> {
+        Ok(self.request_all(&[call], |_| {})?.remove(0))
     }
 
     /// Returns the replies in order. Signals that arrive before the last reply go to `on_signal`.
-    pub fn ask_all(
+    pub fn request_all(
         &mut self,
-        calls: &[Call],
-        hear: impl FnMut(&Message),
-    ) -> zbus::Result<Vec<Answer>> {
-        let mut answers: Vec<Answer> = calls.iter().map(|_| Answer::default()).collect();
-        self.gather(calls, self.patience, &mut answers, hear).map(|()| answers)
+        calls: &[BusCall],
+        on_signal: impl FnMut(&Message),
+    ) -> zbus::Result<Vec<BusReply>> {
+        let mut answers: Vec<BusReply> = calls.iter().map(|_| BusReply::default()).collect();
+        self.send_and_collect(calls, self.timeout, &mut answers, on_signal).map(|()| answers)
     }
 
     /// Like `request_all`, but a timeout fails only the calls that are still unanswered.
-    pub fn ask_some(
+    pub fn request_all_partial(
         &mut self,
-        calls: &[Call],
-        patience: Duration,
-        hear: impl FnMut(&Message),
-    ) -> Vec<Answer> {
-        let mut answers: Vec<Answer> = calls.iter().map(|_| Answer::default()).collect();
-        self.gather(calls, patience, &mut answers, hear).log_err("a D-Bus round trip");
+        calls: &[BusCall],
+        timeout: Duration,
+        on_signal: impl FnMut(&Message),
+    ) -> Vec<BusReply> {
+        let mut answers: Vec<BusReply> = calls.iter().map(|_| BusReply::default()).collect();
+        self.send_and_collect(calls, timeout, &mut answers, on_signal)
+            .log_err("a D-Bus round trip");
         answers
     }
 
@@ -125,41 +126,44 @@ impl Bus {
     pub fn next_signal(&mut self, within: Duration) -> zbus::Result<Option<Message>> {
         let next = async {
             loop {
-                let message = self.incoming.next().await.ok_or_else(silence)??;
+                let message = self.incoming.next().await.ok_or_else(timeout_error)??;
                 if message.message_type() == MessageType::Signal {
                     return Ok(message);
                 }
             }
         };
-        self.runtime.wait(within, next).transpose()
+        self.runtime.block_on_timeout(within, next).transpose()
     }
 
     /// Logs each kind of error once per connection, since a tree's nodes fail by the thousand.
-    fn log_errors(&mut self, calls: &[Call], answers: &[Answer]) {
+    fn log_errors(&mut self, calls: &[BusCall], answers: &[BusReply]) {
         for (call, answer) in calls.iter().zip(answers) {
             let Some((error, call)) = answer.error_name().zip(call.as_ref()) else { continue };
             let method = call.header().member().map(ToString::to_string).unwrap_or_default();
-            if self.logged.len() < MAX_LOGGED && self.logged.insert([method.clone(), error.clone()])
+            if self.logged.len() < MAX_LOGGED_ERRORS
+                && self.logged.insert([method.clone(), error.clone()])
             {
                 tracing::debug!(method, error, "a D-Bus call failed");
             }
         }
     }
 
-    fn gather(
+    fn send_and_collect(
         &mut self,
-        calls: &[Call],
-        patience: Duration,
-        answers: &mut [Answer],
-        mut hear: impl FnMut(&Message),
+        calls: &[BusCall],
+        timeout: Duration,
+        answers: &mut [BusReply],
+        mut on_signal: impl FnMut(&Message),
     ) -> zbus::Result<()> {
         let Bus { connection, incoming, runtime, .. } = self;
 
-        for (calls, answers) in calls.chunks(CALLS_AT_ONCE).zip(answers.chunks_mut(CALLS_AT_ONCE)) {
-            let serial = |(index, call): (usize, &Call)| {
+        for (calls, answers) in
+            calls.chunks(MAX_CALLS_IN_FLIGHT).zip(answers.chunks_mut(MAX_CALLS_IN_FLIGHT))
+        {
+            let serial = |(index, call): (usize, &BusCall)| {
                 Some((call.as_ref()?.primary_header().serial_num(), index))
             };
-            let mut open: HashMap<_, _> = calls.iter().enumerate().filter_map(serial).collect();
+            let mut pending: HashMap<_, _> = calls.iter().enumerate().filter_map(serial).collect();
             let sending = async {
                 for call in calls.iter().flatten() {
                     connection.send(call).await?;
@@ -168,18 +172,18 @@ impl Bus {
             };
             let receiving = async {
                 // Only a reply extends the deadline: a hung app's last signals prove nothing.
-                let mut due = Instant::now() + patience;
-                while !open.is_empty() {
-                    let next = tokio::time::timeout_at(due.into(), incoming.next()).await;
-                    let message = next.ok().flatten().ok_or_else(silence)??;
+                let mut deadline = Instant::now() + timeout;
+                while !pending.is_empty() {
+                    let next = tokio::time::timeout_at(deadline.into(), incoming.next()).await;
+                    let message = next.ok().flatten().ok_or_else(timeout_error)??;
                     let kind = message.message_type();
                     if kind == MessageType::Signal {
-                        hear(&message);
+                        on_signal(&message);
                     } else if let Some(index) =
-                        message.header().reply_serial().and_then(|serial| open.remove(&serial))
+                        message.header().reply_serial().and_then(|serial| pending.remove(&serial))
                     {
-                        answers[index] = Answer(Some(message));
-                        due = Instant::now() + patience;
+                        answers[index] = BusReply(Some(message));
+                        deadline = Instant::now() + timeout;
                     }
                 }
                 zbus::Result::Ok(())
@@ -191,6 +195,6 @@ impl Bus {
     }
 }
 
-fn silence() -> zbus::Error {
+fn timeout_error() -> zbus::Error {
     zbus::Error::Failure("no answer came in time".to_owned())
 }

@@ -6,31 +6,34 @@ use freedesktop_desktop_entry::{
     DesktopEntry, Iter, current_desktop, default_paths, get_languages_from_env,
 };
 
-use crate::platform::{App, FileSlot};
+use crate::platform::{FileArgSlot, InstalledApp};
 
-pub fn installed_apps() -> Vec<App> {
+pub fn installed_apps() -> Vec<InstalledApp> {
     let languages = get_languages_from_env();
     let mut seen = HashSet::new();
     let desktops = current_desktop().unwrap_or_default();
     // The user's own folder comes first, and an entry there hides the system's.
     let entries = Iter::new(default_paths()).entries(Some(&languages));
     let entries = entries.filter(|entry| seen.insert(entry.id().to_owned()));
-    entries.filter(|it| is_offered(it, &desktops)).filter_map(|it| app(&it, &languages)).collect()
+    entries
+        .filter(|it| should_list(it, &desktops))
+        .filter_map(|it| parse_app(&it, &languages))
+        .collect()
 }
 
-fn is_offered(entry: &DesktopEntry, desktops: &[String]) -> bool {
-    let names_ours = |names: Vec<&str>| {
+fn should_list(entry: &DesktopEntry, desktops: &[String]) -> bool {
+    let includes_current_desktop = |names: Vec<&str>| {
         names.iter().any(|name| desktops.iter().any(|ours| ours.eq_ignore_ascii_case(name)))
     };
     entry.type_().is_none_or(|kind| kind.trim() == "Application")
         && !(entry.hidden() || entry.no_display() || entry.terminal())
         && entry.try_exec().is_none_or(|program| which::which(program.trim()).is_ok())
-        && (desktops.is_empty() || entry.only_show_in().is_none_or(names_ours))
-        && !entry.not_show_in().is_some_and(names_ours)
+        && (desktops.is_empty() || entry.only_show_in().is_none_or(includes_current_desktop))
+        && !entry.not_show_in().is_some_and(includes_current_desktop)
 }
 
 /// Expands `Exec` here, since the library does not handle `%%`, `%i` or a code inside a word.
-fn app(entry: &DesktopEntry, languages: &[String]) -> Option<App> {
+fn parse_app(entry: &DesktopEntry, languages: &[String]) -> Option<InstalledApp> {
     let name = entry.name(languages)?.trim().to_owned();
     let mut command = Vec::new();
     let mut file_slot = None;
@@ -48,7 +51,7 @@ fn app(entry: &DesktopEntry, languages: &[String]) -> Option<App> {
                 }
                 (_, Some('f' | 'F' | 'u' | 'U')) => {
                     let within = (word.len() > 2).then_some(expanded.len());
-                    file_slot = Some(FileSlot { word: command.len(), within });
+                    file_slot = Some(FileArgSlot { arg_index: command.len(), byte_offset: within });
                 }
                 // The specification says to remove deprecated codes.
                 (_, Some('i' | 'd' | 'D' | 'n' | 'N' | 'v' | 'm')) => {}
@@ -57,13 +60,13 @@ fn app(entry: &DesktopEntry, languages: &[String]) -> Option<App> {
         }
         command.extend((!expanded.is_empty() || word.is_empty()).then_some(expanded));
     }
-    Some(App {
+    Some(InstalledApp {
         id: entry.id().to_owned(),
         name,
         command: Some(command).filter(|command| !command.is_empty())?,
         window_class: entry.startup_wm_class().map(|class| class.trim().to_owned()),
-        folder: entry.path().map(str::trim).filter(|path| !path.is_empty()).map(Into::into),
-        file_slot,
+        working_dir: entry.path().map(str::trim).filter(|path| !path.is_empty()).map(Into::into),
+        file_arg_slot: file_slot,
     })
 }
 
@@ -76,7 +79,7 @@ mod tests {
             format!("[Desktop Entry]\nType=Application\nName=My App\nIcon=pen\nExec={exec}\n");
         let entry = DesktopEntry::from_str("/apps/my.desktop", &text, None::<&[&str]>).unwrap();
         let files = files.iter().map(|file| file.to_string()).collect();
-        app(&entry, &[]).unwrap().opening(files).command
+        parse_app(&entry, &[]).unwrap().with_files(files).command
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use rustix::time::{ClockId, clock_gettime};
 
-use super::variable;
+use super::env_var;
 
 const F_SETSIG: i32 = 10;
 
@@ -27,7 +27,7 @@ pub fn is_being_written(path: &Path) -> bool {
 pub fn login_time() -> Option<SystemTime> {
     let user = rustix::process::getuid().as_raw();
     let uptime = Duration::from_secs(clock_gettime(ClockId::Boottime).tv_sec as u64 + 1);
-    let folder = variable("XDG_RUNTIME_DIR").unwrap_or(format!("/run/user/{user}"));
+    let folder = env_var("XDG_RUNTIME_DIR").unwrap_or(format!("/run/user/{user}"));
     let made = std::fs::metadata(folder).and_then(|folder| folder.created()).ok();
     let sessions = std::fs::read_dir("/run/systemd/sessions").into_iter().flatten().flatten();
     let logins = sessions.filter(|it| it.path().is_file()).filter_map(|session| {

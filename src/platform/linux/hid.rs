@@ -26,7 +26,7 @@ pub fn hid_error_kind(_message: &str) -> ErrorKind {
 }
 
 /// Whether a program took the interface through libusb, which leaves no hidraw node to find.
-pub fn hid_is_taken(vendor: u16, product: u16, interface: i32) -> bool {
+pub fn hid_is_claimed_by_libusb(vendor: u16, product: u16, interface: i32) -> bool {
     let wanted = format!("usb:v{vendor:04X}p{product:04X}");
     let is_taken = |folder: &Path| {
         fs::read_link(folder.join("driver")).is_ok_and(|driver| driver.ends_with("usbfs"))

@@ -5,21 +5,21 @@ use std::time::Duration;
 use zbus::Error;
 use zbus::zvariant::{Structure, Value};
 
-use super::bus::{Bus, call, get};
-use super::variable;
+use super::bus::{Bus, call, get_property};
+use super::env_var;
 use crate::logging::LogError;
 use crate::platform::{InputError, InputResult};
 
-const ANSWER_WITHIN: Duration = Duration::from_secs(2);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(2);
 const IBUS: &str = "org.freedesktop.IBus";
 /// IBus engines observed to pass a Unicode keysym through unchanged when it is on a spare keycode.
 /// The ibus-table engines convert it.
-const PASSING: [&str; 5] = ["hangul", "libpinyin", "mozc", "m17n:", "Unikey"];
-const FCITX_IS_ON: i32 = 2;
+const UNICODE_PASSTHROUGH_ENGINES: [&str; 5] = ["hangul", "libpinyin", "mozc", "m17n:", "Unikey"];
+const FCITX_STATE_ACTIVE: i32 = 2;
 
 pub struct InputMethod {
     pub name: String,
-    pub passes_unicode_symbols: bool,
+    pub passes_unicode_keysyms: bool,
 }
 
 pub fn active() -> InputResult<Option<InputMethod>> {
@@ -30,10 +30,12 @@ pub fn active() -> InputResult<Option<InputMethod>> {
         ))
     };
     let ibus = ibus_engine(&display).map_err(unknown)?.map(|name| InputMethod {
-        passes_unicode_symbols: PASSING.iter().any(|start| name.starts_with(start)),
+        passes_unicode_keysyms: UNICODE_PASSTHROUGH_ENGINES
+            .iter()
+            .any(|start| name.starts_with(start)),
         name,
     });
-    let fcitx = || InputMethod { name: "Fcitx".to_owned(), passes_unicode_symbols: false };
+    let fcitx = || InputMethod { name: "Fcitx".to_owned(), passes_unicode_keysyms: false };
     Ok(is_fcitx_on().map_err(unknown)?.then(fcitx).or(ibus))
 }
 
@@ -44,8 +46,8 @@ pub fn check_no_input_method() -> InputResult {
 
 /// The display's name, in the form that ends the name of IBus's address file.
 fn display_name() -> Option<String> {
-    variable("WAYLAND_DISPLAY")
-        .or_else(|| Some(variable("DISPLAY")?.rsplit(':').next()?.split('.').next()?.to_owned()))
+    env_var("WAYLAND_DISPLAY")
+        .or_else(|| Some(env_var("DISPLAY")?.rsplit(':').next()?.split('.').next()?.to_owned()))
 }
 
 /// A setting's values, from the environment and then from IBus's address files for this display.
@@ -58,7 +60,7 @@ fn ibus_setting(display: &str, name: &str) -> Vec<String> {
         let text = std::fs::read_to_string(file.path()).ok()?;
         text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')).map(str::to_owned)
     });
-    variable(name).into_iter().chain(values).collect()
+    env_var(name).into_iter().chain(values).collect()
 }
 
 /// The pids of the IBus daemon and its engines. Empty if IBus is not running.
@@ -76,7 +78,7 @@ pub fn ibus_processes() -> Vec<u32> {
 /// The name of the active IBus engine, or `None` for a plain keyboard layout.
 fn ibus_engine(display: &str) -> zbus::Result<Option<String>> {
     for address in ibus_setting(display, "IBUS_ADDRESS") {
-        let mut bus = match Bus::connect(&address, ANSWER_WITHIN) {
+        let mut bus = match Bus::connect(&address, REPLY_TIMEOUT) {
             // The file may be left from a dead daemon, and Fcitx writes an invalid address there.
             Err(error @ (Error::InputOutput(_) | Error::Connection(..) | Error::Address(_))) => {
                 tracing::debug!(%error, "skipping an IBus address");
@@ -84,7 +86,11 @@ fn ibus_engine(display: &str) -> zbus::Result<Option<String>> {
             }
             connected => connected?,
         };
-        let answer = bus.ask(get(&format!("{IBUS}/org/freedesktop/IBus"), IBUS, "GlobalEngine"))?;
+        let answer = bus.request(get_property(
+            &format!("{IBUS}/org/freedesktop/IBus"),
+            IBUS,
+            "GlobalEngine",
+        ))?;
         if let Some(error) = answer.error_name() {
             tracing::debug!(%error, "IBus reports no engine");
         }
@@ -100,16 +106,16 @@ fn ibus_engine(display: &str) -> zbus::Result<Option<String>> {
 }
 
 fn is_fcitx_on() -> zbus::Result<bool> {
-    let bus = Bus::session(ANSWER_WITHIN).log_err("connecting to the session bus for Fcitx");
+    let bus = Bus::session(REPLY_TIMEOUT).log_err("connecting to the session bus for Fcitx");
     let Some(mut bus) = bus else { return Ok(false) };
     let calls = [
         call("org.fcitx.Fcitx5/controller", "org.fcitx.Fcitx.Controller1", "State", &()),
         call("org.fcitx.Fcitx/inputmethod", "org.fcitx.Fcitx.InputMethod", "GetCurrentState", &()),
     ];
-    let states = bus.ask_all(&calls, |_| {})?;
+    let states = bus.request_all(&calls, |_| {})?;
     if states.iter().all(|state| state.is_error()) {
         let errors: Vec<_> = states.iter().filter_map(|state| state.error_name()).collect();
         tracing::debug!(?errors, "Fcitx reports no state, and counts as off");
     }
-    Ok(states.iter().any(|state| state.read() == Some(FCITX_IS_ON)))
+    Ok(states.iter().any(|state| state.read() == Some(FCITX_STATE_ACTIVE)))
 }

@@ -20,7 +20,11 @@ impl LocalRuntime {
     }
 
     /// Returns `None` if `future` is not ready within `limit`, which may be zero.
-    pub fn wait<T>(&self, limit: Duration, future: impl Future<Output = T>) -> Option<T> {
+    pub fn block_on_timeout<T>(
+        &self,
+        limit: Duration,
+        future: impl Future<Output = T>,
+    ) -> Option<T> {
         self.block_on(async {
             // A task reads the socket, and has to run even if there is no time to wait.
             for _ in 0..2 {

@@ -15,7 +15,7 @@ mod x11;
 use std::env;
 use std::path::Path;
 
-pub use apps::{ACCESSIBLE_ENVIRONMENT, is_in_group, program_names};
+pub use apps::{ACCESSIBILITY_ENV, is_in_process_group, running_program_names};
 pub use atspi::{count_accessible_apps, open_elements};
 pub use desktop_entries::installed_apps;
 pub use files::{is_being_written, login_time};
@@ -23,79 +23,80 @@ pub use hid::*;
 pub use input_method::check_no_input_method;
 pub use lock::ScreenLock;
 
-pub use super::plain::*;
+pub use super::defaults::*;
 pub use super::unix::*;
-use super::{Injector, InputError, InputResult, NextEscape, Screen};
+use super::{EscapeListener, Injector, InputError, InputResult, Screen};
 use crate::logging::LogError;
 use crate::program::Program;
 
 pub const APPLESCRIPT_RUNNER: Option<&str> = None;
 pub const SERIAL_DENIED_REMEDY: &str = HID_DENIED_REMEDY;
 
-fn variable(name: &str) -> Option<String> {
+fn env_var(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-enum Session {
+enum SessionType {
     Wayland,
     X11,
     None,
 }
 
 /// Under Wayland, DISPLAY is XWayland, which reaches only some of the windows.
-fn session() -> Session {
-    match (variable("WAYLAND_DISPLAY"), variable("DISPLAY")) {
-        (Some(_), _) => Session::Wayland,
-        (None, Some(_)) => Session::X11,
-        (None, None) => Session::None,
+fn session_type() -> SessionType {
+    match (env_var("WAYLAND_DISPLAY"), env_var("DISPLAY")) {
+        (Some(_), _) => SessionType::Wayland,
+        (None, Some(_)) => SessionType::X11,
+        (None, None) => SessionType::None,
     }
 }
 
 /// `grant_file` keeps the person's yes to the portal from one run to the next.
 pub fn open_injector(grant_file: &Path) -> InputResult<Box<dyn Injector>> {
-    Ok(Box::new(atspi::AroundWriter::new(open_keyboard_and_mouse(grant_file)?)))
+    Ok(Box::new(atspi::LibreOfficeInjector::new(open_keyboard_and_mouse(grant_file)?)))
 }
 
 fn open_keyboard_and_mouse(grant_file: &Path) -> InputResult<Box<dyn Injector>> {
-    match session() {
-        Session::X11 => return Ok(Box::new(x11::Xtest::connect()?)),
-        Session::Wayland => {
-            if let Some(devices) = wayland::Link::connect()
+    match session_type() {
+        SessionType::X11 => return Ok(Box::new(x11::XtestInjector::connect()?)),
+        SessionType::Wayland => {
+            if let Some(devices) = wayland::WaylandClient::connect()
                 .log_err("connecting to Wayland")
-                .and_then(wayland::Virtual::create)
+                .and_then(wayland::WaylandInjector::create)
             {
                 return Ok(Box::new(devices?));
-            } else if let Some(remote) = portal::Remote::open(grant_file) {
+            } else if let Some(remote) = portal::PortalInjector::open(grant_file) {
                 return Ok(Box::new(remote?));
             }
         }
-        Session::None => {}
+        SessionType::None => {}
     }
     tracing::debug!("the desktop offers no way to inject input; trying uinput");
-    Ok(Box::new(uinput::Uinput::create()?))
+    Ok(Box::new(uinput::UinputInjector::create()?))
 }
 
 pub fn open_screen() -> InputResult<Box<dyn Screen>> {
     let message = "the screen and the pointer can be read only in an X11 or Wayland session, and \
                    the daemon was not started in one; start it from the desktop";
-    match session() {
-        Session::X11 => Ok(Box::new(x11::XScreen::connect()?)),
-        Session::Wayland => Ok(Box::new(wayland::WaylandScreen::connect()?)),
-        Session::None => Err(InputError::Unavailable(message.to_owned())),
+    match session_type() {
+        SessionType::X11 => Ok(Box::new(x11::XScreen::connect()?)),
+        SessionType::Wayland => Ok(Box::new(wayland::WaylandScreen::connect()?)),
+        SessionType::None => Err(InputError::Unavailable(message.to_owned())),
     }
 }
 
-pub fn watch_escape() -> InputResult<NextEscape> {
-    match session() {
-        Session::X11 => Ok(Box::new(x11::watch_escape()?)),
+pub fn watch_escape() -> InputResult<EscapeListener> {
+    match session_type() {
+        SessionType::X11 => Ok(Box::new(x11::watch_escape()?)),
         _ => Err(InputError::Unavailable("only X11 lets a program hear the keyboard".to_owned())),
     }
 }
 
 /// Whether opening the injector or taking a picture can put a question to the person.
 pub fn may_prompt() -> bool {
-    matches!(session(), Session::Wayland)
-        && wayland::Link::connect().is_ok_and(|link| wayland::Screencopy::bind(&link).is_none())
+    matches!(session_type(), SessionType::Wayland)
+        && wayland::WaylandClient::connect()
+            .is_ok_and(|link| wayland::Screencopy::bind(&link).is_none())
 }
 
 pub fn self_test_editor(file: &Path) -> Option<Vec<String>> {
@@ -109,15 +110,16 @@ pub fn self_test_editor(file: &Path) -> Option<Vec<String>> {
 }
 
 /// For the calling thread and those that it starts, for good.
-pub fn give_way() {
+pub fn lower_thread_priority() {
     const NICENESS: i32 = 5;
     _ = rustix::process::nice(NICENESS);
 }
 
 /// As the compositor names it, or else with its variant: `us`, `de` or `us(dvorak)`.
 pub fn configured_layout() -> Option<String> {
-    let told = matches!(session(), Session::Wayland).then(wayland::layout_names);
-    if let Some(Ok(names)) = told
+    let from_compositor =
+        matches!(session_type(), SessionType::Wayland).then(wayland::layout_names);
+    if let Some(Ok(names)) = from_compositor
         && !names.is_empty()
     {
         return names.into_iter().find(|name| name != "English (US)").or(Some("us".to_owned()));
@@ -128,8 +130,8 @@ pub fn configured_layout() -> Option<String> {
         let value = settings.lines().find_map(|line| line.trim().strip_prefix(name))?;
         Some(value.trim_matches(['"', '\'']).to_owned()).filter(|value| !value.is_empty())
     };
-    let (layout, variant) = match variable("XKB_DEFAULT_LAYOUT") {
-        Some(layout) => (layout, variable("XKB_DEFAULT_VARIANT")),
+    let (layout, variant) = match env_var("XKB_DEFAULT_LAYOUT") {
+        Some(layout) => (layout, env_var("XKB_DEFAULT_VARIANT")),
         None => (setting("XKBLAYOUT=").or_else(|| setting("KEYMAP="))?, setting("XKBVARIANT=")),
     };
     Some(variant.map_or_else(|| layout.clone(), |variant| format!("{layout}({variant})")))
@@ -146,12 +148,12 @@ pub fn serial_interface_name(port: &str) -> Option<String> {
     std::fs::read_to_string(format!("/sys/class/tty/{name}/device/interface")).ok()
 }
 
-pub fn open_url(url: &str) -> Program {
+pub fn open_url_command(url: &str) -> Program {
     // xdg-open can stay for as long as the browser does.
     Program::new("xdg-open", vec![url.to_owned()]).detached()
 }
 
-pub fn notification(title: &str, body: &str) -> Option<Program> {
+pub fn notification_command(title: &str, body: &str) -> Option<Program> {
     // notify-send reads backslash escapes in the body, and the desktop reads markup.
     let body = body.replace('\\', "\\\\").replace('&', "&amp;").replace('<', "&lt;");
     let args = ["--app-name=padhelm", "--", title, &body.replace('>', "&gt;")];
@@ -162,7 +164,7 @@ pub fn notification(title: &str, body: &str) -> Option<Program> {
 mod tests {
     #[test]
     fn a_notification_body_stays_text() {
-        let program = super::notification("-t", r"<b>a&b\n").unwrap();
+        let program = super::notification_command("-t", r"<b>a&b\n").unwrap();
         assert_eq!(program.args[1..], ["--", "-t", r"&lt;b&gt;a&amp;b\\n"]);
     }
 }

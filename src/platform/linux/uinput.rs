@@ -12,20 +12,20 @@ use evdev::{AttributeSet, EventType, InputEvent, KeyCode, RelativeAxisCode as Ax
 use crate::geometry::Point;
 use crate::keys::{Button, Direction, Key};
 use crate::platform::{
-    Code, Injector, InputError, InputResult, Keyboard, Need, Presumed, Purpose, Stroke,
-    check_no_input_method, tapping,
+    FallbackLayout, Injector, InputCode, InputError, InputRequirement, InputResult, KeyPurpose,
+    KeyboardLayout, Stroke, check_no_input_method, tap_strokes,
 };
 
 /// Readers of an event device have a small buffer, and lose what overflows it.
 const TYPING_PAUSE: Duration = Duration::from_millis(2);
 
-pub struct Uinput {
+pub struct UinputInjector {
     device: VirtualDevice,
-    layout: Presumed,
+    layout: FallbackLayout,
 }
 
-impl Uinput {
-    pub fn create() -> InputResult<Uinput> {
+impl UinputInjector {
+    pub fn create() -> InputResult<UinputInjector> {
         let positions = Key::all().filter_map(Key::us_positions).flatten().map(KeyCode);
         let buttons = [KeyCode::BTN_LEFT, KeyCode::BTN_RIGHT, KeyCode::BTN_MIDDLE];
         let keys: AttributeSet<_> = positions.chain(buttons).collect();
@@ -36,7 +36,7 @@ impl Uinput {
         });
         let device = device.map_err(unavailable)?;
         tracing::debug!(back_end = "uinput", "created the virtual keyboard and mouse");
-        Ok(Uinput { device, layout: Presumed::from_settings() })
+        Ok(UinputInjector { device, layout: FallbackLayout::from_settings() })
     }
 
     fn emit(&mut self, kind: EventType, values: &[(u16, i32)]) -> InputResult {
@@ -44,23 +44,23 @@ impl Uinput {
         self.device.emit(&values.iter().map(event).collect::<Vec<_>>()).map_err(unavailable)
     }
 
-    fn codes(&self, key: Key) -> InputResult<Vec<Code>> {
-        let positions = self.layout.positions(key, Purpose::Text).ok_or_else(|| {
-            let lack = self.layout.lack();
+    fn codes(&self, key: Key) -> InputResult<Vec<InputCode>> {
+        let positions = self.layout.positions(key, KeyPurpose::Text).ok_or_else(|| {
+            let lack = self.layout.missing_key_reason();
             InputError::Refused(format!(
                 "uinput cannot type characters like `{key}`: {lack}; X11 can"
             ))
         })?;
-        Ok(Code::reaching(key, &positions))
+        Ok(InputCode::for_key(key, &positions))
     }
 }
 
-pub fn evdev_code(code: Code) -> u16 {
+pub fn evdev_code(code: InputCode) -> u16 {
     match code {
-        Code::Key(number) | Code::Modifier(number) => number,
-        Code::Button(Button::Left) => KeyCode::BTN_LEFT.0,
-        Code::Button(Button::Right) => KeyCode::BTN_RIGHT.0,
-        Code::Button(Button::Middle) => KeyCode::BTN_MIDDLE.0,
+        InputCode::Key(number) | InputCode::Modifier(number) => number,
+        InputCode::Button(Button::Left) => KeyCode::BTN_LEFT.0,
+        InputCode::Button(Button::Right) => KeyCode::BTN_RIGHT.0,
+        InputCode::Button(Button::Middle) => KeyCode::BTN_MIDDLE.0,
     }
 }
 
@@ -71,25 +71,27 @@ fn unavailable(error: io::Error) -> InputError {
     ))
 }
 
-impl Injector for Uinput {
+impl Injector for UinputInjector {
     fn name(&self) -> &'static str {
         "uinput"
     }
 
-    fn check(&mut self, need: &Need) -> InputResult {
+    fn check(&mut self, need: &InputRequirement) -> InputResult {
         match need {
-            Need::Keys(keys) => self.resolve(keys).map(drop),
-            Need::Text(text) => {
+            InputRequirement::Keys(keys) => self.resolve(keys).map(drop),
+            InputRequirement::Text(text) => {
                 tracing::debug!(back_end = "uinput", "text is typed by US key positions");
-                self.layout = Presumed::from_settings();
-                text.chars().try_for_each(|c| self.codes(Key::typing(c)).map(drop))?;
+                self.layout = FallbackLayout::from_settings();
+                text.chars().try_for_each(|c| self.codes(Key::for_char(c)).map(drop))?;
                 check_no_input_method()
             }
-            Need::KeysAtOnce(_) | Need::HeldButton | Need::Scroll(_) => Ok(()),
+            InputRequirement::SimultaneousKeys(_)
+            | InputRequirement::HeldButton
+            | InputRequirement::Scroll(_) => Ok(()),
         }
     }
 
-    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<InputCode>>> {
         keys.iter().map(|&key| self.codes(key)).collect()
     }
 
@@ -101,7 +103,7 @@ impl Injector for Uinput {
 
     fn type_text(&mut self, text: &str) -> InputResult {
         for c in text.chars() {
-            self.send(&tapping(&self.codes(Key::typing(c))?))?;
+            self.send(&tap_strokes(&self.codes(Key::for_char(c))?))?;
             sleep(TYPING_PAUSE);
         }
         Ok(())

@@ -8,12 +8,12 @@ use objc2::rc::autoreleasepool;
 use xa11y_core::Provider;
 use xa11y_macos::MacOSProvider;
 
-use super::ax::{Ax, AxResult, NoResponse};
+use super::ax::{AxElement, AxResult, NoResponse};
 use super::permissions::MacPermission;
-use super::rules::scene::{AxWindow, Focus};
+use super::rules::scene::{AppFocus, AxWindow};
 use super::screen::require_desktop;
 use super::workspace::{self, active_app, dock_apps};
-use crate::platform::{Elements, InputError, InputResult, Window, WindowId, xa11y};
+use crate::platform::{ElementProvider, InputError, InputResult, Window, WindowId, xa11y};
 
 const WINDOW_QUERY_TIMEOUT: Duration = Duration::from_secs(1);
 const BROWSERS: [&str; 8] =
@@ -39,7 +39,7 @@ pub fn windows_of(pid: u32, shown: &[WindowId]) -> AxResult<Vec<AxWindow>> {
     let in_time = || if Instant::now() < due { Ok(()) } else { Err(NoResponse) };
     let mut reported = Vec::new();
     let mut unsearched = Vec::new();
-    for window in Ax::app(pid)?.elements("AXWindows")? {
+    for window in AxElement::app(pid)?.elements("AXWindows")? {
         in_time()?;
         let Some(id) = window.window_id() else { continue };
         reported.push(AxWindow {
@@ -79,22 +79,22 @@ pub fn windows_of(pid: u32, shown: &[WindowId]) -> AxResult<Vec<AxWindow>> {
 }
 
 fn focused_window(pid: u32) -> AxResult<Option<WindowId>> {
-    Ok(Ax::app(pid)?.element("AXFocusedWindow")?.and_then(|window| window.window_id()))
+    Ok(AxElement::app(pid)?.element("AXFocusedWindow")?.and_then(|window| window.window_id()))
 }
 
 /// The app with the keyboard, then the app with the menu bar. Chromium does not report the first.
-pub fn focus() -> Vec<Focus> {
+pub fn focus() -> Vec<AppFocus> {
     let active = active_app().map(|pid| (pid, focused_window(pid)));
     // The system-wide query would be forwarded to the hung app, with a longer timeout.
-    let system = Ax::system().filter(|_| !matches!(active, Some((_, Err(NoResponse)))));
-    let typed_to = system.and_then(|it| it.element("AXFocusedApplication").ok()??.pid());
-    let other = typed_to.filter(|&pid| active.as_ref().is_none_or(|it| it.0 != pid));
+    let system = AxElement::system().filter(|_| !matches!(active, Some((_, Err(NoResponse)))));
+    let keyboard_pid = system.and_then(|it| it.element("AXFocusedApplication").ok()??.pid());
+    let other = keyboard_pid.filter(|&pid| active.as_ref().is_none_or(|it| it.0 != pid));
     let both = other.map(|pid| (pid, focused_window(pid))).into_iter().chain(active);
-    both.map(|(pid, window)| Focus { pid, window: window.ok().flatten() }).collect()
+    both.map(|(pid, window)| AppFocus { pid, window: window.ok().flatten() }).collect()
 }
 
 pub fn is_responding(pid: u32, within: Duration) -> Option<bool> {
-    let app = Ax::app(pid).ok()?.with_timeout(within);
+    let app = AxElement::app(pid).ok()?.with_timeout(within);
     let asked = Instant::now();
     match app.element("AXFocusedWindow") {
         Ok(_) => Some(true),
@@ -104,14 +104,14 @@ pub fn is_responding(pid: u32, within: Duration) -> Option<bool> {
 }
 
 /// xa11y also requires Screen Recording, without which macOS 26 hides a window's contents.
-fn require_controls() -> InputResult {
+fn require_element_access() -> InputResult {
     require_desktop()?;
     MacPermission::Accessibility.require()?;
     MacPermission::ScreenRecording.require()
 }
 
 pub fn count_accessible_apps() -> InputResult<usize> {
-    require_controls()?;
+    require_element_access()?;
     workspace::start_observing();
     let answers = query_each(&dock_apps(), |pid| focused_window(pid).ok());
     Ok(answers.iter().flatten().count())
@@ -119,7 +119,7 @@ pub fn count_accessible_apps() -> InputResult<usize> {
 
 /// Electron and Chromium build their tree only on request, each through a different attribute.
 fn enable_accessibility(pid: u32) -> AxResult<()> {
-    let app = Ax::app(pid)?;
+    let app = AxElement::app(pid)?;
     if app.is_true("AXManualAccessibility")? {
         return Ok(());
     }
@@ -139,11 +139,11 @@ fn enable_accessibility(pid: u32) -> AxResult<()> {
     Ok(())
 }
 
-pub fn open_elements(_: &Window, pid: u32) -> InputResult<Box<dyn Elements>> {
-    require_controls()?;
+pub fn open_elements(_: &Window, pid: u32) -> InputResult<Box<dyn ElementProvider>> {
+    require_element_access()?;
     // Creating the system-wide element sets the timeout for the whole tree.
-    Ax::system();
+    AxElement::system();
     enable_accessibility(pid)
-        .map_err(|_| InputError::Lost("the app does not answer; try again".to_owned()))?;
+        .map_err(|_| InputError::ConnectionLost("the app does not answer; try again".to_owned()))?;
     xa11y::open(pid, || Ok(Arc::new(MacOSProvider::new()?) as Arc<dyn Provider>))
 }

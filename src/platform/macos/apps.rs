@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use objc2_core_foundation::{CFBundle, CFURL};
 use rustix::process::{Pid, getpgid};
 
-use super::values::CfValueExt;
-use crate::platform::App;
+use super::cf_values::CfValueExt;
+use crate::platform::InstalledApp;
 
 pub const OPEN: &str = "/usr/bin/open";
 /// Empty: an app's accessibility is enabled through the AX API instead.
-pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 0] = [];
+pub const ACCESSIBILITY_ENV: [(&str, &str); 0] = [];
 
-const FOLDERS: [&str; 4] = [
+const APP_FOLDERS: [&str; 4] = [
     "/Applications",
     "/System/Applications",
     "/System/Library/CoreServices/Applications",
@@ -22,31 +22,33 @@ const FOLDERS: [&str; 4] = [
 /// As far down as `Applications/Maker/Suite/Some.app`.
 const MAX_DEPTH: usize = 3;
 
-fn bundles(path: PathBuf, depth: usize) -> Vec<PathBuf> {
+fn find_bundles(path: PathBuf, depth: usize) -> Vec<PathBuf> {
     if path.extension().is_some_and(|it| it == "app") {
         return vec![path];
     }
     let Some(deeper) = depth.checked_sub(1) else { return Vec::new() };
     let entries = path.read_dir().into_iter().flatten().flatten();
-    entries.flat_map(|entry| bundles(entry.path(), deeper)).collect()
+    entries.flat_map(|entry| find_bundles(entry.path(), deeper)).collect()
 }
 
-fn app(bundle: &Path) -> Option<App> {
+fn read_bundle(bundle: &Path) -> Option<InstalledApp> {
     let url = CFURL::from_directory_path(bundle)?;
     let info = CFBundle::info_dictionary_in_directory(Some(&url))?;
-    Some(App {
+    Some(InstalledApp {
         id: info.entry("CFBundleIdentifier")?.text()?,
         name: bundle.file_stem()?.to_str()?.to_owned(),
         // Started as our child, the app would get our permissions instead of its own.
         command: [OPEN, "-a", bundle.to_str()?].map(str::to_owned).into(),
-        ..App::default()
+        ..InstalledApp::default()
     })
 }
 
-pub fn installed_apps() -> Vec<App> {
+pub fn installed_apps() -> Vec<InstalledApp> {
     let own = std::env::home_dir().map(|home| home.join("Applications"));
-    let folders = own.into_iter().chain(FOLDERS.map(PathBuf::from));
-    let all = folders.flat_map(|folder| bundles(folder, MAX_DEPTH)).filter_map(|it| app(&it));
+    let folders = own.into_iter().chain(APP_FOLDERS.map(PathBuf::from));
+    let all = folders
+        .flat_map(|folder| find_bundles(folder, MAX_DEPTH))
+        .filter_map(|it| read_bundle(&it));
     let mut seen = HashSet::new();
     all.filter(|app| seen.insert(app.id.clone())).collect()
 }
@@ -62,7 +64,7 @@ pub fn self_test_editor(file: &Path) -> Option<Vec<String>> {
     Some(start.into_iter().chain(settings.into_iter().flatten()).map(str::to_owned).collect())
 }
 
-pub fn is_in_group(pid: u32, leader: u32) -> bool {
+pub fn is_in_process_group(pid: u32, leader: u32) -> bool {
     let [pid, leader] = [pid, leader].map(|id| i32::try_from(id).ok().and_then(Pid::from_raw));
     pid.is_some() && leader.is_some() && getpgid(pid).ok() == leader
 }

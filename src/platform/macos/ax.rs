@@ -7,8 +7,8 @@ use std::time::Duration;
 use objc2_application_services::{AXError, AXUIElement};
 use objc2_core_foundation::{CFBoolean, CFRetained, CFString};
 
+use super::cf_values::{CfValue, CfValueExt};
 use super::permissions::MacPermission;
-use super::values::{CfValueExt, Value};
 use crate::geometry::Point;
 use crate::platform::WindowId;
 
@@ -28,35 +28,36 @@ pub struct NoResponse;
 
 pub type AxResult<T> = Result<T, NoResponse>;
 
-pub struct Ax(CFRetained<AXUIElement>);
+pub struct AxElement(CFRetained<AXUIElement>);
 
-impl Ax {
+impl AxElement {
     /// Fails without the Accessibility permission, since a query might then show a prompt.
-    pub fn app(pid: u32) -> AxResult<Ax> {
+    pub fn app(pid: u32) -> AxResult<AxElement> {
         let pid = i32::try_from(pid).ok().filter(|_| MacPermission::Accessibility.is_granted());
         // SAFETY: any pid is valid. Queries to a process that has quit just fail.
-        Ok(Ax(unsafe { AXUIElement::new_application(pid.ok_or(NoResponse)?) })
+        Ok(AxElement(unsafe { AXUIElement::new_application(pid.ok_or(NoResponse)?) })
             .with_timeout(REPLY_TIMEOUT))
     }
 
-    pub fn system() -> Option<Ax> {
+    pub fn system() -> Option<AxElement> {
         // SAFETY: it takes no arguments.
-        let make =
-            || Ax(unsafe { AXUIElement::new_system_wide() }).with_timeout(SYSTEM_WIDE_TIMEOUT);
+        let make = || {
+            AxElement(unsafe { AXUIElement::new_system_wide() }).with_timeout(SYSTEM_WIDE_TIMEOUT)
+        };
         MacPermission::Accessibility.is_granted().then(make)
     }
 
-    fn of(value: Value) -> Option<Ax> {
-        Some(Ax(value.downcast::<AXUIElement>().ok()?).with_timeout(REPLY_TIMEOUT))
+    fn from_value(value: CfValue) -> Option<AxElement> {
+        Some(AxElement(value.downcast::<AXUIElement>().ok()?).with_timeout(REPLY_TIMEOUT))
     }
 
-    pub fn with_timeout(self, limit: Duration) -> Ax {
+    pub fn with_timeout(self, limit: Duration) -> AxElement {
         // SAFETY: the element is valid, and the limit is not negative.
         unsafe { self.0.set_messaging_timeout(limit.as_secs_f32()) };
         self
     }
 
-    fn get(&self, name: &'static str) -> AxResult<Option<Value>> {
+    fn get(&self, name: &'static str) -> AxResult<Option<CfValue>> {
         let name = CFString::from_static_str(name);
         let mut value = ptr::null();
         // SAFETY: `value` has room for one pointer.
@@ -78,12 +79,17 @@ impl Ax {
         Ok(self.get(name)?.and_then(|value| value.boolean()) == Some(true))
     }
 
-    pub fn element(&self, name: &'static str) -> AxResult<Option<Ax>> {
-        Ok(self.get(name)?.and_then(Ax::of))
+    pub fn element(&self, name: &'static str) -> AxResult<Option<AxElement>> {
+        Ok(self.get(name)?.and_then(AxElement::from_value))
     }
 
-    pub fn elements(&self, name: &'static str) -> AxResult<Vec<Ax>> {
-        Ok(self.get(name)?.iter().flat_map(|value| value.items()).filter_map(Ax::of).collect())
+    pub fn elements(&self, name: &'static str) -> AxResult<Vec<AxElement>> {
+        Ok(self
+            .get(name)?
+            .iter()
+            .flat_map(|value| value.items())
+            .filter_map(AxElement::from_value)
+            .collect())
     }
 
     /// Returns whether the app accepted the value.
@@ -98,7 +104,7 @@ impl Ax {
         unsafe { self.0.perform_action(&CFString::from_static_str("AXRaise")) };
     }
 
-    pub fn element_at(&self, point: Point) -> Option<Ax> {
+    pub fn element_at(&self, point: Point) -> Option<AxElement> {
         let x = point.x as f32;
         let y = point.y as f32;
         let mut found = ptr::null();
@@ -106,7 +112,7 @@ impl Ax {
         unsafe {
             let error = self.0.copy_element_at_position(x, y, NonNull::from(&mut found));
             let found = NonNull::new(found.cast_mut()).filter(|_| error == AXError::Success)?;
-            Some(Ax(CFRetained::from_raw(found)))
+            Some(AxElement(CFRetained::from_raw(found)))
         }
     }
 

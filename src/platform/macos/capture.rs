@@ -15,9 +15,9 @@ use objc2_screen_capture_kit::{
     SCContentFilter, SCScreenshotManager, SCShareableContent, SCStreamConfiguration,
 };
 
+use super::cf_values::{area_from_quartz, area_to_quartz};
 use super::permissions::MacPermission;
-use super::rules::pointer::on_canvas;
-use super::values::{area_from_quartz, area_to_quartz};
+use super::rules::pointer::to_bitmap_rect;
 use crate::geometry::Rect;
 use crate::platform::{InputError, InputResult, Window};
 
@@ -26,7 +26,7 @@ const BGRX: u32 = CGImageAlphaInfo::NoneSkipFirst.0 | CGImageByteOrderInfo::Orde
 
 type Completion<T> = DynBlock<dyn Fn(*mut T, *mut NSError)>;
 /// An image, and the part of the desktop that it shows.
-type Piece = (Retained<CGImage>, Rect);
+type ImageTile = (Retained<CGImage>, Rect);
 
 fn refused(why: &str) -> InputError {
     InputError::Refused(why.to_owned())
@@ -52,7 +52,7 @@ fn wait_for_completion<T: Message + 'static>(
     answered.recv_timeout(REPLY_TIMEOUT).map_err(late)?
 }
 
-fn shareable() -> InputResult<Retained<SCShareableContent>> {
+fn shareable_content() -> InputResult<Retained<SCShareableContent>> {
     if !available!(macos = 14.0) {
         return Err(refused("screenshots need macOS 14 or later"));
     }
@@ -62,7 +62,7 @@ fn shareable() -> InputResult<Retained<SCShareableContent>> {
     wait_for_completion::<SCShareableContent>(|done| unsafe { ask(true, true, done) })
 }
 
-fn settings(area: Rect) -> Retained<SCStreamConfiguration> {
+fn stream_config(area: Rect) -> Retained<SCStreamConfiguration> {
     // SAFETY: plain setters, on an unshared object.
     unsafe {
         let settings = SCStreamConfiguration::new();
@@ -74,16 +74,16 @@ fn settings(area: Rect) -> Retained<SCStreamConfiguration> {
 }
 
 fn capture_image(
-    what: &SCContentFilter,
-    how: &SCStreamConfiguration,
+    filter: &SCContentFilter,
+    config: &SCStreamConfiguration,
 ) -> InputResult<Retained<CGImage>> {
     let ask = SCScreenshotManager::captureImageWithFilter_configuration_completionHandler;
     // SAFETY: the block is copied, and may run on any thread.
-    wait_for_completion::<CGImage>(|done| unsafe { ask(what, how, Some(done)) })
+    wait_for_completion::<CGImage>(|done| unsafe { ask(filter, config, Some(done)) })
 }
 
 /// Draws the pieces into one bitmap, which normalises their size, stride and colour format.
-fn paint(area: Rect, pieces: &[Piece]) -> InputResult<Vec<u8>> {
+fn compose_tiles(area: Rect, tiles: &[ImageTile]) -> InputResult<Vec<u8>> {
     let [width, height] = [area.width, area.height].map(|side| side.max(0) as usize);
     let mut pixels = vec![0_u8; width * height * 4];
     // SAFETY: the buffer has that size, and is not touched until the canvas is dropped.
@@ -93,42 +93,46 @@ fn paint(area: Rect, pieces: &[Piece]) -> InputResult<Vec<u8>> {
         CGBitmapContextCreate(data.cast(), width, height, 8, width * 4, srgb.as_deref(), BGRX)
     };
     let canvas = canvas.ok_or_else(|| refused("macOS cannot create an image of that size"))?;
-    for (image, part) in pieces {
-        CGContext::draw_image(Some(&canvas), area_to_quartz(on_canvas(area, *part)), Some(image));
+    for (image, part) in tiles {
+        CGContext::draw_image(
+            Some(&canvas),
+            area_to_quartz(to_bitmap_rect(area, *part)),
+            Some(image),
+        );
     }
     drop(canvas);
     Ok(pixels)
 }
 
-pub fn of_area(area: Rect) -> InputResult<Vec<u8>> {
+pub fn capture_area(area: Rect) -> InputResult<Vec<u8>> {
     autoreleasepool(|_| {
-        let content = shareable()?;
+        let content = shareable_content()?;
         let mut pieces = Vec::new();
         // SAFETY: getters on immutable objects, and setters on unshared ones.
         unsafe {
             for display in content.displays().to_vec() {
                 let whole = area_from_quartz(CGDisplayBounds(display.displayID()));
-                let Some(part) = whole.overlap(area) else { continue };
+                let Some(part) = whole.intersection(area) else { continue };
                 let new = SCContentFilter::alloc();
                 let none = NSArray::new();
                 let filter =
                     SCContentFilter::initWithDisplay_excludingWindows(new, &display, &none);
-                let settings = settings(part);
-                settings.setSourceRect(area_to_quartz(part.counted_from(whole.start())));
+                let settings = stream_config(part);
+                settings.setSourceRect(area_to_quartz(part.relative_to(whole.start())));
                 pieces.push((capture_image(&filter, &settings)?, part));
             }
         }
         if pieces.is_empty() {
             return Err(refused("no display that is awake shows that area"));
         }
-        paint(area, &pieces)
+        compose_tiles(area, &pieces)
     })
 }
 
-pub fn of_window(window: &Window) -> InputResult<Vec<u8>> {
+pub fn capture_window(window: &Window) -> InputResult<Vec<u8>> {
     autoreleasepool(|_| {
-        let content = shareable()?;
-        let settings = settings(window.area);
+        let content = shareable_content()?;
+        let settings = stream_config(window.area);
         // SAFETY: as above. The window server was connected when the screen was opened.
         let filter = unsafe {
             let mut all = content.windows().to_vec().into_iter();
@@ -145,6 +149,6 @@ pub fn of_window(window: &Window) -> InputResult<Vec<u8>> {
             settings.setIgnoreGlobalClipSingleWindow(true);
             SCContentFilter::initWithDesktopIndependentWindow(SCContentFilter::alloc(), &found)
         };
-        paint(window.area, &[(capture_image(&filter, &settings)?, window.area)])
+        compose_tiles(window.area, &[(capture_image(&filter, &settings)?, window.area)])
     })
 }

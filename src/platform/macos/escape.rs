@@ -15,13 +15,13 @@ use objc2_core_graphics::{
 use super::main_loop::run_once;
 use super::permissions::MacPermission;
 use super::rules::layout::ESCAPE_KEY;
-use crate::platform::{InputError, InputResult, NextEscape};
+use crate::platform::{EscapeListener, InputError, InputResult};
 
 const START_TIMEOUT: Duration = Duration::from_secs(2);
 /// How often to check whether the system has silently disabled the tap.
 const POLL_INTERVAL: Duration = Duration::from_secs(5);
 
-pub fn watch_escape() -> InputResult<NextEscape> {
+pub fn watch_escape() -> InputResult<EscapeListener> {
     MacPermission::InputMonitoring.require()?;
     let unavailable =
         || InputError::Unavailable("macOS does not let padhelm listen for Escape".to_owned());

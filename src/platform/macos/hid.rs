@@ -42,7 +42,7 @@ pub fn hid_error_kind(message: &str) -> ErrorKind {
 }
 
 /// A device that another program holds is still listed, and fails when it is opened.
-pub fn hid_is_taken(_vendor: u16, _product: u16, _interface: i32) -> bool {
+pub fn hid_is_claimed_by_libusb(_vendor: u16, _product: u16, _interface: i32) -> bool {
     false
 }
 

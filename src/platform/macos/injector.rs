@@ -11,34 +11,37 @@ use objc2_core_graphics::{
     CGEventType, CGMouseButton, CGScrollEventUnit,
 };
 
+use super::cf_values::to_quartz;
 use super::keyboard::{caps_lock, check_no_input_method, current_layout, held_modifiers};
 use super::permissions::MacPermission;
-use super::rules::flags::{InjectedModifiers, own_flags};
+use super::rules::flags::{InjectedModifiers, implicit_flags};
 use super::rules::layout::{
-    CAPS_LOCK_KEY, FIRST_MEDIA_KEY, FOREIGN, MacLayout, SHIFT_KEY, latin_character, media_data,
+    CAPS_LOCK_KEY, FIRST_MEDIA_KEY, LATIN_FALLBACK, MacLayout, SHIFT_KEY, latin_character,
+    media_data,
 };
-use super::rules::pointer::{ClickCounter, confine};
+use super::rules::pointer::{ClickCounter, clamp_to_monitors};
 use super::screen::{monitors, pointer, require_desktop};
-use super::values::to_quartz;
 use crate::geometry::Point;
 use crate::keys::{Button, Direction, Key};
-use crate::platform::{Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping};
+use crate::platform::{
+    BusyReason, Injector, InputCode, InputError, InputRequirement, InputResult, Stroke, tap_strokes,
+};
 
 /// Posting is asynchronous: the window server may take this long to see an event.
 const DELIVERY_TIME: Duration = Duration::from_millis(50);
 const MEDIA_KEY_SUBTYPE: i16 = 8;
 const BUTTONS: [Button; 3] = [Button::Left, Button::Right, Button::Middle];
 
-pub struct Quartz {
+pub struct QuartzInjector {
     source: CFRetained<CGEventSource>,
     modifiers: InjectedModifiers,
     buttons: Vec<Button>,
     clicks: ClickCounter,
     /// The target of the last move, and the time by which it will have arrived.
-    moving: Option<(Point, Instant)>,
+    pending_move: Option<(Point, Instant)>,
 }
 
-fn created<T>(event: Option<T>) -> InputResult<T> {
+fn require_created<T>(event: Option<T>) -> InputResult<T> {
     event.ok_or_else(|| InputError::Unavailable("macOS would not make an input event".to_owned()))
 }
 
@@ -52,18 +55,18 @@ fn quartz_button(button: Button) -> (CGMouseButton, [CGEventType; 3]) {
     }
 }
 
-impl Quartz {
-    pub fn open() -> InputResult<Quartz> {
+impl QuartzInjector {
+    pub fn open() -> InputResult<QuartzInjector> {
         require_desktop()?;
         MacPermission::Accessibility.require()?;
         super::workspace::start_observing();
-        let source = created(CGEventSource::new(CGEventSourceStateID::HIDSystemState))?;
+        let source = require_created(CGEventSource::new(CGEventSourceStateID::HIDSystemState))?;
         // Our events must never suppress the user's own keyboard and mouse.
         CGEventSource::set_local_events_suppression_interval(Some(&source), 0.0);
         let modifiers = Default::default();
         let buttons = Default::default();
         let clicks = Default::default();
-        Ok(Quartz { source, modifiers, buttons, clicks, moving: None })
+        Ok(QuartzInjector { source, modifiers, buttons, clicks, pending_move: None })
     }
 
     fn post(&self, event: &CGEvent, own_flags: u64) {
@@ -73,7 +76,7 @@ impl Quartz {
     }
 
     fn set_key(&mut self, code: u16, down: bool, character: Option<char>) -> InputResult {
-        let event = created(CGEvent::new_keyboard_event(Some(&self.source), code, down))?;
+        let event = require_created(CGEvent::new_keyboard_event(Some(&self.source), code, down))?;
         if self.modifiers.record(code, down, Instant::now()) {
             CGEvent::set_type(Some(&event), CGEventType::FlagsChanged);
         } else if let Some(character) = character {
@@ -82,7 +85,7 @@ impl Quartz {
             // SAFETY: `units` holds that many, and they are copied.
             unsafe { CGEvent::keyboard_set_unicode_string(Some(&event), length, units.as_ptr()) };
         }
-        self.post(&event, own_flags(code));
+        self.post(&event, implicit_flags(code));
         Ok(())
     }
 
@@ -93,14 +96,14 @@ impl Quartz {
         let data = media_data(code, down);
         autoreleasepool(|_| {
             let event = make(kind, CGPoint::ZERO, flags, 0.0, 0, None, MEDIA_KEY_SUBTYPE, data, -1);
-            let event = created(created(event)?.CGEvent())?;
+            let event = require_created(require_created(event)?.CGEvent())?;
             self.post(&event, 0);
             Ok(())
         })
     }
 
     fn position(&self) -> InputResult<Point> {
-        self.moving.filter(|it| Instant::now() < it.1).map_or_else(pointer, |it| Ok(it.0))
+        self.pending_move.filter(|it| Instant::now() < it.1).map_or_else(pointer, |it| Ok(it.0))
     }
 
     fn post_mouse(
@@ -112,7 +115,8 @@ impl Quartz {
     ) -> InputResult {
         let button = quartz_button(button).0;
         let at = to_quartz(at);
-        let event = created(CGEvent::new_mouse_event(Some(&self.source), kind, at, button))?;
+        let event =
+            require_created(CGEvent::new_mouse_event(Some(&self.source), kind, at, button))?;
         let set = |field, value| CGEvent::set_integer_value_field(Some(&event), field, value);
         // Without the distance, no drag begins.
         set(CGEventField::MouseEventDeltaX, delta.x.into());
@@ -136,28 +140,28 @@ impl Quartz {
                 let state = CGEventSourceStateID::HIDSystemState;
                 i64::from(CGEventSource::counter_for_event_type(state, quartz_button(it).1[0]))
             });
-            self.clicks.number_after(presses.iter().sum());
+            self.clicks.advance_event_number(presses.iter().sum());
             self.buttons.push(button);
         }
         self.post_mouse(if down { press } else { release }, button, at, Point::ZERO)
     }
 }
 
-impl Injector for Quartz {
+impl Injector for QuartzInjector {
     fn name(&self) -> &'static str {
         "quartz"
     }
 
-    fn check(&mut self, need: &Need) -> InputResult {
-        if let Need::Text(_) = need { check_no_input_method() } else { Ok(()) }
+    fn check(&mut self, need: &InputRequirement) -> InputResult {
+        if let InputRequirement::Text(_) = need { check_no_input_method() } else { Ok(()) }
     }
 
     fn check_modifiers(&mut self) -> InputResult {
-        let is_held = self.modifiers.physical(&held_modifiers(), Instant::now()) != 0;
-        if is_held { Err(InputError::Busy(Wait::Modifier)) } else { Ok(()) }
+        let is_held = self.modifiers.physical_flags(&held_modifiers(), Instant::now()) != 0;
+        if is_held { Err(InputError::Busy(BusyReason::ModifierHeld)) } else { Ok(()) }
     }
 
-    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<InputCode>>> {
         let needs_layout = keys.iter().any(|key| matches!(key, Key::Char(_)));
         let layout = if needs_layout { current_layout()? } else { MacLayout::default() };
         layout.resolve(keys)
@@ -165,22 +169,26 @@ impl Injector for Quartz {
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult {
         strokes.iter().try_for_each(|&(code, down)| match code {
-            Code::Key(code @ FIRST_MEDIA_KEY..) => self.set_media_key(code, down),
-            Code::Key(code @ FOREIGN..) => {
+            InputCode::Key(code @ FIRST_MEDIA_KEY..) => self.set_media_key(code, down),
+            InputCode::Key(code @ LATIN_FALLBACK..) => {
                 let is_shifted = self.modifiers.holds(SHIFT_KEY);
-                self.set_key(code - FOREIGN, down, latin_character(code - FOREIGN, is_shifted))
+                self.set_key(
+                    code - LATIN_FALLBACK,
+                    down,
+                    latin_character(code - LATIN_FALLBACK, is_shifted),
+                )
             }
-            Code::Key(code) | Code::Modifier(code) => self.set_key(code, down, None),
-            Code::Button(button) => self.set_button(button, down),
+            InputCode::Key(code) | InputCode::Modifier(code) => self.set_key(code, down, None),
+            InputCode::Button(button) => self.set_button(button, down),
         })
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
         let layout = current_layout().unwrap_or_default();
         // One character to an event, since many apps drop the rest.
-        for (codes, character) in text.chars().map(|c| layout.typing(c)) {
-            for (code, down) in tapping(&codes) {
-                if let Code::Key(code) | Code::Modifier(code) = code {
+        for (codes, character) in text.chars().map(|c| layout.codes_for_char(c)) {
+            for (code, down) in tap_strokes(&codes) {
+                if let InputCode::Key(code) | InputCode::Modifier(code) = code {
                     self.set_key(code, down, character)?;
                 }
             }
@@ -199,7 +207,7 @@ impl Injector for Quartz {
         let unit = CGScrollEventUnit::Line;
         for _ in 0..lines {
             let event = CGEvent::new_scroll_wheel_event2(Some(&self.source), unit, 2, up, left, 0);
-            let event = created(event)?;
+            let event = require_created(event)?;
             CGEvent::set_location(Some(&event), at);
             self.post(&event, 0);
         }
@@ -213,9 +221,9 @@ impl Injector for Quartz {
     fn move_to(&mut self, place: Point) -> InputResult {
         let from = self.position()?;
         let held = self.buttons.first().copied();
-        let to = confine(&monitors()?, from, place);
+        let to = clamp_to_monitors(&monitors()?, from, place);
         let kind = held.map_or(CGEventType::MouseMoved, |button| quartz_button(button).1[2]);
-        self.moving = Some((to, Instant::now() + DELIVERY_TIME));
+        self.pending_move = Some((to, Instant::now() + DELIVERY_TIME));
         self.post_mouse(kind, held.unwrap_or_default(), to, to - from)
     }
 
@@ -240,8 +248,9 @@ impl Injector for Quartz {
     }
 
     /// macOS does not acknowledge events. Only a pointer move can be verified.
-    fn confirm(&mut self) -> InputResult {
-        while self.position()? != pointer()? && self.moving.is_some_and(|it| Instant::now() < it.1)
+    fn sync(&mut self) -> InputResult {
+        while self.position()? != pointer()?
+            && self.pending_move.is_some_and(|it| Instant::now() < it.1)
         {
             sleep(Duration::from_millis(1));
         }
@@ -249,7 +258,7 @@ impl Injector for Quartz {
     }
 }
 
-impl Drop for Quartz {
+impl Drop for QuartzInjector {
     /// Waits, since macOS drops the pending events of a process that exits, even releases.
     fn drop(&mut self) {
         sleep(DELIVERY_TIME);

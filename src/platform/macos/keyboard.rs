@@ -8,10 +8,10 @@ use objc2_core_foundation::{
 };
 use objc2_core_graphics::{CGEventSource, CGEventSourceStateID};
 
+use super::cf_values::CfValueExt;
 use super::main_loop::on_main;
 use super::rules::layout::MacLayout;
 use super::rules::{flags, names};
-use super::values::CfValueExt;
 use crate::platform::{InputError, InputResult};
 
 const HARDWARE: CGEventSourceStateID = CGEventSourceStateID::HIDSystemState;
@@ -113,7 +113,7 @@ pub fn configured_layout() -> Option<String> {
 
 pub fn held_modifiers() -> Vec<u16> {
     let is_down = |code| CGEventSource::key_state(HARDWARE, code);
-    flags::held(CGEventSource::flags_state(HARDWARE).0, is_down)
+    flags::held_modifier_keys(CGEventSource::flags_state(HARDWARE).0, is_down)
 }
 
 /// The Caps Lock flag, or 0 while it is off.

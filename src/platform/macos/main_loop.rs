@@ -12,7 +12,7 @@ use objc2::MainThreadMarker;
 use objc2::rc::autoreleasepool;
 use objc2_core_foundation::{CFRunLoop, kCFRunLoopDefaultMode};
 
-const MAIN_STACK: usize = 8 << 20;
+const MAIN_STACK_SIZE: usize = 8 << 20;
 const REPLY_TIMEOUT: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_secs(60);
 
@@ -36,7 +36,7 @@ pub fn with_main_loop<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         outcome
     };
     thread::scope(|scope| {
-        let builder = thread::Builder::new().name("padhelm".into()).stack_size(MAIN_STACK);
+        let builder = thread::Builder::new().name("padhelm".into()).stack_size(MAIN_STACK_SIZE);
         let worker = builder.spawn_scoped(scope, work).expect("a new process can start a thread");
         while is_running() {
             run_once(POLL_INTERVAL);

@@ -2,6 +2,7 @@ mod app_queries;
 mod apps;
 mod ax;
 mod capture;
+mod cf_values;
 mod escape;
 mod hid;
 mod injector;
@@ -10,14 +11,13 @@ mod main_loop;
 mod permissions;
 mod rules;
 mod screen;
-mod values;
 mod windows;
 mod workspace;
 
 use std::io;
 
 pub use app_queries::{count_accessible_apps, open_elements};
-pub use apps::{ACCESSIBLE_ENVIRONMENT, installed_apps, is_in_group, self_test_editor};
+pub use apps::{ACCESSIBILITY_ENV, installed_apps, is_in_process_group, self_test_editor};
 pub use escape::watch_escape;
 pub use hid::*;
 pub use keyboard::{check_no_input_method, configured_layout};
@@ -37,25 +37,25 @@ pub const SERIAL_DENIED_REMEDY: &str = "quit the program that has the port open"
 /// A service has no terminal to request the microphone for it, so it needs a usage description.
 #[used]
 #[unsafe(link_section = "__TEXT,__info_plist")]
-static INFO: [u8; include_bytes!("../../../launchd/Info.plist").len()] =
+static INFO_PLIST: [u8; include_bytes!("../../../launchd/Info.plist").len()] =
     *include_bytes!("../../../launchd/Info.plist");
 
 pub fn open_injector(_grant_file: &std::path::Path) -> InputResult<Box<dyn Injector>> {
-    Ok(Box::new(injector::Quartz::open()?))
+    Ok(Box::new(injector::QuartzInjector::open()?))
 }
 
-pub fn open_url(url: &str) -> Program {
+pub fn open_url_command(url: &str) -> Program {
     Program::new(apps::OPEN, vec![url.to_owned()])
 }
 
-pub fn notification(title: &str, body: &str) -> Option<Program> {
+pub fn notification_command(title: &str, body: &str) -> Option<Program> {
     // The text is passed as arguments, so it is never parsed as script.
     let show = "display notification (item 2 of argv) with title (item 1 of argv)";
     let args = ["-e", "on run argv", "-e", show, "-e", "end run", "--", title, body];
     Some(Program::new(OSASCRIPT, args.map(str::to_owned).into()))
 }
 
-pub fn program_names() -> io::Result<Vec<String>> {
+pub fn running_program_names() -> io::Result<Vec<String>> {
     let listed = std::process::Command::new("/bin/ps").args(["-A", "-o", "comm="]).output()?.stdout;
     Ok(String::from_utf8_lossy(&listed).lines().map(str::to_owned).collect())
 }
@@ -75,7 +75,7 @@ pub fn may_prompt() -> bool {
 }
 
 /// The system already favours a thread that has been waiting for input.
-pub fn give_way() {}
+pub fn lower_thread_priority() {}
 
 /// macOS has no API for this.
 pub fn is_being_written(_path: &std::path::Path) -> bool {

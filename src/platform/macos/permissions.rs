@@ -49,7 +49,7 @@ impl MacPermission {
         };
         let holder = responsible_process().and_then(executable_of);
         let holder = holder.or_else(|| executable_of(std::process::id()));
-        let remedy = names::remedy(name, holder.as_deref().unwrap_or("padhelm"));
+        let remedy = names::permission_remedy(name, holder.as_deref().unwrap_or("padhelm"));
         Permission { name, is_granted: Some(self.is_granted()), needed_for, remedy }
     }
 }

@@ -5,31 +5,31 @@ use objc2_core_graphics::{
     CGSessionCopyCurrentDictionary,
 };
 
+use super::cf_values::{CfValueExt, area_from_quartz};
 use super::keyboard::{caps_lock, current_layout, held_modifiers};
-use super::rules::layout::UsbKeyboard;
-use super::rules::scene::Scene;
-use super::values::{CfValueExt, area_from_quartz};
+use super::rules::layout::MacUsbLayout;
+use super::rules::scene::WindowScene;
 use super::{capture, workspace};
 use crate::geometry::{Monitor, Point, Rect};
-use crate::platform::{InputError, InputResult, Keyboard, Screen, WindowId};
+use crate::platform::{InputError, InputResult, KeyboardLayout, Screen, WindowId};
 
 const MAX_DISPLAYS: usize = 32;
 
 #[derive(Default)]
 pub struct MacScreen {
     /// The scene as last read.
-    pub(super) scene: Scene,
+    pub(super) scene: WindowScene,
     /// The app activation count and the window ids at the end of the last `wait_for_change`.
     pub(super) last_seen: (u64, Vec<WindowId>),
 }
 
-fn no_desktop() -> InputError {
+fn no_desktop_error() -> InputError {
     let message = "there is no desktop here; start padhelm while logged in at the Mac, not by SSH";
     InputError::Unavailable(message.to_owned())
 }
 
 pub fn require_desktop() -> InputResult {
-    CGSessionCopyCurrentDictionary().map(drop).ok_or_else(no_desktop)
+    CGSessionCopyCurrentDictionary().map(drop).ok_or_else(no_desktop_error)
 }
 
 pub fn open_screen() -> InputResult<Box<dyn Screen>> {
@@ -52,7 +52,7 @@ pub fn monitors() -> InputResult<Vec<Monitor>> {
         area: area_from_quartz(CGDisplayBounds(id)),
     };
     let own = ids.into_iter().take(count as usize).filter(|&id| CGDisplayMirrorsDisplay(id) == 0);
-    let mut monitors: Vec<_> = own.map(monitor).filter(|it| it.area.pixels() > 0).collect();
+    let mut monitors: Vec<_> = own.map(monitor).filter(|it| it.area.pixel_count() > 0).collect();
     monitors.sort_by_key(|monitor| !monitor.primary);
     let none = || InputError::Unavailable("no display is connected".to_owned());
     monitors.first_mut().ok_or_else(none)?.primary = true;
@@ -60,7 +60,7 @@ pub fn monitors() -> InputResult<Vec<Monitor>> {
 }
 
 pub fn pointer() -> InputResult<Point> {
-    let event = CGEvent::new(None).ok_or_else(no_desktop)?;
+    let event = CGEvent::new(None).ok_or_else(no_desktop_error)?;
     let at = CGEvent::location(Some(&event));
     Ok(Point::new(at.x.floor() as i32, at.y.floor() as i32))
 }
@@ -75,7 +75,7 @@ impl Screen for MacScreen {
     }
 
     fn capture(&mut self, area: Rect) -> InputResult<Vec<u8>> {
-        capture::of_area(area)
+        capture::capture_area(area)
     }
 
     fn swaps_buttons(&mut self, _product: &str) -> InputResult<bool> {
@@ -83,8 +83,8 @@ impl Screen for MacScreen {
     }
 
     /// All keyboards share one layout.
-    fn keyboard(&mut self, _product: &str) -> InputResult<Box<dyn Keyboard>> {
-        Ok(Box::new(UsbKeyboard {
+    fn keyboard_layout(&mut self, _product: &str) -> InputResult<Box<dyn KeyboardLayout>> {
+        Ok(Box::new(MacUsbLayout {
             layout: current_layout()?,
             has_caps_lock: caps_lock() != 0,
             has_modifier_down: !held_modifiers().is_empty(),
@@ -97,7 +97,7 @@ pub struct ScreenLock {}
 
 impl ScreenLock {
     /// Also true while another user's session has the screen.
-    pub fn is_reported(&mut self) -> bool {
+    pub fn is_locked(&mut self) -> bool {
         let session = CGSessionCopyCurrentDictionary();
         let says = |key| session.as_ref()?.entry(key)?.boolean();
         says("CGSSessionScreenIsLocked") == Some(true)

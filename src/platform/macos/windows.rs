@@ -9,18 +9,18 @@ use objc2_core_graphics::{CGWindowListCopyWindowInfo, CGWindowListOption, kCGNul
 
 use super::app_queries::{focus, is_responding, query_each, windows_of};
 use super::apps::executable_of;
-use super::ax::{Ax, AxResult};
+use super::ax::{AxElement, AxResult};
 use super::capture;
+use super::cf_values::CfValueExt;
 use super::permissions::MacPermission;
-use super::rules::pointer::rounded;
-use super::rules::scene::{Scene, ServerWindow};
+use super::rules::pointer::round_rect;
+use super::rules::scene::{ServerWindow, WindowScene};
 use super::screen::{MacScreen, ScreenLock, monitors};
-use super::values::CfValueExt;
 use super::workspace::{dock_apps, wait_for_activation};
 use crate::geometry::{Point, Rect};
-use crate::platform::{InputError, InputResult, Window, WindowId, Windows};
+use crate::platform::{InputError, InputResult, Window, WindowId, WindowSystem};
 
-fn surface(info: &CFType) -> Option<ServerWindow> {
+fn parse_server_window(info: &CFType) -> Option<ServerWindow> {
     let number = |key| info.entry(key)?.number();
     let text = |key| info.entry(key).and_then(|it| it.text()).unwrap_or_default();
     let bounds = info.entry("kCGWindowBounds")?;
@@ -31,28 +31,28 @@ fn surface(info: &CFType) -> Option<ServerWindow> {
         app: text("kCGWindowOwnerName"),
         title: text("kCGWindowName"),
         layer: number("kCGWindowLayer")? as i32,
-        area: rounded([side("X")?, side("Y")?, side("Width")?, side("Height")?]),
+        area: round_rect([side("X")?, side("Y")?, side("Width")?, side("Height")?]),
         is_on_screen: info.entry("kCGWindowIsOnscreen").and_then(|it| it.boolean()) == Some(true),
         is_invisible: number("kCGWindowAlpha") == Some(0.0),
     })
 }
 
-fn list(which: CGWindowListOption) -> InputResult<Vec<ServerWindow>> {
+fn list_server_windows(which: CGWindowListOption) -> InputResult<Vec<ServerWindow>> {
     let which = which | CGWindowListOption::ExcludeDesktopElements;
     let unlisted = || InputError::Unavailable("macOS does not list the windows".to_owned());
     let all = CGWindowListCopyWindowInfo(which, kCGNullWindowID).ok_or_else(unlisted)?;
-    Ok(all.items().iter().filter_map(|info| surface(info)).collect())
+    Ok(all.items().iter().filter_map(|info| parse_server_window(info)).collect())
 }
 
 /// Only this list is ordered from the front.
-fn on_screen() -> InputResult<Vec<ServerWindow>> {
-    list(CGWindowListOption::OptionOnScreenOnly)
+fn list_on_screen() -> InputResult<Vec<ServerWindow>> {
+    list_server_windows(CGWindowListOption::OptionOnScreenOnly)
 }
 
 /// For an app that does not respond, reuses its windows from `before`.
-fn read_scene(mut before: Scene) -> InputResult<Scene> {
-    let mut surfaces = on_screen()?;
-    let mut rest = list(CGWindowListOption::OptionAll)?;
+fn read_scene(mut before: WindowScene) -> InputResult<WindowScene> {
+    let mut surfaces = list_on_screen()?;
+    let mut rest = list_server_windows(CGWindowListOption::OptionAll)?;
     rest.retain(|it| surfaces.iter().all(|shown| shown.id != it.id));
     surfaces.extend(rest);
     let dock_apps = dock_apps();
@@ -68,13 +68,19 @@ fn read_scene(mut before: Scene) -> InputResult<Scene> {
     });
     let reported = pids.into_iter().zip(answers);
     let reported = reported
-        .filter_map(|(pid, reported)| Some((pid, reported.or(before.reported.remove(&pid))?)));
-    Ok(Scene { reported: reported.collect(), surfaces, monitors: monitors()?, dock_apps, focus })
+        .filter_map(|(pid, reported)| Some((pid, reported.or(before.ax_windows.remove(&pid))?)));
+    Ok(WindowScene {
+        ax_windows: reported.collect(),
+        surfaces,
+        monitors: monitors()?,
+        dock_apps,
+        focus,
+    })
 }
 
 /// Since macOS 14, AppKit lets only the active app activate another. Accessibility still can.
 fn bring_forward(pid: u32, ids: &[WindowId]) -> AxResult<()> {
-    let app = Ax::app(pid)?;
+    let app = AxElement::app(pid)?;
     app.set("AXHidden", false);
     let mut windows = app.elements("AXWindows")?.into_iter();
     if let Some(window) = windows.find(|it| it.window_id().is_some_and(|id| ids.contains(&id))) {
@@ -86,7 +92,7 @@ fn bring_forward(pid: u32, ids: &[WindowId]) -> AxResult<()> {
     Ok(())
 }
 
-impl Windows for MacScreen {
+impl WindowSystem for MacScreen {
     fn windows(&mut self) -> InputResult<Vec<Window>> {
         self.scene = autoreleasepool(|_| read_scene(std::mem::take(&mut self.scene)))?;
         Ok(self.scene.windows(executable_of))
@@ -94,21 +100,22 @@ impl Windows for MacScreen {
 
     fn window_at(&mut self, point: Point) -> InputResult<Option<WindowId>> {
         autoreleasepool(|_| {
-            let control_pid = Ax::system().and_then(|system| system.element_at(point)?.pid());
-            let surfaces = on_screen()?;
+            let control_pid =
+                AxElement::system().and_then(|system| system.element_at(point)?.pid());
+            let surfaces = list_on_screen()?;
             let monitors = monitors()?;
             let dock_apps = dock_apps();
             let focus = self.scene.focus.clone();
-            Ok(Scene { surfaces, monitors, dock_apps, focus, ..Scene::default() }
-                .hit(point, control_pid))
+            Ok(WindowScene { surfaces, monitors, dock_apps, focus, ..WindowScene::default() }
+                .hit_test(point, control_pid))
         })
     }
 
-    fn focus_mark(&mut self) -> InputResult<u64> {
+    fn focus_token(&mut self) -> InputResult<u64> {
         Ok(BuildHasherDefault::<DefaultHasher>::default().hash_one(autoreleasepool(|_| focus())))
     }
 
-    fn responding(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>> {
+    fn ping(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>> {
         let pids: Vec<u32> = all.iter().map(|it| it.pid.unwrap_or(u32::MAX)).collect();
         Ok(query_each(&pids, |pid| is_responding(pid, within)))
     }
@@ -127,19 +134,19 @@ impl Windows for MacScreen {
     }
 
     fn capture_covered(&mut self, window: &Window, _hidden: &[Rect]) -> InputResult<Vec<u8>> {
-        capture::of_window(window)
+        capture::capture_window(window)
     }
 
     /// Only an app activation ends the wait. Windows send no events, so they are compared after it.
-    fn await_change(&mut self, within: Duration) -> InputResult<bool> {
+    fn wait_for_change(&mut self, within: Duration) -> InputResult<bool> {
         let activations = wait_for_activation(self.last_seen.0, within);
         let shown =
-            autoreleasepool(|_| on_screen())?.into_iter().filter(ServerWindow::may_be_window);
+            autoreleasepool(|_| list_on_screen())?.into_iter().filter(ServerWindow::may_be_window);
         let now = (activations, shown.map(|it| it.id).collect());
         Ok(std::mem::replace(&mut self.last_seen, now) != self.last_seen)
     }
 
-    fn shows_lock(&mut self) -> InputResult<bool> {
-        Ok(ScreenLock::default().is_reported())
+    fn is_lock_screen_shown(&mut self) -> InputResult<bool> {
+        Ok(ScreenLock::default().is_locked())
     }
 }

@@ -20,15 +20,20 @@ static ACTIVATIONS: Mutex<u64> = Mutex::new(0);
 static ACTIVATED: Condvar = Condvar::new();
 
 pub fn start_observing() {
-    static BEGUN: Once = Once::new();
-    BEGUN.call_once(|| _ = on_main(observe));
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| _ = on_main(observe));
 }
 
-extern "C-unwind" fn ignore(_display: u32, _: CGDisplayChangeSummaryFlags, _: *mut c_void) {}
+extern "C-unwind" fn ignore_display_change(
+    _display: u32,
+    _: CGDisplayChangeSummaryFlags,
+    _: *mut c_void,
+) {
+}
 
 fn observe() {
     // Without a registered callback, the list of monitors is never updated.
-    unsafe { CGDisplayRegisterReconfigurationCallback(Some(ignore), null_mut()) };
+    unsafe { CGDisplayRegisterReconfigurationCallback(Some(ignore_display_change), null_mut()) };
     let count = RcBlock::new(|_: NonNull<NSNotification>| {
         *ACTIVATIONS.lock().unwrap_or_else(PoisonError::into_inner) += 1;
         ACTIVATED.notify_all();

@@ -10,19 +10,19 @@ use windows::Win32::System::Com::*;
 use windows::Win32::UI::Shell::*;
 use windows::core::{HSTRING, Interface, PCWSTR, PWSTR, Result};
 
-use super::rules::processes::{package, stem};
+use super::rules::processes::{executable_stem, package_name};
 use super::wide::from_wide;
-use crate::platform::App;
+use crate::platform::InstalledApp;
 
 const MAX_DEPTH: usize = 4;
 
 /// # Safety
 /// The shell has allocated `given` for us.
-unsafe fn take(given: PWSTR) -> String {
+unsafe fn take_shell_string(raw: PWSTR) -> String {
     // SAFETY: it is read once, and then freed.
     unsafe {
-        let text = String::from_utf16_lossy(given.as_wide());
-        CoTaskMemFree(Some(given.0.cast()));
+        let text = String::from_utf16_lossy(raw.as_wide());
+        CoTaskMemFree(Some(raw.0.cast()));
         text
     }
 }
@@ -38,7 +38,7 @@ fn shortcuts_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
 }
 
 /// Splits arguments as the program itself would.
-fn split(arguments: &str) -> Vec<String> {
+fn split_arguments(arguments: &str) -> Vec<String> {
     let mut count = 0;
     // SAFETY: it gives `count` strings in one block, which is freed after they are read.
     unsafe {
@@ -71,7 +71,7 @@ fn installed_target(file: &Path) -> Option<String> {
     is_installed.then(|| from_wide(&path))
 }
 
-fn read_shortcut(file: &Path) -> Option<App> {
+fn read_shortcut(file: &Path) -> Option<InstalledApp> {
     let mut target = [0; 1024];
     let mut arguments = [0; 4096];
     // SAFETY: each call knows its buffer's size.
@@ -83,16 +83,16 @@ fn read_shortcut(file: &Path) -> Option<App> {
     }
     let target = installed_target(file).unwrap_or_else(|| from_wide(&target));
     let name = file.file_stem()?.to_string_lossy().into_owned();
-    target.to_lowercase().ends_with(".exe").then(|| App {
+    target.to_lowercase().ends_with(".exe").then(|| InstalledApp {
         id: name.clone(),
         name,
-        window_class: Some(stem(&target).to_owned()),
-        command: [vec![target], split(&from_wide(&arguments))].concat(),
-        ..App::default()
+        window_class: Some(executable_stem(&target).to_owned()),
+        command: [vec![target], split_arguments(&from_wide(&arguments))].concat(),
+        ..InstalledApp::default()
     })
 }
 
-fn store_apps() -> Result<Vec<App>> {
+fn store_apps() -> Result<Vec<InstalledApp>> {
     let mut apps = Vec::new();
     let mut next = [None];
     let mut count = 0;
@@ -103,8 +103,8 @@ fn store_apps() -> Result<Vec<App>> {
         while items.Next(&mut next, Some(&mut count)).is_ok()
             && let Some(item) = next[0].take()
         {
-            let id = take(item.GetDisplayName(SIGDN_PARENTRELATIVEPARSING)?);
-            let name = take(item.GetDisplayName(SIGDN_NORMALDISPLAY)?);
+            let id = take_shell_string(item.GetDisplayName(SIGDN_PARENTRELATIVEPARSING)?);
+            let name = take_shell_string(item.GetDisplayName(SIGDN_NORMALDISPLAY)?);
             // Explorer could start it too, but always exits with a failure code.
             let command = [
                 "rundll32.exe",
@@ -112,13 +112,13 @@ fn store_apps() -> Result<Vec<App>> {
                 &format!(r"shell:AppsFolder\{id}"),
             ]
             .map(str::to_owned);
-            let window_class = Some(package(&id).to_owned());
-            apps.extend(id.contains('!').then(|| App {
+            let window_class = Some(package_name(&id).to_owned());
+            apps.extend(id.contains('!').then(|| InstalledApp {
                 id,
                 name,
                 command: command.into(),
                 window_class,
-                ..App::default()
+                ..InstalledApp::default()
             }));
         }
     }
@@ -126,17 +126,21 @@ fn store_apps() -> Result<Vec<App>> {
 }
 
 /// The user's own shortcuts come first, and hide all-users shortcuts of the same name.
-pub fn installed_apps() -> Vec<App> {
+pub fn installed_apps() -> Vec<InstalledApp> {
     let list = || {
         // SAFETY: the thread is new, and uninitialises COM after its last object is dropped.
         unsafe {
             CoInitializeEx(None, COINIT_APARTMENTTHREADED).ok().ok()?;
-            let folder =
-                |id| SHGetKnownFolderPath(&id, KF_FLAG_DEFAULT, None).ok().map(|it| take(it));
+            let folder = |id| {
+                SHGetKnownFolderPath(&id, KF_FLAG_DEFAULT, None)
+                    .ok()
+                    .map(|it| take_shell_string(it))
+            };
             let folders =
                 [FOLDERID_Programs, FOLDERID_CommonPrograms].into_iter().filter_map(folder);
             let files = folders.flat_map(|folder| shortcuts_in(Path::new(&folder), 0));
-            let mut apps: Vec<App> = files.filter_map(|file| read_shortcut(&file)).collect();
+            let mut apps: Vec<InstalledApp> =
+                files.filter_map(|file| read_shortcut(&file)).collect();
             apps.extend(store_apps().unwrap_or_default());
             CoUninitialize();
             let mut seen = std::collections::HashSet::new();

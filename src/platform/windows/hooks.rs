@@ -10,7 +10,7 @@ use windows::Win32::UI::Accessibility::{HWINEVENTHOOK, SetWinEventHook, UnhookWi
 use windows::Win32::UI::Input::KeyboardAndMouse::VK_ESCAPE;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
-use crate::platform::{InputError, InputResult, NextEscape};
+use crate::platform::{EscapeListener, InputError, InputResult};
 
 /// Windows silently removes a hook that was slow even once.
 const REINSTALL_INTERVAL: Duration = Duration::from_secs(20);
@@ -21,7 +21,7 @@ thread_local! {
 }
 
 /// Pumps messages, and returns whether one of this thread's hooks fired in that time.
-fn listen(within: Duration) -> bool {
+fn pump_messages(within: Duration) -> bool {
     let began = Instant::now();
     let mut message = MSG::default();
     while PENDING.get() == 0
@@ -54,7 +54,7 @@ pub fn wait_for_foreground(within: Duration) -> bool {
     unsafe {
         let hook =
             SetWinEventHook(event, event, None, Some(on_foreground), 0, 0, WINEVENT_OUTOFCONTEXT);
-        let has_changed = listen(within);
+        let has_changed = pump_messages(within);
         _ = UnhookWinEvent(hook);
         has_changed
     }
@@ -72,7 +72,7 @@ unsafe extern "system" fn on_key(code: i32, message: WPARAM, key: LPARAM) -> LRE
     }
 }
 
-fn hook_keys() -> InputResult<HHOOK> {
+fn install_keyboard_hook() -> InputResult<HHOOK> {
     // SAFETY: the procedure is in this program, and so lives as long as the hook.
     let hook = unsafe {
         GetModuleHandleW(None)
@@ -84,27 +84,27 @@ fn hook_keys() -> InputResult<HHOOK> {
 }
 
 /// Every keystroke on the system waits for the hook's thread, so that thread does nothing else.
-pub fn watch_escape() -> InputResult<NextEscape> {
+pub fn watch_escape() -> InputResult<EscapeListener> {
     let (sender, escapes) = std::sync::mpsc::sync_channel(16);
     let run_hook = move || {
-        let mut hook = hook_keys();
+        let mut hook = install_keyboard_hook();
         _ = sender.send(hook.clone().map(drop));
         while let Ok(old) = hook {
-            let is_wanted = !listen(REINSTALL_INTERVAL)
+            let is_wanted = !pump_messages(REINSTALL_INTERVAL)
                 || !matches!(
                     sender.try_send(Ok(())),
                     Err(std::sync::mpsc::TrySendError::Disconnected(_))
                 );
             // SAFETY: it was set on this thread, and is removed once.
             _ = unsafe { UnhookWindowsHookEx(old) };
-            hook = if is_wanted { hook_keys() } else { return };
+            hook = if is_wanted { install_keyboard_hook() } else { return };
         }
     };
-    let ended = || InputError::Lost("the keyboard hook has stopped".to_owned());
+    let ended = || InputError::ConnectionLost("the keyboard hook has stopped".to_owned());
     std::thread::Builder::new()
         .name("keyboard hook".into())
         .spawn(run_hook)
         .map_err(|_| ended())?;
     let next = move || escapes.recv().unwrap_or_else(|_| Err(ended()));
-    next().map(|()| Box::new(next) as NextEscape)
+    next().map(|()| Box::new(next) as EscapeListener)
 }

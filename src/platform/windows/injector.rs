@@ -8,39 +8,42 @@ use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
 use super::layout::{WindowsLayout, is_down};
-use super::rules::desktop::normalized;
+use super::rules::desktop::normalize_point;
 use super::rules::keys::{
-    BRIGHTER, DIMMER, EXTENDED, FOREIGN, MODIFIERS, is_shift, latin_letter, virtual_key,
+    BRIGHTNESS_DOWN, BRIGHTNESS_UP, EXTENDED, LATIN_FALLBACK, MODIFIERS, is_shift, latin_letter,
+    virtual_key,
 };
 use super::{lookup, process, screen};
 use crate::geometry::{Point, Rect};
 use crate::keys::{Button, Direction, Key};
-use crate::platform::{Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping};
+use crate::platform::{
+    BusyReason, Injector, InputCode, InputError, InputRequirement, InputResult, Stroke, tap_strokes,
+};
 
 const BRIGHTNESS_STEP: i32 = 5;
 /// A modifier that we just released may take this long to show as up.
 const RELEASE_LAG: Duration = Duration::from_millis(50);
 
 /// Notepad on Windows 11 garbles characters that come faster.
-const NOTEPAD_PACE: Duration = Duration::from_millis(40);
+const NOTEPAD_CHAR_DELAY: Duration = Duration::from_millis(40);
 const RELEASE_RETRY_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
-pub struct SendInputs {
+pub struct SendInputInjector {
     /// Releases to resend: Windows may drop them while locked or with an elevated window in front.
-    pending_releases: Vec<Code>,
+    pending_releases: Vec<InputCode>,
     /// The modifiers that we hold, each with whether the user was already holding it.
     modifiers: Vec<(u16, bool)>,
     last_release: Option<Instant>,
 }
 
-fn keyboard(key: u16, scan: u16, flags: KEYBD_EVENT_FLAGS, down: bool) -> INPUT {
+fn keyboard_input(key: u16, scan: u16, flags: KEYBD_EVENT_FLAGS, down: bool) -> INPUT {
     let flags = if down { flags } else { flags | KEYEVENTF_KEYUP };
     let ki = KEYBDINPUT { wVk: VIRTUAL_KEY(key), wScan: scan, dwFlags: flags, ..<_>::default() };
     INPUT { r#type: INPUT_KEYBOARD, Anonymous: INPUT_0 { ki } }
 }
 
-fn mouse(flags: MOUSE_EVENT_FLAGS, delta: Point, wheel_delta: i32) -> INPUT {
+fn mouse_input(flags: MOUSE_EVENT_FLAGS, delta: Point, wheel_delta: i32) -> INPUT {
     let mi = MOUSEINPUT {
         dx: delta.x,
         dy: delta.y,
@@ -52,23 +55,23 @@ fn mouse(flags: MOUSE_EVENT_FLAGS, delta: Point, wheel_delta: i32) -> INPUT {
 }
 
 /// Includes the scan code, which games and browsers rely on.
-fn key(number: u16, down: bool) -> INPUT {
+fn virtual_key_input(number: u16, down: bool) -> INPUT {
     let flags = if number & EXTENDED == 0 { KEYBD_EVENT_FLAGS(0) } else { KEYEVENTF_EXTENDEDKEY };
-    let key = number & !(EXTENDED | FOREIGN);
-    keyboard(key, WindowsLayout::in_front().scan_code(key) as u16, flags, down)
+    let key = number & !(EXTENDED | LATIN_FALLBACK);
+    keyboard_input(key, WindowsLayout::foreground().scan_code(key) as u16, flags, down)
 }
 
 /// The events name physical buttons, so this allows for the left-handed swap.
-fn button(button: Button, down: bool) -> INPUT {
+fn button_input(button: Button, down: bool) -> INPUT {
     let [press, release] = match (button, screen::swaps_buttons()) {
         (Button::Middle, _) => [MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP],
         (Button::Left, false) | (Button::Right, true) => [MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP],
         _ => [MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP],
     };
-    mouse(if down { press } else { release }, Point::ZERO, 0)
+    mouse_input(if down { press } else { release }, Point::ZERO, 0)
 }
 
-fn post(events: &[INPUT]) -> InputResult {
+fn send_events(events: &[INPUT]) -> InputResult {
     // SAFETY: the size is that of each event.
     let sent =
         if events.is_empty() { 0 } else { unsafe { SendInput(events, size_of::<INPUT>() as i32) } };
@@ -77,13 +80,13 @@ fn post(events: &[INPUT]) -> InputResult {
     match sent as usize {
         all if all == events.len() => Ok(()),
         0 => Err(InputError::Refused(message.to_owned())),
-        _ => Err(InputError::Lost(message.to_owned())),
+        _ => Err(InputError::ConnectionLost(message.to_owned())),
     }
 }
 
 /// Sends an empty event, since only the program that sent the last input may take the foreground.
 pub fn claim_last_input() {
-    _ = post(&[mouse(MOUSE_EVENT_FLAGS(0), Point::ZERO, 0)]);
+    _ = send_events(&[mouse_input(MOUSE_EVENT_FLAGS(0), Point::ZERO, 0)]);
 }
 
 /// Fails for an elevated window, since Windows would drop the input and report success.
@@ -94,13 +97,13 @@ fn check_not_elevated(window: HWND) -> InputResult {
     }
 }
 
-fn check_front_not_elevated() -> InputResult {
-    check_not_elevated(lookup::front())
+fn check_foreground_not_elevated() -> InputResult {
+    check_not_elevated(lookup::foreground_window())
 }
 
 fn check_pointer_not_elevated() -> InputResult {
-    check_front_not_elevated()?;
-    check_not_elevated(lookup::top_at(screen::pointer()?))
+    check_foreground_not_elevated()?;
+    check_not_elevated(lookup::top_level_window_at(screen::pointer()?))
 }
 
 /// Applies to every display that can be dimmed: a built-in panel, or a monitor with DDC/CI.
@@ -117,48 +120,48 @@ fn is_command_down(ours: &[(u16, bool)]) -> bool {
         || [VK_CONTROL, VK_MENU, VK_LWIN, VK_RWIN].into_iter().any(is_down)
 }
 
-impl SendInputs {
+impl SendInputInjector {
     /// Returns whether to send the stroke. Our release would also end the user's hold on that key.
     fn record_modifier(&mut self, number: u16, down: bool) -> bool {
-        let noted = self.modifiers.extract_if(.., |held| held.0 == number).last();
+        let previous = self.modifiers.extract_if(.., |held| held.0 == number).last();
         if down {
             let may_be_ours = self.last_release.is_some_and(|at| at.elapsed() < RELEASE_LAG);
             self.modifiers.push((number, !may_be_ours && is_down(VIRTUAL_KEY(number & !EXTENDED))));
             return true;
         }
-        let is_ours = noted.is_none_or(|(_, is_the_persons)| !is_the_persons);
+        let is_ours = previous.is_none_or(|(_, held_by_user)| !held_by_user);
         self.last_release = is_ours.then(Instant::now).or(self.last_release);
         is_ours
     }
 }
 
-impl Injector for SendInputs {
+impl Injector for SendInputInjector {
     fn name(&self) -> &'static str {
         "sendinput"
     }
 
-    fn check(&mut self, need: &Need) -> InputResult {
-        if let Need::Keys(keys) = need { self.resolve(keys).map(drop) } else { Ok(()) }
+    fn check(&mut self, need: &InputRequirement) -> InputResult {
+        if let InputRequirement::Keys(keys) = need { self.resolve(keys).map(drop) } else { Ok(()) }
     }
 
     fn check_modifiers(&mut self) -> InputResult {
         let mut others = MODIFIERS.into_iter().filter(|&it| !self.modifiers.contains(&(it, false)));
         let is_held = others.any(|number| is_down(VIRTUAL_KEY(number & !EXTENDED)));
-        if is_held { Err(InputError::Busy(Wait::Modifier)) } else { Ok(()) }
+        if is_held { Err(InputError::Busy(BusyReason::ModifierHeld)) } else { Ok(()) }
     }
 
-    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<InputCode>>> {
         let codes = |&key: &Key| {
             let numbers = match key {
                 Key::Named(named) => virtual_key(named).map(|number| vec![number]),
-                Key::Char(c) => WindowsLayout::in_front().virtual_keys(c),
+                Key::Char(c) => WindowsLayout::foreground().virtual_keys(c),
             };
             let lack = || {
                 InputError::Refused(format!(
                     "`{key}` has no key in the keyboard layout; type it as text"
                 ))
             };
-            Ok(Code::reaching(key, &numbers.ok_or_else(lack)?))
+            Ok(InputCode::for_key(key, &numbers.ok_or_else(lack)?))
         };
         keys.iter().map(codes).collect()
     }
@@ -167,30 +170,30 @@ impl Injector for SendInputs {
         let mut events = Vec::new();
         for &(code, down) in strokes {
             match (code, down) {
-                (Code::Key(BRIGHTER), true) => step_brightness(BRIGHTNESS_STEP)?,
-                (Code::Key(DIMMER), true) => step_brightness(-BRIGHTNESS_STEP)?,
-                (Code::Key(BRIGHTER | DIMMER), false) => {}
-                (Code::Modifier(number), _) if !self.record_modifier(number, down) => {}
-                (Code::Key(number), _)
-                    if number & FOREIGN != 0 && !is_command_down(&self.modifiers) =>
+                (InputCode::Key(BRIGHTNESS_UP), true) => step_brightness(BRIGHTNESS_STEP)?,
+                (InputCode::Key(BRIGHTNESS_DOWN), true) => step_brightness(-BRIGHTNESS_STEP)?,
+                (InputCode::Key(BRIGHTNESS_UP | BRIGHTNESS_DOWN), false) => {}
+                (InputCode::Modifier(number), _) if !self.record_modifier(number, down) => {}
+                (InputCode::Key(number), _)
+                    if number & LATIN_FALLBACK != 0 && !is_command_down(&self.modifiers) =>
                 {
-                    down.then(check_front_not_elevated).transpose()?;
+                    down.then(check_foreground_not_elevated).transpose()?;
                     let is_shifted = self.modifiers.iter().any(|held| is_shift(held.0));
                     let unit = latin_letter(number, is_shifted);
-                    events.push(keyboard(0, unit, KEYEVENTF_UNICODE, down));
+                    events.push(keyboard_input(0, unit, KEYEVENTF_UNICODE, down));
                 }
-                (Code::Key(number) | Code::Modifier(number), _) => {
-                    down.then(check_front_not_elevated).transpose()?;
-                    events.push(key(number, down));
+                (InputCode::Key(number) | InputCode::Modifier(number), _) => {
+                    down.then(check_foreground_not_elevated).transpose()?;
+                    events.push(virtual_key_input(number, down));
                 }
-                (Code::Button(which), _) => {
+                (InputCode::Button(which), _) => {
                     down.then(check_pointer_not_elevated).transpose()?;
-                    events.push(button(which, down));
+                    events.push(button_input(which, down));
                 }
             }
         }
-        let sent = post(&events);
-        let is_in_doubt = sent.is_err() || check_front_not_elevated().is_err();
+        let sent = send_events(&events);
+        let is_in_doubt = sent.is_err() || check_foreground_not_elevated().is_err();
         for &(code, down) in strokes {
             self.pending_releases.retain(|pending| *pending != code);
             self.pending_releases.extend((is_in_doubt && !down).then_some(code));
@@ -198,7 +201,7 @@ impl Injector for SendInputs {
         sent
     }
 
-    fn tidy(&mut self) -> Option<Duration> {
+    fn clean_up(&mut self) -> Option<Duration> {
         let releases: Vec<Stroke> =
             self.pending_releases.iter().map(|&code| (code, false)).collect();
         if !releases.is_empty() {
@@ -208,20 +211,22 @@ impl Injector for SendInputs {
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
-        text.chars().try_for_each(|c| match Key::typing(c) {
+        text.chars().try_for_each(|c| match Key::for_char(c) {
             Key::Char(c) => {
                 let units = c.encode_utf16(&mut [0; 2]).to_vec().into_iter();
                 let events = units.flat_map(|unit| {
-                    [true, false].map(|down| keyboard(0, unit, KEYEVENTF_UNICODE, down))
+                    [true, false].map(|down| keyboard_input(0, unit, KEYEVENTF_UNICODE, down))
                 });
-                check_front_not_elevated()?;
-                post(&events.collect::<Vec<_>>())?;
-                if lookup::is_in_front("notepad") {
-                    std::thread::sleep(NOTEPAD_PACE);
+                check_foreground_not_elevated()?;
+                send_events(&events.collect::<Vec<_>>())?;
+                if lookup::is_foreground_program("notepad") {
+                    std::thread::sleep(NOTEPAD_CHAR_DELAY);
                 }
                 Ok(())
             }
-            named => self.resolve(&[named]).and_then(|codes| self.send(&tapping(&codes.concat()))),
+            named => {
+                self.resolve(&[named]).and_then(|codes| self.send(&tap_strokes(&codes.concat())))
+            }
         })
     }
 
@@ -233,22 +238,22 @@ impl Injector for SendInputs {
             Direction::Left => (MOUSEEVENTF_HWHEEL, -1),
         };
         check_pointer_not_elevated()?;
-        post(&vec![mouse(wheel, Point::ZERO, sign * WHEEL_DELTA as i32); lines.into()])
+        send_events(&vec![mouse_input(wheel, Point::ZERO, sign * WHEEL_DELTA as i32); lines.into()])
     }
 
     fn move_by(&mut self, delta: Point) -> InputResult {
         // A zero move only probes whether input works.
-        (delta != Point::ZERO).then(check_front_not_elevated).transpose()?;
-        post(&[mouse(MOUSEEVENTF_MOVE, delta, 0)])
+        (delta != Point::ZERO).then(check_foreground_not_elevated).transpose()?;
+        send_events(&[mouse_input(MOUSEEVENTF_MOVE, delta, 0)])
     }
 
     fn move_to(&mut self, place: Point) -> InputResult {
         let [x, y, width, height] =
             [SM_XVIRTUALSCREEN, SM_YVIRTUALSCREEN, SM_CXVIRTUALSCREEN, SM_CYVIRTUALSCREEN]
-                .map(screen::metric);
+                .map(screen::system_metric);
         let flags = MOUSEEVENTF_MOVE | MOUSEEVENTF_ABSOLUTE | MOUSEEVENTF_VIRTUALDESK;
-        check_front_not_elevated()?;
-        post(&[mouse(flags, normalized(place, Rect { x, y, width, height }), 0)])
+        check_foreground_not_elevated()?;
+        send_events(&[mouse_input(flags, normalize_point(place, Rect { x, y, width, height }), 0)])
     }
 
     /// Releases only what is down, since a stray right-button release would open a menu.
@@ -256,8 +261,11 @@ impl Injector for SendInputs {
         self.modifiers.clear();
         let named = Key::all().filter_map(|key| self.resolve(&[key]).ok()?.concat().pop());
         let down = named.filter_map(|code| match code {
-            Code::Key(number) | Code::Modifier(number) if number & !FOREIGN < BRIGHTER => {
-                is_down(VIRTUAL_KEY(number & !(EXTENDED | FOREIGN))).then(|| key(number, false))
+            InputCode::Key(number) | InputCode::Modifier(number)
+                if number & !LATIN_FALLBACK < BRIGHTNESS_UP =>
+            {
+                is_down(VIRTUAL_KEY(number & !(EXTENDED | LATIN_FALLBACK)))
+                    .then(|| virtual_key_input(number, false))
             }
             _ => None,
         });
@@ -266,8 +274,10 @@ impl Injector for SendInputs {
             (VK_RBUTTON, MOUSEEVENTF_RIGHTUP),
             (VK_MBUTTON, MOUSEEVENTF_MIDDLEUP),
         ];
-        let buttons =
-            buttons.into_iter().filter(|it| is_down(it.0)).map(|it| mouse(it.1, Point::ZERO, 0));
-        post(&down.chain(buttons).collect::<Vec<_>>())
+        let buttons = buttons
+            .into_iter()
+            .filter(|it| is_down(it.0))
+            .map(|it| mouse_input(it.1, Point::ZERO, 0));
+        send_events(&down.chain(buttons).collect::<Vec<_>>())
     }
 }

@@ -10,16 +10,16 @@ use windows::Win32::System::JobObjects::{
 };
 use windows::Win32::System::Threading::{OpenProcess, PROCESS_SET_QUOTA, PROCESS_TERMINATE};
 
-pub struct Lifeline(#[expect(dead_code, reason = "the job closes with it")] OwnedHandle);
+pub struct KillOnExit(#[expect(dead_code, reason = "the job closes with it")] OwnedHandle);
 
-impl Lifeline {
-    pub fn for_group(leader: u32) -> io::Result<Lifeline> {
+impl KillOnExit {
+    pub fn for_group(leader: u32) -> io::Result<KillOnExit> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
         // SAFETY: both handles are new, so they are ours to close, and `limits` outlives its call.
         unsafe {
             let job = CreateJobObjectW(None, None)?;
-            let lifeline = Lifeline(OwnedHandle::from_raw_handle(job.0));
+            let lifeline = KillOnExit(OwnedHandle::from_raw_handle(job.0));
             let kind = JobObjectExtendedLimitInformation;
             let size = size_of_val(&limits) as u32;
             SetInformationJobObject(job, kind, (&raw const limits).cast(), size)?;

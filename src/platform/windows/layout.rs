@@ -8,10 +8,10 @@ use windows::Win32::UI::WindowsAndMessaging::{
     SendMessageTimeoutW, WM_IME_CONTROL,
 };
 
-use super::lookup::front;
-use super::rules::keys::{FOREIGN, KeyCombo};
+use super::lookup::foreground_window;
+use super::rules::keys::{KeyCombo, LATIN_FALLBACK};
 use crate::keys::Key;
-use crate::platform::{InputError, InputResult, Keyboard, Purpose};
+use crate::platform::{InputError, InputResult, KeyPurpose, KeyboardLayout};
 
 /// Keeps `ToUnicodeEx` from leaving a dead key pending.
 const KEEP_KEYBOARD_STATE: u32 = 4;
@@ -32,7 +32,7 @@ pub fn check_no_input_method() -> InputResult {
         let mut answer = 0;
         // SAFETY: neither message carries a pointer, and `answer` outlives the call.
         unsafe {
-            let window = ImmGetDefaultIMEWnd(front());
+            let window = ImmGetDefaultIMEWnd(foreground_window());
             let limit_ms = 500;
             let question = WPARAM(question);
             SendMessageTimeoutW(
@@ -53,13 +53,15 @@ pub fn check_no_input_method() -> InputResult {
 
 impl WindowsLayout {
     /// The focus may be in another thread than its frame, and a console reports only via its IME.
-    pub fn in_front() -> WindowsLayout {
+    pub fn foreground() -> WindowsLayout {
         let mut input =
             GUITHREADINFO { cbSize: size_of::<GUITHREADINFO>() as u32, ..<_>::default() };
         // SAFETY: `cbSize` is set, each call accepts any handle, and thread 0 is our own.
         unsafe {
             _ = GetGUIThreadInfo(0, &mut input);
-            let windows = [input.hwndFocus, front(), ImmGetDefaultIMEWnd(front())].into_iter();
+            let windows =
+                [input.hwndFocus, foreground_window(), ImmGetDefaultIMEWnd(foreground_window())]
+                    .into_iter();
             let threads =
                 windows.map(|it| GetWindowThreadProcessId(it, None)).filter(|&it| it != 0);
             let reported = threads.map(|it| GetKeyboardLayout(it)).find(|it| !it.is_invalid());
@@ -78,16 +80,16 @@ impl WindowsLayout {
     }
 
     pub fn virtual_keys(&self, c: char) -> Option<Vec<u16>> {
-        let foreign = || Some(vec![KeyCombo::by_latin_name(c)?.key | FOREIGN]);
+        let foreign = || Some(vec![KeyCombo::by_latin_name(c)?.key | LATIN_FALLBACK]);
         self.combo_for(c).map(KeyCombo::virtual_keys).or_else(foreign)
     }
 
-    fn shortcut(&self, c: char) -> Option<KeyCombo> {
+    fn shortcut_combo(&self, c: char) -> Option<KeyCombo> {
         self.combo_for(c).or_else(|| KeyCombo::by_latin_name(c))
     }
 
     /// Whether the combination types `c`. False for a dead key, which types nothing by itself.
-    fn types(&self, combo: KeyCombo, c: char) -> bool {
+    fn types_char(&self, combo: KeyCombo, c: char) -> bool {
         let mut state = [0; 256];
         let mut typed = [0; 4];
         for (key, is_held) in
@@ -111,15 +113,15 @@ impl WindowsLayout {
     }
 }
 
-impl Keyboard for WindowsLayout {
-    fn positions(&self, key: Key, purpose: Purpose) -> Option<Vec<u16>> {
+impl KeyboardLayout for WindowsLayout {
+    fn positions(&self, key: Key, purpose: KeyPurpose) -> Option<Vec<u16>> {
         let Key::Char(c) = key else { return key.us_positions() };
         let combo = match purpose {
-            Purpose::Shortcut => self.shortcut(c)?,
-            Purpose::Text => {
+            KeyPurpose::Shortcut => self.shortcut_combo(c)?,
+            KeyPurpose::Text => {
                 let usual = self.combo_for(c)?;
                 let under_caps_lock = KeyCombo { shift: !usual.shift, ..usual };
-                [usual, under_caps_lock].into_iter().find(|&combo| self.types(combo, c))?
+                [usual, under_caps_lock].into_iter().find(|&combo| self.types_char(combo, c))?
             }
         };
         combo.positions(self.scan_code(combo.key))

@@ -6,20 +6,20 @@ use windows::Win32::UI::WindowsAndMessaging::{
 };
 
 use super::process;
-use super::rules::processes::stem;
+use super::rules::processes::executable_stem;
 use crate::geometry::Point;
 
-pub fn front() -> HWND {
+pub fn foreground_window() -> HWND {
     // SAFETY: it takes no arguments.
     unsafe { GetForegroundWindow() }
 }
 
-pub fn is_in_front(program: &str) -> bool {
-    let executable = pid_of(front()).and_then(process::executable);
-    executable.is_some_and(|path| stem(&path).eq_ignore_ascii_case(program))
+pub fn is_foreground_program(program: &str) -> bool {
+    let executable = pid_of(foreground_window()).and_then(process::executable);
+    executable.is_some_and(|path| executable_stem(&path).eq_ignore_ascii_case(program))
 }
 
-pub fn top_at(Point { x, y }: Point) -> HWND {
+pub fn top_level_window_at(Point { x, y }: Point) -> HWND {
     // SAFETY: both take any value.
     unsafe { GetAncestor(WindowFromPoint(POINT { x, y }), GA_ROOT) }
 }

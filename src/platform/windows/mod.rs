@@ -1,5 +1,4 @@
 mod apps;
-mod covered;
 mod files;
 mod hooks;
 mod injector;
@@ -11,6 +10,7 @@ mod proxy_windows;
 mod rules;
 mod screen;
 mod wide;
+mod window_capture;
 mod windowing;
 
 use std::fs::File;
@@ -23,9 +23,12 @@ use std::time::SystemTime;
 pub use apps::installed_apps;
 pub use files::{is_being_written, login_time};
 pub use hooks::watch_escape;
-pub use kill_on_exit::Lifeline;
+pub use kill_on_exit::KillOnExit;
 pub use layout::check_no_input_method;
-pub use process::{Group, end_process, is_in_group, own_group, program_names};
+pub use process::{
+    ProcessGroup, is_in_process_group, running_program_names, set_new_process_group,
+    terminate_process,
+};
 use windows::Win32::Foundation::E_ACCESSDENIED;
 use windows::Win32::System::StationsAndDesktops::{
     CloseDesktop, DESKTOP_READOBJECTS, OpenInputDesktop,
@@ -36,15 +39,15 @@ use windows::Win32::UI::HiDpi::{
 use xa11y_core::Provider;
 use xa11y_windows::WindowsProvider;
 
-pub use super::plain::*;
-use super::{Elements, HidClaim, Injector, InputError, InputResult, Screen};
+pub use super::defaults::*;
+use super::{ElementProvider, HidClaim, Injector, InputError, InputResult, Screen};
 use crate::program::Program;
 
 pub const APPLESCRIPT_RUNNER: Option<&str> = None;
 pub const HID_DENIED_REMEDY: &str = "allow the device in any security software that guards USB";
 pub const SERIAL_DENIED_REMEDY: &str = "quit the program that has the port open";
 /// Empty: apps always expose their controls through UI Automation.
-pub const ACCESSIBLE_ENVIRONMENT: [(&str, &str); 0] = [];
+pub const ACCESSIBILITY_ENV: [(&str, &str); 0] = [];
 
 /// Without this, Windows scales all coordinates and screenshots on a high-DPI monitor.
 fn use_physical_pixels() {
@@ -54,7 +57,7 @@ fn use_physical_pixels() {
 
 pub fn open_injector(_grant_file: &Path) -> InputResult<Box<dyn Injector>> {
     use_physical_pixels();
-    Ok(Box::new(injector::SendInputs::default()))
+    Ok(Box::new(injector::SendInputInjector::default()))
 }
 
 pub fn open_screen() -> InputResult<Box<dyn Screen>> {
@@ -62,7 +65,7 @@ pub fn open_screen() -> InputResult<Box<dyn Screen>> {
     Ok(Box::new(screen::WindowsScreen))
 }
 
-pub fn open_elements(_: &super::Window, pid: u32) -> InputResult<Box<dyn Elements>> {
+pub fn open_elements(_: &super::Window, pid: u32) -> InputResult<Box<dyn ElementProvider>> {
     if process::has_higher_integrity(pid) {
         return Err(InputError::Unavailable(
             "the app runs as administrator, and shows padhelm no controls".to_owned(),
@@ -83,7 +86,7 @@ pub struct ScreenLock {}
 
 impl ScreenLock {
     /// The sign-in page and the UAC prompt are on a desktop that we cannot open.
-    pub fn is_reported(&mut self) -> bool {
+    pub fn is_locked(&mut self) -> bool {
         // SAFETY: the desktop is closed at once.
         let opened = unsafe {
             OpenInputDesktop(<_>::default(), false, DESKTOP_READOBJECTS)
@@ -94,10 +97,10 @@ impl ScreenLock {
 }
 
 /// Windows sets no low limit on sockets.
-pub fn allow_many_clients() {}
+pub fn raise_fd_limit() {}
 
 /// The system already favours a thread that has been waiting for input.
-pub fn give_way() {}
+pub fn lower_thread_priority() {}
 
 pub fn may_prompt() -> bool {
     false
@@ -121,11 +124,11 @@ pub fn serial_interface_name(_port: &str) -> Option<String> {
     None
 }
 
-pub fn open_url(url: &str) -> Program {
+pub fn open_url_command(url: &str) -> Program {
     Program::new("rundll32", vec!["url.dll,FileProtocolHandler".to_owned(), url.to_owned()])
 }
 
-pub fn notification(title: &str, body: &str) -> Option<Program> {
+pub fn notification_command(title: &str, body: &str) -> Option<Program> {
     Some(rules::toast::program(title, body))
 }
 
@@ -140,7 +143,7 @@ pub fn hid_error_kind(message: &str) -> ErrorKind {
 }
 
 /// A device that another program holds is still listed, and fails when it is opened.
-pub fn hid_is_taken(_vendor: u16, _product: u16, _interface: i32) -> bool {
+pub fn hid_is_claimed_by_libusb(_vendor: u16, _product: u16, _interface: i32) -> bool {
     false
 }
 
@@ -154,12 +157,12 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     std::fs::create_dir_all(path)
 }
 
-pub fn private_file() -> atomic_write_file::OpenOptions {
+pub fn private_file_options() -> atomic_write_file::OpenOptions {
     atomic_write_file::OpenOptions::new()
 }
 
 /// The user's temporary folder keeps other users out.
-pub fn scratch_builder() -> tempfile::Builder<'static, 'static> {
+pub fn temp_dir_builder() -> tempfile::Builder<'static, 'static> {
     tempfile::Builder::new()
 }
 
@@ -169,20 +172,23 @@ pub fn replace_process(command: &mut Command) -> io::Result<()> {
 }
 
 /// Windows has no FIFOs.
-pub fn await_next_writer(_path: &Path, _ended: File) -> io::Result<Option<File>> {
+pub fn wait_for_next_writer(_path: &Path, _ended: File) -> io::Result<Option<File>> {
     Ok(None)
 }
 
 /// The console events that ask the daemon to quit.
-pub struct Signals(tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlClose);
+pub struct ShutdownSignals(tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlClose);
 
-impl Signals {
-    pub fn listen() -> io::Result<Signals> {
-        Ok(Signals(tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?))
+impl ShutdownSignals {
+    pub fn listen() -> io::Result<ShutdownSignals> {
+        Ok(ShutdownSignals(
+            tokio::signal::windows::ctrl_c()?,
+            tokio::signal::windows::ctrl_close()?,
+        ))
     }
 
     /// Waits for an event, and returns whether it was Ctrl-C.
-    pub async fn quit(&mut self) -> bool {
+    pub async fn recv(&mut self) -> bool {
         tokio::select! {
             _ = self.0.recv() => true,
             _ = self.1.recv() => false,

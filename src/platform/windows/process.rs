@@ -14,7 +14,7 @@ use windows::Win32::System::Diagnostics::ToolHelp::*;
 use windows::Win32::System::Threading::*;
 use windows::core::{Owned, PWSTR, Result};
 
-use super::rules::processes::{Process, descends, package};
+use super::rules::processes::{ProcessEntry, is_descendant, package_name};
 use super::wide::from_wide;
 
 fn open(pid: u32, rights: PROCESS_ACCESS_RIGHTS) -> Result<Owned<HANDLE>> {
@@ -48,10 +48,10 @@ pub fn package_of(pid: u32) -> Option<String> {
     unsafe { GetPackageFamilyName(*process, &mut size, Some(PWSTR(name.as_mut_ptr()))) }
         .ok()
         .ok()?;
-    Some(package(&from_wide(&name)).to_owned())
+    Some(package_name(&from_wide(&name)).to_owned())
 }
 
-fn integrity(pid: u32) -> Result<u32> {
+fn integrity_level(pid: u32) -> Result<u32> {
     let process = open(pid, PROCESS_QUERY_LIMITED_INFORMATION)?;
     let mut token = Owned::default();
     // Room for the label and the SID after it, aligned for the pointer between them.
@@ -74,13 +74,13 @@ fn integrity(pid: u32) -> Result<u32> {
 /// Whether its integrity level is above ours. Access denied means yes, unless we are elevated.
 pub fn has_higher_integrity(pid: u32) -> bool {
     const ELEVATED: u32 = 0x3000;
-    integrity(std::process::id()).is_ok_and(|own| match integrity(pid) {
+    integrity_level(std::process::id()).is_ok_and(|own| match integrity_level(pid) {
         Ok(level) => level > own,
         Err(error) => error.code() == E_ACCESSDENIED && own < ELEVATED,
     })
 }
 
-fn all() -> Result<Vec<Process>> {
+fn list_processes() -> Result<Vec<ProcessEntry>> {
     let mut entry =
         PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..<_>::default() };
     let mut all = Vec::new();
@@ -89,7 +89,7 @@ fn all() -> Result<Vec<Process>> {
         let snapshot = Owned::new(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0)?);
         let mut read = Process32FirstW(*snapshot, &mut entry);
         while read.is_ok() {
-            all.push(Process {
+            all.push(ProcessEntry {
                 pid: entry.th32ProcessID,
                 parent: entry.th32ParentProcessID,
                 name: from_wide(&entry.szExeFile),
@@ -100,23 +100,23 @@ fn all() -> Result<Vec<Process>> {
     Ok(all)
 }
 
-pub fn program_names() -> io::Result<Vec<String>> {
-    Ok(all()?.into_iter().map(|process| process.name).collect())
+pub fn running_program_names() -> io::Result<Vec<String>> {
+    Ok(list_processes()?.into_iter().map(|process| process.name).collect())
 }
 
-pub fn is_in_group(pid: u32, leader: u32) -> bool {
-    descends(&all().unwrap_or_default(), pid, leader)
+pub fn is_in_process_group(pid: u32, leader: u32) -> bool {
+    is_descendant(&list_processes().unwrap_or_default(), pid, leader)
 }
 
 /// A console program cannot be signalled from outside its console, so only `by_force` works.
-pub fn end_process(pid: u32, by_force: bool) {
-    if by_force && let Ok(process) = open(pid, PROCESS_TERMINATE) {
+pub fn terminate_process(pid: u32, force: bool) {
+    if force && let Ok(process) = open(pid, PROCESS_TERMINATE) {
         // SAFETY: the handle is open. The caller checks whether the process has ended.
         _ = unsafe { TerminateProcess(*process, 1) };
     }
 }
 
-pub fn own_group(command: &mut Command) {
+pub fn set_new_process_group(command: &mut Command) {
     // Otherwise the child would keep our client's pipes open after we exit.
     let input = io::stdin();
     let output = io::stdout();
@@ -128,7 +128,7 @@ pub fn own_group(command: &mut Command) {
     command.creation_flags((CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW).0);
 }
 
-fn started(pid: u32) -> Option<(u32, u32)> {
+fn start_time(pid: u32) -> Option<(u32, u32)> {
     let process = open(pid, PROCESS_QUERY_LIMITED_INFORMATION).ok()?;
     let mut times = [<_>::default(); 4];
     let [began, ended, kernel, user] = &mut times;
@@ -137,29 +137,31 @@ fn started(pid: u32) -> Option<(u32, u32)> {
     Some((began.dwHighDateTime, began.dwLowDateTime))
 }
 
-pub struct Group {
+pub struct ProcessGroup {
     leader: u32,
     /// While this handle is open, the leader's pid is not reused.
-    _reserved: OwnedHandle,
+    _leader_handle: OwnedHandle,
 }
 
-impl Group {
-    pub fn led_by(leader: u32) -> Option<Group> {
+impl ProcessGroup {
+    pub fn from_leader(leader: u32) -> Option<ProcessGroup> {
         // SAFETY: the handle is new, so it is ours to close.
         let _reserved = unsafe {
             let process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, false, leader).ok()?;
             OwnedHandle::from_raw_handle(process.0)
         };
-        Some(Group { leader, _reserved })
+        Some(ProcessGroup { leader, _leader_handle })
     }
 
     pub fn kill(self) {
-        let (mut all, Some(since)) = (all().unwrap_or_default(), started(self.leader)) else {
+        let (mut all, Some(since)) =
+            (list_processes().unwrap_or_default(), start_time(self.leader))
+        else {
             return;
         };
         // An older process may name a dead parent whose pid the leader now has.
-        all.retain(|process| started(process.pid) >= Some(since));
-        let members = all.iter().filter(|it| descends(&all, it.pid, self.leader));
-        members.for_each(|it| end_process(it.pid, true));
+        all.retain(|process| start_time(process.pid) >= Some(since));
+        let members = all.iter().filter(|it| is_descendant(&all, it.pid, self.leader));
+        members.for_each(|it| terminate_process(it.pid, true));
     }
 }

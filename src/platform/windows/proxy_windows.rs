@@ -7,11 +7,11 @@ use windows::Win32::UI::Shell::PropertiesSystem::{IPropertyStore, SHGetPropertyS
 use windows::Win32::UI::WindowsAndMessaging::{FindWindowExW, GetClassNameW};
 use windows::core::{s, w};
 
-use super::rules::processes::package;
+use super::rules::processes::package_name;
 use super::wide::from_wide;
 
 /// The class of the frames that one system process draws around all Store apps.
-pub const STORE_FRAME: &str = "ApplicationFrameWindow";
+pub const STORE_FRAME_CLASS: &str = "ApplicationFrameWindow";
 
 pub fn class_of(window: HWND) -> String {
     let mut class = [0; 256];
@@ -21,22 +21,22 @@ pub fn class_of(window: HWND) -> String {
 }
 
 /// The Store app's own window, which is detached from the frame while minimized.
-pub fn framed_by(frame: HWND) -> Option<HWND> {
+pub fn hosted_window(frame: HWND) -> Option<HWND> {
     // SAFETY: it takes any handle.
     unsafe { FindWindowExW(Some(frame), None, w!("Windows.UI.Core.CoreWindow"), None) }.ok()
 }
 
 /// The package name from the frame's taskbar id, which a minimized frame still has.
-pub fn package_in(frame: HWND) -> Option<String> {
+pub fn frame_package_name(frame: HWND) -> Option<String> {
     // SAFETY: it takes any handle, and the key is a constant.
     let id = unsafe {
         SHGetPropertyStoreForWindow::<IPropertyStore>(frame).ok()?.GetValue(&PKEY_AppUserModel_ID)
     };
-    Some(package(&id.ok()?.to_string()).to_owned()).filter(|name| !name.is_empty())
+    Some(package_name(&id.ok()?.to_string()).to_owned()).filter(|name| !name.is_empty())
 }
 
 /// If `window` is a ghost (a frozen image of a hung window), the hung window.
-pub fn hung_behind(window: HWND) -> Option<HWND> {
+pub fn hung_window_of_ghost(window: HWND) -> Option<HWND> {
     type HungWindowFn = unsafe extern "system" fn(HWND) -> HWND;
     (class_of(window) == "Ghost").then_some(())?;
     // SAFETY: that is its signature, and user32 stays loaded. No header has it, so it is looked up.

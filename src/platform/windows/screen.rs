@@ -10,33 +10,33 @@ use windows::core::BOOL;
 use super::layout::WindowsLayout;
 use super::wide::from_wide;
 use crate::geometry::{Monitor, Point, Rect};
-use crate::platform::{InputError, InputResult, Keyboard, Screen};
+use crate::platform::{InputError, InputResult, KeyboardLayout, Screen};
 
 pub struct WindowsScreen;
 
-pub fn rect(RECT { left, top, right, bottom }: RECT) -> Rect {
+pub fn to_rect(RECT { left, top, right, bottom }: RECT) -> Rect {
     Rect { x: left, y: top, width: right - left, height: bottom - top }
 }
 
-fn no_desktop(error: impl std::fmt::Display) -> InputError {
+fn no_desktop_error(error: impl std::fmt::Display) -> InputError {
     InputError::Unavailable(format!(
         "the desktop cannot be read ({error}); it may be locked, or padhelm was started outside the person's session"
     ))
 }
 
-pub fn metric(which: SYSTEM_METRICS_INDEX) -> i32 {
+pub fn system_metric(which: SYSTEM_METRICS_INDEX) -> i32 {
     // SAFETY: any index is valid.
     unsafe { GetSystemMetrics(which) }
 }
 
 pub fn swaps_buttons() -> bool {
-    metric(SM_SWAPBUTTON) != 0
+    system_metric(SM_SWAPBUTTON) != 0
 }
 
 pub fn pointer() -> InputResult<Point> {
     let mut point = POINT::default();
     // SAFETY: the point outlives the call.
-    unsafe { GetCursorPos(&mut point) }.map_err(no_desktop)?;
+    unsafe { GetCursorPos(&mut point) }.map_err(no_desktop_error)?;
     Ok(Point::new(point.x, point.y))
 }
 
@@ -54,7 +54,7 @@ unsafe extern "system" fn collect_monitor(
             (*(all.0 as *mut Vec<Monitor>)).push(Monitor {
                 name: from_wide(&info.szDevice).trim_start_matches(['\\', '.']).to_owned(),
                 primary: info.monitorInfo.dwFlags & MONITORINFOF_PRIMARY != 0,
-                area: rect(info.monitorInfo.rcMonitor),
+                area: to_rect(info.monitorInfo.rcMonitor),
             });
         }
     }
@@ -69,7 +69,7 @@ impl Screen for WindowsScreen {
             EnumDisplayMonitors(None, None, Some(collect_monitor), LPARAM(&raw mut all as isize))
         };
         all.sort_by_key(|monitor| !monitor.primary);
-        if all.is_empty() { Err(no_desktop("it has no monitor")) } else { Ok(all) }
+        if all.is_empty() { Err(no_desktop_error("it has no monitor")) } else { Ok(all) }
     }
 
     fn pointer(&mut self) -> InputResult<Option<Point>> {
@@ -91,7 +91,7 @@ impl Screen for WindowsScreen {
         // SAFETY: the bits are read while their bitmap lives, and each handle is released once.
         unsafe {
             let bitmap = CreateDIBSection(None, &info, DIB_RGB_COLORS, &mut bits, None, 0)
-                .map_err(no_desktop)?;
+                .map_err(no_desktop_error)?;
             let screen = GetDC(None);
             let memory = CreateCompatibleDC(Some(screen));
             SelectObject(memory, bitmap.into());
@@ -105,12 +105,12 @@ impl Screen for WindowsScreen {
             _ = DeleteDC(memory);
             _ = DeleteObject(bitmap.into());
             ReleaseDC(None, screen);
-            pixels.map_err(no_desktop)
+            pixels.map_err(no_desktop_error)
         }
     }
 
-    fn keyboard(&mut self, _product: &str) -> InputResult<Box<dyn Keyboard>> {
-        Ok(Box::new(WindowsLayout::in_front()))
+    fn keyboard_layout(&mut self, _product: &str) -> InputResult<Box<dyn KeyboardLayout>> {
+        Ok(Box::new(WindowsLayout::foreground()))
     }
 
     fn swaps_buttons(&mut self, _product: &str) -> InputResult<bool> {

@@ -12,29 +12,31 @@ use windows::Win32::Graphics::Dwm::{
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::BOOL;
 
-use super::lookup::{front, is_in_front, pid_of, top_at};
-use super::proxy_windows::{STORE_FRAME, class_of, framed_by, hung_behind, package_in};
-use super::rules::desktop::{WindowStyle, packed};
-use super::rules::processes::stem;
-use super::screen::{WindowsScreen, rect};
+use super::lookup::{foreground_window, is_foreground_program, pid_of, top_level_window_at};
+use super::proxy_windows::{
+    STORE_FRAME_CLASS, class_of, frame_package_name, hosted_window, hung_window_of_ghost,
+};
+use super::rules::desktop::{WindowStyle, point_to_lparam};
+use super::rules::processes::executable_stem;
+use super::screen::{WindowsScreen, to_rect};
 use super::wide::from_wide;
-use super::{covered, hooks, injector, process};
+use super::{hooks, injector, process, window_capture};
 use crate::geometry::{Point, Rect};
-use crate::platform::windowing::note_menus;
-use crate::platform::{InputResult, Kind, Window, WindowId, Windows};
+use crate::platform::windowing::attach_open_menus;
+use crate::platform::{InputResult, Window, WindowId, WindowKind, WindowSystem};
 
 const HIT_TEST_TIMEOUT: Duration = Duration::from_millis(120);
 const MIN_PING_TIMEOUT: Duration = Duration::from_millis(100);
 
-fn handle(window: WindowId) -> HWND {
+fn to_hwnd(window: WindowId) -> HWND {
     HWND(window as *mut c_void)
 }
 
-fn id(window: HWND) -> WindowId {
+fn to_window_id(window: HWND) -> WindowId {
     window.0 as WindowId
 }
 
-fn attribute<T: Default>(window: HWND, which: DWMWINDOWATTRIBUTE) -> Option<T> {
+fn dwm_attribute<T: Default>(window: HWND, which: DWMWINDOWATTRIBUTE) -> Option<T> {
     let mut value = T::default();
     // SAFETY: it writes no more than the given size.
     unsafe { DwmGetWindowAttribute(window, which, (&raw mut value).cast(), size_of::<T>() as u32) }
@@ -43,7 +45,7 @@ fn attribute<T: Default>(window: HWND, which: DWMWINDOWATTRIBUTE) -> Option<T> {
 }
 
 /// `None` for a window that is not on this desktop, or has closed.
-fn describe(window: HWND) -> Option<Window> {
+fn read_window(window: HWND) -> Option<Window> {
     let mut info = WINDOWINFO { cbSize: size_of::<WINDOWINFO>() as u32, ..<_>::default() };
     let mut title = [0; 1024];
     // SAFETY: each call takes any handle and knows its buffer's size. None waits for the app.
@@ -53,9 +55,10 @@ fn describe(window: HWND) -> Option<Window> {
         GetWindow(window, GW_OWNER).ok()
     };
     // The window's own rectangle includes an invisible border.
-    let area =
-        rect(attribute::<RECT>(window, DWMWA_EXTENDED_FRAME_BOUNDS).unwrap_or(info.rcWindow));
-    if area.size().reach() <= 1 || attribute(window, DWMWA_CLOAKED).unwrap_or(0_u32) != 0 {
+    let area = to_rect(
+        dwm_attribute::<RECT>(window, DWMWA_EXTENDED_FRAME_BOUNDS).unwrap_or(info.rcWindow),
+    );
+    if area.size().max_abs() <= 1 || dwm_attribute(window, DWMWA_CLOAKED).unwrap_or(0_u32) != 0 {
         return None;
     }
     let class = class_of(window);
@@ -73,29 +76,31 @@ fn describe(window: HWND) -> Option<Window> {
     // SAFETY: it takes any handle.
     let is_disabled =
         |owner| unsafe { GetWindowLongW(owner, GWL_STYLE) } as u32 & WS_DISABLED.0 != 0;
-    let real = hung_behind(window).unwrap_or(window);
+    let real = hung_window_of_ghost(window).unwrap_or(window);
     let is_minimized = info.dwStyle.contains(WS_MINIMIZE);
     let pid = pid_of(real);
-    let is_hosted = class_of(real) == STORE_FRAME;
-    let own_pid = framed_by(real).and_then(pid_of).or(pid);
+    let is_hosted = class_of(real) == STORE_FRAME_CLASS;
+    let own_pid = hosted_window(real).and_then(pid_of).or(pid);
     let executable = own_pid.and_then(process::executable);
     Some(Window {
-        id: id(window),
+        id: to_window_id(window),
         kind,
         title,
         app: own_pid
             .and_then(process::package_of)
-            .or_else(|| is_hosted.then(|| package_in(real))?)
-            .unwrap_or_else(|| stem(executable.as_deref().unwrap_or_default()).to_owned()),
+            .or_else(|| is_hosted.then(|| frame_package_name(real))?)
+            .unwrap_or_else(|| {
+                executable_stem(executable.as_deref().unwrap_or_default()).to_owned()
+            }),
         pid,
         executable,
         area,
-        content: rect(info.rcClient).overlap(area).unwrap_or(area),
+        content: to_rect(info.rcClient).intersection(area).unwrap_or(area),
         is_shown: !is_minimized,
         is_minimized,
-        is_modal: kind == Kind::Dialog && owner.is_some_and(is_disabled),
-        owner: owner.map(id),
-        has_focus: window == front(),
+        is_modal: kind == WindowKind::Dialog && owner.is_some_and(is_disabled),
+        owner: owner.map(to_window_id),
+        has_focus: window == foreground_window(),
         is_elevated: pid.is_some_and(process::has_higher_integrity),
         is_hosted,
         ..Window::default()
@@ -115,7 +120,7 @@ fn send_message(
     detail: isize,
     within: Duration,
 ) -> Result<usize, bool> {
-    if hung_behind(handle(window)).is_some() {
+    if hung_window_of_ghost(to_hwnd(window)).is_some() {
         return Err(true);
     }
     let mut answer = 0;
@@ -124,7 +129,7 @@ fn send_message(
     unsafe {
         SetLastError(ERROR_SUCCESS);
         let sent = SendMessageTimeoutW(
-            handle(window),
+            to_hwnd(window),
             message,
             WPARAM(0),
             LPARAM(detail),
@@ -135,35 +140,37 @@ fn send_message(
         if sent.0 != 0 {
             Ok(answer)
         } else {
-            Err(GetLastError() == ERROR_TIMEOUT || IsHungAppWindow(handle(window)).as_bool())
+            Err(GetLastError() == ERROR_TIMEOUT || IsHungAppWindow(to_hwnd(window)).as_bool())
         }
     }
 }
 
-impl Windows for WindowsScreen {
+impl WindowSystem for WindowsScreen {
     fn windows(&mut self) -> InputResult<Vec<Window>> {
         let mut all = Vec::<HWND>::new();
         // SAFETY: the list outlives the call, and nothing else uses it meanwhile.
         _ = unsafe { EnumWindows(Some(collect_window), LPARAM(&raw mut all as isize)) };
-        let mut windows: Vec<Window> = all.into_iter().filter_map(describe).collect();
-        note_menus(&mut windows);
+        let mut windows: Vec<Window> = all.into_iter().filter_map(read_window).collect();
+        attach_open_menus(&mut windows);
         Ok(windows)
     }
 
     fn window_at(&mut self, point: Point) -> InputResult<Option<WindowId>> {
-        Ok(Some(id(top_at(point))).filter(|&id| id != 0))
+        Ok(Some(to_window_id(top_level_window_at(point))).filter(|&id| id != 0))
     }
 
     fn is_title_bar(&mut self, window: WindowId, point: Point) -> InputResult<Option<bool>> {
-        let part = send_message(window, WM_NCHITTEST, packed(point), HIT_TEST_TIMEOUT);
-        Ok(part.ok().map(|part| part == HTCAPTION as usize && id(top_at(point)) == window))
+        let part = send_message(window, WM_NCHITTEST, point_to_lparam(point), HIT_TEST_TIMEOUT);
+        Ok(part.ok().map(|part| {
+            part == HTCAPTION as usize && to_window_id(top_level_window_at(point)) == window
+        }))
     }
 
-    fn focus_mark(&mut self) -> InputResult<u64> {
-        Ok(id(front()))
+    fn focus_token(&mut self) -> InputResult<u64> {
+        Ok(to_window_id(foreground_window()))
     }
 
-    fn responding(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>> {
+    fn ping(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>> {
         let began = Instant::now();
         let answers = all.iter().map(|window| {
             let left = within.saturating_sub(began.elapsed()).max(MIN_PING_TIMEOUT);
@@ -174,7 +181,7 @@ impl Windows for WindowsScreen {
     }
 
     fn activate(&mut self, window: WindowId) -> InputResult {
-        let window = handle(window);
+        let window = to_hwnd(window);
         // SAFETY: each takes any handle.
         unsafe {
             if IsIconic(window).as_bool() {
@@ -192,15 +199,15 @@ impl Windows for WindowsScreen {
     }
 
     fn capture_covered(&mut self, window: &Window, _hidden: &[Rect]) -> InputResult<Vec<u8>> {
-        covered::capture(handle(window.id), window.area)
+        window_capture::capture(to_hwnd(window.id), window.area)
     }
 
-    fn await_change(&mut self, within: Duration) -> InputResult<bool> {
+    fn wait_for_change(&mut self, within: Duration) -> InputResult<bool> {
         Ok(hooks::wait_for_foreground(within))
     }
 
     /// The lock screen that comes before the sign-in page is an ordinary window.
-    fn shows_lock(&mut self) -> InputResult<bool> {
-        Ok(is_in_front("LockApp"))
+    fn is_lock_screen_shown(&mut self) -> InputResult<bool> {
+        Ok(is_foreground_program("LockApp"))
     }
 }

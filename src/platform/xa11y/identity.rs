@@ -8,18 +8,18 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use super::node::HWND_PREFIX;
-use crate::api::Role;
-use crate::platform::{Element, Tree, WindowId};
+use crate::api::ElementRole;
+use crate::platform::{Element, ElementTree, WindowId};
 
 /// Replaces each element's handle, which until now is the app's own id for it.
-pub fn assign_handles(window: WindowId, tree: &mut Tree) {
+pub fn assign_handles(window: WindowId, tree: &mut ElementTree) {
     let fingerprints = fingerprints(window, tree);
-    let alike = count(fingerprints.iter().map(|it| it.1));
+    let counts = count(fingerprints.iter().map(|it| it.1));
     // Equal fingerprints are told apart by the last unique name before them, such as a label.
     let mut landmarks = HashMap::new();
     let mark = |(element, &(scope, fingerprint)): (&Element, &(u64, u64))| {
-        if alike[&fingerprint] > 1 {
-            return digest((fingerprint, landmarks.get(&scope).copied()));
+        if counts[&fingerprint] > 1 {
+            return hash_of((fingerprint, landmarks.get(&scope).copied()));
         } else if !element.name.is_empty() {
             landmarks.insert(scope, fingerprint);
         }
@@ -37,7 +37,7 @@ pub fn assign_handles(window: WindowId, tree: &mut Tree) {
 }
 
 /// For each element, the fingerprint of its enclosing page, dialog, menu or row, and its own.
-fn fingerprints(window: WindowId, tree: &Tree) -> Vec<(u64, u64)> {
+fn fingerprints(window: WindowId, tree: &ElementTree) -> Vec<(u64, u64)> {
     let mut scopes: Vec<u64> = Vec::new();
     let fingerprint = |(index, element): (usize, &Element)| {
         scopes.truncate(element.depth);
@@ -45,28 +45,36 @@ fn fingerprints(window: WindowId, tree: &Tree) -> Vec<(u64, u64)> {
         let role = element.role;
         let id = &element.handle;
         let fingerprint = match role {
-            _ if element.depth == 0 => digest(window),
+            _ if element.depth == 0 => hash_of(window),
             // A browser shows one page after another in the same HWND.
-            _ if id.starts_with(HWND_PREFIX) && role != Role::Document => digest((window, id)),
-            _ => digest((scope, role, id, label(tree, index))),
+            _ if id.starts_with(HWND_PREFIX) && role != ElementRole::Document => {
+                hash_of((window, id))
+            }
+            _ => hash_of((scope, role, id, label(tree, index))),
         };
         let is_scope = element.depth == 0
-            || role.is_entry()
-            || matches!(role, Role::Window | Role::Dialog | Role::Document)
-            || matches!(role, Role::MenuBar | Role::Menu | Role::MenuItem | Role::Combo);
+            || role.is_list_entry()
+            || matches!(role, ElementRole::Window | ElementRole::Dialog | ElementRole::Document)
+            || matches!(
+                role,
+                ElementRole::MenuBar
+                    | ElementRole::Menu
+                    | ElementRole::MenuItem
+                    | ElementRole::Combo
+            );
         scopes.push(if is_scope { fingerprint } else { scope });
         (scope, fingerprint)
     };
     tree.elements.iter().enumerate().map(fingerprint).collect()
 }
 
-fn label(tree: &Tree, index: usize) -> &str {
+fn label(tree: &ElementTree, index: usize) -> &str {
     let element = &tree.elements[index];
     match element.role {
         // Some combo boxes are named after their current value.
-        Role::Combo if element.value.as_ref() == Some(&element.name) => "",
-        role if role.is_entry() => {
-            let all = tree.elements[index..tree.inside(index).end].iter();
+        ElementRole::Combo if element.value.as_ref() == Some(&element.name) => "",
+        role if role.is_list_entry() => {
+            let all = tree.elements[index..tree.descendants(index).end].iter();
             let texts = all.flat_map(|it| [Some(it.name.as_str()), it.value.as_deref()]);
             texts.flatten().find(|text| !text.is_empty()).unwrap_or_default()
         }
@@ -74,8 +82,8 @@ fn label(tree: &Tree, index: usize) -> &str {
     }
 }
 
-fn digest(facts: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(facts)
+fn hash_of(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 fn count(all: impl Iterator<Item = u64>) -> HashMap<u64, usize> {

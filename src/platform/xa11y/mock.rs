@@ -6,15 +6,15 @@ use xa11y_core::{ElementData, Error, Provider, Rect, Result, Role};
 pub const PID: u32 = 7;
 
 #[derive(Default)]
-pub struct Mock {
+pub struct MockProvider {
     /// Elements with their depths, the app first. Holding this lock simulates a hung app.
-    pub all: Mutex<Vec<(usize, ElementData)>>,
+    pub elements: Mutex<Vec<(usize, ElementData)>>,
     pub performed: Mutex<Vec<String>>,
 }
 
 fn parse(line: &str, is_ax: bool) -> ElementData {
-    let mut facts = line.trim().split("; ");
-    let head = facts.next().unwrap();
+    let mut attributes = line.trim().split("; ");
+    let head = attributes.next().unwrap();
     let (role, name) = head.split_once(' ').unwrap_or((head, ""));
     let mut data = ElementData::for_role(Role::from_snake_case(role).unwrap());
     data.name = Some(name.to_owned());
@@ -24,7 +24,7 @@ fn parse(line: &str, is_ax: bool) -> ElementData {
     if is_ax {
         data.raw.insert("ax_role".to_owned(), "".into());
     }
-    for (key, value) in facts.map(|fact| fact.split_once('=').unwrap_or((fact, ""))) {
+    for (key, value) in attributes.map(|fact| fact.split_once('=').unwrap_or((fact, ""))) {
         match key {
             "id" => data.stable_id = Some(value.to_owned()),
             "value" => data.value = Some(value.to_owned()),
@@ -39,16 +39,16 @@ fn parse(line: &str, is_ax: bool) -> ElementData {
     data
 }
 
-impl Mock {
+impl MockProvider {
     /// One element a line: its depth in spaces, its role and name, then facts after `; `.
-    pub fn show(&self, text: &str, is_ax: bool) {
+    pub fn set_tree(&self, text: &str, is_ax: bool) {
         let depth = |line: &str| 1 + line.len() - line.trim_start().len();
         let mut all = vec![(0, parse("application", is_ax))];
         all.extend(text.lines().map(|line| (depth(line), parse(line, is_ax))));
         for (index, (_, data)) in all.iter_mut().enumerate() {
             data.handle = index as u64;
         }
-        *self.all.lock() = all;
+        *self.elements.lock() = all;
     }
 
     fn record(&self, action: &str, element: &ElementData) -> Result<()> {
@@ -70,9 +70,9 @@ macro_rules! recorded {
     )*};
 }
 
-impl Provider for Mock {
+impl Provider for MockProvider {
     fn get_children(&self, parent: Option<&ElementData>) -> Result<Vec<ElementData>> {
-        let all = self.all.lock();
+        let all = self.elements.lock();
         let parent = parent.unwrap();
         let index = parent.handle as usize;
         let is_app = parent.role == Role::Application;
@@ -83,7 +83,7 @@ impl Provider for Mock {
     }
 
     fn list_apps(&self) -> Result<Vec<ElementData>> {
-        Ok(self.all.lock().iter().take(1).map(|app| app.1.clone()).collect())
+        Ok(self.elements.lock().iter().take(1).map(|app| app.1.clone()).collect())
     }
 
     fn perform_action(&self, element: &ElementData, action: &str) -> Result<()> {

@@ -19,9 +19,12 @@ use std::time::Duration;
 
 use xa11y_core::Provider;
 
-use self::app::{AppReader, lost};
+use self::app::{AppReader, no_response_error};
 use crate::geometry::{Point, Rect};
-use crate::platform::{Deed, Elements, Handle, InputError, InputResult, Reread, Tree, Window};
+use crate::platform::{
+    ElementAction, ElementHandle, ElementProvider, ElementTree, InputError, InputResult,
+    RefreshScope, Window,
+};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -38,7 +41,7 @@ struct AppThread {
 pub fn open(
     pid: u32,
     connect: impl Fn() -> xa11y_core::Result<Arc<dyn Provider>> + Send + 'static,
-) -> InputResult<Box<dyn Elements>> {
+) -> InputResult<Box<dyn ElementProvider>> {
     Ok(Box::new(AppThread::spawn(AppReader::new(pid, Box::new(connect)), CALL_TIMEOUT)?))
 }
 
@@ -55,49 +58,49 @@ impl AppThread {
         &mut self,
         request: impl FnOnce(&mut AppReader) -> T + Send + 'static,
     ) -> InputResult<T> {
-        let jobs = self.jobs.take().ok_or_else(|| lost("an earlier call failed"))?;
+        let jobs = self.jobs.take().ok_or_else(|| no_response_error("an earlier call failed"))?;
         let (reply, answer) = sync_channel(1);
         let job: AppCall = Box::new(move |app: &mut AppReader| _ = reply.send(request(app)));
-        jobs.send(job).map_err(lost)?;
-        let answer = answer.recv_timeout(self.timeout).map_err(lost)?;
+        jobs.send(job).map_err(no_response_error)?;
+        let answer = answer.recv_timeout(self.timeout).map_err(no_response_error)?;
         self.jobs = Some(jobs);
         Ok(answer)
     }
 }
 
-impl Elements for AppThread {
-    fn tree(&mut self, window: &Window, reread: Reread) -> InputResult<Arc<Tree>> {
+impl ElementProvider for AppThread {
+    fn tree(&mut self, window: &Window, reread: RefreshScope) -> InputResult<Arc<ElementTree>> {
         let window = window.clone();
-        self.call(move |app| app.read(window, reread == Reread::All))?
+        self.call(move |app| app.read(window, reread == RefreshScope::All))?
     }
 
-    fn doubt(&mut self, element: &Handle) {
+    fn invalidate(&mut self, element: &ElementHandle) {
         let element = element.clone();
-        _ = self.call(move |app| app.doubt(&element));
+        _ = self.call(move |app| app.invalidate(&element));
     }
 
-    fn areas(&mut self, window: &Window, all: &[Handle]) -> InputResult<Vec<Option<Rect>>> {
+    fn bounds(&mut self, window: &Window, all: &[ElementHandle]) -> InputResult<Vec<Option<Rect>>> {
         let window = window.clone();
         let all = all.to_vec();
-        self.call(move |app| app.areas(window, &all))?
+        self.call(move |app| app.bounds(window, &all))?
     }
 
     /// xa11y has no hit test, and bounds do not show which of two elements is on top.
     fn element_at(
         &mut self,
         _: &Window,
-        _page: &Handle,
+        _page: &ElementHandle,
         _point: Point,
-    ) -> InputResult<Option<Handle>> {
+    ) -> InputResult<Option<ElementHandle>> {
         Ok(None)
     }
 
-    fn actions(&mut self, all: &[Handle]) -> InputResult<Vec<Vec<String>>> {
+    fn actions(&mut self, all: &[ElementHandle]) -> InputResult<Vec<Vec<String>>> {
         let all = all.to_vec();
         self.call(move |app| all.iter().map(|element| app.actions(element)).collect())
     }
 
-    fn perform(&mut self, element: &Handle, action: &Deed) -> InputResult<bool> {
+    fn perform(&mut self, element: &ElementHandle, action: &ElementAction) -> InputResult<bool> {
         let element = element.clone();
         let action = action.clone();
         self.call(move |app| app.perform(&element, &action))?

@@ -2,24 +2,24 @@
 
 use xa11y_core::{ElementData, Role as NativeRole, Toggled};
 
-use crate::api::Role;
+use crate::api::ElementRole;
 use crate::geometry::Rect;
-use crate::platform::{Element, MAX_TEXT, States};
+use crate::platform::{Element, ElementStates, MAX_TEXT};
 
 /// How the `stable_id` of an element that has an HWND starts.
 pub const HWND_PREFIX: &str = "hwnd:0x";
 const UIA_TREE: u64 = 50023;
 const UIA_HEADER_ITEM: u64 = 50035;
 #[rustfmt::skip]
-const SECRET_WORDS: [&str; 14] = [
+const PASSWORD_KEYWORDS: [&str; 14] = [
     "passw", "passphrase", "passcode", "mot de passe", "kennwort", "wachtwoord", "contraseña",
     "senha", "hasło", "пароль", "密码", "密碼", "パスワード", "비밀번호",
 ];
 /// These need an argument, have their own `ElementAction`, or depend on the element's state.
-const NO_PLAIN_ACTIONS: [&str; 7] =
+const EXCLUDED_ACTIONS: [&str; 7] =
     ["set_value", "move_to", "resize_to", "focus", "scroll_to_visible", "expand", "collapse"];
 
-pub fn raw<'a>(data: &'a ElementData, key: &str) -> &'a str {
+pub fn raw_attribute<'a>(data: &'a ElementData, key: &str) -> &'a str {
     data.raw.get(key).and_then(|it| it.as_str()).unwrap_or_default()
 }
 
@@ -45,76 +45,83 @@ pub fn area(data: &ElementData) -> Option<Rect> {
 /// xa11y does not expose UI Automation's `IsPassword`, so on Windows this guesses from names.
 fn is_password(data: &ElementData) -> bool {
     if is_ax(data) {
-        return [raw(data, "ax_role"), raw(data, "ax_subrole")].contains(&"AXSecureTextField");
+        return [raw_attribute(data, "ax_role"), raw_attribute(data, "ax_subrole")]
+            .contains(&"AXSecureTextField");
     }
     let name = data.name.as_deref().unwrap_or_default();
-    let words = [name, raw(data, "class_name"), raw(data, "automation_id")].join(" ");
+    let words =
+        [name, raw_attribute(data, "class_name"), raw_attribute(data, "automation_id")].join(" ");
     let words = words.to_lowercase();
-    SECRET_WORDS.iter().any(|word| words.contains(word))
+    PASSWORD_KEYWORDS.iter().any(|word| words.contains(word))
 }
 
-fn role(data: &ElementData) -> Role {
-    let ax_role = raw(data, "ax_role");
-    let class = raw(data, "class_name");
+fn role(data: &ElementData) -> ElementRole {
+    let ax_role = raw_attribute(data, "ax_role");
+    let class = raw_attribute(data, "class_name");
     let control_type = data.raw.get("control_type_id").and_then(|it| it.as_u64());
     let has_value = data.actions.iter().any(|it| it == "set_value");
     match data.role {
-        _ if ax_role == "AXScrollArea" || class == "ScrollViewer" => Role::Scroller,
-        _ if ax_role == "AXOutline" || control_type == Some(UIA_TREE) => Role::Tree,
-        _ if ax_role == "AXDisclosureTriangle" => Role::Toggle,
-        _ if control_type == Some(UIA_HEADER_ITEM) => Role::Header,
+        _ if ax_role == "AXScrollArea" || class == "ScrollViewer" => ElementRole::Scroller,
+        _ if ax_role == "AXOutline" || control_type == Some(UIA_TREE) => ElementRole::Tree,
+        _ if ax_role == "AXDisclosureTriangle" => ElementRole::Toggle,
+        _ if control_type == Some(UIA_HEADER_ITEM) => ElementRole::Header,
         // Also Windows' toggle buttons, whose state xa11y does not read.
-        NativeRole::Button => Role::Button,
-        NativeRole::Switch => Role::Toggle,
-        NativeRole::CheckBox => Role::Checkbox,
-        NativeRole::RadioButton => Role::Radio,
-        NativeRole::Link => Role::Link,
-        NativeRole::Tab => Role::Tab,
-        NativeRole::Menu => Role::Menu,
-        NativeRole::MenuItem => Role::MenuItem,
-        NativeRole::ListItem | NativeRole::TreeItem => Role::Item,
-        NativeRole::TableRow => Role::Row,
-        NativeRole::TableCell => Role::Cell,
-        NativeRole::TextField if is_password(data) => Role::Password,
-        NativeRole::TextField | NativeRole::TextArea => Role::Field,
+        NativeRole::Button => ElementRole::Button,
+        NativeRole::Switch => ElementRole::Toggle,
+        NativeRole::CheckBox => ElementRole::Checkbox,
+        NativeRole::RadioButton => ElementRole::Radio,
+        NativeRole::Link => ElementRole::Link,
+        NativeRole::Tab => ElementRole::Tab,
+        NativeRole::Menu => ElementRole::Menu,
+        NativeRole::MenuItem => ElementRole::MenuItem,
+        NativeRole::ListItem | NativeRole::TreeItem => ElementRole::Item,
+        NativeRole::TableRow => ElementRole::Row,
+        NativeRole::TableCell => ElementRole::Cell,
+        NativeRole::TextField if is_password(data) => ElementRole::Password,
+        NativeRole::TextField | NativeRole::TextArea => ElementRole::Field,
         // Windows calls an editor's text a document, as it does a web page.
-        NativeRole::WebArea if has_value && class.to_lowercase().contains("edit") => Role::Field,
-        NativeRole::WebArea => Role::Document,
-        NativeRole::ComboBox => Role::Combo,
-        NativeRole::SpinButton => Role::Spin,
-        NativeRole::Slider => Role::Slider,
-        NativeRole::ScrollBar => Role::Scrollbar,
-        NativeRole::StaticText => Role::Text,
-        NativeRole::Heading => Role::Heading,
-        NativeRole::Image => Role::Image,
-        NativeRole::ProgressBar => Role::Progress,
-        NativeRole::Window => Role::Window,
-        NativeRole::Dialog => Role::Dialog,
-        NativeRole::List => Role::List,
-        NativeRole::Table => Role::Table,
-        NativeRole::TabGroup => Role::Tabs,
-        NativeRole::MenuBar => Role::MenuBar,
-        NativeRole::Toolbar => Role::Toolbar,
-        _ => Role::Group,
+        NativeRole::WebArea if has_value && class.to_lowercase().contains("edit") => {
+            ElementRole::Field
+        }
+        NativeRole::WebArea => ElementRole::Document,
+        NativeRole::ComboBox => ElementRole::Combo,
+        NativeRole::SpinButton => ElementRole::Spin,
+        NativeRole::Slider => ElementRole::Slider,
+        NativeRole::ScrollBar => ElementRole::Scrollbar,
+        NativeRole::StaticText => ElementRole::Text,
+        NativeRole::Heading => ElementRole::Heading,
+        NativeRole::Image => ElementRole::Image,
+        NativeRole::ProgressBar => ElementRole::Progress,
+        NativeRole::Window => ElementRole::Window,
+        NativeRole::Dialog => ElementRole::Dialog,
+        NativeRole::List => ElementRole::List,
+        NativeRole::Table => ElementRole::Table,
+        NativeRole::TabGroup => ElementRole::Tabs,
+        NativeRole::MenuBar => ElementRole::MenuBar,
+        NativeRole::Toolbar => ElementRole::Toolbar,
+        _ => ElementRole::Group,
     }
 }
 
-fn states(data: &ElementData, role: Role) -> States {
+fn states(data: &ElementData, role: ElementRole) -> ElementStates {
     let own = &data.states;
     let value = data.value.as_deref().unwrap_or_default();
     // AX reports the state of a switch or a tab only through its value.
     let is_on = value == "1";
     let states = [
-        (States::CHECKED, own.checked == Some(Toggled::On) || (role == Role::Toggle && is_on)),
-        (States::MIXED, own.checked == Some(Toggled::Mixed)),
-        (States::SELECTED, own.selected || (role == Role::Tab && is_on)),
-        (States::FOCUSED, own.focused),
-        (States::EXPANDED, own.expanded == Some(true)),
-        (States::COLLAPSED, own.expanded == Some(false) && can_expand(data)),
-        (States::DISABLED, role.is_control() && !own.enabled),
-        (States::READONLY, data.role == NativeRole::TextField && !own.editable),
-        (States::PARTIAL, value.chars().nth(MAX_TEXT).is_some()),
-        (States::FILLED, role == Role::Password && !value.is_empty()),
+        (
+            ElementStates::CHECKED,
+            own.checked == Some(Toggled::On) || (role == ElementRole::Toggle && is_on),
+        ),
+        (ElementStates::MIXED, own.checked == Some(Toggled::Mixed)),
+        (ElementStates::SELECTED, own.selected || (role == ElementRole::Tab && is_on)),
+        (ElementStates::FOCUSED, own.focused),
+        (ElementStates::EXPANDED, own.expanded == Some(true)),
+        (ElementStates::COLLAPSED, own.expanded == Some(false) && can_expand(data)),
+        (ElementStates::DISABLED, role.is_control() && !own.enabled),
+        (ElementStates::READONLY, data.role == NativeRole::TextField && !own.editable),
+        (ElementStates::PARTIAL, value.chars().nth(MAX_TEXT).is_some()),
+        (ElementStates::FILLED, role == ElementRole::Password && !value.is_empty()),
     ];
     states.into_iter().filter(|state| state.1).map(|state| state.0).collect()
 }
@@ -134,8 +141,8 @@ fn normalize_text(text: &str) -> String {
 pub fn element(data: &ElementData) -> Element {
     let role = role(data);
     let other_name = match role {
-        Role::Text => data.value.as_deref(),
-        _ if role == Role::Image || role.is_control() => data.description.as_deref(),
+        ElementRole::Text => data.value.as_deref(),
+        _ if role == ElementRole::Image || role.is_control() => data.description.as_deref(),
         _ => None,
     };
     let mut names = data.name.as_deref().into_iter().chain(other_name).map(str::trim);
@@ -143,9 +150,13 @@ pub fn element(data: &ElementData) -> Element {
     let value = data.value.as_deref().map(normalize_text);
     let value = match role {
         // On Windows, xa11y omits an empty value.
-        Role::Field => Some(value.unwrap_or_default()),
-        Role::Combo | Role::Spin | Role::Slider | Role::Scrollbar | Role::Progress => value,
-        _ => value.filter(|it| role.is_entry() && !it.is_empty() && *it != name),
+        ElementRole::Field => Some(value.unwrap_or_default()),
+        ElementRole::Combo
+        | ElementRole::Spin
+        | ElementRole::Slider
+        | ElementRole::Scrollbar
+        | ElementRole::Progress => value,
+        _ => value.filter(|it| role.is_list_entry() && !it.is_empty() && *it != name),
     };
     let handle = data.stable_id.as_deref().unwrap_or_default().into();
     Element { handle, depth: 0, role, name, value, states: states(data, role) }
@@ -158,11 +169,11 @@ pub fn actions(data: &ElementData) -> Vec<String> {
     // Custom actions on macOS have multi-line names, which xa11y mangles.
     let is_word = |name: &str| name.chars().all(|c| c.is_ascii_lowercase() || c == '_');
     let own = data.actions.iter().map(String::as_str);
-    let own = own.filter(|name| !may_block && is_word(name) && !NO_PLAIN_ACTIONS.contains(name));
-    let fold = match data.states.expanded {
+    let own = own.filter(|name| !may_block && is_word(name) && !EXCLUDED_ACTIONS.contains(name));
+    let expand_action = match data.states.expanded {
         Some(true) => Some("collapse"),
         Some(false) if can_expand(data) => Some("expand"),
         _ => None,
     };
-    own.chain(fold).map(str::to_owned).collect()
+    own.chain(expand_action).map(str::to_owned).collect()
 }

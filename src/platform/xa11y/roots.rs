@@ -9,18 +9,18 @@ use crate::geometry::Rect;
 use crate::platform::Window;
 
 pub struct WindowRoots {
-    pub own: Native,
+    pub window: Native,
     /// Open menus that are not inside `own`.
     pub menus: Vec<Native>,
     /// The macOS menu bar, while its commands would go to this window.
-    pub bar: Option<Native>,
+    pub menu_bar: Option<Native>,
     /// The app's other windows, which UI Automation also shows inside the one that owns them.
-    pub others: Vec<u32>,
+    pub other_hwnds: Vec<u32>,
 }
 
 impl WindowRoots {
     /// Returns `None` unless one element matches the window unambiguously.
-    pub fn of(
+    pub fn find(
         provider: &Arc<dyn Provider>,
         pid: u32,
         window: &Window,
@@ -30,10 +30,10 @@ impl WindowRoots {
             |error| provider.focused_app().ok().filter(|app| app.pid == Some(pid)).ok_or(error);
         let mut app = provider.app_by_pid(pid).or_else(in_front)?;
         let mut all = provider.app_windows(&app)?;
-        if is_ax(&app) && !all.iter().any(|top| fills(top, window.area)) {
+        if is_ax(&app) && !all.iter().any(|top| matches_bounds(top, window.area)) {
             // The system lists a sheet as a window, but AX lists it as a window's child.
             let children = all.iter().flat_map(|top| provider.get_children(Some(top))).flatten();
-            let sheets: Vec<_> = children.filter(|it| fills(it, window.area)).collect();
+            let sheets: Vec<_> = children.filter(|it| matches_bounds(it, window.area)).collect();
             all.extend(sheets);
         }
         let Some(own) = index_of(window, &all).map(|index| all.remove(index)) else {
@@ -54,19 +54,19 @@ impl WindowRoots {
         let is_own = |it: &ElementData| (it.role, it.bounds) == (own.role, own.bounds);
         let native = |data: &ElementData| Native::new(data.clone(), provider.clone());
         Ok(Some(WindowRoots {
-            own: native(&own),
+            window: native(&own),
             menus: top_level.iter().filter(|it| is_menu(it) && !is_own(it)).map(native).collect(),
-            bar: top_level.iter().find(|it| it.role == Role::MenuBar).map(native),
-            others: others.collect(),
+            menu_bar: top_level.iter().find(|it| it.role == Role::MenuBar).map(native),
+            other_hwnds: others.collect(),
         }))
     }
 }
 
 fn roughly_equal(one: Rect, other: Rect, tolerance: i32) -> bool {
-    (one.start() - other.start()).reach().max((one.end() - other.end()).reach()) <= tolerance
+    (one.start() - other.start()).max_abs().max((one.end() - other.end()).max_abs()) <= tolerance
 }
 
-fn fills(top: &ElementData, bounds: Rect) -> bool {
+fn matches_bounds(top: &ElementData, bounds: Rect) -> bool {
     area(top).is_some_and(|it| roughly_equal(it, bounds, 2))
 }
 
@@ -78,7 +78,7 @@ fn index_of(window: &Window, all: &[ElementData]) -> Option<usize> {
     let rank = |(index, top): (usize, &ElementData)| {
         let name = top.name.as_deref().unwrap_or_default();
         let is_named = !window.title.is_empty() && name.starts_with(&window.title);
-        let is_there = fills(top, window.area);
+        let is_there = matches_bounds(top, window.area);
         // A window on another Space is not listed, and another may share its bounds or title.
         let fits = if window.is_shown { is_there || is_named } else { is_there && is_named };
         let is_in_front = top.states.active == window.has_focus;
@@ -86,6 +86,6 @@ fn index_of(window: &Window, all: &[ElementData]) -> Option<usize> {
     };
     let mut ranked: Vec<_> = all.iter().enumerate().filter_map(rank).collect();
     ranked.sort_unstable();
-    let (signs, best) = ranked.pop()?;
-    ranked.last().is_none_or(|second| second.0 != signs).then_some(best)
+    let (score, best) = ranked.pop()?;
+    ranked.last().is_none_or(|second| second.0 != score).then_some(best)
 }

@@ -1,40 +1,40 @@
-use super::mock::{Mock, PID};
+use super::mock::{MockProvider, PID};
 use super::*;
 use crate::platform::{Element, MAX_ELEMENTS, MAX_TEXT};
 
 const AX: bool = true;
 const UIA: bool = false;
 
-struct Rig {
-    mock: Arc<Mock>,
-    app: Box<dyn Elements>,
+struct ProviderFixture {
+    mock: Arc<MockProvider>,
+    app: Box<dyn ElementProvider>,
     window: Window,
     is_ax: bool,
 }
 
-impl Rig {
-    fn new(is_ax: bool) -> Rig {
-        let mock = Arc::new(Mock::default());
+impl ProviderFixture {
+    fn new(is_ax: bool) -> ProviderFixture {
+        let mock = Arc::new(MockProvider::default());
         let provider: Arc<dyn Provider> = mock.clone();
         let app = open(PID, move || Ok(provider.clone())).unwrap();
         let title = "Form".to_owned();
         let area = Rect { x: 0, y: 0, width: 100, height: 100 };
         let window =
             Window { id: 0x2a, title, area, is_shown: true, has_focus: true, ..Window::default() };
-        Rig { mock, app, window, is_ax }
+        ProviderFixture { mock, app, window, is_ax }
     }
 
-    fn try_read(&mut self, text: &str) -> InputResult<Arc<Tree>> {
-        self.mock.show(text, self.is_ax);
-        self.app.tree(&self.window, crate::platform::Reread::Shown)
+    fn try_read(&mut self, text: &str) -> InputResult<Arc<ElementTree>> {
+        self.mock.set_tree(text, self.is_ax);
+        self.app.tree(&self.window, crate::platform::RefreshScope::Visible)
     }
 
     /// `text` describes the window's contents, and any top-level elements after it.
-    fn read(&mut self, text: &str) -> Arc<Tree> {
+    fn read(&mut self, text: &str) -> Arc<ElementTree> {
         self.try_read(&format!("window Form; id=hwnd:0x2a\n{text}")).unwrap()
     }
 
-    fn handles(&mut self, text: &str) -> Vec<Handle> {
+    fn handles(&mut self, text: &str) -> Vec<ElementHandle> {
         self.read(text).elements[1..].iter().map(|it| it.handle.clone()).collect()
     }
 
@@ -42,7 +42,7 @@ impl Rig {
         let line = |it: &Element| {
             let name = it.name.clone();
             let value = it.value.as_ref().map(|it| format!("={it}"));
-            let words = [it.role.word(), name].into_iter().chain(value).chain(it.states.words());
+            let words = [it.role.name(), name].into_iter().chain(value).chain(it.states.names());
             let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
             format!("{}{}", " ".repeat(it.depth), words.join(" "))
         };
@@ -52,7 +52,7 @@ impl Rig {
 
 #[test]
 fn nothing_changed_is_the_same_tree() {
-    let mut rig = Rig::new(UIA);
+    let mut rig = ProviderFixture::new(UIA);
     let first = rig.read(" button Send");
     assert!(Arc::ptr_eq(&first, &rig.read(" button Send")));
     assert!(!Arc::ptr_eq(&first, &rig.read(" button Stop")));
@@ -60,7 +60,7 @@ fn nothing_changed_is_the_same_tree() {
 
 #[test]
 fn a_handle_outlasts_a_new_value_layout_or_neighbour_and_not_a_new_name() {
-    let mut rig = Rig::new(AX);
+    let mut rig = ProviderFixture::new(AX);
     let before = rig.handles(" text_field Name\n button Send");
     let after = rig.handles(" button Help\n group\n  text_field Name; value=Al\n button Erase");
     assert_eq!(before[0], after[2]);
@@ -69,7 +69,7 @@ fn a_handle_outlasts_a_new_value_layout_or_neighbour_and_not_a_new_name() {
 
 #[test]
 fn one_of_several_alike_never_inherits_a_handle() {
-    let mut rig = Rig::new(AX);
+    let mut rig = ProviderFixture::new(AX);
     let rows = |names: [&str; 2]| names.map(|it| format!(" static_text {it}\n button Delete\n"));
     let before = rig.handles(&rows(["Anna", "Bert"]).concat());
     let after = rig.handles(&rows(["Bert", "Cleo"]).concat());
@@ -87,9 +87,9 @@ fn one_of_several_alike_never_inherits_a_handle() {
 #[test]
 fn a_password_is_never_read_out() {
     let secure = " text_field Code; ax_subrole=AXSecureTextField; value=hunter2";
-    assert_eq!(Rig::new(AX).outline(secure), " password Code filled");
+    assert_eq!(ProviderFixture::new(AX).outline(secure), " password Code filled");
     let boxes = " text_field; class_name=PasswordBox\n text_field Password:; value=hunter2";
-    assert_eq!(Rig::new(UIA).outline(boxes), " password\n password Password: filled");
+    assert_eq!(ProviderFixture::new(UIA).outline(boxes), " password\n password Password: filled");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn windows_tells_scrolled_away_from_hidden_and_leaves_out_other_windows() {
                 dialog Vault; id=hwnd:0x2b\n\
                 dialog Vault; id=hwnd:0x2b\nmenu; id=hwnd:0x2c\n menu_item Cut";
     assert_eq!(
-        Rig::new(UIA).outline(text),
+        ProviderFixture::new(UIA).outline(text),
         " list\n  item Pear offscreen\n button Back hidden\n field =a\nb\n menu\n  menuitem Cut"
     );
 }
@@ -109,12 +109,12 @@ fn macos_adds_the_menu_bar_to_the_window_that_has_the_focus() {
     let text = " group; ax_role=AXScrollArea\n  switch Wifi; value=1; y=500\n\
                 menu_bar\n menu_item Apple; ax_role=AXMenuBarItem\n menu_item File\n  \
                 menu; nowhere\n   menu_item Quit";
-    let mut rig = Rig::new(AX);
+    let mut rig = ProviderFixture::new(AX);
     let own = " scroller\n  toggle Wifi checked offscreen";
     let bar = " menubar\n  menu File\n   menu hidden\n    menuitem Quit hidden";
     assert_eq!(rig.outline(text), format!("{own}\n{bar}"));
     let quit = rig.handles(text).pop().unwrap();
-    rig.app.doubt(&quit);
+    rig.app.invalidate(&quit);
     assert!(rig.outline(&text.replace("Quit", "Close")).contains("Close"));
     rig.window.has_focus = false;
     assert_eq!(rig.outline(text), own);
@@ -122,7 +122,7 @@ fn macos_adds_the_menu_bar_to_the_window_that_has_the_focus() {
 
 #[test]
 fn a_window_is_found_beyond_doubt_or_not_at_all() {
-    let top = |is_ax: bool, text: &str| match Rig::new(is_ax).try_read(text) {
+    let top = |is_ax: bool, text: &str| match ProviderFixture::new(is_ax).try_read(text) {
         Ok(tree) => tree.elements[0].name.clone(),
         Err(InputError::Unavailable(_)) => "none".to_owned(),
         Err(other) => panic!("{other}"),
@@ -136,17 +136,17 @@ fn a_window_is_found_beyond_doubt_or_not_at_all() {
 
 #[test]
 fn areas_follow_a_scroll() {
-    let mut rig = Rig::new(UIA);
+    let mut rig = ProviderFixture::new(UIA);
     let link = rig.handles(" link More; unseen");
-    assert_eq!(rig.app.areas(&rig.window, &link), Ok(vec![None]));
-    assert_eq!(rig.app.perform(&link[0], &Deed::ScrollIntoView), Ok(true));
-    rig.mock.show("window Form; id=hwnd:0x2a\n link More", UIA);
-    assert_eq!(rig.app.areas(&rig.window, &link), Ok(vec![Some(rig.window.area)]));
+    assert_eq!(rig.app.bounds(&rig.window, &link), Ok(vec![None]));
+    assert_eq!(rig.app.perform(&link[0], &ElementAction::ScrollIntoView), Ok(true));
+    rig.mock.set_tree("window Form; id=hwnd:0x2a\n link More", UIA);
+    assert_eq!(rig.app.bounds(&rig.window, &link), Ok(vec![Some(rig.window.area)]));
 }
 
 #[test]
 fn only_actions_that_can_work_are_offered() {
-    let mut rig = Rig::new(UIA);
+    let mut rig = ProviderFixture::new(UIA);
     let all = rig.handles(
         " button New; does=press,focus\n button Old; does=press; id=hwnd:0x3\n \
          tree_item; does=expand,collapse; expanded=true",
@@ -156,38 +156,41 @@ fn only_actions_that_can_work_are_offered() {
 
 #[test]
 fn a_press_that_may_have_happened_is_not_called_refused() {
-    let mut rig = Rig::new(AX);
-    let press = Deed::Action("press".to_owned());
+    let mut rig = ProviderFixture::new(AX);
+    let press = ElementAction::Named("press".to_owned());
     let all = rig.handles(" button Send\n button Unwilling\n button Failing");
     assert_eq!(rig.app.perform(&all[0], &press), Ok(true));
-    assert_eq!(rig.app.perform(&all[0], &Deed::ScrollIntoView), Ok(true));
+    assert_eq!(rig.app.perform(&all[0], &ElementAction::ScrollIntoView), Ok(true));
     assert_eq!(*rig.mock.performed.lock(), ["press Send", "scroll_to_visible Send"]);
-    assert_eq!(rig.app.perform(&Handle::from("gone"), &press), Ok(false));
+    assert_eq!(rig.app.perform(&ElementHandle::from("gone"), &press), Ok(false));
     assert_eq!(rig.app.perform(&all[1], &press), Ok(false));
-    assert_eq!(rig.app.perform(&all[2], &Deed::Focus), Ok(false));
-    assert!(matches!(rig.app.perform(&all[2], &press), Err(InputError::Lost(_))));
+    assert_eq!(rig.app.perform(&all[2], &ElementAction::Focus), Ok(false));
+    assert!(matches!(rig.app.perform(&all[2], &press), Err(InputError::ConnectionLost(_))));
 }
 
 #[test]
 fn too_much_is_cut() {
     let field = format!(" text_area; value={}\n", "é".repeat(MAX_TEXT + 1));
-    let tree = Rig::new(UIA).read(&[field, " button\n".repeat(MAX_ELEMENTS)].concat());
-    assert_eq!((tree.elements.len(), tree.is_cut), (MAX_ELEMENTS, true));
+    let tree = ProviderFixture::new(UIA).read(&[field, " button\n".repeat(MAX_ELEMENTS)].concat());
+    assert_eq!((tree.elements.len(), tree.is_truncated), (MAX_ELEMENTS, true));
     assert_eq!(tree.elements[1].value, Some("é".repeat(MAX_TEXT)));
-    assert!(tree.elements[1].states.contains(crate::platform::States::PARTIAL));
+    assert!(tree.elements[1].states.contains(crate::platform::ElementStates::PARTIAL));
 }
 
 #[test]
 fn a_hung_app_is_lost_and_is_asked_nothing_more() {
-    let mock = Arc::new(Mock::default());
+    let mock = Arc::new(MockProvider::default());
     let provider: Arc<dyn Provider> = mock.clone();
     let app = AppReader::new(PID, Box::new(move || Ok(provider.clone())));
     let mut link = AppThread::spawn(app, Duration::from_millis(20)).unwrap();
-    let hang = mock.all.lock();
+    let hang = mock.elements.lock();
     assert!(matches!(
-        link.tree(&Window::default(), crate::platform::Reread::Shown),
-        Err(InputError::Lost(_))
+        link.tree(&Window::default(), crate::platform::RefreshScope::Visible),
+        Err(InputError::ConnectionLost(_))
     ));
     drop(hang);
-    assert!(matches!(link.perform(&Handle::from("any"), &Deed::Focus), Err(InputError::Lost(_))));
+    assert!(matches!(
+        link.perform(&ElementHandle::from("any"), &ElementAction::Focus),
+        Err(InputError::ConnectionLost(_))
+    ));
 }

@@ -6,10 +6,10 @@ use rmcp::ErrorData;
 use rmcp::model::{ContentBlock, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use crate::api::{Category, Mode, Params, offered_operations};
+use crate::api::{AqlMode, OpCategory, Params, offered_operations};
 use crate::auth::Caller;
 use crate::ops::{CallOptions, Ops};
-use crate::words::shorten;
+use crate::text::shorten;
 
 pub const INSTRUCTIONS: &str = "padhelm gives you the person's apps, keyboard, mouse and screen, \
     and holds their keypad. In an app, `get_window_state` gives numbered elements for `click_element` \
@@ -18,12 +18,12 @@ pub const INSTRUCTIONS: &str = "padhelm gives you the person's apps, keyboard, m
     and add `name` for one operation's parameters. One agent sends input at a time: call `end_turn` \
     when you are done. If the person halts or interrupts you, stop and ask them.";
 
-fn tool(name: String, only: Option<Category>) -> Tool {
+fn tool(name: String, only: Option<OpCategory>) -> Tool {
     let offered =
         offered_operations(false).filter(|each| only.is_none_or(|only| each.category == only));
     let names: Vec<&str> = offered.map(|operation| operation.name).collect();
     let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-    let kind = only.map_or("all".to_owned(), Category::endpoint);
+    let kind = only.map_or("all".to_owned(), OpCategory::endpoint);
     let description = format!(
         "Apps, keyboard, mouse, screen and keypad; {kind} operations: {names}. For an operation's parameters, call \
          {{operation: \"introspect\", params: {{query: \"operations\", name: NAME}}}}."
@@ -42,25 +42,25 @@ fn tool(name: String, only: Option<Category>) -> Tool {
         },
     });
     let hints = ToolAnnotations::new()
-        .read_only(only == Some(Category::Read))
-        .destructive(only.is_none_or(Category::is_destructive));
+        .read_only(only == Some(OpCategory::Read))
+        .destructive(only.is_none_or(OpCategory::is_destructive));
     Tool::new(name, description, rmcp::model::object(schema)).annotate(hints)
 }
 
 /// Each tool's name, and the category that it is limited to.
-fn tool_names(mode: Mode) -> Vec<(String, Option<Category>)> {
-    let semantic = Category::ALL.map(|category| (mode.tool_for(category), Some(category)));
-    let single = (Mode::SINGLE_TOOL.to_owned(), None);
-    let semantic = semantic.into_iter().filter(|_| mode != Mode::Single);
-    semantic.chain((mode != Mode::Semantic).then_some(single)).collect()
+fn tool_names(mode: AqlMode) -> Vec<(String, Option<OpCategory>)> {
+    let semantic = OpCategory::ALL.map(|category| (mode.tool_for(category), Some(category)));
+    let single = (AqlMode::SINGLE_TOOL.to_owned(), None);
+    let semantic = semantic.into_iter().filter(|_| mode != AqlMode::Single);
+    semantic.chain((mode != AqlMode::Semantic).then_some(single)).collect()
 }
 
-pub fn tools(mode: Mode) -> Vec<Tool> {
+pub fn tools(mode: AqlMode) -> Vec<Tool> {
     tool_names(mode).into_iter().map(|(name, only)| tool(name, only)).collect()
 }
 
 /// Takes a result's picture out of its JSON, where a model would have to read it as text.
-fn lift_image(result: &mut Value) -> Option<ContentBlock> {
+fn take_image(result: &mut Value) -> Option<ContentBlock> {
     let image = result.get_mut("image")?.as_object_mut()?;
     let mime_type = image.get("mime_type")?.as_str()?.to_owned();
     let Value::String(data) = image.shift_remove("data")? else { return None };
@@ -68,7 +68,7 @@ fn lift_image(result: &mut Value) -> Option<ContentBlock> {
 }
 
 /// Returns the envelope as text followed by any images, and whether it counts as an error.
-pub async fn answer(
+pub async fn call_tool(
     ops: &Arc<Ops>,
     caller: &Caller,
     options: &CallOptions,
@@ -80,22 +80,23 @@ pub async fn answer(
         let message = format!("there is no tool `{}`; tools/list names them", shorten(tool, 64));
         return Err(ErrorData::invalid_params(message, None));
     };
-    let (mut envelope, failure) =
-        ops.answer(caller, &CallOptions { only, ..options.clone() }, request).await;
-    let mut images = Vec::from_iter(envelope.get_mut("data").and_then(lift_image));
+    let (mut envelope, failure) = ops
+        .run_aql_request(caller, &CallOptions { only_category: only, ..options.clone() }, request)
+        .await;
+    let mut images = Vec::from_iter(envelope.get_mut("data").and_then(take_image));
     let batch = envelope.get_mut("results").and_then(|results| results.as_array_mut());
     images.extend(
         batch
             .into_iter()
             .flatten()
-            .filter_map(|item| lift_image(item.pointer_mut("/result/data")?)),
+            .filter_map(|item| take_image(item.pointer_mut("/result/data")?)),
     );
     let content = [ContentBlock::text(envelope.to_string())].into_iter().chain(images).collect();
     Ok((content, failure.is_some_and(|code| !code.is_recoverable())))
 }
 
-pub fn mode_from_env() -> anyhow::Result<Option<Mode>> {
-    const VARIABLE: &str = Mode::VARIABLE;
+pub fn mode_from_env() -> anyhow::Result<Option<AqlMode>> {
+    const VARIABLE: &str = AqlMode::ENV_VAR;
     let Some(name) = std::env::var(VARIABLE).ok().filter(|name| !name.is_empty()) else {
         return Ok(None);
     };

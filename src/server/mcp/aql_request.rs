@@ -2,22 +2,22 @@
 
 use serde_json::{Value, json};
 
-use super::drop_in::merged;
-use crate::api::validation::unquote;
+use super::compat::merge_objects;
+use crate::api::validation::parse_stringified_json;
 use crate::api::*;
 use crate::auth::Caller;
 use crate::ops::{CallOptions, Ops};
-use crate::words::shorten;
+use crate::text::shorten;
 
 impl Ops {
     /// Returns the envelope, and the error code if the request as a whole failed.
-    pub async fn answer(
+    pub async fn run_aql_request(
         &self,
         caller: &Caller,
         options: &CallOptions,
         mut request: Params,
-    ) -> (Value, Option<Code>) {
-        request.get_mut("operations").into_iter().for_each(unquote);
+    ) -> (Value, Option<ErrorCode>) {
+        request.get_mut("operations").into_iter().for_each(parse_stringified_json);
         // Clients fill the unused half of the flat schema with null, or with something empty.
         let is_blank = |value: &Value| value.is_null() || value == "" || *value == json!([]);
         for (unused, used) in [("operation", "operations"), ("operations", "operation")] {
@@ -30,16 +30,16 @@ impl Ops {
         }
         let result = match request.remove("operations") {
             Some(items) => match batch_items(&request, items) {
-                Ok(items) => return (self.batch(caller, options, items).await, None),
+                Ok(items) => return (self.run_aql_batch(caller, options, items).await, None),
                 Err(error) => Err(error),
             },
-            None => self.single(caller, options, request).await,
+            None => self.run_aql_single(caller, options, request).await,
         };
         let code = result.as_ref().err().map(|error| error.code);
-        (to_json(Envelope::from(result)), code)
+        (to_json(ResponseEnvelope::from(result)), code)
     }
 
-    async fn single(
+    async fn run_aql_single(
         &self,
         caller: &Caller,
         options: &CallOptions,
@@ -50,7 +50,7 @@ impl Ops {
             Some(other) => return Err(OpError::wrong_type("operation", "string", &other)),
             None => return Err(OpError::missing("operation", "every call")),
         };
-        request.get_mut("params").into_iter().for_each(unquote);
+        request.get_mut("params").into_iter().for_each(parse_stringified_json);
         match request.remove("params") {
             Some(Value::Object(params)) => request.extend(params),
             None | Some(Value::Null) => {}
@@ -61,7 +61,12 @@ impl Ops {
     }
 
     /// A failed item does not stop the batch, but one that needs approval does.
-    async fn batch(&self, caller: &Caller, options: &CallOptions, items: Vec<Params>) -> Value {
+    async fn run_aql_batch(
+        &self,
+        caller: &Caller,
+        options: &CallOptions,
+        items: Vec<Params>,
+    ) -> Value {
         let total = items.len();
         let mut bytes = 0;
         let mut results = Vec::new();
@@ -71,17 +76,16 @@ impl Ops {
         for (index, item) in items.by_ref() {
             let operation = item.get("operation").cloned();
             let result = match bytes <= MAX_RESPONSE_BYTES / 2 {
-                true => self.single(caller, options, item).await,
-                false => Err(Code::ValidationPayloadTooLarge.because(
+                true => self.run_aql_single(caller, options, item).await,
+                false => Err(ErrorCode::ValidationPayloadTooLarge.with_message(
                     "not run, since the batch's answer is too large already; send it alone",
                 )),
             };
             bytes += result.as_ref().map_or(0, |data| data.to_string().len());
             let waits =
-                result.as_ref().is_err_and(|error| error.code == Code::ConfirmationRequired);
+                result.as_ref().is_err_and(|error| error.code == ErrorCode::ConfirmationRequired);
             succeeded += usize::from(result.is_ok());
-            let entry =
-                json!({"index": index, "operation": operation, "result": Envelope::from(result)});
+            let entry = json!({"index": index, "operation": operation, "result": ResponseEnvelope::from(result)});
             if waits {
                 halted = Some(entry);
                 break;
@@ -93,7 +97,7 @@ impl Ops {
             item
         });
         let pending = halted.is_some().then(|| Vec::from_iter(pending));
-        let summary = merged([json!({
+        let summary = merge_objects([json!({
             "total": total, "succeeded": succeeded, "failed": results.len() - succeeded,
             "halted": halted.as_ref().map(|_| 1), "pending": pending.as_ref().map(Vec::len),
         })]);
@@ -112,7 +116,7 @@ impl Ops {
 }
 
 fn batch_items(rest: &Params, mut items: Value) -> OpResult<Vec<Params>> {
-    items.as_array_mut().into_iter().flatten().for_each(unquote);
+    items.as_array_mut().into_iter().flatten().for_each(parse_stringified_json);
     let is_blank =
         |value: &Value| value.is_null() || *value == json!({}) || value == "{}" || value == "";
     if let Some((stray, _)) =
@@ -121,10 +125,10 @@ fn batch_items(rest: &Params, mut items: Value) -> OpResult<Vec<Params>> {
         let stray = shorten(stray, 64);
         let message = format!("a batch takes only `operations`; move `{stray}` into an item");
 
-        return Err(Code::ValidationUnknownParam
-            .because(message)
-            .with("unknown_params", [stray])
-            .with("valid_params", ["operations"]));
+        return Err(ErrorCode::ValidationUnknownParam
+            .with_message(message)
+            .with_detail("unknown_params", [stray])
+            .with_detail("valid_params", ["operations"]));
     }
     let objects =
         items.as_array().and_then(|all| all.iter().map(|item| item.as_object().cloned()).collect());
@@ -133,7 +137,7 @@ fn batch_items(rest: &Params, mut items: Value) -> OpResult<Vec<Params>> {
     match objects.len() {
         0 => Err(OpError::invalid("operations", "the batch is empty")),
         1..=MAX_BATCH => Ok(objects),
-        _ => Err(Code::ValidationPayloadTooLarge
-            .because(format!("a batch may hold {MAX_BATCH} operations, no more"))),
+        _ => Err(ErrorCode::ValidationPayloadTooLarge
+            .with_message(format!("a batch may hold {MAX_BATCH} operations, no more"))),
     }
 }

@@ -7,14 +7,14 @@ use rmcp::ServiceExt;
 use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ErrorData, RequestId, ServerJsonRpcMessage};
 use tokio::sync::{Semaphore, mpsc};
 
-use super::tools::Tools;
+use super::tools::McpHandler;
 use crate::server::UNAVAILABLE;
-use crate::server::room::{CROWDED, Room};
+use crate::server::budget::{OVER_BUDGET_MESSAGE, RequestBudget};
 
 /// A bridge with more unsent output than this is dropped.
 const MAX_UNSENT_BYTES: usize = 32 << 20;
 
-pub async fn serve(tools: Tools, socket: WebSocket, room: &Room) {
+pub async fn serve(tools: McpHandler, socket: WebSocket, budget: &RequestBudget) {
     let (mut outgoing, mut incoming) = socket.split();
     let (requests, mut requested) = mpsc::channel::<ClientJsonRpcMessage>(16);
     let (replies, mut replied) = mpsc::channel::<ServerJsonRpcMessage>(16);
@@ -27,9 +27,9 @@ pub async fn serve(tools: Tools, socket: WebSocket, room: &Room) {
     let read = async {
         while let Some(Ok(frame)) = incoming.next().await {
             let Message::Text(text) = frame else { continue };
-            match admit(&text, room) {
+            match parse_within_budget(&text, budget) {
                 Ok(message) => requests.send(message).await.ok()?,
-                Err(why) => replies.send(refusal(&text, why)).await.ok()?,
+                Err(why) => replies.send(error_reply(&text, why)).await.ok()?,
             }
         }
         Some(())
@@ -58,21 +58,24 @@ pub async fn serve(tools: Tools, socket: WebSocket, room: &Room) {
     }
 }
 
-fn admit(text: &str, room: &Room) -> Result<ClientJsonRpcMessage, ErrorData> {
-    let place = room
-        .take(text.len())
-        .ok_or_else(|| ErrorData::new(ErrorCode(UNAVAILABLE), CROWDED, None))?;
+fn parse_within_budget(
+    text: &str,
+    budget: &RequestBudget,
+) -> Result<ClientJsonRpcMessage, ErrorData> {
+    let permit = budget
+        .try_reserve(text.len())
+        .ok_or_else(|| ErrorData::new(ErrorCode(UNAVAILABLE), OVER_BUDGET_MESSAGE, None))?;
     let mut message: ClientJsonRpcMessage = serde_json::from_str(text)
         .map_err(|_| ErrorData::invalid_request("this is not an MCP message", None))?;
-    message.insert_extension(place);
+    message.insert_extension(permit);
     Ok(message)
 }
 
 /// Parses only the id, since the whole message may exceed the size budget.
-fn refusal(text: &str, why: ErrorData) -> ServerJsonRpcMessage {
+fn error_reply(text: &str, why: ErrorData) -> ServerJsonRpcMessage {
     #[derive(serde::Deserialize)]
-    struct Head {
+    struct MessageId {
         id: RequestId,
     }
-    ServerJsonRpcMessage::error(why, serde_json::from_str(text).ok().map(|head: Head| head.id))
+    ServerJsonRpcMessage::error(why, serde_json::from_str(text).ok().map(|head: MessageId| head.id))
 }

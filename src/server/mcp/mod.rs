@@ -4,8 +4,8 @@ mod aql;
 mod aql_request;
 mod bridge;
 pub mod clawtouch;
+mod compat;
 pub mod computer_use;
-mod drop_in;
 mod query;
 mod sessions;
 mod tools;
@@ -23,46 +23,46 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use tools::{Connection, Tools, Toolset};
+use tools::{McpConnection, McpHandler, Toolset};
 
-use super::{Settings, Shared, guard, refuse};
-use crate::api::{Code, MAX_REQUEST_BYTES, Mode, to_json};
-use crate::auth::{Caller, secret};
-use crate::home::Shelf;
+use super::{ServerSettings, ServerState, error_response, guard};
+use crate::api::{AqlMode, ErrorCode, MAX_REQUEST_BYTES, to_json};
+use crate::auth::{Caller, random_hex};
+use crate::home::StateStore;
 use crate::ops::{CallOptions, Ops};
 
 const MAX_OPEN_SESSIONS: usize = 1024;
 const MAX_BRIDGES: usize = 1024;
 
-pub struct Endpoint {
-    aql: Route,
-    clawtouch: Route,
-    computer_use: Route,
+pub struct McpEndpoint {
+    aql: ToolsetRoute,
+    clawtouch: ToolsetRoute,
+    computer_use: ToolsetRoute,
     sessions: Arc<LocalSessionManager>,
     bridges: Arc<Semaphore>,
     /// Held while a session opens, so that concurrent requests cannot exceed the limit.
-    opening: tokio::sync::Mutex<()>,
+    open_session_lock: tokio::sync::Mutex<()>,
 }
 
-struct Route {
-    tools: Tools,
-    http: StreamableHttpService<Tools, LocalSessionManager>,
+struct ToolsetRoute {
+    tools: McpHandler,
+    http: StreamableHttpService<McpHandler, LocalSessionManager>,
 }
 
 /// The options of one connection to `/mcp`.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Options {
-    pub mode: Option<Mode>,
-    #[serde(deserialize_with = "query::switch")]
+pub struct McpOptions {
+    pub mode: Option<AqlMode>,
+    #[serde(deserialize_with = "query::deserialize_flag")]
     pub dry_run: bool,
     /// Tells stateless clients of one name apart.
     pub client: Option<String>,
 }
 
-impl Endpoint {
-    pub fn new(ops: &Arc<Ops>, shelf: &Shelf, settings: &Settings) -> Endpoint {
-        let hosts = guard::own_hosts(settings.port);
+impl McpEndpoint {
+    pub fn new(ops: &Arc<Ops>, store: &StateStore, settings: &ServerSettings) -> McpEndpoint {
+        let hosts = guard::allowed_hosts(settings.port);
         let mut config = StreamableHttpServerConfig::default()
             .with_allowed_origins(hosts.iter().map(|host| format!("http://{host}")))
             .with_allowed_hosts(hosts)
@@ -70,23 +70,23 @@ impl Endpoint {
             // Retry sends an empty first event, which breaks clients that expect JSON in each.
             .with_sse_retry(None)
             .with_cancellation_token(settings.closing.child_token());
-        config.session_store = Some(Arc::new(sessions::Store::open(shelf)));
+        config.session_store = Some(Arc::new(sessions::McpSessionStore::open(store)));
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.sse_retry = None;
         // By default each answer, screenshots too, is kept for a minute. An answer is its stream's
         // only event, so no client can resume from before it.
         sessions.session_config.completed_cache_ttl = std::time::Duration::from_secs(1);
         let sessions = Arc::new(sessions);
-        let memory = Arc::default();
+        let clawtouch_state = Arc::default();
         let turns = Arc::default();
         let route = |instructions| {
             let ops = ops.clone();
-            let memory = Arc::clone(&memory);
-            let tools = Tools {
+            let clawtouch_state = Arc::clone(&clawtouch_state);
+            let tools = McpHandler {
                 ops,
                 stopping: settings.stopping.clone(),
                 instructions,
-                memory,
+                clawtouch_state: clawtouch_state,
                 turns: Arc::clone(&turns),
                 connection: None,
             };
@@ -94,22 +94,22 @@ impl Endpoint {
             let sessions = sessions.clone();
             let http =
                 StreamableHttpService::new(move || Ok(each.clone()), sessions, config.clone());
-            Route { tools, http }
+            ToolsetRoute { tools, http }
         };
         let aql = route(aql::INSTRUCTIONS);
         let clawtouch = route(clawtouch::INSTRUCTIONS);
         let computer_use = route(computer_use::INSTRUCTIONS);
-        Endpoint {
+        McpEndpoint {
             aql,
             clawtouch,
             computer_use,
             sessions,
-            opening: Default::default(),
+            open_session_lock: Default::default(),
             bridges: Arc::new(Semaphore::new(MAX_BRIDGES)),
         }
     }
 
-    fn route(&self, toolset: &Toolset) -> &Route {
+    fn route(&self, toolset: &Toolset) -> &ToolsetRoute {
         match toolset {
             Toolset::Aql(_) => &self.aql,
             Toolset::Clawtouch(_) => &self.clawtouch,
@@ -122,36 +122,44 @@ impl Endpoint {
     }
 }
 
-fn too_many() -> Response {
-    refuse(
+fn too_many_clients() -> Response {
+    error_response(
         StatusCode::TOO_MANY_REQUESTS,
-        Code::RateLimitExceeded,
+        ErrorCode::RateLimitExceeded,
         "too many MCP clients are connected; close some",
     )
 }
 
-fn connection(uri: &Uri, holder: Caller, settings: &Settings) -> anyhow::Result<Connection> {
+fn connection(
+    uri: &Uri,
+    token_owner: Caller,
+    settings: &ServerSettings,
+) -> anyhow::Result<McpConnection> {
     let (toolset, client) = toolset(uri, settings.mode)?;
-    Ok(Connection { holder, id: client.map(|client| format!("client={client}")), toolset })
+    Ok(McpConnection {
+        token_owner: token_owner,
+        id: client.map(|client| format!("client={client}")),
+        toolset,
+    })
 }
 
 /// Returns the toolset that the URL selects, and its `client` parameter.
-fn toolset(uri: &Uri, usual_mode: Mode) -> anyhow::Result<(Toolset, Option<String>)> {
+fn toolset(uri: &Uri, default_mode: AqlMode) -> anyhow::Result<(Toolset, Option<String>)> {
     let query = uri.query().unwrap_or_default();
     Ok(if uri.path().starts_with("/mcp/clawtouch") {
-        let mut options: clawtouch::Options = serde_urlencoded::from_str(query)?;
+        let mut options: clawtouch::ClawtouchOptions = serde_urlencoded::from_str(query)?;
         options.check().map_err(anyhow::Error::msg)?;
         let client = options.client.take();
         (Toolset::Clawtouch(Box::new(options)), client)
     } else if uri.path().starts_with("/mcp/computer-use") {
-        let mut options: computer_use::Options = serde_urlencoded::from_str(query)?;
+        let mut options: computer_use::ComputerUseOptions = serde_urlencoded::from_str(query)?;
         let client = options.client.take();
         (Toolset::ComputerUse(options), client)
     } else {
-        let Options { mode, dry_run, client } = serde_urlencoded::from_str(query)?;
+        let McpOptions { mode, dry_run, client } = serde_urlencoded::from_str(query)?;
         (
             Toolset::Aql(CallOptions {
-                mode: mode.unwrap_or(usual_mode),
+                mode: mode.unwrap_or(default_mode),
                 dry_run,
                 ..CallOptions::default()
             }),
@@ -162,7 +170,7 @@ fn toolset(uri: &Uri, usual_mode: Mode) -> anyhow::Result<(Toolset, Option<Strin
 
 /// The result of a request whose answer does not depend on the daemon's state.
 pub fn answer_without_daemon(route: &str, method: &str, params: &Value) -> Option<Value> {
-    let (toolset, _) = toolset(&route.parse().ok()?, Mode::default()).ok()?;
+    let (toolset, _) = toolset(&route.parse().ok()?, AqlMode::default()).ok()?;
     let mut info = tools::server_info(toolset.instructions());
     match method {
         "initialize" => {
@@ -178,15 +186,15 @@ pub fn answer_without_daemon(route: &str, method: &str, params: &Value) -> Optio
 
 fn bad_query(error: &anyhow::Error) -> Response {
     let message = format!("the URL's query is wrong: {error}");
-    refuse(StatusCode::BAD_REQUEST, Code::ValidationInvalidValue, message)
+    error_response(StatusCode::BAD_REQUEST, ErrorCode::ValidationInvalidValue, message)
 }
 
 pub async fn streamable_http(
-    State(server): Shared,
-    Extension(holder): Extension<Caller>,
+    State(server): ServerState,
+    Extension(token_owner): Extension<Caller>,
     mut request: Request,
 ) -> Response {
-    let mut connection = match connection(request.uri(), holder, &server.settings) {
+    let mut connection = match connection(request.uri(), token_owner, &server.settings) {
         Ok(connection) => connection,
         Err(error) => return bad_query(&error),
     };
@@ -196,15 +204,15 @@ pub async fn streamable_http(
     let opens_session = request.method() == Method::POST
         && session.is_none()
         && method.is_none_or(|method| method == "initialize");
-    let mut _alone = None;
+    let mut _open_guard = None;
     if opens_session {
         // Read the body before locking, so that a slow client cannot block other sessions.
-        if let Err(refusal) = guard::read_ahead(&mut request).await {
+        if let Err(refusal) = guard::buffer_body(&mut request).await {
             return refusal;
         }
-        _alone = Some(server.mcp.opening.lock().await);
+        _open_guard = Some(server.mcp.open_session_lock.lock().await);
         if server.mcp.sessions.sessions.read().await.len() >= MAX_OPEN_SESSIONS {
-            return too_many();
+            return too_many_clients();
         }
     }
     let ends_session = request.method() == Method::DELETE && session.is_some();
@@ -223,23 +231,26 @@ pub async fn streamable_http(
 }
 
 pub async fn bridge(
-    State(server): Shared,
-    Extension(holder): Extension<Caller>,
+    State(server): ServerState,
+    Extension(token_owner): Extension<Caller>,
     uri: Uri,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    let Ok(place) = server.mcp.bridges.clone().try_acquire_owned() else { return too_many() };
-    let connection = match connection(&uri, holder, &server.settings) {
-        Ok(connection) => Connection { id: Some(secret::<8>()), ..connection },
+    let Ok(permit) = server.mcp.bridges.clone().try_acquire_owned() else {
+        return too_many_clients();
+    };
+    let connection = match connection(&uri, token_owner, &server.settings) {
+        Ok(connection) => McpConnection { id: Some(random_hex::<8>()), ..connection },
         Err(error) => return bad_query(&error),
     };
     let agent = connection.agent("");
     let route = server.mcp.route(&connection.toolset);
-    let tools = Tools { connection: Some(connection), ..route.tools.clone() };
+    let tools = McpHandler { connection: Some(connection), ..route.tools.clone() };
     let upgrade = upgrade.read_buffer_size(8192).max_message_size(MAX_REQUEST_BYTES);
     upgrade.on_upgrade(async move |socket| {
-        let _place = place;
-        let serving = agent.revoked.run_until_cancelled(bridge::serve(tools, socket, &server.room));
+        let _permit = permit;
+        let serving =
+            agent.revoked.run_until_cancelled(bridge::serve(tools, socket, &server.budget));
         server.settings.closing.run_until_cancelled(serving).await;
         server.ops.handle_disconnect(&agent.id);
     })

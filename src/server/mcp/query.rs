@@ -3,7 +3,7 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-pub fn switch<'de, D: Deserializer<'de>>(query: D) -> Result<bool, D::Error> {
+pub fn deserialize_flag<'de, D: Deserializer<'de>>(query: D) -> Result<bool, D::Error> {
     match String::deserialize(query)?.to_lowercase().as_str() {
         "" | "1" | "true" => Ok(true),
         "0" | "false" => Ok(false),

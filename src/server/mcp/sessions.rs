@@ -9,38 +9,38 @@ use rmcp::transport::streamable_http_server::session::{
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::home::{Shelf, Stored};
-use crate::words::shorten;
+use crate::home::{StateFile, StateStore};
+use crate::text::shorten;
 
 /// Beyond this many, the least recently opened or restored session is dropped.
-const MAX_REMEMBERED: usize = 2048;
+const MAX_SAVED_SESSIONS: usize = 2048;
 
-pub struct Store(Arc<Stored<Sessions>>);
+pub struct McpSessionStore(Arc<StateFile<SavedMcpSessions>>);
 
 #[derive(Default, Serialize, Deserialize)]
-struct Sessions {
-    sessions: VecDeque<Session>,
+struct SavedMcpSessions {
+    sessions: VecDeque<SavedMcpSession>,
 }
 
 /// Only the fields that padhelm uses, in a format that is independent of the MCP library.
 #[derive(Serialize, Deserialize)]
-struct Session {
+struct SavedMcpSession {
     id: String,
     protocol: String,
     client: String,
 }
 
-impl Store {
-    pub fn open(shelf: &Shelf) -> Store {
-        Store(shelf.open("sessions.json"))
+impl McpSessionStore {
+    pub fn open(store: &StateStore) -> McpSessionStore {
+        McpSessionStore(store.open("sessions.json"))
     }
 }
 
 #[async_trait::async_trait]
-impl SessionStore for Store {
+impl SessionStore for McpSessionStore {
     async fn load(&self, id: &str) -> Result<Option<SessionState>, SessionStoreError> {
         let params = self.0.read(|saved| {
-            let Session { protocol, client, .. } =
+            let SavedMcpSession { protocol, client, .. } =
                 saved.sessions.iter().find(|each| each.id == id)?;
             let client = json!({"name": client, "version": ""});
             Some(json!({"protocolVersion": protocol, "capabilities": {}, "clientInfo": client}))
@@ -54,11 +54,14 @@ impl SessionStore for Store {
     async fn store(&self, id: &str, state: &SessionState) -> Result<(), SessionStoreError> {
         let params = &state.initialize_params;
         let protocol = shorten(params.protocol_version.as_str(), 32);
-        let session =
-            Session { id: id.to_owned(), protocol, client: shorten(&params.client_info.name, 48) };
+        let session = SavedMcpSession {
+            id: id.to_owned(),
+            protocol,
+            client: shorten(&params.client_info.name, 48),
+        };
         self.0.update(|saved| {
             saved.sessions.retain(|each| each.id != id);
-            saved.sessions.truncate(MAX_REMEMBERED - 1);
+            saved.sessions.truncate(MAX_SAVED_SESSIONS - 1);
             saved.sessions.push_front(session);
         });
         Ok(())

@@ -15,34 +15,34 @@ use tokio_util::sync::CancellationToken;
 
 use super::{aql, clawtouch, computer_use};
 use crate::api::Params;
-use crate::api::validation::unquote;
+use crate::api::validation::parse_stringified_json;
 use crate::auth::Caller;
 use crate::ops::{CallOptions, Ops};
-use crate::server::{UNAVAILABLE, WENT_AWAY};
-use crate::words::shorten;
+use crate::server::{CALL_CUT_OFF_MESSAGE, UNAVAILABLE};
+use crate::text::shorten;
 
 #[derive(Clone)]
-pub struct Tools {
+pub struct McpHandler {
     pub ops: Arc<Ops>,
     pub stopping: CancellationToken,
     pub instructions: &'static str,
-    pub memory: Arc<Mutex<clawtouch::Memory>>,
-    pub turns: Arc<Mutex<computer_use::Turns>>,
+    pub clawtouch_state: Arc<Mutex<clawtouch::ClawtouchState>>,
+    pub turns: Arc<Mutex<computer_use::OpenTurns>>,
     /// Set for a bridge. Over HTTP, each request carries its own.
-    pub connection: Option<Connection>,
+    pub connection: Option<McpConnection>,
 }
 
 #[derive(Clone)]
 pub enum Toolset {
     Aql(CallOptions),
-    Clawtouch(Box<clawtouch::Options>),
-    ComputerUse(computer_use::Options),
+    Clawtouch(Box<clawtouch::ClawtouchOptions>),
+    ComputerUse(computer_use::ComputerUseOptions),
 }
 
 #[derive(Clone)]
-pub struct Connection {
+pub struct McpConnection {
     /// The owner of the token that the connection uses.
-    pub holder: Caller,
+    pub token_owner: Caller,
     /// `None` for a stateless client, which is identified by its token and name alone.
     pub id: Option<String>,
     pub toolset: Toolset,
@@ -72,20 +72,20 @@ pub fn server_info(instructions: &str) -> ServerConfig {
         .with_instructions(instructions)
 }
 
-impl Connection {
+impl McpConnection {
     pub fn agent(&self, name: &str) -> Caller {
-        self.holder.as_agent(&shorten(self.id.as_deref().unwrap_or(name), 64), name)
+        self.token_owner.as_agent(&shorten(self.id.as_deref().unwrap_or(name), 64), name)
     }
 }
 
-impl Tools {
-    fn admit(&self, connection: &Connection, client: Option<Implementation>) -> Caller {
+impl McpHandler {
+    fn register_agent(&self, connection: &McpConnection, client: Option<Implementation>) -> Caller {
         let name = client.map_or("an agent".to_owned(), |client| client.name);
-        self.ops.parts.roster.admit(connection.agent(&name), self.connection.is_some())
+        self.ops.services.roster.register(connection.agent(&name), self.connection.is_some())
     }
 
     /// Parses string arguments as JSON where the tool's schema expects an object or array.
-    fn unquote_arguments(&self, toolset: &Toolset, tool: &str, given: &mut Params) {
+    fn parse_stringified_arguments(&self, toolset: &Toolset, tool: &str, given: &mut Params) {
         let is_quoted = |value: &Value| {
             value.as_str().is_some_and(|it| it.trim_start().starts_with(['{', '[']))
         };
@@ -97,26 +97,32 @@ impl Tools {
             let kind = own
                 .and_then(|it| it.input_schema.get("properties")?.get(name)?.get("type").cloned());
             if kind.is_some_and(|kind| kind == "object" || kind == "array") {
-                unquote(value);
+                parse_stringified_json(value);
             }
         }
     }
 
-    fn connection<'a>(&'a self, extensions: &'a Extensions) -> Result<&'a Connection, ErrorData> {
+    fn connection<'a>(
+        &'a self,
+        extensions: &'a Extensions,
+    ) -> Result<&'a McpConnection, ErrorData> {
         let from_request = || extensions.get::<Parts>()?.extensions.get();
         let connection = self.connection.as_ref().or_else(from_request);
         connection.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))
     }
 }
 
-impl ServerHandler for Tools {
+impl ServerHandler for McpHandler {
     fn get_info(&self) -> ServerConfig {
         server_info(self.instructions)
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         if let Ok(connection) = self.connection(&context.extensions) {
-            self.admit(connection, context.peer.peer_info().map(|it| it.client_info.clone()));
+            self.register_agent(
+                connection,
+                context.peer.peer_info().map(|it| it.client_info.clone()),
+            );
         }
     }
 
@@ -126,7 +132,7 @@ impl ServerHandler for Tools {
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let connection = self.connection(&context.extensions)?;
-        self.admit(connection, context.client_info());
+        self.register_agent(connection, context.client_info());
         Ok(ListToolsResult::with_all_items(connection.toolset.tools()))
     }
 
@@ -137,21 +143,31 @@ impl ServerHandler for Tools {
     ) -> Result<CallToolResponse, ErrorData> {
         let ops = &self.ops;
         let connection = self.connection(&context.extensions)?;
-        let caller = &self.admit(connection, context.client_info());
+        let caller = &self.register_agent(connection, context.client_info());
         let mut given = request.arguments.unwrap_or_default();
-        self.unquote_arguments(&connection.toolset, &request.name, &mut given);
+        self.parse_stringified_arguments(&connection.toolset, &request.name, &mut given);
         let answer = async {
             let (content, is_error) = match &connection.toolset {
                 Toolset::Aql(options) => {
-                    aql::answer(ops, caller, options, &request.name, given).await?
+                    aql::call_tool(ops, caller, options, &request.name, given).await?
                 }
                 Toolset::ComputerUse(options) => {
-                    let client = computer_use::Client { ops, caller, options, memory: &self.turns };
-                    return Ok(client.answer(&request.name, given).await);
+                    let client = computer_use::ComputerUseClient {
+                        ops,
+                        caller,
+                        options,
+                        state: &self.turns,
+                    };
+                    return Ok(client.call_tool(&request.name, given).await);
                 }
                 Toolset::Clawtouch(options) => {
-                    let client = clawtouch::Client { ops, caller, options, memory: &self.memory };
-                    client.answer(&request.name, given).await
+                    let client = clawtouch::ClawtouchClient {
+                        ops,
+                        caller,
+                        options,
+                        state: &self.clawtouch_state,
+                    };
+                    client.call_tool(&request.name, given).await
                 }
             };
             Ok(if is_error {
@@ -165,7 +181,7 @@ impl ServerHandler for Tools {
             biased;
             answer = answer => answer.map(CallToolResult::into),
             () = self.stopping.cancelled() => {
-                Err(ErrorData::new(ErrorCode(UNAVAILABLE), WENT_AWAY, None))
+                Err(ErrorData::new(ErrorCode(UNAVAILABLE), CALL_CUT_OFF_MESSAGE, None))
             }
             () = context.ct.cancelled() => {
                 Err(ErrorData::internal_error("the call was cancelled", None))

@@ -4,37 +4,46 @@ use std::path::{Path, PathBuf};
 
 use crate::config;
 use crate::home::read_text;
-use crate::voice::variable;
+use crate::voice::env_var;
 
-const RECORDINGS: &str = "superwhisper/recordings";
+const RECORDINGS_SUBFOLDER: &str = "superwhisper/recordings";
 
 #[derive(Clone)]
-pub struct Settings {
+pub struct SuperWhisperSettings {
     pub folders: Vec<PathBuf>,
     pub mode_key: String,
     pub mode_name: String,
 }
 
 /// The app's custom folder location, read from its preferences (macOS only).
-pub async fn moved_parent() -> Option<PathBuf> {
-    super::preference("appFolderDirectory").await.ok().map(PathBuf::from).filter(|it| it.has_root())
+pub async fn read_custom_parent() -> Option<PathBuf> {
+    super::read_preference("appFolderDirectory")
+        .await
+        .ok()
+        .map(PathBuf::from)
+        .filter(|it| it.has_root())
 }
 
-impl Settings {
-    pub fn new(config: &config::SuperWhisper, moved_parent: Option<PathBuf>) -> Settings {
+impl SuperWhisperSettings {
+    pub fn new(
+        config: &config::SuperWhisperConfig,
+        custom_parent: Option<PathBuf>,
+    ) -> SuperWhisperSettings {
         let named =
-            config.folder.clone().or_else(|| variable("SW_RECORDINGS_DIR").map(PathBuf::from));
+            config.folder.clone().or_else(|| env_var("SW_RECORDINGS_DIR").map(PathBuf::from));
         let usual =
             std::env::home_dir().into_iter().flat_map(|home| [home.join("Documents"), home]);
         let folders = match named.and_then(|folder| std::path::absolute(folder).ok()) {
             _ if config.disabled => Vec::new(),
             Some(folder) => vec![folder],
-            None => usual.chain(moved_parent).map(|parent| parent.join(RECORDINGS)).collect(),
+            None => {
+                usual.chain(custom_parent).map(|parent| parent.join(RECORDINGS_SUBFOLDER)).collect()
+            }
         };
         let setting = |set: &Option<String>, name, default: &str| {
-            set.clone().or_else(|| variable(name)).unwrap_or_else(|| default.to_owned())
+            set.clone().or_else(|| env_var(name)).unwrap_or_else(|| default.to_owned())
         };
-        Settings {
+        SuperWhisperSettings {
             folders,
             mode_key: setting(&config.mode_key, "SR_VOICE_MODE_KEY", "custom"),
             mode_name: setting(&config.mode_name, "SW_VOICE_MODE_NAME", "Shortcut Remote command"),

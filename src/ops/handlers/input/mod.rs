@@ -2,14 +2,14 @@
 
 mod report;
 mod steps;
-mod windowed;
+mod window_steps;
 
-use steps::Step;
-use windowed::{at_target, in_window, pick};
+use steps::InputStep;
+use window_steps::{at_target, dialog_step, in_window};
 
 use super::*;
-use crate::desktop::{Guard, Job, Pick, Task};
-use crate::helm::{Action, Gesture, Report};
+use crate::desktop::{DesktopGuard, DesktopTask, FileDialogMode, TaskStep};
+use crate::helm::{ActionReport, InputAction, InputOp};
 use crate::keypad::Keypads;
 
 handlers! { ReleaseAll => release_all, EndTurn => end_turn, RunSequence => run_sequence }
@@ -24,12 +24,21 @@ macro_rules! steps {
             $op => |runner: InputRunner, params: <$op as Op>::Params| runner.run_one(params, $to_step)
         ),+}
 
-        fn to_step(request: AnyRequest) -> OpResult<Step> {
+        #[test]
+        fn the_steps_are_those_that_the_contract_flags() {
+            let steps = [$(<$op as Op>::info(),)+ WaitFor::info()];
+            for operation in all_operations() {
+                let is_flagged = operation.has_flag(OpFlag::UsableAsStep);
+                assert_eq!(steps.contains(&operation), is_flagged, "{operation:?}");
+            }
+        }
+
+        fn to_step(request: AnyRequest) -> OpResult<InputStep> {
             $(if request.operation.is::<$op>() {
                 let to_step: fn(_) -> _ = $to_step;
                 return to_step(request.into_params::<$op>()?.what);
             })+
-            windowed::wait_for(request.into_params::<WaitFor>()?)
+            window_steps::wait_for(request.into_params::<WaitFor>()?)
         }
     };
 }
@@ -47,82 +56,86 @@ steps! {
     PressKey => |params| in_window(params, steps::press_key),
     HoldKey => |params| in_window(params, steps::hold_key),
     TypeText => |params| at_target(params, steps::type_text),
-    ActivateWindow => windowed::activate_window,
-    ClickElement => windowed::click_element,
-    ClickTarget => windowed::click_target,
-    SetValue => windowed::set_value,
-    PerformSecondaryAction => windowed::secondary_action,
-    SelectFileInDialog => |params| pick(params, Pick::File),
-    SelectFolderInDialog => |params| pick(params, Pick::Folder),
-    SetSavePathInDialog => |params: SaveParams| pick(params.file, Pick::Save(params.overwrite)),
+    ActivateWindow => window_steps::activate_window,
+    ClickElement => window_steps::click_element,
+    ClickTarget => window_steps::click_target,
+    SetValue => window_steps::set_value,
+    PerformSecondaryAction => window_steps::secondary_action,
+    SelectFileInDialog => |params| dialog_step(params, FileDialogMode::File),
+    SelectFolderInDialog => |params| dialog_step(params, FileDialogMode::Folder),
+    SetSavePathInDialog => |params: SaveParams| dialog_step(params.file, FileDialogMode::Save(params.overwrite)),
 }
 
 bundle! {
     /// Runs steps through the helm.
-    InputRunner { helm: Helm, desktop: Desktop, keypads: Arc<Keypads>, call: Call }
+    InputRunner { helm: Helm, desktop: Desktop, keypads: Arc<Keypads>, call: CallContext }
 }
 
 impl InputRunner {
     async fn run_one<T>(
         self,
         params: InputParams<T>,
-        to_step: fn(T) -> OpResult<Step>,
+        to_step: fn(T) -> OpResult<InputStep>,
     ) -> OpResult<InputReport> {
         let InputParams { what, backend, dry_run } = params;
         self.run(InputParams { what: vec![to_step(what)?], backend, dry_run }, false).await
     }
 
-    pub async fn run_task(self, task: Task, dry_run: bool) -> OpResult<InputReport> {
-        let what = vec![Step { task, ..Step::default() }];
+    pub async fn run_task(self, task: DesktopTask, dry_run: bool) -> OpResult<InputReport> {
+        let what = vec![InputStep { task, ..InputStep::default() }];
         self.run(InputParams { what, backend: None, dry_run }, false).await
     }
 
-    async fn run(self, params: InputParams<Vec<Step>>, is_sequence: bool) -> OpResult<InputReport> {
+    async fn run(
+        self,
+        params: InputParams<Vec<InputStep>>,
+        is_sequence: bool,
+    ) -> OpResult<InputReport> {
         let InputRunner { helm, desktop, keypads, call } = self;
         let steps = params.what;
-        let is_plain = steps.iter().all(|step| matches!(step.task, Task::Plain));
+        let is_plain = steps.iter().all(|step| matches!(step.task, DesktopTask::GlobalInput));
         if !is_plain && !call.caller.has(Scope::Screen) {
             let message = "work in windows needs the `screen` scope too, which this token lacks; ask the person";
-            return Err(Code::PermissionDenied.because(message));
+            return Err(ErrorCode::PermissionDenied.with_message(message));
         }
         let dry_run = params.dry_run || call.options.dry_run;
         if !dry_run {
-            keypads.all().iter().for_each(|keypad| keypad.take_back_from_agent());
+            keypads.all().iter().for_each(|keypad| keypad.reacquire_from_agent());
         }
-        let gestures = |step: &Step| {
+        let gestures = |step: &InputStep| {
             // Window coordinates can be mapped to the desktop only right before the move.
-            let is_known = |it: &Gesture| {
-                matches!(step.task, Task::Plain) || !matches!(it, Gesture::MoveTo(..))
+            let is_known = |it: &InputOp| {
+                matches!(step.task, DesktopTask::GlobalInput) || !matches!(it, InputOp::MoveTo(..))
             };
-            let pause = (!step.pause.is_zero()).then_some(Gesture::Wait(step.pause));
+            let pause = (!step.pause.is_zero()).then_some(InputOp::Wait(step.pause));
             step.gestures.iter().filter(|it| is_known(it)).cloned().chain(pause).collect()
         };
-        let action = Action {
+        let action = InputAction {
             steps: steps.iter().map(gestures).collect(),
             route: params.backend,
-            rehearse: dry_run,
+            validate_only: dry_run,
             is_mock: call.options.dry_run,
         };
-        let job = |step: &Step| (step.task.clone(), step.gestures.clone(), step.pause);
-        let jobs: Vec<Job> = steps.iter().map(job).collect();
-        let mut desk = desktop.desk();
-        let alone = |report: Report| (report, Vec::<Effect>::new());
+        let job = |step: &InputStep| (step.task.clone(), step.gestures.clone(), step.pause);
+        let jobs: Vec<TaskStep> = steps.iter().map(job).collect();
+        let mut desk = desktop.session();
+        let without_effects = |report: ActionReport| (report, Vec::<ActionEffect>::new());
         let (report, effects) = match desk.check_chords(&jobs) {
-            Err(failure) => alone(failure.into()),
+            Err(failure) => without_effects(failure.into()),
             Ok(()) if is_plain => {
-                alone(helm.act(call.agent(), action, Guard::anywhere(desk)).await)
+                without_effects(helm.act(call.agent(), action, DesktopGuard::anywhere(desk)).await)
             }
             Ok(()) => {
                 let working =
-                    helm.with_turn(call.agent(), action, move |turn| desk.work(turn, jobs));
-                working.await.unwrap_or_else(|failure| alone(failure.into()))
+                    helm.with_turn(call.agent(), action, move |turn| desk.run_tasks(turn, jobs));
+                working.await.unwrap_or_else(|failure| without_effects(failure.into()))
             }
         };
         report::to_result(&steps, report, effects, is_sequence)
     }
 }
 
-async fn release_all(call: Call, helm: Helm, params: DryRunParams) -> OpResult<InputReport> {
+async fn release_all(call: CallContext, helm: Helm, params: DryRunParams) -> OpResult<InputReport> {
     let dry_run = params.dry_run || call.options.dry_run;
     if !dry_run {
         helm.release_all(call.agent()).await?;
@@ -130,7 +143,7 @@ async fn release_all(call: Call, helm: Helm, params: DryRunParams) -> OpResult<I
     Ok(InputReport::released(dry_run || helm.is_dry_run()))
 }
 
-async fn end_turn(call: Call, helm: Helm, _: NoParams) -> OpResult<TurnEnded> {
+async fn end_turn(call: CallContext, helm: Helm, _: NoParams) -> OpResult<TurnEnded> {
     Ok(TurnEnded { had_helm: helm.end_turn(call.agent()).await? })
 }
 
@@ -155,18 +168,18 @@ async fn run_sequence(
     runner.run(InputParams { what, backend, dry_run }, true).await
 }
 
-fn read_step(SequenceStep { mut json, typed }: SequenceStep) -> OpResult<Step> {
+fn read_step(SequenceStep { mut json, typed }: SequenceStep) -> OpResult<InputStep> {
     // As in a batch, the parameters may also be nested.
-    json.get_mut("params").into_iter().for_each(validation::unquote);
+    json.get_mut("params").into_iter().for_each(validation::parse_stringified_json);
     if let Some(Value::Object(nested)) = json.get("params").cloned() {
         json.remove("params");
         json.extend(nested);
     }
     let name = json.remove("operation").ok_or_else(|| OpError::missing("operation", "a step"))?;
     let name = name.as_str().unwrap_or_default();
-    let known = || all_operations().filter(|it| it.has(Trait::Step));
+    let known = || all_operations().filter(|it| it.has_flag(OpFlag::UsableAsStep));
     let operation = known().find(|it| it.name == name).ok_or_else(|| {
-        let hint = choose_from(name, &Vec::from_iter(known().map(|it| it.name)));
+        let hint = suggest_or_list(name, &Vec::from_iter(known().map(|it| it.name)));
         OpError::invalid("operation", format!("`{}` cannot be a step; {hint}", shorten(name, 40)))
     })?;
     if let Some(shared) =
@@ -183,5 +196,5 @@ fn read_step(SequenceStep { mut json, typed }: SequenceStep) -> OpResult<Step> {
     });
     validation::check(operation, &mut json)?;
     let step = to_step(AnyRequest { operation, json, typed })?;
-    Ok(Step { pause: Duration::from_millis(delay.transpose()?.unwrap_or(0)), ..step })
+    Ok(InputStep { pause: Duration::from_millis(delay.transpose()?.unwrap_or(0)), ..step })
 }

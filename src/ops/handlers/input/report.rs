@@ -1,43 +1,48 @@
 //! Turns the helm's report into an operation's result or error. Pure.
 
-use super::steps::Step;
-use crate::helm::{Cause, Failure, Gesture, Progress, Report};
+use super::steps::InputStep;
+use crate::helm::{ActionReport, FailureCause, InputFailure, InputOp, StepProgress};
 use crate::ops::handlers::*;
-use crate::platform::{InputError, Wait};
+use crate::platform::{BusyReason, InputError};
 
-const SIMULATED: &str = "this was a dry run, and nothing was pressed";
+const SIMULATED_NOTE: &str = "this was a dry run, and nothing was pressed";
 
 impl InputReport {
     pub fn released(simulated: bool) -> InputReport {
         let outcome = if simulated { InputOutcome::Simulated } else { InputOutcome::Sent };
-        let note = simulated.then(|| SIMULATED.to_owned());
+        let note = simulated.then(|| SIMULATED_NOTE.to_owned());
         InputReport { outcome, backend: None, note, step: StepReport::default(), steps: None }
     }
 }
 
 impl StepReport {
-    fn new(step: &Step, progress: &Progress, failure: Option<&Cause>) -> StepReport {
-        let is_down = |gesture: &Gesture| matches!(gesture, Gesture::Down(_) | Gesture::Tap(_));
+    fn new(
+        step: &InputStep,
+        progress: &StepProgress,
+        failure: Option<&FailureCause>,
+    ) -> StepReport {
+        let is_down = |gesture: &InputOp| matches!(gesture, InputOp::Down(_) | InputOp::Tap(_));
         let failed = failure.is_some();
-        let was_lost = matches!(failure, Some(Cause::BackEnd(InputError::Lost(_))));
-        let is_drag = matches!(step.gestures[..], [Gesture::MoveTo(..), Gesture::Down(_), ..]);
-        let types = matches!(step.gestures[..], [Gesture::Text(_), ..]);
+        let was_lost =
+            matches!(failure, Some(FailureCause::BackEnd(InputError::ConnectionLost(_))));
+        let is_drag = matches!(step.gestures[..], [InputOp::MoveTo(..), InputOp::Down(_), ..]);
+        let types = matches!(step.gestures[..], [InputOp::Text(_), ..]);
         let mut landings = progress.landings.iter().copied();
         let down = step.gestures.iter().position(is_down).filter(|_| failed);
-        let down = down.filter(|&index| !(was_lost && index == progress.gestures_done));
+        let down = down.filter(|&index| !(was_lost && index == progress.ops_done));
         StepReport {
             start: is_drag.then(|| landings.next()).flatten(),
             pointer: landings.next_back(),
             chars: types.then_some(progress.typed),
             unconfirmed_chars: (types && failed).then_some(progress.unconfirmed),
             left_out: Some(step.left_out).filter(|&it| it != LeftOut::default()),
-            pressed: down.map(|index| index < progress.gestures_done),
-            effect: Effect::default(),
+            pressed: down.map(|index| index < progress.ops_done),
+            effect: ActionEffect::default(),
         }
     }
 }
 
-fn left_out_note(steps: &[Step]) -> Option<String> {
+fn left_out_note(steps: &[InputStep]) -> Option<String> {
     let total = |count: fn(&LeftOut) -> usize| steps.iter().map(|step| count(&step.left_out)).sum();
     let counts: [(usize, _); 3] = [
         (total(|it| it.newlines), "newline"),
@@ -54,12 +59,12 @@ fn left_out_note(steps: &[Step]) -> Option<String> {
 }
 
 pub fn to_result(
-    steps: &[Step],
-    report: Report,
-    effects: Vec<Effect>,
+    steps: &[InputStep],
+    report: ActionReport,
+    effects: Vec<ActionEffect>,
     is_sequence: bool,
 ) -> OpResult<InputReport> {
-    let Report { route: backend, simulated, mut notes, steps: progress, failure } = report;
+    let ActionReport { route: backend, simulated, mut notes, steps: progress, failure } = report;
     let failed = failure.as_ref().and_then(|failure| failure.step).unwrap_or(progress.len());
     let cause = failure.as_ref().map(|failure| &failure.cause);
     let done = |(index, (step, progress))| {
@@ -73,7 +78,7 @@ pub fn to_result(
         // A step that never started has sent nothing.
         let untouched = |step| StepReport {
             effect: effects.next().unwrap_or_default(),
-            ..StepReport::new(step, &Progress::default(), Some(&Cause::Cancelled))
+            ..StepReport::new(step, &StepProgress::default(), Some(&FailureCause::Cancelled))
         };
         let last = done.pop().or_else(|| steps.get(failed).map(untouched));
         let mut details =
@@ -82,7 +87,7 @@ pub fn to_result(
             details.failed_step = failure.step;
             details.steps = Some(done);
         }
-        return Err(explain(failure, details, !progress.is_empty()));
+        return Err(failure_to_error(failure, details, !progress.is_empty()));
     }
     let outcome = match simulated {
         true => InputOutcome::Simulated,
@@ -92,14 +97,14 @@ pub fn to_result(
         false => InputOutcome::Sent,
     };
     notes.extend(left_out_note(steps));
-    notes.splice(..0, simulated.then(|| SIMULATED.to_owned()));
+    notes.splice(..0, simulated.then(|| SIMULATED_NOTE.to_owned()));
     let note = (!notes.is_empty()).then(|| notes.join("; "));
     let step = if is_sequence { StepReport::default() } else { done.pop().unwrap_or_default() };
     Ok(InputReport { outcome, backend, note, step, steps: is_sequence.then_some(done) })
 }
 
 /// The message repeats the details, since many clients show a model nothing else.
-fn explain(failure: Failure, details: ErrorDetails, was_begun: bool) -> OpError {
+fn failure_to_error(failure: InputFailure, details: ErrorDetails, has_started: bool) -> OpError {
     let error = OpError::from(failure.cause);
     let ErrorDetails { reason, holder, .. } = *error.details;
     let mut sentences = vec![error.message];
@@ -107,14 +112,14 @@ fn explain(failure: Failure, details: ErrorDetails, was_begun: bool) -> OpError 
         sentences[0] = format!("step {step}: {}", sentences[0]);
     }
     match (details.step.chars, details.step.unconfirmed_chars) {
-        _ if !was_begun && failure.released != Some(false) => {
+        _ if !has_started && failure.released != Some(false) => {
             sentences.push("Nothing was sent".to_owned())
         }
         (Some(typed), Some(0)) => sentences.push(format!("{typed} characters were typed")),
         (Some(typed), Some(doubtful)) => sentences.push(format!(
             "{typed} characters were typed, and up to {doubtful} more may have been"
         )),
-        _ if reason == Some(Reason::Lost) => {
+        _ if reason == Some(ErrorReason::Lost) => {
             sentences.push("The input may have gone out; look before you repeat it".to_owned())
         }
         _ => {}
@@ -127,30 +132,31 @@ fn explain(failure: Failure, details: ErrorDetails, was_begun: bool) -> OpError 
     OpError { code: error.code, message: sentences.join(". "), details }
 }
 
-impl From<Cause> for OpError {
-    fn from(cause: Cause) -> OpError {
+impl From<FailureCause> for OpError {
+    fn from(cause: FailureCause) -> OpError {
         let reason = match &cause {
-            Cause::Desktop(reason, _) => *reason,
-            Cause::Halted => Reason::Halted,
-            Cause::Interrupted => Reason::Interrupted,
-            Cause::Taken(_) => Reason::HelmTaken,
-            Cause::Crowded => Reason::Crowded,
-            Cause::BackEnd(InputError::Busy(Wait::App)) => Reason::Hung,
-            Cause::PersonBusy | Cause::BackEnd(InputError::Busy(Wait::Modifier)) => {
-                Reason::PersonBusy
+            FailureCause::Desktop(reason, _) => *reason,
+            FailureCause::Halted => ErrorReason::Halted,
+            FailureCause::Interrupted => ErrorReason::Interrupted,
+            FailureCause::HeldByOther(_) => ErrorReason::HelmTaken,
+            FailureCause::QueueFull => ErrorReason::Crowded,
+            FailureCause::BackEnd(InputError::Busy(BusyReason::AppNotReading)) => ErrorReason::Hung,
+            FailureCause::PersonBusy
+            | FailureCause::BackEnd(InputError::Busy(BusyReason::ModifierHeld)) => {
+                ErrorReason::PersonBusy
             }
-            Cause::OffScreen(..) => Reason::OffScreen,
-            Cause::BackEnd(InputError::Refused(_)) => Reason::Refused,
-            Cause::BackEnd(InputError::Unavailable(_)) => Reason::Unavailable,
-            Cause::BackEnd(InputError::Lost(_)) => Reason::Lost,
-            Cause::NotConverged(..) => Reason::NotConverged,
-            Cause::HoldsLost => Reason::HoldsLost,
-            Cause::Cancelled => Reason::Cancelled,
-            Cause::Stopping => Reason::Stopping,
-            Cause::TooLong => Reason::TooLong,
+            FailureCause::OffScreen(..) => ErrorReason::OffScreen,
+            FailureCause::BackEnd(InputError::Refused(_)) => ErrorReason::Refused,
+            FailureCause::BackEnd(InputError::Unavailable(_)) => ErrorReason::Unavailable,
+            FailureCause::BackEnd(InputError::ConnectionLost(_)) => ErrorReason::Lost,
+            FailureCause::NotConverged(..) => ErrorReason::NotConverged,
+            FailureCause::HoldsLost => ErrorReason::HoldsLost,
+            FailureCause::Cancelled => ErrorReason::Cancelled,
+            FailureCause::Stopping => ErrorReason::Stopping,
+            FailureCause::TooLong => ErrorReason::TooLong,
         };
-        let mut error = reason.code().because(cause.to_string()).with_reason(reason);
-        if let Cause::Taken(holder) = cause {
+        let mut error = reason.code().with_message(cause.to_string()).with_reason(reason);
+        if let FailureCause::HeldByOther(holder) = cause {
             error.details.holder = Some(holder);
         }
         error
@@ -159,6 +165,6 @@ impl From<Cause> for OpError {
 
 impl From<InputError> for OpError {
     fn from(error: InputError) -> OpError {
-        Cause::from(error).into()
+        FailureCause::from(error).into()
     }
 }

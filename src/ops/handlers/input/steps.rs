@@ -1,33 +1,33 @@
 //! Turns the parameters of each input operation into gestures. Pure.
 
-use crate::desktop::Task;
+use crate::desktop::DesktopTask;
 use crate::geometry::Point;
-use crate::helm::{Gesture, Grip};
+use crate::helm::{InputOp, KeyOrButton};
 use crate::keys::{Chord, KeyError};
 use crate::ops::handlers::*;
 
 #[derive(Default)]
-pub struct Step {
-    pub gestures: Vec<Gesture>,
+pub struct InputStep {
+    pub gestures: Vec<InputOp>,
     pub left_out: LeftOut,
-    pub task: Task,
+    pub task: DesktopTask,
     pub pause: Duration,
 }
 
-fn step(gestures: impl IntoIterator<Item = Gesture>) -> OpResult<Step> {
-    Ok(Step { gestures: gestures.into_iter().collect(), ..Step::default() })
+fn step(gestures: impl IntoIterator<Item = InputOp>) -> OpResult<InputStep> {
+    Ok(InputStep { gestures: gestures.into_iter().collect(), ..InputStep::default() })
 }
 
 fn ms(milliseconds: u16) -> Duration {
     Duration::from_millis(milliseconds.into())
 }
 
-fn moving(x: i16, y: i16, relative: bool, move_ms: u16) -> Gesture {
-    let gesture = if relative { Gesture::MoveBy } else { Gesture::MoveTo };
+fn move_gesture(x: i16, y: i16, relative: bool, move_ms: u16) -> InputOp {
+    let gesture = if relative { InputOp::MoveBy } else { InputOp::MoveTo };
     gesture(Point::new(x.into(), y.into()), ms(move_ms))
 }
 
-fn both(x: Option<i16>, y: Option<i16>) -> OpResult<Option<(i16, i16)>> {
+fn optional_point(x: Option<i16>, y: Option<i16>) -> OpResult<Option<(i16, i16)>> {
     match (x, y) {
         (None, Some(_)) => Err(OpError::missing("x", "a point")),
         (Some(_), None) => Err(OpError::missing("y", "a point")),
@@ -35,52 +35,52 @@ fn both(x: Option<i16>, y: Option<i16>) -> OpResult<Option<(i16, i16)>> {
     }
 }
 
-fn keys(chord: &str) -> OpResult<Vec<Grip>> {
+fn parse_chord(chord: &str) -> OpResult<Vec<KeyOrButton>> {
     let invalid = |error: KeyError| OpError::invalid("chord", format!("{error}; {}", error.hint()));
-    Ok(Grip::all_of(&chord.parse::<Chord>().map_err(invalid)?))
+    Ok(KeyOrButton::from_chord(&chord.parse::<Chord>().map_err(invalid)?))
 }
 
-pub fn move_pointer(params: MoveParams) -> OpResult<Step> {
-    step([moving(params.x, params.y, params.relative, params.move_ms)])
+pub fn move_pointer(params: MoveParams) -> OpResult<InputStep> {
+    step([move_gesture(params.x, params.y, params.relative, params.move_ms)])
 }
 
-pub fn click(params: ClickParams) -> OpResult<Step> {
-    let moving =
-        both(params.x, params.y)?.map(|(x, y)| moving(x, y, params.relative, params.move_ms));
-    let clicks = vec![Gesture::Tap(vec![Grip::Button(params.button)]); params.count.into()];
+pub fn click(params: ClickParams) -> OpResult<InputStep> {
+    let moving = optional_point(params.x, params.y)?
+        .map(|(x, y)| move_gesture(x, y, params.relative, params.move_ms));
+    let clicks = vec![InputOp::Tap(vec![KeyOrButton::Button(params.button)]); params.count.into()];
     step(moving.into_iter().chain(clicks))
 }
 
-pub fn hover(params: HoverParams) -> OpResult<Step> {
+pub fn hover(params: HoverParams) -> OpResult<InputStep> {
     step(
         move_pointer(params.to)?
             .gestures
             .into_iter()
-            .chain([Gesture::Wait(ms(params.duration_ms))]),
+            .chain([InputOp::Wait(ms(params.duration_ms))]),
     )
 }
 
-pub fn drag(params: DragParams) -> OpResult<Step> {
-    let button = vec![Grip::Button(params.button)];
+pub fn drag(params: DragParams) -> OpResult<InputStep> {
+    let button = vec![KeyOrButton::Button(params.button)];
     step([
-        moving(params.from_x, params.from_y, false, 0),
-        Gesture::Down(button.clone()),
-        moving(params.to_x, params.to_y, params.relative, params.move_ms),
-        Gesture::Up(button),
+        move_gesture(params.from_x, params.from_y, false, 0),
+        InputOp::Down(button.clone()),
+        move_gesture(params.to_x, params.to_y, params.relative, params.move_ms),
+        InputOp::Up(button),
     ])
 }
 
-pub fn scroll(params: ScrollParams) -> OpResult<Step> {
-    let moving = both(params.x, params.y)?.map(|(x, y)| moving(x, y, false, 0));
-    step(moving.into_iter().chain([Gesture::Scroll(params.direction, params.lines)]))
+pub fn scroll(params: ScrollParams) -> OpResult<InputStep> {
+    let moving = optional_point(params.x, params.y)?.map(|(x, y)| move_gesture(x, y, false, 0));
+    step(moving.into_iter().chain([InputOp::Scroll(params.direction, params.lines)]))
 }
 
-pub fn hold_key(params: HoldParams) -> OpResult<Step> {
-    let keys = keys(&params.chord)?;
-    step([Gesture::Down(keys.clone()), Gesture::Wait(ms(params.duration_ms)), Gesture::Up(keys)])
+pub fn hold_key(params: HoldParams) -> OpResult<InputStep> {
+    let keys = parse_chord(&params.chord)?;
+    step([InputOp::Down(keys.clone()), InputOp::Wait(ms(params.duration_ms)), InputOp::Up(keys)])
 }
 
-pub fn type_text(params: TypeParams) -> OpResult<Step> {
+pub fn type_text(params: TypeParams) -> OpResult<InputStep> {
     let mut text = String::new();
     let mut left_out = LeftOut::default();
     for c in params.text.replace("\r\n", "\n").chars() {
@@ -93,25 +93,25 @@ pub fn type_text(params: TypeParams) -> OpResult<Step> {
             _ => text.push(c),
         }
     }
-    Ok(Step { gestures: vec![Gesture::Text(text)], left_out, ..Step::default() })
+    Ok(InputStep { gestures: vec![InputOp::Text(text)], left_out, ..InputStep::default() })
 }
 
-pub fn button_down(params: ButtonParams) -> OpResult<Step> {
-    step([Gesture::Down(vec![Grip::Button(params.button)])])
+pub fn button_down(params: ButtonParams) -> OpResult<InputStep> {
+    step([InputOp::Down(vec![KeyOrButton::Button(params.button)])])
 }
 
-pub fn button_up(params: ButtonParams) -> OpResult<Step> {
-    step([Gesture::Up(vec![Grip::Button(params.button)])])
+pub fn button_up(params: ButtonParams) -> OpResult<InputStep> {
+    step([InputOp::Up(vec![KeyOrButton::Button(params.button)])])
 }
 
-pub fn key_down(params: ChordParams) -> OpResult<Step> {
-    step([Gesture::Down(keys(&params.chord)?)])
+pub fn key_down(params: ChordParams) -> OpResult<InputStep> {
+    step([InputOp::Down(parse_chord(&params.chord)?)])
 }
 
-pub fn key_up(params: ChordParams) -> OpResult<Step> {
-    step([Gesture::Up(keys(&params.chord)?)])
+pub fn key_up(params: ChordParams) -> OpResult<InputStep> {
+    step([InputOp::Up(parse_chord(&params.chord)?)])
 }
 
-pub fn press_key(params: ChordParams) -> OpResult<Step> {
-    step([Gesture::Tap(keys(&params.chord)?)])
+pub fn press_key(params: ChordParams) -> OpResult<InputStep> {
+    step([InputOp::Tap(parse_chord(&params.chord)?)])
 }

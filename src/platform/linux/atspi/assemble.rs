@@ -3,30 +3,30 @@
 use std::collections::HashSet;
 
 use super::Toolkit;
-use super::node::{Node, Nodes, State};
-use super::text::{self, CHILD_MARK};
-use crate::api::Role;
+use super::node::{AtspiNode, NodeMap, State};
+use super::text::{self, CHILD_PLACEHOLDER};
+use crate::api::ElementRole;
 use crate::geometry::Rect;
-use crate::platform::{Element, Handle, MAX_ELEMENTS, States, Tree, Window};
+use crate::platform::{Element, ElementHandle, ElementStates, ElementTree, MAX_ELEMENTS, Window};
 
 /// The candidate that matches `window` best. `None` if none matches, or on a tie.
-pub fn top_for<'a>(
+pub fn match_toplevel<'a>(
     window: &Window,
-    candidates: impl Iterator<Item = (&'a Handle, &'a Node, Option<Rect>)>,
-) -> Option<&'a Handle> {
+    candidates: impl Iterator<Item = (&'a ElementHandle, &'a AtspiNode, Option<Rect>)>,
+) -> Option<&'a ElementHandle> {
     let mut ranked: Vec<_> = candidates
         .filter_map(|(top, node, area)| {
             let fits = |same: fn(Rect, Rect) -> bool| {
                 area.is_some_and(|area| same(area, window.area) || same(area, window.content))
             };
-            let is_as_large = fits(|one, other| (one.size() - other.size()).reach() <= 2);
-            let is_there = fits(|one, other| (one.centre() - other.centre()).reach() <= 8);
+            let is_as_large = fits(|one, other| (one.size() - other.size()).max_abs() <= 2);
+            let is_there = fits(|one, other| (one.centre() - other.centre()).max_abs() <= 8);
             let is_named = !window.title.is_empty() && node.name.starts_with(&window.title);
-            let is_in_front = node.is(State::Active) == window.has_focus;
-            let is_open = node.is(State::Showing) || !window.is_shown;
-            let signs =
+            let is_in_front = node.has_state(State::Active) == window.has_focus;
+            let is_open = node.has_state(State::Showing) || !window.is_shown;
+            let score =
                 [is_open, is_named, is_there, is_as_large, node.name == window.title, is_in_front];
-            (is_named || is_as_large || (is_there && is_open)).then_some((signs, top))
+            (is_named || is_as_large || (is_there && is_open)).then_some((score, top))
         })
         .collect();
     ranked.sort();
@@ -36,61 +36,71 @@ pub fn top_for<'a>(
 
 /// What an element inherits from its ancestors.
 #[derive(Clone, Copy, Default)]
-struct Setting {
+struct AncestorState {
     depth: usize,
     is_hidden: bool,
     can_scroll: bool,
     is_in_field: bool,
 }
 
-pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
+pub fn build_tree(nodes: &NodeMap, roots: &[ElementHandle], toolkit: Toolkit) -> ElementTree {
     let children =
-        |node: &Node| node.children.iter().filter_map(|it| nodes.get(it)).collect::<Vec<_>>();
+        |node: &AtspiNode| node.children.iter().filter_map(|it| nodes.get(it)).collect::<Vec<_>>();
     // Before 4.10, GTK sets `Showing` only on the window.
     let knows_showing =
-        nodes.get(&roots[0]).into_iter().flat_map(children).any(|it| it.is(State::Showing));
-    let start = |(index, root)| (root, Setting { depth: usize::from(index > 0), ..<_>::default() });
-    let mut due: Vec<_> = roots.iter().enumerate().rev().map(start).collect();
-    let mut tree = Tree::default();
+        nodes.get(&roots[0]).into_iter().flat_map(children).any(|it| it.has_state(State::Showing));
+    let start =
+        |(index, root)| (root, AncestorState { depth: usize::from(index > 0), ..<_>::default() });
+    let mut stack: Vec<_> = roots.iter().enumerate().rev().map(start).collect();
+    let mut tree = ElementTree::default();
     let mut seen = HashSet::new();
-    while let Some((handle, around)) = due.pop() {
+    while let Some((handle, inherited)) = stack.pop() {
         let Some(node) = nodes.get(handle).filter(|_| seen.insert(handle)) else { continue };
         if tree.elements.len() == MAX_ELEMENTS {
-            return Tree { is_cut: true, ..tree };
+            return ElementTree { is_truncated: true, ..tree };
         }
         let mut role = match node.role() {
-            Role::Group if node.is_rich_field() && !around.is_in_field => Role::Field,
-            Role::Combo if node.value.is_some() => Role::Field,
+            ElementRole::Group if node.is_rich_field() && !inherited.is_in_field => {
+                ElementRole::Field
+            }
+            ElementRole::Combo if node.value.is_some() => ElementRole::Field,
             role => role,
         };
-        let is_showing = node.is(State::Showing) || !knows_showing;
-        let is_scrolled_out = !is_showing && around.can_scroll;
-        let is_visible = node.is(State::Visible) || (is_scrolled_out && role.is_entry());
-        let is_hidden = around.depth > 0
-            && (around.is_hidden || !is_visible || !(is_showing || is_scrolled_out));
+        let is_showing = node.has_state(State::Showing) || !knows_showing;
+        let is_scrolled_out = !is_showing && inherited.can_scroll;
+        let is_visible =
+            node.has_state(State::Visible) || (is_scrolled_out && role.is_list_entry());
+        let is_hidden = inherited.depth > 0
+            && (inherited.is_hidden || !is_visible || !(is_showing || is_scrolled_out));
         let mut states = node.states();
-        states.set(States::HIDDEN, is_hidden);
-        states.set(States::OFFSCREEN, is_scrolled_out && !is_hidden);
+        states.set(ElementStates::HIDDEN, is_hidden);
+        states.set(ElementStates::OFFSCREEN, is_scrolled_out && !is_hidden);
         let can_scroll = match role {
-            Role::Scroller | Role::Document | Role::List | Role::Table | Role::Tree => true,
-            Role::Menu | Role::Combo | Role::Tab => false,
-            _ => around.can_scroll,
+            ElementRole::Scroller
+            | ElementRole::Document
+            | ElementRole::List
+            | ElementRole::Table
+            | ElementRole::Tree => true,
+            ElementRole::Menu | ElementRole::Combo | ElementRole::Tab => false,
+            _ => inherited.can_scroll,
         };
         // Firefox says that the chosen option of a closed list is showing.
-        let is_shut = toolkit == Toolkit::Gecko && role == Role::Combo && !node.is(State::Expanded);
-        let inside = Setting {
-            depth: around.depth + 1,
-            is_hidden: is_hidden || is_shut,
+        let is_collapsed = toolkit == Toolkit::Gecko
+            && role == ElementRole::Combo
+            && !node.has_state(State::Expanded);
+        let inside = AncestorState {
+            depth: inherited.depth + 1,
+            is_hidden: is_hidden || is_collapsed,
             can_scroll,
-            is_in_field: around.is_in_field || role == Role::Field,
+            is_in_field: inherited.is_in_field || role == ElementRole::Field,
         };
-        due.extend(node.children.iter().rev().map(|child| (child, inside)));
+        stack.extend(node.children.iter().rev().map(|child| (child, inside)));
         let (name, value) = name_and_value(node, role, nodes, toolkit);
-        if role == Role::Group && node.name.is_empty() && !name.is_empty() {
-            role = Role::Text;
+        if role == ElementRole::Group && node.name.is_empty() && !name.is_empty() {
+            role = ElementRole::Text;
         }
         let handle = handle.clone();
-        let depth = around.depth;
+        let depth = inherited.depth;
         tree.elements.push(Element { handle, depth, role, name, value, states });
     }
     tree
@@ -98,23 +108,26 @@ pub fn tree(nodes: &Nodes, roots: &[Handle], toolkit: Toolkit) -> Tree {
 
 /// `role` is the effective role, which may differ from the node's.
 fn name_and_value(
-    node: &Node,
-    role: Role,
-    nodes: &Nodes,
+    node: &AtspiNode,
+    role: ElementRole,
+    nodes: &NodeMap,
     toolkit: Toolkit,
 ) -> (String, Option<String>) {
-    let label = node.label.as_ref().and_then(|label| nodes.get(label)).map(|it| tidy(&it.name));
-    let name = tidy(&node.name);
-    let is_rich = node.value.as_ref().map_or(node.is_rich_field(), |it| it.contains(CHILD_MARK));
+    let label =
+        node.label.as_ref().and_then(|label| nodes.get(label)).map(|it| clean_name(&it.name));
+    let name = clean_name(&node.name);
+    let is_rich =
+        node.value.as_ref().map_or(node.is_rich_field(), |it| it.contains(CHILD_PLACEHOLDER));
     let own = || {
-        Some(tidy(&text::own(node, nodes))).filter(|own| node.value.is_some() && !own.is_empty())
+        Some(clean_name(&text::own_text(node, nodes)))
+            .filter(|own| node.value.is_some() && !own.is_empty())
     };
     let value = match role {
-        Role::Field if is_rich => Some(text::whole(node, nodes)),
-        Role::Heading if node.is(State::Editable) => own(),
+        ElementRole::Field if is_rich => Some(text::subtree_text(node, nodes)),
+        ElementRole::Heading if node.has_state(State::Editable) => own(),
         // A browser names a label after the control in it as well.
-        Role::Text | Role::Heading => return (own().unwrap_or(name), None),
-        _ if role.takes_text() || matches!(role, Role::Slider | Role::Progress) => {
+        ElementRole::Text | ElementRole::Heading => return (own().unwrap_or(name), None),
+        _ if role.accepts_text() || matches!(role, ElementRole::Slider | ElementRole::Progress) => {
             node.value.clone()
         }
         _ if name.is_empty()
@@ -126,17 +139,21 @@ fn name_and_value(
     };
     match (role, label.filter(|label| !label.is_empty())) {
         // Some toolkits name a combo box after what is chosen in it.
-        (Role::Combo, Some(label)) if label != name && !toolkit.is_browser() => (label, Some(name)),
-        (Role::Combo, _) => (name, text::chosen(node, nodes).map(|option| tidy(&option.name))),
+        (ElementRole::Combo, Some(label)) if label != name && !toolkit.is_browser() => {
+            (label, Some(name))
+        }
+        (ElementRole::Combo, _) => {
+            (name, text::selected_option(node, nodes).map(|option| clean_name(&option.name)))
+        }
         (_, Some(label)) if name.is_empty() => (label, value),
-        (role, _) if name.is_empty() && role.is_control() && !role.is_entry() => {
-            (tidy(&node.description), value)
+        (role, _) if name.is_empty() && role.is_control() && !role.is_list_entry() => {
+            (clean_name(&node.description), value)
         }
         _ => (name, value),
     }
 }
 
-fn tidy(name: &str) -> String {
+fn clean_name(name: &str) -> String {
     // Direction marks, and the placeholder for a child element.
     let is_mark = |c| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffc}');
     let name = name.replace(is_mark, "");

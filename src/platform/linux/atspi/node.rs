@@ -7,68 +7,68 @@ use atspi_common::{RelationType, StateSet};
 pub use atspi_common::{Role as RawRole, State};
 use zbus::zvariant::OwnedObjectPath;
 
-use crate::api::Role;
-use crate::platform::os::bus::Answer;
-use crate::platform::{Handle, States};
+use crate::api::ElementRole;
+use crate::platform::os::bus::BusReply;
+use crate::platform::{ElementHandle, ElementStates};
 
 pub const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub const COMPONENT: &str = "org.a11y.atspi.Component";
 pub const TEXT: &str = "org.a11y.atspi.Text";
 
 /// A bus name and a path.
-pub type Object = (String, OwnedObjectPath);
+pub type ObjectRef = (String, OwnedObjectPath);
 
-pub fn handle_of((owner, path): &Object) -> Handle {
+pub fn handle_of((owner, path): &ObjectRef) -> ElementHandle {
     [owner, path.as_str()].concat().into()
 }
 
 /// The first target of the relation `kind` in a `GetRelationSet` reply.
-pub fn related(relations: &Answer, kind: RelationType) -> Option<Handle> {
-    let relations = relations.read::<Vec<(u32, Vec<Object>)>>()?;
+pub fn relation_target(relations: &BusReply, kind: RelationType) -> Option<ElementHandle> {
+    let relations = relations.read::<Vec<(u32, Vec<ObjectRef>)>>()?;
     relations.iter().find(|it| it.0 == kind as u32)?.1.first().map(handle_of)
 }
 
 /// Newer than the roles that `atspi_common` knows.
-const SWITCH: u32 = 130;
+const SWITCH_ROLE: u32 = 130;
 
 /// Toolkits gain roles before the library does, so an unknown role is not an error.
 pub fn decode_role(number: u32) -> RawRole {
-    if number == SWITCH {
+    if number == SWITCH_ROLE {
         RawRole::ToggleButton
     } else {
         RawRole::try_from(number).unwrap_or(RawRole::Unknown)
     }
 }
 
-pub type Nodes = HashMap<Handle, Node>;
+pub type NodeMap = HashMap<ElementHandle, AtspiNode>;
 
 #[derive(Clone, PartialEq)]
-pub struct Node {
+pub struct AtspiNode {
     pub raw_role: RawRole,
     pub raw_states: StateSet,
     pub name: String,
     pub description: String,
-    pub label: Option<Handle>,
+    pub label: Option<ElementHandle>,
     /// A numeric value, or the element's own text.
     pub value: Option<String>,
     /// For a password field, this is all that is read.
     pub has_text: bool,
-    pub children: Vec<Handle>,
+    pub children: Vec<ElementHandle>,
     /// It has more children or text than were read.
     pub is_partial: bool,
 }
 
-impl Default for Node {
-    fn default() -> Node {
-        Node::new(0, &[])
+impl Default for AtspiNode {
+    fn default() -> AtspiNode {
+        AtspiNode::new(0, &[])
     }
 }
 
-impl Node {
+impl AtspiNode {
     /// Takes a role and states as D-Bus carries them. Unknown states are dropped.
-    pub fn new(role: u32, state_words: &[u32]) -> Node {
+    pub fn new(role: u32, state_words: &[u32]) -> AtspiNode {
         let bits = state_words.iter().take(2).rfold(0, |bits, &word| bits << 32 | u64::from(word));
-        Node {
+        AtspiNode {
             raw_role: decode_role(role),
             raw_states: StateSet::new(BitFlags::from_bits_truncate(bits)),
             name: String::new(),
@@ -81,13 +81,13 @@ impl Node {
         }
     }
 
-    pub fn is(&self, state: State) -> bool {
+    pub fn has_state(&self, state: State) -> bool {
         self.raw_states.contains(state)
     }
 
     pub fn is_open_popup(&self) -> bool {
         matches!(self.raw_role, RawRole::Menu | RawRole::PopupMenu | RawRole::Window)
-            && self.is(State::Showing)
+            && self.has_state(State::Showing)
     }
 
     pub fn is_web_page(&self) -> bool {
@@ -95,7 +95,7 @@ impl Node {
     }
 
     pub fn is_writer_document(&self) -> bool {
-        self.raw_role == RawRole::DocumentText && self.is(State::ManagesDescendants)
+        self.raw_role == RawRole::DocumentText && self.has_state(State::ManagesDescendants)
     }
 
     pub fn is_root_pane(&self) -> bool {
@@ -128,86 +128,96 @@ impl Node {
 
     /// A section or paragraph that can be typed into.
     pub fn is_rich_field(&self) -> bool {
-        matches!(self.raw_role, RawRole::Paragraph | RawRole::Section) && self.is(State::Editable)
+        matches!(self.raw_role, RawRole::Paragraph | RawRole::Section)
+            && self.has_state(State::Editable)
     }
 
     /// Whether all its descendants must be invisible.
     pub fn is_closed(&self) -> bool {
-        !self.is(State::Showing) && (self.role() == Role::Menu || !self.is(State::Visible))
+        !self.has_state(State::Showing)
+            && (self.role() == ElementRole::Menu || !self.has_state(State::Visible))
     }
 
-    pub fn role(&self) -> Role {
+    pub fn role(&self) -> ElementRole {
         match self.raw_role {
-            RawRole::Button | RawRole::PushButtonMenu => Role::Button,
-            RawRole::ToggleButton => Role::Toggle,
-            RawRole::CheckBox => Role::Checkbox,
-            RawRole::RadioButton => Role::Radio,
-            RawRole::Link => Role::Link,
-            RawRole::PageTab => Role::Tab,
-            RawRole::Menu | RawRole::PopupMenu => Role::Menu,
-            RawRole::CheckMenuItem | RawRole::MenuItem | RawRole::RadioMenuItem => Role::MenuItem,
-            RawRole::ListItem | RawRole::TreeItem => Role::Item,
-            RawRole::TableRow => Role::Row,
-            RawRole::TableCell => Role::Cell,
+            RawRole::Button | RawRole::PushButtonMenu => ElementRole::Button,
+            RawRole::ToggleButton => ElementRole::Toggle,
+            RawRole::CheckBox => ElementRole::Checkbox,
+            RawRole::RadioButton => ElementRole::Radio,
+            RawRole::Link => ElementRole::Link,
+            RawRole::PageTab => ElementRole::Tab,
+            RawRole::Menu | RawRole::PopupMenu => ElementRole::Menu,
+            RawRole::CheckMenuItem | RawRole::MenuItem | RawRole::RadioMenuItem => {
+                ElementRole::MenuItem
+            }
+            RawRole::ListItem | RawRole::TreeItem => ElementRole::Item,
+            RawRole::TableRow => ElementRole::Row,
+            RawRole::TableCell => ElementRole::Cell,
             RawRole::ColumnHeader
             | RawRole::RowHeader
             | RawRole::TableColumnHeader
-            | RawRole::TableRowHeader => Role::Header,
-            RawRole::Text | RawRole::Entry => Role::Field,
-            RawRole::PasswordText => Role::Password,
-            RawRole::ComboBox => Role::Combo,
-            RawRole::SpinButton => Role::Spin,
-            RawRole::Slider => Role::Slider,
-            RawRole::ScrollBar => Role::Scrollbar,
-            RawRole::Terminal => Role::Terminal,
+            | RawRole::TableRowHeader => ElementRole::Header,
+            RawRole::Text | RawRole::Entry => ElementRole::Field,
+            RawRole::PasswordText => ElementRole::Password,
+            RawRole::ComboBox => ElementRole::Combo,
+            RawRole::SpinButton => ElementRole::Spin,
+            RawRole::Slider => ElementRole::Slider,
+            RawRole::ScrollBar => ElementRole::Scrollbar,
+            RawRole::Terminal => ElementRole::Terminal,
             RawRole::Label
             | RawRole::StatusBar
             | RawRole::ToolTip
             | RawRole::Caption
-            | RawRole::Static => Role::Text,
-            RawRole::Heading => Role::Heading,
-            RawRole::Animation | RawRole::Icon | RawRole::Image => Role::Image,
-            RawRole::ProgressBar | RawRole::LevelBar => Role::Progress,
-            RawRole::Canvas | RawRole::DrawingArea => Role::Canvas,
-            RawRole::Frame | RawRole::Window => Role::Window,
+            | RawRole::Static => ElementRole::Text,
+            RawRole::Heading => ElementRole::Heading,
+            RawRole::Animation | RawRole::Icon | RawRole::Image => ElementRole::Image,
+            RawRole::ProgressBar | RawRole::LevelBar => ElementRole::Progress,
+            RawRole::Canvas | RawRole::DrawingArea => ElementRole::Canvas,
+            RawRole::Frame | RawRole::Window => ElementRole::Window,
             RawRole::Alert | RawRole::ColorChooser | RawRole::Dialog | RawRole::FontChooser => {
-                Role::Dialog
+                ElementRole::Dialog
             }
-            RawRole::FileChooser => Role::FileDialog,
+            RawRole::FileChooser => ElementRole::FileDialog,
             RawRole::DocumentFrame
             | RawRole::DocumentSpreadsheet
             | RawRole::DocumentPresentation
             | RawRole::DocumentText
             | RawRole::DocumentWeb
-            | RawRole::DocumentEmail => Role::Document,
-            RawRole::List | RawRole::ListBox => Role::List,
-            RawRole::Table => Role::Table,
-            RawRole::Tree | RawRole::TreeTable => Role::Tree,
-            RawRole::PageTabList => Role::Tabs,
-            RawRole::MenuBar => Role::MenuBar,
-            RawRole::ToolBar => Role::Toolbar,
-            RawRole::ScrollPane => Role::Scroller,
-            _ => Role::Group,
+            | RawRole::DocumentEmail => ElementRole::Document,
+            RawRole::List | RawRole::ListBox => ElementRole::List,
+            RawRole::Table => ElementRole::Table,
+            RawRole::Tree | RawRole::TreeTable => ElementRole::Tree,
+            RawRole::PageTabList => ElementRole::Tabs,
+            RawRole::MenuBar => ElementRole::MenuBar,
+            RawRole::ToolBar => ElementRole::Toolbar,
+            RawRole::ScrollPane => ElementRole::Scroller,
+            _ => ElementRole::Group,
         }
     }
 
     /// Omits the states that depend on ancestors.
-    pub fn states(&self) -> States {
+    pub fn states(&self) -> ElementStates {
         use State::*;
         let role = self.role();
-        let is_pressed_in = role == Role::Toggle && self.is(Pressed);
+        let is_pressed_in = role == ElementRole::Toggle && self.has_state(Pressed);
         let states = [
-            (States::CHECKED, self.is(Checked) || is_pressed_in),
-            (States::MIXED, self.is(Indeterminate) && role.is_control()),
-            (States::SELECTED, self.is(Selected)),
-            (States::FOCUSED, self.is(Focused)),
-            (States::EXPANDED, self.is(Expanded)),
-            (States::COLLAPSED, self.is(Expandable) && !self.is(Expanded)),
+            (ElementStates::CHECKED, self.has_state(Checked) || is_pressed_in),
+            (ElementStates::MIXED, self.has_state(Indeterminate) && role.is_control()),
+            (ElementStates::SELECTED, self.has_state(Selected)),
+            (ElementStates::FOCUSED, self.has_state(Focused)),
+            (ElementStates::EXPANDED, self.has_state(Expanded)),
+            (ElementStates::COLLAPSED, self.has_state(Expandable) && !self.has_state(Expanded)),
             // Toolkits set one or the other.
-            (States::DISABLED, role.is_control() && !self.is(Enabled) && !self.is(Sensitive)),
-            (States::READONLY, role == Role::Field && !self.is(Editable)),
-            (States::PARTIAL, self.is_partial || (role == Role::Document && self.is(Busy))),
-            (States::FILLED, role == Role::Password && self.has_text),
+            (
+                ElementStates::DISABLED,
+                role.is_control() && !self.has_state(Enabled) && !self.has_state(Sensitive),
+            ),
+            (ElementStates::READONLY, role == ElementRole::Field && !self.has_state(Editable)),
+            (
+                ElementStates::PARTIAL,
+                self.is_partial || (role == ElementRole::Document && self.has_state(Busy)),
+            ),
+            (ElementStates::FILLED, role == ElementRole::Password && self.has_text),
         ];
         states.into_iter().filter(|state| state.1).map(|state| state.0).collect()
     }
@@ -219,9 +229,9 @@ mod tests {
 
     #[test]
     fn a_role_or_state_newer_than_the_library_does_not_lose_the_node() {
-        let node = Node::new(SWITCH, &[1 << 4, 1 | 1 << 31]);
-        assert_eq!(node.role(), Role::Toggle);
-        assert!(node.is(State::Checked) && node.is(State::Indeterminate));
-        assert_eq!(Node::new(999, &[]).role(), Role::Group);
+        let node = AtspiNode::new(SWITCH_ROLE, &[1 << 4, 1 | 1 << 31]);
+        assert_eq!(node.role(), ElementRole::Toggle);
+        assert!(node.has_state(State::Checked) && node.has_state(State::Indeterminate));
+        assert_eq!(AtspiNode::new(999, &[]).role(), ElementRole::Group);
     }
 }

@@ -3,30 +3,30 @@
 //! Most toolkits give an element's own text, with a placeholder for each child. Chromium makes a
 //! child of every run of text instead.
 
-use super::node::{Node, Nodes, State};
-use crate::api::Role;
+use super::node::{AtspiNode, NodeMap, State};
+use crate::api::ElementRole;
 
 /// The placeholder for a child element in its parent's text.
-pub const CHILD_MARK: char = '\u{fffc}';
+pub const CHILD_PLACEHOLDER: char = '\u{fffc}';
 const MAX_DEPTH: usize = 256;
 
 /// The text of the whole subtree, with a line for each block and a tab between a row's cells.
-pub fn whole(node: &Node, nodes: &Nodes) -> String {
+pub fn subtree_text(node: &AtspiNode, nodes: &NodeMap) -> String {
     let mut text = String::new();
-    Walk { nodes, with_blocks: true, depth: 0 }.write(node, &mut text);
+    TextWalker { nodes, with_blocks: true, depth: 0 }.write(node, &mut text);
     text.trim_end_matches('\n').to_owned()
 }
 
 /// The node's own text and that of its links, without nested blocks and controls.
-pub fn own(node: &Node, nodes: &Nodes) -> String {
+pub fn own_text(node: &AtspiNode, nodes: &NodeMap) -> String {
     let mut text = String::new();
-    Walk { nodes, with_blocks: false, depth: 0 }.write(node, &mut text);
+    TextWalker { nodes, with_blocks: false, depth: 0 }.write(node, &mut text);
     text
 }
 
 #[derive(Clone, Copy)]
-struct Walk<'a> {
-    nodes: &'a Nodes,
+struct TextWalker<'a> {
+    nodes: &'a NodeMap,
     with_blocks: bool,
     depth: usize,
 }
@@ -40,9 +40,9 @@ fn end_line(out: &mut String) {
     out.extend(out.ends_with(|c| c != '\n').then_some('\n'));
 }
 
-impl Walk<'_> {
-    fn write(self, node: &Node, out: &mut String) {
-        let inner = Walk { depth: self.depth + 1, ..self };
+impl TextWalker<'_> {
+    fn write(self, node: &AtspiNode, out: &mut String) {
+        let inner = TextWalker { depth: self.depth + 1, ..self };
         let mut children = node.children.iter().filter(|_| self.depth < MAX_DEPTH);
         let mut write_next = |out: &mut String| {
             let child = self.nodes.get(children.next()?);
@@ -51,7 +51,7 @@ impl Walk<'_> {
         };
         match &node.value {
             Some(text) if !text.is_empty() => text.chars().for_each(|c| match c {
-                CHILD_MARK => _ = write_next(out),
+                CHILD_PLACEHOLDER => _ = write_next(out),
                 c => out.push(c),
             }),
             None if node.children.is_empty() && !node.is_rich_field() => out.push_str(&node.name),
@@ -59,23 +59,31 @@ impl Walk<'_> {
         }
     }
 
-    fn write_child(self, parent: &Node, child: &Node, out: &mut String) {
+    fn write_child(self, parent: &AtspiNode, child: &AtspiNode, out: &mut String) {
         let role = child.role();
         match role {
-            _ if !child.is(State::Visible) && !role.is_entry() => {}
-            Role::Password | Role::Image | Role::Scrollbar | Role::Menu => {}
+            _ if !child.has_state(State::Visible) && !role.is_list_entry() => {}
+            ElementRole::Password
+            | ElementRole::Image
+            | ElementRole::Scrollbar
+            | ElementRole::Menu => {}
             _ if child.is_inline() && (self.with_blocks || !child.is_label()) => {
                 self.write(child, out)
             }
             _ if !self.with_blocks => end_word(out),
-            Role::Cell | Role::Header if parent.role() == Role::Row => {
+            ElementRole::Cell | ElementRole::Header if parent.role() == ElementRole::Row => {
                 let mut cell = String::new();
                 self.write(child, &mut cell);
                 out.extend([&cell.trim().replace('\n', " "), "\t"]);
             }
-            _ if role.is_control() && !role.is_entry() && !child.is(State::MultiLine) => {
-                let choice = (role == Role::Combo).then(|| chosen(child, self.nodes)).flatten();
-                let value = child.value.as_ref().filter(|text| !text.contains(CHILD_MARK));
+            _ if role.is_control()
+                && !role.is_list_entry()
+                && !child.has_state(State::MultiLine) =>
+            {
+                let choice = (role == ElementRole::Combo)
+                    .then(|| selected_option(child, self.nodes))
+                    .flatten();
+                let value = child.value.as_ref().filter(|text| !text.contains(CHILD_PLACEHOLDER));
                 end_word(out);
                 out.push_str(choice.map(|it| &it.name).or(value).unwrap_or(&child.name));
                 end_word(out);
@@ -89,13 +97,13 @@ impl Walk<'_> {
     }
 }
 
-pub fn chosen<'a>(combo: &Node, nodes: &'a Nodes) -> Option<&'a Node> {
+pub fn selected_option<'a>(combo: &AtspiNode, nodes: &'a NodeMap) -> Option<&'a AtspiNode> {
     let inside =
-        |node: &Node| node.children.iter().filter_map(|it| nodes.get(it)).collect::<Vec<_>>();
+        |node: &AtspiNode| node.children.iter().filter_map(|it| nodes.get(it)).collect::<Vec<_>>();
     // A web page may have its options in groups.
     let options = inside(combo).into_iter().flat_map(inside);
     let mut options = options.flat_map(|option| [option].into_iter().chain(inside(option)));
-    options.find(|option| option.is(State::Selected))
+    options.find(|option| option.has_state(State::Selected))
 }
 
 #[cfg(test)]
@@ -104,17 +112,17 @@ mod tests {
     use super::*;
 
     /// Role, name, own text and the indices of the children.
-    type Sample<'a> = (RawRole, &'a str, Option<&'a str>, &'a [usize]);
+    type NodeSpec<'a> = (RawRole, &'a str, Option<&'a str>, &'a [usize]);
 
-    fn nodes(all: &[Sample]) -> Nodes {
-        let node = |(index, it): (usize, &Sample)| {
-            let node = Node {
+    fn nodes(all: &[NodeSpec]) -> NodeMap {
+        let node = |(index, it): (usize, &NodeSpec)| {
+            let node = AtspiNode {
                 raw_role: it.0,
                 raw_states: State::Visible.into(),
                 name: it.1.to_owned(),
                 value: it.2.map(|text| text.replace('*', "\u{fffc}")),
                 children: it.3.iter().map(|child| child.to_string().into()).collect(),
-                ..Node::default()
+                ..AtspiNode::default()
             };
             (index.to_string().into(), node)
         };
@@ -143,8 +151,8 @@ mod tests {
         let runs = ["See ", " now.", "end"].map(|run| (RawRole::Static, run, None, &[][..]));
         let chromium = nodes(&[&chromium[..], &row, &[password], &runs].concat());
         for page in [&firefox, &chromium] {
-            assert_eq!(whole(&page["0"], page), "See this now.\na\tb\nend");
-            assert_eq!(own(&page["1"], page), "See this now.");
+            assert_eq!(subtree_text(&page["0"], page), "See this now.\na\tb\nend");
+            assert_eq!(own_text(&page["1"], page), "See this now.");
         }
     }
 }

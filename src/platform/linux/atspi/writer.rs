@@ -4,122 +4,123 @@
 use std::time::{Duration, Instant};
 
 use super::node::TEXT;
-use super::{App, open_app};
-use crate::api::Role;
+use super::{AtspiApp, open_app};
+use crate::api::ElementRole;
 use crate::geometry::Point;
 use crate::keys::{Direction, Key};
 use crate::logging::LogError;
-use crate::platform::os::bus::{call, get};
+use crate::platform::os::bus::{call, get_property};
 use crate::platform::{
-    Code, Elements, Handle, Injector, InputError, InputResult, Need, Reread, Sight, States, Stroke,
-    Wait, Window, tapping,
+    BusyReason, ElementHandle, ElementProvider, ElementStates, Injector, InputCode, InputError,
+    InputRequirement, InputResult, LazyScreen, RefreshScope, Stroke, Window, tap_strokes,
 };
 
 const WRITER: &str = "libreoffice-writer";
 /// Longer than the longest pause between two chunks of one text.
-const LINK_KEPT_FOR: Duration = Duration::from_secs(35);
-const CAUGHT_UP_WITHIN: Duration = Duration::from_millis(200);
+const IDLE_CONNECTION_TIMEOUT: Duration = Duration::from_secs(35);
+const PING_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// Inserts text into Writer through AT-SPI, and passes all other input to `inner`.
-pub struct AroundWriter {
+pub struct LibreOfficeInjector {
     inner: Box<dyn Injector>,
-    sight: Sight,
+    screen: LazyScreen,
     /// A new text has been checked, and the focused window has not been looked up since.
     is_text_new: bool,
-    writer: Option<App>,
-    used: Instant,
-    has_deleted: bool,
+    writer: Option<AtspiApp>,
+    last_used: Instant,
+    has_deleted_selection: bool,
     /// Where the next chunk goes.
-    paragraph: Option<Handle>,
+    paragraph: Option<ElementHandle>,
 }
 
-impl AroundWriter {
-    pub fn new(inner: Box<dyn Injector>) -> AroundWriter {
-        let sight = Sight::default();
-        AroundWriter {
+impl LibreOfficeInjector {
+    pub fn new(inner: Box<dyn Injector>) -> LibreOfficeInjector {
+        let sight = LazyScreen::default();
+        LibreOfficeInjector {
             inner,
-            sight,
+            screen: sight,
             is_text_new: false,
             writer: None,
-            used: Instant::now(),
-            has_deleted: false,
+            last_used: Instant::now(),
+            has_deleted_selection: false,
             paragraph: None,
         }
     }
 
-    fn writer_in_front(&mut self) -> Option<Window> {
-        let all = self.sight.look(|screen| screen.windows()).log_err("listing windows")?;
+    fn focused_writer_window(&mut self) -> Option<Window> {
+        let all = self.screen.with_screen(|screen| screen.windows()).log_err("listing windows")?;
         all.into_iter().find(|it| it.has_focus && it.app == WRITER && it.menus.is_empty())
     }
 
     /// Returns `None` if the keyboard focus is not in a paragraph.
-    fn find_paragraph(&mut self) -> InputResult<Option<Handle>> {
-        let Some(window) = self.writer_in_front() else { return Ok(None) };
+    fn find_paragraph(&mut self) -> InputResult<Option<ElementHandle>> {
+        let Some(window) = self.focused_writer_window() else { return Ok(None) };
         // Keys sent earlier must arrive first.
-        self.inner.confirm()?;
-        if self.sight.look(|it| it.responding(&[&window], CAUGHT_UP_WITHIN))? == [Some(false)] {
-            return Err(InputError::Busy(Wait::App));
+        self.inner.sync()?;
+        if self.screen.with_screen(|it| it.ping(&[&window], PING_TIMEOUT))? == [Some(false)] {
+            return Err(InputError::Busy(BusyReason::AppNotReading));
         }
         let Some(app) = &mut self.writer else { return Ok(None) };
-        let Some(tree) = app.tree(&window, Reread::Announced).log_err("reading Writer's tree")
+        let Some(tree) = app.tree(&window, RefreshScope::Changed).log_err("reading Writer's tree")
         else {
             return Ok(None);
         };
         let mut focused = tree.elements.iter().enumerate().filter(|(_, it)| {
-            matches!(it.role, Role::Field | Role::Heading | Role::Spin)
-                && it.states.contains(States::FOCUSED)
-                && !it.states.contains(States::HIDDEN)
+            matches!(it.role, ElementRole::Field | ElementRole::Heading | ElementRole::Spin)
+                && it.states.contains(ElementStates::FOCUSED)
+                && !it.states.contains(ElementStates::HIDDEN)
         });
         let only = focused.next().filter(|_| focused.next().is_none());
-        let in_document = only.filter(|it| tree.around(it.0).any(|it| it.role == Role::Document));
+        let in_document =
+            only.filter(|it| tree.ancestors(it.0).any(|it| it.role == ElementRole::Document));
         let Some(paragraph) = in_document.map(|it| it.1.handle.clone()) else { return Ok(None) };
-        let selections = app.ask(call(&paragraph, TEXT, "GetNSelections", &()));
+        let selections = app.request(call(&paragraph, TEXT, "GetNSelections", &()));
         if selections.log_err("reading Writer's selection").and_then(|it| it.read::<i32>())
             == Some(0)
         {
             return Ok(Some(paragraph));
-        } else if !std::mem::replace(&mut self.has_deleted, true) {
+        } else if !std::mem::replace(&mut self.has_deleted_selection, true) {
             // Typing would replace the selection, which may run over many paragraphs.
             let delete = self.inner.resolve(Key::from_name("delete").as_slice())?.concat();
-            self.inner.send(&tapping(&delete))?;
+            self.inner.send(&tap_strokes(&delete))?;
         }
-        Err(InputError::Busy(Wait::App))
+        Err(InputError::Busy(BusyReason::AppNotReading))
     }
 }
 
-impl App {
-    fn insert(&mut self, paragraph: &Handle, text: &str) -> InputResult {
+impl AtspiApp {
+    fn insert(&mut self, paragraph: &ElementHandle, text: &str) -> InputResult {
         // To Writer, a line feed is a break inside the paragraph.
         let text = text.replace('\n', "\r");
-        let caret = self.ask(get(paragraph, TEXT, "CaretOffset"))?.property::<i32>();
+        let caret = self.request(get_property(paragraph, TEXT, "CaretOffset"))?.property::<i32>();
         let request = caret.filter(|&caret| caret >= 0).and_then(|caret| {
             call(
                 paragraph,
-                super::deeds::EDITABLE,
+                super::actions::EDITABLE_TEXT,
                 "InsertText",
                 &(caret, &text, text.len() as i32),
             )
         });
         let refused = || InputError::Refused("Writer rejected the text at its caret".to_owned());
-        if self.ask(request)?.read() == Some(true) { Ok(()) } else { Err(refused()) }
+        if self.request(request)?.read() == Some(true) { Ok(()) } else { Err(refused()) }
     }
 }
 
-impl Injector for AroundWriter {
-    fn check(&mut self, need: &Need) -> InputResult {
-        self.is_text_new |= matches!(need, Need::Text(_));
+impl Injector for LibreOfficeInjector {
+    fn check(&mut self, need: &InputRequirement) -> InputResult {
+        self.is_text_new |= matches!(need, InputRequirement::Text(_));
         self.inner.check(need)
     }
 
     fn prepare_text(&mut self, upcoming: &str, at_most: usize) -> InputResult<usize> {
         if std::mem::take(&mut self.is_text_new) {
             self.writer = self
-                .writer_in_front()
+                .focused_writer_window()
                 .and_then(|window| open_app(&window).log_err("connecting to Writer"));
-            self.has_deleted = false;
+            self.has_deleted_selection = false;
         }
         self.paragraph = None;
-        self.used = Instant::now();
+        self.last_used = Instant::now();
         if self.writer.is_none() {
             return self.inner.prepare_text(upcoming, at_most);
         }
@@ -141,25 +142,25 @@ impl Injector for AroundWriter {
     }
 
     /// Closes an idle connection, since Writer keeps sending it events that nobody reads.
-    fn tidy(&mut self) -> Option<Duration> {
-        self.writer.take_if(|_| self.used.elapsed() > LINK_KEPT_FOR);
-        let link = self.writer.as_ref().map(|_| LINK_KEPT_FOR);
-        self.inner.tidy().into_iter().chain(link).min()
+    fn clean_up(&mut self) -> Option<Duration> {
+        self.writer.take_if(|_| self.last_used.elapsed() > IDLE_CONNECTION_TIMEOUT);
+        let link = self.writer.as_ref().map(|_| IDLE_CONNECTION_TIMEOUT);
+        self.inner.clean_up().into_iter().chain(link).min()
     }
 
     fn name(&self) -> &'static str {
         self.inner.name()
     }
 
-    fn hindrance(&self) -> Option<&'static str> {
-        self.inner.hindrance()
+    fn blocked_reason(&self) -> Option<&'static str> {
+        self.inner.blocked_reason()
     }
 
     fn check_modifiers(&mut self) -> InputResult {
         self.inner.check_modifiers()
     }
 
-    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<InputCode>>> {
         self.inner.resolve(keys)
     }
 
@@ -171,12 +172,12 @@ impl Injector for AroundWriter {
         self.inner.scroll(direction, lines)
     }
 
-    fn move_by(&mut self, way: Point) -> InputResult {
-        self.inner.move_by(way)
+    fn move_by(&mut self, delta: Point) -> InputResult {
+        self.inner.move_by(delta)
     }
 
-    fn move_to(&mut self, place: Point) -> InputResult {
-        self.inner.move_to(place)
+    fn move_to(&mut self, point: Point) -> InputResult {
+        self.inner.move_to(point)
     }
 
     fn drag(&mut self, from: Point, to: Point) -> InputResult {
@@ -191,7 +192,7 @@ impl Injector for AroundWriter {
         self.inner.probe()
     }
 
-    fn confirm(&mut self) -> InputResult {
-        self.inner.confirm()
+    fn sync(&mut self) -> InputResult {
+        self.inner.sync()
     }
 }

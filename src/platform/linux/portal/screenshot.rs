@@ -8,43 +8,46 @@ use std::time::Duration;
 
 use ashpd::desktop::screenshot::Screenshot;
 
-use super::{Portal, lost};
+use super::{Portal, portal_error};
 use crate::geometry::{Point, Rect};
 use crate::logging::LogError;
-use crate::platform::raster::{Packing, Raster};
+use crate::platform::raster::{PixelFormat, Raster};
 use crate::platform::{InputError, InputResult};
 
 /// Long, since the first screenshot shows a consent dialog.
-const TAKEN_WITHIN: Duration = Duration::from_secs(15);
-const MAX_PICTURE_BYTES: usize = 1 << 30;
+const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_IMAGE_BYTES: usize = 1 << 30;
 
 fn decode(file: File) -> Option<Raster> {
     let mut decoder = png::Decoder::new(BufReader::new(file));
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     let mut reader = decoder.read_info().ok()?;
-    let mut bytes = vec![0; reader.output_buffer_size().filter(|&size| size <= MAX_PICTURE_BYTES)?];
+    let mut bytes = vec![0; reader.output_buffer_size().filter(|&size| size <= MAX_IMAGE_BYTES)?];
     let frame = reader.next_frame(&mut bytes).ok()?;
     let packing = match frame.color_type {
-        png::ColorType::Rgb => Packing::Rgb,
-        png::ColorType::Rgba => Packing::Rgbx,
+        png::ColorType::Rgb => PixelFormat::Rgb,
+        png::ColorType::Rgba => PixelFormat::Rgbx,
         _ => return None,
     };
     let size = Point::new(frame.width as i32, frame.height as i32);
     Some(Raster::upright(bytes, size, frame.line_size, packing))
 }
 
-fn take() -> InputResult<Raster> {
+fn take_screenshot() -> InputResult<Raster> {
     let refused = |why: &str| InputError::Refused(why.to_owned());
     let portal = Portal::connect()?;
     let request =
         Screenshot::request().connection(Some(portal.connection.clone())).interactive(false);
-    let response =
-        portal.runtime.wait(TAKEN_WITHIN, async { request.send().await.map(|it| it.response()) });
+    let response = portal.runtime.block_on_timeout(SCREENSHOT_TIMEOUT, async {
+        request.send().await.map(|it| it.response())
+    });
     let response = response.ok_or_else(|| {
         refused("the desktop asked the person to allow a screenshot, and got no answer")
     })?;
-    let uri =
-        response.map_err(lost)?.log_err("asking for a screenshot").map(|it| it.uri().to_string());
+    let uri = response
+        .map_err(portal_error)?
+        .log_err("asking for a screenshot")
+        .map(|it| it.uri().to_string());
     let uri =
         uri.ok_or_else(|| refused("the person has not allowed screenshots; ask the person"))?;
     let path = percent_encoding::percent_decode_str(uri.trim_start_matches("file://")).collect();
@@ -57,7 +60,7 @@ fn take() -> InputResult<Raster> {
 }
 
 pub fn capture(desktop: Rect, area: Rect) -> InputResult<Vec<u8>> {
-    let mut pixels = vec![0; area.pixels() as usize * 4];
-    take()?.paint(desktop, area, &mut pixels);
+    let mut pixels = vec![0; area.pixel_count() as usize * 4];
+    take_screenshot()?.copy_into(desktop, area, &mut pixels);
     Ok(pixels)
 }

@@ -13,27 +13,27 @@ use ashpd::enumflags2::{BitFlags, make_bitflags};
 use futures_util::StreamExt;
 use tokio::sync::mpsc;
 
-use super::{Portal, lost, runs_under};
+use super::{Portal, is_desktop, portal_error};
 use crate::geometry::{Point, Rect};
 use crate::logging::LogError;
 use crate::platform::{InputError, InputResult, write_private};
 
 const DEVICES: BitFlags<DeviceType> = make_bitflags!(DeviceType::{Keyboard | Pointer});
 /// With a valid token no dialog is shown, and the reply comes within this time.
-const RESTORED_WITHIN: Duration = Duration::from_secs(1);
+const RESTORE_TIMEOUT: Duration = Duration::from_secs(1);
 /// Keeps an agent from showing the dialog again and again.
-const ASK_AGAIN_AFTER: Duration = Duration::from_secs(60);
+const CONSENT_RETRY_DELAY: Duration = Duration::from_secs(60);
 
 pub type SessionProxy = ashpd::desktop::Session<RemoteDesktop>;
 
-pub struct Session {
+pub struct PortalSession {
     /// Declared before `portal`, so that the `watch` task holds the last reference: proxies must be
     /// dropped inside the runtime.
     proxies: Arc<(RemoteDesktop, SessionProxy)>,
     portal: Portal,
-    events: mpsc::Receiver<Event>,
+    events: mpsc::Receiver<PortalEvent>,
     token_file: PathBuf,
-    consent: Consent,
+    consent: PortalConsent,
     is_closed: bool,
     /// GNOME closes every session when the screen locks.
     was_locked: bool,
@@ -41,13 +41,13 @@ pub struct Session {
     pub monitors: Vec<(u32, Rect)>,
 }
 
-enum Consent {
-    Asking,
+enum PortalConsent {
+    Pending,
     Granted,
     Denied(Instant),
 }
 
-enum Event {
+enum PortalEvent {
     /// `None` if the person refused.
     Answered(Option<SelectedDevices>),
     Closed,
@@ -74,7 +74,7 @@ async fn select_monitors(
     // KDE does not say where each monitor is, but can share them all as one.
     let sources = SelectSourcesOptions::default()
         .set_sources(BitFlags::from(SourceType::Monitor))
-        .set_multiple(!runs_under("KDE"));
+        .set_multiple(!is_desktop("KDE"));
     let screencast = Screencast::with_connection(connection.clone()).await?;
     screencast.select_sources(session, sources).await?.response()
 }
@@ -82,21 +82,21 @@ async fn select_monitors(
 /// Starts the session, which may show a dialog, and then reports what happens to it.
 async fn watch(
     (remote, session): &(RemoteDesktop, SessionProxy),
-    events: &mpsc::Sender<Event>,
+    events: &mpsc::Sender<PortalEvent>,
 ) -> ashpd::Result<()> {
     let rule = "interface='org.gnome.ScreenSaver',member='ActiveChanged'";
     let locks = zbus::MessageStream::for_match_rule(rule, remote.connection(), None).await?;
-    let closes = session.receive_closed().await?.map(|_| Event::Closed);
-    let signals = futures_util::stream::select(locks.map(|_| Event::Locked), closes);
+    let closes = session.receive_closed().await?.map(|_| PortalEvent::Closed);
+    let signals = futures_util::stream::select(locks.map(|_| PortalEvent::Locked), closes);
     let answer = remote.start(session, None, Default::default()).await?.response();
-    _ = events.send(Event::Answered(answer.log_err("asking for remote control"))).await;
+    _ = events.send(PortalEvent::Answered(answer.log_err("asking for remote control"))).await;
     signals.for_each(|event| async { _ = events.send(event).await }).await;
     Err(ashpd::Error::NoResponse)
 }
 
-impl Session {
+impl PortalSession {
     /// Returns `None` if this desktop has no such portal. Does not wait for the person.
-    pub fn begin(token_file: &Path) -> Option<InputResult<Session>> {
+    pub fn start(token_file: &Path) -> Option<InputResult<PortalSession>> {
         let portal = Portal::connect().log_err("connecting to the portal")?;
         let remote = || RemoteDesktop::with_connection(portal.connection.clone());
         let probe = async { remote().await?.available_device_types().await };
@@ -116,53 +116,55 @@ impl Session {
             let watched = proxies.clone();
             tokio::spawn(async move {
                 if let Err(error) = watch(&watched, &sender).await {
-                    _ = sender.send(Event::Failed(error.to_string())).await;
+                    _ = sender.send(PortalEvent::Failed(error.to_string())).await;
                 }
                 std::future::pending::<()>().await
             });
             Ok(proxies)
         });
         Some(proxies.and_then(|proxies| {
-            let mut session = Session {
+            let mut session = PortalSession {
                 proxies,
                 portal,
                 events,
                 token_file: token_file.into(),
-                consent: Consent::Asking,
+                consent: PortalConsent::Pending,
                 is_closed: false,
                 was_locked: false,
                 monitors: Vec::new(),
             };
-            session.catch_up(RESTORED_WITHIN).map(|()| session)
+            session.process_events(RESTORE_TIMEOUT).map(|()| session)
         }))
     }
 
     /// Handles pending events, waiting up to `limit` for the first. Fails if a new session is needed.
-    pub fn catch_up(&mut self, mut limit: Duration) -> InputResult {
-        while let Some(event) = self.portal.runtime.wait(limit, self.events.recv()).flatten() {
+    pub fn process_events(&mut self, mut limit: Duration) -> InputResult {
+        while let Some(event) =
+            self.portal.runtime.block_on_timeout(limit, self.events.recv()).flatten()
+        {
             limit = Duration::ZERO;
             match event {
-                Event::Answered(Some(grant)) if grant.devices().contains(DEVICES) => {
+                PortalEvent::Answered(Some(grant)) if grant.devices().contains(DEVICES) => {
                     self.accept(&grant)
                 }
-                Event::Answered(_) => self.consent = Consent::Denied(Instant::now()),
-                Event::Closed => self.is_closed = true,
-                Event::Locked => self.was_locked = true,
-                Event::Failed(error) => return Err(lost(error)),
+                PortalEvent::Answered(_) => self.consent = PortalConsent::Denied(Instant::now()),
+                PortalEvent::Closed => self.is_closed = true,
+                PortalEvent::Locked => self.was_locked = true,
+                PortalEvent::Failed(error) => return Err(portal_error(error)),
             }
         }
         match self.consent {
-            Consent::Denied(since) if since.elapsed() > ASK_AGAIN_AFTER => {
-                Err(lost("the person can now be asked again"))
+            PortalConsent::Denied(since) if since.elapsed() > CONSENT_RETRY_DELAY => {
+                Err(portal_error("the person can now be asked again"))
             }
-            Consent::Granted if self.is_closed && self.was_locked => {
-                Err(lost("locking the screen ended its session"))
+            PortalConsent::Granted if self.is_closed && self.was_locked => {
+                Err(portal_error("locking the screen ended its session"))
             }
             // The person ended the session, and the token would start another without asking.
-            Consent::Granted if self.is_closed => {
+            PortalConsent::Granted if self.is_closed => {
                 tracing::debug!("the person ended the remote desktop session");
                 std::fs::remove_file(&self.token_file).log_err("removing the portal's token");
-                self.consent = Consent::Denied(Instant::now());
+                self.consent = PortalConsent::Denied(Instant::now());
                 Ok(())
             }
             _ => Ok(()),
@@ -171,7 +173,7 @@ impl Session {
 
     /// Each token works once, so the new one has to be saved.
     fn accept(&mut self, grant: &SelectedDevices) {
-        self.consent = Consent::Granted;
+        self.consent = PortalConsent::Granted;
         self.monitors = grant.streams().iter().filter_map(monitor).collect();
         tracing::debug!(monitors = self.monitors.len(), "the desktop allowed remote control");
         let saved = grant.restore_token().map(|it| write_private(&self.token_file, it.as_bytes()));
@@ -180,24 +182,24 @@ impl Session {
         }
     }
 
-    pub fn is_asking(&self) -> bool {
-        matches!(self.consent, Consent::Asking)
+    pub fn is_consent_pending(&self) -> bool {
+        matches!(self.consent, PortalConsent::Pending)
     }
 
-    pub fn hindrance(&self) -> Option<&'static str> {
+    pub fn blocked_reason(&self) -> Option<&'static str> {
         match self.consent {
-            Consent::Granted => None,
-            Consent::Asking => Some(
+            PortalConsent::Granted => None,
+            PortalConsent::Pending => Some(
                 "the desktop is asking the person to allow remote control; nothing is sent until they do",
             ),
-            Consent::Denied(_) => Some(
+            PortalConsent::Denied(_) => Some(
                 "the person has not allowed remote control; the desktop asks again at the first input after a minute",
             ),
         }
     }
 
     pub fn check_granted(&self) -> InputResult {
-        self.hindrance().map_or(Ok(()), |why| Err(InputError::Refused(why.to_owned())))
+        self.blocked_reason().map_or(Ok(()), |why| Err(InputError::Refused(why.to_owned())))
     }
 
     /// Sends one input event.
@@ -209,7 +211,7 @@ impl Session {
         let sent = self.portal.call(event(&self.proxies.0, &self.proxies.1));
         // If the person has just ended the session, it must not be reopened as a lost one.
         sent.or_else(|error| {
-            self.catch_up(Duration::ZERO)?;
+            self.process_events(Duration::ZERO)?;
             self.check_granted().and(Err(error))
         })
     }

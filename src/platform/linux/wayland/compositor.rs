@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use crate::platform::os::atspi::Frames;
+use crate::platform::os::atspi::AtspiWindowLister;
 use crate::platform::{InputError, InputResult, Window, WindowId};
 
 pub trait Compositor: Send {
     /// Whether `windows` includes their positions.
-    fn knows_places(&self) -> bool {
+    fn has_window_positions(&self) -> bool {
         false
     }
 
@@ -17,13 +17,13 @@ pub trait Compositor: Send {
     fn activate(&mut self, window: WindowId) -> InputResult;
 
     /// A number that changes whenever a window opens, closes or takes the focus.
-    fn focus_mark(&mut self) -> InputResult<u64>;
+    fn focus_token(&mut self) -> InputResult<u64>;
 
     /// Returns whether `focus_token` changed within `limit`.
-    fn await_change(&mut self, limit: Duration) -> InputResult<bool>;
+    fn wait_for_change(&mut self, limit: Duration) -> InputResult<bool>;
 
     /// For lock screens that do not announce themselves on D-Bus.
-    fn shows_lock(&mut self) -> InputResult<bool> {
+    fn is_lock_screen_shown(&mut self) -> InputResult<bool> {
         Ok(false)
     }
 
@@ -35,18 +35,18 @@ pub trait Compositor: Send {
 
 /// For a compositor that lists no windows: asks the apps themselves, through accessibility.
 #[derive(Default)]
-pub struct AccessibleWindows(Option<Frames>);
+pub struct AtspiCompositor(Option<AtspiWindowLister>);
 
-impl AccessibleWindows {
-    fn frames(&mut self) -> InputResult<&mut Frames> {
-        let frames = self.0.take().map_or_else(Frames::connect, Ok)?;
+impl AtspiCompositor {
+    fn lister(&mut self) -> InputResult<&mut AtspiWindowLister> {
+        let frames = self.0.take().map_or_else(AtspiWindowLister::connect, Ok)?;
         Ok(self.0.insert(frames))
     }
 }
 
-impl Compositor for AccessibleWindows {
+impl Compositor for AtspiCompositor {
     fn windows(&mut self) -> InputResult<Vec<Window>> {
-        self.frames()?.windows()
+        self.lister()?.windows()
     }
 
     fn activate(&mut self, _: WindowId) -> InputResult {
@@ -55,11 +55,11 @@ impl Compositor for AccessibleWindows {
         Err(InputError::Refused(message.to_owned()))
     }
 
-    fn focus_mark(&mut self) -> InputResult<u64> {
-        self.frames()?.changes(Duration::ZERO)
+    fn focus_token(&mut self) -> InputResult<u64> {
+        self.lister()?.poll_changes(Duration::ZERO)
     }
 
-    fn await_change(&mut self, limit: Duration) -> InputResult<bool> {
-        Ok(self.focus_mark()? != self.frames()?.changes(limit)?)
+    fn wait_for_change(&mut self, limit: Duration) -> InputResult<bool> {
+        Ok(self.focus_token()? != self.lister()?.poll_changes(limit)?)
     }
 }

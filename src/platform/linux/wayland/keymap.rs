@@ -14,7 +14,7 @@ const SHIFT: u16 = 42;
 /// The position that XKB's own keymaps give to the third level.
 const THIRD_LEVEL: u16 = 84;
 /// XKB numbers keys as evdev does, plus this.
-const OFFSET: u16 = 8;
+const KEYCODE_OFFSET: u16 = 8;
 #[rustfmt::skip]
 const MODIFIERS: [(&str, u32, &[u16]); 5] = [
     ("Shift", 1, &[SHIFT, 54]), ("Control", 4, &[29, 97]), ("Mod1", 8, &[56, 100]),
@@ -22,18 +22,18 @@ const MODIFIERS: [(&str, u32, &[u16]); 5] = [
 ];
 
 #[derive(Default)]
-pub struct Keymap {
-    lent: Vec<char>,
+pub struct VirtualKeymap {
+    extra_chars: Vec<char>,
     /// The slot to reuse next once all are taken.
-    oldest: usize,
+    next_slot: usize,
 }
 
-fn characters() -> impl Iterator<Item = (char, Vec<u16>)> {
+fn us_characters() -> impl Iterator<Item = (char, Vec<u16>)> {
     ('!'..='~').filter_map(|c| Some((c, Key::Char(c).us_positions()?)))
 }
 
-fn lenders() -> Vec<u16> {
-    characters().filter(|(c, _)| c.is_ascii_lowercase()).map(|(_, codes)| codes[0]).collect()
+fn letter_keycodes() -> Vec<u16> {
+    us_characters().filter(|(c, _)| c.is_ascii_lowercase()).map(|(_, codes)| codes[0]).collect()
 }
 
 pub fn modifier_mask(down: impl Iterator<Item = u16>) -> u32 {
@@ -71,49 +71,49 @@ pub fn group_names(keymap: &str) -> Vec<String> {
     lines.filter_map(|line| Some(line.split('"').nth(1)?.to_owned())).collect()
 }
 
-impl Keymap {
+impl VirtualKeymap {
     /// The keycodes to press, in order, and whether the keymap had to change for them.
-    pub fn place(&mut self, key: Key) -> (Vec<u16>, bool) {
+    pub fn map_key(&mut self, key: Key) -> (Vec<u16>, bool) {
         let c = match (key.us_positions(), key) {
             (None, Key::Char(c)) => c,
             (positions, _) => return (positions.unwrap_or_default(), false),
         };
-        let lenders = lenders();
-        let known = self.lent.iter().position(|&lent| lent == c);
+        let letters = letter_keycodes();
+        let known = self.extra_chars.iter().position(|&lent| lent == c);
         let slot = known.unwrap_or_else(|| {
-            if self.lent.len() < lenders.len() * 2 {
-                self.lent.push(c);
-                return self.lent.len() - 1;
+            if self.extra_chars.len() < letters.len() * 2 {
+                self.extra_chars.push(c);
+                return self.extra_chars.len() - 1;
             }
-            let slot = self.oldest;
-            self.lent[slot] = c;
-            self.oldest = (slot + 1) % self.lent.len();
+            let slot = self.next_slot;
+            self.extra_chars[slot] = c;
+            self.next_slot = (slot + 1) % self.extra_chars.len();
             slot
         });
-        let shift = (slot >= lenders.len()).then_some(SHIFT);
+        let shift = (slot >= letters.len()).then_some(SHIFT);
         let held = [THIRD_LEVEL].into_iter().chain(shift);
-        (held.chain([lenders[slot % lenders.len()]]).collect(), known.is_none())
+        (held.chain([letters[slot % letters.len()]]).collect(), known.is_none())
     }
 
-    pub fn text(&self) -> String {
+    pub fn to_xkb_text(&self) -> String {
         let third_level = (THIRD_LEVEL, vec![xkeysym::key::ISO_Level3_Shift]);
         let named = Key::all().filter_map(|key| match key {
             Key::Named(named) => Some((named.evdev, vec![named.keysym])),
             Key::Char(_) => None,
         });
         let mut keys: std::collections::BTreeMap<_, _> = named.chain([third_level]).collect();
-        for (c, codes) in characters() {
+        for (c, codes) in us_characters() {
             let levels = keys.entry(codes[codes.len() - 1]).or_insert_with(|| vec![0; 2]);
             levels[codes.len() - 1] = keysym(Key::Char(c));
         }
-        for (lender, &c) in lenders().into_iter().cycle().zip(&self.lent) {
-            keys.entry(lender).or_default().push(keysym(Key::Char(c)));
+        for (letter, &c) in letter_keycodes().into_iter().cycle().zip(&self.extra_chars) {
+            keys.entry(letter).or_default().push(keysym(Key::Char(c)));
         }
         let mut codes = String::new();
         let mut symbols = String::new();
         for (code, levels) in keys {
             let levels: Vec<String> = levels.iter().map(|symbol| format!("{symbol:#x}")).collect();
-            _ = writeln!(codes, "<K{code}> = {};", code + OFFSET);
+            _ = writeln!(codes, "<K{code}> = {};", code + KEYCODE_OFFSET);
             _ = writeln!(symbols, "key <K{code}> {{ [ {} ] }};", levels.join(", "));
         }
         for (name, _, members) in MODIFIERS {
@@ -133,16 +133,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_character_keeps_its_loan_until_all_are_taken() {
-        let mut keymap = Keymap::default();
-        assert_eq!(keymap.place(Key::Char('?')), (vec![SHIFT, 53], false));
-        assert_eq!(keymap.place(Key::Char('é')), (vec![THIRD_LEVEL, 30], true));
-        assert!(keymap.text().contains("key <K30> { [ 0x61, 0x41, 0xe9 ] };"));
-        let places: Vec<_> = ('一'..).take(51).map(|c| keymap.place(Key::Char(c)).0).collect();
+    fn a_character_keeps_its_slot_until_all_are_taken() {
+        let mut keymap = VirtualKeymap::default();
+        assert_eq!(keymap.map_key(Key::Char('?')), (vec![SHIFT, 53], false));
+        assert_eq!(keymap.map_key(Key::Char('é')), (vec![THIRD_LEVEL, 30], true));
+        assert!(keymap.to_xkb_text().contains("key <K30> { [ 0x61, 0x41, 0xe9 ] };"));
+        let places: Vec<_> = ('一'..).take(51).map(|c| keymap.map_key(Key::Char(c)).0).collect();
         assert_eq!(places[25], [THIRD_LEVEL, SHIFT, 30]);
-        assert!(!keymap.place(Key::Char('é')).1);
-        assert_eq!(keymap.place(Key::Char('ß')), (vec![THIRD_LEVEL, 30], true));
-        assert_eq!(['ß', 'é'].map(|c| groups_with(&keymap.text(), c)), [[true], [false]]);
+        assert!(!keymap.map_key(Key::Char('é')).1);
+        assert_eq!(keymap.map_key(Key::Char('ß')), (vec![THIRD_LEVEL, 30], true));
+        assert_eq!(['ß', 'é'].map(|c| groups_with(&keymap.to_xkb_text(), c)), [[true], [false]]);
     }
 
     #[test]

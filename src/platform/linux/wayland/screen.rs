@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::compositor::{AccessibleWindows, Compositor};
+use super::client::WaylandClient;
+use super::compositor::{AtspiCompositor, Compositor};
 use super::keymap::group_names;
-use super::link::Link;
 use super::screencopy::Screencopy;
 use super::sway::{Sway, SwaySocket};
 use super::wlroots::Wlroots;
@@ -12,47 +12,49 @@ use crate::geometry::{Monitor, Point, Rect};
 use crate::platform::os::apps::is_stopped;
 
 use crate::platform::os::portal;
-use crate::platform::{InputError, InputResult, Keyboard, Screen, Window, WindowId, Windows};
+use crate::platform::{
+    InputError, InputResult, KeyboardLayout, Screen, Window, WindowId, WindowSystem,
+};
 
 pub struct WaylandScreen {
-    link: Link,
+    client: WaylandClient,
     screencopy: Option<Screencopy>,
     compositor: Box<dyn Compositor>,
     /// The result of the last `windows` call.
-    listed: Vec<Window>,
+    last_windows: Vec<Window>,
 }
 
 /// The layout names of the physical keyboards, such as `English (US)`.
 pub fn layout_names() -> InputResult<Vec<String>> {
-    let mut link = Link::connect()?;
+    let mut link = WaylandClient::connect()?;
     // Sway shows apps the keymap of the keyboard that was used last, which may be ours.
-    if let Some(mut sway) = SwaySocket::connect(link.compositor()) {
+    if let Some(mut sway) = SwaySocket::connect(link.compositor_credentials()) {
         let real = sway.inputs()?.into_iter().filter(|input| !input.name.contains("virtual"));
         return Ok(real.flat_map(|input| input.xkb_layout_names).flatten().collect());
     }
-    link.follow_keymap()?;
-    Ok(group_names(link.told.keymap.as_deref().unwrap_or_default()))
+    link.track_keymap()?;
+    Ok(group_names(link.state.keymap.as_deref().unwrap_or_default()))
 }
 
 impl WaylandScreen {
     pub fn connect() -> InputResult<WaylandScreen> {
-        let link = Link::connect()?;
+        let link = WaylandClient::connect()?;
         let (family, compositor): (_, Box<dyn Compositor>) = match Wlroots::connect(&link)? {
-            Some(wlroots) => match SwaySocket::connect(link.compositor()) {
+            Some(wlroots) => match SwaySocket::connect(link.compositor_credentials()) {
                 Some(socket) => ("sway", Box::new(Sway { socket, wlroots })),
                 None => ("wlroots", Box::new(wlroots)),
             },
-            None => ("other", Box::new(AccessibleWindows::default())),
+            None => ("other", Box::new(AtspiCompositor::default())),
         };
         let screencopy = Screencopy::bind(&link);
         tracing::debug!(family, screencopy = screencopy.is_some(), "connected to Wayland");
-        Ok(WaylandScreen { link, screencopy, compositor, listed: Vec::new() })
+        Ok(WaylandScreen { client: link, screencopy, compositor, last_windows: Vec::new() })
     }
 }
 
 impl Screen for WaylandScreen {
     fn monitors(&mut self) -> InputResult<Vec<Monitor>> {
-        self.link.monitors()
+        self.client.monitors()
     }
 
     fn pointer(&mut self) -> InputResult<Option<Point>> {
@@ -61,12 +63,12 @@ impl Screen for WaylandScreen {
 
     fn capture(&mut self, area: Rect) -> InputResult<Vec<u8>> {
         match &self.screencopy {
-            Some(screencopy) => screencopy.capture(&mut self.link, area),
-            None => portal::capture(self.link.whole()?, area),
+            Some(screencopy) => screencopy.capture(&mut self.client, area),
+            None => portal::capture(self.client.desktop_bounds()?, area),
         }
     }
 
-    fn keyboard(&mut self, _product: &str) -> InputResult<Box<dyn Keyboard>> {
+    fn keyboard_layout(&mut self, _product: &str) -> InputResult<Box<dyn KeyboardLayout>> {
         Err(InputError::Refused("Wayland does not report per-keyboard layouts".to_owned()))
     }
 
@@ -75,27 +77,32 @@ impl Screen for WaylandScreen {
     }
 }
 
-impl Windows for WaylandScreen {
-    fn knows_places(&self) -> bool {
-        self.compositor.knows_places()
+impl WindowSystem for WaylandScreen {
+    fn knows_positions(&self) -> bool {
+        self.compositor.has_window_positions()
     }
 
     fn windows(&mut self) -> InputResult<Vec<Window>> {
-        self.listed = self.compositor.windows()?;
-        Ok(self.listed.clone())
+        self.last_windows = self.compositor.windows()?;
+        Ok(self.last_windows.clone())
     }
 
     fn window_at(&mut self, point: Point) -> InputResult<Option<WindowId>> {
-        let hit = self.listed.iter().find(|window| window.is_shown && window.area.contains(point));
-        if self.knows_places() { Ok(hit.map(|it| it.id)) } else { Err(InputError::no_places()) }
+        let hit =
+            self.last_windows.iter().find(|window| window.is_shown && window.area.contains(point));
+        if self.knows_positions() {
+            Ok(hit.map(|it| it.id))
+        } else {
+            Err(InputError::no_window_positions())
+        }
     }
 
-    fn focus_mark(&mut self) -> InputResult<u64> {
-        self.compositor.focus_mark()
+    fn focus_token(&mut self) -> InputResult<u64> {
+        self.compositor.focus_token()
     }
 
     /// Only the compositor may ping a window, so this detects only stopped processes.
-    fn responding(&mut self, all: &[&Window], _: Duration) -> InputResult<Vec<Option<bool>>> {
+    fn ping(&mut self, all: &[&Window], _: Duration) -> InputResult<Vec<Option<bool>>> {
         Ok(all.iter().map(|window| window.pid.is_some_and(is_stopped).then_some(false)).collect())
     }
 
@@ -107,13 +114,13 @@ impl Windows for WaylandScreen {
         Err(InputError::Refused("Wayland cannot capture a covered window".to_owned()))
     }
 
-    fn await_change(&mut self, within: Duration) -> InputResult<bool> {
+    fn wait_for_change(&mut self, within: Duration) -> InputResult<bool> {
         // Reads pending events, which also notices a compositor that has gone.
-        self.link.wait(Duration::ZERO, |_| false)?;
-        self.compositor.await_change(within)
+        self.client.dispatch_until(Duration::ZERO, |_| false)?;
+        self.compositor.wait_for_change(within)
     }
 
-    fn shows_lock(&mut self) -> InputResult<bool> {
-        self.compositor.shows_lock()
+    fn is_lock_screen_shown(&mut self) -> InputResult<bool> {
+        self.compositor.is_lock_screen_shown()
     }
 }

@@ -6,20 +6,20 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::client::{REPLY_TIMEOUT, compositor_error};
 use super::compositor::Compositor;
-use super::link::{ANSWER_WITHIN, lost};
 use super::wlroots::Wlroots;
 use crate::geometry::{Point, Rect};
 use crate::logging::LogError;
 use crate::platform::os::apps::executable_of;
-use crate::platform::os::variable;
-use crate::platform::{InputResult, Kind, Window, WindowId};
+use crate::platform::os::env_var;
+use crate::platform::{InputResult, Window, WindowId, WindowKind};
 
 const MAGIC: &[u8] = b"i3-ipc";
 const RUN_COMMAND: u32 = 0;
 const GET_TREE: u32 = 4;
 const GET_INPUTS: u32 = 100;
-const MAX_ANSWER_BYTES: u64 = 32 << 20;
+const MAX_REPLY_BYTES: u64 = 32 << 20;
 /// The output that holds the scratchpad's hidden windows.
 const SCRATCHPAD: &str = "__i3";
 
@@ -27,7 +27,7 @@ pub struct SwaySocket(UnixStream);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Node {
+struct SwayNode {
     id: WindowId,
     r#type: String,
     name: Option<String>,
@@ -44,9 +44,9 @@ struct Node {
     visible: bool,
     focused: bool,
     fullscreen_mode: u8,
-    nodes: Vec<Node>,
+    nodes: Vec<SwayNode>,
     /// Frontmost last.
-    floating_nodes: Vec<Node>,
+    floating_nodes: Vec<SwayNode>,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,55 +57,60 @@ struct X11Properties {
 /// A keyboard or a mouse.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Input {
+pub struct SwayInput {
     pub name: String,
     pub xkb_layout_names: Vec<Option<String>>,
-    libinput: Libinput,
+    libinput: LibinputConfig,
 }
 
 #[derive(Default, Deserialize)]
-struct Libinput {
+struct LibinputConfig {
     left_handed: Option<String>,
 }
 
 /// What a window inherits from its ancestor nodes. Windows in front sort first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Setting {
-    is_put_away: bool,
+struct SwayPlacement {
+    is_in_scratchpad: bool,
     is_windowed: bool,
     is_tiled: bool,
 }
 
-impl Node {
-    fn gather<'a>(&'a self, around: Setting, found: &mut Vec<(Setting, &'a Node)>) {
+impl SwayNode {
+    fn collect_windows<'a>(
+        &'a self,
+        parent: SwayPlacement,
+        found: &mut Vec<(SwayPlacement, &'a SwayNode)>,
+    ) {
         let is_container = self.r#type.ends_with("con");
-        let setting = Setting {
-            is_put_away: around.is_put_away
+        let placement = SwayPlacement {
+            is_in_scratchpad: parent.is_in_scratchpad
                 || (!is_container && self.name.as_deref() == Some(SCRATCHPAD)),
-            is_windowed: !is_container || (around.is_windowed && self.fullscreen_mode == 0),
-            is_tiled: !is_container || (around.is_tiled && self.r#type != "floating_con"),
+            is_windowed: !is_container || (parent.is_windowed && self.fullscreen_mode == 0),
+            is_tiled: !is_container || (parent.is_tiled && self.r#type != "floating_con"),
         };
-        found.extend(self.pid.map(|_| (setting, self)));
+        found.extend(self.pid.map(|_| (placement, self)));
         self.floating_nodes
             .iter()
             .rev()
             .chain(&self.nodes)
-            .for_each(|it| it.gather(setting, found));
+            .for_each(|it| it.collect_windows(placement, found));
     }
 
     /// Sway does not mark dialogs, but it floats them.
-    fn window(&self, setting: Setting, all: &[(Setting, &Node)]) -> Window {
-        let elders = all.iter().map(|it| it.1).filter(|it| it.pid == self.pid && it.id < self.id);
-        let owner = elders.map(|it| it.id).max().filter(|_| !setting.is_tiled);
-        let has_own_bar = self.deco_rect.width == self.rect.width && setting.is_windowed;
+    fn window(&self, placement: SwayPlacement, all: &[(SwayPlacement, &SwayNode)]) -> Window {
+        let older_windows =
+            all.iter().map(|it| it.1).filter(|it| it.pid == self.pid && it.id < self.id);
+        let owner = older_windows.map(|it| it.id).max().filter(|_| !placement.is_tiled);
+        let has_own_bar = self.deco_rect.width == self.rect.width && placement.is_windowed;
         let bar = Point::new(0, if has_own_bar { self.deco_rect.height } else { 0 });
 
         Window {
             id: self.id,
             kind: match owner {
-                _ if self.window_type.as_deref() == Some("splash") => Kind::Splash,
-                Some(_) => Kind::Dialog,
-                None => Kind::Normal,
+                _ if self.window_type.as_deref() == Some("splash") => WindowKind::Splash,
+                Some(_) => WindowKind::Dialog,
+                None => WindowKind::Normal,
             },
             title: self.name.clone().unwrap_or_default(),
             app: self.app_id.clone().or(self.window_properties.class.clone()).unwrap_or_default(),
@@ -117,7 +122,7 @@ impl Node {
                 self.window_rect.size(),
             ),
             is_shown: self.visible,
-            is_minimized: setting.is_put_away,
+            is_minimized: placement.is_in_scratchpad,
             owner,
             has_focus: self.focused,
             ..Window::default()
@@ -126,7 +131,7 @@ impl Node {
 
     fn windows(&self) -> Vec<Window> {
         let mut all = Vec::new();
-        self.gather(Setting::default(), &mut all);
+        self.collect_windows(SwayPlacement::default(), &mut all);
         all.sort_by_key(|(setting, node)| (!node.visible, *setting));
         all.iter().map(|(setting, node)| node.window(*setting, &all)).collect()
     }
@@ -135,28 +140,29 @@ impl Node {
 impl SwaySocket {
     /// Tries the compositor's pid first, since a service's SWAYSOCK may be unset or stale.
     pub fn connect(compositor: Option<(u32, i32)>) -> Option<SwaySocket> {
-        let usual = variable("XDG_RUNTIME_DIR").zip(compositor);
+        let usual = env_var("XDG_RUNTIME_DIR").zip(compositor);
         let usual =
             usual.map(|(folder, (user, pid))| format!("{folder}/sway-ipc.{user}.{pid}.sock"));
-        let mut places = usual.into_iter().chain(variable("SWAYSOCK"));
-        let stream = places
+        let mut paths = usual.into_iter().chain(env_var("SWAYSOCK"));
+        let stream = paths
             .find_map(|path| UnixStream::connect(path).log_err("connecting to sway's socket"))?;
-        stream.set_read_timeout(Some(ANSWER_WITHIN)).ok().map(|()| SwaySocket(stream))
+        stream.set_read_timeout(Some(REPLY_TIMEOUT)).ok().map(|()| SwaySocket(stream))
     }
 
-    fn ask(&mut self, kind: u32, text: &str) -> io::Result<Vec<u8>> {
+    fn request(&mut self, kind: u32, text: &str) -> io::Result<Vec<u8>> {
         let [length, kind] = [text.len() as u32, kind].map(u32::to_ne_bytes);
         self.0.write_all(&[MAGIC, &length, &kind, text.as_bytes()].concat())?;
         let mut head = [0; MAGIC.len() + 8];
         let mut answer = Vec::new();
         self.0.read_exact(&mut head)?;
         let length = u32::from_ne_bytes(head[MAGIC.len()..].as_chunks().0[0]);
-        (&self.0).take(MAX_ANSWER_BYTES.min(length.into())).read_to_end(&mut answer)?;
+        (&self.0).take(MAX_REPLY_BYTES.min(length.into())).read_to_end(&mut answer)?;
         Ok(answer)
     }
 
-    pub fn inputs(&mut self) -> InputResult<Vec<Input>> {
-        serde_json::from_slice(&self.ask(GET_INPUTS, "").map_err(lost)?).map_err(lost)
+    pub fn inputs(&mut self) -> InputResult<Vec<SwayInput>> {
+        serde_json::from_slice(&self.request(GET_INPUTS, "").map_err(compositor_error)?)
+            .map_err(compositor_error)
     }
 }
 
@@ -167,40 +173,44 @@ pub struct Sway {
 }
 
 impl Compositor for Sway {
-    fn knows_places(&self) -> bool {
+    fn has_window_positions(&self) -> bool {
         true
     }
 
     fn windows(&mut self) -> InputResult<Vec<Window>> {
         // Sway calls a window focused even while a launcher has the keyboard.
         let has_any_focus = self.wlroots.has_any_focus()?;
-        let tree = self.socket.ask(GET_TREE, "").map_err(lost)?;
+        let tree = self.socket.request(GET_TREE, "").map_err(compositor_error)?;
         // A title need not be valid UTF-8.
-        let tree: Node = serde_json::from_str(&String::from_utf8_lossy(&tree)).map_err(lost)?;
+        let tree: SwayNode =
+            serde_json::from_str(&String::from_utf8_lossy(&tree)).map_err(compositor_error)?;
         let mut all = tree.windows();
         all.iter_mut().for_each(|window| window.has_focus &= has_any_focus);
         Ok(all)
     }
 
     fn activate(&mut self, window: WindowId) -> InputResult {
-        self.socket.ask(RUN_COMMAND, &format!("[con_id={window}] focus")).map(drop).map_err(lost)
+        self.socket
+            .request(RUN_COMMAND, &format!("[con_id={window}] focus"))
+            .map(drop)
+            .map_err(compositor_error)
     }
 
-    fn focus_mark(&mut self) -> InputResult<u64> {
-        self.wlroots.focus_mark()
+    fn focus_token(&mut self) -> InputResult<u64> {
+        self.wlroots.focus_token()
     }
 
-    fn await_change(&mut self, limit: Duration) -> InputResult<bool> {
-        self.wlroots.await_change(limit)
+    fn wait_for_change(&mut self, limit: Duration) -> InputResult<bool> {
+        self.wlroots.wait_for_change(limit)
     }
 
-    fn shows_lock(&mut self) -> InputResult<bool> {
-        self.wlroots.shows_lock()
+    fn is_lock_screen_shown(&mut self) -> InputResult<bool> {
+        self.wlroots.is_lock_screen_shown()
     }
 
     fn swaps_buttons(&mut self, product: &str) -> InputResult<bool> {
         let is_left_handed =
-            |input: &Input| input.libinput.left_handed.as_deref() == Some("enabled");
+            |input: &SwayInput| input.libinput.left_handed.as_deref() == Some("enabled");
         Ok(self.socket.inputs()?.iter().any(|it| it.name.contains(product) && is_left_handed(it)))
     }
 }
@@ -219,7 +229,7 @@ mod tests {
         let floating = [view(3, "floating_con", true), view(2, "floating_con", true)];
         let shown = json!({"type": "workspace", "fullscreen_mode": 1, "nodes": [view(1, "con", true)], "floating_nodes": floating});
         let tree = json!({"nodes": [{"name": SCRATCHPAD, "nodes": [away]}, {"nodes": [shown]}]});
-        let windows = serde_json::from_value::<Node>(tree).unwrap().windows();
+        let windows = serde_json::from_value::<SwayNode>(tree).unwrap().windows();
         let facts: Vec<_> = windows.iter().map(|it| (it.id, it.owner, it.is_minimized)).collect();
         assert_eq!(
             facts,

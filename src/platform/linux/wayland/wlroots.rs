@@ -16,163 +16,175 @@ use wayland_protocols_wlr::foreign_toplevel::v1::client::zwlr_foreign_toplevel_m
     self as manager, EVT_TOPLEVEL_OPCODE, ZwlrForeignToplevelManagerV1 as Manager,
 };
 
-use super::compositor::{AccessibleWindows, Compositor};
-use super::link::{Link, Quiet, Told, hear, lost};
+use super::client::{IgnoreEvents, WaylandClient, WaylandState, compositor_error, impl_dispatch};
+use super::compositor::{AtspiCompositor, Compositor};
 use crate::logging::LogError;
-use crate::platform::os::program_names;
-use crate::platform::{InputResult, Kind, Window, WindowId, id_from};
+use crate::platform::os::running_program_names;
+use crate::platform::{InputResult, Window, WindowId, WindowKind, hash_window_id};
 
 const LOCKERS: [&str; 4] = ["swaylock", "hyprlock", "gtklock", "waylock"];
 
 /// Window ids are not stable across connections, so the process shares a single one.
-static SHARED: Mutex<Option<Arc<Shared>>> = Mutex::new(None);
+static SHARED_CONNECTION: Mutex<Option<Arc<ToplevelConnection>>> = Mutex::new(None);
 
-struct Shared {
-    link: Mutex<Link>,
+struct ToplevelConnection {
+    client: Mutex<WaylandClient>,
     seat: WlSeat,
     changed: Condvar,
 }
 
 pub struct Wlroots {
-    shared: Arc<Shared>,
+    shared: Arc<ToplevelConnection>,
     /// The count of changes that this instance has seen.
-    seen: u64,
-    accessible: AccessibleWindows,
+    seen_changes: u64,
+    atspi: AtspiCompositor,
 }
 
-impl Shared {
-    fn connect() -> InputResult<Arc<Shared>> {
-        let link = Link::connect()?;
-        let seat = link.bind::<Manager, _>(3, ()).and_then(|_| link.bind(1, Quiet));
-        let seat = seat.ok_or_else(|| lost("it has no seat"))?;
-        let socket = link.connection.as_fd().try_clone_to_owned().map_err(lost)?;
-        let shared = Arc::new(Shared { link: Mutex::new(link), seat, changed: Condvar::new() });
+impl ToplevelConnection {
+    fn connect() -> InputResult<Arc<ToplevelConnection>> {
+        let link = WaylandClient::connect()?;
+        let seat = link.bind::<Manager, _>(3, ()).and_then(|_| link.bind(1, IgnoreEvents));
+        let seat = seat.ok_or_else(|| compositor_error("it has no seat"))?;
+        let socket = link.connection.as_fd().try_clone_to_owned().map_err(compositor_error)?;
+        let shared = Arc::new(ToplevelConnection {
+            client: Mutex::new(link),
+            seat,
+            changed: Condvar::new(),
+        });
         let reader = shared.clone();
         let thread = std::thread::Builder::new().name("wayland-windows".into());
-        thread.spawn(move || reader.read_events(socket)).map_err(lost)?;
+        thread.spawn(move || reader.read_events(socket)).map_err(compositor_error)?;
         Ok(shared)
     }
 
     /// The compositor drops a client that leaves its events unread.
     fn read_events(&self, socket: OwnedFd) {
-        let read = || self.link.lock().wait(Duration::ZERO, |_| false);
+        let read = || self.client.lock().dispatch_until(Duration::ZERO, |_| false);
         while read().log_err("following Wayland's windows").is_some() {
             self.changed.notify_all();
             // An interrupted poll only costs another round.
             _ = poll(&mut [PollFd::new(&socket, PollFlags::IN)], None);
         }
-        SHARED.lock().take();
+        SHARED_CONNECTION.lock().take();
         self.changed.notify_all();
     }
 }
 
 impl Wlroots {
     /// Returns `None` if the compositor does not list its windows.
-    pub fn connect(link: &Link) -> InputResult<Option<Wlroots>> {
+    pub fn connect(link: &WaylandClient) -> InputResult<Option<Wlroots>> {
         if link.global::<Manager>().is_none() {
             return Ok(None);
         }
-        let mut current = SHARED.lock();
-        let shared = current.clone().map_or_else(Shared::connect, Ok)?;
+        let mut current = SHARED_CONNECTION.lock();
+        let shared = current.clone().map_or_else(ToplevelConnection::connect, Ok)?;
         *current = Some(shared.clone());
-        Ok(Some(Wlroots { shared, seen: 0, accessible: AccessibleWindows::default() }))
+        Ok(Some(Wlroots { shared, seen_changes: 0, atspi: AtspiCompositor::default() }))
     }
 
-    fn synced(&mut self) -> InputResult<MutexGuard<'_, Link>> {
-        let mut link = self.shared.link.lock();
+    fn lock_and_sync(&mut self) -> InputResult<MutexGuard<'_, WaylandClient>> {
+        let mut link = self.shared.client.lock();
         link.sync()?;
-        self.seen = link.told.changes;
+        self.seen_changes = link.state.change_count;
         self.shared.changed.notify_all();
         Ok(link)
     }
 
     /// False while a launcher or a lock screen has the keyboard.
     pub fn has_any_focus(&mut self) -> InputResult<bool> {
-        Ok(self.synced()?.told.toplevels.iter().any(|(_, window)| window.has_focus))
+        Ok(self.lock_and_sync()?.state.toplevels.iter().any(|(_, window)| window.has_focus))
     }
 }
 
 impl Compositor for Wlroots {
     /// The compositor lists every window, and AT-SPI adds the process where it can.
     fn windows(&mut self) -> InputResult<Vec<Window>> {
-        let frames =
-            self.accessible.windows().log_err("listing accessible windows").unwrap_or_default();
+        let frames = self.atspi.windows().log_err("listing accessible windows").unwrap_or_default();
         let with_process = |(_, window): &(_, Window)| {
             let mut same_title = frames.iter().filter(|frame| frame.title == window.title);
             let frame = same_title.next().filter(|it| same_title.all(|other| other.pid == it.pid));
             let Window { pid, executable, is_modal, .. } = frame.cloned().unwrap_or_default();
             Window { pid, executable, is_modal, ..window.clone() }
         };
-        let mut all: Vec<_> = self.synced()?.told.toplevels.iter().map(with_process).collect();
+        let mut all: Vec<_> =
+            self.lock_and_sync()?.state.toplevels.iter().map(with_process).collect();
         all.sort_by_key(|window| !window.has_focus);
         Ok(all)
     }
 
     fn activate(&mut self, window: WindowId) -> InputResult {
-        let found = self.synced()?.told.toplevels.iter().find(|it| it.1.id == window).cloned();
+        let found =
+            self.lock_and_sync()?.state.toplevels.iter().find(|it| it.1.id == window).cloned();
         if let Some((handle, _)) = found {
             handle.unset_minimized();
             handle.activate(&self.shared.seat);
         }
-        self.synced().map(drop)
+        self.lock_and_sync().map(drop)
     }
 
-    fn focus_mark(&mut self) -> InputResult<u64> {
-        Ok(self.synced()?.told.changes)
+    fn focus_token(&mut self) -> InputResult<u64> {
+        Ok(self.lock_and_sync()?.state.change_count)
     }
 
-    fn await_change(&mut self, limit: Duration) -> InputResult<bool> {
-        let mut link = self.shared.link.lock();
-        self.shared.changed.wait_while_for(&mut link, |link| link.told.changes == self.seen, limit);
-        Ok(std::mem::replace(&mut self.seen, link.told.changes) != self.seen)
+    fn wait_for_change(&mut self, limit: Duration) -> InputResult<bool> {
+        let mut link = self.shared.client.lock();
+        self.shared.changed.wait_while_for(
+            &mut link,
+            |link| link.state.change_count == self.seen_changes,
+            limit,
+        );
+        Ok(std::mem::replace(&mut self.seen_changes, link.state.change_count) != self.seen_changes)
     }
 
-    fn shows_lock(&mut self) -> InputResult<bool> {
+    fn is_lock_screen_shown(&mut self) -> InputResult<bool> {
         let is_locker = |name: &String| LOCKERS.contains(&name.as_str());
-        Ok(!self.has_any_focus()? && program_names().is_ok_and(|names| names.iter().any(is_locker)))
+        Ok(!self.has_any_focus()?
+            && running_program_names().is_ok_and(|names| names.iter().any(is_locker)))
     }
 }
 
 /// Never repeats, so a stale id, even from an earlier run, cannot match another window.
 fn new_id() -> WindowId {
     static COUNT: AtomicU64 = AtomicU64::new(0);
-    id_from((std::process::id(), COUNT.fetch_add(1, Relaxed)))
+    hash_window_id((std::process::id(), COUNT.fetch_add(1, Relaxed)))
 }
 
-hear!(
+impl_dispatch!(
     Manager,
     (),
-    |told, _, event, _, _| {
+    |state, _, event, _, _| {
         if let manager::Event::Toplevel { toplevel: handle } = event {
-            let window = Window { id: new_id(), is_shown: true, is_unplaced: true, ..Window::default() };
-            told.toplevels.push((handle, window));
-            told.changes += 1;
+            let window = Window { id: new_id(), is_shown: true, is_position_unknown: true, ..Window::default() };
+            state.toplevels.push((handle, window));
+            state.change_count += 1;
         }
     },
-    event_created_child!(Told, Manager, [EVT_TOPLEVEL_OPCODE => (Handle, ())]);
+    event_created_child!(WaylandState, Manager, [EVT_TOPLEVEL_OPCODE => (Handle, ())]);
 );
 
-hear!(Handle, (), |told, handle, event, _, _| {
-    let Some(index) = told.toplevels.iter().position(|it| it.0 == *handle) else { return };
+impl_dispatch!(Handle, (), |state, handle, event, _, _| {
+    let Some(index) = state.toplevels.iter().position(|it| it.0 == *handle) else { return };
     if let Event::Parent { parent } = &event {
-        let owner = told.toplevels.iter().find(|it| Some(&it.0) == parent.as_ref());
-        told.toplevels[index].1.owner = owner.map(|it| it.1.id);
+        let owner = state.toplevels.iter().find(|it| Some(&it.0) == parent.as_ref());
+        state.toplevels[index].1.owner = owner.map(|it| it.1.id);
     }
-    let window = &mut told.toplevels[index].1;
+    let window = &mut state.toplevels[index].1;
     match event {
         Event::Title { title } => window.title = title,
         Event::AppId { app_id } => window.app = app_id,
-        Event::Parent { parent } => window.kind = parent.map_or(Kind::Normal, |_| Kind::Dialog),
-        Event::State { state } => {
-            let is = |wanted: State| state.as_chunks().0.contains(&u32::from(wanted).to_ne_bytes());
+        Event::Parent { parent } => {
+            window.kind = parent.map_or(WindowKind::Normal, |_| WindowKind::Dialog)
+        }
+        Event::State { state: flags } => {
+            let is = |wanted: State| flags.as_chunks().0.contains(&u32::from(wanted).to_ne_bytes());
             window.has_focus = is(State::Activated);
             window.is_minimized = is(State::Minimized);
             window.is_shown = !window.is_minimized;
-            told.changes += 1;
+            state.change_count += 1;
         }
         Event::Closed => {
-            told.toplevels.remove(index).0.destroy();
-            told.changes += 1;
+            state.toplevels.remove(index).0.destroy();
+            state.change_count += 1;
         }
         _ => {}
     }

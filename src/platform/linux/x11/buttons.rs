@@ -12,9 +12,9 @@ pub struct ButtonMap([Vec<u8>; 2]);
 
 impl ButtonMap {
     /// Reads the maps for the first mouse whose name matches.
-    pub fn read(x: &RustConnection, is_it: impl Fn(&str) -> bool) -> InputResult<ButtonMap> {
+    pub fn read(x: &RustConnection, matches_name: impl Fn(&str) -> bool) -> InputResult<ButtonMap> {
         let shared = x.get_pointer_mapping()?;
-        let mice = devices(x, xinput::DeviceType::SLAVE_POINTER, is_it)?;
+        let mice = devices(x, xinput::DeviceType::SLAVE_POINTER, matches_name)?;
         let own = match mice.first().and_then(|&id| u8::try_from(id).ok()) {
             Some(id) => x.xinput_get_device_button_mapping(id)?.reply()?.map,
             None => Vec::new(),
@@ -33,9 +33,12 @@ impl ButtonMap {
 }
 
 /// GNOME and KDE have libinput swap the buttons, before the server sees them.
-pub fn is_left_handed(x: &RustConnection, is_it: impl Fn(&str) -> bool) -> InputResult<bool> {
+pub fn is_left_handed(
+    x: &RustConnection,
+    matches_name: impl Fn(&str) -> bool,
+) -> InputResult<bool> {
     let name = x.intern_atom(false, b"libinput Left Handed Enabled")?.reply()?.atom;
-    let Some(&mouse) = devices(x, xinput::DeviceType::SLAVE_POINTER, is_it)?.first() else {
+    let Some(&mouse) = devices(x, xinput::DeviceType::SLAVE_POINTER, matches_name)?.first() else {
         return Ok(false);
     };
     let setting = x.xinput_xi_get_property(mouse, false, name, 0, 0, 1)?.reply()?;

@@ -13,48 +13,50 @@ use x11rb::rust_connection::RustConnection;
 use super::CORE_KEYBOARD;
 use super::buttons::ButtonMap;
 use super::ibus_pacing::IbusPacing;
-use super::keymap::{Keymap, RETURN_AFTER};
-use super::layout::{Way, keysym, unicode_keysym};
-use super::modifiers::{FIRST_GROUP, Modifiers, NUM_LOCK, set_key, set_lock};
+use super::keymap::{RESTORE_DELAY, XtestKeymap};
+use super::layout::{KeycodeSequence, keysym, unicode_keysym};
+use super::modifiers::{FIRST_GROUP, NUM_LOCK, X11Modifiers, set_key, set_lock};
 use crate::geometry::Point;
 use crate::keys::{Button, Direction, Key};
 use crate::logging::LogError;
 use crate::platform::os::input_method;
-use crate::platform::{Code, Injector, InputError, InputResult, Need, Stroke, Wait, tapping};
+use crate::platform::{
+    BusyReason, Injector, InputCode, InputError, InputRequirement, InputResult, Stroke, tap_strokes,
+};
 
-const SHARED_KEYS_LOOK_EVERY: Duration = Duration::from_millis(50);
-const UNDO_AT_EXIT_WITHIN: Duration = Duration::from_millis(500);
+const SHARED_KEYS_POLL_INTERVAL: Duration = Duration::from_millis(50);
+const EXIT_RESTORE_TIMEOUT: Duration = Duration::from_millis(500);
 
-pub struct Xtest {
+pub struct XtestInjector {
     connection: RustConnection,
     root: Window,
-    keymap: Keymap,
-    modifiers: Modifiers,
+    keymap: XtestKeymap,
+    modifiers: X11Modifiers,
     /// An input method is active, so text is sent as Unicode keysyms, which it does not convert.
-    evades_input_method: bool,
+    bypasses_input_method: bool,
     /// A text has passed `check`, and none of it has been typed yet.
     is_text_new: bool,
     /// Set while typing into an app that needs pacing.
     ibus_pacing: Option<IbusPacing>,
 }
 
-fn codes_of(key: Key, way: Way) -> Vec<Code> {
-    let group = way.group.map(|group| FIRST_GROUP + u16::from(group));
-    let locks = group.into_iter().chain(way.needs_num_lock.then_some(NUM_LOCK));
-    Code::reaching(key, &locks.chain(way.codes).collect::<Vec<_>>())
+fn codes_of(key: Key, sequence: KeycodeSequence) -> Vec<InputCode> {
+    let group = sequence.group.map(|group| FIRST_GROUP + u16::from(group));
+    let locks = group.into_iter().chain(sequence.needs_num_lock.then_some(NUM_LOCK));
+    InputCode::for_key(key, &locks.chain(sequence.codes).collect::<Vec<_>>())
 }
 
-impl Xtest {
-    pub fn connect() -> InputResult<Xtest> {
+impl XtestInjector {
+    pub fn connect() -> InputResult<XtestInjector> {
         let (connection, root) = super::connect()?;
         connection.xtest_get_version(2, 2)?.reply()?;
         tracing::debug!(back_end = "x11", "connected to XTEST");
-        Ok(Xtest {
-            keymap: Keymap::open(&connection, root)?,
+        Ok(XtestInjector {
+            keymap: XtestKeymap::open(&connection, root)?,
             connection,
             root,
-            modifiers: Modifiers::default(),
-            evades_input_method: false,
+            modifiers: X11Modifiers::default(),
+            bypasses_input_method: false,
             is_text_new: false,
             ibus_pacing: None,
         })
@@ -64,7 +66,7 @@ impl Xtest {
     fn refresh(&mut self) -> InputResult {
         self.modifiers.state = self.connection.xkb_get_state(CORE_KEYBOARD)?.reply()?;
         self.read_events()?;
-        self.keymap.catch_up(&self.connection)
+        self.keymap.reload_if_changed(&self.connection)
     }
 
     fn read_events(&mut self) -> InputResult {
@@ -85,29 +87,30 @@ impl Xtest {
     }
 
     /// The keys that type `c`, or as `Err` the keysym that needs a spare keycode.
-    fn own_way(&self, c: char) -> Result<Vec<Code>, u32> {
-        let key = Key::typing(c);
-        if self.evades_input_method && !c.is_control() {
+    fn layout_codes(&self, c: char) -> Result<Vec<InputCode>, u32> {
+        let key = Key::for_char(c);
+        if self.bypasses_input_method && !c.is_control() {
             return Err(unicode_keysym(c));
         }
-        let groups = self.keymap.own_groups();
+        let groups = self.keymap.user_group_count();
         let way = self.keymap.layout.for_text(key, self.modifiers.locks(), groups);
         way.map(|way| codes_of(key, way)).ok_or(keysym(key))
     }
 
-    fn typing(&self, c: char) -> Option<Vec<Code>> {
-        let spare = |keysym| Some(vec![Code::Key(self.keymap.loans.code_of(keysym)?.into())]);
-        self.own_way(c).map_or_else(spare, Some)
+    fn codes_for_char(&self, c: char) -> Option<Vec<InputCode>> {
+        let spare =
+            |keysym| Some(vec![InputCode::Key(self.keymap.spare_keycodes.code_of(keysym)?.into())]);
+        self.layout_codes(c).map_or_else(spare, Some)
     }
 
     /// The distinct keysyms of `text` that need a spare keycode, in order of first use.
-    fn symbols_to_lend(&self, text: &str) -> Vec<u32> {
+    fn missing_keysyms(&self, text: &str) -> Vec<u32> {
         let mut seen = std::collections::HashSet::new();
         let distinct = text.chars().filter(|&c| seen.insert(c));
-        distinct.filter_map(|c| self.own_way(c).err()).take(usize::from(u8::MAX)).collect()
+        distinct.filter_map(|c| self.layout_codes(c).err()).take(usize::from(u8::MAX)).collect()
     }
 
-    fn resolve_one(&mut self, key: Key) -> InputResult<Vec<Code>> {
+    fn resolve_one(&mut self, key: Key) -> InputResult<Vec<InputCode>> {
         let locks = self.modifiers.locks();
         if self.keymap.layout.needs_latin_group(key, locks) {
             self.keymap.add_latin_group(&self.connection)?;
@@ -115,13 +118,14 @@ impl Xtest {
         if let Some(way) = self.keymap.layout.for_chord(key, locks) {
             return Ok(codes_of(key, way));
         }
-        self.keymap.lend(&self.connection, &[keysym(key)])?;
-        let code = self.keymap.loans.code_of(keysym(key)).ok_or_else(|| no_spare_keycode(key))?;
-        self.keymap.check_known()?;
-        Ok(Code::reaching(key, &[code.into()]))
+        self.keymap.map_spare_keycodes(&self.connection, &[keysym(key)])?;
+        let code =
+            self.keymap.spare_keycodes.code_of(keysym(key)).ok_or_else(|| no_spare_keycode(key))?;
+        self.keymap.check_change_confirmed()?;
+        Ok(InputCode::for_key(key, &[code.into()]))
     }
 
-    fn fake(&self, kind: u8, detail: u8, at: Point) -> InputResult {
+    fn fake_input(&self, kind: u8, detail: u8, at: Point) -> InputResult {
         let now = x11rb::CURRENT_TIME;
         let x = at.x as i16;
         let y = at.y as i16;
@@ -131,7 +135,7 @@ impl Xtest {
 
     fn set_button(&self, physical: u8, down: bool) -> InputResult {
         let kind = if down { xproto::BUTTON_PRESS_EVENT } else { xproto::BUTTON_RELEASE_EVENT };
-        self.fake(kind, physical, Point::ZERO)
+        self.fake_input(kind, physical, Point::ZERO)
     }
 
     /// A release finds the same button as its press: the map cannot change while a button is down.
@@ -142,35 +146,35 @@ impl Xtest {
         })
     }
 
-    fn stroke(&mut self, (code, down): Stroke) -> InputResult {
+    fn send_stroke(&mut self, (code, down): Stroke) -> InputResult {
         let x = &self.connection;
         let layout = &self.keymap.layout;
         let button = match code {
-            Code::Modifier(number) if down => {
+            InputCode::Modifier(number) if down => {
                 if number >= FIRST_GROUP {
                     self.keymap.make_current(x)?;
                 }
                 return self.modifiers.press(x, layout, number);
             }
-            Code::Modifier(number) => return self.modifiers.release(x, layout, number),
-            Code::Key(number) => {
-                self.keymap.note_use(number as u8, down, self.modifiers.group())?;
+            InputCode::Modifier(number) => return self.modifiers.release(x, layout, number),
+            InputCode::Key(number) => {
+                self.keymap.record_use(number as u8, down, self.modifiers.group())?;
                 return set_key(x, number as u8, down);
             }
-            Code::Button(Button::Left) => 1,
-            Code::Button(Button::Middle) => 2,
-            Code::Button(Button::Right) => 3,
+            InputCode::Button(Button::Left) => 1,
+            InputCode::Button(Button::Middle) => 2,
+            InputCode::Button(Button::Right) => 3,
         };
         self.set_button(self.physical_button(button)?, down)
     }
 
     /// Reverts temporary keymap changes. Returns whether any remain.
-    fn undo_keymap(&mut self, unused_for: Duration) -> InputResult<bool> {
+    fn restore_keymap(&mut self, unused_for: Duration) -> InputResult<bool> {
         if !self.keymap.has_additions() || self.modifiers.group().is_some() {
             return Ok(self.keymap.has_additions());
         }
         self.refresh()?;
-        self.keymap.undo(&self.connection, unused_for)
+        self.keymap.restore(&self.connection, unused_for)
     }
 }
 
@@ -180,25 +184,25 @@ fn no_spare_keycode(key: Key) -> InputError {
     ))
 }
 
-impl Injector for Xtest {
+impl Injector for XtestInjector {
     fn name(&self) -> &'static str {
         "x11"
     }
 
-    fn check(&mut self, need: &Need) -> InputResult {
-        let Need::Text(_) = need else { return Ok(()) };
+    fn check(&mut self, need: &InputRequirement) -> InputResult {
+        let InputRequirement::Text(_) = need else { return Ok(()) };
         let method = input_method::active()?;
-        if let Some(method) = method.as_ref().filter(|method| !method.passes_unicode_symbols) {
+        if let Some(method) = method.as_ref().filter(|method| !method.passes_unicode_keysyms) {
             return Err(InputError::input_method(&method.name));
         }
-        self.evades_input_method = method.is_some();
+        self.bypasses_input_method = method.is_some();
         self.is_text_new = true;
         self.keymap.begin_text();
-        self.ibus_pacing = IbusPacing::for_app(self.keymap.readers.focused_pid()?);
+        self.ibus_pacing = IbusPacing::for_app(self.keymap.read_tracker.focused_pid()?);
         tracing::debug!(
             back_end = "x11",
             input_method = method.as_ref().map(|method| method.name.as_str()),
-            as_unicode_keysyms = self.evades_input_method,
+            as_unicode_keysyms = self.bypasses_input_method,
             paced_for_ibus = self.ibus_pacing.is_some(),
             "chose how to type text"
         );
@@ -207,48 +211,51 @@ impl Injector for Xtest {
 
     fn check_modifiers(&mut self) -> InputResult {
         self.refresh()?;
-        let is_held = self.modifiers.is_any_the_persons(&self.connection, &self.keymap.layout)?;
-        if is_held { Err(InputError::Busy(Wait::Modifier)) } else { Ok(()) }
+        let is_held = self.modifiers.is_any_held_by_user(&self.connection, &self.keymap.layout)?;
+        if is_held { Err(InputError::Busy(BusyReason::ModifierHeld)) } else { Ok(()) }
     }
 
-    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
+    fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<InputCode>>> {
         self.refresh()?;
         keys.iter().map(|&key| self.resolve_one(key)).collect()
     }
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult {
-        strokes.iter().try_for_each(|&stroke| self.stroke(stroke))
+        strokes.iter().try_for_each(|&stroke| self.send_stroke(stroke))
     }
 
     fn prepare_text(&mut self, upcoming: &str, at_most: usize) -> InputResult<usize> {
         self.check_modifiers()?;
         let Some(first) = upcoming.chars().next() else { return Ok(0) };
-        if self.is_text_new || self.typing(first).is_none() {
-            let wanted = self.symbols_to_lend(upcoming);
-            self.keymap.lend(&self.connection, &wanted)?;
+        if self.is_text_new || self.codes_for_char(first).is_none() {
+            let wanted = self.missing_keysyms(upcoming);
+            self.keymap.map_spare_keycodes(&self.connection, &wanted)?;
             if !wanted.is_empty() && !self.keymap.has_additions() {
-                let lacking = upcoming.chars().find(|&c| self.typing(c).is_none());
-                return Err(no_spare_keycode(Key::typing(lacking.unwrap_or(first))));
+                let lacking = upcoming.chars().find(|&c| self.codes_for_char(c).is_none());
+                return Err(no_spare_keycode(Key::for_char(lacking.unwrap_or(first))));
             }
             self.is_text_new = false;
         }
-        self.keymap.check_known()?;
-        let key = self.typing(first).and_then(|codes| codes.last().copied());
+        self.keymap.check_change_confirmed()?;
+        let key = self.codes_for_char(first).and_then(|codes| codes.last().copied());
         if let Some((pacing, key)) = self.ibus_pacing.as_mut().zip(key) {
-            return pacing.admit(key, &mut self.keymap.readers).map(|()| 1);
+            return pacing.check_ready(key, &mut self.keymap.read_tracker).map(|()| 1);
         }
-        let typable = upcoming.chars().take(at_most).take_while(|&c| self.typing(c).is_some());
-        Some(typable.count()).filter(|&count| count > 0).ok_or(no_spare_keycode(Key::typing(first)))
+        let typable =
+            upcoming.chars().take(at_most).take_while(|&c| self.codes_for_char(c).is_some());
+        Some(typable.count())
+            .filter(|&count| count > 0)
+            .ok_or(no_spare_keycode(Key::for_char(first)))
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
-        let typing = |c| self.typing(c).ok_or_else(|| no_spare_keycode(Key::typing(c)));
+        let typing = |c| self.codes_for_char(c).ok_or_else(|| no_spare_keycode(Key::for_char(c)));
         let keys = text.chars().map(typing).collect::<InputResult<Vec<_>>>()?;
         let caps_lock = self.modifiers.state.locked_mods.contains(ModMask::LOCK);
         if caps_lock {
             set_lock(&self.connection, ModMask::LOCK, false)?;
         }
-        let typed = keys.iter().try_for_each(|codes| self.send(&tapping(codes)));
+        let typed = keys.iter().try_for_each(|codes| self.send(&tap_strokes(codes)));
         if caps_lock {
             set_lock(&self.connection, ModMask::LOCK, true)?;
         }
@@ -266,11 +273,11 @@ impl Injector for Xtest {
     }
 
     fn move_by(&mut self, delta: Point) -> InputResult {
-        self.fake(xproto::MOTION_NOTIFY_EVENT, 1, delta)
+        self.fake_input(xproto::MOTION_NOTIFY_EVENT, 1, delta)
     }
 
-    fn move_to(&mut self, place: Point) -> InputResult {
-        self.fake(xproto::MOTION_NOTIFY_EVENT, 0, place)
+    fn move_to(&mut self, point: Point) -> InputResult {
+        self.fake_input(xproto::MOTION_NOTIFY_EVENT, 0, point)
     }
 
     fn release_everything(&mut self) -> InputResult {
@@ -282,30 +289,34 @@ impl Injector for Xtest {
         self.read_events()
     }
 
-    fn confirm(&mut self) -> InputResult {
+    fn sync(&mut self) -> InputResult {
         self.connection.get_input_focus()?.reply()?;
         self.read_events()
     }
 
-    fn tidy(&mut self) -> Option<Duration> {
+    fn clean_up(&mut self) -> Option<Duration> {
         let released = self.modifiers.release_shared(&self.connection);
         let shares_keys = released.log_err("releasing shared modifiers")?;
         self.connection.flush().log_err("flushing the X connection")?;
-        let has_additions = self.undo_keymap(RETURN_AFTER).log_err("restoring the keymap")?;
-        shares_keys.then_some(SHARED_KEYS_LOOK_EVERY).or(has_additions.then_some(RETURN_AFTER / 2))
+        let has_additions = self.restore_keymap(RESTORE_DELAY).log_err("restoring the keymap")?;
+        shares_keys
+            .then_some(SHARED_KEYS_POLL_INTERVAL)
+            .or(has_additions.then_some(RESTORE_DELAY / 2))
     }
 }
 
-impl Drop for Xtest {
+impl Drop for XtestInjector {
     /// Keymap changes that an app still needs at the timeout are left for the next daemon to undo.
     fn drop(&mut self) {
         let began = Instant::now();
-        while self.undo_keymap(Duration::ZERO).log_err("restoring the keymap at exit") == Some(true)
-            && began.elapsed() < UNDO_AT_EXIT_WITHIN
+        while self.restore_keymap(Duration::ZERO).log_err("restoring the keymap at exit")
+            == Some(true)
+            && began.elapsed() < EXIT_RESTORE_TIMEOUT
         {
             sleep(Duration::from_millis(10));
         }
-        let released = self.modifiers.end_shared(&self.connection).and_then(|()| self.confirm());
+        let released =
+            self.modifiers.force_release_shared(&self.connection).and_then(|()| self.sync());
         released.log_err("releasing shared modifiers at exit");
     }
 }

@@ -18,7 +18,7 @@ pub const CHARACTER_KEYS: RangeInclusive<u8> = 10..=61;
 
 /// The keys and lock state that produce a keysym.
 #[derive(Debug, Default, PartialEq)]
-pub struct Way {
+pub struct KeycodeSequence {
     /// The layout group to switch to, if the active one does not serve.
     pub group: Option<u8>,
     pub needs_num_lock: bool,
@@ -27,7 +27,7 @@ pub struct Way {
 }
 
 #[derive(Default)]
-pub struct Layout {
+pub struct XkbLayout {
     modmap: Vec<KeyModMap>,
     types: Vec<KeyType>,
     keys: Vec<(u8, KeySymMap)>,
@@ -39,15 +39,15 @@ pub struct Layout {
 
 /// The part of the keyboard's state that decides which keysym a key produces.
 #[derive(Clone, Copy)]
-pub struct Locks {
+pub struct XkbLocks {
     pub group: u8,
     pub mods: u16,
 }
 
-impl Locks {
-    pub fn without_caps(state: &GetStateReply) -> Locks {
+impl XkbLocks {
+    pub fn without_caps(state: &GetStateReply) -> XkbLocks {
         let mods = u16::from(state.locked_mods) & !u16::from(ModMask::LOCK);
-        Locks { group: state.group.into(), mods }
+        XkbLocks { group: state.group.into(), mods }
     }
 }
 
@@ -68,7 +68,7 @@ pub fn unicode_keysym(c: char) -> u32 {
 
 /// Whether the key is sent by keycode rather than by keysym, as apps bind it. Layouts give F13 to
 /// F24 other keysyms or none, and Num Lock changes the number pad's.
-fn goes_by_position(key: Key) -> bool {
+fn is_sent_by_keycode(key: Key) -> bool {
     let Key::Named(named) = key else { return false };
     (sym::F13..=sym::F24).contains(&named.keysym) || Keysym::new(named.keysym).is_keypad_key()
 }
@@ -92,7 +92,7 @@ pub fn with_us_group(keys: &[KeySymMap], number: u8) -> Vec<KeySymMap> {
         let old_width = usize::from(key.width);
         let mut new = KeySymMap { group_info: number + 1, width, ..KeySymMap::default() };
         for group in 0..=number {
-            let old = usize::from(group_on_key(key.group_info, group).unwrap_or_default());
+            let old = usize::from(effective_group(key.group_info, group).unwrap_or_default());
             let (kind, mut syms) = match group == number {
                 true if plain.is_alphabetic() => (ALPHABETIC, Vec::new()),
                 true => (TWO_LEVEL, Vec::new()),
@@ -108,7 +108,7 @@ pub fn with_us_group(keys: &[KeySymMap], number: u8) -> Vec<KeySymMap> {
     CHARACTER_KEYS.zip(keys).map(extend).collect()
 }
 
-fn gives(found: u32, key: Key) -> bool {
+fn keysym_matches(found: u32, key: Key) -> bool {
     let found_sym = Keysym::new(found);
     let wanted = keysym(key);
     match key {
@@ -120,8 +120,8 @@ fn gives(found: u32, key: Key) -> bool {
     }
 }
 
-impl Layout {
-    pub fn new(reply: GetMapReply, can_press: fn(u8) -> bool) -> Layout {
+impl XkbLayout {
+    pub fn new(reply: GetMapReply, can_press: fn(u8) -> bool) -> XkbLayout {
         let mut keys: Vec<(u8, KeySymMap)> =
             (reply.first_key_sym..=u8::MAX).zip(reply.map.syms_rtrn.unwrap_or_default()).collect();
         let modmap = reply.map.modmap_rtrn.unwrap_or_default();
@@ -142,17 +142,24 @@ impl Layout {
         keys.retain(|&(code, _)| can_press(code));
         let symbols = keys.iter().flat_map(|(_, key)| &key.syms);
         let characters = symbols.filter_map(|&symbol| Keysym::new(symbol).key_char()).collect();
-        Layout { types: reply.map.types_rtrn.unwrap_or_default(), keys, levels, modmap, characters }
+        XkbLayout {
+            types: reply.map.types_rtrn.unwrap_or_default(),
+            keys,
+            levels,
+            modmap,
+            characters,
+        }
     }
 
     /// The shortest sequence of keycodes that produces `key`.
-    pub fn find(&self, key: Key, locks: Locks) -> Option<Vec<u16>> {
+    pub fn find(&self, key: Key, locks: XkbLocks) -> Option<Vec<u16>> {
         if matches!(key, Key::Char(c) if !self.characters.contains(&c)) {
             return None;
         }
         let ways = self.keys.iter().filter_map(|(code, map)| {
             let (held, _) = self.levels.iter().find(|(_, mask)| {
-                self.symbol(map, locks.group, locks.mods | mask).is_some_and(|sym| gives(sym, key))
+                self.keysym_at(map, locks.group, locks.mods | mask)
+                    .is_some_and(|sym| keysym_matches(sym, key))
             })?;
             Some((*code, held))
         });
@@ -161,45 +168,56 @@ impl Layout {
         Some(held.iter().chain([&code]).map(|&code| code.into()).collect())
     }
 
-    fn find_in(&self, key: Key, locks: Locks, groups: impl IntoIterator<Item = u8>) -> Option<Way> {
+    fn find_in_groups(
+        &self,
+        key: Key,
+        locks: XkbLocks,
+        groups: impl IntoIterator<Item = u8>,
+    ) -> Option<KeycodeSequence> {
         groups.into_iter().find_map(|group| {
-            let codes = self.find(key, Locks { group, ..locks })?;
+            let codes = self.find(key, XkbLocks { group, ..locks })?;
             let is_the_same = self.find(key, locks).as_ref() == Some(&codes);
-            Some(Way { group: (!is_the_same).then_some(group), codes, ..Way::default() })
+            Some(KeycodeSequence {
+                group: (!is_the_same).then_some(group),
+                codes,
+                ..KeycodeSequence::default()
+            })
         })
     }
 
     /// Searches the active group, and then the first `groups` groups.
-    pub fn for_text(&self, key: Key, locks: Locks, groups: u8) -> Option<Way> {
-        self.find_in(key, locks, [locks.group].into_iter().chain(0..groups))
+    pub fn for_text(&self, key: Key, locks: XkbLocks, groups: u8) -> Option<KeycodeSequence> {
+        self.find_in_groups(key, locks, [locks.group].into_iter().chain(0..groups))
     }
 
     /// Prefers a Latin group: under Cyrillic or Greek, shortcuts use the Latin key positions.
-    pub fn for_chord(&self, key: Key, locks: Locks) -> Option<Way> {
-        if goes_by_position(key) {
+    pub fn for_chord(&self, key: Key, locks: XkbLocks) -> Option<KeycodeSequence> {
+        if is_sent_by_keycode(key) {
             let is_digit = matches!(keysym(key), sym::KP_0..=sym::KP_9 | sym::KP_Decimal);
-            let needs_num_lock = is_digit && locks.mods & self.num_lock() == 0;
-            return Some(Way { group: None, needs_num_lock, codes: us_codes(key)? });
+            let needs_num_lock = is_digit && locks.mods & self.num_lock_mask() == 0;
+            return Some(KeycodeSequence { group: None, needs_num_lock, codes: us_codes(key)? });
         }
-        let groups = [locks.group].into_iter().chain(0..self.groups());
+        let groups = [locks.group].into_iter().chain(0..self.group_count());
         let latin = groups.clone().filter(|&group| self.is_latin(group));
         match (us_codes(key), key, latin.clone().next()) {
-            (Some(codes), Key::Char(_), None) => Some(Way { codes, ..Way::default() }),
-            _ => self.find_in(key, locks, latin.chain(groups)),
+            (Some(codes), Key::Char(_), None) => {
+                Some(KeycodeSequence { codes, ..KeycodeSequence::default() })
+            }
+            _ => self.find_in_groups(key, locks, latin.chain(groups)),
         }
     }
 
-    pub fn needs_latin_group(&self, key: Key, locks: Locks) -> bool {
+    pub fn needs_latin_group(&self, key: Key, locks: XkbLocks) -> bool {
         matches!(key, Key::Char(c) if c.is_ascii())
-            && !(0..self.groups()).any(|group| self.is_latin(group))
+            && !(0..self.group_count()).any(|group| self.is_latin(group))
             && self.find(key, locks) != us_codes(key)
     }
 
     fn is_latin(&self, group: u8) -> bool {
-        self.keys.iter().any(|(_, key)| self.symbol(key, group, 0) == Some(sym::a))
+        self.keys.iter().any(|(_, key)| self.keysym_at(key, group, 0) == Some(sym::a))
     }
 
-    pub fn groups(&self) -> u8 {
+    pub fn group_count(&self) -> u8 {
         self.keys.iter().map(|(_, key)| key.group_info & 0x0f).max().unwrap_or(1)
     }
 
@@ -208,14 +226,14 @@ impl Layout {
         self.modmap.iter().find(|it| it.keycode == code).map_or(0, |it| it.mods.into())
     }
 
-    pub fn num_lock(&self) -> u16 {
+    pub fn num_lock_mask(&self) -> u16 {
         let key = self.keys.iter().find(|(_, key)| key.syms.contains(&sym::Num_Lock));
         key.map_or(0, |&(code, _)| self.mask_of(code))
     }
 
     /// Lock keys do not count.
     pub fn is_modifier(&self, code: u8) -> bool {
-        self.first_symbol(code).is_some_and(|symbol| {
+        self.first_keysym(code).is_some_and(|symbol| {
             Keysym::new(symbol).is_modifier_key()
                 && ![sym::Caps_Lock, sym::Num_Lock].contains(&symbol)
         })
@@ -223,7 +241,7 @@ impl Layout {
 
     /// Whether pressing `code` with `held` down switches layouts, as Ctrl+Shift can be set to.
     pub fn switches_group(&self, code: u8, held: u16) -> bool {
-        let symbol = self.key(code).and_then(|key| self.symbol(key, 0, held));
+        let symbol = self.key(code).and_then(|key| self.keysym_at(key, 0, held));
         held != 0 && matches!(symbol, Some(sym::ISO_Group_Latch..=sym::ISO_Last_Group_Lock))
     }
 
@@ -231,7 +249,7 @@ impl Layout {
         CHARACTER_KEYS.map(|code| self.key(code).cloned().unwrap_or_default()).collect()
     }
 
-    pub fn leave_out(&mut self, codes: &[u8]) {
+    pub fn remove_keycodes(&mut self, codes: &[u8]) {
         self.keys.retain(|(code, _)| !codes.contains(code));
     }
 
@@ -239,8 +257,8 @@ impl Layout {
         self.keys.iter().find(|(each, _)| *each == code).map(|(_, key)| key)
     }
 
-    fn symbol(&self, key: &KeySymMap, group: u8, mods: u16) -> Option<u32> {
-        let group = usize::from(group_on_key(key.group_info, group)?);
+    fn keysym_at(&self, key: &KeySymMap, group: u8, mods: u16) -> Option<u32> {
+        let group = usize::from(effective_group(key.group_info, group)?);
         let kind = self.types.get(usize::from(*key.kt_index.get(group)?))?;
         let mods = mods & u16::from(kind.mods_mask);
         let entry = kind.map.iter().find(|each| each.active && u16::from(each.mods_mask) == mods);
@@ -249,20 +267,20 @@ impl Layout {
     }
 
     /// Keycodes with no keysym, except those that people bind by keycode, such as F19 and F24.
-    pub fn unused(&self) -> impl Iterator<Item = u8> {
+    pub fn unused_keycodes(&self) -> impl Iterator<Item = u8> {
         let blank = self.keys.iter().filter(|(_, key)| key.syms.iter().all(|&sym| sym == 0));
         // Keycode 8 is evdev's "reserved", which some programs drop.
         let is_bindable = |code: u8| Key::all().any(|key| us_codes(key) == Some(vec![code.into()]));
         blank.map(|&(code, _)| code).filter(move |&code| code > 8 && !is_bindable(code))
     }
 
-    pub fn first_symbol(&self, code: u8) -> Option<u32> {
+    pub fn first_keysym(&self, code: u8) -> Option<u32> {
         self.key(code)?.syms.first().copied()
     }
 }
 
 /// A key with fewer groups than the keyboard says how to fall back: clamp, redirect or wrap.
-fn group_on_key(info: u8, group: u8) -> Option<u8> {
+fn effective_group(info: u8, group: u8) -> Option<u8> {
     let count = info & 0x0f;
     let last = count.checked_sub(1)?;
     Some(match info & 0xc0 {
@@ -279,13 +297,18 @@ mod tests {
 
     #[test]
     fn a_missing_group_wraps_clamps_or_redirects() {
-        assert_eq!(group_on_key(0x00, 0), None);
-        assert_eq!([0x02, 0x42, 0x92].map(|info| group_on_key(info, 2)), [0, 1, 1].map(Some));
+        assert_eq!(effective_group(0x00, 0), None);
+        assert_eq!([0x02, 0x42, 0x92].map(|info| effective_group(info, 2)), [0, 1, 1].map(Some));
     }
 
     #[test]
     fn a_digit_is_never_taken_from_the_keypad() {
-        assert!(gives(sym::_1, Key::Char('1')) && !gives(sym::KP_1, Key::Char('1')));
-        assert!(gives(0x0100_0436, Key::Char('ж')) && gives(sym::Cyrillic_zhe, Key::Char('ж')));
+        assert!(
+            keysym_matches(sym::_1, Key::Char('1')) && !keysym_matches(sym::KP_1, Key::Char('1'))
+        );
+        assert!(
+            keysym_matches(0x0100_0436, Key::Char('ж'))
+                && keysym_matches(sym::Cyrillic_zhe, Key::Char('ж'))
+        );
     }
 }

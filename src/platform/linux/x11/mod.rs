@@ -1,25 +1,25 @@
 //! The X11 back end: sends input through XTEST, and reads the screen and the keyboard state.
 
 mod buttons;
-mod covered;
 mod escape;
 mod ibus_pacing;
 mod injector;
 mod keymap;
+mod keysyms;
 mod layout;
-mod loans;
 mod modifiers;
-mod readers;
+mod offscreen_capture;
+mod read_tracker;
 mod screen;
+mod spare_keycodes;
 mod stack;
-mod symbols;
 mod windows;
 
 use std::fmt::Display;
 
 pub use escape::watch_escape;
-pub use injector::Xtest;
-use layout::Layout;
+pub use injector::XtestInjector;
+use layout::XkbLayout;
 pub use layout::keysym;
 pub use screen::XScreen;
 use x11rb::connection::{Connection, RequestConnection};
@@ -36,7 +36,7 @@ use crate::platform::{InputError, InputResult};
 
 const CORE_KEYBOARD: u16 = 0x100;
 
-fn trouble(error: impl Display) -> String {
+fn error_message(error: impl Display) -> String {
     format!("the X server cannot be used ({error}): check DISPLAY and XAUTHORITY")
 }
 
@@ -49,19 +49,19 @@ fn log_error_event(event: &Event) {
 
 impl From<ConnectionError> for InputError {
     fn from(error: ConnectionError) -> InputError {
-        InputError::Lost(trouble(error))
+        InputError::ConnectionLost(error_message(error))
     }
 }
 
 impl From<ReplyError> for InputError {
     fn from(error: ReplyError) -> InputError {
-        InputError::Lost(trouble(error))
+        InputError::ConnectionLost(error_message(error))
     }
 }
 
 impl From<ReplyOrIdError> for InputError {
     fn from(error: ReplyOrIdError) -> InputError {
-        InputError::Lost(trouble(error))
+        InputError::ConnectionLost(error_message(error))
     }
 }
 
@@ -80,8 +80,8 @@ fn is_xwayland(connection: &RustConnection, root: Window) -> InputResult<bool> {
 
 /// Returns the connection and the root window.
 fn connect() -> InputResult<(RustConnection, Window)> {
-    let (connection, screen) =
-        RustConnection::connect(None).map_err(|error| InputError::Unavailable(trouble(error)))?;
+    let (connection, screen) = RustConnection::connect(None)
+        .map_err(|error| InputError::Unavailable(error_message(error)))?;
     let root = connection.setup().roots[screen].root;
     if is_xwayland(&connection, root)? {
         let message = "DISPLAY is XWayland, which reaches only some of the windows; start padhelm \
@@ -97,16 +97,21 @@ fn connect() -> InputResult<(RustConnection, Window)> {
 fn devices(
     connection: &RustConnection,
     kind: xinput::DeviceType,
-    fits: impl Fn(&str) -> bool,
+    matches_name: impl Fn(&str) -> bool,
 ) -> InputResult<Vec<u16>> {
     let mut all = connection.xinput_xi_query_device(xinput::Device::ALL)?.reply()?.infos;
-    all.retain(|device| device.type_ == kind && fits(&String::from_utf8_lossy(&device.name)));
+    all.retain(|device| {
+        device.type_ == kind && matches_name(&String::from_utf8_lossy(&device.name))
+    });
     Ok(all.iter().map(|device| device.deviceid).collect())
 }
 
 /// The first matching keyboard, or else the core keyboard. Each keyboard has its own keymap.
-fn find_keyboard(connection: &RustConnection, is_it: impl Fn(&str) -> bool) -> InputResult<u16> {
-    let found = devices(connection, xinput::DeviceType::SLAVE_KEYBOARD, is_it)?;
+fn find_keyboard(
+    connection: &RustConnection,
+    matches_name: impl Fn(&str) -> bool,
+) -> InputResult<u16> {
+    let found = devices(connection, xinput::DeviceType::SLAVE_KEYBOARD, matches_name)?;
     Ok(found.first().copied().unwrap_or(CORE_KEYBOARD))
 }
 
@@ -118,8 +123,8 @@ fn read_layout(
     connection: &RustConnection,
     keyboard: u16,
     can_press: fn(u8) -> bool,
-) -> InputResult<Layout> {
+) -> InputResult<XkbLayout> {
     let request =
         xkb::GetMapRequest { device_spec: keyboard, full: layout_parts(), ..<_>::default() };
-    Ok(Layout::new(connection.send_trait_request_with_reply(request)?.reply()?, can_press))
+    Ok(XkbLayout::new(connection.send_trait_request_with_reply(request)?.reply()?, can_press))
 }

@@ -8,7 +8,7 @@ use x11rb::protocol::xproto::{self, ConnectionExt as _, ModMask};
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
-use super::layout::{Layout, Locks};
+use super::layout::{XkbLayout, XkbLocks};
 use super::{CORE_KEYBOARD, devices};
 use crate::logging::LogError;
 use crate::platform::InputResult;
@@ -18,7 +18,7 @@ pub const FIRST_GROUP: u16 = 0x100;
 pub const NUM_LOCK: u16 = 0x110;
 
 #[derive(Default)]
-pub struct Modifiers {
+pub struct X11Modifiers {
     /// The state as last read, plus what we have pressed since.
     pub state: GetStateReply,
     /// Down on XTEST's keyboard.
@@ -29,7 +29,7 @@ pub struct Modifiers {
     locked: Vec<(u16, u16)>,
     /// The groups that we have switched to, the current one last.
     groups: Vec<u8>,
-    persons_group: u8,
+    user_group: u8,
 }
 
 pub fn set_key(x: &RustConnection, code: u8, down: bool) -> InputResult {
@@ -73,17 +73,17 @@ fn keys_down_on_real_keyboards(x: &RustConnection) -> InputResult<Vec<u8>> {
     Ok(classes.filter_map(keys).flatten().collect())
 }
 
-impl Modifiers {
+impl X11Modifiers {
     /// The group that we have switched to.
     pub fn group(&self) -> Option<u8> {
         self.groups.last().copied()
     }
 
     /// The user's own group and locks, without Caps Lock.
-    pub fn locks(&self) -> Locks {
-        let Locks { group, mods } = Locks::without_caps(&self.state);
-        let group = if self.groups.is_empty() { group } else { self.persons_group };
-        Locks { group, mods: mods & !self.own_locks() }
+    pub fn locks(&self) -> XkbLocks {
+        let XkbLocks { group, mods } = XkbLocks::without_caps(&self.state);
+        let group = if self.groups.is_empty() { group } else { self.user_group };
+        XkbLocks { group, mods: mods & !self.own_locks() }
     }
 
     fn own_locks(&self) -> u16 {
@@ -91,7 +91,7 @@ impl Modifiers {
     }
 
     /// Whether the user holds a modifier. Sticky Keys can hold one with no key down.
-    pub fn is_any_the_persons(&self, x: &RustConnection, layout: &Layout) -> InputResult<bool> {
+    pub fn is_any_held_by_user(&self, x: &RustConnection, layout: &XkbLayout) -> InputResult<bool> {
         let commands = u16::from(ModMask::CONTROL | ModMask::M1 | ModMask::M4);
         let state = &self.state;
         if u16::from(state.latched_mods) != 0 || self.locks().mods & commands != 0 {
@@ -103,12 +103,12 @@ impl Modifiers {
         Ok(keys_down(x)?.iter().any(|code| layout.is_modifier(*code) && !is_ours(code)))
     }
 
-    pub fn press(&mut self, x: &RustConnection, layout: &Layout, number: u16) -> InputResult {
+    pub fn press(&mut self, x: &RustConnection, layout: &XkbLayout, number: u16) -> InputResult {
         let Ok(code) = u8::try_from(number) else {
             if number == NUM_LOCK {
-                return self.lock(x, number, layout.num_lock());
+                return self.lock(x, number, layout.num_lock_mask());
             }
-            self.persons_group = self.locks().group;
+            self.user_group = self.locks().group;
             return set_group(x, *self.groups.push_mut((number - FIRST_GROUP) as u8));
         };
         let held = u16::from(self.state.base_mods);
@@ -131,7 +131,7 @@ impl Modifiers {
         set_lock(x, mask.into(), true)
     }
 
-    pub fn release(&mut self, x: &RustConnection, layout: &Layout, number: u16) -> InputResult {
+    pub fn release(&mut self, x: &RustConnection, layout: &XkbLayout, number: u16) -> InputResult {
         if let Some((_, mask)) = self.locked.extract_if(.., |lock| lock.0 == number).last() {
             return set_lock(x, (mask & !self.own_locks()).into(), false);
         }
@@ -143,7 +143,7 @@ impl Modifiers {
             }
             Err(_) if !self.groups.is_empty() => {
                 self.groups.retain(|&group| FIRST_GROUP + u16::from(group) != number);
-                set_group(x, self.group().unwrap_or(self.persons_group))
+                set_group(x, self.group().unwrap_or(self.user_group))
             }
             _ => Ok(()),
         }
@@ -166,14 +166,14 @@ impl Modifiers {
         let lockable = ModMask::SHIFT | ModMask::CONTROL | ModMask::M1 | ModMask::M4;
         set_lock(x, lockable | self.own_locks(), false)?;
         if !self.groups.is_empty() {
-            set_group(x, self.persons_group)?;
+            set_group(x, self.user_group)?;
         }
         self.shared = [keys_down(x)?, std::mem::take(self).pressed].concat();
         self.release_shared(x).map(drop)
     }
 
     /// Releases all shared keys at exit, since nothing could release them later.
-    pub fn end_shared(&mut self, x: &RustConnection) -> InputResult {
+    pub fn force_release_shared(&mut self, x: &RustConnection) -> InputResult {
         self.shared.drain(..).try_for_each(|code| set_key(x, code, false))
     }
 }

@@ -12,13 +12,13 @@ use x11rb::protocol::xproto::{ConnectionExt as _, ImageFormat, ModMask, Window};
 use x11rb::rust_connection::RustConnection;
 
 use super::buttons::{ButtonMap, is_left_handed};
-use super::layout::{KEYCODE_OFFSET, Layout, Locks};
+use super::layout::{KEYCODE_OFFSET, XkbLayout, XkbLocks};
 use super::stack::Atoms;
-use super::{CORE_KEYBOARD, find_keyboard, read_layout, trouble};
+use super::{CORE_KEYBOARD, error_message, find_keyboard, read_layout};
 use crate::geometry::{Monitor, Point, Rect};
 use crate::keys::{Key, usb};
 use crate::logging::LogError;
-use crate::platform::{InputError, InputResult, Keyboard, Purpose, Screen};
+use crate::platform::{InputError, InputResult, KeyPurpose, KeyboardLayout, Screen};
 
 const MAX_STRIP_PIXELS: i32 = 250_000;
 
@@ -28,7 +28,7 @@ pub struct XScreen {
     pub(super) atoms: Atoms,
     /// Maps each listed window to its frame: the child of the root that contains it.
     pub(super) frames: HashMap<Window, Window>,
-    shared: Option<SharedMemory>,
+    shm: Option<SharedMemory>,
 }
 
 /// An MIT-SHM segment, which transfers pixels several times faster than the socket.
@@ -42,17 +42,17 @@ impl XScreen {
     pub fn connect() -> InputResult<XScreen> {
         let (connection, root) = super::connect()?;
         let atoms = Atoms::new(&connection)?.reply()?;
-        Ok(XScreen { connection, root, atoms, frames: HashMap::new(), shared: None })
+        Ok(XScreen { connection, root, atoms, frames: HashMap::new(), shm: None })
     }
 
-    fn share(&mut self, size: usize) -> InputResult {
-        if let Some(small) = self.shared.take_if(|shared| shared.size < size) {
+    fn ensure_shm(&mut self, size: usize) -> InputResult {
+        if let Some(small) = self.shm.take_if(|shared| shared.size < size) {
             self.connection.shm_detach(small.id)?;
         }
-        if self.shared.is_none() {
+        if self.shm.is_none() {
             let id = self.connection.generate_id()?;
             let reply = self.connection.shm_create_segment(id, size as u32, false)?.reply()?;
-            self.shared = Some(SharedMemory { id, file: reply.shm_fd.into(), size });
+            self.shm = Some(SharedMemory { id, file: reply.shm_fd.into(), size });
         }
         Ok(())
     }
@@ -65,14 +65,15 @@ impl XScreen {
         let size = usize::from(width) * usize::from(height) * 4;
         let format = ImageFormat::Z_PIXMAP;
         // A server on another machine cannot share memory.
-        self.share(size).log_err("sharing memory with the X server");
-        let XScreen { connection, shared, .. } = self;
+        self.ensure_shm(size).log_err("sharing memory with the X server");
+        let XScreen { connection, shm: shared, .. } = self;
         let (depth, pixels) = if let Some(SharedMemory { id, file, .. }) = shared {
             let image =
                 connection.shm_get_image(source, x, y, width, height, !0, format.into(), *id, 0);
             let depth = image?.reply()?.depth;
             let mut pixels = vec![0; size];
-            file.read_exact_at(&mut pixels, 0).map_err(|error| InputError::Lost(trouble(error)))?;
+            file.read_exact_at(&mut pixels, 0)
+                .map_err(|error| InputError::ConnectionLost(error_message(error)))?;
             (depth, pixels)
         } else {
             let image = connection.get_image(format, source, x, y, width, height, !0)?.reply()?;
@@ -121,7 +122,7 @@ impl Screen for XScreen {
     fn capture(&mut self, area: Rect) -> InputResult<Vec<u8>> {
         // Copy in strips: the server is single-threaded, and a full copy would delay key events.
         let rows = (MAX_STRIP_PIXELS / area.width.max(1)).max(1);
-        let mut pixels = Vec::with_capacity(area.pixels() as usize * 4);
+        let mut pixels = Vec::with_capacity(area.pixel_count() as usize * 4);
         for top in (0..area.height).step_by(rows as usize) {
             let strip = Rect { y: area.y + top, height: rows.min(area.height - top), ..area };
             pixels.extend(self.read_pixels(self.root, strip)?);
@@ -129,9 +130,9 @@ impl Screen for XScreen {
         Ok(pixels)
     }
 
-    fn keyboard(&mut self, product: &str) -> InputResult<Box<dyn Keyboard>> {
-        let is_it = |name: &str| name.contains(product) && name.ends_with("Keyboard");
-        let device = find_keyboard(&self.connection, is_it)?;
+    fn keyboard_layout(&mut self, product: &str) -> InputResult<Box<dyn KeyboardLayout>> {
+        let matches_name = |name: &str| name.contains(product) && name.ends_with("Keyboard");
+        let device = find_keyboard(&self.connection, matches_name)?;
         let is_on_usb = |code| usb::usage(u16::from(code).saturating_sub(KEYCODE_OFFSET)).is_some();
         let layout = read_layout(&self.connection, device, is_on_usb)?;
         let state = self.connection.xkb_get_state(CORE_KEYBOARD)?.reply()?;
@@ -139,21 +140,21 @@ impl Screen for XScreen {
     }
 
     fn swaps_buttons(&mut self, product: &str) -> InputResult<bool> {
-        let is_it = |name: &str| name.contains(product);
-        let is_mapped = ButtonMap::read(&self.connection, is_it)?.physical(1) == Some(3);
-        Ok(is_mapped != is_left_handed(&self.connection, is_it)?)
+        let matches_name = |name: &str| name.contains(product);
+        let is_mapped = ButtonMap::read(&self.connection, matches_name)?.physical(1) == Some(3);
+        Ok(is_mapped != is_left_handed(&self.connection, matches_name)?)
     }
 }
 
 struct XKeyboard {
-    layout: Layout,
+    layout: XkbLayout,
     state: xkb::GetStateReply,
 }
 
-impl Keyboard for XKeyboard {
-    fn positions(&self, key: Key, purpose: Purpose) -> Option<Vec<u16>> {
-        let mut locks = Locks::without_caps(&self.state);
-        if purpose == Purpose::Text && self.state.locked_mods.contains(ModMask::LOCK) {
+impl KeyboardLayout for XKeyboard {
+    fn positions(&self, key: Key, purpose: KeyPurpose) -> Option<Vec<u16>> {
+        let mut locks = XkbLocks::without_caps(&self.state);
+        if purpose == KeyPurpose::Text && self.state.locked_mods.contains(ModMask::LOCK) {
             // Under Caps Lock, apps uppercase letters such as ß and µ whatever the keymap says.
             if matches!(key, Key::Char(c) if !c.is_ascii() && c.is_lowercase()) {
                 return None;
@@ -161,8 +162,8 @@ impl Keyboard for XKeyboard {
             locks.mods |= u16::from(ModMask::LOCK);
         }
         let found = match purpose {
-            Purpose::Text => self.layout.find(key, locks),
-            Purpose::Shortcut => self.layout.for_chord(key, locks).map(|way| way.codes),
+            KeyPurpose::Text => self.layout.find(key, locks),
+            KeyPurpose::Shortcut => self.layout.for_chord(key, locks).map(|way| way.codes),
         };
         Some(found?.iter().map(|code| code - KEYCODE_OFFSET).collect())
     }

@@ -14,8 +14,8 @@ use super::XScreen;
 use crate::geometry::{Point, Rect};
 use crate::logging::LogError;
 use crate::platform::os::apps::executable_of;
-use crate::platform::windowing::note_menus;
-use crate::platform::{InputResult, Kind, Window};
+use crate::platform::windowing::attach_open_menus;
+use crate::platform::{InputResult, Window, WindowKind};
 
 /// `GetInputFocus` returns this when the focus follows the pointer.
 const POINTER_ROOT: XWindow = 1;
@@ -36,18 +36,18 @@ x11rb::atom_manager! {
 }
 
 /// A direct child of the root window.
-pub struct Top {
+pub struct TopLevel {
     pub id: XWindow,
     pub area: Rect,
     pub is_shown: bool,
     /// Not managed by the window manager.
-    pub is_free: bool,
+    pub is_override_redirect: bool,
 }
 
-pub struct Property<'a>(Cookie<'a, RustConnection, GetPropertyReply>);
+pub struct PropertyCookie<'a>(Cookie<'a, RustConnection, GetPropertyReply>);
 
 /// A window may close at any moment, so a failed read gives an empty value.
-impl Property<'_> {
+impl PropertyCookie<'_> {
     fn reply(self) -> Option<GetPropertyReply> {
         self.0.reply().log_err("reading a window's property")
     }
@@ -71,10 +71,14 @@ impl Property<'_> {
 }
 
 impl XScreen {
-    pub fn property(&self, window: XWindow, name: impl Into<Atom>) -> InputResult<Property<'_>> {
+    pub fn property(
+        &self,
+        window: XWindow,
+        name: impl Into<Atom>,
+    ) -> InputResult<PropertyCookie<'_>> {
         let name = name.into();
         let any = AtomEnum::ANY;
-        Ok(Property(self.connection.get_property(
+        Ok(PropertyCookie(self.connection.get_property(
             false,
             window,
             name,
@@ -85,7 +89,7 @@ impl XScreen {
     }
 
     /// The children of the root window, frontmost first.
-    pub fn tops(&self) -> InputResult<Vec<Top>> {
+    pub fn top_levels(&self) -> InputResult<Vec<TopLevel>> {
         let x = &self.connection;
         let children = x.query_tree(self.root)?.reply()?.children;
         let ask = |id| Ok((id, x.get_window_attributes(id)?, x.get_geometry(id)?));
@@ -95,18 +99,18 @@ impl XScreen {
             let place = place.reply().log_err("reading a window's geometry")?;
             let side = |inner: u16| i32::from(inner) + 2 * i32::from(place.border_width);
             let size = Point::new(side(place.width), side(place.height));
-            (attrs.class == WindowClass::INPUT_OUTPUT).then_some(Top {
+            (attrs.class == WindowClass::INPUT_OUTPUT).then_some(TopLevel {
                 id,
                 area: Rect::at(Point::new(place.x.into(), place.y.into()), size),
                 is_shown: attrs.map_state == MapState::VIEWABLE,
-                is_free: attrs.override_redirect,
+                is_override_redirect: attrs.override_redirect,
             })
         });
         Ok(tops.collect())
     }
 
     /// Maps each window to the child of the root that contains it.
-    fn climb(&self, windows: &[XWindow]) -> InputResult<HashMap<XWindow, XWindow>> {
+    fn find_frames(&self, windows: &[XWindow]) -> InputResult<HashMap<XWindow, XWindow>> {
         let mut found = HashMap::new();
         let mut pending: Vec<_> = windows.iter().map(|&window| (window, window)).collect();
         for _ in 0..MAX_NESTING {
@@ -135,29 +139,29 @@ impl XScreen {
     pub fn read_stack(&mut self) -> InputResult<Vec<Window>> {
         let clients = self.property(self.root, self.atoms._NET_CLIENT_LIST)?;
         let focus = self.focus()?;
-        let tops = self.tops()?;
+        let tops = self.top_levels()?;
         let clients = clients.numbers();
-        let frame_of = self.climb(&[&clients[..], &[focus]].concat())?;
+        let frame_of = self.find_frames(&[&clients[..], &[focus]].concat())?;
         let mut asked = Vec::new();
         let mut frames = HashMap::new();
         for top in &tops {
             let client = clients.iter().find(|client| frame_of.get(client) == Some(&top.id));
             // Toolkits keep one-pixel or off-screen windows for internal use.
-            let is_real = top.is_shown && top.area.size().reach() > 1 && top.area.end().x > 0;
+            let is_real = top.is_shown && top.area.size().max_abs() > 1 && top.area.end().x > 0;
             if let Some(id) = client.copied().or(is_real.then_some(top.id)) {
                 let has_focus = frame_of.get(&focus) == Some(&top.id);
-                asked.push(self.ask_about(id, top, client.is_some(), has_focus)?);
+                asked.push(self.request_window(id, top, client.is_some(), has_focus)?);
                 frames.insert(id, top.id);
             }
         }
         let mut windows: Vec<Window> = asked.into_iter().filter_map(|read| read()).collect();
-        note_menus(&mut windows);
+        attach_open_menus(&mut windows);
         self.frames = frames;
         Ok(windows)
     }
 
     /// Asks the server for the pid, since a sandboxed app reports one from its own pid namespace.
-    pub fn ask_pid(&self, window: XWindow) -> InputResult<impl FnOnce() -> Option<u32>> {
+    pub fn request_pid(&self, window: XWindow) -> InputResult<impl FnOnce() -> Option<u32>> {
         let client = [ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID }];
         let can_ask = self.connection.extension_information(res::X11_EXTENSION_NAME)?.is_some();
         let asked = can_ask.then(|| self.connection.res_query_client_ids(&client)).transpose()?;
@@ -168,10 +172,10 @@ impl XScreen {
     }
 
     /// Sends the requests about one window, and returns a closure that reads the replies.
-    fn ask_about<'a>(
+    fn request_window<'a>(
         &'a self,
         id: XWindow,
-        top: &'a Top,
+        top: &'a TopLevel,
         is_managed: bool,
         has_focus: bool,
     ) -> InputResult<impl FnOnce() -> Option<Window> + 'a> {
@@ -188,7 +192,7 @@ impl XScreen {
         let claimed_pid = ask(atoms._NET_WM_PID)?;
         let size = x.get_geometry(id)?;
         let place = x.translate_coordinates(id, self.root, 0, 0)?;
-        let pid = self.ask_pid(id)?;
+        let pid = self.request_pid(id)?;
         Ok(move || {
             let size = size.reply().log_err("reading a window's size")?;
             let place = place.reply().log_err("reading a window's position")?;
@@ -216,22 +220,24 @@ impl XScreen {
                 atoms._NET_WM_WINDOW_TYPE_DROPDOWN_MENU,
             ];
             let kind = match () {
-                () if top.is_free && types.first().is_some_and(|kind| menus.contains(kind)) => {
-                    Kind::Menu
+                () if top.is_override_redirect
+                    && types.first().is_some_and(|kind| menus.contains(kind)) =>
+                {
+                    WindowKind::Menu
                 }
                 // Qt's menus have no type of their own.
-                () if top.is_free
+                () if top.is_override_redirect
                     && types == [atoms._NET_WM_WINDOW_TYPE_NORMAL]
                     && !owner.is_empty() =>
                 {
-                    Kind::Menu
+                    WindowKind::Menu
                 }
-                () if types.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH) => Kind::Splash,
-                () if types.iter().any(|kind| shell_types.contains(kind)) => Kind::Furniture,
-                () if top.is_free && !is_managed => Kind::Popup,
-                () if types.contains(&atoms._NET_WM_WINDOW_TYPE_DIALOG) => Kind::Dialog,
-                () if !owner.is_empty() => Kind::Dialog,
-                () => Kind::Normal,
+                () if types.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH) => WindowKind::Splash,
+                () if types.iter().any(|kind| shell_types.contains(kind)) => WindowKind::Shell,
+                () if top.is_override_redirect && !is_managed => WindowKind::Popup,
+                () if types.contains(&atoms._NET_WM_WINDOW_TYPE_DIALOG) => WindowKind::Dialog,
+                () if !owner.is_empty() => WindowKind::Dialog,
+                () => WindowKind::Normal,
             };
             Some(Window {
                 id: id.into(),

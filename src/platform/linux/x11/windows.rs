@@ -16,21 +16,21 @@ use x11rb::{CURRENT_TIME, NONE};
 use super::{XScreen, log_error_event};
 use crate::geometry::{Point, Rect};
 use crate::platform::os::apps::is_stopped;
-use crate::platform::{InputResult, Screen, Window, WindowId, Windows};
+use crate::platform::{InputResult, Screen, Window, WindowId, WindowSystem};
 
-const TIME_TOLD_WITHIN: Duration = Duration::from_secs(1);
+const SERVER_TIME_TIMEOUT: Duration = Duration::from_secs(1);
 /// EWMH source indication. Window managers obey a pager, but may ignore an app.
-const AS_A_PAGER: u32 = 2;
+const SOURCE_PAGER: u32 = 2;
 const ON_ALL_WORKSPACES: u32 = u32::MAX;
 
 /// The event masks on which ping replies arrive. GTK uses one, and Qt the other.
-pub fn ping_answers() -> EventMask {
+pub fn ping_reply_mask() -> EventMask {
     EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY
 }
 
 impl XScreen {
     /// The app sends the message back to the root window.
-    pub fn ping(&self, window: XWindow, serial: u32) -> InputResult {
+    pub fn send_ping(&self, window: XWindow, serial: u32) -> InputResult {
         let data = [self.atoms._NET_WM_PING, serial, window, 0, 0];
         let event = ClientMessageEvent::new(32, window, self.atoms.WM_PROTOCOLS, data);
         self.connection.send_event(false, window, EventMask::NO_EVENT, event)?;
@@ -61,7 +61,11 @@ impl XScreen {
     }
 
     /// Selects root window events only while `work` runs, or they would pile up between calls.
-    fn listening<T>(&self, to: EventMask, work: impl FnOnce() -> InputResult<T>) -> InputResult<T> {
+    fn with_root_events<T>(
+        &self,
+        to: EventMask,
+        work: impl FnOnce() -> InputResult<T>,
+    ) -> InputResult<T> {
         let listen = |mask| {
             let mask = ChangeWindowAttributesAux::new().event_mask(mask);
             self.connection.change_window_attributes(self.root, &mask)
@@ -76,10 +80,10 @@ impl XScreen {
 
     /// X reports its time only in events, so this triggers one.
     fn server_time(&self) -> InputResult<u32> {
-        self.listening(EventMask::PROPERTY_CHANGE, || {
+        self.with_root_events(EventMask::PROPERTY_CHANGE, || {
             let x = &self.connection;
             let name = self.atoms._PADHELM_TIME;
-            let due = Instant::now() + TIME_TOLD_WITHIN;
+            let due = Instant::now() + SERVER_TIME_TIMEOUT;
             x.change_property8(PropMode::REPLACE, self.root, name, AtomEnum::STRING, &[])?;
             x.delete_property(self.root, name)?;
             while let Some(event) = self.next_event(due)? {
@@ -91,7 +95,7 @@ impl XScreen {
         })
     }
 
-    fn has_manager(&self) -> InputResult<bool> {
+    fn has_window_manager(&self) -> InputResult<bool> {
         let check_window = |window| {
             let named = self.property(window, self.atoms._NET_SUPPORTING_WM_CHECK)?.numbers();
             InputResult::Ok(named.first().copied())
@@ -101,7 +105,7 @@ impl XScreen {
     }
 }
 
-impl Windows for XScreen {
+impl WindowSystem for XScreen {
     fn windows(&mut self) -> InputResult<Vec<Window>> {
         self.read_stack()
     }
@@ -115,16 +119,16 @@ impl Windows for XScreen {
         Ok((top != NONE).then_some(client.unwrap_or(top).into()))
     }
 
-    fn focus_mark(&mut self) -> InputResult<u64> {
+    fn focus_token(&mut self) -> InputResult<u64> {
         self.focus().map(u64::from)
     }
 
-    fn responding(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>> {
+    fn ping(&mut self, all: &[&Window], within: Duration) -> InputResult<Vec<Option<bool>>> {
         let protocols = self.atoms.WM_PROTOCOLS;
         let ping = self.atoms._NET_WM_PING;
         let asked = all.iter().map(|window| self.property(window.id as XWindow, protocols));
         let asked = asked.collect::<InputResult<Vec<_>>>()?;
-        self.listening(ping_answers(), || {
+        self.with_root_events(ping_reply_mask(), || {
             let mut answers = vec![None; all.len()];
             let mut awaited = Vec::new();
             for (index, (window, known)) in all.iter().zip(asked).enumerate() {
@@ -132,7 +136,7 @@ impl Windows for XScreen {
                 if window.pid.is_some_and(is_stopped) {
                     answers[index] = Some(false);
                 } else if known.numbers().contains(&ping) {
-                    self.ping(id, 0)?;
+                    self.send_ping(id, 0)?;
                     answers[index] = Some(false);
                     awaited.push((id, index));
                 }
@@ -162,7 +166,7 @@ impl Windows for XScreen {
         let x = &self.connection;
         let id = window as XWindow;
         let time = self.server_time()?;
-        if self.has_manager()? {
+        if self.has_window_manager()? {
             let send = |window, message, data: [u32; 5]| {
                 let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
                 let event = ClientMessageEvent::new(32, window, message, data);
@@ -177,7 +181,7 @@ impl Windows for XScreen {
             {
                 send(self.root, self.atoms._NET_CURRENT_DESKTOP, [own, time, 0, 0, 0])?;
             }
-            send(id, self.atoms._NET_ACTIVE_WINDOW, [AS_A_PAGER, time, NONE, 0, 0])?;
+            send(id, self.atoms._NET_ACTIVE_WINDOW, [SOURCE_PAGER, time, NONE, 0, 0])?;
         } else {
             x.configure_window(id, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
             x.set_input_focus(InputFocus::POINTER_ROOT, id, time)?;
@@ -189,7 +193,7 @@ impl Windows for XScreen {
         self.capture_off_screen(window, hidden)
     }
 
-    fn await_change(&mut self, within: Duration) -> InputResult<bool> {
+    fn wait_for_change(&mut self, within: Duration) -> InputResult<bool> {
         let mask = EventMask::PROPERTY_CHANGE | EventMask::SUBSTRUCTURE_NOTIFY;
         self.connection.change_window_attributes(
             self.root,
@@ -205,10 +209,11 @@ impl Windows for XScreen {
         Ok(false)
     }
 
-    fn shows_lock(&mut self) -> InputResult<bool> {
-        let free = self.tops()?.into_iter().filter(|top| top.is_shown && top.is_free);
+    fn is_lock_screen_shown(&mut self) -> InputResult<bool> {
+        let free =
+            self.top_levels()?.into_iter().filter(|top| top.is_shown && top.is_override_redirect);
         let free: Vec<Rect> = free.map(|top| top.area).collect();
-        if free.is_empty() || !self.monitors()?[0].area.without(free).is_empty() {
+        if free.is_empty() || !self.monitors()?[0].area.subtract(free).is_empty() {
             return Ok(false);
         }
         // X does not report who has grabbed the keyboard, only that our own grab fails.

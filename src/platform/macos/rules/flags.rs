@@ -30,7 +30,7 @@ fn flags_of(code: u16) -> u64 {
 }
 
 /// What a real keyboard adds for this key. Shortcuts such as Control-Left depend on it.
-pub fn own_flags(code: u16) -> u64 {
+pub fn implicit_flags(code: u16) -> u64 {
     match code {
         123..=126 => FUNCTION | NUMBER_PAD,
         64 | 71 | 79 | 80 | 90 | 96..=101 | 103 | 105..=107 | 109 | 111 | 113..=122 => FUNCTION,
@@ -40,7 +40,7 @@ pub fn own_flags(code: u16) -> u64 {
 }
 
 /// The modifiers that are down. Flags alone do not show that: other programs leave them set.
-pub fn held(flags: u64, is_down: impl Fn(u16) -> bool) -> Vec<u16> {
+pub fn held_modifier_keys(flags: u64, is_down: impl Fn(u16) -> bool) -> Vec<u16> {
     MODIFIERS.iter().filter(|it| flags & it.1 != 0 && is_down(it.0)).map(|it| it.0).collect()
 }
 
@@ -63,7 +63,7 @@ impl InjectedModifiers {
     }
 
     /// The flags of those among `held` that are not ours.
-    pub fn physical(&self, held: &[u16], now: Instant) -> u64 {
+    pub fn physical_flags(&self, held: &[u16], now: Instant) -> u64 {
         let echoing = self.0.iter().filter(|(_, up)| up.is_none_or(|up| now < up + RELEASE_LAG));
         let ours = echoing.fold(0, |all, (&code, _)| all | flags_of(code));
         held.iter().map(|&it| flags_of(it)).filter(|it| it & ours == 0).fold(0, |all, it| all | it)
@@ -72,7 +72,7 @@ impl InjectedModifiers {
     /// The flags of our modifiers and the user's together.
     pub fn flags(&self, held: &[u16], now: Instant) -> u64 {
         let down = self.0.iter().filter(|(_, up)| up.is_none());
-        down.fold(self.physical(held, now), |all, (&code, _)| all | flags_of(code))
+        down.fold(self.physical_flags(held, now), |all, (&code, _)| all | flags_of(code))
     }
 }
 
@@ -99,18 +99,21 @@ mod tests {
         let now = Instant::now();
         ours.record(55, false, now);
         assert_eq!(ours.flags(&[55], now), 0);
-        assert_eq!(ours.physical(&[55], now + RELEASE_LAG), COMMAND | 0x08);
+        assert_eq!(ours.physical_flags(&[55], now + RELEASE_LAG), COMMAND | 0x08);
     }
 
     #[test]
     fn a_flag_without_its_key_is_no_held_modifier() {
-        assert_eq!(held(COMMAND | SHIFT | CAPS_LOCK, |code| code == 60 || code == 59), [60]);
+        assert_eq!(
+            held_modifier_keys(COMMAND | SHIFT | CAPS_LOCK, |code| code == 60 || code == 59),
+            [60]
+        );
     }
 
     #[test]
     fn keys_carry_the_flags_that_a_keyboard_gives_them() {
         let flags = |name: &str| match Key::from_name(name) {
-            Some(Key::Named(key)) => key.mac.map(own_flags),
+            Some(Key::Named(key)) => key.mac.map(implicit_flags),
             _ => None,
         };
         assert!((1..=20).all(|number| flags(&format!("f{number}")) == Some(FUNCTION)));

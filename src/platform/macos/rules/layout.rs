@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::keys::{Key, NamedKey};
-use crate::platform::{Code, InputError, InputResult, Keyboard, Purpose};
+use crate::platform::{InputCode, InputError, InputResult, KeyPurpose, KeyboardLayout};
 
 pub const ESCAPE_KEY: u16 = 53;
 pub const CAPS_LOCK_KEY: u16 = 57;
@@ -16,7 +16,7 @@ const ISO_KEY: (u16, u16) = (10, 86);
 const CARRIER_KEY: u16 = 0;
 
 /// Added to a key that gives the character only with Command. Its events carry the character.
-pub const FOREIGN: u16 = 0x80;
+pub const LATIN_FALLBACK: u16 = 0x80;
 /// Media keys have no key codes, so we number them from here.
 pub const FIRST_MEDIA_KEY: u16 = 0x100;
 /// Each media key's evdev code, and its number in a system-defined event.
@@ -69,7 +69,7 @@ impl MacLayout {
         if has_command { commanded.or(plain) } else { plain.or(commanded) }
     }
 
-    pub fn resolve(&self, keys: &[Key]) -> InputResult<Vec<Vec<Code>>> {
+    pub fn resolve(&self, keys: &[Key]) -> InputResult<Vec<Vec<InputCode>>> {
         let is_command = |code| COMMAND_KEYS.contains(&code);
         let has_command =
             keys.iter().any(|key| matches!(key, Key::Named(it) if it.mac.is_some_and(is_command)));
@@ -77,28 +77,29 @@ impl MacLayout {
             let (found, lack) = match key {
                 Key::Named(named) => (code_of(named).map(|it| vec![it]), "macOS cannot be sent"),
                 Key::Char(c) => {
-                    let is_foreign = !Key::any_is_command(keys) && self.find(c, 0).is_none();
-                    let mark =
-                        |codes: Vec<u16>| if is_foreign { vec![codes[0] + FOREIGN] } else { codes };
+                    let is_foreign = !Key::has_command_modifier(keys) && self.find(c, 0).is_none();
+                    let mark = |codes: Vec<u16>| {
+                        if is_foreign { vec![codes[0] + LATIN_FALLBACK] } else { codes }
+                    };
                     (self.find_shortcut(c, has_command).map(mark), "the keyboard layout lacks")
                 }
             };
             let refused = || InputError::Refused(format!("{lack} the key `{key}`; use another"));
-            Ok(Code::reaching(key, &found.ok_or_else(refused)?))
+            Ok(InputCode::for_key(key, &found.ok_or_else(refused)?))
         };
         keys.iter().map(codes).collect()
     }
 
     /// The keys to tap for `c`, and the character for their events to carry. Most apps read the
     /// character, but virtual machines read the key, so the real key is used where possible.
-    pub fn typing(&self, c: char) -> (Vec<Code>, Option<char>) {
-        let key = Key::typing(c);
+    pub fn codes_for_char(&self, c: char) -> (Vec<InputCode>, Option<char>) {
+        let key = Key::for_char(c);
         if let Key::Named(NamedKey { mac: Some(code), .. }) = key {
-            return (vec![Code::Key(*code)], None);
+            return (vec![InputCode::Key(*code)], None);
         }
         // Terminals may treat Option as Meta.
         let found = self.find(c, 0).filter(|codes| !codes.contains(&OPTION_KEY));
-        (Code::reaching(key, found.as_deref().unwrap_or(&[CARRIER_KEY])), Some(c))
+        (InputCode::for_key(key, found.as_deref().unwrap_or(&[CARRIER_KEY])), Some(c))
     }
 }
 
@@ -120,18 +121,18 @@ pub fn media_data(code: u16, down: bool) -> isize {
 }
 
 /// The layout as applied to an ANSI USB keyboard.
-pub struct UsbKeyboard {
+pub struct MacUsbLayout {
     pub layout: MacLayout,
     pub has_caps_lock: bool,
     pub has_modifier_down: bool,
 }
 
-impl Keyboard for UsbKeyboard {
-    fn positions(&self, key: Key, purpose: Purpose) -> Option<Vec<u16>> {
+impl KeyboardLayout for MacUsbLayout {
+    fn positions(&self, key: Key, purpose: KeyPurpose) -> Option<Vec<u16>> {
         let Key::Char(c) = key else { return key.us_positions() };
         let codes = match purpose {
-            Purpose::Text => self.layout.find(c, if self.has_caps_lock { CAPS_LOCK } else { 0 }),
-            Purpose::Shortcut => self.layout.find_shortcut(c, false),
+            KeyPurpose::Text => self.layout.find(c, if self.has_caps_lock { CAPS_LOCK } else { 0 }),
+            KeyPurpose::Shortcut => self.layout.find_shortcut(c, false),
         };
         let position = |code| match code == ISO_KEY.0 {
             true => Some(ISO_KEY.1),
@@ -144,7 +145,7 @@ impl Keyboard for UsbKeyboard {
         self.has_modifier_down
     }
 
-    fn lack(&self) -> String {
+    fn missing_key_reason(&self) -> String {
         let lock = if self.has_caps_lock { " while Caps Lock is on" } else { "" };
         format!("the keyboard layout has no single key for them{lock}")
     }
@@ -152,7 +153,7 @@ impl Keyboard for UsbKeyboard {
 
 #[cfg(test)]
 mod tests {
-    use Code::{Key as Plain, Modifier};
+    use InputCode::{Key as Plain, Modifier};
 
     use super::*;
     use crate::keys::Chord;
@@ -170,30 +171,32 @@ mod tests {
         })
     }
 
-    fn resolved(chord: &str) -> Option<Vec<Code>> {
+    fn resolve_chord(chord: &str) -> Option<Vec<InputCode>> {
         Some(layout().resolve(chord.parse::<Chord>().unwrap().keys()).ok()?.concat())
     }
 
     #[test]
     fn a_chord_follows_the_layout_and_what_command_makes_of_it() {
-        assert_eq!(resolved("ctrl+z"), Some(vec![Modifier(59), Plain(16)]));
-        assert_eq!(resolved("cmd+z"), Some(vec![Modifier(55), Plain(6)]));
-        assert_eq!(resolved("ctrl+c"), Some(vec![Modifier(59), Plain(8)]));
-        assert_eq!(resolved("@"), Some(vec![Modifier(58), Plain(37)]));
-        assert_eq!(resolved("escape"), Some(vec![Plain(ESCAPE_KEY)]));
+        assert_eq!(resolve_chord("ctrl+z"), Some(vec![Modifier(59), Plain(16)]));
+        assert_eq!(resolve_chord("cmd+z"), Some(vec![Modifier(55), Plain(6)]));
+        assert_eq!(resolve_chord("ctrl+c"), Some(vec![Modifier(59), Plain(8)]));
+        assert_eq!(resolve_chord("@"), Some(vec![Modifier(58), Plain(37)]));
+        assert_eq!(resolve_chord("escape"), Some(vec![Plain(ESCAPE_KEY)]));
     }
 
     #[test]
     fn what_cannot_be_pressed_is_refused() {
         for chord in ["q", "f24", "stop_media", "caps_lock"] {
-            assert_eq!(resolved(chord), None, "{chord}");
+            assert_eq!(resolve_chord(chord), None, "{chord}");
         }
     }
 
     #[test]
     fn media_keys_are_system_events() {
         for (name, data) in [("volume_up", 0), ("brightness_down", 3), ("play_pause", 16)] {
-            let Some([Plain(code)]) = resolved(name).map(|it| [it[0]]) else { panic!("{name}") };
+            let Some([Plain(code)]) = resolve_chord(name).map(|it| [it[0]]) else {
+                panic!("{name}")
+            };
             assert_eq!(media_data(code, true), data * 65536 + 0x0a00);
             assert_eq!(media_data(code, false), data * 65536 + 0x0b00);
         }
@@ -201,18 +204,18 @@ mod tests {
 
     #[test]
     fn any_character_can_be_typed() {
-        assert_eq!(layout().typing('Z'), (vec![Modifier(56), Plain(16)], Some('Z')));
-        assert_eq!(layout().typing('@'), (vec![Plain(CARRIER_KEY)], Some('@')));
-        assert_eq!(layout().typing('🙂'), (vec![Plain(CARRIER_KEY)], Some('🙂')));
-        assert_eq!(layout().typing('\n'), (vec![Plain(36)], None));
+        assert_eq!(layout().codes_for_char('Z'), (vec![Modifier(56), Plain(16)], Some('Z')));
+        assert_eq!(layout().codes_for_char('@'), (vec![Plain(CARRIER_KEY)], Some('@')));
+        assert_eq!(layout().codes_for_char('🙂'), (vec![Plain(CARRIER_KEY)], Some('🙂')));
+        assert_eq!(layout().codes_for_char('\n'), (vec![Plain(36)], None));
     }
 
     #[test]
     fn the_board_is_given_evdev_positions_and_minds_caps_lock() {
         let positions = |c, has_caps_lock| {
             let keyboard =
-                UsbKeyboard { layout: layout(), has_caps_lock, has_modifier_down: false };
-            keyboard.positions(Key::Char(c), Purpose::Text)
+                MacUsbLayout { layout: layout(), has_caps_lock, has_modifier_down: false };
+            keyboard.positions(Key::Char(c), KeyPurpose::Text)
         };
         assert_eq!(positions('Z', false), Some(vec![42, 21]));
         assert_eq!(positions('^', false), Some(vec![86]));

@@ -14,7 +14,7 @@ pub fn layout_name(id: &str) -> &str {
 }
 
 /// How to grant a permission. `responsible` is the program that needs it, such as a terminal.
-pub fn remedy(pane: &str, responsible: &str) -> String {
+pub fn permission_remedy(pane: &str, responsible: &str) -> String {
     let (holder, restart) = match responsible.split_once(".app/") {
         Some((bundle, _)) => (format!("{bundle}.app"), "that app and padhelm"),
         None => (responsible.to_owned(), "padhelm"),
@@ -38,8 +38,14 @@ mod tests {
 
     #[test]
     fn a_permission_belongs_to_the_outermost_bundle_or_the_bare_program() {
-        assert!(remedy("Accessibility", NESTED).starts_with("allow /Applications/Code.app under"));
-        assert!(remedy("Accessibility", "/opt/padhelm").starts_with("allow /opt/padhelm under"));
+        assert!(
+            permission_remedy("Accessibility", NESTED)
+                .starts_with("allow /Applications/Code.app under")
+        );
+        assert!(
+            permission_remedy("Accessibility", "/opt/padhelm")
+                .starts_with("allow /opt/padhelm under")
+        );
     }
 
     #[test]

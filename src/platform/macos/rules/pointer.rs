@@ -19,32 +19,32 @@ pub struct ClickCounter {
 impl ClickCounter {
     pub fn press(&mut self, button: Button, at: Point, now: Instant, within: Duration) {
         let is_repeat = self.last.replace((button, at, now)).is_some_and(|(was, place, time)| {
-            was == button && (at - place).reach() <= DOUBLE_CLICK_DISTANCE && now <= time + within
+            was == button && (at - place).max_abs() <= DOUBLE_CLICK_DISTANCE && now <= time + within
         });
         self.count = if is_repeat { self.count + 1 } else { 1 };
     }
 
     /// Gives the press a number above the system's total count of `presses`.
-    pub fn number_after(&mut self, presses: i64) {
+    pub fn advance_event_number(&mut self, presses: i64) {
         self.number = self.number.max(presses) + 1;
     }
 }
 
 /// Stops a move at the edge of the screen, as the system does only for a real mouse.
-pub fn confine(monitors: &[Monitor], from: Point, to: Point) -> Point {
+pub fn clamp_to_monitors(monitors: &[Monitor], from: Point, to: Point) -> Point {
     let Some(monitor) = monitor_at(monitors, to).or(monitor_at(monitors, from)) else { return to };
     let start = monitor.area.start();
     let last = monitor.area.end() - Point::new(1, 1);
     Point::new(to.x.clamp(start.x, last.x), to.y.clamp(start.y, last.y))
 }
 
-pub fn rounded(sides: [f64; 4]) -> Rect {
+pub fn round_rect(sides: [f64; 4]) -> Rect {
     let [x, y, width, height] = sides.map(|side| side.round() as i32);
     Rect { x, y, width, height }
 }
 
 /// Where `part` lies in a bitmap of `whole`. Quartz draws from the bottom up.
-pub fn on_canvas(whole: Rect, part: Rect) -> Rect {
+pub fn to_bitmap_rect(whole: Rect, part: Rect) -> Rect {
     Rect { x: part.x - whole.x, y: whole.end().y - part.end().y, ..part }
 }
 
@@ -71,8 +71,8 @@ mod tests {
     #[test]
     fn presses_never_share_a_number() {
         let mut clicks = ClickCounter::default();
-        clicks.number_after(7);
-        clicks.number_after(7);
+        clicks.advance_event_number(7);
+        clicks.advance_event_number(7);
         assert_eq!(clicks.number, 9);
     }
 
@@ -81,16 +81,16 @@ mod tests {
         let monitors = [[0., 0., 100., 100.], [-50., 0., 50., 50.]].map(|sides| Monitor {
             name: String::new(),
             primary: false,
-            area: rounded(sides),
+            area: round_rect(sides),
         });
-        let moved = |x, y| confine(&monitors, Point::new(5, 5), Point::new(x, y));
+        let moved = |x, y| clamp_to_monitors(&monitors, Point::new(5, 5), Point::new(x, y));
         assert_eq!([moved(-9, 9), moved(-9, 200)], [Point::new(-9, 9), Point::new(0, 99)]);
     }
 
     #[test]
     fn the_upper_monitor_is_drawn_high_on_the_canvas() {
-        let whole = rounded([-10., -30., 50., 100.]);
-        let upper = rounded([0., -30., 40., 30.]);
-        assert_eq!(on_canvas(whole, upper), rounded([10., 70., 40., 30.]));
+        let whole = round_rect([-10., -30., 50., 100.]);
+        let upper = round_rect([0., -30., 40., 30.]);
+        assert_eq!(to_bitmap_rect(whole, upper), round_rect([10., 70., 40., 30.]));
     }
 }

@@ -5,10 +5,10 @@ use crate::keys::{Key, NamedKey};
 /// Added to a virtual key that needs the extended-key flag, such as right Ctrl.
 pub const EXTENDED: u16 = 0x100;
 /// Our own codes: Windows has no virtual keys for brightness.
-pub const BRIGHTER: u16 = 0x200;
-pub const DIMMER: u16 = 0x201;
+pub const BRIGHTNESS_UP: u16 = 0x200;
+pub const BRIGHTNESS_DOWN: u16 = 0x201;
 /// Added to a Latin letter's or digit's key, where the layout has another character on it.
-pub const FOREIGN: u16 = 0x400;
+pub const LATIN_FALLBACK: u16 = 0x400;
 /// Shift, Ctrl, Alt and Win, left and right.
 pub const MODIFIERS: [u16; 8] = [SHIFT, 0xa1, CONTROL, 0x1a3, 0xa4, RIGHT_ALT, 0x15b, 0x15c];
 
@@ -18,7 +18,7 @@ const RIGHT_ALT: u16 = 0xa5 | EXTENDED;
 
 /// Pairs of evdev code and virtual key.
 #[rustfmt::skip]
-const NAMED: &[(u16, u16)] = &[
+const EVDEV_TO_VIRTUAL_KEY: &[(u16, u16)] = &[
     (42, SHIFT), (54, 0xa1), (29, CONTROL), (97, 0x1a3), (56, 0xa4), (100, RIGHT_ALT), // Shift, Ctrl, Alt
     (125, 0x15b), (126, 0x15c), (127, 0x15d), // Win, Menu
     (28, 0x0d), (15, 0x09), (57, 0x20), (1, 0x1b), (14, 0x08), // Enter, Tab, Space, Escape, Backspace
@@ -29,7 +29,7 @@ const NAMED: &[(u16, u16)] = &[
     (82, 0x60), (79, 0x61), (80, 0x62), (81, 0x63), (75, 0x64), (76, 0x65), (77, 0x66), (71, 0x67),
     (72, 0x68), (73, 0x69), (55, 0x6a), (78, 0x6b), (74, 0x6d), (83, 0x6e), (98, 0x16f), (96, 0x10d), // the keypad
     (113, 0x1ad), (114, 0x1ae), (115, 0x1af), (163, 0x1b0), (165, 0x1b1), (166, 0x1b2), (164, 0x1b3), // media
-    (225, BRIGHTER), (224, DIMMER),
+    (225, BRIGHTNESS_UP), (224, BRIGHTNESS_DOWN),
 ];
 
 pub fn is_shift(key: u16) -> bool {
@@ -46,7 +46,7 @@ pub fn virtual_key(named: &NamedKey) -> Option<u16> {
     match named.evdev {
         code @ 59..=68 => Some(0x70 + code - 59),
         code @ 183..=194 => Some(0x7c + code - 183),
-        code => NAMED.iter().find(|known| known.0 == code).map(|known| known.1),
+        code => EVDEV_TO_VIRTUAL_KEY.iter().find(|known| known.0 == code).map(|known| known.1),
     }
 }
 
@@ -102,7 +102,7 @@ mod tests {
 
     use super::*;
 
-    fn of(key: Key) -> Option<u16> {
+    fn virtual_key_of(key: Key) -> Option<u16> {
         if let Key::Named(named) = key { virtual_key(named) } else { None }
     }
 
@@ -110,7 +110,7 @@ mod tests {
     fn every_named_key_has_a_virtual_key_of_its_own() {
         let named: Vec<Key> = Key::all().filter(|key| matches!(key, Key::Named(_))).collect();
         assert_eq!(
-            named.iter().map(|&key| of(key).unwrap()).collect::<HashSet<_>>().len(),
+            named.iter().map(|&key| virtual_key_of(key).unwrap()).collect::<HashSet<_>>().len(),
             named.len()
         );
         for (name, expected) in [
@@ -121,7 +121,7 @@ mod tests {
             ("left", 0x125),
             ("volume_up", 0x1af),
         ] {
-            assert_eq!(of(Key::from_name(name).unwrap()), Some(expected), "{name}");
+            assert_eq!(virtual_key_of(Key::from_name(name).unwrap()), Some(expected), "{name}");
         }
     }
 

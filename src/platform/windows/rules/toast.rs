@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crate::program::Program;
 
 const MAX_CHARS: usize = 1000;
-const SENDER: &str =
+const POWERSHELL_APP_ID: &str =
     r"{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe";
 
 /// The text is passed in base64, so it is never parsed as script.
@@ -19,7 +19,7 @@ pub fn program(title: &str, body: &str) -> Program {
     let script = format!(
         "$m = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ContentType = WindowsRuntime]; \
          $t = $m::GetTemplateContent('ToastText02'); {}\
-         $m::CreateToastNotifier('{SENDER}').Show([Windows.UI.Notifications.ToastNotification]::new($t))",
+         $m::CreateToastNotifier('{POWERSHELL_APP_ID}').Show([Windows.UI.Notifications.ToastNotification]::new($t))",
         [title, body].into_iter().enumerate().map(line).collect::<String>()
     );
     let args = ["-NoProfile", "-NonInteractive", "-Command", &script];

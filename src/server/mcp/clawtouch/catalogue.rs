@@ -3,8 +3,8 @@
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use super::Options;
-use crate::server::mcp::drop_in::merged;
+use super::ClawtouchOptions;
+use crate::server::mcp::compat::merge_objects;
 
 pub const MODIFIERS: [&str; 6] = ["ctrl", "shift", "alt", "gui", "win", "cmd"];
 pub const BATCH_TYPES: [&str; 7] =
@@ -12,10 +12,10 @@ pub const BATCH_TYPES: [&str; 7] =
 pub const MAX_BATCH: usize = 10;
 
 /// A tool's name, description and arguments. A star marks a required argument.
-type Entry = (&'static str, &'static str, &'static str);
+type ClawtouchToolSpec = (&'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
-const TOOLS: [Entry; 16] = [
+const TOOLS: [ClawtouchToolSpec; 16] = [
     ("hid.click", "Moves to a point and clicks there. It does not click if the pointer did not arrive.", "x* y* button double relative move_ms"),
     ("hid.move", "Moves the pointer to a point, or by a distance.", "x* y* relative move_ms"),
     ("hid.hover", "Moves the pointer to a point and rests there.", "x* y* duration_ms move_ms"),
@@ -35,12 +35,12 @@ const TOOLS: [Entry; 16] = [
 ];
 
 #[rustfmt::skip]
-const SEEING_TOOLS: [Entry; 2] = [
+const SCREEN_TOOLS: [ClawtouchToolSpec; 2] = [
     ("hid.screenshot", "Takes a picture of the primary monitor or a region. A point in it is on screen at the start of capture_rect plus the point divided by image_scale.", "region format max_width markers"),
     ("screen.windows", "Lists the windows, the frontmost first, or finds one by its title.", "title include_offscreen"),
 ];
 
-fn argument(tool: &str, name: &str) -> Value {
+fn argument_schema(tool: &str, name: &str) -> Value {
     let plain = |kind: &str, text: &str| json!({"type": kind, "description": text});
     let flag = |text: &str, default: bool| json!({"type": "boolean", "default": default, "description": text});
     let time = |text: &str, default: u16, least: u16, most: u16| json!({"type": "integer", "default": default, "minimum": least, "maximum": most, "description": text});
@@ -93,38 +93,38 @@ fn argument(tool: &str, name: &str) -> Value {
 
 fn schema(tool: &str, arguments: &str) -> Value {
     let names = arguments.split_whitespace();
-    let property = |name: &str| (name.to_owned(), argument(tool, name));
+    let property = |name: &str| (name.to_owned(), argument_schema(tool, name));
     let properties = names.clone().map(|name| property(name.trim_end_matches('*')));
     let required: Vec<&str> = names.filter_map(|name| name.strip_suffix('*')).collect();
     let required = Some(required).filter(|it| !it.is_empty());
-    merged([
+    merge_objects([
         json!({"type": "object", "properties": Value::from_iter(properties), "required": required}),
     ])
 }
 
-fn offered(options: &Options) -> impl Iterator<Item = Entry> {
-    TOOLS.into_iter().chain(SEEING_TOOLS.into_iter().filter(|_| options.allow_screenshot))
+fn offered_tools(options: &ClawtouchOptions) -> impl Iterator<Item = ClawtouchToolSpec> {
+    TOOLS.into_iter().chain(SCREEN_TOOLS.into_iter().filter(|_| options.allow_screenshot))
 }
 
 /// Finds an offered tool by its dotted or underscored name, and returns the dotted one.
-pub fn find(options: &Options, called: &str) -> Option<&'static str> {
-    offered(options)
+pub fn find(options: &ClawtouchOptions, called: &str) -> Option<&'static str> {
+    offered_tools(options)
         .map(|entry| entry.0)
         .find(|name| *name == called || name.replace('.', "_") == called)
 }
 
-pub fn tools(options: &Options) -> Vec<Tool> {
+pub fn tools(options: &ClawtouchOptions) -> Vec<Tool> {
     let spell = |text: &str| match options.underscore_names {
         true => ["hid", "device", "screen"].iter().fold(text.to_owned(), |text, group| {
             text.replace(&format!("{group}."), &format!("{group}_"))
         }),
         false => text.to_owned(),
     };
-    let tool = |(name, does, arguments): Entry| {
+    let tool = |(name, description, arguments): ClawtouchToolSpec| {
         let only_reads = !name.starts_with("hid.") || name == "hid.screenshot";
         let schema = rmcp::model::object(schema(name, arguments));
-        Tool::new(spell(name), spell(does), schema)
+        Tool::new(spell(name), spell(description), schema)
             .annotate(ToolAnnotations::new().read_only(only_reads))
     };
-    offered(options).map(tool).collect()
+    offered_tools(options).map(tool).collect()
 }

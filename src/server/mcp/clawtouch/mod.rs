@@ -2,9 +2,9 @@
 
 mod batch;
 mod catalogue;
-mod looking;
 mod options;
-mod pace;
+mod rate_limit;
+mod read_tools;
 mod results;
 mod translate;
 
@@ -12,46 +12,46 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 pub use catalogue::tools;
-pub use options::Options;
-use pace::Pace;
+pub use options::ClawtouchOptions;
+use rate_limit::RateLimiter;
 use rmcp::model::ContentBlock;
 use serde_json::{Value, json};
 use tokio::task::AbortHandle;
-use translate::{Translation, translate};
+use translate::{TranslatedCall, translate};
 
-use super::drop_in;
+use super::compat;
 use crate::api::*;
 use crate::board::is_same_port;
 use crate::ops::CallOptions;
-use crate::words::shorten;
+use crate::text::shorten;
 
 pub const INSTRUCTIONS: &str = "These tools drive the person's real keyboard and mouse. One agent \
     acts at a time, and the person can halt all of them. If a result says that they did, stop and ask.";
 
 #[derive(Default)]
-pub struct Memory {
-    pace: Pace,
+pub struct ClawtouchState {
+    rate_limiter: RateLimiter,
     idle_timers: HashMap<String, AbortHandle>,
     simulated_calls: u64,
 }
 
-pub type Client<'a> = drop_in::Client<'a, Options, Memory>;
+pub type ClawtouchClient<'a> = compat::CompatClient<'a, ClawtouchOptions, ClawtouchState>;
 
-struct ToolResult {
+struct ClawtouchResult {
     fields: Value,
     image: Option<Image>,
     is_error: bool,
 }
 
-impl From<Value> for ToolResult {
-    fn from(fields: Value) -> ToolResult {
-        ToolResult { is_error: fields.get("error").is_some(), fields, image: None }
+impl From<Value> for ClawtouchResult {
+    fn from(fields: Value) -> ClawtouchResult {
+        ClawtouchResult { is_error: fields.get("error").is_some(), fields, image: None }
     }
 }
 
-impl Client<'_> {
+impl ClawtouchClient<'_> {
     /// Returns the tool's content, and whether it is an error.
-    pub async fn answer(&self, tool: &str, given: Params) -> (Vec<ContentBlock>, bool) {
+    pub async fn call_tool(&self, tool: &str, given: Params) -> (Vec<ContentBlock>, bool) {
         let result = match catalogue::find(self.options, tool) {
             None => Err(format!("unknown tool: {}", shorten(tool, 64))),
             Some("device.list") => self.list_ports().await.map(Into::into),
@@ -59,10 +59,10 @@ impl Client<'_> {
             Some("hid.screenshot") => self.screenshot(given).await,
             Some("screen.windows") => self.windows(given).await.map(Into::into),
             Some("hid.batch") => self.batch(given).await,
-            Some(tool) => self.single(tool, given).await.map(Into::into),
+            Some(tool) => self.run_input_tool(tool, given).await.map(Into::into),
         };
         let result = result.unwrap_or_else(|error| json!({"ok": false, "error": error}).into());
-        (drop_in::content(&result.fields, result.image), result.is_error)
+        (compat::content(&result.fields, result.image), result.is_error)
     }
 
     fn call_options(&self) -> CallOptions {
@@ -75,18 +75,18 @@ impl Client<'_> {
     }
 
     /// `--mock` simulates a board, so it must refuse what a board would.
-    fn backend(&self) -> Option<Route> {
-        (self.options.mock || self.options.port.is_some()).then_some(Route::Board)
+    fn backend(&self) -> Option<InputRoute> {
+        (self.options.mock || self.options.port.is_some()).then_some(InputRoute::Board)
     }
 
-    async fn single(&self, tool: &str, given: Params) -> Result<Value, String> {
+    async fn run_input_tool(&self, tool: &str, given: Params) -> Result<Value, String> {
         let input = self.check_points(translate(tool, given, self.backend())?)?;
-        self.admit(input.echo.operation.has(Trait::Releases)).await?;
-        Ok(input.echo.result(self.send(input.request).await))
+        self.check_rate_and_port(input.echo.operation.has_flag(OpFlag::ReleasesInput)).await?;
+        Ok(input.echo.into_result(self.send(input.request).await))
     }
 
     /// Refuses points outside `--screen`. clawtouch-mcp clamps them, and clicks the wrong thing.
-    fn check_points(&self, input: Translation) -> Result<Translation, String> {
+    fn check_points(&self, input: TranslatedCall) -> Result<TranslatedCall, String> {
         let outside = |screen: options::ScreenBox| {
             let point = input.points.iter().find(|&&point| !screen.0.contains(point))?;
             Some(format!("{point} is outside --screen {screen}, so nothing was sent"))
@@ -94,9 +94,11 @@ impl Client<'_> {
         self.options.screen.and_then(outside).map_or(Ok(input), Err)
     }
 
-    async fn admit(&self, is_release: bool) -> Result<(), String> {
+    async fn check_rate_and_port(&self, is_release: bool) -> Result<(), String> {
         let limit = self.options.rate_limit();
-        if !is_release && !self.memory.lock().pace.admit(&self.caller.id, limit, Instant::now()) {
+        if !is_release
+            && !self.state.lock().rate_limiter.try_acquire(&self.caller.id, limit, Instant::now())
+        {
             return Err(format!("rate limit exceeded ({limit} ops/sec); wait a moment"));
         }
         self.check_port().await
@@ -106,7 +108,7 @@ impl Client<'_> {
         let Some(wanted) = self.options.port.as_ref().filter(|_| !self.options.mock) else {
             return Ok(());
         };
-        match self.ops.parts.helm.settled_board().await.and_then(|board| board.port) {
+        match self.ops.services.helm.board_after_search().await.and_then(|board| board.port) {
             Some(held) if is_same_port(&held, wanted) => Ok(()),
             held => Err(format!(
                 "--port {} is not the board that padhelm holds, which is {}; ask the person to \
@@ -117,18 +119,18 @@ impl Client<'_> {
         }
     }
 
-    async fn send(&self, request: Request<InputReport>) -> OpResult<InputReport> {
-        self.memory.lock().idle_timers.remove(&self.caller.id).inspect(|timer| timer.abort());
+    async fn send(&self, request: TypedRequest<InputReport>) -> OpResult<InputReport> {
+        self.state.lock().idle_timers.remove(&self.caller.id).inspect(|timer| timer.abort());
         let result = self.ops.send(self.caller, self.call_options(), request).await;
         match self.options.mock {
-            true => self.memory.lock().simulated_calls += 1,
+            true => self.state.lock().simulated_calls += 1,
             false => self.start_idle_timer(),
         }
         result.map(|reply| reply.output)
     }
 
-    fn calls(&self) -> u64 {
-        self.memory.lock().simulated_calls
+    fn simulated_calls(&self) -> u64 {
+        self.state.lock().simulated_calls
     }
 
     fn start_idle_timer(&self) {
@@ -142,7 +144,7 @@ impl Client<'_> {
             // This fails while an agent is sending input, as intended.
             _ = ops.call::<ReleaseBoard>(&caller, CallOptions::default(), NoParams {}).await;
         });
-        let timers = &mut self.memory.lock().idle_timers;
+        let timers = &mut self.state.lock().idle_timers;
         timers.retain(|_, timer| !timer.is_finished());
         timers.insert(self.caller.id.clone(), timer.abort_handle()).inspect(|older| older.abort());
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
 
 use crate::geometry::{Point, Rect};
-use crate::server::mcp::query::switch;
+use crate::server::mcp::query::deserialize_flag;
 
 const DEFAULT_OPS_PER_SEC: f64 = 20.0;
 const BOOTLOADER_BAUD_RATE: u32 = 1200;
@@ -16,17 +16,17 @@ const BOOTLOADER_BAUD_RATE: u32 = 1200;
 #[skip_serializing_none]
 #[derive(Clone, Default, clap::Args, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Options {
+pub struct ClawtouchOptions {
     /// Use this board alone; it must be the one that the daemon holds
     #[arg(long)]
     pub port: Option<String>,
     /// Simulate all input, and say so
     #[arg(long)]
-    #[serde(deserialize_with = "switch")]
+    #[serde(deserialize_with = "deserialize_flag")]
     pub mock: bool,
     /// Offer hid.screenshot and screen.windows
     #[arg(long)]
-    #[serde(deserialize_with = "switch")]
+    #[serde(deserialize_with = "deserialize_flag")]
     pub allow_screenshot: bool,
     /// Refuse points outside this box, which starts at 0,0
     #[arg(long, value_name = "WxH")]
@@ -39,7 +39,7 @@ pub struct Options {
     pub idle_close_after: Option<f64>,
     /// Name the tools hid_click and so on, for clients that refuse dots
     #[arg(long)]
-    #[serde(deserialize_with = "switch")]
+    #[serde(deserialize_with = "deserialize_flag")]
     pub underscore_names: bool,
     /// mss-png makes PNG the default format
     #[arg(long, value_parser = ["auto", "pillow", "mss-png"])]
@@ -55,7 +55,7 @@ pub struct Options {
     pub client: Option<String>,
 }
 
-impl Options {
+impl ClawtouchOptions {
     pub fn check(&self) -> Result<(), &'static str> {
         if self.baudrate == Some(BOOTLOADER_BAUD_RATE) {
             Err("1200 baud would reboot the board into its bootloader; leave the baud rate out")

@@ -4,19 +4,19 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::catalogue::MODIFIERS;
-use super::results::Echo;
+use super::results::RequestEcho;
 use crate::api::*;
 use crate::geometry::Point;
 use crate::keys::{Button, Direction};
-use crate::server::mcp::drop_in::{merged, narrow};
-use crate::words::shorten;
+use crate::server::mcp::compat::{merge_objects, narrow};
+use crate::text::shorten;
 
 const MAX_TEXT: usize = 4096;
 
 /// The arguments of any input tool. Types are strict, and durations are clamped.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Arguments {
+struct InputToolArgs {
     x: Option<i32>,
     y: Option<i32>,
     from_x: Option<i32>,
@@ -34,15 +34,15 @@ struct Arguments {
     modifiers: Vec<String>,
 }
 
-pub struct Translation {
-    pub request: Request<InputReport>,
+pub struct TranslatedCall {
+    pub request: TypedRequest<InputReport>,
     /// The absolute points in the request.
     pub points: Vec<Point>,
-    pub echo: Echo,
+    pub echo: RequestEcho,
 }
 
 /// Parses each argument separately first, so that an error can name it.
-pub fn read<T: for<'a> Deserialize<'a>>(mut given: Params) -> Result<T, String> {
+pub fn parse_args<T: for<'a> Deserialize<'a>>(mut given: Params) -> Result<T, String> {
     given.retain(|_, value| !value.is_null());
     for (name, value) in &given {
         let alone = serde_json::from_value::<T>(json!({name: value}));
@@ -51,14 +51,14 @@ pub fn read<T: for<'a> Deserialize<'a>>(mut given: Params) -> Result<T, String> 
     serde_json::from_value(given.into()).map_err(|error| error.to_string())
 }
 
-fn need<T>(value: Option<T>, name: &str) -> Result<T, String> {
+fn required<T>(value: Option<T>, name: &str) -> Result<T, String> {
     value.ok_or_else(|| format!("`{name}` is required"))
 }
 
-impl Arguments {
+impl InputToolArgs {
     /// In clawtouch-mcp, a capital letter means Shift and that letter.
     fn chord(&self) -> Result<String, String> {
-        let key = need(self.key.as_deref(), "key")?;
+        let key = required(self.key.as_deref(), "key")?;
         let key = if key == " " { "space" } else { key.trim() };
         let is_known = |name: &&String| {
             MODIFIERS
@@ -79,34 +79,39 @@ impl Arguments {
     }
 }
 
-fn gliding(move_ms: u16) -> Value {
+fn glide_fields(move_ms: u16) -> Value {
     match move_ms {
         0 => json!({}),
         _ => json!({"stepped": true, "steps": move_ms.div_ceil(10), "move_ms": move_ms}),
     }
 }
 
-fn request<O, T>(backend: Option<Route>, what: T) -> Request<InputReport>
+fn request<O, T>(backend: Option<InputRoute>, what: T) -> TypedRequest<InputReport>
 where
     O: Op<Params = InputParams<T>, Output = InputReport>,
 {
-    Request::new::<O>(InputParams { what, backend, dry_run: false })
+    TypedRequest::new::<O>(InputParams { what, backend, dry_run: false })
 }
 
-fn anywhere<T>(what: T) -> InWindow<T> {
+fn without_window<T>(what: T) -> InWindow<T> {
     InWindow::new(what, None)
 }
 
-pub fn translate(tool: &str, given: Params, backend: Option<Route>) -> Result<Translation, String> {
-    let args: Arguments = read(given)?;
+pub fn translate(
+    tool: &str,
+    given: Params,
+    backend: Option<InputRoute>,
+) -> Result<TranslatedCall, String> {
+    let args: InputToolArgs = parse_args(given)?;
     let button = args.button;
     let move_ms = args.move_ms.clamp(0, 5000) as u16;
     let relative = args.relative && tool != "hid.hover";
     let duration = |least| args.duration_ms.unwrap_or(500).clamp(least, 10_000) as u16;
-    let coordinate = |value, name| narrow::<i16>(name, need(value, name)?);
+    let coordinate = |value, name| narrow::<i16>(name, required(value, name)?);
     let chord = || args.chord().map(|chord| ChordParams { chord });
-    let key_echo = |more| merged([json!({"key": args.key, "modifiers": args.modifiers}), more]);
-    let release_all = || Request::new::<ReleaseAll>(DryRunParams::default());
+    let key_echo =
+        |more| merge_objects([json!({"key": args.key, "modifiers": args.modifiers}), more]);
+    let release_all = || TypedRequest::new::<ReleaseAll>(DryRunParams::default());
     let mut points = Vec::new();
     let (request, echo) = match tool {
         "hid.click" | "hid.move" | "hid.hover" => {
@@ -118,23 +123,23 @@ pub fn translate(tool: &str, given: Params, backend: Option<Route>) -> Result<Tr
                 "hid.hover" => (
                     request::<Hover, _>(
                         backend,
-                        anywhere(HoverParams { to, duration_ms: duration(0) }),
+                        without_window(HoverParams { to, duration_ms: duration(0) }),
                     ),
                     json!({}),
                 ),
                 "hid.move" => {
                     let by = json!({"x": relative.then_some(x), "y": relative.then_some(y), "relative": relative});
-                    (request::<MovePointer, _>(backend, anywhere(to)), by)
+                    (request::<MovePointer, _>(backend, without_window(to)), by)
                 }
                 _ => {
                     let count = 1 + u16::from(args.double);
                     let click =
                         ClickParams { x: Some(x), y: Some(y), button, count, relative, move_ms };
                     let by = relative.then(|| json!({"dx": x, "dy": y, "relative": true}));
-                    (request::<Click, _>(backend, anywhere(click)), merged(by))
+                    (request::<Click, _>(backend, without_window(click)), merge_objects(by))
                 }
             };
-            (request, merged([echo, gliding(move_ms)]))
+            (request, merge_objects([echo, glide_fields(move_ms)]))
         }
         "hid.drag" => {
             let drag = DragParams {
@@ -153,19 +158,19 @@ pub fn translate(tool: &str, given: Params, backend: Option<Route>) -> Result<Tr
             if relative {
                 echo.extend([
                     json!({"relative": true, "dx": to.x, "dy": to.y}),
-                    gliding(drag.move_ms),
+                    glide_fields(drag.move_ms),
                 ]);
             }
-            (request::<Drag, _>(backend, anywhere(drag)), merged(echo))
+            (request::<Drag, _>(backend, without_window(drag)), merge_objects(echo))
         }
         "hid.scroll" => {
-            let delta = need(args.delta, "delta")?;
+            let delta = required(args.delta, "delta")?;
             let direction = if delta < 0 { Direction::Down } else { Direction::Up };
             let scroll = ScrollParams { direction, lines: delta.unsigned_abs(), x: None, y: None };
             (request::<Scroll, _>(backend, AtTarget::new(scroll, None)), json!({"delta": delta}))
         }
         "hid.type" => {
-            let text = need(args.text.clone(), "text")?;
+            let text = required(args.text.clone(), "text")?;
             if text.chars().count() > MAX_TEXT {
                 return Err(format!("`text` is longer than {MAX_TEXT} characters; split it up"));
             }
@@ -173,17 +178,18 @@ pub fn translate(tool: &str, given: Params, backend: Option<Route>) -> Result<Tr
             (request::<TypeText, _>(backend, text), json!({"chars": 0}))
         }
         "hid.mouse_button_down" => (
-            request::<ButtonDown, _>(backend, anywhere(ButtonParams { button })),
+            request::<ButtonDown, _>(backend, without_window(ButtonParams { button })),
             json!({"button": button, "state": "down"}),
         ),
         "hid.mouse_button_up" => (
             request::<ButtonUp, _>(backend, ButtonParams { button }),
             json!({"button": button, "state": "up"}),
         ),
-        "hid.key" => (request::<PressKey, _>(backend, anywhere(chord()?)), json!({})),
-        "hid.key_press" => {
-            (request::<KeyDown, _>(backend, anywhere(chord()?)), key_echo(json!({"state": "down"})))
-        }
+        "hid.key" => (request::<PressKey, _>(backend, without_window(chord()?)), json!({})),
+        "hid.key_press" => (
+            request::<KeyDown, _>(backend, without_window(chord()?)),
+            key_echo(json!({"state": "down"})),
+        ),
         "hid.key_release" if args.key.as_deref().is_none_or(str::is_empty) => {
             (release_all(), key_echo(json!({"key": "<all>", "state": "up"})))
         }
@@ -191,12 +197,13 @@ pub fn translate(tool: &str, given: Params, backend: Option<Route>) -> Result<Tr
             (request::<KeyUp, _>(backend, chord()?), key_echo(json!({"state": "up"})))
         }
         "hid.hold_key" => {
-            let hold = anywhere(HoldParams { chord: args.chord()?, duration_ms: duration(1) });
+            let hold =
+                without_window(HoldParams { chord: args.chord()?, duration_ms: duration(1) });
             (request::<HoldKey, _>(backend, hold), key_echo(json!({"duration_ms": duration(1)})))
         }
         "hid.release_all" => (release_all(), json!({})),
         other => return Err(format!("`{other}` sends no input")),
     };
-    let echo = Echo { operation: request.0.operation, fields: echo };
-    Ok(Translation { request, points, echo })
+    let echo = RequestEcho { operation: request.0.operation, fields: echo };
+    Ok(TranslatedCall { request, points, echo })
 }

@@ -9,7 +9,7 @@ use serde_with::{DefaultOnError, serde_as};
 /// Whole numbers are floats here, since a client may send `3.0`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Arguments {
+pub struct ComputerUseArgs {
     pub window: WindowArgument,
     pub id: Option<f64>,
     pub app: String,
@@ -53,8 +53,8 @@ pub struct Arguments {
 
     /// These may come beside the others, or inside `meta`.
     #[serde(flatten)]
-    pub metadata: Metadata,
-    pub meta: Metadata,
+    pub metadata: CallMetadata,
+    pub meta: CallMetadata,
 }
 
 /// A window object from an earlier result.
@@ -62,11 +62,11 @@ pub struct Arguments {
 #[serde(default, rename_all = "camelCase")]
 pub struct WindowArgument {
     pub id: Option<u32>,
-    pub screenshot_coordinate_scale: Option<Scale>,
+    pub screenshot_coordinate_scale: Option<CoordinateScale>,
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize)]
-pub struct Scale {
+pub struct CoordinateScale {
     pub x: f64,
     pub y: f64,
 }
@@ -75,7 +75,7 @@ pub struct Scale {
 #[serde_as]
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Metadata {
+pub struct CallMetadata {
     #[serde_as(as = "DefaultOnError")]
     pub claude_turn_metadata: Option<TurnIds>,
     #[serde_as(as = "DefaultOnError")]

@@ -3,18 +3,18 @@
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use super::arguments::Arguments;
+use super::arguments::ComputerUseArgs;
 use crate::api::Params;
-use crate::words::{choose_from, shorten};
+use crate::text::{shorten, suggest_or_list};
 
 /// A tool's name, description and arguments. A star marks a required argument.
-type Entry = (&'static str, &'static str, &'static str);
+type ComputerUseToolSpec = (&'static str, &'static str, &'static str);
 
-const ON_EVERY_TOOL: &str =
+const COMMON_ARGUMENTS: &str =
     "claudeTurnMetadata codexTurnMetadata computerUseStatus computerUseTrace meta";
 
 #[rustfmt::skip]
-const TOOLS: [Entry; 18] = [
+const TOOLS: [ComputerUseToolSpec; 18] = [
     ("list_apps", "Lists the installed and running apps, those with windows first.", "name_contains id_contains id_includes running_only has_windows limit"),
     ("list_windows", "Lists the windows, the frontmost first.", ""),
     ("get_window", "Looks one window up by its id.", "id app window"),
@@ -35,9 +35,9 @@ const TOOLS: [Entry; 18] = [
     ("end_turn", "Lets go of the desktop. Call it when you are done.", ""),
 ];
 
-fn argument(name: &str) -> Value {
+fn argument_schema(name: &str) -> Value {
     let plain = |kind: &str, text: &str| json!({"type": kind, "description": text});
-    let usually = |kind: &str, default: Value| json!({"type": kind, "default": default});
+    let with_default = |kind: &str, default: Value| json!({"type": kind, "default": default});
     let one_of = |words: &[&str]| json!({"type": "string", "enum": words, "default": words[0]});
     let turn = || json!({"type": "object", "properties": {"session_id": {"type": "string"}, "turn_id": {"type": "string"}}});
     match name {
@@ -53,15 +53,15 @@ fn argument(name: &str) -> Value {
             plain("integer", "From get_window_state. It lasts as long as the element.")
         }
         "id" => json!({"type": "integer"}),
-        "limit" => usually("integer", json!(60)),
-        "observe_timeout_ms" => usually("integer", json!(5000)),
-        "jpeg_quality" => usually("integer", json!(85)),
-        "max_elements" => usually("integer", json!(500)),
-        "click_count" => usually("integer", json!(1)),
-        "duration_ms" => usually("integer", json!(250)),
-        "steps" => usually("integer", json!(12)),
-        "running_only" | "has_windows" => usually("boolean", json!(false)),
-        "include_screenshot" | "include_text" => usually("boolean", json!(true)),
+        "limit" => with_default("integer", json!(60)),
+        "observe_timeout_ms" => with_default("integer", json!(5000)),
+        "jpeg_quality" => with_default("integer", json!(85)),
+        "max_elements" => with_default("integer", json!(500)),
+        "click_count" => with_default("integer", json!(1)),
+        "duration_ms" => with_default("integer", json!(250)),
+        "steps" => with_default("integer", json!(12)),
+        "running_only" | "has_windows" => with_default("boolean", json!(false)),
+        "include_screenshot" | "include_text" => with_default("boolean", json!(true)),
         "launch_mode" => one_of(&["reuse_or_launch", "force_new"]),
         "coordinateSpace" => one_of(&["window", "screenshot"]),
         "button" | "mouse_button" => one_of(&["left", "right", "middle", "l", "r", "m"]),
@@ -86,7 +86,7 @@ fn argument(name: &str) -> Value {
 fn names(arguments: &'static str) -> impl Iterator<Item = &'static str> {
     arguments
         .split_whitespace()
-        .chain(ON_EVERY_TOOL.split(' '))
+        .chain(COMMON_ARGUMENTS.split(' '))
         .map(|name| name.trim_end_matches('*'))
 }
 
@@ -95,32 +95,33 @@ fn required(arguments: &'static str) -> impl Iterator<Item = &'static str> {
 }
 
 pub fn tools() -> Vec<Tool> {
-    let tool = |(name, does, arguments): Entry| {
-        let properties = Value::from_iter(names(arguments).map(|name| (name, argument(name))));
+    let tool = |(name, description, arguments): ComputerUseToolSpec| {
+        let properties =
+            Value::from_iter(names(arguments).map(|name| (name, argument_schema(name))));
         let required = Value::from_iter(required(arguments));
         let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
         let only_reads = name.starts_with("list_") || name.starts_with("get_");
         let is_idempotent = only_reads || matches!(name, "activate_window" | "end_turn");
         let hints = ToolAnnotations::new().read_only(only_reads).idempotent(is_idempotent);
-        Tool::new(name, does, rmcp::model::object(schema)).annotate(hints)
+        Tool::new(name, description, rmcp::model::object(schema)).annotate(hints)
     };
     TOOLS.map(tool).into()
 }
 
 /// Checks the arguments against the tool's schema, and fills in the defaults. `None` if there is
 /// no such tool.
-pub fn check(tool: &str, mut given: Params) -> Option<Result<Arguments, String>> {
+pub fn parse_args(tool: &str, mut given: Params) -> Option<Result<ComputerUseArgs, String>> {
     let (_, _, arguments) = TOOLS.into_iter().find(|entry| entry.0 == tool)?;
     given.retain(|_, value| !value.is_null());
     let known: Vec<&str> = names(arguments).collect();
-    let misfit = given.iter().find_map(|(name, value)| {
-        let schema = argument(name);
+    let type_error = given.iter().find_map(|(name, value)| {
+        let schema = argument_schema(name);
         let fits = match schema.get("type").and_then(Value::as_str) {
             _ if !known.contains(&name.as_str()) => {
                 return Some(format!(
                     "there is no argument `{}`; {}",
                     shorten(name, 40),
-                    choose_from(name, &known)
+                    suggest_or_list(name, &known)
                 ));
             }
             _ if let Some(choices) = schema.get("enum").and_then(Value::as_array) => {
@@ -141,9 +142,9 @@ pub fn check(tool: &str, mut given: Params) -> Option<Result<Arguments, String>>
     let missing = required(arguments).find(|name| !given.contains_key(*name));
     let defaults = known
         .iter()
-        .filter_map(|&name| Some((name.to_owned(), argument(name).get("default")?.clone())));
-    let complaint = misfit.or(missing.map(|name| format!("{tool} needs `{name}`")));
+        .filter_map(|&name| Some((name.to_owned(), argument_schema(name).get("default")?.clone())));
+    let error = type_error.or(missing.map(|name| format!("{tool} needs `{name}`")));
     let read =
         || serde_json::from_value(defaults.chain(given).collect()).map_err(|it| it.to_string());
-    Some(complaint.map_or_else(read, Err))
+    Some(error.map_or_else(read, Err))
 }

@@ -1,29 +1,30 @@
 //! computer-use-ts's tools, implemented with padhelm's operations.
 
-mod acting;
 mod arguments;
 mod catalogue;
-mod looking;
-mod shapes;
+mod convert;
+mod input_tools;
+mod read_tools;
 
 use std::any::Any;
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use arguments::{Arguments, Metadata, TurnIds};
+use arguments::{CallMetadata, ComputerUseArgs, TurnIds};
 pub use catalogue::tools;
 use rmcp::model::CallToolResult;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
-use super::drop_in;
+use super::compat;
 use crate::api::*;
-use crate::ops::{CallOptions, Reply};
-use crate::words::shorten;
+use crate::ops::{CallOptions, OpReply};
+use crate::text::shorten;
 
 const MAX_TURNS: usize = 1024;
-const STOPPED: &str = "the person stopped this turn; do nothing more, tell them, and end the turn";
+const TURN_STOPPED_MESSAGE: &str =
+    "the person stopped this turn; do nothing more, tell them, and end the turn";
 
 pub const INSTRUCTIONS: &str = "These tools drive the person's real desktop. Look with \
     get_window_state, prefer elements to points, and read each result's stateDiff. Call end_turn \
@@ -32,8 +33,8 @@ pub const INSTRUCTIONS: &str = "These tools drive the person's real desktop. Loo
 /// The options of one connection.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Options {
-    #[serde(deserialize_with = "super::query::switch")]
+pub struct ComputerUseOptions {
+    #[serde(deserialize_with = "super::query::deserialize_flag")]
     pub dry_run: bool,
     /// Tells stateless clients of one name apart.
     pub client: Option<String>,
@@ -43,20 +44,20 @@ pub struct Options {
 
 /// Each agent's open turn, the latest first.
 #[derive(Default)]
-pub struct Turns(VecDeque<Turn>);
+pub struct OpenTurns(VecDeque<OpenTurn>);
 
-struct Turn {
+struct OpenTurn {
     agent: String,
     ids: TurnIds,
     is_interrupted: bool,
 }
 
-pub type Client<'a> = drop_in::Client<'a, Options, Turns>;
+pub type ComputerUseClient<'a> = compat::CompatClient<'a, ComputerUseOptions, OpenTurns>;
 
 struct ToolCall<'a> {
-    client: &'a Client<'a>,
+    client: &'a ComputerUseClient<'a>,
     tool: &'a str,
-    args: Arguments,
+    args: ComputerUseArgs,
 }
 
 /// The object that the client gets for a failure.
@@ -66,8 +67,8 @@ struct ToolCall<'a> {
 struct ToolError {
     error: String,
     code: Option<&'static str>,
-    guidance: Option<Value>,
-    approval_request: Option<Value>,
+    guidance: Option<Box<Value>>,
+    approval_request: Option<Box<Value>>,
     details: Option<Box<ErrorDetails>>,
 }
 
@@ -84,15 +85,15 @@ impl ToolError {
         let stop = || json!({"should_retry": false, "model_action": "Stop, and tell the person."});
         ToolError {
             code: Some(code),
-            guidance: (code == "interrupted").then(stop),
+            guidance: (code == "interrupted").then(stop).map(Box::new),
             ..message.into().into()
         }
     }
 }
 
-impl Client<'_> {
-    pub async fn answer(&self, tool: &str, given: Params) -> CallToolResult {
-        let answer = match catalogue::check(tool, given) {
+impl ComputerUseClient<'_> {
+    pub async fn call_tool(&self, tool: &str, given: Params) -> CallToolResult {
+        let answer = match catalogue::parse_args(tool, given) {
             None => Err(ToolError::new(
                 "unknown_method",
                 format!("there is no tool `{}`", shorten(tool, 64)),
@@ -102,9 +103,9 @@ impl Client<'_> {
         };
         let (data, image) = match answer {
             Ok(answer) => answer,
-            Err(error) => return CallToolResult::error(drop_in::content(&to_json(error), None)),
+            Err(error) => return CallToolResult::error(compat::content(&to_json(error), None)),
         };
-        let mut result = CallToolResult::success(drop_in::content(&data, image));
+        let mut result = CallToolResult::success(compat::content(&data, image));
         result.structured_content = match tool {
             "get_window_state" | "end_turn" => None,
             "list_windows" => Some(json!({"windows": data})),
@@ -115,7 +116,7 @@ impl Client<'_> {
 }
 
 impl ToolCall<'_> {
-    fn metadata<T: Clone>(&self, field: fn(&Metadata) -> &Option<T>) -> Option<T> {
+    fn metadata<T: Clone>(&self, field: fn(&CallMetadata) -> &Option<T>) -> Option<T> {
         field(&self.args.metadata).clone().or(field(&self.args.meta).clone())
     }
 
@@ -129,7 +130,7 @@ impl ToolCall<'_> {
     }
 
     async fn run_in_turn(&self) -> ToolResult<(Value, Option<Image>)> {
-        let Client { caller, memory: turns, .. } = self.client;
+        let ComputerUseClient { caller, state: turns, .. } = self.client;
         let ids = self.turn_ids();
         let (is_new, is_interrupted) = {
             let turns = &mut turns.lock().0;
@@ -137,7 +138,7 @@ impl ToolCall<'_> {
                 turns.iter().position(|it| it.agent == caller.id).and_then(|at| turns.remove(at));
             // A call without ids belongs to the turn that is open.
             let is_new = open.as_ref().is_some_and(|open| open.ids != ids && ids.turn_id.is_some());
-            let turn = open.filter(|_| !is_new).unwrap_or(Turn {
+            let turn = open.filter(|_| !is_new).unwrap_or(OpenTurn {
                 agent: caller.id.clone(),
                 ids,
                 is_interrupted: false,
@@ -155,16 +156,16 @@ impl ToolCall<'_> {
         }
         let answer = match self.tool {
             "end_turn" => self.call::<EndTurn>(NoParams {}).await.map(|_| Value::Null),
-            _ if is_interrupted => Err(ToolError::new("interrupted", STOPPED)),
+            _ if is_interrupted => Err(ToolError::new("interrupted", TURN_STOPPED_MESSAGE)),
             "get_window_state" => return self.window_state().await,
             "list_apps" => self.list_apps().await,
             "list_windows" => self.list_windows().await,
             "get_window" => self.get_window().await,
             "launch_app" => self.launch().await,
-            _ => self.act().await,
+            _ => self.run_input_tool().await,
         };
         let reason = answer.as_ref().err().and_then(|error| error.details.as_ref()?.reason);
-        if reason == Some(Reason::Interrupted) {
+        if reason == Some(ErrorReason::Interrupted) {
             let turns = &mut turns.lock().0;
             turns
                 .iter_mut()
@@ -175,11 +176,11 @@ impl ToolCall<'_> {
     }
 
     /// Calls the tool's main operation, which is the one that is traced.
-    async fn send<R: Any>(&self, request: Request<R>) -> ToolResult<Reply<R>> {
-        let Client { ops, caller, options, .. } = self.client;
+    async fn send<R: Any>(&self, request: TypedRequest<R>) -> ToolResult<OpReply<R>> {
+        let ComputerUseClient { ops, caller, options, .. } = self.client;
         let asked = self.metadata(|it| &it.computer_use_trace).unwrap_or_default();
         let ids = self.turn_ids();
-        let trace = Wish {
+        let trace = TraceOptions {
             enabled: asked.enabled.or(options.trace),
             folder: asked.output_dir.or(options.trace_dir.clone()),
             session: ids.session_id,
@@ -187,39 +188,39 @@ impl ToolCall<'_> {
             action: Some(self.tool.to_owned()),
         };
         let options = CallOptions { dry_run: options.dry_run, trace, ..CallOptions::default() };
-        ops.send(caller, options, request).await.map_err(|error| self.failure(error))
+        ops.send(caller, options, request).await.map_err(|error| self.to_tool_error(error))
     }
 
-    async fn call<O: Op>(&self, params: O::Params) -> ToolResult<Reply<O::Output>> {
-        self.send(Request::new::<O>(params)).await
+    async fn call<O: Op>(&self, params: O::Params) -> ToolResult<OpReply<O::Output>> {
+        self.send(TypedRequest::new::<O>(params)).await
     }
 
     /// Calls a helper operation that only fills in the result.
     async fn call_untraced<O: Op>(&self, params: O::Params) -> ToolResult<O::Output> {
-        let Client { ops, caller, options, .. } = self.client;
-        let trace = Wish { enabled: Some(false), ..Wish::default() };
+        let ComputerUseClient { ops, caller, options, .. } = self.client;
+        let trace = TraceOptions { enabled: Some(false), ..TraceOptions::default() };
         let options = CallOptions { dry_run: options.dry_run, trace, ..CallOptions::default() };
-        ops.call::<O>(caller, options, params).await.map_err(|error| self.failure(error))
+        ops.call::<O>(caller, options, params).await.map_err(|error| self.to_tool_error(error))
     }
 
-    fn failure(&self, OpError { code, message, mut details }: OpError) -> ToolError {
+    fn to_tool_error(&self, OpError { code, message, mut details }: OpError) -> ToolError {
         let name = match (details.reason, code) {
-            (Some(Reason::Interrupted | Reason::Halted), _) => "interrupted",
-            (Some(Reason::OutsideWindow), _) => "coordinates_outside_window",
-            (Some(Reason::OffScreen), _) => "coordinates_outside_virtual_screen",
-            (_, Code::ConfirmationRequired) => "approval_required",
-            (None, Code::ValidationInvalidValue | Code::ValidationInvalidType) => {
+            (Some(ErrorReason::Interrupted | ErrorReason::Halted), _) => "interrupted",
+            (Some(ErrorReason::OutsideWindow), _) => "coordinates_outside_window",
+            (Some(ErrorReason::OffScreen), _) => "coordinates_outside_virtual_screen",
+            (_, ErrorCode::ConfirmationRequired) => "approval_required",
+            (None, ErrorCode::ValidationInvalidValue | ErrorCode::ValidationInvalidType) => {
                 return message.into();
             }
             _ => "NATIVE_EXECUTION_ERROR",
         };
-        if details.reason == Some(Reason::Covered) {
+        if details.reason == Some(ErrorReason::Covered) {
             details.other.insert("failureClass".to_owned(), "point_hits_other_window".into());
         }
         let app = &self.args.app;
-        let approval = || json!({"app": app, "displayName": app, "riskLevel": "high"});
+        let approval = || Box::new(json!({"app": app, "displayName": app, "riskLevel": "high"}));
         ToolError {
-            approval_request: (code == Code::ConfirmationRequired).then(approval),
+            approval_request: (code == ErrorCode::ConfirmationRequired).then(approval),
             details: Some(details).filter(|it| !it.is_empty()),
             ..ToolError::new(name, message)
         }

@@ -1,0 +1,81 @@
+//! Caches an accessibility connection for each app, and closes it when idle.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::platform::{ElementProvider, InputError, InputResult, Window, open_elements};
+use crate::recovery;
+
+/// Idle connections are closed because the app keeps sending events and its tree uses memory.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_CONNECTIONS: usize = 16;
+const LOCK_TIMEOUT: Duration = Duration::from_secs(15);
+
+type AppConnectionSlot = Arc<Mutex<Option<Box<dyn ElementProvider>>>>;
+
+#[derive(Default)]
+struct AppConnectionCache {
+    by_pid: HashMap<u32, (AppConnectionSlot, Instant)>,
+    has_cleanup_thread: bool,
+}
+
+#[derive(Default)]
+pub struct AppConnections(Arc<Mutex<AppConnectionCache>>);
+
+impl AppConnections {
+    /// Runs `ask` on the app's own connection, so that a hung app does not block the others.
+    pub fn with<T>(
+        &self,
+        window: &Window,
+        pid: u32,
+        query: impl Fn(&mut dyn ElementProvider) -> InputResult<T>,
+    ) -> InputResult<T> {
+        let link = self.get_or_insert(pid);
+        let busy = || {
+            InputError::ConnectionLost(
+                "the app is slow to answer other calls; try again".to_owned(),
+            )
+        };
+        let mut slot = link.try_lock_for(LOCK_TIMEOUT).ok_or_else(busy)?;
+        let mut elements = slot.take().map_or_else(|| open_elements(window, pid), Ok)?;
+        let answer = query(elements.as_mut());
+        // Drop a lost connection: the bus may have restarted, or events may have been missed.
+        *slot = (!matches!(answer, Err(InputError::ConnectionLost(_)))).then_some(elements);
+        answer
+    }
+
+    pub fn remove(&self, window: &Window) {
+        self.0.lock().by_pid.retain(|pid, _| Some(*pid) != window.pid);
+    }
+
+    fn get_or_insert(&self, pid: u32) -> AppConnectionSlot {
+        let mut cache = self.0.lock();
+        let (link, _) = cache.by_pid.remove(&pid).unzip();
+        let oldest = cache.by_pid.iter().min_by_key(|(_, (_, used))| *used).map(|(pid, _)| *pid);
+        if let Some(oldest) = oldest.filter(|_| cache.by_pid.len() >= MAX_CONNECTIONS) {
+            cache.by_pid.remove(&oldest);
+        }
+        let link = link.unwrap_or_default();
+        cache.by_pid.insert(pid, (link.clone(), Instant::now()));
+        if !cache.has_cleanup_thread {
+            let all = self.0.clone();
+            cache.has_cleanup_thread =
+                recovery::spawn("app-cleanup", move |_| evict_idle(&all)).is_ok();
+        }
+        link
+    }
+}
+
+fn evict_idle(cache: &Mutex<AppConnectionCache>) {
+    loop {
+        std::thread::sleep(IDLE_TIMEOUT / 4);
+        let mut cache = cache.lock();
+        cache.by_pid.retain(|_, (_, used)| used.elapsed() < IDLE_TIMEOUT);
+        if cache.by_pid.is_empty() {
+            return cache.has_cleanup_thread = false;
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Compares the desktop before and after an action, to report what changed.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::TaskRunner;
+use crate::api::{ActionEffect, ElementRole, OpenedWindow};
+use crate::desktop::DesktopResult;
+use crate::desktop::outline::{Outline, OutlineFilter};
+use crate::desktop::picture::Picture;
+use crate::desktop::snapshot::{DesktopSnapshot, NumberedWindow};
+use crate::desktop::view::TreeView;
+use crate::geometry::Rect;
+use crate::platform::{ElementStates, RefreshScope};
+
+/// GTK 4 shows a button as pressed for 250 ms before it acts.
+const CHANGE_TIMEOUT: Duration = Duration::from_millis(500);
+/// How long to keep watching after a change, since more often follow.
+const QUIET_PERIOD: Duration = Duration::from_millis(80);
+const MAX_OBSERVE_TIME: Duration = Duration::from_secs(2);
+/// Repaints up to this width are ignored, since the caret blinks by itself.
+const CARET_WIDTH: i32 = 4;
+const MAX_LINES: usize = 40;
+
+pub struct Baseline {
+    window: NumberedWindow,
+    snapshot: DesktopSnapshot,
+    view: DesktopResult<Arc<TreeView>>,
+    pixels: Option<Picture>,
+    full_read: bool,
+    change_timeout: Duration,
+}
+
+impl Baseline {
+    /// Forces a full read afterwards, since not every app reports what scrolled into view.
+    pub fn with_full_read(self, afresh: bool) -> Baseline {
+        Baseline { full_read: afresh, ..self }
+    }
+
+    pub fn without_waiting(self) -> Baseline {
+        Baseline { change_timeout: Duration::ZERO, ..self }
+    }
+}
+
+/// The outline without progress bars, which change by themselves.
+fn stable_outline(view: &TreeView) -> Outline {
+    let mut outline = Outline::build(view, &OutlineFilter::default()).unwrap_or_default();
+    outline.lines.retain(|line| view.tree.elements[line.index].role != ElementRole::Progress);
+    outline
+}
+
+/// The element state to compare. Omits the focus, which moves well before a click takes effect.
+fn comparable_state(
+    view: &TreeView,
+) -> impl Iterator<Item = (u32, &str, Option<&str>, ElementStates)> {
+    let still =
+        view.numbered_elements().filter(|(.., element)| element.role != ElementRole::Progress);
+    still.map(|(_, number, it)| {
+        (number, it.name.as_str(), it.value.as_deref(), it.states - ElementStates::FOCUSED)
+    })
+}
+
+fn comparable_windows(survey: &DesktopSnapshot) -> Vec<(u32, &str, Rect, bool, usize)> {
+    let mut all: Vec<_> = survey
+        .listed()
+        .map(|it| (it.number, it.title.as_str(), it.area, it.is_shown, it.menus.len()))
+        .collect();
+    all.sort_by_key(|window| window.0);
+    all
+}
+
+impl TaskRunner<'_> {
+    pub(super) fn capture_baseline(
+        &mut self,
+        window: &NumberedWindow,
+        with_pixels: bool,
+    ) -> DesktopResult<Baseline> {
+        let survey = self.session.snapshot()?;
+        let view = self.session.read_tree(window, RefreshScope::Changed);
+        let pixels = with_pixels.then(|| self.capture_pixels(&survey, window)).flatten();
+        Ok(Baseline {
+            window: window.clone(),
+            snapshot: survey,
+            view,
+            pixels,
+            full_read: false,
+            change_timeout: CHANGE_TIMEOUT,
+        })
+    }
+
+    fn capture_pixels(
+        &mut self,
+        snapshot: &DesktopSnapshot,
+        window: &NumberedWindow,
+    ) -> Option<Picture> {
+        let is_whole = snapshot.hidden_parts(window).is_empty() && !self.turn.is_simulated();
+        (is_whole && !window.is_position_unknown)
+            .then(|| self.session.capture(window.area).ok())
+            .flatten()
+            .map(|captured| captured.0)
+    }
+
+    /// Records what changed since `before`. Stops watching once the `toggle` element changes state.
+    pub(super) fn record_changes(
+        &mut self,
+        before: Baseline,
+        toggle: Option<u32>,
+    ) -> DesktopResult<()> {
+        if self.turn.is_simulated() {
+            return Ok(());
+        }
+        let mut view = before.view.clone();
+        let mut survey = None::<DesktopSnapshot>;
+        let mut due = None;
+        let mut repainted = None;
+        let states = |view: &DesktopResult<Arc<TreeView>>| {
+            comparable_state(view.as_ref().ok()?).find(|it| Some(it.0) == toggle).map(|it| it.3)
+        };
+        self.poll(MAX_OBSERVE_TIME, |worker| {
+            let now = worker.session.snapshot()?;
+            let window = now.by_id(before.window.id);
+            let seen = match (window, &before.view) {
+                (Some(window), Ok(_)) => worker.session.read_tree(window, RefreshScope::Changed),
+                _ => view.clone(),
+            };
+            let has_changed = comparable_windows(&now) != comparable_windows(survey.as_ref().unwrap_or(&before.snapshot))
+                || matches!((&seen, &view), (Ok(one), Ok(other)) if !comparable_state(one).eq(comparable_state(other)));
+            // Time from the app's first reply, since the action may have kept it busy until then.
+            let wait = if has_changed { QUIET_PERIOD.min(before.change_timeout) } else { before.change_timeout };
+            let due = due.insert(due.filter(|_| !has_changed).unwrap_or(Instant::now() + wait));
+            let is_over = Instant::now() >= *due || (seen.is_ok() && states(&seen) != states(&before.view));
+view = seen;
+survey = Some(now);
+            Ok(is_over.then_some(()))
+        })?;
+        let Some(survey) = survey else { return Ok(()) };
+        let window = survey.by_id(before.window.id);
+        // Report "no change" only after a full read confirms it.
+        let is_same = matches!((&view, &before.view), (Ok(one), Ok(other)) if comparable_state(one).eq(comparable_state(other)));
+        if let Some(window) = window.filter(|_| (before.full_read && view.is_ok()) || is_same) {
+            view = self.session.read_tree(window, RefreshScope::Visible);
+        }
+        let changes = before.view.as_ref().and_then(|before| {
+            Ok(stable_outline(view.as_ref()?).changes_since(&stable_outline(before)))
+        });
+        if let Some((window, old)) = window.zip(before.pixels.as_ref())
+            && window.area == before.window.area
+            && !changes.as_ref().is_ok_and(|changes| !changes.is_empty())
+        {
+            repainted = self.capture_pixels(&survey, window).map(|new| new.difference(old));
+        }
+        self.effect.record_diff(
+            &before,
+            &survey,
+            changes.map_err(|cause| cause.to_string()),
+            repainted,
+        );
+        Ok(())
+    }
+}
+
+impl ActionEffect {
+    pub(super) fn record_opened<'a>(&mut self, windows: impl Iterator<Item = &'a NumberedWindow>) {
+        let opened = |it: &NumberedWindow| OpenedWindow {
+            id: it.number,
+            title: it.title.clone(),
+            modal: it.is_modal,
+        };
+        self.opened = windows.map(opened).collect();
+    }
+
+    /// `repainted` is `None` if the pixels could not be compared.
+    fn record_diff(
+        &mut self,
+        before: &Baseline,
+        after: &DesktopSnapshot,
+        changes: Result<Vec<String>, String>,
+        repainted: Option<Option<Rect>>,
+    ) {
+        let lacks = |survey: &DesktopSnapshot, window: &NumberedWindow| {
+            !survey.windows.iter().any(|it| it.number == window.number)
+        };
+        self.record_opened(after.listed().filter(|window| lacks(&before.snapshot, window)));
+        self.closed =
+            before.snapshot.listed().filter(|it| lacks(after, it)).map(|it| it.number).collect();
+        let old = &before.window;
+        let new = after.by_id(before.window.id);
+        self.title = new.filter(|new| new.title != old.title).map(|new| new.title.clone());
+        self.area = new.map(|new| new.area).filter(|area| *area != old.area);
+        let front =
+            |survey: &DesktopSnapshot| survey.listed().find(|it| it.has_focus).map(|it| it.number);
+        self.foreground =
+            front(after).filter(|now| Some(*now) != front(&before.snapshot) && *now != old.number);
+        self.repainted = repainted.flatten().filter(|area| area.width > CARET_WIDTH);
+        self.menu_open =
+            new.filter(|new| new.menus.len() != old.menus.len()).map(|new| !new.menus.is_empty());
+        let inside = match changes {
+            Ok(mut lines) => {
+                let more = lines.drain(MAX_LINES.min(lines.len())..).count();
+                lines.extend(
+                    (more > 0).then(|| format!("and {more} more; look at the window again")),
+                );
+                self.changes = (!lines.is_empty() && new.is_some()).then(|| lines.join("\n"));
+                Some(!lines.is_empty())
+            }
+            Err(why) => {
+                self.unobserved = Some(why).filter(|_| new.is_some());
+                repainted.map(|_| false)
+            }
+        };
+        let is_changed_outside = self.title.is_some()
+            || self.repainted.is_some()
+            || self.menu_open.is_some()
+            || self.area.is_some()
+            || !(self.opened.is_empty() && self.closed.is_empty())
+            || new.is_some_and(|new| new.is_shown != old.is_shown);
+        self.changed = is_changed_outside.then_some(true).or(inside);
+    }
+}

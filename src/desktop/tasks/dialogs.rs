@@ -1,0 +1,162 @@
+//! Enters a path in a file dialog, and checks whether the dialog accepted it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::TaskRunner;
+use super::target::ResolvedElement;
+use crate::api::{ElementRole, ErrorReason, Overwrite};
+use crate::desktop::DesktopResult;
+use crate::desktop::outline::quoted;
+use crate::desktop::snapshot::{NumberedWindow, WindowSelector};
+use crate::desktop::view::TreeView;
+use crate::keys::Button;
+use crate::platform::{Element, ElementStates, RefreshScope, WindowKind};
+
+const FIELD_TIMEOUT: Duration = Duration::from_secs(2);
+/// GTK ignores Enter while it is still loading the folder that was entered.
+const SETTLE_DELAY: Duration = Duration::from_millis(250);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileDialogMode {
+    File,
+    Folder,
+    Save(Overwrite),
+}
+
+#[derive(Clone)]
+pub struct FileDialogTask {
+    pub window: WindowSelector,
+    pub path: PathBuf,
+    pub mode: FileDialogMode,
+}
+
+fn check_path(path: &Path, mode: FileDialogMode) -> DesktopResult<()> {
+    let problem = match mode {
+        _ if !path.is_absolute() => "is relative; give the whole path",
+        FileDialogMode::File if !path.is_file() => "is not a file",
+        FileDialogMode::Folder if !path.is_dir() => "is not a folder",
+        FileDialogMode::Save(_) if path.is_dir() => "is a folder; add the file's name",
+        FileDialogMode::Save(_) if !path.parent().is_some_and(Path::is_dir) => {
+            "is in a folder that does not exist"
+        }
+        FileDialogMode::Save(Overwrite::Refuse) if path.exists() => {
+            "exists; set `overwrite` to `replace`, or choose another name"
+        }
+        _ => return Ok(()),
+    };
+    Err(ErrorReason::Unfit
+        .with_message(format!("{} {problem}", quoted(&path.to_string_lossy(), 300))))
+}
+
+fn usable_elements(view: &TreeView) -> impl Iterator<Item = (u32, &Element)> {
+    let usable = |it: &Element| {
+        !it.states
+            .intersects(ElementStates::HIDDEN | ElementStates::DISABLED | ElementStates::READONLY)
+    };
+    view.numbered_elements()
+        .filter(move |(.., element)| usable(element))
+        .map(|(_, number, element)| (number, element))
+}
+
+fn has_any_name(element: &Element, names: &[&str]) -> bool {
+    names.contains(&element.name.to_lowercase().replace(['&', '_', ':'], "").trim())
+}
+
+/// Only GTK 3 reports a file dialog role. Others are recognized by their English labels.
+fn is_file_dialog(window: &NumberedWindow, view: &TreeView) -> bool {
+    let has = |fits: &dyn Fn(&Element) -> bool| view.tree.elements.iter().any(fits);
+    has(&|it| it.role == ElementRole::FileDialog)
+        || (window.kind == WindowKind::Dialog
+            && has(&|it| has_any_name(it, &["file name", "directory", "files", "create folder"]))
+            && has(&|it| {
+                matches!(it.role, ElementRole::List | ElementRole::Table | ElementRole::Tree)
+            }))
+}
+
+fn path_field(view: &TreeView) -> Option<u32> {
+    let fields = || usable_elements(view).filter(|(_, it)| it.role == ElementRole::Field);
+    let named = fields().find(|(_, it)| has_any_name(it, &["file name", "name", "directory"]));
+    named
+        .or_else(|| fields().find(|(_, it)| it.states.contains(ElementStates::FOCUSED)))
+        .map(|field| field.0)
+}
+
+impl TaskRunner<'_> {
+    pub(super) fn fill_file_dialog(
+        &mut self,
+        FileDialogTask { window, path, mode: pick }: &FileDialogTask,
+    ) -> DesktopResult<()> {
+        check_path(path, *pick)?;
+        let dialog = self.window_for_input(window)?;
+        if !is_file_dialog(&dialog, &*self.session.read_tree(&dialog, RefreshScope::Visible)?) {
+            return Err(ErrorReason::Unfit.with_message(format!("{dialog} is no file dialog")));
+        } else if self.turn.is_simulated() {
+            return Ok(());
+        }
+        let dialog = self.raise(&dialog, None)?;
+        let before = self.capture_baseline(&dialog, false)?;
+        let existed = path.exists();
+        let field = self.open_path_field(&dialog)?;
+        self.apply_value(&field, &path.to_string_lossy())?;
+        self.focus(&field)?;
+        self.turn.pause(SETTLE_DELAY)?;
+        self.press_chords(&dialog, &["enter"])?;
+        let mut question = self.wait_for_close_or_prompt(&dialog, None)?;
+        if let Some(asking) =
+            question.take_if(|_| existed && *pick == FileDialogMode::Save(Overwrite::Replace))
+        {
+            let yes = |worker: &mut Self| {
+                let Ok(view) = worker.session.read_tree(&asking, RefreshScope::Changed) else {
+                    return Ok(None);
+                };
+                let mut buttons =
+                    usable_elements(&view).filter(|(_, it)| it.role == ElementRole::Button);
+                Ok(buttons
+                    .find(|(_, it)| has_any_name(it, &["replace", "overwrite", "yes"]))
+                    .map(|it| it.0))
+            };
+            if let Some(button) = self.poll(FIELD_TIMEOUT, yes)? {
+                self.enabled_element(&asking, button)
+                    .and_then(|it| self.click(&it, Button::Left, 1))?;
+                self.wait_for_close_or_prompt(&dialog, Some(asking.number))?;
+            }
+        }
+        self.record_changes(before.without_waiting(), None)?;
+        self.effect.dialog_closed = Some(self.refresh_window(&dialog).is_err());
+        Ok(())
+    }
+
+    fn open_path_field(&mut self, dialog: &NumberedWindow) -> DesktopResult<ResolvedElement> {
+        let look = |worker: &mut Self| {
+            Ok(path_field(&*worker.session.read_tree(dialog, RefreshScope::Changed)?))
+        };
+        if look(self)?.is_none() {
+            // Not Ctrl+L: after that, GTK still returns the selection from its recent files list.
+            self.press_chords(dialog, &["/"])?;
+        }
+        let none =
+            || ErrorReason::Unfit.with_message(format!("{dialog} offers no field for a path"));
+        let field = self.poll(FIELD_TIMEOUT, look)?.ok_or_else(none)?;
+        self.read_element(dialog, field)
+    }
+
+    /// Waits until the dialog closes or opens a new prompt, and returns that prompt's window.
+    fn wait_for_close_or_prompt(
+        &mut self,
+        dialog: &NumberedWindow,
+        answered: Option<u32>,
+    ) -> DesktopResult<Option<NumberedWindow>> {
+        let look = |worker: &mut Self| {
+            let survey = worker.session.snapshot()?;
+            let Some(dialog) = survey.by_id(dialog.id) else { return Ok(Some(None)) };
+            Ok(survey
+                .blocking_dialog(dialog)
+                .filter(|it| Some(it.number) != answered)
+                .cloned()
+                .map(Some))
+        };
+        Ok(self.poll(CLOSE_TIMEOUT, look)?.flatten())
+    }
+}

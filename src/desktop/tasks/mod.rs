@@ -1,0 +1,225 @@
+//! Runs tasks in windows. Each task rereads the desktop, sends input through the helm, and observes
+//! the result.
+
+mod changes;
+mod click;
+mod combo;
+mod dialogs;
+mod launch;
+mod occlusion;
+mod target;
+mod typing;
+mod values;
+
+use std::time::{Duration, Instant};
+
+pub use dialogs::{FileDialogMode, FileDialogTask};
+pub use launch::LaunchTask;
+
+use super::guard::{DesktopGuard, check_chord};
+use super::snapshot::{NumberedWindow, WindowSelector};
+use super::wait::{FullReadThrottle, WaitCondition};
+use super::{DesktopResult, DesktopSession};
+use crate::api::{ActionEffect, ActionMethod};
+use crate::helm::{ActionReport, InputFailure, InputOp, InputTurn, KeyOrButton, StepProgress};
+use crate::keys::{Button, Chord};
+
+const MIN_POLL_INTERVAL: Duration = Duration::from_millis(10);
+
+#[derive(Clone)]
+pub enum ElementTarget {
+    Element(u32),
+    Description(String),
+}
+
+/// An element implies its window, so `window` is optional. If both are given, they must agree.
+#[derive(Clone, Default)]
+pub enum DesktopTask {
+    /// Input with no target window, in desktop coordinates.
+    #[default]
+    GlobalInput,
+    /// Sends the step's gestures, with points relative to the window's top left corner.
+    Input {
+        window: Option<WindowSelector>,
+        target: Option<ElementTarget>,
+        raise: bool,
+    },
+    Activate(WindowSelector),
+    Click {
+        window: Option<WindowSelector>,
+        targets: Vec<ElementTarget>,
+        button: Button,
+        count: usize,
+    },
+    SetValue {
+        window: Option<WindowSelector>,
+        element: u32,
+        value: String,
+    },
+    SecondaryAction {
+        window: Option<WindowSelector>,
+        element: u32,
+        action: String,
+    },
+    FileDialog(FileDialogTask),
+    Launch(LaunchTask),
+    Wait(WaitCondition),
+}
+
+/// A task, the gestures that it was given, and a pause after it.
+pub type TaskStep = (DesktopTask, Vec<InputOp>, Duration);
+
+struct TaskRunner<'a> {
+    session: &'a mut DesktopSession,
+    turn: &'a InputTurn,
+    report: ActionReport,
+    progress: StepProgress,
+    effect: ActionEffect,
+    /// Input has reached an app, so a failure must not report that nothing was sent.
+    has_acted: bool,
+    released: Option<bool>,
+}
+
+impl DesktopSession {
+    /// Checks all steps for guarded chords before the first step runs.
+    pub fn check_chords(&self, jobs: &[TaskStep]) -> Result<(), InputFailure> {
+        let config = self.config();
+        jobs.iter().enumerate().try_for_each(|(step, (task, gestures, _))| {
+            let checked = gestures.iter().try_for_each(|gesture| match gesture {
+                InputOp::Down(grips) | InputOp::Tap(grips) => check_chord(
+                    &KeyOrButton::keys(grips),
+                    &config,
+                    !matches!(task, DesktopTask::GlobalInput),
+                ),
+                _ => Ok(()),
+            });
+            checked.map_err(|cause| InputFailure { step: Some(step), ..cause.into() })
+        })
+    }
+
+    pub fn run_tasks(
+        &mut self,
+        turn: &InputTurn,
+        jobs: Vec<TaskStep>,
+    ) -> (ActionReport, Vec<ActionEffect>) {
+        let report = ActionReport { simulated: turn.is_simulated(), ..ActionReport::default() };
+        let progress = Default::default();
+        let effect = Default::default();
+        let has_acted = Default::default();
+        let released = Default::default();
+        let mut runner =
+            TaskRunner { session: self, turn: turn, report, progress, effect, has_acted, released };
+        let mut effects = Vec::new();
+        for (step, (task, gestures, pause)) in jobs.into_iter().enumerate() {
+            let outcome = runner.run_task(task, gestures).and_then(|()| turn.pause(pause));
+            if outcome.is_ok() || runner.has_acted || step > 0 {
+                runner.report.steps.push(std::mem::take(&mut runner.progress));
+            }
+            effects.push(std::mem::take(&mut runner.effect));
+            if let Err(cause) = outcome {
+                runner.report.failure =
+                    Some(InputFailure { cause, step: Some(step), released: runner.released });
+                break;
+            }
+        }
+        (runner.report, effects)
+    }
+}
+
+impl TaskRunner<'_> {
+    fn run_task(&mut self, task: DesktopTask, gestures: Vec<InputOp>) -> DesktopResult<()> {
+        self.turn.wait_until_allowed()?;
+        match task {
+            DesktopTask::GlobalInput => self.send(None, gestures),
+            DesktopTask::Input { window, target, raise } => {
+                self.run_input(window, target, raise, gestures)
+            }
+            DesktopTask::Activate(which) => {
+                let window = self.session.snapshot_if_unlocked()?.select(&which)?;
+                self.activate(&window)
+            }
+            DesktopTask::Click { window, targets, button, count } => {
+                self.click_all(window, &targets, button, count)
+            }
+            DesktopTask::SetValue { window, element, value } => {
+                self.set_value(window, element, &value)
+            }
+            DesktopTask::SecondaryAction { window, element, action } => {
+                self.run_secondary_action(window, element, &action)
+            }
+            DesktopTask::FileDialog(picking) => self.fill_file_dialog(&picking),
+            DesktopTask::Launch(launch) => self.launch(&launch),
+            DesktopTask::Wait(awaited) => self.wait(&awaited),
+        }
+    }
+
+    fn send(
+        &mut self,
+        window: Option<&NumberedWindow>,
+        gestures: Vec<InputOp>,
+    ) -> DesktopResult<()> {
+        let mut guard = DesktopGuard::for_window(&mut *self.session, window.cloned());
+        let ActionReport { route, notes, mut steps, failure, .. } =
+            self.turn.perform(gestures, &mut guard);
+        self.report.route = route.or(self.report.route);
+        self.report.notes.retain(|note| !notes.contains(note));
+        self.report.notes.extend(notes);
+        self.progress = steps.pop().unwrap_or_default();
+        let StepProgress { ops_done: gestures_done, typed, unconfirmed, .. } = self.progress;
+        let was_lost = failure.as_ref().is_some_and(InputFailure::was_lost);
+        self.has_acted |= gestures_done + typed + unconfirmed > 0 || was_lost;
+        if window.is_some() && self.has_acted {
+            self.effect.via = Some(ActionMethod::Input);
+        }
+        self.released = failure.as_ref().and_then(|failure| failure.released);
+        failure.map_or(Ok(()), |failure| Err(failure.cause))
+    }
+
+    /// Presses `chords`, which are hard-coded and so always parse.
+    fn press_chords(&mut self, window: &NumberedWindow, chords: &[&str]) -> DesktopResult<()> {
+        let chords = chords.iter().filter_map(|chord| chord.parse::<Chord>().ok());
+        self.send(
+            Some(window),
+            chords.map(|chord| InputOp::Tap(KeyOrButton::from_chord(&chord))).collect(),
+        )
+    }
+
+    /// Calls `check` until it returns `Some` or `limit` passes. A simulation checks only once.
+    fn poll<T>(
+        &mut self,
+        limit: Duration,
+        mut check: impl FnMut(&mut Self) -> DesktopResult<Option<T>>,
+    ) -> DesktopResult<Option<T>> {
+        let began = Instant::now();
+        loop {
+            let found = check(self)?;
+            if found.is_some() || began.elapsed() >= limit || self.turn.is_simulated() {
+                return Ok(found);
+            }
+            self.turn.pause(
+                MIN_POLL_INTERVAL.max(began.elapsed() / 10).min(WaitCondition::POLL_INTERVAL),
+            )?;
+        }
+    }
+
+    fn wait(&mut self, condition: &WaitCondition) -> DesktopResult<()> {
+        let mut last_error = None;
+        let began = Instant::now();
+        let mut throttle = FullReadThrottle::default();
+        let check = |worker: &mut Self| {
+            let full_read =
+                throttle.is_due(Instant::now(), condition.timeout.saturating_sub(began.elapsed()));
+            Ok(worker
+                .session
+                .check_condition(condition, full_read)?
+                .map_err(|it| last_error = it)
+                .ok())
+        };
+        match self.poll(condition.timeout, check)? {
+            Some(sighting) => self.effect.seen = sighting,
+            None if self.turn.is_simulated() => {}
+            None => return Err(condition.timeout_error(last_error)),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Checks that no other element would intercept a click on an element.
+
+use super::TaskRunner;
+use super::target::ResolvedElement;
+use crate::api::{ElementRole, ErrorReason};
+use crate::desktop::DesktopResult;
+use crate::desktop::outline::quoted;
+use crate::geometry::Point;
+use crate::platform::{Element, ElementStates};
+
+impl TaskRunner<'_> {
+    /// `point` is relative to the window.
+    pub(super) fn check_uncovered(
+        &mut self,
+        control: &ResolvedElement,
+        point: Point,
+    ) -> DesktopResult<()> {
+        let tree = &control.view.tree;
+        let Some(cover) = self.covering_element_at(control, point)? else { return Ok(()) };
+        let mut outward = [&tree.elements[cover]].into_iter().chain(tree.ancestors(cover));
+        let is_own =
+            |it: &Element| tree.ancestors(control.index).any(|own| own.handle == it.handle);
+        let is_descriptive =
+            |it: &&Element| (it.role.is_control() || it.role == ElementRole::Dialog) && !is_own(it);
+        let cover = outward.find(is_descriptive).unwrap_or(&tree.elements[cover]);
+        let role = cover.role.name();
+        let name = quoted(&cover.name, 60);
+        Err(ErrorReason::Covered
+            .with_message(format!("the {role} {name} lies over element {}", control.number)))
+    }
+
+    /// Returns the tree index of another element that would receive the click.
+    fn covering_element_at(
+        &mut self,
+        control: &ResolvedElement,
+        point: Point,
+    ) -> DesktopResult<Option<usize>> {
+        let window = self.refresh_window(&control.window)?;
+        let tree = &control.view.tree;
+        let point = window.area.start() + point;
+        let floats = |it: &Element| matches!(it.role, ElementRole::Menu | ElementRole::Combo);
+        if tree.ancestors(control.index).any(floats) {
+            return Ok(None);
+        }
+        let page =
+            tree.ancestors(control.index).filter(|it| it.role == ElementRole::Document).last();
+        let hit = page.map(|it| {
+            self.session.with_elements(&window, |app| app.element_at(&window, &it.handle, point))
+        });
+        if let Some(hit) = hit.transpose()?.flatten() {
+            let is_other = |&hit: &usize| {
+                let inner = hit.max(control.index);
+                let outer = hit.min(control.index);
+                // Clicking a control's label counts as clicking the control.
+                let is_label = !control.name.is_empty()
+                    && tree.elements[hit].role == ElementRole::Text
+                    && tree.elements[hit].name == control.name;
+                inner != outer && !tree.descendants(outer).contains(&inner) && !is_label
+            };
+            return Ok(tree.elements.iter().position(|it| it.handle == hit).filter(is_other));
+        }
+        // Toolkit hit tests ignore stacking order. Widgets later in the tree are drawn on top.
+        let later = (tree.descendants(control.index).end..tree.elements.len()).filter(|&index| {
+            let it = &tree.elements[index];
+            it.role.is_control()
+                && !(it.role.is_list_entry()
+                    || matches!(it.role, ElementRole::Header | ElementRole::Scrollbar))
+                && !it.states.intersects(ElementStates::HIDDEN | ElementStates::OFFSCREEN)
+        });
+        let later: Vec<usize> = later.collect();
+        let handles: Vec<_> =
+            later.iter().map(|&index| tree.elements[index].handle.clone()).collect();
+        let areas = self.session.with_elements(&window, |app| app.bounds(&window, &handles))?;
+        for (index, area) in later.into_iter().zip(areas) {
+            if area.is_some_and(|area| area.contains(point))
+                && self
+                    .session
+                    .visible_area(&window, &control.view, index)?
+                    .is_some_and(|it| it.contains(point))
+            {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,393 @@
+//! Resolves the target window and element, raises the window, and sends input to it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{ElementTarget, TaskRunner};
+use crate::api::{ActionMethod, ErrorReason, PointerResult};
+use crate::desktop::DesktopResult;
+use crate::desktop::inspect::{hung_error, stale_error};
+use crate::desktop::outline::{describe, quoted};
+use crate::desktop::snapshot::{NumberedWindow, WindowSelector};
+use crate::desktop::view::TreeView;
+use crate::geometry::{Point, Rect};
+use crate::helm::{FailureCause, InputOp, KeyOrButton, StepProgress};
+use crate::keys::Button;
+use crate::platform::{Element, ElementAction, ElementStates, InputError, RefreshScope};
+
+const RAISE_TIMEOUT: Duration = Duration::from_secs(2);
+/// A focused window that is still covered after this is under an always-on-top window.
+const UNCOVER_TIMEOUT: Duration = Duration::from_millis(150);
+const SCROLL_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// A freshly read element, with its window and tree.
+#[derive(Clone)]
+pub struct ResolvedElement {
+    pub window: NumberedWindow,
+    pub view: Arc<TreeView>,
+    pub index: usize,
+    pub number: u32,
+}
+
+/// The element or point that a target resolved to.
+#[derive(Clone, Copy)]
+pub enum ResolvedTarget {
+    Element(u32),
+    /// Relative to the window.
+    Point(Point),
+}
+
+impl std::ops::Deref for ResolvedElement {
+    type Target = Element;
+
+    fn deref(&self) -> &Element {
+        &self.view.tree.elements[self.index]
+    }
+}
+
+impl ResolvedElement {
+    pub fn unfit_error(&self, why: &str) -> FailureCause {
+        ErrorReason::Unfit.with_message(format!("{} {why}", describe(self.number, self)))
+    }
+}
+
+impl TaskRunner<'_> {
+    /// Selects a window. Fails if it cannot take input now.
+    pub(super) fn window_for_input(
+        &mut self,
+        selector: &WindowSelector,
+    ) -> DesktopResult<NumberedWindow> {
+        let survey = self.session.snapshot_if_unlocked()?;
+        let window = survey.select(selector)?;
+        self.effect.seen.window = Some(window.number);
+        if let Some(dialog) = survey.blocking_dialog(&window) {
+            return Err(ErrorReason::Blocked
+                .with_message(format!("{window} is waiting for {dialog}; answer that first")));
+        } else if self.session.is_responding(&window)? == Some(false) {
+            return Err(hung_error(&window));
+        } else if window.is_elevated && !self.turn.has_board() {
+            return Err(InputError::elevated().into());
+        }
+        Ok(window)
+    }
+
+    pub(super) fn window_for_target(
+        &mut self,
+        selector: Option<WindowSelector>,
+        target: Option<&ElementTarget>,
+    ) -> DesktopResult<NumberedWindow> {
+        let Some(&ElementTarget::Element(element)) = target else {
+            return self.window_for_input(&selector.unwrap_or(WindowSelector::Foreground));
+        };
+        let own = self
+            .session
+            .shared
+            .numbers
+            .lock()
+            .window_of(element)
+            .ok_or_else(|| stale_error(element))?;
+        let is_named = selector.is_some();
+        let window = self
+            .window_for_input(&selector.unwrap_or(WindowSelector::Number(own)))
+            .map_err(|cause| match cause {
+                FailureCause::Desktop(ErrorReason::NoWindow, _) if !is_named => {
+                    stale_error(element)
+                }
+                other => other,
+            })?;
+        let elsewhere =
+            || ErrorReason::Stale.with_message(format!("element {element} is not in {window}"));
+        if window.number == own { Ok(window) } else { Err(elsewhere()) }
+    }
+
+    pub(super) fn refresh_window(
+        &mut self,
+        window: &NumberedWindow,
+    ) -> DesktopResult<NumberedWindow> {
+        self.session.snapshot()?.select(&WindowSelector::Number(window.number))
+    }
+
+    /// Rereads one element from the app, even if the app reported no change.
+    pub(super) fn read_element(
+        &mut self,
+        window: &NumberedWindow,
+        number: u32,
+    ) -> DesktopResult<ResolvedElement> {
+        let known = self.session.read_tree(window, RefreshScope::Changed)?;
+        let handle =
+            &known.tree.elements[known.index_of(number).ok_or_else(|| stale_error(number))?].handle;
+        self.session.with_elements(window, |app| {
+            app.invalidate(handle);
+            Ok(())
+        })?;
+        let view = self.session.read_tree(window, RefreshScope::Changed)?;
+        let index = view.index_of(number).ok_or_else(|| stale_error(number))?;
+        Ok(ResolvedElement { window: window.clone(), view, index, number })
+    }
+
+    pub(super) fn enabled_element(
+        &mut self,
+        window: &NumberedWindow,
+        number: u32,
+    ) -> DesktopResult<ResolvedElement> {
+        let control = self.read_element(window, number)?;
+        if control.states.contains(ElementStates::DISABLED) {
+            Err(control.unfit_error("cannot be used now"))
+        } else {
+            Ok(control)
+        }
+    }
+
+    /// Resolves each target to an element or a point. Fails unless all are found.
+    pub(super) fn resolve_targets(
+        &mut self,
+        window: &NumberedWindow,
+        targets: &[ElementTarget],
+    ) -> DesktopResult<Vec<ResolvedTarget>> {
+        let described = targets.iter().filter_map(|target| match target {
+            ElementTarget::Description(words) => Some(words.clone()),
+            ElementTarget::Element(_) => None,
+        });
+        let described: Vec<String> = described.collect();
+        if !described.is_empty() {
+            let survey = self.session.snapshot()?;
+            self.effect.found = self.session.find_in_window(&survey, window, &described)?;
+        }
+        let mut found = self.effect.found.iter();
+        let mark = |target: &ElementTarget| match (
+            target,
+            matches!(target, ElementTarget::Description(_)).then(|| found.next()).flatten(),
+        ) {
+            (&ElementTarget::Element(number), _) => Ok(ResolvedTarget::Element(number)),
+            (ElementTarget::Description(words), found) => {
+                let mark = found.and_then(|it| {
+                    it.element.map(ResolvedTarget::Element).or(it.point.map(ResolvedTarget::Point))
+                });
+                let why = found.and_then(|it| it.why_not.as_deref()).unwrap_or_default();
+                let words = quoted(words, 80);
+                mark.ok_or_else(|| match found.is_some_and(|it| !it.candidates.is_empty()) {
+                    true => ErrorReason::Ambiguous
+                        .with_message(format!("{words}: {why}; give one's number")),
+                    false => {
+                        ErrorReason::NotFound.with_message(format!("{words} was not found: {why}"))
+                    }
+                })
+            }
+        };
+        targets.iter().map(mark).collect()
+    }
+
+    pub(super) fn activate(&mut self, window: &NumberedWindow) -> DesktopResult<()> {
+        self.effect.seen.window = Some(window.number);
+        // If a modal dialog blocks the window, the window manager focuses the dialog instead.
+        let front =
+            self.session.snapshot()?.blocking_dialog(window).cloned().unwrap_or(window.clone());
+        if front.is_off_limits {
+            return Err(crate::desktop::snapshot::off_limits_error());
+        }
+        self.raise(&front, None)?;
+        if !self.turn.is_simulated() {
+            self.effect.changed = Some(self.effect.raised == Some(true));
+            self.effect.foreground = Some(front.number);
+        }
+        Ok(())
+    }
+
+    /// Raises the window, unless it has the focus and `point` (by default all of it) is uncovered.
+    pub(super) fn raise(
+        &mut self,
+        window: &NumberedWindow,
+        point: Option<Point>,
+    ) -> DesktopResult<NumberedWindow> {
+        let check = |worker: &mut Self| {
+            let survey = worker.session.snapshot()?;
+            let now = survey.select(&WindowSelector::Number(window.number))?;
+            let mut hidden = survey.covered_parts(&now).into_iter();
+            let is_clear =
+                !hidden.any(|part| point.is_none_or(|it| part.contains(now.area.start() + it)));
+            let has_focus =
+                now.is_shown && survey.focused().is_some_and(|it| now.is_self_or_popup(it));
+            DesktopResult::Ok((now, has_focus, is_clear))
+        };
+        let (now, has_focus, is_clear) = check(self)?;
+        if (has_focus && is_clear) || self.turn.is_simulated() {
+            return Ok(now);
+        }
+        self.turn.wait_until_allowed()?;
+        if !self.click_title_bar(&now)? {
+            let _in_flight = self.turn.begin_request(false)?;
+            self.session.with_screen(|screen| screen.activate(window.id))?;
+        }
+        let focused =
+            self.poll(RAISE_TIMEOUT, |it| check(it).map(|(now, is, _)| is.then_some(now)))?;
+        let refused = || {
+            ErrorReason::NotInFront.with_message(format!("{window} would not come to the front"))
+        };
+        let focused = focused.ok_or_else(refused)?;
+        let clear =
+            self.poll(UNCOVER_TIMEOUT, |it| check(it).map(|(now, _, is)| is.then_some(now)))?;
+        self.effect.raised = (!has_focus || clear.is_some()).then_some(true).or(self.effect.raised);
+        Ok(clear.unwrap_or(focused))
+    }
+
+    /// Raises a window by a click, since Windows may refuse the foreground to a program. Clicks
+    /// only where the app confirms bare title bar. Returns whether it clicked.
+    fn click_title_bar(&mut self, window: &NumberedWindow) -> DesktopResult<bool> {
+        let Some(point) = self.session.snapshot()?.raise_point(window) else { return Ok(false) };
+        let is_bare =
+            self.session.with_screen(|screen| screen.is_title_bar(window.id, point))? == Some(true);
+        if !is_bare || !self.turn.has_board() {
+            return Ok(false);
+        }
+        let click = vec![
+            InputOp::MoveTo(point, Duration::ZERO),
+            InputOp::Tap(vec![KeyOrButton::Button(Button::Left)]),
+        ];
+        self.send(Some(window), click)?;
+        self.progress = StepProgress::default();
+        Ok(true)
+    }
+
+    /// Scrolls the control into view, and returns its centre relative to the window.
+    pub(super) fn scroll_into_view(&mut self, control: &ResolvedElement) -> DesktopResult<Point> {
+        if control.states.contains(ElementStates::HIDDEN) {
+            return Err(control.unfit_error("is hidden; open the menu or page that holds it"));
+        }
+        self.session.check_positions_known()?;
+        let area = |worker: &mut Self| {
+            let window = worker.refresh_window(&control.window)?;
+            let area = worker.session.visible_area(&window, &control.view, control.index)?;
+            DesktopResult::Ok(area.map(|area| area.relative_to(window.area.start())))
+        };
+        let mut found = area(self)?;
+        if found.is_none()
+            && self.try_accessibility_action(control, &ElementAction::ScrollIntoView)?
+        {
+            // Scrolling may be animated, so wait until the area stops moving.
+            let mut last = None;
+            let at_rest =
+                |it: &mut Self| Ok(area(it)?.filter(|&now| last.replace(now) == Some(now)));
+            found = self.poll(SCROLL_TIMEOUT, at_rest)?;
+        }
+        let found = found.or(self
+            .turn
+            .is_simulated()
+            .then_some(Rect::at(Point::ZERO, control.window.area.size())));
+        found.map(Rect::centre).ok_or_else(|| control.unfit_error("is out of view; scroll to it"))
+    }
+
+    /// Requests an action through accessibility. Returns whether the app accepted it.
+    pub(super) fn try_accessibility_action(
+        &mut self,
+        control: &ResolvedElement,
+        action: &ElementAction,
+    ) -> DesktopResult<bool> {
+        self.turn.wait_until_allowed()?;
+        if self.turn.is_simulated() {
+            return Ok(true);
+        }
+        self.session.check_unlocked()?;
+        // The user should see the action, so raise a window that is on another workspace.
+        if !control.window.is_shown && !control.window.is_minimized {
+            self.raise(&control.window, None)?;
+        }
+        let sent = self.session.with_elements(&control.window, |app| {
+            app.prepare(&control.handle, action)?;
+            let request = self.turn.begin_request(control.window.may_show_hud());
+            Ok(request.map(|_in_flight| app.perform(&control.handle, action)))
+        });
+        let accepted = sent??;
+        if accepted != Ok(false) {
+            self.has_acted = true;
+            self.effect.via = self.effect.via.or(Some(ActionMethod::Accessibility));
+        }
+        if let Err(InputError::ConnectionLost(_)) = accepted {
+            self.session.shared.connections.remove(&control.window);
+        }
+        Ok(accepted?)
+    }
+
+    /// Optionally raises the window, then sends. All points, reported ones too, are relative to it.
+    pub(super) fn send_in_window(
+        &mut self,
+        window: &NumberedWindow,
+        raise: bool,
+        mut gestures: Vec<InputOp>,
+    ) -> DesktopResult<()> {
+        let first = gestures.iter().find_map(|gesture| match gesture {
+            InputOp::MoveTo(point, _) => Some(*point),
+            _ => None,
+        });
+        let window = if raise { self.raise(window, first)? } else { self.refresh_window(window)? };
+        let origin = window.area.start();
+        for gesture in &mut gestures {
+            if let InputOp::MoveTo(point, _) = gesture {
+                *point = *point + origin;
+            }
+        }
+        let sent = self.send(Some(&window), gestures);
+        for it in &mut self.progress.landings {
+            *it = PointerResult::new(
+                Point::new(it.x, it.y) - origin,
+                it.target - origin,
+                it.passes,
+                it.converged,
+            );
+        }
+        sent
+    }
+
+    pub(super) fn run_input(
+        &mut self,
+        selector: Option<WindowSelector>,
+        target: Option<ElementTarget>,
+        raise: bool,
+        gestures: Vec<InputOp>,
+    ) -> DesktopResult<()> {
+        let window = self.window_for_target(selector, target.as_ref())?;
+        if matches!(gestures.first(), Some(InputOp::MoveTo(..) | InputOp::Scroll(..))) {
+            self.session.check_positions_known()?;
+        }
+        if let Some(&InputOp::MoveTo(point, _)) = gestures.first()
+            && !window.area.contains(window.area.start() + point)
+        {
+            let size = window.area.size();
+            let message = format!("{point} is outside {window}, which is {} by {}", size.x, size.y);
+            return Err(ErrorReason::OutsideWindow.with_message(message));
+        }
+        let resolved = self.resolve_targets(&window, target.as_slice())?.pop();
+        let is_scroll = gestures.iter().any(|gesture| matches!(gesture, InputOp::Scroll(..)));
+        let point = gestures
+            .iter()
+            .find_map(|it| if let InputOp::MoveTo(at, _) = it { Some(*at) } else { None });
+        let window = if raise { self.raise(&window, point)? } else { window };
+        let before = self.capture_baseline(&window, true)?;
+        match (resolved, gestures.first()) {
+            (mark, Some(InputOp::Scroll(..))) => {
+                let point = match mark {
+                    Some(ResolvedTarget::Element(number)) => self
+                        .read_element(&window, number)
+                        .and_then(|it| self.scroll_into_view(&it))?,
+                    Some(ResolvedTarget::Point(point)) => point,
+                    None => window.content.centre() - window.area.start(),
+                };
+                self.send_in_window(&window, raise, vec![InputOp::MoveTo(point, Duration::ZERO)])?;
+            }
+            (Some(ResolvedTarget::Element(number)), _) => {
+                self.enabled_element(&window, number).and_then(|it| self.focus(&it))?
+            }
+            (Some(ResolvedTarget::Point(point)), _) => {
+                self.click_at(&window, point, Button::Left, 1)?
+            }
+            (None, _) => {}
+        }
+        self.progress = StepProgress::default();
+        match &gestures[..] {
+            [InputOp::Text(text)] => {
+                self.refresh_window(&window).and_then(|it| self.type_into(&it, text))?
+            }
+            _ => self.send_in_window(&window, false, gestures)?,
+        }
+        self.record_changes(before.with_full_read(is_scroll), None)
+    }
+}

@@ -1,0 +1,69 @@
+//! Types into a window, and verifies the text if the app exposes it.
+
+use std::time::Duration;
+
+use super::TaskRunner;
+use super::target::ResolvedElement;
+use crate::api::{ElementRole, ErrorReason};
+use crate::desktop::DesktopResult;
+use crate::desktop::outline::{describe, quoted};
+use crate::desktop::snapshot::NumberedWindow;
+use crate::helm::InputOp;
+use crate::platform::{Element, ElementStates, RefreshScope};
+
+/// The app may still be processing the keys.
+const VERIFY_TIMEOUT: Duration = Duration::from_secs(3);
+
+impl TaskRunner<'_> {
+    /// The innermost element that has the focus and a text of its own.
+    fn focused_text_element(&mut self, window: &NumberedWindow) -> Option<ResolvedElement> {
+        let view = self.session.read_tree(window, RefreshScope::Changed).ok()?;
+        let has_focus = |it: &Element| {
+            matches!(it.role, ElementRole::Field | ElementRole::Heading)
+                && it.states.contains(ElementStates::FOCUSED)
+                && !it.states.contains(ElementStates::HIDDEN)
+        };
+        let (_, number, _) = view.numbered_elements().filter(|it| has_focus(it.2)).last()?;
+        self.read_element(window, number).ok()
+    }
+
+    pub(super) fn type_into(&mut self, window: &NumberedWindow, text: &str) -> DesktopResult<()> {
+        // A newline or a tab may submit the field, or leave it.
+        let is_plain = !(text.is_empty() || text.contains(char::is_control));
+        let can_check = is_plain && window.menus.is_empty() && !self.turn.is_simulated();
+        let field = can_check.then(|| self.focused_text_element(window)).flatten();
+        self.send(Some(window), vec![InputOp::Text(text.to_owned())])?;
+        field.map_or(Ok(()), |field| self.verify_typed_text(&field, text))
+    }
+
+    /// Fails if the field changed but lacks the text, as with a length limit. A field that is
+    /// unchanged or lost the focus passes, since it may be a proxy for the real editor.
+    fn verify_typed_text(&mut self, before: &ResolvedElement, text: &str) -> DesktopResult<()> {
+        // Web editors store some spaces as no-break spaces.
+        let count = |field: &ResolvedElement| {
+            let plain = |text: &str| text.replace('\u{a0}', " ");
+            plain(field.value.as_deref().unwrap_or_default()).matches(&plain(text)).count()
+        };
+        let mut last = before.clone();
+        let arrived = self.poll(VERIFY_TIMEOUT, |worker| {
+            let Ok(now) = worker.read_element(&before.window, before.number) else {
+                return Ok(Some(false));
+            };
+            let is_there = now.value != before.value && count(&now) > 0;
+            let has_left = !now.states.contains(ElementStates::FOCUSED)
+                || now.states.contains(ElementStates::PARTIAL);
+            last = now;
+            Ok((is_there || has_left).then_some(is_there))
+        })?;
+        self.effect.verified = arrived.filter(|&is_there| is_there);
+        if arrived.is_some() || last.value == before.value {
+            return Ok(());
+        }
+        let [was, is] = [before, &last].map(|it| it.value.as_deref().unwrap_or_default().chars());
+        let kept = was.zip(is.clone()).take_while(|(was, is)| was == is).count();
+        let came = quoted(&String::from_iter(is.skip(kept)), 80);
+        let now = describe(last.number, &last);
+        Err(ErrorReason::NotTaken
+            .with_message(format!("the app took the text as {came}: it is now {now}")))
+    }
+}

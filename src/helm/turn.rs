@@ -1,0 +1,124 @@
+//! One turn at the helm, for work that inspects the desktop between inputs.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::action::{ActionReport, FailureCause, InputAction, InputFailure, InputGuard, InputOp};
+use super::agents::{CancelOnDrop, QueueSlot, simulated_report};
+use super::gate::{Agent, EntryKind};
+use super::perform::{pause_until, wait_for_person};
+use super::plan::plan;
+use super::shared::HelmCore;
+use super::{BackendPreference, Helm};
+use crate::api::InputRoute;
+use crate::recovery::run_blocking;
+
+pub struct InputTurn {
+    core: Arc<HelmCore>,
+    /// `None` in a dry run.
+    slot: Option<QueueSlot>,
+    route: Option<InputRoute>,
+    is_mock: bool,
+    started_at: Instant,
+}
+
+impl Helm {
+    /// `known` is the input that is certain to follow, and is checked before the turn is taken.
+    pub async fn with_turn<T: Send + 'static>(
+        &self,
+        agent: Agent,
+        known_input: InputAction,
+        work: impl FnOnce(&InputTurn) -> T + Send + 'static,
+    ) -> Result<T, InputFailure> {
+        if self.state().halted {
+            return Err(FailureCause::Halted.into());
+        }
+        let slot = (!known_input.validate_only)
+            .then(|| self.enqueue(agent, EntryKind::Input))
+            .transpose()?;
+        let _cancel = slot.as_ref().map(|visit| CancelOnDrop(self.core.clone(), visit.ticket));
+        let room = known_input
+            .validate_only
+            .then(|| self.simulation_permits.clone().try_acquire_owned())
+            .transpose();
+        let core = self.core.clone();
+        let room = room.map_err(|_| FailureCause::QueueFull)?;
+        run_blocking(move || {
+            let _room = room;
+            if known_input.ops().next().is_some() {
+                plan(&core, &known_input)?;
+            }
+            slot.as_ref().map(QueueSlot::take_turn).transpose()?;
+            let InputAction { route, is_mock, .. } = known_input;
+            Ok(work(&InputTurn {
+                core: core,
+                slot: slot,
+                route,
+                is_mock,
+                started_at: Instant::now(),
+            }))
+        })
+        .await
+    }
+}
+
+impl InputTurn {
+    pub fn is_simulated(&self) -> bool {
+        self.slot.is_none() || self.core.settings.dry_run
+    }
+
+    /// Whether only keys and clicks may be used, and no accessibility requests.
+    pub fn requires_synthetic_input(&self) -> bool {
+        self.route.is_some() || self.core.settings.preference == BackendPreference::Board
+    }
+
+    /// Whether input that the board supports would go through it.
+    pub fn has_board(&self) -> bool {
+        plan(&self.core, &self.action(Vec::new())).is_ok_and(|plan| plan.route == InputRoute::Board)
+    }
+
+    /// Call before changing the desktop by any means other than `perform`.
+    pub fn wait_until_allowed(&self) -> Result<(), FailureCause> {
+        let wait = |visit: &QueueSlot| {
+            wait_for_person(&self.core, visit.ticket, self.started_at).map(drop)
+        };
+        self.slot.as_ref().map_or(Ok(()), wait)
+    }
+
+    /// Call right before sending a request to an app. A halt waits until the guard is dropped.
+    pub fn begin_request(&self, may_reach_hud: bool) -> Result<impl Drop + use<'_>, FailureCause> {
+        let in_flight = self.core.request_in_flight.lock();
+        let check = |visit: &QueueSlot| self.core.state.lock().gate.check(visit.ticket);
+        self.slot.as_ref().map_or(Ok(()), check)?;
+        let record_hud_input = move || _ = may_reach_hud.then(|| self.core.record_hud_input());
+        record_hud_input();
+        Ok(scopeguard::guard(in_flight, move |_| record_hud_input()))
+    }
+
+    pub fn pause(&self, time: Duration) -> Result<(), FailureCause> {
+        let pause =
+            |visit: &QueueSlot| pause_until(&self.core, visit.ticket, Instant::now() + time);
+        self.slot.as_ref().map_or(Ok(()), pause)
+    }
+
+    fn action(&self, gestures: Vec<InputOp>) -> InputAction {
+        let route = self.route;
+        let is_mock = self.is_mock;
+        let validate_only = self.slot.is_none();
+        InputAction { steps: vec![gestures], route, validate_only: validate_only, is_mock }
+    }
+
+    /// Validates a gesture as `perform` would, without sending it.
+    pub fn check(&self, gesture: InputOp) -> Result<(), FailureCause> {
+        plan(&self.core, &self.action(vec![gesture])).map(drop).map_err(|failure| failure.cause)
+    }
+
+    pub fn perform(&self, gestures: Vec<InputOp>, guard: &mut dyn InputGuard) -> ActionReport {
+        let action = self.action(gestures);
+        match (plan(&self.core, &action), &self.slot) {
+            (Ok(plan), Some(visit)) => visit.perform(&action, plan, guard),
+            (Ok(plan), None) => simulated_report(&action, plan),
+            (Err(failure), _) => failure.into(),
+        }
+    }
+}

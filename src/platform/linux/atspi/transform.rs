@@ -1,0 +1,99 @@
+//! Converts a toolkit's extents to desktop pixels. Pure.
+
+use crate::geometry::{Point, Rect};
+
+/// The tolerance, in toolkit units: both sides round, and a unit can be several pixels.
+const ROUNDING_TOLERANCE: f64 = 2.0;
+/// A frame further than this from the toolkit's reported position is on another monitor.
+const MAX_FRAME_DISTANCE: i32 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CoordTransform {
+    /// Pixels per unit.
+    pub scale: f64,
+    /// The toolkit's origin, in desktop pixels.
+    pub origin: Point,
+}
+
+impl CoordTransform {
+    /// GTK scales only by whole numbers.
+    pub fn integer_scale(own: Rect, frame: Rect) -> f64 {
+        (f64::from(frame.width) / f64::from(own.width)).round().clamp(1.0, 4.0)
+    }
+
+    /// The transform that maps `own` onto one of `frames`, if any has its shape. If the toolkit
+    /// uses the desktop's origin (`knows_position`), distance decides between frames of one shape.
+    pub fn fit(
+        own: Rect,
+        frames: impl Iterator<Item = Rect>,
+        knows_position: bool,
+    ) -> Option<CoordTransform> {
+        let fit = |frame: Rect| {
+            let is_as_large = (frame.size() - own.size()).max_abs() <= 1;
+            let scale = f64::from(frame.size().max_abs()) / f64::from(own.size().max_abs());
+            let scale = if is_as_large { 1.0 } else { scale };
+            let misfit = (frame.size() - own.size().scaled(scale)).max_abs();
+            let units =
+                CoordTransform { scale, origin: Point::ZERO }.aligned(own.start(), frame.start());
+            let distance =
+                if knows_position { units.origin.max_abs().min(MAX_FRAME_DISTANCE) } else { 0 };
+            (f64::from(misfit) <= ROUNDING_TOLERANCE * scale && scale >= 0.5)
+                .then_some((misfit + distance, units))
+        };
+        frames.filter_map(fit).min_by_key(|fit| fit.0).map(|fit| fit.1)
+    }
+
+    /// A Wayland app does not know its position, and measures from its own corner. If it draws its
+    /// own shadow, that corner lies outside `content`, which its elements fill.
+    pub fn on_wayland(
+        content: Rect,
+        top: Rect,
+        inside: impl Iterator<Item = Rect>,
+    ) -> CoordTransform {
+        let fits = |area: &Rect| (area.size() - content.size()).max_abs() <= 2;
+        let filled = [Some(top), inside.reduce(Rect::union)].into_iter().flatten().find(fits);
+        let origin =
+            filled.map_or(content.centre() - top.centre(), |it| content.start() - it.start());
+        CoordTransform { scale: 1.0, origin }
+    }
+
+    /// Shifts the origin so that the toolkit's point `own` maps to `place`.
+    pub fn aligned(self, own: Point, place: Point) -> CoordTransform {
+        CoordTransform { origin: place - own.scaled(self.scale), ..self }
+    }
+
+    pub fn to_desktop(self, area: Rect) -> Rect {
+        Rect::at(self.origin + area.start().scaled(self.scale), area.size().scaled(self.scale))
+    }
+
+    pub fn to_toolkit(self, point: Point) -> Point {
+        (point - self.origin).scaled(self.scale.recip())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+            #![proptest_config(crate::testing::seeded_config())]
+
+            #[test]
+            fn a_point_is_found_at_any_scale_whatever_the_title_bar(
+                (x, y, width, height) in (0..900, 30..600, 100..1500, 60..900),
+                (eighths, bar) in (8..=24, 16..40),
+                (across, down) in (0.0..1.0, 0.0..1.0),
+            ) {
+    let own = Rect { x, y, width, height };
+    let scale = f64::from(eighths) / 8.0;
+                let content = Rect::at(own.start().scaled(scale), own.size().scaled(scale));
+                let framed = Rect { y: content.y - bar, height: content.height + bar, ..content };
+                let units = CoordTransform::fit(own, [framed, content].into_iter(), true).unwrap();
+                let inside = Point::new((f64::from(width) * across) as i32, (f64::from(height) * down) as i32);
+                let point = Rect::at(own.start() + inside, Point::ZERO);
+                prop_assert!((units.to_desktop(point).start() - point.start().scaled(scale)).max_abs() <= 2);
+            }
+        }
+}

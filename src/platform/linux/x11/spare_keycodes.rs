@@ -1,0 +1,124 @@
+//! Tracks unused keycodes that are temporarily mapped to keysyms the layout lacks. Pure.
+
+use std::time::Instant;
+
+#[derive(Default)]
+pub struct SpareKeycodes(Vec<SpareMapping>);
+
+struct SpareMapping {
+    code: u8,
+    keysym: u32,
+    last_used: Instant,
+    down: bool,
+}
+
+/// The keycodes to remap, each with its new keysym.
+#[derive(Debug, Default, PartialEq)]
+pub struct RemapPlan {
+    pub changes: Vec<(u8, u32)>,
+    /// A mapped keycode has to be remapped, now or later in the text.
+    pub reuses: bool,
+}
+
+impl SpareKeycodes {
+    pub fn insert(&mut self, code: u8, keysym: u32, now: Instant) {
+        self.0.retain(|loan| loan.code != code);
+        self.0.push(SpareMapping { code, keysym, last_used: now, down: false });
+    }
+
+    pub fn code_of(&self, keysym: u32) -> Option<u8> {
+        self.0.iter().find(|loan| loan.keysym == keysym).map(|loan| loan.code)
+    }
+
+    pub fn mappings(&self) -> impl Iterator<Item = (u8, u32)> {
+        self.0.iter().map(|loan| (loan.code, loan.keysym))
+    }
+
+    pub fn codes(&self) -> Vec<u8> {
+        self.mappings().map(|(code, _)| code).collect()
+    }
+
+    /// Records a key event. Returns whether `code` is a mapped spare keycode.
+    pub fn record_use(&mut self, code: u8, down: bool, now: Instant) -> bool {
+        let loan = self.0.iter_mut().find(|loan| loan.code == code);
+        loan.map(|loan| (loan.last_used, loan.down) = (now, down)).is_some()
+    }
+
+    pub fn last_use(&self) -> Option<Instant> {
+        self.0.iter().map(|loan| loan.last_used).max()
+    }
+
+    /// Finds keycodes for the longest prefix of `wanted` that fits.
+    pub fn plan(&self, wanted: impl Iterator<Item = u32>, unused: Vec<u8>) -> RemapPlan {
+        let capacity = unused.len() + self.0.iter().filter(|loan| !loan.down).count();
+        let mut soonest = Vec::new();
+        for keysym in wanted {
+            if soonest.len() > capacity {
+                break;
+            } else if !soonest.contains(&keysym) {
+                soonest.push(keysym);
+            }
+        }
+        let is_short = soonest.len() > capacity;
+        soonest.truncate(capacity);
+        let needless = self.0.iter().filter(|loan| !loan.down && !soonest.contains(&loan.keysym));
+        let free = unused.iter().copied().chain(needless.map(|loan| loan.code));
+        let missing = soonest.iter().copied().filter(|&keysym| self.code_of(keysym).is_none());
+        let changes: Vec<_> = free.zip(missing).collect();
+        RemapPlan { reuses: is_short || changes.len() > unused.len(), changes }
+    }
+
+    /// Removes the mappings whose keys are up, and returns their keycodes.
+    pub fn take_idle(&mut self) -> Vec<u8> {
+        self.0.extract_if(.., |loan| !loan.down).map(|loan| loan.code).collect()
+    }
+
+    /// Drops the mappings that a new layout has overwritten.
+    pub fn remove_overwritten(&mut self, symbol_of: impl Fn(u8) -> Option<u32>) {
+        self.0.retain(|loan| symbol_of(loan.code) == Some(loan.keysym));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_keycode_that_is_down_is_neither_reused_nor_returned() {
+        let mut loans = SpareKeycodes::default();
+        let now = Instant::now();
+        loans.insert(93, 1, now);
+        loans.insert(97, 2, now);
+        loans.record_use(93, true, now);
+        let plan = loans.plan([3, 4].into_iter(), Vec::new());
+        assert_eq!(plan, RemapPlan { changes: vec![(97, 3)], reuses: true });
+        assert_eq!((loans.take_idle(), loans.codes()), (vec![97], vec![93]));
+    }
+
+    proptest! {
+            #![proptest_config(crate::testing::seeded_config())]
+
+            #[test]
+            fn every_text_gets_through_and_each_reuse_is_announced(
+                text in prop::collection::vec(0..12u32, 0..60),
+                spare in 1..8u8,
+            ) {
+    let mut loans = SpareKeycodes::default();
+    let mut announced = None;
+                for (index, &keysym) in text.iter().enumerate() {
+                    if loans.code_of(keysym).is_none() {
+                        let unused = (0..spare).filter(|code| !loans.codes().contains(code));
+                        let plan = loans.plan(text[index..].iter().copied(), unused.collect());
+                        let announced = *announced.get_or_insert(plan.reuses);
+                        for (code, keysym) in plan.changes {
+                            prop_assert!(!loans.codes().contains(&code) || (plan.reuses && announced));
+                            loans.insert(code, keysym, Instant::now());
+                        }
+                    }
+                    prop_assert!(loans.code_of(keysym).is_some());
+                }
+            }
+        }
+}

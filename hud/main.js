@@ -3,17 +3,17 @@
 import { mountApproval } from "./agents/approval.js";
 import { mountAgentChanges } from "./agents/changes.js";
 import { mountQuestion } from "./agents/question.js";
-import { mountRoster } from "./agents/roster.js";
+import { mountAgentList } from "./agents/agent-list.js";
 import { mountTraces } from "./agents/traces.js";
 import { createApi } from "./daemon/api.js";
 import { createCommands } from "./daemon/commands.js";
 import { createRefresher } from "./daemon/keymap.js";
-import { stayConnected } from "./daemon/link.js";
+import { maintainConnection } from "./daemon/event-socket.js";
 import { createSession } from "./daemon/session.js";
 import { mountEditor } from "./editor/editor.js";
 import { mountHistory } from "./editor/history.js";
 import { mountChecklist } from "./health/checklist.js";
-import { mountCheckup } from "./health/checkup.js";
+import { mountDiagnostics } from "./health/diagnostics.js";
 import { mountPower } from "./health/power.js";
 import { watchPads } from "./input/echo-guard.js";
 import { mountAnnotation } from "./pad/annotation.js";
@@ -21,7 +21,7 @@ import { mountLayers } from "./pad/layers.js";
 import { mountNotices } from "./pad/notices.js";
 import { mountPads } from "./pad/pads.js";
 import { mountVoice } from "./pad/voice.js";
-import { mountAttention } from "./shell/attention.js";
+import { mountFocusRequest } from "./shell/focus-request.js";
 import { mountConnection } from "./shell/connection.js";
 import { mountHelm } from "./shell/helm.js";
 import { mountNavigation } from "./shell/navigation.js";
@@ -29,12 +29,12 @@ import { mountStatus } from "./shell/status.js";
 import { createStore } from "./state/store.js";
 import { mountLog } from "./ui/log.js";
 
-const PARTS = [
+const COMPONENTS = [
   mountNavigation, mountConnection, mountStatus, mountHelm, mountApproval, mountQuestion,
   mountPads, mountLayers, mountVoice, mountNotices, mountAgentChanges, mountAnnotation, mountLog("log"),
   mountEditor, mountHistory,
-  mountRoster, mountLog("actions"), mountTraces,
-  mountChecklist, mountCheckup, mountPower,
+  mountAgentList, mountLog("actions"), mountTraces,
+  mountChecklist, mountDiagnostics, mountPower,
 ];
 
 const { dispatch, onChange, onFrame } = createStore();
@@ -49,10 +49,10 @@ const context = {
   set: (values) => dispatch({ type: "set", values }),
 };
 
-for (const mount of PARTS) onFrame(mount(context));
+for (const mount of COMPONENTS) onFrame(mount(context));
 onChange(watchPads);
 // A background tab gets no frames, and that is exactly when it has to call for attention.
-onChange(mountAttention(context));
+onChange(mountFocusRequest(context));
 
 await session.start();
-await stayConnected(session, api, context);
+await maintainConnection(session, api, context);

@@ -70,23 +70,23 @@ type DaemonEvent = { ts: number; source?: string } & (
 );
 
 type Tone = "plain" | "good" | "info" | "warn" | "error";
-type Reading = { text: string; tone: Tone; hint?: string };
+type StatusText = { text: string; tone: Tone; hint?: string };
 type LogLine = { tag: string; text: string; tone: Tone };
 type LogRow = LogLine & { id: number; ts: number; count: number };
 type Failure = { title: string; message: string; count: number };
-type Power = "restart" | "stop" | "disable";
+type PowerAction = "restart" | "stop" | "disable";
 /** `presses` counts, so that a press shorter than a frame still shows. `ticks` are each wheel's angle. */
 type LivePad = { device?: Device; battery?: Battery; held: string[]; presses: Record<string, number>; ticks: Record<string, number> };
 
 type State = {
   connection: "connecting" | "online" | "offline" | "locked";
   /** What this page asked for, to explain going offline. */
-  farewell: { action: Power; note?: string } | null;
+  powerRequest: { action: PowerAction; note?: string } | null;
   view: string;
   service: boolean;
   firstPad: string | null;
   pads: Record<string, LivePad>;
-  padMoves: number;
+  padEventCount: number;
   padViews: PadView[];
   /** Quarter turns, by pad. */
   rotations: Record<string, number>;
@@ -138,18 +138,18 @@ type Mount = (context: Context) => Render;
 type Child = Node | string | false | null | undefined;
 
 /** Where bindings are: on every layer, on one, or in an app's profile. `at` names it to an operation. */
-type Place = {
-  id: string; name: string; table: Table; at: { layer?: string | number; app?: string; profile?: number }; parent?: Place;
-  /** Unlike `id`, it stays the same when the place moves. */
+type KeymapSection = {
+  id: string; name: string; table: Table; target: { layer?: string | number; app?: string; profile?: number }; parent?: KeymapSection;
+  /** Unlike `id`, it stays the same when the section moves. */
   identity: string;
 };
 /** What a panel of the editor works with. */
-type Desk = {
-  call: Api["call"]; keymap: Keymap; place: Place;
+type PanelContext = {
+  call: Api["call"]; keymap: Keymap; section: KeymapSection;
   /** For an operation that edits the keymap. Resolves once the page knows the result. */
   change: Api["call"];
-  open: (subject: string, placeId?: string) => void;
-  /** Tells of a saved change, and may go on to another subject. */
-  done: (news: string, subject?: string, placeId?: string) => void;
+  open: (panelId: string, sectionId?: string) => void;
+  /** Tells of a saved change, and may go on to another panelId. */
+  done: (message: string, panelId?: string, sectionId?: string) => void;
 };
 type Panel = { title: string; note?: string; body: Child[] };

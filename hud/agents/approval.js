@@ -1,6 +1,6 @@
 // An agent's request, with the exact content that a yes would allow.
 
-import { el, fill, find, put } from "../ui/dom.js";
+import { el, setTexts, find, setChildren } from "../ui/dom.js";
 import { button } from "../ui/widgets.js";
 import { promptSlot } from "./prompt.js";
 
@@ -16,8 +16,8 @@ export function mountApproval({ call, commands }) {
     const list = el("ol", { className: "approval-content", ariaLabel: "Exact content" }, ...content.map(exactLine));
     if (isPrivate) {
       call("get_status").then(
-        ({ approval: { pending } }) => pending?.id === id && put(list, ...pending.content.map(exactLine)),
-        () => put(list, el("li", {}, "It could not be read. Deny it.")),
+        ({ approval: { pending } }) => pending?.id === id && setChildren(list, ...pending.content.map(exactLine)),
+        () => setChildren(list, el("li", {}, "It could not be read. Deny it.")),
       );
     }
     return list;
@@ -28,13 +28,13 @@ export function mountApproval({ call, commands }) {
     contentList(approval),
     el("div", "buttons",
       button("Deny", () => commands.run("deny", "deny_request", { id: approval.id })),
-      button("Approve", () => commands.run("approve", "approve_request", { id: approval.id }), "button primary approve arms")),
+      button("Approve", () => commands.run("approve", "approve_request", { id: approval.id }), "button primary approve delayed")),
     el("p", "hint", "Or hold ", el("kbd", {}, approval.approve_key), " to approve, press ", el("kbd", {}, approval.deny_key), " to deny."),
   ]);
 
   return ({ approval, approvalsWaiting }) => {
     show(approval);
-    if (approval) fill(slot, { ".queue": approvalsWaiting > 0 ? `${approvalsWaiting} more waiting` : "" });
+    if (approval) setTexts(slot, { ".queue": approvalsWaiting > 0 ? `${approvalsWaiting} more waiting` : "" });
   };
 }
 

@@ -1,10 +1,10 @@
 // What the cards that wait for the person's answer have in common.
 
-import { el, put, setText } from "../ui/dom.js";
+import { el, setChildren, setText } from "../ui/dom.js";
 import { card } from "../ui/widgets.js";
 
 /** A click meant for what was here a moment ago must not say yes to what replaced it. */
-const ARMING_MS = 700;
+const ENABLE_DELAY_MS = 700;
 const COUNTDOWN_STEP_MS = 250;
 
 /**
@@ -23,15 +23,15 @@ export function promptSlot(slot, title, createBody) {
     if (prompt?.id === shownId) return;
     shownId = prompt?.id;
     clearInterval(countdown);
-    if (!prompt) return void put(slot);
+    if (!prompt) return void setChildren(slot);
 
     const clock = el("span", { className: "prompt-clock", role: "timer", ariaLive: "off" });
     const from = el("p", "soft", el("bdi", "prompt-caller", prompt.caller), " asks:");
     const element = card("warn", [title, el("span", "hint queue"), clock], from, ...createBody(prompt));
     element.classList.add("prompt", slot.id);
-    for (const button of element.querySelectorAll(".arms")) {
+    for (const button of element.querySelectorAll(".delayed")) {
       button.toggleAttribute("disabled", true);
-      setTimeout(() => button.removeAttribute("disabled"), ARMING_MS);
+      setTimeout(() => button.removeAttribute("disabled"), ENABLE_DELAY_MS);
     }
 
     const leftMs = () => Math.max(0, prompt.expires_at - Date.now());
@@ -42,6 +42,6 @@ export function promptSlot(slot, title, createBody) {
     };
     tick();
     countdown = window.setInterval(tick, COUNTDOWN_STEP_MS);
-    put(slot, element);
+    setChildren(slot, element);
   };
 }

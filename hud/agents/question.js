@@ -13,7 +13,7 @@ export function mountQuestion({ commands }) {
       button([el("bdi", {}, text), " ", el("kbd")], () => commands.run("answer", "answer_question", { id, index }), `button ${kind}`);
     return [
       el("p", { className: "question-text", dir: "auto" }, question),
-      ...choices.map((choice, index) => answer(choice, "choice arms", index)),
+      ...choices.map((choice, index) => answer(choice, "choice delayed", index)),
       answer("Dismiss", "soft"),
     ];
   });

@@ -1,11 +1,11 @@
 // Traced turns: each action of one, with the pictures from before and after it.
 
-import { capital } from "../state/selectors.js";
-import { el, find, keyedList, mark, put, setText, watch } from "../ui/dom.js";
-import { askFirst, button, clock, dateTime, reportTo } from "../ui/widgets.js";
+import { capitalize } from "../state/selectors.js";
+import { el, find, keyedList, setAttr, setChildren, setText, watch } from "../ui/dom.js";
+import { confirmButton, button, clock, dateTime, showErrorsIn } from "../ui/widgets.js";
 
 /** A busy agent must not cause a listing for each action. */
-const SETTLE_MS = 500;
+const REFRESH_DELAY_MS = 500;
 
 /** @type {Mount} */
 export function mountTraces({ call }) {
@@ -14,24 +14,24 @@ export function mountTraces({ call }) {
   let timer = 0;
 
   /** A row that reads its content whenever it is opened. @param {Child[]} title @param {HTMLElement} body @param {() => Promise<unknown>} read */
-  function drawer(title, body, read) {
+  function lazyDetails(title, body, read) {
     const details = el("details", {}, el("summary", {}, ...title), body);
-    details.ontoggle = () => details.open && reportTo(error, read);
+    details.ontoggle = () => details.open && showErrorsIn(error, read);
     return details;
   }
 
   /** @param {Table} which @param {Table} action */
   function actionRow(which, { id, summary, ok, started_at, duration_ms, pictures }) {
     const took = duration_ms == null ? "" : `${duration_ms} ms · `;
-    const title = [mark(el("bdi", "lamp grow", capital(summary)), "data-tone", ok ? "good" : "error"), el("span", "hint", took + clock(started_at))];
+    const title = [setAttr(el("bdi", "indicator grow", capitalize(summary)), "data-tone", ok ? "good" : "error"), el("span", "hint", took + clock(started_at))];
     const picture = async (/** @type {string} */ name) => {
       const { image } = await call("get_trace_picture", { ...which, action: id, picture: name });
       const src = `data:${image.mime_type};base64,${image.data}`;
-      const shot = button([el("img", { src, alt: `The screen ${name} it ${summary}` }), capital(name)], () => shot.parentElement?.classList.toggle("large"), "hint");
+      const shot = button([el("img", { src, alt: `The screen ${name} it ${summary}` }), capitalize(name)], () => shot.parentElement?.classList.toggle("large"), "hint");
       return shot;
     };
     const body = el("div", "pictures", !pictures.length && el("p", "hint", "No pictures were taken."));
-    return drawer(title, body, async () => pictures.length && put(body, ...(await Promise.all(pictures.map(picture)))));
+    return lazyDetails(title, body, async () => pictures.length && setChildren(body, ...(await Promise.all(pictures.map(picture)))));
   }
 
   /** @param {Table} listed */
@@ -39,9 +39,9 @@ export function mountTraces({ call }) {
     const [rows, rest] = [el("div"), el("p", "hint")];
     // An action that was still running gets a new row when it ends.
     const draw = keyedList(rows, (/** @type {Table} */ { id, duration_ms }) => `${id} ${duration_ms}`, (action) => actionRow({ session, turn }, action));
-    const title = [el("strong", {}, dateTime(started_at)), el("bdi", "hint grow", session), el("span", "hint tally")];
-    const remove = askFirst(["Delete", "Delete this turn", "Keep"], () => reportTo(error, () => call("delete_trace", { session, turn }).then(list)));
-    return drawer(title, el("div", "turn", rows, rest, remove), async () => {
+    const title = [el("strong", {}, dateTime(started_at)), el("bdi", "hint grow", session), el("span", "hint turn-summary")];
+    const remove = confirmButton(["Delete", "Delete this turn", "Keep"], () => showErrorsIn(error, () => call("delete_trace", { session, turn }).then(list)));
+    return lazyDetails(title, el("div", "turn", rows, rest, remove), async () => {
       const { actions, omitted } = await call("get_trace", { session, turn });
       draw(actions);
       setText(rest, omitted ? `${omitted} more are in the trace's folder.` : "");
@@ -49,9 +49,9 @@ export function mountTraces({ call }) {
   }
 
   const drawTurns = keyedList(find("#turns"), (/** @type {Table} */ { session, turn }) => `${session}/${turn}`, turnRow, (row, { actions, failures }) => {
-    const tally = `${actions} action${actions === 1 ? "" : "s"}${failures ? `, ${failures} failed` : ""}`;
-    if (find(".tally", row).textContent === tally) return;
-    setText(find(".tally", row), tally);
+    const summaryText = `${actions} action${actions === 1 ? "" : "s"}${failures ? `, ${failures} failed` : ""}`;
+    if (find(".turn-summary", row).textContent === summaryText) return;
+    setText(find(".turn-summary", row), summaryText);
     // An open turn reads its actions again.
     row.dispatchEvent(new Event("toggle"));
   });
@@ -61,16 +61,16 @@ export function mountTraces({ call }) {
     toggle.checked = enabled;
     drawTurns(turns);
   }
-  toggle.onchange = () => reportTo(error, () => call("set_tracing", { enabled: toggle.checked }).catch((refusal) => {
+  toggle.onchange = () => showErrorsIn(error, () => call("set_tracing", { enabled: toggle.checked }).catch((failure) => {
     toggle.checked = !toggle.checked;
-    throw refusal;
+    throw failure;
   }));
 
   return watch((state) => [state.view, state.connection, state.actions, state.config], ({ view, connection }) => {
     if (view !== "agents" || connection !== "online") return;
     timer ||= window.setTimeout(() => {
       timer = 0;
-      reportTo(error, list);
-    }, SETTLE_MS);
+      showErrorsIn(error, list);
+    }, REFRESH_DELAY_MS);
   });
 }

@@ -2,7 +2,7 @@
 
 import { expectEcho } from "../input/echo-guard.js";
 
-const MOST_TICKS_PER_CALL = 100;
+const MAX_TICKS_PER_CALL = 100;
 
 /** @param {Api} api @param {Dispatch} dispatch */
 export function createCommands({ call, request }, dispatch) {
@@ -21,8 +21,8 @@ export function createCommands({ call, request }, dispatch) {
     padQueue = padQueue.then(() => attempt(goal, send())).then(finished);
   }
 
-  /** @param {State["farewell"]} farewell */
-  const announce = (farewell) => dispatch({ type: "set", values: { farewell } });
+  /** @param {State["powerRequest"]} powerRequest */
+  const setPowerRequest = (powerRequest) => dispatch({ type: "set", values: { powerRequest } });
 
   return {
     /** @type {(goal: string, operation: string, params?: object) => Promise<any>} */
@@ -36,16 +36,16 @@ export function createCommands({ call, request }, dispatch) {
     },
 
     /** @param {"press" | "release"} verb @param {{pad: string, key: string}} which */
-    play: (verb, which) => inOrder(`${verb} ${which.key}`, () => call(`${verb}_pad_key`, which)),
+    sendKey: (verb, which) => inOrder(`${verb} ${which.key}`, () => call(`${verb}_pad_key`, which)),
 
     /**
      * Ticks gather while a call is out, so a fast spin leaves no tail of requests.
      * @param {string} pad @param {string} wheel
      */
-    turner(pad, wheel) {
+    createWheelTurner(pad, wheel) {
       let unsent = 0;
       async function send() {
-        const ticks = Math.max(-MOST_TICKS_PER_CALL, Math.min(MOST_TICKS_PER_CALL, unsent));
+        const ticks = Math.max(-MAX_TICKS_PER_CALL, Math.min(MAX_TICKS_PER_CALL, unsent));
         unsent = 0;
         if (ticks !== 0) await call("turn_pad_wheel", { pad, wheel, ticks });
       }
@@ -55,14 +55,14 @@ export function createCommands({ call, request }, dispatch) {
       };
     },
 
-    /** @param {Power} action */
+    /** @param {PowerAction} action */
     async control(action) {
       // Noted first: the socket may close before the answer arrives.
-      announce({ action });
+      setPowerRequest({ action });
       const answer = await attempt(action, request(`/control/${action}`, {}));
-      if (!answer) announce(null);
+      if (!answer) setPowerRequest(null);
       // Only this note is shown. Restart's could arrive once the page is online again.
-      else if (action === "disable") announce({ action, note: answer.note });
+      else if (action === "disable") setPowerRequest({ action, note: answer.note });
     },
   };
 }

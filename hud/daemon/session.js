@@ -1,13 +1,13 @@
 // The HUD's token: traded for the one-time code in the link, and shared by all tabs through localStorage.
 
-import { recall, remember } from "../state/storage.js";
+import { readStored, writeStored } from "../state/storage.js";
 
 export function createSession() {
   const changes = new EventTarget();
-  let token = recall("token");
+  let token = readStored("token");
 
   /** @param {string | null} next */
-  function adopt(next) {
+  function setToken(next) {
     token = next;
     changes.dispatchEvent(new Event("change"));
   }
@@ -16,11 +16,11 @@ export function createSession() {
     const code = new URLSearchParams(location.hash.slice(1)).get("code");
     if (!code) return;
     history.replaceState(null, "", location.pathname);
-    const granted = await trade(code);
+    const granted = await exchangeCode(code);
     // A spent code changes nothing: the token from an earlier link may still be good.
     if (!granted) return;
-    remember("token", granted);
-    adopt(granted);
+    writeStored("token", granted);
+    setToken(granted);
   }
 
   return {
@@ -32,7 +32,7 @@ export function createSession() {
     async start() {
       addEventListener("hashchange", redeemLink);
       addEventListener("storage", (event) => {
-        if (event.key === "padhelm.token" && event.newValue) adopt(event.newValue);
+        if (event.key === "padhelm.token" && event.newValue) setToken(event.newValue);
       });
       await redeemLink();
     },
@@ -42,14 +42,14 @@ export function createSession() {
      * @param {string} refused
      */
     discard(refused) {
-      if (recall("token") === refused) remember("token", null);
-      if (token === refused) adopt(null);
+      if (readStored("token") === refused) writeStored("token", null);
+      if (token === refused) setToken(null);
     },
   };
 }
 
 /** @param {string} code */
-async function trade(code) {
+async function exchangeCode(code) {
   try {
     const response = await fetch("/auth/hud", {
       method: "POST",

@@ -1,26 +1,26 @@
 // The form for one action: a gesture of a key, a side of a wheel or a step of a macro.
 
-import { capital } from "../state/selectors.js";
-import { el, find, mark, put, setProse } from "../ui/dom.js";
+import { capitalize } from "../state/selectors.js";
+import { el, find, setAttr, setChildren, setProse } from "../ui/dom.js";
 import { button, errorLine, iconButton } from "../ui/widgets.js";
 import { changed, field, labelled, select } from "./fields.js";
-import { fromDraft, inWords, KINDS, kindOf, STEP_KINDS, toDraft } from "./kinds.js";
-import { placesOf } from "./places.js";
+import { fromDraft, humanize, KINDS, kindOf, STEP_KINDS, toDraft } from "./kinds.js";
+import { sectionsOf } from "./sections.js";
 import { recordButton } from "./recorder.js";
 
 const CHECK_AFTER_MS = 250;
 const CHORD_HINT = "“primary” is Ctrl, or Cmd on a Mac. Write out shortcuts that the browser takes first, such as ctrl+w.";
 
 /**
- * @typedef {object} Use
+ * @typedef {object} FormOptions
  * @property {Keymap} keymap
  * @property {string[]} kinds
- * @property {(action: unknown) => Promise<unknown>} check A dry run with this action alone, so a refusal is about this form.
+ * @property {(action: unknown) => Promise<unknown>} check A dry run with this action alone, so a failure is about this form.
  * @property {Record<string, import("./kinds.js").Field>} extras Fields that go with every kind.
  */
 
-/** Edits `holder[slot]`. @param {Table} holder @param {string | number} slot @param {Use} use @returns {HTMLElement} */
-export function actionForm(holder, slot, use) {
+/** Edits `holder[slot]`. @param {Table} holder @param {string | number} slot @param {FormOptions} formOptions @returns {HTMLElement} */
+export function actionForm(holder, slot, formOptions) {
   const form = el("div", "action");
   const error = errorLine();
   let timer = 0;
@@ -29,27 +29,27 @@ export function actionForm(holder, slot, use) {
   function draw(given) {
     const action = (holder[slot] = toDraft(given));
     const kind = kindOf(action);
-    const chooser = select(use.kinds.map((each) => [each, KINDS[each].title]), kind ?? "As written in the file", (chosen) => {
+    const chooser = select(formOptions.kinds.map((each) => [each, KINDS[each].title]), kind ?? "As written in the file", (chosen) => {
       if (!KINDS[chosen]) return;
-      draw({ [chosen]: chosen === "steps" ? [""] : (optionsOf(chosen, use.keymap)?.[0]?.[0] ?? "") });
+      draw({ [chosen]: chosen === "steps" ? [""] : (optionsOf(chosen, formOptions.keymap)?.[0]?.[0] ?? "") });
       find("select", form).focus();
       changed(form);
     });
-    const main = kind ? mainField(action, kind, use) : el("code", {}, JSON.stringify(action));
-    const more = Object.entries({ ...KINDS[kind ?? ""]?.more, ...use.extras }).map(([name, how]) => field(action, name, how));
-    put(form, labelled("Action", chooser), main, error, ...more);
+    const main = kind ? mainField(action, kind, formOptions) : el("code", {}, JSON.stringify(action));
+    const more = Object.entries({ ...KINDS[kind ?? ""]?.more, ...formOptions.extras }).map(([name, spec]) => field(action, name, spec));
+    setChildren(form, labelled("Action", chooser), main, error, ...more);
   }
 
   async function check() {
-    const turn = timer;
+    const startedTimer = timer;
     const action = fromDraft(holder[slot]);
     // Each step of a macro answers for itself.
     const own = action?.steps ? { ...action, steps: ["f1"] } : action;
-    const refusal = own ? await use.check(own).then(() => "", ({ message }) => message) : "";
-    if (turn !== timer) return;
-    setProse(error, capital(refusal.replace(/\.? Nothing has changed$/, "")));
+    const failure = own ? await formOptions.check(own).then(() => "", ({ message }) => message) : "";
+    if (startedTimer !== timer) return;
+    setProse(error, capitalize(failure.replace(/\.? Nothing has changed$/, "")));
     const control = !action?.steps && error.previousElementSibling?.querySelector("input, textarea, select");
-    if (control) mark(control, "aria-invalid", refusal !== "");
+    if (control) setAttr(control, "aria-invalid", failure !== "");
   }
 
   form.oninput = ({ target }) => {
@@ -67,15 +67,15 @@ export function actionForm(holder, slot, use) {
 function optionsOf(kind, keymap) {
   const { options } = KINDS[kind];
   if (options === "wheels") return Object.entries(keymap.wheels).map(([name, { label }]) => [name, label ?? name]);
-  if (options !== "layers") return options?.map((name) => [name, inWords(name)]);
-  const layers = placesOf(keymap).filter(({ id }) => id.startsWith("layer"));
-  return layers.map(({ table, name, at }) => [table.name ?? String(at.layer), name]);
+  if (options !== "layers") return options?.map((name) => [name, humanize(name)]);
+  const layers = sectionsOf(keymap).filter(({ id }) => id.startsWith("layer"));
+  return layers.map(({ table, name, target }) => [table.name ?? String(target.layer), name]);
 }
 
-/** @param {Table} action @param {string} kind @param {Use} use */
-function mainField(action, kind, use) {
-  if (kind === "steps") return stepList(action.steps, use);
-  const options = optionsOf(kind, use.keymap);
+/** @param {Table} action @param {string} kind @param {FormOptions} formOptions */
+function mainField(action, kind, formOptions) {
+  if (kind === "steps") return stepList(action.steps, formOptions);
+  const options = optionsOf(kind, formOptions.keymap);
   if (options) return labelled(KINDS[kind].label, select(options, String(action[kind]), (value) => (action[kind] = value)));
   const typed = field(action, kind, KINDS[kind], true);
   if (kind !== "chord") return typed;
@@ -91,11 +91,11 @@ function mainField(action, kind, use) {
   return el("div", {}, el("div", "chord", typed, record), el("small", "chord-hint", CHORD_HINT));
 }
 
-/** @param {Table[]} steps @param {Use} use */
-function stepList(steps, use) {
+/** @param {Table[]} steps @param {FormOptions} formOptions */
+function stepList(steps, formOptions) {
   const list = el("ol", "steps");
   // With a second step, since a wait alone is no macro.
-  const stepUse = { ...use, kinds: STEP_KINDS, extras: {}, check: (/** @type {unknown} */ step) => use.check({ steps: [step, "f1"] }) };
+  const stepOptions = { ...formOptions, kinds: STEP_KINDS, extras: {}, check: (/** @type {unknown} */ step) => formOptions.check({ steps: [step, "f1"] }) };
 
   /** @param {() => unknown} change @param {number} focused */
   function rearrange(change, focused) {
@@ -106,11 +106,11 @@ function stepList(steps, use) {
   }
 
   function draw() {
-    put(list, ...steps.map((_, index) => el("li", {},
+    setChildren(list, ...steps.map((_, index) => el("li", {},
       el("div", "step-head", el("span", "badge", String(index + 1)),
         index > 0 && iconButton("up", `Move step ${index + 1} up`, () => rearrange(() => steps.splice(index - 1, 0, ...steps.splice(index, 1)), index - 1)),
         iconButton("close", `Remove step ${index + 1}`, () => rearrange(() => steps.splice(index, 1), index))),
-      actionForm(steps, index, stepUse))));
+      actionForm(steps, index, stepOptions))));
   }
   const add = button("Add a step", () => rearrange(() => steps.push(toDraft()), steps.length));
   draw();

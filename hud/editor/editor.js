@@ -1,101 +1,101 @@
-// The editor: a place is chosen in the list, a subject on the pad, and the panel edits that subject there.
+// The editor: a section is chosen in the list, a panelId on the pad, and the panel edits that panelId there.
 
 import { onActivate } from "../input/echo-guard.js";
-import { el, find, keyedList, mark, put, setProse, setText, watch } from "../ui/dom.js";
+import { el, find, keyedList, setAttr, setChildren, setProse, setText, watch } from "../ui/dom.js";
 import { button } from "../ui/widgets.js";
-import { createBoard } from "./board.js";
+import { createPadPreview } from "./pad-preview.js";
 import { importPanel } from "./import-panel.js";
 import { keyPanel } from "./key-panel.js";
 import { enablePicking } from "./picker.js";
-import { appPanel, layerPanel, placePanel } from "./place-panel.js";
-import { inLowerCase, placesOf } from "./places.js";
-import { onRevision } from "./revision.js";
+import { appPanel, layerPanel, sectionPanel } from "./section-panel.js";
+import { lowerCaseKeys, sectionsOf } from "./sections.js";
+import { withConflictCheck } from "./revision.js";
 import { modePanel, wheelPanel } from "./wheel-panel.js";
 
-/** A subject is one of these, and for a control a colon and its name. @type {Record<string, (desk: Desk, name: string) => Panel>} */
+/** A panelId is one of these, and for a control a colon and its name. @type {Record<string, (context: PanelContext, name: string) => Panel>} */
 const PANELS = {
-  place: placePanel, key: keyPanel, wheel: wheelPanel, mode: modePanel, import: importPanel,
-  "new-layer": (desk) => layerPanel(desk), "new-app": (desk) => appPanel(desk),
+  section: sectionPanel, key: keyPanel, wheel: wheelPanel, mode: modePanel, import: importPanel,
+  "new-layer": (context) => layerPanel(context), "new-app": (context) => appPanel(context),
 };
 
 /** @type {Mount} */
 export function mountEditor({ call, refresh, set }) {
-  const [view, slot, news] = [find("#editor-view"), find("#panel"), find("#news")];
+  const [view, slot, statusLine] = [find("#editor-view"), find("#panel"), find("#editor-status")];
   /** Forms with changes that are not saved. They wait here while the person looks at something else. */
   const unsaved = new Map();
-  let subject = "place";
-  let chosenPlace = "";
-  let shownPlace = "";
-  /** The identity of the chosen place, which is followed if it moves. */
-  let followed = "";
+  let panelId = "section";
+  let chosenSection = "";
+  let shownSection = "";
+  /** The identity of the chosen section, which is chosenIdentity if it moves. */
+  let chosenIdentity = "";
   /** @type {Keymap} */
   let latest;
   /** @type {Keymap | undefined} */
   let read;
   let built = "";
   let wantsFocus = false;
-  let changesOut = 0;
-  let hasMovedOn = false;
+  let pendingChanges = 0;
+  let navigatedWhileSaving = false;
 
-  /** @param {string} next @param {string} [placeId] */
-  function open(next, placeId) {
-    if (placeId) followed = "";
-    [subject, chosenPlace, wantsFocus, hasMovedOn] = [next, placeId ?? shownPlace, true, changesOut > 0];
-    setText(news);
+  /** @param {string} next @param {string} [sectionId] */
+  function open(next, sectionId) {
+    if (sectionId) chosenIdentity = "";
+    [panelId, chosenSection, wantsFocus, navigatedWhileSaving] = [next, sectionId ?? shownSection, true, pendingChanges > 0];
+    setText(statusLine);
     set({});
   }
 
   /**
    * The answer and the new keymap come in either order. A form drawn from only one of them
-   * would be another layer's, so the editor stands still until it has both. @type {Desk["change"]}
+   * would be another layer's, so the editor stands still until it has both. @type {PanelContext["change"]}
    */
   async function change(operation, params) {
-    changesOut += 1;
-    mark(view, "aria-busy", true);
+    pendingChanges += 1;
+    setAttr(view, "aria-busy", true);
     try {
       const answer = await call(operation, params);
-      latest = inLowerCase((await refresh()) ?? latest);
+      latest = lowerCaseKeys((await refresh()) ?? latest);
       return answer;
     } finally {
-      changesOut -= 1;
+      pendingChanges -= 1;
       set({});
     }
   }
 
-  /** @param {Keymap} keymap @param {Place} place @param {string} id */
-  function createForm(keymap, place, id) {
-    const [sort, name] = subject.split(/:(.*)/);
-    /** @type {Desk["done"]} */
-    function done(text, next, placeId) {
-      if (next && !hasMovedOn) open(next, placeId);
+  /** @param {Keymap} keymap @param {KeymapSection} section @param {string} id */
+  function createForm(keymap, section, id) {
+    const [type, name] = panelId.split(/:(.*)/);
+    /** @type {PanelContext["done"]} */
+    function done(text, next, sectionId) {
+      if (next && !navigatedWhileSaving) open(next, sectionId);
       unsaved.delete(id);
       form.classList.remove("unsaved");
-      setProse(news, text);
+      setProse(statusLine, text);
       set({});
     }
-    const { title, note, body } = PANELS[sort]({ call, change: onRevision(change, () => latest, subject, keymap, place), keymap, place, open, done }, name);
+    const { title, note, body } = PANELS[type]({ call, change: withConflictCheck(change, () => latest, panelId, keymap, section), keymap, section, open, done }, name);
     const discard = button("Discard changes", () => [(built = ""), done("")], "link discard");
-    const head = el("div", "card-head", el("h2", { tabIndex: -1 }, title), el("span", "soft grow", (sort === "key" || sort === "wheel") && `on ${place.name}`), discard);
+    const head = el("div", "card-head", el("h2", { tabIndex: -1 }, title), el("span", "soft grow", (type === "key" || type === "wheel") && `on ${section.name}`), discard);
     const form = el("form", { className: "stack", noValidate: true }, head, el("p", "soft", note), ...body);
     form.onsubmit = (event) => event.preventDefault();
     form.oninput = () => {
       unsaved.set(id, form);
       form.classList.add("unsaved");
       form.querySelector(".submit .error")?.replaceChildren();
-      setText(news);
+      setText(statusLine);
     };
     return form;
   }
 
-  /** @param {Keymap} keymap @param {Place} place */
-  function showPanel(keymap, place) {
-    const id = `${place.identity} ${subject}`;
+  /** @param {Keymap} keymap @param {KeymapSection} section */
+  function showPanel(keymap, section) {
+    const id = `${section.identity} ${panelId}`;
     const version = `${id} ${keymap.revision}`;
     const old = slot.firstElementChild;
-    const form = unsaved.get(id) ?? (built === version ? old : createForm(keymap, place, id));
+    const form = unsaved.get(id) ?? (built === version ? old : createForm(keymap, section, id));
     if (form !== old) {
       const focused = slot.contains(document.activeElement) && document.activeElement;
-      put(slot, form);
+      setChildren(slot, form);
       built = unsaved.has(id) ? "" : version;
       if (focused) (form.elements[focused.getAttribute("name") ?? ""] ?? find("h2", form)).focus({ preventScroll: true });
     }
@@ -103,36 +103,36 @@ export function mountEditor({ call, refresh, set }) {
     wantsFocus = false;
   }
 
-  const board = createBoard(open);
-  const lists = ["layer", "app"].map((sort) => keyedList(
-    find(`#${sort}-places`),
-    (/** @type {Place} */ place) => place.id,
-    ({ id }) => button("", () => open("place", id), "place"),
-    (row, { id, name }) => setText(mark(row, "aria-pressed", id === shownPlace), name),
+  const preview = createPadPreview(open);
+  const lists = ["layer", "app"].map((type) => keyedList(
+    find(`#${type}-sections`),
+    (/** @type {KeymapSection} */ section) => section.id,
+    ({ id }) => button("", () => open("section", id), "section-link"),
+    (row, { id, name }) => setText(setAttr(row, "aria-pressed", id === shownSection), name),
   ));
   for (const id of ["new-layer", "new-app", "import"]) onActivate(find(`#${id}`), () => open(id));
   enablePicking(call, (control) => open(`${/(^|\.)wheel\d*$/.test(control) ? "wheel" : "key"}:${control}`));
 
-  const draw = watch((state) => [state.padViews, state.layer, subject, chosenPlace, unsaved.size, built, wantsFocus], (state) => {
+  const draw = watch((state) => [state.padViews, state.layer, panelId, chosenSection, unsaved.size, built, wantsFocus], (state) => {
     const keymap = latest;
-    const places = placesOf(keymap);
-    const place = places.find(({ identity }) => identity === followed)
-      ?? places.find(({ id }) => id === (chosenPlace || `layer:${state.layer}`)) ?? places[1];
-    shownPlace = place.id;
-    if (chosenPlace) followed = place.identity;
-    lists.forEach((drawList, isApps) => drawList(places.filter(({ at }) => Boolean(at.app) === Boolean(isApps))));
-    board.label(state, keymap, place, subject);
-    showPanel(keymap, place);
+    const sections = sectionsOf(keymap);
+    const section = sections.find(({ identity }) => identity === chosenIdentity)
+      ?? sections.find(({ id }) => id === (chosenSection || `layer:${state.layer}`)) ?? sections[1];
+    shownSection = section.id;
+    if (chosenSection) chosenIdentity = section.identity;
+    lists.forEach((drawList, isApps) => drawList(sections.filter(({ target }) => Boolean(target.app) === Boolean(isApps))));
+    preview.label(state, keymap, section, panelId);
+    showPanel(keymap, section);
   });
 
   return (state) => {
     if (state.view !== "editor" || !state.keymap) return;
-    if (changesOut === 0) {
-      hasMovedOn = false;
-      mark(view, "aria-busy", false);
-      if (read !== state.keymap) latest = inLowerCase((read = state.keymap));
+    if (pendingChanges === 0) {
+      navigatedWhileSaving = false;
+      setAttr(view, "aria-busy", false);
+      if (read !== state.keymap) latest = lowerCaseKeys((read = state.keymap));
       draw(state);
     }
-    board.move(state);
+    preview.move(state);
   };
 }

@@ -1,7 +1,7 @@
-// Form fields that write straight into a draft. Each change is an `input` event, which the forms around it hear.
+// Form fields that write straight into a draft. Each change is an `input` event, which the forms around it onKeyDown.
 
 import { el } from "../ui/dom.js";
-import { button, errorLine, reportTo } from "../ui/widgets.js";
+import { button, errorLine, showErrorsIn } from "../ui/widgets.js";
 
 /** @param {Element} element */
 export const changed = (element) => element.dispatchEvent(new Event("input", { bubbles: true }));
@@ -19,7 +19,7 @@ export function select(options, value, onChosen) {
 }
 
 /**
- * @param {Table} draft @param {string} name @param {import("./kinds.js").Field} how
+ * @param {Table} draft @param {string} name @param {import("./kinds.js").Field} spec
  * @param {boolean} isMain An action's own field stays when it is empty, since it tells the kind.
  */
 export function field(draft, name, { label, type, hint }, isMain = false) {
@@ -51,7 +51,7 @@ export function submitRow(...actions) {
   async function submit(request) {
     if (busy) return;
     busy = true;
-    await reportTo(error, request);
+    await showErrorsIn(error, request);
     busy = false;
   }
   const buttons = actions.flatMap((action) => (action ? [button(action[0], () => submit(action[1]))] : []));

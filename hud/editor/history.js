@@ -1,7 +1,7 @@
 // Who changed what in the config, and the way back.
 
 import { onActivate } from "../input/echo-guard.js";
-import { capital, whoChanged } from "../state/selectors.js";
+import { capitalize, whoChanged } from "../state/selectors.js";
 import { el, find, keyedList, setText, watch } from "../ui/dom.js";
 import { button, dateTime, diffBlock } from "../ui/widgets.js";
 
@@ -9,7 +9,7 @@ import { button, dateTime, diffBlock } from "../ui/widgets.js";
 export function mountHistory({ commands }) {
   /** @param {number} [change] */
   async function undo(change) {
-    if (await commands.run("undo", "undo_config_change", { change })) setText(find("#news"), "The change is taken back.");
+    if (await commands.run("undo", "undo_config_change", { change })) setText(find("#editor-status"), "The change is taken back.");
   }
   onActivate(find("#undo"), () => undo());
 
@@ -17,7 +17,7 @@ export function mountHistory({ commands }) {
     find("#history"),
     (/** @type {Change} */ change) => change.id,
     (change) => el("details", {},
-      el("summary", {}, el("bdi", "grow", capital(change.summary)), el("bdi", "hint", `${dateTime(change.at)} ${whoChanged(change)}`)),
+      el("summary", {}, el("bdi", "grow", capitalize(change.summary)), el("bdi", "hint", `${dateTime(change.at)} ${whoChanged(change)}`)),
       el("div", "stack", diffBlock(change.diff), button("Go back to before this", () => undo(change.id)))),
     (row, { undone }) => row.classList.toggle("undone", undone),
   );

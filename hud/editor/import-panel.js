@@ -1,10 +1,10 @@
 // Taking over the keymap of XP-Pen's driver, after a preview.
 
-import { el, put } from "../ui/dom.js";
-import { button, diffBlock, errorLine, prose, reportTo } from "../ui/widgets.js";
+import { el, setChildren } from "../ui/dom.js";
+import { button, diffBlock, errorLine, prose, showErrorsIn } from "../ui/widgets.js";
 import { labelled, submitRow } from "./fields.js";
 
-/** Unlike `file.text()`, this heeds a byte order mark. @param {File} file @returns {Promise<string>} */
+/** Unlike `file.text()`, this heeds a byte order setAttr. @param {File} file @returns {Promise<string>} */
 const textOf = (file) => new Promise((resolve, reject) => {
   const reader = new FileReader();
   reader.onload = () => resolve(String(reader.result));
@@ -12,7 +12,7 @@ const textOf = (file) => new Promise((resolve, reject) => {
   reader.readAsText(file);
 });
 
-/** @param {Desk} desk @returns {Panel} */
+/** @param {PanelContext} context @returns {Panel} */
 export function importPanel({ call, change, done }) {
   const [preview, error] = [el("div", "stack"), errorLine()];
   const chooser = el("input", { type: "file", accept: ".xml,.json" });
@@ -23,18 +23,18 @@ export function importPanel({ call, change, done }) {
   let latest = 0;
 
   /** @param {File} [file] Without it, padhelm looks for the driver's own. */
-  const show = (file) => reportTo(error, async () => {
-    const turn = ++latest;
-    put(preview);
+  const show = (file) => showErrorsIn(error, async () => {
+    const requestId = ++latest;
+    setChildren(preview);
     const text = file && (await textOf(file));
     const { diff, left_out, notes, revision } = await call("import_keymap", { text, dry_run: true });
-    if (turn !== latest) return;
+    if (requestId !== latest) return;
     async function apply() {
       await change("import_keymap", { text, revision });
-      done("The keymap is imported. Undo takes it back.", "place", "layer:1");
+      done("The keymap is imported. Undo takes it back.", "section", "layer:1");
     }
     const outcome = diff ? [diffBlock(diff), submitRow(["Import", apply])] : [prose("The keymap is like that already.")];
-    put(preview, listed("Not carried over", left_out), listed("Worth checking", notes), ...outcome);
+    setChildren(preview, listed("Not carried over", left_out), listed("Worth checking", notes), ...outcome);
   });
   // Or choosing the same file again, once it is mended, would not count as a choice.
   chooser.onclick = () => void (chooser.value = "");

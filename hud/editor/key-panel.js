@@ -1,12 +1,12 @@
-// What a key, or two together, does in one place.
+// What a key, or two together, does in one section.
 
-import { el, mark, put } from "../ui/dom.js";
+import { el, setAttr, setChildren } from "../ui/dom.js";
 import { button } from "../ui/widgets.js";
 import { actionForm } from "./action-form.js";
-import { READY_ACTIONS } from "./catalogue.js";
+import { PRESET_ACTIONS } from "./presets.js";
 import { changed, field, labelled, select, submitRow } from "./fields.js";
 import { fromDraft, GESTURES, hasGestures, KEY_KINDS, toDraft } from "./kinds.js";
-import { lookUp, spelling } from "./places.js";
+import { resolveBinding, canonicalControl } from "./sections.js";
 
 const EXTRAS = {
   label: { label: "Label" },
@@ -14,16 +14,16 @@ const EXTRAS = {
   when_locked: { label: "Also on a locked screen", type: "checkbox" },
 };
 
-/** @param {Desk} desk @param {string} key @returns {Panel} */
-export function keyPanel({ call, change, keymap, place, open, done }, key) {
-  const { value = "", from } = lookUp(keymap, place, "key", key);
+/** @param {PanelContext} context @param {string} key @returns {Panel} */
+export function keyPanel({ call, change, keymap, section, open, done }, key) {
+  const { value = "", from } = resolveBinding(keymap, section, "key", key);
   const draft = hasGestures(value) ? toDraft(value) : { tap: value };
   const isPair = key.includes("+");
   const gestures = Object.entries(GESTURES).slice(0, isPair ? 2 : 3);
   let shown = gestures.find(([gesture]) => draft[gesture])?.[0] ?? "tap";
 
   /** @param {unknown} action */
-  const bind = (action, dry_run = false) => (dry_run ? call : change)("set_key_binding", { ...place.at, key, action, dry_run });
+  const bind = (action, dry_run = false) => (dry_run ? call : change)("set_key_binding", { ...section.target, key, action, dry_run });
 
   function composed() {
     const set = gestures.map(([gesture]) => [gesture, fromDraft(draft[gesture])]).filter(([, action]) => action);
@@ -38,57 +38,57 @@ export function keyPanel({ call, change, keymap, place, open, done }, key) {
 
   function markTabs() {
     const isSet = gestures.map(([gesture]) => Boolean(fromDraft(draft[gesture])));
-    tabs.forEach((tab, index) => mark(mark(tab, "aria-pressed", gestures[index][0] === shown), "data-set", isSet[index]));
+    tabs.forEach((tab, index) => setAttr(setAttr(tab, "aria-pressed", gestures[index][0] === shown), "data-set", isSet[index]));
     keyLabel.hidden = !draft.label && isSet.filter(Boolean).length < 2;
   }
 
   /** @param {string} gesture */
   function show(gesture) {
     shown = gesture;
-    put(slot, actionForm(draft, gesture, { keymap, kinds: KEY_KINDS, extras: EXTRAS, check: (action) => bind({ [gesture]: action }, true) }));
+    setChildren(slot, actionForm(draft, gesture, { keymap, kinds: KEY_KINDS, extras: EXTRAS, check: (action) => bind({ [gesture]: action }, true) }));
     markTabs();
   }
   slot.oninput = markTabs;
   show(shown);
 
-  const ready = readyActions((action) => {
+  const ready = presetPicker((action) => {
     draft[shown] = action;
     show(shown);
     changed(slot.children[0]);
   });
   const others = keymap.pads.flatMap(({ keys }) => keys).filter((other) => other !== key);
   const partner = select([["", "Choose a key"], ...others.map((other) => [other, other])], "", () => {});
-  // Not an edit of this key, so the panel must not hear it as one.
+  // Not an edit of this key, so the panel must not onKeyDown it as one.
   partner.oninput = (event) => {
     event.stopPropagation();
-    open(`key:${spelling(keymap, `${key}+${partner.value}`)}`);
+    open(`key:${canonicalControl(keymap, `${key}+${partner.value}`)}`);
   };
 
   /** @param {unknown} action */
   const save = async (action) => done((await bind(action)).note ?? `${key} is ${action ? "saved" : "cleared"}.`);
   return {
     title: key,
-    note: from && from !== place ? `This comes from “${from.name}”. Saving changes it for “${place.name}” alone.` : "",
+    note: from && from !== section ? `This comes from “${from.name}”. Saving changes it for “${section.name}” alone.` : "",
     body: [
       el("div", { className: "tabs", role: "group", ariaLabel: "Gesture" }, ...tabs),
       slot, keyLabel, ready,
       !isPair && el("details", {}, el("summary", {}, "Two keys together"), labelled(`Bind ${key} together with`, partner)),
-      submitRow(["Save", () => save(composed())], from === place && ["Clear", () => save(null)]),
+      submitRow(["Save", () => save(composed())], from === section && ["Clear", () => save(null)]),
     ],
   };
 }
 
 /** @param {(action: Table) => void} onChosen */
-function readyActions(onChosen) {
+function presetPicker(onChosen) {
   const chips = el("div", "chips ready");
-  const groups = Object.keys(READY_ACTIONS);
+  const groups = Object.keys(PRESET_ACTIONS);
   const tabs = groups.map((group) => button(group, () => show(group), "tab"));
 
   /** @param {string} group */
   function show(group) {
-    tabs.forEach((tab, index) => mark(tab, "aria-pressed", groups[index] === group));
-    const actions = Object.entries(READY_ACTIONS[group]);
-    put(chips, ...actions.map(([label, action]) => button(label, () => onChosen({ ...toDraft(action), label }), "chip")));
+    tabs.forEach((tab, index) => setAttr(tab, "aria-pressed", groups[index] === group));
+    const actions = Object.entries(PRESET_ACTIONS[group]);
+    setChildren(chips, ...actions.map(([label, action]) => button(label, () => onChosen({ ...toDraft(action), label }), "chip")));
   }
   show(groups[0]);
   return el("fieldset", "stack", el("legend", {}, "Ready actions"), el("div", "groups", ...tabs), chips);

@@ -1,6 +1,6 @@
 // The kinds of action and the fields of each, and how a binding goes between the config and a form.
 
-import { capital, smallPrint } from "../state/selectors.js";
+import { capitalize, detailText } from "../state/selectors.js";
 
 /**
  * @typedef {{label: string, type?: string, options?: string[] | "layers" | "wheels", hint?: string}} Field
@@ -22,9 +22,9 @@ export const KINDS = {
   mouse: { title: "Mouse button", label: "Button", options: ["left", "right", "middle"], more: { clicks: { label: "Clicks", type: "number" } } },
   scroll: { title: "Scroll", label: "Direction", options: ["down", "up", "left", "right"], more: { lines: { label: "Lines", type: "number" } } },
   layer: toLayer("Go to a layer"),
-  hold_layer: toLayer("Use a layer while held"),
+  hold_layer: toLayer("FormOptions a layer while held"),
   toggle_layer: toLayer("Toggle a layer"),
-  hold_wheel: { title: "Use a wheel mode while held", label: "Mode", options: "wheels" },
+  hold_wheel: { title: "FormOptions a wheel mode while held", label: "Mode", options: "wheels" },
   do: { title: "Control padhelm", label: "Command", options: ["next_layer", "previous_layer", "next_wheel", "reset_wheel", "open_hud", "voice", "nothing"] },
   agent: { title: "Signal agents", label: "Signal" },
   applescript: { title: "AppleScript", label: "Script", type: "text" },
@@ -55,7 +55,7 @@ export function fromDraft(draft) {
 export const hasGestures = (binding) => Object.keys(GESTURES).some((gesture) => gesture in toDraft(binding));
 
 /** @param {string} name */
-export const inWords = (name) => capital(name.replaceAll("_", " ")).replace("hud", "HUD");
+export const humanize = (name) => capitalize(name.replaceAll("_", " ")).replace("hud", "HUD");
 
 /** @param {string | Table} binding @returns {{label: string, detail: string}} */
 export function summarise(binding) {
@@ -65,8 +65,8 @@ export function summarise(binding) {
     return { label: action.label ?? used.map((gesture) => summarise(action[gesture]).label).join(" / "), detail: used.join(", ") };
   }
   const kind = kindOf(action) ?? Object.keys(action)[0];
-  const value = kind === "steps" ? "Macro" : kind === "do" ? inWords(action.do) : String([action[kind]].flat()[0]);
-  const detail = kind === "chord" || kind === "do" ? value : inWords(kind).toLowerCase();
+  const value = kind === "steps" ? "Macro" : kind === "do" ? humanize(action.do) : String([action[kind]].flat()[0]);
+  const detail = kind === "chord" || kind === "do" ? value : humanize(kind).toLowerCase();
   const label = action.label ?? value;
-  return { label, detail: smallPrint({ label, detail }) };
+  return { label, detail: detailText({ label, detail }) };
 }

@@ -1,7 +1,7 @@
 // Choosing a control by using it on the pad.
 
 import { onActivate } from "../input/echo-guard.js";
-import { find, mark, setText } from "../ui/dom.js";
+import { find, setAttr, setText } from "../ui/dom.js";
 
 const WAIT_MS = 20_000;
 
@@ -15,7 +15,7 @@ export function enablePicking(call, onPicked) {
   function setWaiting(next) {
     waiting?.abort();
     waiting = next;
-    setText(mark(button, "data-recording", Boolean(next)), next ? "Press a key or turn the wheel…" : "Pick on the pad");
+    setText(setAttr(button, "data-recording", Boolean(next)), next ? "Press a key or turn the wheel…" : "Pick on the pad");
   }
 
   onActivate(button, async () => {

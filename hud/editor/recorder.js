@@ -1,6 +1,6 @@
 // Records a shortcut as it is typed.
 
-import { mark, setText } from "../ui/dom.js";
+import { setAttr, setText } from "../ui/dom.js";
 import { button } from "../ui/widgets.js";
 
 const MODIFIERS = ["Control", "Alt", "AltGraph", "Shift", "Meta"];
@@ -17,8 +17,8 @@ const NAMES = {
 function keyName({ key, code, shiftKey, ctrlKey, altKey, metaKey }) {
   if (code.startsWith("Numpad") && (key.length === 1 || key === "Enter")) return NAMES[code] ?? code.replace("Numpad", "kp_");
   // Shift turns a digit into a sign, and Option a letter into another character.
-  const isDisguised = code.startsWith("Digit") ? shiftKey || altKey : (ctrlKey || altKey || metaKey) && !/^[ -~]$/.test(key);
-  return (isDisguised && /^(?:Key|Digit)(.)$/.exec(code)?.[1]) || (NAMES[key] ?? key.replace("Arrow", ""));
+  const isAlteredByModifier = code.startsWith("Digit") ? shiftKey || altKey : (ctrlKey || altKey || metaKey) && !/^[ -~]$/.test(key);
+  return (isAlteredByModifier && /^(?:Key|Digit)(.)$/.exec(code)?.[1]) || (NAMES[key] ?? key.replace("Arrow", ""));
 }
 
 /** @param {(chord: string) => void} onRecorded */
@@ -32,19 +32,19 @@ export function recordButton(onRecorded) {
   function setRecording(on) {
     recording?.abort();
     recording = on ? new AbortController() : null;
-    setText(mark(element, "data-recording", on), on ? "Press keys…" : "Record");
+    setText(setAttr(element, "data-recording", on), on ? "Press keys…" : "Record");
     if (!recording) return;
     modifiers = [];
     element.focus();
     const { signal } = recording;
-    element.addEventListener("keydown", hear, { signal });
+    element.addEventListener("keydown", onKeyDown, { signal });
     // Modifiers alone are a shortcut too, which only their release shows.
     element.addEventListener("keyup", () => modifiers.length > 0 && finish(), { signal });
     element.addEventListener("blur", () => setRecording(false), { signal });
   }
 
   /** @param {KeyboardEvent} event */
-  function hear(event) {
+  function onKeyDown(event) {
     event.preventDefault();
     const down = { ctrl: event.ctrlKey, alt: event.altKey, shift: event.shiftKey, super: event.metaKey };
     modifiers = Object.entries(down).flatMap(([name, isDown]) => (isDown ? [name] : []));

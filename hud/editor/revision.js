@@ -1,40 +1,40 @@
 // Ties a form's edits to the keymap that it was opened on, so that they overwrite nothing unseen.
 
-import { lookUp, placesOf } from "./places.js";
+import { resolveBinding, sectionsOf } from "./sections.js";
 
-/** Their `layer` and `profile` name the form's place, which may have moved since. */
-const AT_PLACE = ["set_key_binding", "update_layer", "delete_layer", "set_app_profile", "delete_app_profile"];
+/** Their `layer` and `profile` name the form's section, which may have moved since. */
+const SECTION_OPERATIONS = ["set_key_binding", "update_layer", "delete_layer", "set_app_profile", "delete_app_profile"];
 
 /**
- * All that a form of this subject shows, and would replace.
- * @param {string} subject @param {Keymap} keymap @param {Place} place
+ * All that a form of this panelId shows, and would replace.
+ * @param {string} panelId @param {Keymap} keymap @param {KeymapSection} section
  */
-function shown(subject, keymap, place) {
-  const [sort, name] = subject.split(/:(.*)/);
-  if (sort === "key" || sort === "wheel") return JSON.stringify([place.name, lookUp(keymap, place, sort, name).value]);
-  if (sort === "mode") return JSON.stringify(keymap.wheels[name.replace(/^.*?:/, "")]);
-  return JSON.stringify(sort === "place" ? [place.at, place.table] : keymap.layer_ids);
+function shown(panelId, keymap, section) {
+  const [type, name] = panelId.split(/:(.*)/);
+  if (type === "key" || type === "wheel") return JSON.stringify([section.name, resolveBinding(keymap, section, type, name).value]);
+  if (type === "mode") return JSON.stringify(keymap.wheels[name.replace(/^.*?:/, "")]);
+  return JSON.stringify(type === "section" ? [section.target, section.table] : keymap.layer_ids);
 }
 
 /**
- * A change elsewhere is merged with. One to the form's own subject refuses the edit once.
- * @param {Desk["change"]} send @param {() => Keymap} latest
- * @param {string} subject @param {Keymap} keymap @param {Place} place @returns {Desk["change"]}
+ * A change elsewhere is merged with. One to the form's own panelId refuses the edit once.
+ * @param {PanelContext["change"]} send @param {() => Keymap} latest
+ * @param {string} panelId @param {Keymap} keymap @param {KeymapSection} section @returns {PanelContext["change"]}
  */
-export function onRevision(send, latest, subject, keymap, place) {
-  let seen = shown(subject, keymap, place);
-  const find = () => placesOf(latest()).find(({ identity }) => identity === place.identity);
+export function withConflictCheck(send, latest, panelId, keymap, section) {
+  let seen = shown(panelId, keymap, section);
+  const find = () => sectionsOf(latest()).find(({ identity }) => identity === section.identity);
 
   return async (operation, params = {}) => {
     const { revision } = latest();
     const now = find();
-    if (!now) throw new Error(`“${place.name}” has been deleted or renamed since this form was opened.`);
+    if (!now) throw new Error(`“${section.name}” has been deleted or renamed since this form was opened.`);
     const before = seen;
-    seen = shown(subject, latest(), now);
+    seen = shown(panelId, latest(), now);
     if (seen !== before) throw new Error("This was changed elsewhere since you opened it. What you typed is kept: save again to replace that change.");
-    const { layer, profile } = now.at;
-    const answer = await send(operation, { revision, ...params, ...(AT_PLACE.includes(operation) && { layer, profile }) });
-    if (answer.revision === latest().revision) seen = shown(subject, latest(), find() ?? now);
+    const { layer, profile } = now.target;
+    const answer = await send(operation, { revision, ...params, ...(SECTION_OPERATIONS.includes(operation) && { layer, profile }) });
+    if (answer.revision === latest().revision) seen = shown(panelId, latest(), find() ?? now);
     return answer;
   };
 }

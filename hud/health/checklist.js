@@ -1,9 +1,9 @@
 // The first steps. Each ticks itself off when it is seen to be done, and stays so in this browser.
 
 import { onActivate } from "../input/echo-guard.js";
-import { allowNotifications, notifications } from "../shell/attention.js";
-import { recall, remember } from "../state/storage.js";
-import { el, fill, find, mark, put } from "../ui/dom.js";
+import { allowNotifications, notifications } from "../shell/focus-request.js";
+import { readStored, writeStored } from "../state/storage.js";
+import { el, setTexts, find, setAttr, setChildren } from "../ui/dom.js";
 import { button, icon } from "../ui/widgets.js";
 import { startAtLogin } from "./power.js";
 
@@ -15,27 +15,27 @@ export function mountChecklist(context) {
   /** @type {[id: string, title: string, isDone: (state: State) => unknown, help?: HTMLElement][]} */
   const steps = [
     ["plug", "Plug in a keypad", ({ pads }) => Object.values(pads).some(({ device }) => device?.state === "connected")],
-    ["press", "Press a key, or turn the wheel", ({ padMoves }) => padMoves],
+    ["press", "Press a key, or turn the wheel", ({ padEventCount }) => padEventCount],
     ["bind", "Give a key your own action", ({ changes }) => changes.some(bindsOwnKey), el("a", { className: "button", href: "#editor" }, "Edit")],
     ["agent", "Connect an agent", ({ agents, findings }) => agents.length || findings.some(({ part, status }) => part === "clients" && status === "ok"),
       button("Choose", () => find("#clients button").focus())],
     ["login", "Start at login", ({ service }) => service, button("Turn on", () => startAtLogin(context))],
     ["notify", "Let the HUD key find this tab", () => notifications() !== "default", button("Allow", () => allowNotifications(context))],
   ];
-  const done = new Set(recall("steps")?.split(" "));
-  const rows = steps.map(([, title, , help]) => el("li", {}, icon("tick"), el("span", "grow", title), el("span", "unseen"), help));
-  put(find("#steps"), ...rows);
+  const done = new Set(readStored("steps")?.split(" "));
+  const rows = steps.map(([, title, , help]) => el("li", {}, icon("tick"), el("span", "grow", title), el("span", "sr-only"), help));
+  setChildren(find("#steps"), ...rows);
   let drawn = -1;
 
   function draw() {
     drawn = done.size;
-    remember("steps", [...done].join(" "));
-    steps.forEach(([id], index) => fill(mark(rows[index], "data-done", done.has(id)), { ".unseen": done.has(id) ? "done" : "" }));
+    writeStored("steps", [...done].join(" "));
+    steps.forEach(([id], index) => setTexts(setAttr(rows[index], "data-done", done.has(id)), { ".sr-only": done.has(id) ? "done" : "" }));
     const count = steps.filter(([id]) => done.has(id)).length;
     for (const part of [find("#checklist"), find("#welcome")]) {
       part.hidden = count === steps.length || done.has("hidden");
       part.style.setProperty("--progress", String(count / steps.length));
-      fill(part, { ".hint": `${count} of ${steps.length} done` });
+      setTexts(part, { ".hint": `${count} of ${steps.length} done` });
     }
   }
   onActivate(find("#hide-steps"), () => done.add("hidden") && draw());

@@ -1,7 +1,7 @@
 // Start at login, Restart, Stop and Disable. The last two ask first, since this page cannot undo them.
 
 import { find } from "../ui/dom.js";
-import { askFirst, button } from "../ui/widgets.js";
+import { confirmButton, button } from "../ui/widgets.js";
 
 /** @param {Context} context */
 export async function startAtLogin({ commands, set }) {
@@ -13,8 +13,8 @@ export function mountPower(context) {
   const { control } = context.commands;
   find("#login").append(button("Start at login", () => startAtLogin(context)));
   find("#restart").append(button("Restart", () => control("restart")));
-  find("#stop").append(askFirst(["Stop", "Stop padhelm", "Keep running"], () => control("stop")));
-  find("#disable").append(askFirst(["Disable", "Disable padhelm", "Keep running"], () => control("disable")));
+  find("#stop").append(confirmButton(["Stop", "Stop padhelm", "Keep running"], () => control("stop")));
+  find("#disable").append(confirmButton(["Disable", "Disable padhelm", "Keep running"], () => control("disable")));
   return ({ service }) => {
     find("#login").toggleAttribute("hidden", service);
     find("#disable").toggleAttribute("hidden", !service);

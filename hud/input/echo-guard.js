@@ -4,10 +4,10 @@
 /** How long after the pad goes quiet a keystroke may still be its echo. */
 const ECHO_MS = 300;
 /** How far a real pad's keystroke may run ahead of the event that announces it. */
-const HEAD_START_MS = 120;
+const EVENT_LAG_MS = 120;
 
 let lastActivity = -Infinity;
-let callsOut = 0;
+let pendingCalls = 0;
 /** @type {State | undefined} */
 let seen;
 
@@ -15,7 +15,7 @@ const noteActivity = () => void (lastActivity = performance.now());
 
 export function mayBeEcho() {
   const anyHeld = Object.values(seen?.pads ?? {}).some(({ held }) => held.length > 0);
-  return callsOut > 0 || anyHeld || performance.now() - lastActivity < ECHO_MS;
+  return pendingCalls > 0 || anyHeld || performance.now() - lastActivity < ECHO_MS;
 }
 
 // Typed text can go on long after its key is up. While it keeps coming, it is still the same echo.
@@ -23,15 +23,15 @@ addEventListener("keydown", () => mayBeEcho() && noteActivity(), { capture: true
 
 /** @type {Render} */
 export function watchPads(state) {
-  if (seen && state.padMoves !== seen.padMoves) noteActivity();
+  if (seen && state.padEventCount !== seen.padEventCount) noteActivity();
   seen = state;
 }
 
 /** Call before driving the pad. Returns the function to call once the daemon has answered. */
 export function expectEcho() {
-  callsOut += 1;
+  pendingCalls += 1;
   return () => {
-    callsOut -= 1;
+    pendingCalls -= 1;
     noteActivity();
   };
 }
@@ -44,6 +44,6 @@ export function onActivate(button, action) {
   button.addEventListener("click", (event) => {
     const byPointer = event.detail > 0;
     if (byPointer) action();
-    else if (!mayBeEcho()) setTimeout(() => mayBeEcho() || action(), HEAD_START_MS);
+    else if (!mayBeEcho()) setTimeout(() => mayBeEcho() || action(), EVENT_LAG_MS);
   });
 }

@@ -18,14 +18,14 @@ export function createKeyHolds(commands) {
   function begin(holder, key) {
     if (holds.has(holder) || [...holds.values()].includes(key)) return;
     holds.set(holder, key);
-    commands.play("press", key);
+    commands.sendKey("press", key);
   }
 
   /** @param {number | string} holder */
   function end(holder) {
     const key = holds.get(holder);
     holds.delete(holder);
-    if (key) commands.play("release", key);
+    if (key) commands.sendKey("release", key);
   }
 
   const endAll = () => [...holds.keys()].forEach(end);

@@ -1,7 +1,7 @@
 // The note that an agent or the daemon has left for the person.
 
 import { readAnnotation } from "../state/annotation.js";
-import { el, find, put, watch } from "../ui/dom.js";
+import { el, find, setChildren, watch } from "../ui/dom.js";
 import { card, iconButton } from "../ui/widgets.js";
 
 /** @type {Mount} */
@@ -13,6 +13,6 @@ export function mountAnnotation({ commands }) {
     const note = readAnnotation(annotation);
     const fields = note?.fields.flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]) ?? [];
     const body = el("div", { className: "note-body", tabIndex: 0 }, el("p", "note-text prose", note?.text), el("dl", "note-fields", ...fields));
-    put(find("#annotation"), note && card(note.tone, ["Note", dismiss], body));
+    setChildren(find("#annotation"), note && card(note.tone, ["Note", dismiss], body));
   });
 }

@@ -1,7 +1,7 @@
 // One button per layer. Resting on one previews it, and a click goes there.
 
-import { el, fill, find, keyedList, mark, watch } from "../ui/dom.js";
-import { button, light } from "../ui/widgets.js";
+import { el, setTexts, find, keyedList, setAttr, watch } from "../ui/dom.js";
+import { button, setIndicator } from "../ui/widgets.js";
 
 /** @type {Mount} */
 export function mountLayers({ commands, set }) {
@@ -16,18 +16,18 @@ export function mountLayers({ commands, set }) {
       tab.onpointerleave = tab.onblur = () => set({ preview: null });
       return tab;
     },
-    (tab, { layer_label, name, current }) => fill(mark(tab, "aria-pressed", current), { ".badge": layer_label, ".layer-name": name }),
+    (tab, { layer_label, name, current }) => setTexts(setAttr(tab, "aria-pressed", current), { ".badge": layer_label, ".layer-name": name }),
   );
 
   return watch((state) => [state.padViews, state.layer, state.preview, state.front], ({ padViews, layer, preview, front }) => {
     const layers = padViews[0]?.layers ?? [];
     drawButtons(layers.map((each) => ({ ...each, current: each.layer === layer })));
-    mark(document.body, "data-layer", layer);
+    setAttr(document.body, "data-layer", layer);
 
     const previewed = layers.find((each) => each.layer === preview && preview !== layer);
     find("#pads").classList.toggle("preview", Boolean(previewed));
     const app = front?.apps.length ? `App profile: ${front.apps.join(", ")}` : "";
     const text = previewed ? `Preview of ${previewed.name}` : front?.locked ? "Screen locked" : app;
-    light(find("#standing"), text !== "" && { text, tone: previewed || front?.locked ? "warn" : "info" });
+    setIndicator(find("#layer-status"), text !== "" && { text, tone: previewed || front?.locked ? "warn" : "info" });
   });
 }

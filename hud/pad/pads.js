@@ -3,11 +3,11 @@
 import { createKeyHolds } from "../input/key-holds.js";
 import { enableWheelDrag } from "../input/wheel-drag.js";
 import { deviceSummary, qualify } from "../state/selectors.js";
-import { remember } from "../state/storage.js";
-import { el, find, keyedList, put, watch } from "../ui/dom.js";
-import { createFigure, followWindow, rotationOf, shapeOf } from "../ui/figure.js";
-import { iconButton, light } from "../ui/widgets.js";
-import { liveFace } from "./faces.js";
+import { writeStored } from "../state/storage.js";
+import { el, find, keyedList, setChildren, watch } from "../ui/dom.js";
+import { createPadDiagram, redrawOnOrientationChange, rotationOf, layoutKey } from "../ui/pad-diagram.js";
+import { iconButton, setIndicator } from "../ui/widgets.js";
+import { currentKeyLabel } from "./key-labels.js";
 import { createWheelRow } from "./wheel-row.js";
 
 const LOW_BATTERY_PERCENT = 15;
@@ -15,13 +15,13 @@ const LOW_BATTERY_PERCENT = 15;
 /** @type {Mount} */
 export function mountPads(context) {
   const list = find("#pads");
-  const makePlayable = createKeyHolds(context.commands);
+  const makePressable = createKeyHolds(context.commands);
   /** @type {WeakMap<Element, Render>} */
   const renders = new WeakMap();
-  followWindow(context);
+  redrawOnOrientationChange(context);
 
-  const drawList = keyedList(list, shapeOf, (/** @type {PadView} */ view) => {
-    const { element, render } = createConsole(view, context, makePlayable);
+  const drawList = keyedList(list, layoutKey, (/** @type {PadView} */ view) => {
+    const { element, render } = createPadCard(view, context, makePressable);
     renders.set(element, render);
     return element;
   });
@@ -35,26 +35,26 @@ export function mountPads(context) {
   };
 }
 
-/** @param {PadView} view @param {Context} context @param {ReturnType<typeof createKeyHolds>} makePlayable */
-function createConsole(view, context, makePlayable) {
+/** @param {PadView} view @param {Context} context @param {ReturnType<typeof createKeyHolds>} makePressable */
+function createPadCard(view, context, makePressable) {
   const { pad } = view;
-  const figure = createFigure(view, "div");
-  const [device, battery, pairs] = [el("span", "lamp device"), el("span", "battery"), el("ul", "chips")];
+  const diagram = createPadDiagram(view, "div");
+  const [device, battery, pairs] = [el("span", "indicator device"), el("span", "battery"), el("ul", "chips")];
   /** @type {State} */
   let latest;
 
-  for (const { name: key, element } of figure.keys) {
+  for (const { name: key, element } of diagram.keys) {
     element.dataset.key = key;
-    makePlayable(element, { pad, key });
+    makePressable(element, { pad, key });
   }
-  const rows = figure.wheels.map(({ name, element }) => {
-    const turn = context.commands.turner(pad, name);
+  const rows = diagram.wheels.map(({ name, element }) => {
+    const turn = context.commands.createWheelTurner(pad, name);
     enableWheelDrag(element, turn);
     return createWheelRow(name, turn, context);
   });
   const rotate = iconButton("rotate", `Rotate ${view.title}`, () => {
     const turns = (rotationOf(latest, view) + 1) % 4;
-    remember(`rotation.${pad}`, String(turns));
+    writeStored(`rotation.${pad}`, String(turns));
     context.set({ rotations: { ...latest.rotations, [pad]: turns } });
   });
 
@@ -62,14 +62,14 @@ function createConsole(view, context, makePlayable) {
     (state) => [state.padViews, state.preview, state.layer, state.approval, state.question, state.helm, state.voice],
     (state) => {
       const layer = state.padViews.find((each) => each.pad === pad)?.layers[(state.preview ?? state.layer ?? 0) - 1];
-      figure.label((key) => liveFace(state, qualify(state, view, key), layer?.keys[key]));
+      diagram.label((key) => currentKeyLabel(state, qualify(state, view, key), layer?.keys[key]));
       rows.forEach((row, index) => row.label(layer, index === 0 && pad === state.padViews[0].pad));
-      put(pairs, ...Object.entries(layer?.pairs ?? {}).map(([keys, { label }]) => el("li", "chip", el("kbd", {}, keys), label)));
+      setChildren(pairs, ...Object.entries(layer?.pairs ?? {}).map(([keys, { label }]) => el("li", "chip", el("kbd", {}, keys), label)));
     },
   );
 
-  const head = el("div", "console-head", el("div", "nameplate", el("h2", {}, view.title), device, battery), rotate);
-  const element = el("section", "console", head, figure.element, el("div", "stack wheels", ...rows.map((row) => row.element)), pairs);
+  const head = el("div", "pad-card-head", el("div", "pad-title", el("h2", {}, view.title), device, battery), rotate);
+  const element = el("section", "pad-card", head, diagram.element, el("div", "stack wheels", ...rows.map((row) => row.element)), pairs);
   element.dataset.pad = pad;
 
   /** @type {Render} */
@@ -77,17 +77,17 @@ function createConsole(view, context, makePlayable) {
     latest = state;
     const live = state.pads[pad];
     drawLabels(state);
-    figure.move(state);
+    diagram.move(state);
     rows[0]?.count(state.wheelValue);
-    light(device, live?.device && deviceSummary(live.device));
-    light(battery, live?.battery && batteryReading(live.battery));
+    setIndicator(device, live?.device && deviceSummary(live.device));
+    setIndicator(battery, live?.battery && batteryStatus(live.battery));
     battery.style.setProperty("--charge", `${live?.battery?.battery_percent}%`);
   }
   return { element, render };
 }
 
-/** @type {(battery: Battery) => Reading} */
-function batteryReading({ battery_percent: percent, charging }) {
+/** @type {(battery: Battery) => StatusText} */
+function batteryStatus({ battery_percent: percent, charging }) {
   if (charging) return { text: `${percent}%, charging`, tone: "good", hint: "Battery" };
   return { text: `${percent}%`, tone: percent <= LOW_BATTERY_PERCENT ? "error" : "plain", hint: "Battery" };
 }

@@ -2,8 +2,8 @@
 
 import { currentLayer } from "../state/selectors.js";
 import { commandRows, voiceActivity, voiceKeyOf } from "../state/voice.js";
-import { el, fill, find, keyedList, setProse, setText, watch } from "../ui/dom.js";
-import { light } from "../ui/widgets.js";
+import { el, setTexts, find, keyedList, setProse, setText, watch } from "../ui/dom.js";
+import { setIndicator } from "../ui/widgets.js";
 
 /** @type {Mount} */
 export function mountVoice({ call }) {
@@ -16,7 +16,7 @@ export function mountVoice({ call }) {
     () => el("li", {}, el("span", "command-stage"), el("bdi", "command-text"), el("p", { className: "command-response prose", tabIndex: 0 })),
     (element, { stage, tone, text, response }) => {
       element.dataset.tone = tone;
-      fill(element, { ".command-stage": stage, ".command-text": text, ".command-response": response });
+      setTexts(element, { ".command-stage": stage, ".command-text": text, ".command-response": response });
     },
   );
 
@@ -24,12 +24,12 @@ export function mountVoice({ call }) {
     const { voice, heard } = state;
     const activity = voice && voiceActivity(voice);
     find("#voice").dataset.tone = activity?.tone ?? "plain";
-    light(find("#voice-status"), activity);
+    setIndicator(find("#voice-status"), activity);
     drawCommands(voice ? commandRows(voice, heard) : []);
 
     // A press with nothing set up gives the hint as its notice, so the hint stands out instead.
     const hintWanted = Boolean(voice?.notice) && voice?.notice === voice?.setup;
-    hint.dataset.wanted = String(hintWanted);
+    hint.dataset.highlighted = String(hintWanted);
     setProse(hint, voice ? (voice.setup ?? keyHint(voice, voiceKeyOf(currentLayer(state)))) : "");
     setProse(find("#voice-notice"), hintWanted ? "" : (voice?.notice ?? ""));
   });
@@ -38,9 +38,9 @@ export function mountVoice({ call }) {
 /** @param {Api["call"]} call */
 function enableTyping(call) {
   const box = /** @type {HTMLInputElement} */ (find("#voice-text"));
-  const refusal = find("#voice-refusal");
+  const failure = find("#voice-error");
 
-  box.oninput = () => setText(refusal);
+  box.oninput = () => setText(failure);
   // Not behind the echo guard: in a text box, the pad's Enter is meant as Enter.
   find("#voice-form").onsubmit = (event) => {
     event.preventDefault();
@@ -48,10 +48,10 @@ function enableTyping(call) {
     if (!text.trim()) return;
     // Emptied at once, so that a second Enter cannot send it twice.
     box.value = "";
-    setText(refusal);
+    setText(failure);
     call("submit_voice_command", { text, source: "hud" }).catch(({ message }) => {
       box.value ||= text;
-      setProse(refusal, `Could not send: ${message}`);
+      setProse(failure, `Could not send: ${message}`);
     });
   };
 }

@@ -1,8 +1,8 @@
 // The line under a pad for one wheel: what turning it does, and its count.
 
 import { takePointerWithoutFocus } from "../input/key-holds.js";
-import { capital, smallPrint } from "../state/selectors.js";
-import { el, fill, setText } from "../ui/dom.js";
+import { capitalize, detailText } from "../state/selectors.js";
+import { el, setTexts, setText } from "../ui/dom.js";
 import { button, icon } from "../ui/widgets.js";
 
 const SIDES = /** @type {const} */ ([
@@ -18,7 +18,7 @@ export function createWheelRow(name, turn, { commands }) {
   const [origin, binding, value] = [el("span"), el("strong", "wheel-binding"), el("strong", "wheel-value")];
   const counter = el("div", "cell", el("small", {}, "Count", reset), value);
   const steps = SIDES.map(({ side, ticks, title }) => {
-    const words = el("span", "cell", el("span", "unseen", title), el("strong"), el("small"));
+    const words = el("span", "cell", el("span", "sr-only", title), el("strong"), el("small"));
     const step = button([icon(side), words], () => turn(ticks), "step");
     takePointerWithoutFocus(step);
     return step;
@@ -32,12 +32,12 @@ export function createWheelRow(name, turn, { commands }) {
       counter.hidden = !counts;
       const wheel = layer?.wheels[name];
       clear.hidden = wheel?.origin !== "set";
-      setText(origin, clear.hidden ? capital(name) : "Override");
+      setText(origin, clear.hidden ? capitalize(name) : "Override");
       setText(binding, wheel?.label ?? (counts ? "Only counts" : "Not set"));
       SIDES.forEach(({ side, ticks }, index) => {
         const action = wheel?.[side];
         const unbound = counts ? `Count ${ticks > 0 ? "up" : "down"}` : "–";
-        fill(steps[index], { strong: action?.label ?? unbound, small: action && smallPrint(action) });
+        setTexts(steps[index], { strong: action?.label ?? unbound, small: action && detailText(action) });
       });
     },
 

@@ -1,6 +1,6 @@
 // Covers the views whenever they are not live, and says how to get them back.
 
-import { fill, find, setProse, watch } from "../ui/dom.js";
+import { setTexts, find, setProse, watch } from "../ui/dom.js";
 
 /** What follows "run: " at the end of a note. */
 const CLOSING_COMMAND = /(?<=run: )[^`]+$/;
@@ -16,11 +16,11 @@ const REASONS = {
 
 /** @type {Mount} */
 export const mountConnection = () =>
-  watch((state) => [state.connection, state.farewell], ({ connection, farewell }) => {
+  watch((state) => [state.connection, state.powerRequest], ({ connection, powerRequest }) => {
     document.body.dataset.connection = connection === "connecting" ? "offline" : connection;
     find("main").inert = connection !== "online";
-    const [title, text] = REASONS[connection === "offline" ? (farewell?.action ?? connection) : connection] ?? [];
-    find("#curtain section").hidden = !title;
-    fill(document.body, { "#curtain h2": title });
-    setProse(find("#curtain p"), text ?? farewell?.note?.replace(CLOSING_COMMAND, "`$&`") ?? "");
+    const [title, text] = REASONS[connection === "offline" ? (powerRequest?.action ?? connection) : connection] ?? [];
+    find("#overlay section").hidden = !title;
+    setTexts(document.body, { "#overlay h2": title });
+    setProse(find("#overlay p"), text ?? powerRequest?.note?.replace(CLOSING_COMMAND, "`$&`") ?? "");
   });

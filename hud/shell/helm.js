@@ -2,7 +2,7 @@
 
 import { onActivate } from "../input/echo-guard.js";
 import { takePointerWithoutFocus } from "../input/key-holds.js";
-import { fill, find, watch } from "../ui/dom.js";
+import { setTexts, find, watch } from "../ui/dom.js";
 
 /** @type {Mount} */
 export function mountHelm({ commands }) {
@@ -16,15 +16,15 @@ export function mountHelm({ commands }) {
   onActivate(find("#resume"), () => commands.run("resume", "resume_agents"));
 
   return watch((state) => [state.helm], ({ helm }) => {
-    const { mode, holder, status, hint } = helmReading(helm);
+    const { mode, holder, status, hint } = helmStatus(helm);
     bar.dataset.mode = mode;
-    fill(bar, { "#helm-holder": holder, "#helm-status": status, "#helm-hint": hint });
+    setTexts(bar, { "#helm-holder": holder, "#helm-status": status, "#helm-hint": hint });
     find("#resume").hidden = mode !== "halted";
   });
 }
 
 /** @param {Helm | null} helm */
-function helmReading(helm) {
+function helmStatus(helm) {
   if (!helm) return { mode: "unknown", status: "Helm unknown", hint: "This page is not connected." };
   const { holder, halted, armed, halt_key: key } = helm;
   if (halted) return { mode: "halted", status: "Agents halted", hint: `Resume, or hold ${key}.` };

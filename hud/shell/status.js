@@ -2,8 +2,8 @@
 
 import { boardSummary } from "../state/selectors.js";
 import { voiceActivity } from "../state/voice.js";
-import { el, fill, find, keyedList } from "../ui/dom.js";
-import { card, iconButton, light } from "../ui/widgets.js";
+import { el, setTexts, find, keyedList } from "../ui/dom.js";
+import { card, iconButton, setIndicator } from "../ui/widgets.js";
 
 /** @type {Mount} */
 export function mountStatus({ dispatch }) {
@@ -11,20 +11,20 @@ export function mountStatus({ dispatch }) {
     find("#failures"),
     (/** @type {Failure} */ failure) => failure.title,
     ({ title }) => card("error", [title, el("span", "count"), iconButton("close", "Dismiss", () => dispatch({ type: "dismiss", title }))], el("p", "prose")),
-    (element, { message, count }) => fill(element, { ".count": count > 1 ? `×${count}` : "", p: message }),
+    (element, { message, count }) => setTexts(element, { ".count": count > 1 ? `×${count}` : "", p: message }),
   );
 
   return ({ input, board, helm, voice, config, failures }) => {
     drawFailures(failures);
-    light(find("#input"), input && inputReading(input));
-    light(find("#board"), helm && (board ? boardSummary(board) : { text: "Board not in use", tone: "plain" }));
-    light(find("#config"), Boolean(config?.problems.length) && { text: "Config error", tone: "error" });
-    light(find("#microphone"), voice && voiceActivity(voice));
+    setIndicator(find("#input"), input && inputStatus(input));
+    setIndicator(find("#board"), helm && (board ? boardSummary(board) : { text: "Board not in use", tone: "plain" }));
+    setIndicator(find("#config"), Boolean(config?.problems.length) && { text: "Config error", tone: "error" });
+    setIndicator(find("#microphone"), voice && voiceActivity(voice));
   };
 }
 
-/** @type {(input: InputBackend) => Reading} */
-function inputReading({ backend, ready, message: hint }) {
+/** @type {(input: InputBackend) => StatusText} */
+function inputStatus({ backend, ready, message: hint }) {
   if (!ready) return { text: "No input", tone: "error", hint };
   return backend === "dry-run" ? { text: "Dry run", tone: "warn", hint } : { text: "Input ready", tone: "good", hint };
 }

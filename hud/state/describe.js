@@ -1,10 +1,10 @@
 // An event in plain words.
 
 import { readAnnotation } from "./annotation.js";
-import { boardSummary, capital, currentLayer, deviceSummary, haltKeyRole, otherPad, whoChanged } from "./selectors.js";
+import { boardSummary, capitalize, currentLayer, deviceSummary, haltKeyRole, otherPad, whoChanged } from "./selectors.js";
 import { outcomeSummary } from "./voice.js";
 
-const LONGEST_LINE = 240;
+const MAX_LINE_LENGTH = 240;
 
 /** @type {Record<string, [string, Tone]>} */
 const VERDICTS = { approved: ["Approved", "good"], denied: ["Denied", "warn"], expired: ["Expired", "plain"] };
@@ -19,17 +19,17 @@ const VERDICTS = { approved: ["Approved", "good"], denied: ["Denied", "warn"], e
  */
 export function describe(event, before, state) {
   const other = otherPad(event, before.firstPad);
-  if (other === null) return inWords(event, before, state);
+  if (other === null) return describeEvent(event, before, state);
   // The state's labels are the first pad's.
-  const words = inWords(event, before);
+  const words = describeEvent(event, before);
   return words && line(words.tag, `${other}: ${words.text}`, words.tone);
 }
 
 /** @param {DaemonEvent} event @param {Before} before @param {State} [state] */
-function inWords(event, before, state) {
+function describeEvent(event, before, state) {
   switch (event.kind) {
     case "button_press":
-      return line(event.keys.join(" "), event.keys.map((key) => meaningOf(key, state)).join(", "));
+      return line(event.keys.join(" "), event.keys.map((key) => keyLabelFor(key, state)).join(", "));
     case "wheel": {
       const turned = event.wheel_direction === "cw" ? "Turned clockwise" : "Turned anticlockwise";
       return line("Wheel", event.keys.length > 0 ? `${turned}, ${event.keys.join(" and ")} pressed` : turned);
@@ -72,7 +72,7 @@ function inWords(event, before, state) {
     case "config_change":
       return line("Config", `Changed: ${event.summary} (${whoChanged(event)})`, "info");
     case "agent_action":
-      return line("Agent", `${capital(event.summary)} (${event.agent})`, event.ok ? "info" : "error");
+      return line("Agent", `${capitalize(event.summary)} (${event.agent})`, event.ok ? "info" : "error");
     case "agent_key":
       return line(event.key, `For agents: ${event.label}`, "info");
     case "question_state": {
@@ -87,9 +87,9 @@ function inWords(event, before, state) {
       return line("Agent", `${verdict}: ${event.summary}`, tone);
     }
     case "action_failed":
-      return line(capital(event.control), `${event.label} failed: ${event.message}`, "error");
+      return line(capitalize(event.control), `${event.label} failed: ${event.message}`, "error");
     case "binding_suspended":
-      return line(capital(event.control), `${event.label} suspended: ${event.message}`, "warn");
+      return line(capitalize(event.control), `${event.label} suspended: ${event.message}`, "warn");
     case "simulated_input":
       return line("Dry run", `Would ${event.input}`);
     default:
@@ -132,7 +132,7 @@ function boardChange(board) {
  * @param {string} key
  * @param {State} [state]
  */
-function meaningOf(key, state) {
+function keyLabelFor(key, state) {
   const answersApproval = key === state?.approval?.approve_key || key === state?.approval?.deny_key;
   const answersQuestion = key === state?.question?.dismiss_key || state?.question?.keys.includes(key);
   if (!state || answersApproval || answersQuestion || haltKeyRole(key, state.helm)) return "Pressed";
@@ -146,5 +146,5 @@ function meaningOf(key, state) {
  * @returns {LogLine}
  */
 function line(tag, text, tone = "plain") {
-  return { tag, text: text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text, tone };
+  return { tag, text: text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH)}…` : text, tone };
 }

@@ -6,12 +6,12 @@ const PROBLEM_LIMIT = 10;
 const SUSPENDED_LIMIT = 10;
 
 /**
- * @typedef {{place?: string, text: string, hint?: string}} Detail
+ * @typedef {{location?: string, text: string, hint?: string}} Detail
  * @typedef {{tone: Tone, title: string, source?: string, details: Detail[], footer?: string}} Notice
  */
 
 /** Each stays for as long as it is true. @param {State} state */
-export function standingNotices({ config, input, board, pads, firstPad, padViews }) {
+export function activeNotices({ config, input, board, pads, firstPad, padViews }) {
   const device = pads[firstPad ?? ""]?.device;
   /** @type {Notice[]} */
   const notices = [];
@@ -47,7 +47,7 @@ function configNotice({ path, problems }) {
     title: problems.length === 1 ? "The config has a mistake" : `The config has ${problems.length} mistakes`,
     source: path,
     details: problems.slice(0, PROBLEM_LIMIT).map(({ line, column, message, hint }) => ({
-      place: [line && `line ${line}`, column && `column ${column}`].filter(Boolean).join(", "),
+      location: [line && `line ${line}`, column && `column ${column}`].filter(Boolean).join(", "),
       text: message,
       hint,
     })),
@@ -64,8 +64,8 @@ function suspendedBindings(pad) {
     const sides = Object.entries(wheels).flatMap(([name, { cw, ccw }]) => [cw, ccw].map((side) => /** @type {const} */ ([name, side])));
     for (const [control, binding] of [...Object.entries({ ...keys, ...pairs }), ...sides]) {
       if (!binding?.suspended) continue;
-      const place = `${control} · ${binding.label}`;
-      found.set(place, { place, text: binding.suspended });
+      const location = `${control} · ${binding.label}`;
+      found.set(location, { location, text: binding.suspended });
     }
   }
   return [...found.values()];

@@ -2,20 +2,20 @@
 
 import { describe } from "./describe.js";
 import { appendAction, appendHistory, appendLine } from "./log.js";
-import { capital } from "./selectors.js";
+import { capitalize } from "./selectors.js";
 
 const FAILURE_LIMIT = 3;
 
 /** What is known only while connected. The next snapshot restates it. */
-const UNKNOWN = {
+const DISCONNECTED_STATE = {
   pads: {}, front: null, wheelValue: null, setWheel: null, input: null, helm: null, board: null, voice: null, heard: null,
   config: null, annotation: null, approval: null, approvalsWaiting: 0, question: null, agents: [], agentsOmitted: 0,
 };
 
 /** @type {State} */
 export const INITIAL_STATE = {
-  ...UNKNOWN,
-  connection: "connecting", farewell: null, view: "pad", service: false, firstPad: null, padMoves: 0,
+  ...DISCONNECTED_STATE,
+  connection: "connecting", powerRequest: null, view: "pad", service: false, firstPad: null, padEventCount: 0,
   padViews: [], rotations: {}, keymap: null, changes: [], layer: null, preview: null, findings: [],
   focusRequests: 0, failures: [], actions: [], log: [],
 };
@@ -29,11 +29,11 @@ export function reduce(state, message) {
     case "connection": {
       const { connection } = message;
       if (connection === "locked") return { ...INITIAL_STATE, connection, view: state.view };
-      return { ...state, ...UNKNOWN, connection, farewell: connection === "online" ? null : state.farewell };
+      return { ...state, ...DISCONNECTED_STATE, connection, powerRequest: connection === "online" ? null : state.powerRequest };
     }
     case "event": {
       const { event } = message;
-      const next = { ...state, ...changeBy(event, state) };
+      const next = { ...state, ...stateChangeFor(event, state) };
       const line = event.source === "snapshot" ? null : describe(event, state, next);
       return line ? { ...next, log: appendLine(next.log, line, event.ts) } : next;
     }
@@ -53,22 +53,22 @@ export function reduce(state, message) {
 }
 
 /** @type {(event: DaemonEvent, state: State) => Partial<State>} */
-function changeBy(event, state) {
+function stateChangeFor(event, state) {
   const name = "pad" in event ? event.pad : "";
   const pad = state.pads[name] ?? IDLE_PAD;
   /** @param {Partial<LivePad>} change */
   const onPad = (change) => ({ pads: { ...state.pads, [name]: { ...pad, ...change } } });
-  const padMoves = state.padMoves + 1;
+  const padEventCount = state.padEventCount + 1;
 
   switch (event.kind) {
     case "button_press":
-      return { ...onPad(press(pad, event)), padMoves };
+      return { ...onPad(press(pad, event)), padEventCount };
     case "wheel": {
       const { wheel = "wheel", wheel_direction: direction } = event;
       const ticks = { ...pad.ticks, [wheel]: (pad.ticks[wheel] ?? 0) + (direction === "cw" ? 1 : -1) };
-      return { ...onPad({ ...press(pad, event), ticks }), padMoves };
+      return { ...onPad({ ...press(pad, event), ticks }), padEventCount };
     }
-    case "button_release": return { ...onPad({ held: event.held }), padMoves };
+    case "button_release": return { ...onPad({ held: event.held }), padEventCount };
     case "keys_held": return onPad({ held: event.held });
     case "battery": return onPad({ battery: event });
     case "device_state": {
@@ -92,7 +92,7 @@ function changeBy(event, state) {
     case "question_state": return { question: event.pending };
     case "agents_state": return { agents: event.agents, agentsOmitted: event.omitted ?? 0 };
     case "agent_action": return { actions: appendAction(state.actions, event) };
-    case "action_failed": return fail(state, `${capital(event.control)} failed: ${event.label}`, event.message);
+    case "action_failed": return fail(state, `${capitalize(event.control)} failed: ${event.label}`, event.message);
     default: return {};
   }
 }

@@ -11,13 +11,13 @@ const LINK_STATES = {
 /** @type {Record<string, string>} */
 const ORIGINS = { file: "in the file", hud: "in the HUD", cli: "on the command line", voice: "by voice" };
 
-/** @type {(thing: string, state: string, hint: string) => Reading} */
+/** @type {(thing: string, state: string, hint: string) => StatusText} */
 function linkSummary(thing, state, hint) {
   const [words, tone] = LINK_STATES[state] ?? [state, "plain"];
   return { text: state === "absent" ? `No ${thing.toLowerCase()}` : `${thing} ${words}`, tone, hint };
 }
 
-/** @type {(device: Device) => Reading} */
+/** @type {(device: Device) => StatusText} */
 export const deviceSummary = ({ state, replay, message }) =>
   replay && state === "connected" ? { text: "Keypad replay", tone: "info" } : linkSummary("Keypad", state, message);
 
@@ -56,11 +56,11 @@ export const currentLayer = ({ padViews, layer }) => padViews[0]?.layers[(layer 
  * The small print under a label, left out where it would only say the label again.
  * @param {Binding} binding
  */
-export function smallPrint({ label, detail, suspended }) {
+export function detailText({ label, detail, suspended }) {
   if (suspended) return "suspended";
   const words = (/** @type {string} */ text) => text.replaceAll("_", " ").toLowerCase();
   return words(detail) === words(label) ? "" : detail;
 }
 
 /** @param {string} text */
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,7 +1,7 @@
 // What this browser keeps between visits. Where storage is blocked, nothing outlasts the page.
 
 /** @param {string} name */
-export function recall(name) {
+export function readStored(name) {
   try {
     return localStorage.getItem(`padhelm.${name}`);
   } catch {
@@ -10,7 +10,7 @@ export function recall(name) {
 }
 
 /** @param {string} name @param {string | null} value */
-export function remember(name, value) {
+export function writeStored(name, value) {
   try {
     if (value) localStorage.setItem(`padhelm.${name}`, value);
     else localStorage.removeItem(`padhelm.${name}`);

@@ -2,7 +2,7 @@
 
 /** @typedef {{id: number, stage: string, tone: Tone, text: string, response?: string}} CommandRow */
 
-/** @type {Record<string, Reading>} */
+/** @type {Record<string, StatusText>} */
 const OUTCOMES = {
   done: { text: "Done", tone: "good" },
   failed: { text: "Failed", tone: "error" },
@@ -13,7 +13,7 @@ const OUTCOMES = {
 
 /**
  * @param {VoiceResult} result
- * @returns {Reading}
+ * @returns {StatusText}
  */
 export function outcomeSummary({ outcome }) {
   return OUTCOMES[outcome] ?? { text: outcome, tone: "plain" };
@@ -32,7 +32,7 @@ export function voiceKeyOf(layer) {
 /**
  * What is going on, if anything. An open microphone comes before all else.
  * @param {Voice} voice
- * @returns {Reading | null}
+ * @returns {StatusText | null}
  */
 export function voiceActivity({ listening, working, waiting }) {
   const queue = waiting > 0 ? `, ${waiting} waiting` : "";

@@ -16,11 +16,11 @@ export function find(selector, root = document) {
 export function el(tag, properties = {}, ...children) {
   const element = document.createElement(tag);
   Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
-  return put(element, ...children);
+  return setChildren(element, ...children);
 }
 
 /** Replaces the children, leaving out those that are falsy. @type {<E extends Element>(parent: E, ...children: Child[]) => E} */
-export function put(parent, ...children) {
+export function setChildren(parent, ...children) {
   parent.replaceChildren(.../** @type {Node[]} */ (children.filter(Boolean)));
   return parent;
 }
@@ -31,24 +31,24 @@ export function setText(element, text = "") {
 }
 
 /** @param {HTMLElement} root @param {Record<string, string | undefined>} texts By selector. */
-export function fill(root, texts) {
+export function setTexts(root, texts) {
   for (const [selector, text] of Object.entries(texts)) setText(find(selector, root), text);
 }
 
 /** @type {<E extends Element>(element: E, name: string, value: unknown) => E} */
-export function mark(element, name, value) {
+export function setAttr(element, name, value) {
   if (element.getAttribute(name) !== String(value)) element.setAttribute(name, String(value));
   return element;
 }
 
 /**
- * For the daemon's own messages, which put what is to be typed between backticks.
+ * For the daemon's own messages, which setChildren what is to be typed between backticks.
  * @param {HTMLElement} element @param {string} text
  */
 export function setProse(element, text) {
   const parts = text.split(/`([^`]+)`/);
   if (element.textContent === parts.join("")) return element;
-  return put(element, ...parts.map((part, index) => (index % 2 === 1 ? el("code", {}, part) : part)));
+  return setChildren(element, ...parts.map((part, index) => (index % 2 === 1 ? el("code", {}, part) : part)));
 }
 
 /**

@@ -1,10 +1,10 @@
 // A live list. Its rows are the costliest thing on the page, so it is paced to leave the frames to the pad.
 
-import { el, fill, find, keyedList } from "./dom.js";
+import { el, setTexts, find, keyedList } from "./dom.js";
 import { clock } from "./widgets.js";
 
-const REST_MS = 200;
-const FLOOD_REST_MS = 600;
+const REDRAW_INTERVAL_MS = 200;
+const FLOOD_REDRAW_INTERVAL_MS = 600;
 const SCREENFUL = 20;
 
 /** @param {LogRow[]} rows */
@@ -18,27 +18,27 @@ export const mountLog = (name) => () => {
     () => el("li", {}, el("bdi", "log-tag"), el("span", {}, el("bdi", "log-text"), " ", el("span", "count")), el("span", "log-time")),
     (element, { ts, tag, text, tone, count }) => {
       element.dataset.tone = tone;
-      fill(element, { ".log-tag": tag, ".log-text": text, ".count": count > 1 ? `×${count}` : "", ".log-time": clock(ts) });
+      setTexts(element, { ".log-tag": tag, ".log-text": text, ".count": count > 1 ? `×${count}` : "", ".log-time": clock(ts) });
     },
   );
 
   /** @type {LogRow[]} */
   let latest = [];
   let drawn = latest;
-  let resting = false;
+  let isThrottled = false;
 
   function catchUp() {
-    resting = drawn !== latest;
-    if (!resting) return;
+    isThrottled = drawn !== latest;
+    if (!isThrottled) return;
     // In a flood, rows out of sight would be gone before anyone scrolled to them. They follow once it ebbs.
     const flooding = newestId(latest) - newestId(drawn) > SCREENFUL;
     drawn = flooding ? latest.slice(0, SCREENFUL) : latest;
     drawRows(drawn);
-    setTimeout(catchUp, flooding ? FLOOD_REST_MS : REST_MS);
+    setTimeout(catchUp, flooding ? FLOOD_REDRAW_INTERVAL_MS : REDRAW_INTERVAL_MS);
   }
 
   return (state) => {
     latest = state[name];
-    if (!resting) catchUp();
+    if (!isThrottled) catchUp();
   };
 };

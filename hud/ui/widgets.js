@@ -1,8 +1,8 @@
 // The small parts that every view is built from.
 
 import { onActivate } from "../input/echo-guard.js";
-import { capital } from "../state/selectors.js";
-import { el, mark, put, setProse, setText } from "./dom.js";
+import { capitalize } from "../state/selectors.js";
+import { el, setAttr, setChildren, setProse, setText } from "./dom.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -11,8 +11,8 @@ export const dateTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium"
 
 /** @param {string} name Of a symbol in index.html. */
 export function icon(name) {
-  const use = mark(document.createElementNS(SVG, "use"), "href", `#icon-${name}`);
-  return put(mark(document.createElementNS(SVG, "svg"), "aria-hidden", true), use);
+  const use = setAttr(document.createElementNS(SVG, "use"), "href", `#icon-${name}`);
+  return setChildren(setAttr(document.createElementNS(SVG, "svg"), "aria-hidden", true), use);
 }
 
 /** @param {Child | Child[]} content @param {() => unknown} action */
@@ -30,13 +30,13 @@ export const iconButton = (name, title, action) =>
  * For what this page cannot undo. The way back takes the first button's place, so a double click does no harm.
  * @param {[ask: string, yes: string, no: string]} labels @param {() => unknown} action
  */
-export function askFirst([ask, yes, no], action) {
+export function confirmButton([ask, yes, no], action) {
   const row = el("div", "buttons");
-  const reset = () => put(row, start) && start.focus();
+  const reset = () => setChildren(row, start) && start.focus();
   const cancel = button(no, reset);
   const confirm = button(yes, () => [reset(), action()], "button danger");
-  const start = button(ask, () => put(row, confirm, cancel) && cancel.focus());
-  return put(row, start);
+  const start = button(ask, () => setChildren(row, confirm, cancel) && cancel.focus());
+  return setChildren(row, start);
 }
 
 /** @param {string} text */
@@ -45,29 +45,29 @@ export const prose = (text, className = "") => setProse(el("p", `prose ${classNa
 export const errorLine = () => el("p", { className: "prose error", role: "alert" });
 
 /**
- * Runs a request, and shows the daemon's refusal in `line`.
+ * Runs a request, and shows the daemon's failure in `line`.
  * @param {HTMLElement} line @param {() => Promise<unknown>} request
  */
-export function reportTo(line, request) {
+export function showErrorsIn(line, request) {
   setText(line);
-  return request().catch(({ message }) => setProse(line, capital(message)));
+  return request().catch(({ message }) => setProse(line, capitalize(message)));
 }
 
-/** A coloured dot and a few words. @param {HTMLElement} lamp @param {Reading | false | null} [reading] */
-export function light(lamp, reading) {
-  lamp.toggleAttribute("hidden", !reading);
-  if (reading) setText(mark(mark(lamp, "data-tone", reading.tone), "title", reading.hint ?? ""), reading.text);
-  return lamp;
+/** A coloured dot and a few words. @param {HTMLElement} indicator @param {StatusText | false | null} [reading] */
+export function setIndicator(indicator, reading) {
+  indicator.toggleAttribute("hidden", !reading);
+  if (reading) setText(setAttr(setAttr(indicator, "data-tone", reading.tone), "title", reading.hint ?? ""), reading.text);
+  return indicator;
 }
 
 /** @param {Tone} tone @param {Child[]} head @param {Child[]} body */
 export function card(tone, [title, ...beside], ...body) {
   const head = el("div", "card-head", el("h2", "card-title", title), ...beside);
-  return mark(el("section", "card", head, ...body), "data-tone", tone);
+  return setAttr(el("section", "card", head, ...body), "data-tone", tone);
 }
 
 /** @param {string} diff */
 export function diffBlock(diff) {
-  const lines = diff.trimEnd().split("\n").map((line) => mark(el("div", {}, line), "data-sign", line[0]));
+  const lines = diff.trimEnd().split("\n").map((line) => setAttr(el("div", {}, line), "data-sign", line[0]));
   return el("div", { className: "diff", tabIndex: 0, role: "group", ariaLabel: "Changed lines" }, ...lines);
 }

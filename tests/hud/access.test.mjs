@@ -75,7 +75,7 @@ hudTest("a key is bound with the keyboard alone", async ({ daemon, page }) => {
     await page.keyboard.press("Enter");
   }
   await tabTo('nav [href="#editor"]');
-  await tabTo('[data-subject="key:K4"]');
+  await tabTo('[data-panel="key:K4"]');
   await shows(page, "#panel h2:focus", "K4");
   await tabTo(".record");
   await shows(page, ".record", "Press keys");
@@ -94,7 +94,7 @@ hudTest("reduced motion stills the page, and a chosen theme outlasts a reload", 
   for (const [reducedMotion, expected] of [["no-preference", "rotate,pulse"], ["reduce", "none,none"]]) {
     await page.emulateMedia({ reducedMotion });
     daemon.play(report(1), report());
-    await page.waitForSelector("body[data-called]");
+    await page.waitForSelector("body[data-focus-requested]");
     assert.equal(await motion(), expected);
   }
 

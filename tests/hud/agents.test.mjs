@@ -78,10 +78,10 @@ hudTest("markup in an annotation, a label or a caller's name stays text", async 
 
   await update("set_key_binding", { key: "K4", app: MARKUP, action: "a" });
   await visit(page, "Editor");
-  await page.locator('[data-subject="key:K3"]').click();
-  for (const place of ["#layer-places", "#app-places", '[data-subject="key:K3"]', "#panel", "#history"]) await shows(page, place, MARKUP);
+  await page.locator('[data-panel="key:K3"]').click();
+  for (const place of ["#layer-sections", "#app-sections", '[data-panel="key:K3"]', "#panel", "#history"]) await shows(page, place, MARKUP);
   await visit(page, "Agents");
-  for (const place of ["#roster", "#actions"]) await shows(page, place, MARKUP);
+  for (const place of ["#agent-list", "#actions"]) await shows(page, place, MARKUP);
   assert.equal(await injected(page), 0);
 });
 
@@ -117,7 +117,7 @@ hudTest("an agent is listed with its scopes, the helm and its actions, until it 
 
   await page.reload();
   await shows(page, "#actions li", /^busy.*ctrl\+s/);
-  const row = page.locator("#roster > li", { hasText: "Has the helm" });
+  const row = page.locator("#agent-list > li", { hasText: "Has the helm" });
   assert.match(await row.innerText(), /^busy.*screen\s+input/s);
 
   await button(row, "Revoke").dblclick();
@@ -125,7 +125,7 @@ hudTest("an agent is listed with its scopes, the helm and its actions, until it 
   await shows(page, "#actions li", "f5");
   await button(row, "Revoke").click();
   await button(row, "Cut it off").click();
-  await shows(page, "#roster > li", /^busy.*Revoked/);
+  await shows(page, "#agent-list > li", /^busy.*Revoked/);
   assert.equal((await busy("press_key", { chord: "a" })).success, false);
   assert.equal((await idle("get_current_layer")).success, true);
 });
@@ -138,7 +138,7 @@ hudTest("agents that the daemon does not list are counted", async ({ page, conne
   }));
   await page.reload();
   await visit(page, "Agents");
-  await shows(page, "#roster-rest", "and 7 more");
+  await shows(page, "#agents-omitted", "and 7 more");
   await shows(page, "#agent-count", "8");
 });
 

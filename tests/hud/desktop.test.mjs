@@ -22,17 +22,17 @@ hudTest("a new user records a shortcut, sees it arrive in a real window and undo
   await button(page, "Record").click();
   await page.keyboard.press("Control+KeyG");
   await submit(page);
-  await shows(page, '[data-subject="key:K3"] .key-label', "ctrl+g");
+  await shows(page, '[data-panel="key:K3"] .key-label', "ctrl+g");
   await pressK3(["Control_L", "g"]);
 
   await page.locator("#undo").click();
-  await shows(page, '[data-subject="key:K3"] .key-label', "Undo");
+  await shows(page, '[data-panel="key:K3"] .key-label', "Undo");
   await shows(page, "#history .undone", "Bind K3");
   await pressK3(["Control_L", "z"]);
 
   await daemon.call("set_key_binding", { key: "K3", app: "xev", action: "f5" });
   await visit(page, "Pad");
-  await shows(page, "#standing", "App profile: xev");
+  await shows(page, "#layer-status", "App profile: xev");
   await shows(page, '[data-key="K3"]', "f5");
   await pressK3(["F5"]);
 }, { config: null });

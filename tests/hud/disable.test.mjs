@@ -39,19 +39,19 @@ hudTest("Disable asks first, and its note outlasts the daemon", async ({ daemon,
 
   await Promise.all([page.waitForResponse("**/control/disable"), disable(page)]);
   await daemon.stop();
-  await shows(page, "#curtain section", "padhelm stays <b>off</b>");
+  await shows(page, "#overlay section", "padhelm stays <b>off</b>");
   assert.deepEqual(methods, ["POST"]);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 
   // An attempt to reconnect must not disturb someone who is copying the command.
-  await page.locator("#curtain code").click();
+  await page.locator("#overlay code").click();
   for (let attempts = 0; attempts < 2; attempts += 1) await page.waitForEvent("websocket");
   assert.equal(await page.evaluate(() => String(getSelection())), UNDO);
 
   await daemon.start();
   await connection(page, "online");
   await daemon.stop();
-  await shows(page, "#curtain section", "Offline");
+  await shows(page, "#overlay section", "Offline");
 });
 
 hudTest("the note also shows if the socket closes before it arrives", async ({ daemon, page }) => {
@@ -61,7 +61,7 @@ hudTest("the note also shows if the socket closes before it arrives", async ({ d
     await route.fulfill(DISABLED);
   });
   await disable(page);
-  await shows(page, "#curtain section", UNDO);
+  await shows(page, "#overlay section", UNDO);
 });
 
 hudTest("a Disable that fails says why, and is not taken for done later", async ({ daemon, page }) => {
@@ -72,5 +72,5 @@ hudTest("a Disable that fails says why, and is not taken for done later", async 
   await shows(page, "#failures .card", error.message);
 
   await daemon.stop();
-  await shows(page, "#curtain section", "Offline");
+  await shows(page, "#overlay section", "Offline");
 });

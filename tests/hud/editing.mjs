@@ -15,10 +15,10 @@ export async function openForm(opener, title) {
   await shows(opener.page(), "#panel h2", title);
 }
 
-export const openKey = (page, name) => openForm(page.locator(`[data-subject="key:${name}"]`), name);
+export const openKey = (page, name) => openForm(page.locator(`[data-panel="key:${name}"]`), name);
 
 /** By its chip, since a key covers the middle of the wheel itself. */
-export const openWheel = (page) => openForm(page.locator('#board-chips [data-subject="wheel:wheel"]'), /^Wheel$/);
+export const openWheel = (page) => openForm(page.locator('#preview-chips [data-panel="wheel:wheel"]'), /^Wheel$/);
 
 export const submit = (page) => panel(page).locator("[type=submit]").click();
 

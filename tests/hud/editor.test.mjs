@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { READY_ACTIONS, READY_WHEELS } from "../../hud/editor/catalogue.js";
+import { PRESET_ACTIONS, PRESET_WHEELS } from "../../hud/editor/presets.js";
 import { startDaemon } from "../clients/daemon.mjs";
 import { until } from "../clients/wait.mjs";
 import { choose, field, openForm, openKey, openWheel, panel, saved, submit } from "./editing.mjs";
@@ -34,8 +34,8 @@ editorTest("the recorder names what is typed, and the daemon takes each name", a
 test("the daemon accepts every ready action and wheel mode", async (t) => {
   const daemon = await startDaemon();
   t.after(() => daemon.dispose());
-  const actions = Object.values(READY_ACTIONS).flatMap(Object.values).map((action) => ["set_key_binding", { key: "K4", action }]);
-  const wheels = Object.entries(READY_WHEELS).map(([name, wheel]) => ["set_wheel", { name, wheel }]);
+  const actions = Object.values(PRESET_ACTIONS).flatMap(Object.values).map((action) => ["set_key_binding", { key: "K4", action }]);
+  const wheels = Object.entries(PRESET_WHEELS).map(([name, wheel]) => ["set_wheel", { name, wheel }]);
   assert.ok(actions.length > 0 && wheels.length > 0);
   for (const [operation, params] of [...actions, ...wheels]) {
     const answer = await daemon.call(operation, { ...params, dry_run: true });
@@ -69,7 +69,7 @@ editorTest("a tap and a hold are built, and a mistake shows at its own step", as
   await submit(page);
   const steps = ["ctrl+a", { wait_ms: 50 }, { text: "Grüße" }];
   await saved({ daemon, page }, onEdit("K5"), { tap: { chord: "primary+c", label: "Copy" }, hold: { steps } });
-  await shows(page, '[data-subject="key:K5"]', "Copy / Macro");
+  await shows(page, '[data-panel="key:K5"]', "Copy / Macro");
 
   await button(page, "Clear").click();
   await saved({ daemon, page }, onEdit("K5"), undefined);
@@ -101,7 +101,7 @@ editorTest("two keys are bound together, and an unsaved form survives a look els
   assert.equal(await field(page, "Keys").inputValue(), "f5");
   await daemon.restart();
   await daemon.call("set_key_binding", { key: "K7", action: "f7" });
-  await shows(page, '[data-subject="key:K7"]', "f7");
+  await shows(page, '[data-panel="key:K7"]', "f7");
   await openKey(page, "K4");
   assert.equal(await field(page, "Keys").inputValue(), "f6");
 
@@ -145,7 +145,7 @@ editorTest("layers and app profiles are made, changed and deleted", async ({ dae
   await openForm(button(page, "+ New app profile"), "New app profile");
   await page.getByRole("textbox", { name: "App" }).fill("krita\ngimp");
   await submit(page);
-  await shows(page, "#board-title", "krita, gimp");
+  await shows(page, "#preview-title", "krita, gimp");
   await openKey(page, "K3");
   await field(page, "Keys").fill("e");
   await submit(page);

@@ -68,7 +68,7 @@ hudTest("the HUD key calls the open tab, which in the background offers a notifi
   daemon.play(report(1), report());
   await page.waitForFunction(() => document.title.includes("Here"));
   await button(page, "Allow notifications").click();
-  await page.locator("#offer .card").waitFor({ state: "detached" });
+  await page.locator("#notification-offer .card").waitFor({ state: "detached" });
 
   daemon.play(report(1), report());
   await page.waitForFunction(() => window.notified.length === 1);

@@ -7,7 +7,7 @@ hudTest("the link opens the HUD, and works only once", async ({ daemon, page, op
 
   const second = await openProfile(daemon.firstLink);
   await connection(second, "locked");
-  await shows(second, "#curtain section", "padhelm hud");
+  await shows(second, "#overlay section", "padhelm hud");
   assert.equal(await second.locator("[data-key]").count(), 0);
 });
 
@@ -41,7 +41,7 @@ hudTest("offline is shown, and the page recovers with no reload", async ({ daemo
 
   await daemon.stop();
   await connection(page, "offline");
-  await shows(page, "#curtain section", "Offline");
+  await shows(page, "#overlay section", "Offline");
   await held(page, "K3", false);
 
   await daemon.start();
@@ -80,6 +80,6 @@ hudTest("Stop asks first, then says how to come back", async ({ daemon, page }) 
 
   await button(page, "Stop").click();
   await button(page, "Stop padhelm").click();
-  await shows(page, "#curtain section", "To start again, run padhelm");
+  await shows(page, "#overlay section", "To start again, run padhelm");
   await until("the daemon to end", () => !daemon.running);
 });

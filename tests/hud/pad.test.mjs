@@ -130,7 +130,7 @@ hudTest("a long label moves no key, and nothing overflows at 360 px", async ({ d
 hudTest("resting on a layer previews it, and switches nothing", async ({ daemon, page }) => {
   const before = await keyBoxes(page);
   await page.getByRole("button", { name: "Browse" }).hover();
-  await shows(page, "#standing", "Preview of Browse");
+  await shows(page, "#layer-status", "Preview of Browse");
   await shows(page, '[data-key="K3"]', "New tab");
   assert.deepEqual(await keyBoxes(page), before);
   assert.equal((await daemon.call("get_current_layer")).data.layer, 1);

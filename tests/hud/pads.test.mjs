@@ -41,10 +41,10 @@ hudTest("a second pad is drawn too, with its own keys and status", async ({ daem
   await shows(page, '[data-pad="ack05"] .device', "Keypad replay");
 
   await visit(page, "Editor");
-  await page.locator('[data-subject="key:deck.K2"]').click();
+  await page.locator('[data-panel="key:deck.K2"]').click();
   await button(page, "Copy").click();
   await page.locator("#panel .primary").click();
-  await shows(page, '[data-subject="key:deck.K2"]', "Copy");
+  await shows(page, '[data-panel="key:deck.K2"]', "Copy");
 }, { config: withDeck('{ agent = "Ship it" }'), args: deck.args });
 
 const twin = replayPad("twin");

@@ -115,18 +115,18 @@ voiceTest("Halt ends a run, during which K8 is marked", async ({ daemon, page })
 voiceTest("a refused command stays in the box, with the reason beside it", async ({ daemon, page }) => {
   const long = "word ".repeat(1000);
   await type(page, long);
-  await shows(page, "#voice-refusal", "4096");
+  await shows(page, "#voice-error", "4096");
   assert.equal(await box(page).inputValue(), long);
 
   await type(page, `hold ${gate(daemon).path}`);
   await row(page, "Working", "hold");
-  assert.equal(await page.locator("#voice-refusal").isVisible(), false);
+  assert.equal(await page.locator("#voice-error").isVisible(), false);
   for (const waiting of [1, 2, 3, 4]) {
     await type(page, `echo ${waiting}`);
     await shows(page, "#voice-status", `${waiting} waiting`);
   }
   await type(page, "echo one too many");
-  await shows(page, "#voice-refusal", "too many commands");
+  await shows(page, "#voice-error", "too many commands");
   assert.equal(await box(page).inputValue(), "echo one too many");
 });
 
@@ -141,11 +141,11 @@ voiceTest("a command and its response stay text, and fit at 360 px", async ({ pa
 });
 
 voiceTest("with nothing set up, the panel says how, once and with no alarm", async ({ daemon, page }) => {
-  await shows(page, '#voice[data-tone="plain"] #voice-hint[data-wanted="false"]', "[voice.whisper]");
+  await shows(page, '#voice[data-tone="plain"] #voice-hint[data-highlighted="false"]', "[voice.whisper]");
   assert.equal(await page.locator("#notices .card, #failures .card").count(), 0);
 
   daemon.play(report(11), report());
-  await page.waitForSelector('#voice-hint[data-wanted="true"]');
+  await page.waitForSelector('#voice-hint[data-highlighted="true"]');
   await shows(page, "#log li", "not set up");
   assert.equal(await page.locator("#voice-notice").isVisible(), false);
 });

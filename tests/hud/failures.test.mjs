@@ -5,7 +5,7 @@ const FAILING = `${CONFIG}keys.K6 = { run = ["sh", "-c", "echo out of paper >&2;
 hudTest("a broken config is shown with its place, while the last good one runs", async ({ daemon, page }) => {
   daemon.writeConfig(CONFIG.replace("ctrl+z", "ctlr+z"));
   await shows(page, "#notices .card-source", "config.toml");
-  await shows(page, "#notices .finding-place", "line 8");
+  await shows(page, "#notices .finding-location", "line 8");
   await shows(page, "#notices .finding-text", "ctlr");
   await shows(page, "#notices .finding-hint", /\w/);
   await shows(page, '[data-key="K3"]', "ctrl+z");

@@ -1,45 +1,45 @@
 // Answers the HUD key. A browser lets a tab in the background come forward only from a click on its notification.
 
-import { recall, remember } from "../state/storage.js";
-import { el, find, put } from "../ui/dom.js";
+import { readStored, writeStored } from "../state/storage.js";
+import { el, find, setChildren } from "../ui/dom.js";
 import { button, card, iconButton } from "../ui/widgets.js";
 
-const CALL_MS = 4000;
+const HIGHLIGHT_MS = 4000;
 
 export const notifications = () => globalThis.Notification?.permission ?? "denied";
 
 /** @param {Context} context */
 export async function allowNotifications({ set }) {
   await Notification.requestPermission();
-  put(find("#offer"));
+  setChildren(find("#notification-offer"));
   // The checklist reads the answer at its next drawing.
   set({});
 }
 
 /** @type {Mount} */
-export function mountAttention(context) {
+export function mountFocusRequest(context) {
   let answered = 0;
-  let callTimer = 0;
+  let highlightTimer = 0;
   let title = "";
 
   function draw() {
-    const next = callTimer ? `● Here · ${title}` : title;
+    const next = highlightTimer ? `● Here · ${title}` : title;
     if (document.title !== next) document.title = next;
-    document.body.toggleAttribute("data-called", callTimer !== 0);
+    document.body.toggleAttribute("data-focus-requested", highlightTimer !== 0);
   }
 
-  function call() {
+  function requestFocus() {
     if (document.hidden || !document.hasFocus()) notify(context);
     window.focus();
-    clearTimeout(callTimer);
-    callTimer = window.setTimeout(() => {
-      callTimer = 0;
+    clearTimeout(highlightTimer);
+    highlightTimer = window.setTimeout(() => {
+      highlightTimer = 0;
       draw();
-    }, CALL_MS);
+    }, HIGHLIGHT_MS);
   }
 
   return (state) => {
-    if (state.focusRequests > answered) call();
+    if (state.focusRequests > answered) requestFocus();
     answered = state.focusRequests;
     title = titleFor(state);
     draw();
@@ -53,10 +53,10 @@ function notify(context) {
     const notice = new Notification("padhelm", { body: "Click to bring the HUD forward.", tag: "hud" });
     notice.onclick = () => window.focus();
     addEventListener("focus", () => notice.close(), { once: true });
-  } else if (notifications() === "default" && !recall("no-offer")) {
-    const decline = iconButton("close", "No notifications", () => put(find("#offer")) && remember("no-offer", "yes"));
+  } else if (notifications() === "default" && !readStored("no-offer")) {
+    const decline = iconButton("close", "No notifications", () => setChildren(find("#notification-offer")) && writeStored("no-offer", "yes"));
     const why = el("p", {}, "The HUD key found this tab in the background. With a notification, one click brings it forward.");
-    put(find("#offer"), card("info", ["Find this tab faster", decline], why, button("Allow notifications", () => allowNotifications(context))));
+    setChildren(find("#notification-offer"), card("info", ["Find this tab faster", decline], why, button("Allow notifications", () => allowNotifications(context))));
   }
 }
 

@@ -27,7 +27,7 @@ hudTest("a form follows its layer, and asks before it replaces a change made els
   const label = field(panel(page), "Label");
   await label.fill("Mine");
   await daemon.call("create_layer", { position: 1, settings: { name: "Inserted" } });
-  await shows(page, "#layer-places", "Inserted");
+  await shows(page, "#layer-sections", "Inserted");
   await submit(page);
   await saved(context, ({ layers }) => [layers[0].keys, layers[1].keys.K3.label], [undefined, "Mine"]);
 
@@ -46,7 +46,7 @@ hudTest("a new profile leaves one for the same app alone", async ({ daemon, page
   const settings = { match: ["krita", "gimp"] };
   await daemon.call("set_app_profile", { app: "krita", settings });
   await visit(page, "Editor");
-  await shows(page, "#app-places", "gimp");
+  await shows(page, "#app-sections", "gimp");
   await openForm(page.locator("#new-app"), "New app profile");
   await panel(page).locator("textarea").fill("krita");
   await submit(page);

@@ -4,12 +4,12 @@ import { LOG_LIMIT } from "../state/log.js";
 
 const BAD_TOKEN = 4401;
 const FIRST_RETRY_MS = 100;
-const SLOWEST_RETRY_MS = 1500;
+const MAX_RETRY_MS = 1500;
 /** With `device_state`, since a pad's model, and so its shape, is known only once it connects. */
-const CHANGES_THE_KEYMAP = ["config_state", "config_change", "keymap_state", "wheel_binding_change", "binding_suspended", "device_state"];
+const KEYMAP_EVENTS = ["config_state", "config_change", "keymap_state", "wheel_binding_change", "binding_suspended", "device_state"];
 
 /** @param {Session} session @param {Api} api @param {Context} context */
-export async function stayConnected(session, api, { dispatch, refresh }) {
+export async function maintainConnection(session, api, { dispatch, refresh }) {
   let retryMs = FIRST_RETRY_MS;
 
   for (;;) {
@@ -34,15 +34,15 @@ export async function stayConnected(session, api, { dispatch, refresh }) {
     const closeCode = await listen(session, token, (event) => {
       if (!online) dispatch({ type: "connection", connection: "online" });
       dispatch({ type: "event", event });
-      if (CHANGES_THE_KEYMAP.includes(event.kind)) refresh();
-      if (!online) learnService(api, dispatch);
+      if (KEYMAP_EVENTS.includes(event.kind)) refresh();
+      if (!online) loadServiceStatus(api, dispatch);
       online = true;
     });
     if (closeCode === BAD_TOKEN) session.discard(token);
     if (session.token() !== token) continue;
 
     dispatch({ type: "connection", connection: "offline" });
-    retryMs = online ? FIRST_RETRY_MS : Math.min(retryMs * 2, SLOWEST_RETRY_MS);
+    retryMs = online ? FIRST_RETRY_MS : Math.min(retryMs * 2, MAX_RETRY_MS);
     await new Promise((resume) => setTimeout(resume, retryMs));
   }
 }
@@ -69,7 +69,7 @@ function listen(session, token, onEvent) {
 }
 
 /** @param {Api} api @param {Dispatch} dispatch */
-async function learnService(api, dispatch) {
+async function loadServiceStatus(api, dispatch) {
   const status = await api.request("/control/status").catch(() => null);
   dispatch({ type: "set", values: { service: status?.service === true } });
 }

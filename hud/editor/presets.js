@@ -1,10 +1,10 @@
 // Ready actions and wheel modes, in the shapes that the config takes.
 
 /** @param {string} chord */
-const evenLocked = (chord) => ({ chord, when_locked: true });
+const whenLocked = (chord) => ({ chord, when_locked: true });
 
 /** By group, then by label. @type {Record<string, Record<string, string | Table>>} */
-export const READY_ACTIONS = {
+export const PRESET_ACTIONS = {
   Edit: {
     Undo: "primary+z", Redo: "primary+shift+z", Cut: "primary+x", Copy: "primary+c", Paste: "primary+v",
     "Select all": "primary+a", Save: "primary+s", Find: "primary+f", Enter: "enter",
@@ -14,8 +14,8 @@ export const READY_ACTIONS = {
     "Previous tab": "ctrl+shift+tab", Reload: "primary+r", "Zoom in": "primary+equal", "Zoom out": "primary+minus",
   },
   Media: {
-    "Play / pause": evenLocked("play_pause"), Mute: evenLocked("mute"), Louder: evenLocked("volume_up"),
-    Quieter: evenLocked("volume_down"), "Next track": "next_track", "Previous track": "previous_track",
+    "Play / pause": whenLocked("play_pause"), Mute: whenLocked("mute"), Louder: whenLocked("volume_up"),
+    Quieter: whenLocked("volume_down"), "Next track": "next_track", "Previous track": "previous_track",
     Brighter: "brightness_up", Dimmer: "brightness_down",
   },
   Modifiers: { Shift: "shift", Ctrl: "ctrl", Alt: "alt", Pan: "space", "Middle button": { mouse: "middle" } },
@@ -26,10 +26,10 @@ export const READY_ACTIONS = {
 };
 
 /** @type {Record<string, Table>} */
-export const READY_WHEELS = {
+export const PRESET_WHEELS = {
   Scroll: { cw: { scroll: "down" }, ccw: { scroll: "up" }, acceleration: 4 },
   Zoom: { cw: "primary+equal", ccw: "primary+minus" },
-  Volume: { cw: evenLocked("volume_up"), ccw: evenLocked("volume_down") },
+  Volume: { cw: whenLocked("volume_up"), ccw: whenLocked("volume_down") },
   Tabs: { cw: "ctrl+tab", ccw: "ctrl+shift+tab", divisor: 3 },
   History: { cw: "primary+shift+z", ccw: "primary+z", divisor: 2 },
   Brush: { cw: "right_bracket", ccw: "left_bracket" },

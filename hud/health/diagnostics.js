@@ -1,47 +1,47 @@
 // What `padhelm doctor` finds, with its remedies, and connecting an MCP client.
 
 import { onActivate } from "../input/echo-guard.js";
-import { capital } from "../state/selectors.js";
-import { el, find, put, setText, watch } from "../ui/dom.js";
-import { button, diffBlock, light, prose, reportTo } from "../ui/widgets.js";
+import { capitalize } from "../state/selectors.js";
+import { el, find, setChildren, setText, watch } from "../ui/dom.js";
+import { button, diffBlock, setIndicator, prose, showErrorsIn } from "../ui/widgets.js";
 
 /** @type {Record<string, string>} */
-const PARTS = {
+const PART_NAMES = {
   pad: "Keypad", board: "Input board", capture: "Screenshots", controls: "App controls", agent: "Voice agent",
   service: "Start at login", clients: "Agent clients", rivals: "Other drivers", privacy: "Privacy permission",
 };
 
-/** The gravest first. @type {Record<string, Reading>} */
+/** The gravest first. @type {Record<string, StatusText>} */
 const STATUSES = { failed: { text: "Needs attention", tone: "error" }, off: { text: "Off", tone: "plain" }, ok: { text: "OK", tone: "good" } };
 
 const CLIENTS = { claude: "Claude Code", "claude-desktop": "Claude Desktop", codex: "Codex", cursor: "Cursor", vscode: "VS Code" };
 
 /** @type {Mount} */
-export function mountCheckup({ call, set }) {
-  const verdict = find("#verdict");
+export function mountDiagnostics({ call, set }) {
+  const summary = find("#diagnostics-summary");
 
   let running = false;
-  let wanted = false;
+  let isQueued = false;
 
   async function check() {
-    wanted = true;
+    isQueued = true;
     if (running) return;
     running = true;
-    while (wanted) {
-      wanted = false;
-      await reportTo(find("#checkup-error"), tryParts);
+    while (isQueued) {
+      isQueued = false;
+      await showErrorsIn(find("#diagnostics-error"), runChecks);
     }
     running = false;
   }
 
-  async function tryParts() {
-    setText(verdict, "Checking…");
+  async function runChecks() {
+    setText(summary, "Checking…");
     /** @type {{findings: Finding[]}} */
-    const { findings } = await call("check_parts", { all: true }).finally(() => setText(verdict));
+    const { findings } = await call("check_parts", { all: true }).finally(() => setText(summary));
     const sorted = Object.keys(STATUSES).flatMap((status) => findings.filter((finding) => finding.status === status));
     const failed = findings.filter(({ status }) => status === "failed").length;
-    setText(verdict, failed ? `${failed} of ${findings.length} failed` : "No faults");
-    put(find("#findings"), ...sorted.map(findingRow));
+    setText(summary, failed ? `${failed} of ${findings.length} failed` : "No faults");
+    setChildren(find("#findings"), ...sorted.map(findingRow));
     set({ findings });
   }
   onActivate(find("#check"), check);
@@ -56,8 +56,8 @@ export function mountCheckup({ call, set }) {
 
 /** @param {Finding} finding */
 function findingRow({ part, status, detail }) {
-  const withCommand = capital(detail).replace(/(?<=:\n)sudo [^`]+$/, "`$&`");
-  const head = el("div", {}, el("h3", {}, PARTS[part] ?? capital(part)), light(el("span", "lamp"), STATUSES[status]));
+  const withCommand = capitalize(detail).replace(/(?<=:\n)sudo [^`]+$/, "`$&`");
+  const head = el("div", {}, el("h3", {}, PART_NAMES[part] ?? capitalize(part)), setIndicator(el("span", "indicator"), STATUSES[status]));
   return el("li", {}, head, prose(withCommand, "soft"));
 }
 
@@ -67,16 +67,16 @@ function offerClients(call, onChanged) {
 
   /** @param {string} client @param {string} name */
   async function show(client, name) {
-    put(preview);
+    setChildren(preview);
     const { file, diff } = await call("connect_client", { client, dry_run: true });
     const undo = !diff;
-    const apply = () => reportTo(error, async () => {
-      put(preview, prose((await call("connect_client", { client, undo })).note));
+    const apply = () => showErrorsIn(error, async () => {
+      setChildren(preview, prose((await call("connect_client", { client, undo })).note));
       onChanged();
     });
     const where = prose(`${undo ? "padhelm is already in" : "This goes into"} \`${file}\``, "hint");
-    put(preview, where, diff && diffBlock(diff), button(`${undo ? "Disconnect" : "Connect"} ${name}`, apply, "button primary"));
+    setChildren(preview, where, diff && diffBlock(diff), button(`${undo ? "Disconnect" : "Connect"} ${name}`, apply, "button primary"));
   }
-  const chips = Object.entries(CLIENTS).map(([client, name]) => button(name, () => reportTo(error, () => show(client, name)), "chip"));
-  put(find("#clients"), ...chips);
+  const chips = Object.entries(CLIENTS).map(([client, name]) => button(name, () => showErrorsIn(error, () => show(client, name)), "chip"));
+  setChildren(find("#clients"), ...chips);
 }

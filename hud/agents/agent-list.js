@@ -1,7 +1,7 @@
 // Who is connected or revoked, and what each may do.
 
 import { el, find, keyedList, setText, watch } from "../ui/dom.js";
-import { askFirst, button, dateTime, light } from "../ui/widgets.js";
+import { confirmButton, button, dateTime, setIndicator } from "../ui/widgets.js";
 
 /** @type {Record<string, string>} */
 const SCOPES = {
@@ -13,25 +13,25 @@ const SCOPES = {
 };
 
 /** @type {Mount} */
-export function mountRoster({ commands }) {
+export function mountAgentList({ commands }) {
   const draw = keyedList(
-    find("#roster"),
+    find("#agent-list"),
     (/** @type {Agent & {hasHelm: boolean}} */ agent) => agent.id,
     ({ id, name, scopes, token, connected_at }) => el("li", {},
       el("div", "grow",
-        el("h3", {}, el("bdi", {}, name), el("span", "lamp")),
+        el("h3", {}, el("bdi", {}, name), el("span", "indicator")),
         el("p", "hint", `Since ${dateTime(connected_at)}`, token && ` · token “${token}”`),
         el("ul", { className: "chips", ariaLabel: "Scopes" }, ...scopes.map((scope) => el("li", { className: "tag", title: SCOPES[scope] ?? "" }, scope)))),
-      askFirst(["Revoke", "Cut it off", "Keep"], () => commands.run("revoke the agent", "revoke_agent", { id })),
+      confirmButton(["Revoke", "Cut it off", "Keep"], () => commands.run("revoke the agent", "revoke_agent", { id })),
       button("Let back in", () => commands.run("let the agent back in", "restore_agent", { id }), "button restore")),
     (row, { revoked, hasHelm }) => {
-      light(find(".lamp", row), revoked ? { text: "Revoked", tone: "error" } : hasHelm && { text: "Has the helm", tone: "info" });
+      setIndicator(find(".indicator", row), revoked ? { text: "Revoked", tone: "error" } : hasHelm && { text: "Has the helm", tone: "info" });
       find(".buttons", row).hidden = revoked;
       find(".restore", row).hidden = !revoked;
     },
   );
   return watch((state) => [state.agents, state.helm], ({ agents, agentsOmitted, helm }) => {
     draw(agents.map((agent) => ({ ...agent, hasHelm: agent.id === helm?.holder_id })));
-    setText(find("#roster-rest"), agentsOmitted ? `and ${agentsOmitted} more, which connected earlier` : "");
+    setText(find("#agents-omitted"), agentsOmitted ? `and ${agentsOmitted} more, which connected earlier` : "");
   });
 }

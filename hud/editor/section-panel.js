@@ -1,0 +1,71 @@
+// Making, renaming, moving and deleting layers and app profiles.
+
+import { el } from "../ui/dom.js";
+import { field, labelled, select, submitRow } from "./fields.js";
+import { sectionsOf } from "./sections.js";
+
+const APP_NAMES = { label: "App", type: "lines", hint: "A part of its name or program, such as krita. One to a line." };
+
+const emptyHint = () => el("div", "empty-hint", "Click a key or the wheel to choose what it does.");
+
+/** @param {PanelContext} context @returns {Panel} */
+export function sectionPanel(context) {
+  const { section } = context;
+  if (section.target.app) return appPanel(context, section.table);
+  if (section.target.layer) return layerPanel(context, Number(section.target.layer));
+  return { title: section.name, note: "What is set here holds on every layer that does not bind the key itself.", body: [emptyHint()] };
+}
+
+/** @param {PanelContext} context @param {number} [layer] Without it, a new one. @returns {Panel} */
+export function layerPanel({ change, keymap, section, done }, layer) {
+  const count = keymap.layers.length + (layer ? 0 : 1);
+  const settings = layer ? { name: section.table.name } : {};
+  let position = layer ?? count;
+  const positions = Array.from({ length: count }, (_, index) => [String(index + 1), `${index + 1} of ${count}`]);
+
+  async function save() {
+    await change(layer ? "update_layer" : "create_layer", { layer, position, settings });
+    done("The layer is saved.", "section", `layer:${position}`);
+  }
+  const remove = () => change("delete_layer", { layer }).then(() => done(`“${section.name}” is deleted.`, "section", "all"));
+
+  return {
+    title: layer ? section.name : "New layer",
+    note: layer ? "" : "A layer is another set of bindings for the same keys.",
+    body: [
+      layer !== undefined && emptyHint(),
+      el("div", "chord", field(settings, "name", { label: "Name" }), labelled("Position", select(positions, String(position), (chosen) => (position = Number(chosen))))),
+      submitRow([layer ? "Save" : "Add the layer", save], layer !== undefined && ["Delete the layer", remove]),
+    ],
+  };
+}
+
+/** @param {PanelContext} context @param {Table} [profile] Without it, a new one. @returns {Panel} */
+export function appPanel({ change, keymap, section, done }, profile) {
+  const draft = { match: [profile?.match ?? []].flat() };
+  let layer = "";
+  const layers = sectionsOf(keymap).filter(({ id }) => id.startsWith("layer")).map(({ name, target }) => [String(target.layer), name]);
+
+  async function save() {
+    const { match } = draft;
+    const target = profile ? section.target : { app: match[0] ?? "", layer: Number(layer) || undefined };
+    await change(profile ? "set_app_profile" : "create_app_profile", { ...target, settings: { match: match.length > 1 ? match : match[0] } });
+    done("The profile is saved.", "section", profile ? section.id : `app:${keymap.apps.length}`);
+  }
+
+  async function remove() {
+    await change("delete_app_profile", { ...section.target, whole: true });
+    done(`“${section.name}” is deleted.`, "section", "all");
+  }
+
+  return {
+    title: profile ? section.name : "New app profile",
+    note: "While the app is in front, its bindings outrank the layer's.",
+    body: [
+      profile && emptyHint(),
+      field(draft, "match", APP_NAMES),
+      !profile && labelled("On", select([["", "Every layer"], ...layers], "", (chosen) => (layer = chosen))),
+      submitRow([profile ? "Save" : "Add the profile", save], profile !== undefined && ["Delete the profile", remove]),
+    ],
+  };
+}

@@ -1,4 +1,4 @@
-// Wiring. Events flow one way: daemon/ -> state/ -> the views. The person's input goes back as operations.
+// Entry point. Events flow one way: daemon/ -> state/ -> views. User input goes back as operation calls.
 
 import { mountApproval } from "./agents/approval.js";
 import { mountAgentChanges } from "./agents/changes.js";
@@ -51,7 +51,7 @@ const context = {
 
 for (const mount of COMPONENTS) onFrame(mount(context));
 onChange(watchPads);
-// A background tab gets no frames, and that is exactly when it has to call for attention.
+// Runs on every change, because a background tab gets no animation frames.
 onChange(mountFocusRequest(context));
 
 await session.start();

@@ -13,7 +13,7 @@ type PadView = {
   keys: (Box & { name: string; round: boolean })[]; wheels: Box[]; wheel_names: string[];
 };
 
-/** A table of the config. Only the daemon judges what it may hold. */
+/** A TOML table from the config. The daemon validates its contents. */
 type Table = Record<string, any>;
 type Keymap = Table & { layers: Table[]; layer_ids: number[]; apps: Table[]; wheels: Table; pads: { pad: string; keys: string[] }[] };
 type Change = { id: number; at: number; origin: string; agent?: string; summary: string; diff: string; undoes?: number; undone: boolean };
@@ -75,12 +75,12 @@ type LogLine = { tag: string; text: string; tone: Tone };
 type LogRow = LogLine & { id: number; ts: number; count: number };
 type Failure = { title: string; message: string; count: number };
 type PowerAction = "restart" | "stop" | "disable";
-/** `presses` counts, so that a press shorter than a frame still shows. `ticks` are each wheel's angle. */
+/** `presses` is a counter, so a press shorter than one frame still shows. `ticks` is each wheel's rotation. */
 type LivePad = { device?: Device; battery?: Battery; held: string[]; presses: Record<string, number>; ticks: Record<string, number> };
 
 type State = {
   connection: "connecting" | "online" | "offline" | "locked";
-  /** What this page asked for, to explain going offline. */
+  /** The restart, stop or disable that this page requested. It explains why the daemon is offline. */
   powerRequest: { action: PowerAction; note?: string } | null;
   view: string;
   service: boolean;
@@ -130,26 +130,26 @@ type Session = ReturnType<typeof import("./daemon/session.js").createSession>;
 type Commands = ReturnType<typeof import("./daemon/commands.js").createCommands>;
 type Context = {
   call: Api["call"]; commands: Commands; dispatch: Dispatch; set: (values: Partial<State>) => void;
-  /** Resolves once a reading of the keymap that began after this call is over. */
+  /** Reloads the keymap. Resolves when a load that started after this call has finished. */
   refresh: () => Promise<Keymap | void>;
 };
 type Render = (state: State) => void;
 type Mount = (context: Context) => Render;
 type Child = Node | string | false | null | undefined;
 
-/** Where bindings are: on every layer, on one, or in an app's profile. `at` names it to an operation. */
+/** A part of the keymap that holds bindings: all layers, one layer, or an app profile. `target` identifies it in operation params. */
 type KeymapSection = {
   id: string; name: string; table: Table; target: { layer?: string | number; app?: string; profile?: number }; parent?: KeymapSection;
-  /** Unlike `id`, it stays the same when the section moves. */
+  /** Unlike `id`, this does not change when sections are reordered. */
   identity: string;
 };
-/** What a panel of the editor works with. */
+/** What the editor passes to each panel. */
 type PanelContext = {
   call: Api["call"]; keymap: Keymap; section: KeymapSection;
-  /** For an operation that edits the keymap. Resolves once the page knows the result. */
+  /** Calls an operation that edits the keymap. Resolves after the keymap has been reloaded. */
   change: Api["call"];
   open: (panelId: string, sectionId?: string) => void;
-  /** Tells of a saved change, and may go on to another panelId. */
+  /** Shows a success message, and optionally opens another panel. */
   done: (message: string, panelId?: string, sectionId?: string) => void;
 };
 type Panel = { title: string; note?: string; body: Child[] };

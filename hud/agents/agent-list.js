@@ -1,4 +1,4 @@
-// Who is connected or revoked, and what each may do.
+// The list of connected and revoked agents, with their scopes.
 
 import { el, find, keyedList, setText, watch } from "../ui/dom.js";
 import { confirmButton, button, dateTime, setIndicator } from "../ui/widgets.js";

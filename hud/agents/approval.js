@@ -1,17 +1,17 @@
-// An agent's request, with the exact content that a yes would allow.
+// The approval card: an agent's request and the exact content being approved.
 
 import { el, setTexts, find, setChildren } from "../ui/dom.js";
 import { button } from "../ui/widgets.js";
 import { promptSlot } from "./prompt.js";
 
-/** Characters that show as nothing, or reorder their neighbours, and so could disguise a command. */
+/** Invisible or text-reordering characters, which could disguise a command. */
 const INVISIBLE = /([\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u;
 
 /** @type {Mount} */
 export function mountApproval({ call, commands }) {
   const slot = find("#approval");
 
-  /** Events leave out what only the person may read. @param {Approval} approval */
+  /** Events omit private content, so it is fetched with `get_status`. @param {Approval} approval */
   function contentList({ id, content, private: isPrivate }) {
     const list = el("ol", { className: "approval-content", ariaLabel: "Exact content" }, ...content.map(exactLine));
     if (isPrivate) {

@@ -1,4 +1,4 @@
-// What agents have changed in the keymap, each with the way back, until the person has looked.
+// Cards for keymap changes made by agents. Each stays until the user chooses Undo or Keep.
 
 import { capitalize, whoChanged } from "../state/selectors.js";
 import { readStored, writeStored } from "../state/storage.js";

@@ -1,15 +1,15 @@
-// What the cards that wait for the person's answer have in common.
+// Code shared by the approval and question cards.
 
 import { el, setChildren, setText } from "../ui/dom.js";
 import { card } from "../ui/widgets.js";
 
-/** A click meant for what was here a moment ago must not say yes to what replaced it. */
+/** Stops a click aimed at the previous card from accepting the one that replaced it. */
 const ENABLE_DELAY_MS = 700;
 const COUNTDOWN_STEP_MS = 250;
 
 /**
- * Each prompt gets a card of its own, with buttons tied to its id. None takes the focus, and those
- * of the class `arms` work only a moment later.
+ * Builds a new card for each prompt, with buttons tied to its id. The card never takes the focus,
+ * and buttons with the class `delayed` are disabled at first.
  * @template {Prompt} Asked
  * @param {HTMLElement} slot @param {string} title @param {(prompt: Asked) => Child[]} createBody
  * @returns {(prompt: Asked | null) => void}

@@ -20,7 +20,7 @@ export function mountQuestion({ commands }) {
 
   return watch((state) => [state.question], ({ question }) => {
     show(question);
-    // A change of the config can move the keys while the question waits.
+    // A config change can reassign the answer keys while the question is open.
     slot.querySelectorAll("kbd").forEach((key, index) => {
       setText(key, index === question?.choices.length ? question.dismiss_key : question?.keys[index]);
     });

@@ -1,10 +1,10 @@
-// Traced turns: each action of one, with the pictures from before and after it.
+// The trace browser: each turn's actions, with screenshots from before and after.
 
 import { capitalize } from "../state/selectors.js";
 import { el, find, keyedList, setAttr, setChildren, setText, watch } from "../ui/dom.js";
 import { confirmButton, button, clock, dateTime, showErrorsIn } from "../ui/widgets.js";
 
-/** A busy agent must not cause a listing for each action. */
+/** Limits how often the list reloads while an agent is busy. */
 const REFRESH_DELAY_MS = 500;
 
 /** @type {Mount} */
@@ -13,7 +13,7 @@ export function mountTraces({ call }) {
   const error = find("#trace-error");
   let timer = 0;
 
-  /** A row that reads its content whenever it is opened. @param {Child[]} title @param {HTMLElement} body @param {() => Promise<unknown>} read */
+  /** A row that loads its content whenever it is opened. @param {Child[]} title @param {HTMLElement} body @param {() => Promise<unknown>} read */
   function lazyDetails(title, body, read) {
     const details = el("details", {}, el("summary", {}, ...title), body);
     details.ontoggle = () => details.open && showErrorsIn(error, read);
@@ -52,7 +52,7 @@ export function mountTraces({ call }) {
     const summaryText = `${actions} action${actions === 1 ? "" : "s"}${failures ? `, ${failures} failed` : ""}`;
     if (find(".turn-summary", row).textContent === summaryText) return;
     setText(find(".turn-summary", row), summaryText);
-    // An open turn reads its actions again.
+    // Makes an expanded turn reload its actions.
     row.dispatchEvent(new Event("toggle"));
   });
 

@@ -1,4 +1,4 @@
-// The daemon's HTTP routes. Every failure is thrown, with a message fit to show.
+// HTTP client for the daemon. Failures throw an Error whose message can be shown to the user.
 
 const TIMEOUT_MS = 30_000;
 
@@ -12,7 +12,7 @@ export function createApi(session) {
       method: body ? "POST" : "GET",
       headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
       body: JSON.stringify(body),
-      // A release must get out even while the page closes. Such requests are capped in size.
+      // A key release must be sent even while the page closes. Browsers limit keepalive body size, so only key calls use it.
       keepalive: path.endsWith("_pad_key"),
       signal,
     }).catch((cause) => {

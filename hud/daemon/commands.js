@@ -1,4 +1,4 @@
-// Requests whose success comes back as an event, and whose failure becomes a notice.
+// Requests whose result arrives as an event. A failure is shown as a notice.
 
 import { expectEcho } from "../input/echo-guard.js";
 
@@ -13,7 +13,7 @@ export function createCommands({ call, request }, dispatch) {
     answer.catch(({ message }) => dispatch({ type: "failure", title: `Could not ${goal}`, message }));
 
   /**
-   * Requests can overtake each other, and a release that came before its press would leave the key down.
+   * Sends requests one at a time, because a release that overtook its press would leave the key down.
    * @param {string} goal @param {() => Promise<unknown>} send
    */
   function inOrder(goal, send) {
@@ -28,7 +28,7 @@ export function createCommands({ call, request }, dispatch) {
     /** @type {(goal: string, operation: string, params?: object) => Promise<any>} */
     async run(goal, operation, params) {
       const answer = await attempt(goal, call(operation, params));
-      // The daemon tells of a failed approval and an unsaved halt by itself.
+      // The daemon already reports a failed approval and an unsaved halt through events.
       if (answer?.warning && !["approve_request", "halt_agents"].includes(operation)) {
         dispatch({ type: "failure", title: `Could not fully ${goal}`, message: answer.warning });
       }
@@ -39,7 +39,7 @@ export function createCommands({ call, request }, dispatch) {
     sendKey: (verb, which) => inOrder(`${verb} ${which.key}`, () => call(`${verb}_pad_key`, which)),
 
     /**
-     * Ticks gather while a call is out, so a fast spin leaves no tail of requests.
+     * Batches ticks while a call is in flight, so a fast spin does not build a backlog of requests.
      * @param {string} pad @param {string} wheel
      */
     createWheelTurner(pad, wheel) {
@@ -57,11 +57,11 @@ export function createCommands({ call, request }, dispatch) {
 
     /** @param {PowerAction} action */
     async control(action) {
-      // Noted first: the socket may close before the answer arrives.
+      // Set before the request, because the socket may close before the response arrives.
       setPowerRequest({ action });
       const answer = await attempt(action, request(`/control/${action}`, {}));
       if (!answer) setPowerRequest(null);
-      // Only this note is shown. Restart's could arrive once the page is online again.
+      // Only disable's note is shown. Restart's could arrive after the page has reconnected.
       else if (action === "disable") setPowerRequest({ action, note: answer.note });
     },
   };

@@ -1,11 +1,11 @@
-// Keeps the event socket open, and turns everything the daemon says into messages for the store.
+// Keeps the event WebSocket connected and dispatches its events to the store.
 
 import { LOG_LIMIT } from "../state/log.js";
 
 const BAD_TOKEN = 4401;
 const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 1500;
-/** With `device_state`, since a pad's model, and so its shape, is known only once it connects. */
+/** Events that require a keymap reload. `device_state` is one, because a pad's layout is known only after it connects. */
 const KEYMAP_EVENTS = ["config_state", "config_change", "keymap_state", "wheel_binding_change", "binding_suspended", "device_state"];
 
 /** @param {Session} session @param {Api} api @param {Context} context */
@@ -20,7 +20,7 @@ export async function maintainConnection(session, api, { dispatch, refresh }) {
       continue;
     }
 
-    // Asked before the socket opens, so that no event is logged twice.
+    // Fetched before the socket opens, so that no event is logged twice.
     await Promise.all([
       api.call("get_recent_events", { limit: LOG_LIMIT }),
       api.call("list_agent_actions"),
@@ -48,7 +48,7 @@ export async function maintainConnection(session, api, { dispatch, refresh }) {
 }
 
 /**
- * One socket's life. Resolves with its close code.
+ * Opens one socket. Resolves with its close code.
  * @param {Session} session @param {string} token @param {(event: DaemonEvent) => void} onEvent
  * @returns {Promise<number>}
  */

@@ -1,10 +1,10 @@
-// Reads the keymap, its history and the pads' views into the store.
+// Loads the keymap, its history and the pad layouts into the store.
 
 const READ_FAILED = "Could not read the keymap";
 const HISTORY_LIMIT = 200;
 
 /**
- * One reading at a time, so an old answer never overwrites a newer one and a burst costs two.
+ * Runs one load at a time, so an old response cannot overwrite a newer one. A burst of calls causes at most two loads.
  * @param {Api} api @param {Dispatch} dispatch @returns {Context["refresh"]}
  */
 export function createRefresher({ call }, dispatch) {
@@ -17,7 +17,7 @@ export function createRefresher({ call }, dispatch) {
     const [keymap, { changes }] = await Promise.all([call("get_keymap"), call("get_config_history", { limit: HISTORY_LIMIT })]);
     const padViews = await Promise.all(keymap.pads.map((/** @type {Table} */ { pad }) => call("get_pad_view", { pad })));
     dispatch({ type: "set", values: { keymap, changes, padViews } });
-    // A daemon that stops fails a reading a moment before the page knows that it is offline.
+    // Clears the error from a load that failed while the daemon was stopping.
     dispatch({ type: "dismiss", title: READ_FAILED });
     return keymap;
   }

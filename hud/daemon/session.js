@@ -1,4 +1,4 @@
-// The HUD's token: traded for the one-time code in the link, and shared by all tabs through localStorage.
+// The HUD's auth token. It is obtained with the link's one-time code and shared between tabs through localStorage.
 
 import { readStored, writeStored } from "../state/storage.js";
 
@@ -17,7 +17,7 @@ export function createSession() {
     if (!code) return;
     history.replaceState(null, "", location.pathname);
     const granted = await exchangeCode(code);
-    // A spent code changes nothing: the token from an earlier link may still be good.
+    // If the code was already used, keep the current token, which may still be valid.
     if (!granted) return;
     writeStored("token", granted);
     setToken(granted);
@@ -38,7 +38,7 @@ export function createSession() {
     },
 
     /**
-     * Forgets a token the daemon refused, unless a newer one has already taken its place.
+     * Drops a token that the daemon rejected, unless a newer one has replaced it.
      * @param {string} refused
      */
     discard(refused) {

@@ -15,8 +15,8 @@ const CHORD_HINT = "“primary” is Ctrl, or Cmd on a Mac. Write out shortcuts 
  * @typedef {object} FormOptions
  * @property {Keymap} keymap
  * @property {string[]} kinds
- * @property {(action: unknown) => Promise<unknown>} check A dry run with this action alone, so a failure is about this form.
- * @property {Record<string, import("./kinds.js").Field>} extras Fields that go with every kind.
+ * @property {(action: unknown) => Promise<unknown>} check Validates only this action with a dry run, so any error belongs to this form.
+ * @property {Record<string, import("./kinds.js").Field>} extras Fields shown for every kind of action.
  */
 
 /** Edits `holder[slot]`. @param {Table} holder @param {string | number} slot @param {FormOptions} formOptions @returns {HTMLElement} */
@@ -43,7 +43,7 @@ export function actionForm(holder, slot, formOptions) {
   async function check() {
     const startedTimer = timer;
     const action = fromDraft(holder[slot]);
-    // Each step of a macro answers for itself.
+    // Each macro step has its own form and check, so a valid placeholder replaces the steps here.
     const own = action?.steps ? { ...action, steps: ["f1"] } : action;
     const failure = own ? await formOptions.check(own).then(() => "", ({ message }) => message) : "";
     if (startedTimer !== timer) return;
@@ -58,7 +58,7 @@ export function actionForm(holder, slot, formOptions) {
     timer = window.setTimeout(check, CHECK_AFTER_MS);
   };
   draw(holder[slot]);
-  // A mistake must show again when its step has moved or its tab comes back.
+  // Check at once, so an error reappears after its step is moved or its tab is reopened.
   check();
   return form;
 }
@@ -84,7 +84,7 @@ function mainField(action, kind, formOptions) {
   const record = recordButton((chord) => {
     input.value = chord;
     changed(input);
-    // The label named the old shortcut.
+    // Clear the label, which described the old shortcut.
     const label = input.closest(".action")?.querySelector(":scope > .field > input[type=text]");
     if (label) changed(Object.assign(label, { value: "" }));
   });
@@ -94,7 +94,7 @@ function mainField(action, kind, formOptions) {
 /** @param {Table[]} steps @param {FormOptions} formOptions */
 function stepList(steps, formOptions) {
   const list = el("ol", "steps");
-  // With a second step, since a wait alone is no macro.
+  // The check adds a second step, because the daemon rejects a macro that only waits.
   const stepOptions = { ...formOptions, kinds: STEP_KINDS, extras: {}, check: (/** @type {unknown} */ step) => formOptions.check({ steps: [step, "f1"] }) };
 
   /** @param {() => unknown} change @param {number} focused */

@@ -1,4 +1,4 @@
-// The editor: a section is chosen in the list, a panelId on the pad, and the panel edits that panelId there.
+// The keymap editor. The user picks a section from the list and a control on the pad, then edits it in the panel.
 
 import { onActivate } from "../input/echo-guard.js";
 import { el, find, keyedList, setAttr, setChildren, setProse, setText, watch } from "../ui/dom.js";
@@ -12,7 +12,7 @@ import { lowerCaseKeys, sectionsOf } from "./sections.js";
 import { withConflictCheck } from "./revision.js";
 import { modePanel, wheelPanel } from "./wheel-panel.js";
 
-/** A panelId is one of these, and for a control a colon and its name. @type {Record<string, (context: PanelContext, name: string) => Panel>} */
+/** A panel id is one of these keys, plus a colon and a name for a control ("key:K3"). @type {Record<string, (context: PanelContext, name: string) => Panel>} */
 const PANELS = {
   section: sectionPanel, key: keyPanel, wheel: wheelPanel, mode: modePanel, import: importPanel,
   "new-layer": (context) => layerPanel(context), "new-app": (context) => appPanel(context),
@@ -21,12 +21,12 @@ const PANELS = {
 /** @type {Mount} */
 export function mountEditor({ call, refresh, set }) {
   const [view, slot, statusLine] = [find("#editor-view"), find("#panel"), find("#editor-status")];
-  /** Forms with changes that are not saved. They wait here while the person looks at something else. */
+  /** Forms with unsaved changes, kept while another panel is open. */
   const unsaved = new Map();
   let panelId = "section";
   let chosenSection = "";
   let shownSection = "";
-  /** The identity of the chosen section, which is chosenIdentity if it moves. */
+  /** Keeps the same section selected when sections are reordered. */
   let chosenIdentity = "";
   /** @type {Keymap} */
   let latest;
@@ -46,8 +46,8 @@ export function mountEditor({ call, refresh, set }) {
   }
 
   /**
-   * The answer and the new keymap come in either order. A form drawn from only one of them
-   * would be another layer's, so the editor stands still until it has both. @type {PanelContext["change"]}
+   * The response and the reloaded keymap can arrive in either order. Drawing with only one could show
+   * the wrong layer, so drawing pauses until both have arrived. @type {PanelContext["change"]}
    */
   async function change(operation, params) {
     pendingChanges += 1;

@@ -9,7 +9,7 @@ export const changed = (element) => element.dispatchEvent(new Event("input", { b
 /** @param {string} label @param {HTMLElement} control @param {string} [hint] */
 export const labelled = (label, control, hint) => el("label", "field", el("span", {}, label), control, hint && el("small", {}, hint));
 
-/** @param {string[][]} options Each a value and its words. @param {string} value @param {(value: string) => void} onChosen */
+/** @param {string[][]} options Pairs of value and label. @param {string} value @param {(value: string) => void} onChosen */
 export function select(options, value, onChosen) {
   const listed = options.some(([each]) => each === value) ? options : [[value, value], ...options];
   const control = el("select", {}, ...listed.map(([each, words]) => el("option", { value: each }, words)));
@@ -20,7 +20,7 @@ export function select(options, value, onChosen) {
 
 /**
  * @param {Table} draft @param {string} name @param {import("./kinds.js").Field} spec
- * @param {boolean} isMain An action's own field stays when it is empty, since it tells the kind.
+ * @param {boolean} isMain The main field is kept in the draft even when empty, because its name identifies the kind of action.
  */
 export function field(draft, name, { label, type, hint }, isMain = false) {
   const isArea = type === "text" || type === "lines";
@@ -41,13 +41,13 @@ export function field(draft, name, { label, type, hint }, isMain = false) {
 }
 
 /**
- * A panel's closing row. The first button also answers Enter in a field.
+ * A panel's button row. Enter in a field activates the first button.
  * @param {([string, () => Promise<unknown>] | false)[]} actions
  */
 export function submitRow(...actions) {
   const error = errorLine();
   let busy = false;
-  /** A double click must not add or delete two. @param {() => Promise<unknown>} request */
+  /** Ignores clicks during a request, so a double click does not submit twice. @param {() => Promise<unknown>} request */
   async function submit(request) {
     if (busy) return;
     busy = true;

@@ -1,4 +1,4 @@
-// Who changed what in the config, and the way back.
+// The list of config changes, with undo.
 
 import { onActivate } from "../input/echo-guard.js";
 import { capitalize, whoChanged } from "../state/selectors.js";

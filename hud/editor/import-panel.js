@@ -1,10 +1,10 @@
-// Taking over the keymap of XP-Pen's driver, after a preview.
+// Imports a keymap from XP-Pen's driver, after a preview.
 
 import { el, setChildren } from "../ui/dom.js";
 import { button, diffBlock, errorLine, prose, showErrorsIn } from "../ui/widgets.js";
 import { labelled, submitRow } from "./fields.js";
 
-/** Unlike `file.text()`, this heeds a byte order setAttr. @param {File} file @returns {Promise<string>} */
+/** Unlike `file.text()`, this respects a byte order setAttr. @param {File} file @returns {Promise<string>} */
 const textOf = (file) => new Promise((resolve, reject) => {
   const reader = new FileReader();
   reader.onload = () => resolve(String(reader.result));
@@ -22,7 +22,7 @@ export function importPanel({ call, change, done }) {
 
   let latest = 0;
 
-  /** @param {File} [file] Without it, padhelm looks for the driver's own. */
+  /** @param {File} [file] If omitted, the daemon looks for the driver's config file. */
   const show = (file) => showErrorsIn(error, async () => {
     const requestId = ++latest;
     setChildren(preview);
@@ -36,7 +36,7 @@ export function importPanel({ call, change, done }) {
     const outcome = diff ? [diffBlock(diff), submitRow(["Import", apply])] : [prose("The keymap is like that already.")];
     setChildren(preview, listed("Not carried over", left_out), listed("Worth checking", notes), ...outcome);
   });
-  // Or choosing the same file again, once it is mended, would not count as a choice.
+  // Cleared so that choosing the same file again still fires `input`.
   chooser.onclick = () => void (chooser.value = "");
   chooser.oninput = (event) => {
     event.stopPropagation();

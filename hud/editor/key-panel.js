@@ -1,4 +1,4 @@
-// What a key, or two together, does in one section.
+// The panel that edits the binding of a key or key pair in one section.
 
 import { el, setAttr, setChildren } from "../ui/dom.js";
 import { button } from "../ui/widgets.js";
@@ -27,7 +27,7 @@ export function keyPanel({ call, change, keymap, section, open, done }, key) {
 
   function composed() {
     const set = gestures.map(([gesture]) => [gesture, fromDraft(draft[gesture])]).filter(([, action]) => action);
-    // The daemon says what an empty form lacks.
+    // An empty form is sent as it is, so the daemon's error says what is missing.
     if (set.length === 0) return draft[shown];
     return set.length === 1 && set[0][0] === "tap" && !draft.label ? set[0][1] : { ...Object.fromEntries(set), label: draft.label };
   }
@@ -58,7 +58,7 @@ export function keyPanel({ call, change, keymap, section, open, done }, key) {
   });
   const others = keymap.pads.flatMap(({ keys }) => keys).filter((other) => other !== key);
   const partner = select([["", "Choose a key"], ...others.map((other) => [other, other])], "", () => {});
-  // Not an edit of this key, so the panel must not onKeyDown it as one.
+  // Choosing a second key is navigation, so it must not mark the form as unsaved.
   partner.oninput = (event) => {
     event.stopPropagation();
     open(`key:${canonicalControl(keymap, `${key}+${partner.value}`)}`);

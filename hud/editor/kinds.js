@@ -1,4 +1,4 @@
-// The kinds of action and the fields of each, and how a binding goes between the config and a form.
+// The kinds of action, their form fields, and conversion between config values and form drafts.
 
 import { capitalize, detailText } from "../state/selectors.js";
 
@@ -42,7 +42,7 @@ export const kindOf = (action) => Object.keys(KINDS).find((kind) => kind in acti
 /** A copy that a form may change. @param {string | Table} action @returns {Table} */
 export const toDraft = (action = "") => (typeof action === "string" ? { chord: action } : structuredClone(action));
 
-/** The shortest way to write it; undefined if it was left empty. @param {string | Table} [draft] @returns {any} */
+/** The draft's shortest config form, or undefined if it is empty. @param {string | Table} [draft] @returns {any} */
 export function fromDraft(draft) {
   const action = toDraft(draft);
   const kind = kindOf(action);

@@ -1,4 +1,4 @@
-// The pads as the editor shows them: with one section's bindings, and a control to choose.
+// The editor's pad diagrams. They show one section's bindings, and a click on a control opens its panel.
 
 import { onActivate } from "../input/echo-guard.js";
 import { capitalize, qualify } from "../state/selectors.js";
@@ -25,7 +25,7 @@ export function createPadPreview(open) {
     return element;
   });
 
-  /** Wheels and pairs, whose bindings have no room on the pad itself. */
+  /** Wheels and key pairs are listed as chips, because their labels do not fit on the diagram. */
   const drawChips = keyedList(
     find("#preview-chips"),
     (/** @type {string[]} */ [panelId]) => panelId,

@@ -1,4 +1,4 @@
-// Choosing a control by using it on the pad.
+// "Pick on the pad": selects a control when the user presses or turns it.
 
 import { onActivate } from "../input/echo-guard.js";
 import { find, setAttr, setText } from "../ui/dom.js";
@@ -27,7 +27,7 @@ export function enablePicking(call, onPicked) {
     if (waiting === mine) setWaiting(null);
     if (answer?.control) onPicked(answer.control);
   });
-  // The pad's keys do nothing meanwhile, so the wait ends as soon as the person turns to something else.
+  // The pad's bindings are disabled while picking, so cancel as soon as the focus leaves the button.
   button.onblur = () => setWaiting(null);
   addEventListener("hashchange", () => setWaiting(null));
 }

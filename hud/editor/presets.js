@@ -1,4 +1,4 @@
-// Ready actions and wheel modes, in the shapes that the config takes.
+// Preset actions and wheel modes, in config format.
 
 /** @param {string} chord */
 const whenLocked = (chord) => ({ chord, when_locked: true });

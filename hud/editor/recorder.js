@@ -5,7 +5,7 @@ import { button } from "../ui/widgets.js";
 
 const MODIFIERS = ["Control", "Alt", "AltGraph", "Shift", "Meta"];
 
-/** Where the browser's name for a key is not padhelm's. @type {Record<string, string>} */
+/** Browser key names that differ from padhelm's. @type {Record<string, string>} */
 const NAMES = {
   " ": "space", "+": "plus", "-": "minus", PageUp: "page_up", PageDown: "page_down", ContextMenu: "menu",
   NumpadAdd: "kp_plus", NumpadSubtract: "kp_minus", AudioVolumeUp: "volume_up", AudioVolumeDown: "volume_down",
@@ -16,7 +16,7 @@ const NAMES = {
 /** @param {KeyboardEvent} event */
 function keyName({ key, code, shiftKey, ctrlKey, altKey, metaKey }) {
   if (code.startsWith("Numpad") && (key.length === 1 || key === "Enter")) return NAMES[code] ?? code.replace("Numpad", "kp_");
-  // Shift turns a digit into a sign, and Option a letter into another character.
+  // Shift and Option change `key` (1 becomes !), so the physical `code` is used instead.
   const isAlteredByModifier = code.startsWith("Digit") ? shiftKey || altKey : (ctrlKey || altKey || metaKey) && !/^[ -~]$/.test(key);
   return (isAlteredByModifier && /^(?:Key|Digit)(.)$/.exec(code)?.[1]) || (NAMES[key] ?? key.replace("Arrow", ""));
 }
@@ -38,7 +38,7 @@ export function recordButton(onRecorded) {
     element.focus();
     const { signal } = recording;
     element.addEventListener("keydown", onKeyDown, { signal });
-    // Modifiers alone are a shortcut too, which only their release shows.
+    // A shortcut of only modifiers can be detected only on keyup.
     element.addEventListener("keyup", () => modifiers.length > 0 && finish(), { signal });
     element.addEventListener("blur", () => setRecording(false), { signal });
   }

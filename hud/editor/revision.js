@@ -1,12 +1,12 @@
-// Ties a form's edits to the keymap that it was opened on, so that they overwrite nothing unseen.
+// Conflict detection: stops a form from silently overwriting a change made after it was opened.
 
 import { resolveBinding, sectionsOf } from "./sections.js";
 
-/** Their `layer` and `profile` name the form's section, which may have moved since. */
+/** Operations whose `layer` and `profile` must be updated if the form's section has moved. */
 const SECTION_OPERATIONS = ["set_key_binding", "update_layer", "delete_layer", "set_app_profile", "delete_app_profile"];
 
 /**
- * All that a form of this panelId shows, and would replace.
+ * Serialises the part of the keymap that this panel shows and would overwrite.
  * @param {string} panelId @param {Keymap} keymap @param {KeymapSection} section
  */
 function shown(panelId, keymap, section) {
@@ -17,7 +17,7 @@ function shown(panelId, keymap, section) {
 }
 
 /**
- * A change elsewhere is merged with. One to the form's own panelId refuses the edit once.
+ * Unrelated changes are kept. If the edited item itself changed, the first save fails and the second overwrites it.
  * @param {PanelContext["change"]} send @param {() => Keymap} latest
  * @param {string} panelId @param {Keymap} keymap @param {KeymapSection} section @returns {PanelContext["change"]}
  */

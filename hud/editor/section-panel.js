@@ -1,4 +1,4 @@
-// Making, renaming, moving and deleting layers and app profiles.
+// Panels that create, rename, move and delete layers and app profiles.
 
 import { el } from "../ui/dom.js";
 import { field, labelled, select, submitRow } from "./fields.js";
@@ -16,7 +16,7 @@ export function sectionPanel(context) {
   return { title: section.name, note: "What is set here holds on every layer that does not bind the key itself.", body: [emptyHint()] };
 }
 
-/** @param {PanelContext} context @param {number} [layer] Without it, a new one. @returns {Panel} */
+/** @param {PanelContext} context @param {number} [layer] Omit to create one. @returns {Panel} */
 export function layerPanel({ change, keymap, section, done }, layer) {
   const count = keymap.layers.length + (layer ? 0 : 1);
   const settings = layer ? { name: section.table.name } : {};
@@ -40,7 +40,7 @@ export function layerPanel({ change, keymap, section, done }, layer) {
   };
 }
 
-/** @param {PanelContext} context @param {Table} [profile] Without it, a new one. @returns {Panel} */
+/** @param {PanelContext} context @param {Table} [profile] Omit to create one. @returns {Panel} */
 export function appPanel({ change, keymap, section, done }, profile) {
   const draft = { match: [profile?.match ?? []].flat() };
   let layer = "";

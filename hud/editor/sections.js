@@ -1,4 +1,4 @@
-// Reads the keymap, which comes in its author's canonicalControl, as a list of sections that hold bindings.
+// Splits the keymap into sections and looks up bindings. Names arrive as the user wrote them, so they are normalised here.
 
 /** @param {any} value @returns {any} */
 export function lowerCaseKeys(value) {
@@ -37,7 +37,7 @@ export function canonicalControl({ pads }, control) {
   return bare.map((name) => known.find((key) => sameName(key, name)) ?? name).sort(new Intl.Collator("en", { numeric: true }).compare).join("+");
 }
 
-/** A pad's name may stand in front of a control, or around several. @param {Keymap} keymap @param {Table} table */
+/** Accepts both `"deck.K1" = …` and a nested `deck = { K1 = … }`. @param {Keymap} keymap @param {Table} table */
 export function bindingsByControl(keymap, table = {}) {
   const entries = Object.entries(table).flatMap(([name, value]) =>
     keymap.pads.some(({ pad }) => sameName(pad, name))
@@ -47,7 +47,7 @@ export function bindingsByControl(keymap, table = {}) {
 }
 
 /**
- * What a key or a wheel has in a section, and the section that it has it from.
+ * A control's binding in a section, and the section that defines it, which may be a parent.
  * @param {Keymap} keymap @param {KeymapSection | undefined} section @param {"key" | "wheel"} type @param {string} control
  * @returns {{value?: any, from?: KeymapSection}}
  */

@@ -1,4 +1,4 @@
-// Which modes a wheel has in one section, and what each mode does.
+// Panels that choose a wheel's modes in one section, and edit a mode.
 
 import { capitalize } from "../state/selectors.js";
 import { el, setChildren } from "../ui/dom.js";
@@ -51,7 +51,7 @@ export function wheelPanel(context, wheel) {
   };
 }
 
-/** @param {PanelContext} context @param {string} which The wheel, a colon, and the mode's name unless it is new. @returns {Panel} */
+/** @param {PanelContext} context @param {string} which "wheel:mode". The mode is empty when creating one. @returns {Panel} */
 export function modePanel(context, which) {
   const { call, change, keymap, section, done } = context;
   const [wheel, ...rest] = which.split(":");

@@ -1,4 +1,4 @@
-// The first steps. Each ticks itself off when it is seen to be done, and stays so in this browser.
+// The setup checklist. Completed steps are detected from the state and saved in localStorage.
 
 import { onActivate } from "../input/echo-guard.js";
 import { allowNotifications, notifications } from "../shell/focus-request.js";

@@ -1,4 +1,4 @@
-// What `padhelm doctor` finds, with its remedies, and connecting an MCP client.
+// Shows the results of `padhelm doctor`, and connects MCP clients.
 
 import { onActivate } from "../input/echo-guard.js";
 import { capitalize } from "../state/selectors.js";
@@ -11,7 +11,7 @@ const PART_NAMES = {
   service: "Start at login", clients: "Agent clients", rivals: "Other drivers", privacy: "Privacy permission",
 };
 
-/** The gravest first. @type {Record<string, StatusText>} */
+/** Most severe first. @type {Record<string, StatusText>} */
 const STATUSES = { failed: { text: "Needs attention", tone: "error" }, off: { text: "Off", tone: "plain" }, ok: { text: "OK", tone: "good" } };
 
 const CLIENTS = { claude: "Claude Code", "claude-desktop": "Claude Desktop", codex: "Codex", cursor: "Cursor", vscode: "VS Code" };
@@ -47,7 +47,7 @@ export function mountDiagnostics({ call, set }) {
   onActivate(find("#check"), check);
   offerClients(call, check);
 
-  // Trying the parts takes a screenshot and starts programs, so it waits until someone looks.
+  // The checks take a screenshot and start programs, so they run only while the Health view is open.
   return watch(
     (state) => [state.view, state.connection, state.service, state.config, state.pads[state.firstPad ?? ""]?.device],
     ({ view, config }) => view === "health" && config && check(),
@@ -61,7 +61,7 @@ function findingRow({ part, status, detail }) {
   return el("li", {}, head, prose(withCommand, "soft"));
 }
 
-/** Nothing is written before the person has seen the change. @param {Api["call"]} call @param {() => void} onChanged */
+/** Previews the change to a client's settings before writing it. @param {Api["call"]} call @param {() => void} onChanged */
 function offerClients(call, onChanged) {
   const [preview, error] = [find("#client-preview"), find("#client-error")];
 

@@ -1,9 +1,9 @@
-// A pad types into the focused window, and that may be this page. Such an Enter or Space looks just like
-// the person's, so timing tells them apart: near any pad activity, the keyboard activates nothing.
+// A pad sends keystrokes to the focused window, which may be this page. These "echoes" look like real
+// typing, so Enter and Space do not activate buttons shortly before or after any pad activity.
 
-/** How long after the pad goes quiet a keystroke may still be its echo. */
+/** How long after pad activity a keystroke is treated as an echo. */
 const ECHO_MS = 300;
-/** How far a real pad's keystroke may run ahead of the event that announces it. */
+/** How much later than its keystroke a pad's event may arrive. */
 const EVENT_LAG_MS = 120;
 
 let lastActivity = -Infinity;
@@ -18,7 +18,7 @@ export function mayBeEcho() {
   return pendingCalls > 0 || anyHeld || performance.now() - lastActivity < ECHO_MS;
 }
 
-// Typed text can go on long after its key is up. While it keeps coming, it is still the same echo.
+// A text binding can keep typing long after its key is released, so each echo extends the window.
 addEventListener("keydown", () => mayBeEcho() && noteActivity(), { capture: true });
 
 /** @type {Render} */
@@ -27,7 +27,7 @@ export function watchPads(state) {
   seen = state;
 }
 
-/** Call before driving the pad. Returns the function to call once the daemon has answered. */
+/** Call before sending on-screen pad input. Call the returned function when the daemon has responded. */
 export function expectEcho() {
   pendingCalls += 1;
   return () => {
@@ -37,7 +37,7 @@ export function expectEcho() {
 }
 
 /**
- * A click listener that a pad's own keystrokes cannot set off.
+ * A click listener that a pad's own keystrokes cannot trigger.
  * @param {HTMLElement} button @param {() => unknown} action
  */
 export function onActivate(button, action) {

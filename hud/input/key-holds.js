@@ -1,4 +1,4 @@
-// Presses on the on-screen keys. Every press gets its release, however the hold ends.
+// Handles presses of the on-screen keys, and sends a release for every press.
 
 import { mayBeEcho } from "./echo-guard.js";
 
@@ -8,7 +8,7 @@ const ACTIVATING_KEYS = new Set(["Enter", " "]);
 
 /**
  * @param {Commands} commands
- * @returns {(button: HTMLElement, key: PadKey) => void} Makes a button play a pad key.
+ * @returns {(button: HTMLElement, key: PadKey) => void} Makes a button press a pad key.
  */
 export function createKeyHolds(commands) {
   /** @type {Map<number | string, PadKey>} The pad key under each pointer id or keyboard key. */
@@ -30,7 +30,7 @@ export function createKeyHolds(commands) {
 
   const endAll = () => [...holds.keys()].forEach(end);
 
-  // On the window, because the key's own action may move the focus, or redraw the pad, before it is let go.
+  // On the window, because the key's own action may move the focus, or redraw the pad, before the release.
   addEventListener("pointerup", (event) => end(event.pointerId));
   addEventListener("pointercancel", (event) => end(event.pointerId));
   addEventListener("keyup", (event) => end(event.key));
@@ -54,7 +54,7 @@ export function createKeyHolds(commands) {
 }
 
 /**
- * Leaves nothing focused, so the keystroke that a press causes has no button to land on.
+ * Handles pointerdown and clears the focus, so a keystroke sent by the pressed key cannot activate a button.
  * @param {HTMLElement} element
  * @param {(event: PointerEvent) => void} [onDown]
  */

@@ -1,5 +1,5 @@
-// Turning the on-screen wheel by dragging round it. The mouse wheel is left alone on purpose: with the
-// pad's wheel bound to scrolling, each tick would come back as a scroll and cause the next.
+// Turns the on-screen wheel by dragging. The mouse wheel is not used: if the pad's wheel
+// is bound to scrolling, each tick would cause a scroll event and so another tick.
 
 import { takePointerWithoutFocus } from "./key-holds.js";
 

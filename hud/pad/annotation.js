@@ -1,4 +1,4 @@
-// The note that an agent or the daemon has left for the person.
+// Shows the note posted by an agent or the daemon.
 
 import { readAnnotation } from "../state/annotation.js";
 import { el, find, setChildren, watch } from "../ui/dom.js";

@@ -1,4 +1,4 @@
-// What a key says right now. The daemon takes the keys that halt or answer before the keymap sees them.
+// A key's current label. Halt, approval and question keys override the keymap, as they do in the daemon.
 
 import { haltKeyRole, detailText } from "../state/selectors.js";
 import { isVoiceKey } from "../state/voice.js";
@@ -6,7 +6,7 @@ import { isVoiceKey } from "../state/voice.js";
 /** @type {(label: string, detail: string, role: string) => import("../ui/pad-diagram.js").KeyLabel} */
 const keyLabel = (label, detail, role) => ({ label, detail, role });
 
-/** @param {State} state @param {string} key As the config names it. @param {Binding} [binding] */
+/** @param {State} state @param {string} key Its name in the config. @param {Binding} [binding] */
 export function currentKeyLabel({ approval, question, helm, voice }, key, binding) {
   const role = haltKeyRole(key, helm);
   if (role === "halt") return keyLabel("Halt", "press", role);

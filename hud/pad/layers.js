@@ -1,4 +1,4 @@
-// One button per layer. Resting on one previews it, and a click goes there.
+// One button per layer. Hovering previews the layer, and clicking switches to it.
 
 import { el, setTexts, find, keyedList, setAttr, watch } from "../ui/dom.js";
 import { button, setIndicator } from "../ui/widgets.js";

@@ -1,4 +1,4 @@
-// A card for each thing that is wrong.
+// A card for each current problem.
 
 import { activeNotices } from "../state/notices.js";
 import { el, find, keyedList } from "../ui/dom.js";

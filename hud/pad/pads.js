@@ -1,4 +1,4 @@
-// The first pad and every other that is plugged in, live and playable.
+// Interactive cards for the first pad and every other connected pad.
 
 import { createKeyHolds } from "../input/key-holds.js";
 import { enableWheelDrag } from "../input/wheel-drag.js";

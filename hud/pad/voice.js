@@ -1,4 +1,4 @@
-// The voice panel: a box to type a command in, and what became of each command, typed or spoken.
+// The voice panel: a text box for commands, and the progress of typed and spoken commands.
 
 import { currentLayer } from "../state/selectors.js";
 import { commandRows, voiceActivity, voiceKeyOf } from "../state/voice.js";
@@ -27,7 +27,7 @@ export function mountVoice({ call }) {
     setIndicator(find("#voice-status"), activity);
     drawCommands(voice ? commandRows(voice, heard) : []);
 
-    // A press with nothing set up gives the hint as its notice, so the hint stands out instead.
+    // If voice is not set up, the notice repeats the setup hint. Highlight the hint instead of showing both.
     const hintWanted = Boolean(voice?.notice) && voice?.notice === voice?.setup;
     hint.dataset.highlighted = String(hintWanted);
     setProse(hint, voice ? (voice.setup ?? keyHint(voice, voiceKeyOf(currentLayer(state)))) : "");
@@ -41,7 +41,7 @@ function enableTyping(call) {
   const failure = find("#voice-error");
 
   box.oninput = () => setText(failure);
-  // Not behind the echo guard: in a text box, the pad's Enter is meant as Enter.
+  // Skips the echo guard, because Enter from the pad should submit a text box.
   find("#voice-form").onsubmit = (event) => {
     event.preventDefault();
     const text = box.value;

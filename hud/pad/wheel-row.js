@@ -1,4 +1,4 @@
-// The line under a pad for one wheel: what turning it does, and its count.
+// The row under a pad that shows one wheel's bindings and counter.
 
 import { takePointerWithoutFocus } from "../input/key-holds.js";
 import { capitalize, detailText } from "../state/selectors.js";
@@ -27,7 +27,7 @@ export function createWheelRow(name, turn, { commands }) {
   return {
     element: el("div", "wheel-row", el("div", "cell", el("small", {}, origin, clear), binding), ...steps, counter),
 
-    /** @param {Layer | undefined} layer @param {boolean} counts Only the first pad's first wheel does. */
+    /** @param {Layer | undefined} layer @param {boolean} counts Only the first pad's first wheel has a counter. */
     label(layer, counts) {
       counter.hidden = !counts;
       const wheel = layer?.wheels[name];

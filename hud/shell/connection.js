@@ -1,8 +1,8 @@
-// Covers the views whenever they are not live, and says how to get them back.
+// The overlay shown while the page is offline or locked, with instructions to reconnect.
 
 import { setTexts, find, setProse, watch } from "../ui/dom.js";
 
-/** What follows "run: " at the end of a note. */
+/** Matches the command after "run: " at the end of a note. */
 const CLOSING_COMMAND = /(?<=run: )[^`]+$/;
 
 /** @type {Record<string, string[] | undefined>} */

@@ -1,4 +1,4 @@
-// Answers the HUD key. A browser lets a tab in the background come forward only from a click on its notification.
+// Handles the HUD key. A background tab cannot focus itself, so it shows a notification to click.
 
 import { readStored, writeStored } from "../state/storage.js";
 import { el, find, setChildren } from "../ui/dom.js";
@@ -12,7 +12,7 @@ export const notifications = () => globalThis.Notification?.permission ?? "denie
 export async function allowNotifications({ set }) {
   await Notification.requestPermission();
   setChildren(find("#notification-offer"));
-  // The checklist reads the answer at its next drawing.
+  // Redraw, so the checklist sees the new permission.
   set({});
 }
 
@@ -49,7 +49,7 @@ export function mountFocusRequest(context) {
 /** @param {Context} context */
 function notify(context) {
   if (notifications() === "granted") {
-    // The tag makes several tabs show one between them.
+    // With a shared tag, several tabs show only one notification.
     const notice = new Notification("padhelm", { body: "Click to bring the HUD forward.", tag: "hud" });
     notice.onclick = () => window.focus();
     addEventListener("focus", () => notice.close(), { once: true });

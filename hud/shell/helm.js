@@ -1,4 +1,4 @@
-// The bar that never leaves the screen: who has the helm, and Halt and Resume.
+// The header bar: which agent has the helm (may send input), and the Halt and Resume buttons.
 
 import { onActivate } from "../input/echo-guard.js";
 import { takePointerWithoutFocus } from "../input/key-holds.js";
@@ -9,9 +9,9 @@ export function mountHelm({ commands }) {
   const bar = find("#helm");
   const halt = () => commands.run("halt the agents", "halt_agents");
 
-  // On the way down, before an agent can move the pointer off it.
+  // Halts on pointerdown, before an agent can move the pointer off the button.
   takePointerWithoutFocus(find("#halt"), halt);
-  // Not behind the echo guard: a halt by mistake costs less than one that was ignored.
+  // Skips the echo guard, because an accidental halt is safer than an ignored one.
   find("#halt").addEventListener("click", (event) => event.detail === 0 && halt());
   onActivate(find("#resume"), () => commands.run("resume", "resume_agents"));
 

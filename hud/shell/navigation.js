@@ -1,4 +1,4 @@
-// Which view shows, kept in the address so that Back and a reload work; and the theme.
+// View and theme switching. The view is kept in the URL hash so that Back and reload work.
 
 import { activeNotices } from "../state/notices.js";
 import { readStored, writeStored } from "../state/storage.js";

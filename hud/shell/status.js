@@ -1,4 +1,4 @@
-// The lamps at the foot of the page, and the requests that failed. What is not known is not shown.
+// The footer's status indicators and the failed-request cards. An indicator is hidden while its state is unknown.
 
 import { boardSummary } from "../state/selectors.js";
 import { voiceActivity } from "../state/voice.js";

@@ -1,4 +1,4 @@
-// An annotation is any JSON. By convention it is {text, fields, style}; anything else is shown as it is.
+// An annotation is any JSON. By convention it is {text, fields, style}; other values are shown as JSON.
 
 const FIELD_LIMIT = 50;
 

@@ -1,4 +1,4 @@
-// An event in plain words.
+// Turns an event into a line of the activity log.
 
 import { readAnnotation } from "./annotation.js";
 import { boardSummary, capitalize, currentLayer, deviceSummary, haltKeyRole, otherPad, whoChanged } from "./selectors.js";
@@ -13,14 +13,14 @@ const VERDICTS = { approved: ["Approved", "good"], denied: ["Denied", "warn"], e
 
 /**
  * @param {DaemonEvent} event
- * @param {Before} before As they were until the event, if known.
- * @param {State} [state] As it is once the event has happened, if known.
- * @returns {LogLine | null} Null for an event not worth a line.
+ * @param {Before} before The state before the event, where known.
+ * @param {State} [state] The state after the event, if known.
+ * @returns {LogLine | null} Null if the event is not logged.
  */
 export function describe(event, before, state) {
   const other = otherPad(event, before.firstPad);
   if (other === null) return describeEvent(event, before, state);
-  // The state's labels are the first pad's.
+  // No state is passed, because its key labels belong to the first pad.
   const words = describeEvent(event, before);
   return words && line(words.tag, `${other}: ${words.text}`, words.tone);
 }
@@ -35,7 +35,7 @@ function describeEvent(event, before, state) {
       return line("Wheel", event.keys.length > 0 ? `${turned}, ${event.keys.join(" and ")} pressed` : turned);
     }
     case "wheel_state":
-      // A tick has its own line.
+      // Wheel ticks are already logged by the `wheel` event.
       return event.source === "device" || event.source === "hud" ? null : line("Wheel", `Value set to ${event.value}`);
     case "wheel_binding_change":
       return line("Wheel", event.binding ? "Binding set for every layer" : "Binding cleared", "info");
@@ -98,7 +98,7 @@ function describeEvent(event, before, state) {
 }
 
 /**
- * An agent's name comes last, where it cannot cut off or reorder the other words.
+ * The agent's name goes last, so a long or right-to-left name cannot truncate or reorder the rest.
  * @param {Helm | null} before
  * @param {Helm} after
  */

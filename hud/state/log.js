@@ -20,7 +20,7 @@ export function appendLine(log, line, ts) {
 }
 
 /**
- * Adds what happened while the page was away. The keymap of that time is unknown, so presses get no label.
+ * Adds events missed while disconnected. Presses get no label, because the keymap at that time is unknown.
  * @param {LogRow[]} log
  * @param {DaemonEvent[]} events Oldest first.
  * @param {string | null} firstPad

@@ -1,4 +1,4 @@
-// What is wrong right now, and what to do about it.
+// Derives the current problems, and how to fix them, from the state.
 
 import { boardSummary, deviceSummary } from "./selectors.js";
 
@@ -10,7 +10,7 @@ const SUSPENDED_LIMIT = 10;
  * @typedef {{tone: Tone, title: string, source?: string, details: Detail[], footer?: string}} Notice
  */
 
-/** Each stays for as long as it is true. @param {State} state */
+/** @param {State} state */
 export function activeNotices({ config, input, board, pads, firstPad, padViews }) {
   const device = pads[firstPad ?? ""]?.device;
   /** @type {Notice[]} */
@@ -29,7 +29,7 @@ export function activeNotices({ config, input, board, pads, firstPad, padViews }
     const footer = "The keys on this page work without it.";
     notices.push({ tone, title: text, details: [{ text: device.message }], footer });
   }
-  // Most people have no board, so only one that is there and cannot be used gets a card.
+  // Most users have no input board, so a missing one gets no notice.
   if (board && ["denied", "busy", "failed"].includes(board.state)) {
     const { text, tone } = boardSummary(board);
     notices.push({ tone, title: text, source: board.port, details: [{ text: board.message }] });
@@ -57,7 +57,7 @@ function configNotice({ path, problems }) {
 
 /** @param {PadView} pad */
 function suspendedBindings(pad) {
-  // Keyed, because a binding shared by all layers is listed under each of them.
+  // A Map removes duplicates, because a binding shared by all layers is listed under each of them.
   /** @type {Map<string, Detail>} */
   const found = new Map();
   for (const { keys, pairs, wheels } of pad.layers) {

@@ -6,7 +6,7 @@ import { capitalize } from "./selectors.js";
 
 const FAILURE_LIMIT = 3;
 
-/** What is known only while connected. The next snapshot restates it. */
+/** Reset whenever the connection changes. The snapshot sent on connecting fills these in again. */
 const DISCONNECTED_STATE = {
   pads: {}, front: null, wheelValue: null, setWheel: null, input: null, helm: null, board: null, voice: null, heard: null,
   config: null, annotation: null, approval: null, approvalsWaiting: 0, question: null, agents: [], agentsOmitted: 0,
@@ -45,7 +45,7 @@ export function reduce(state, message) {
     case "set":
       return { ...state, ...message.values };
     case "failure":
-      // Offline, every call fails, and the page already says why.
+      // While offline every call fails, and the overlay already explains why.
       return state.connection === "online" ? { ...state, ...fail(state, message.title, message.message) } : state;
     case "dismiss":
       return { ...state, failures: state.failures.filter(({ title }) => title !== message.title) };
@@ -103,7 +103,7 @@ function press({ presses }, { keys, held }) {
 }
 
 /**
- * A repeat is counted, so that one failing wheel cannot crowd out the rest.
+ * Repeats are counted, so one failing wheel cannot push the other failures off the list.
  * @param {State} state @param {string} title @param {string} message
  */
 function fail({ failures }, title, message) {

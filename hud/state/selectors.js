@@ -1,4 +1,4 @@
-// Small readings of the state that several parts share.
+// Values derived from the state that several components use.
 
 /** @type {Record<string, [string, Tone]>} */
 const LINK_STATES = {
@@ -28,7 +28,7 @@ export const boardSummary = ({ state, message }) => linkSummary("Board", state, 
 export const whoChanged = ({ agent, origin }) => (agent ? `by ${agent}` : (ORIGINS[origin] ?? origin));
 
 /**
- * What a key does to the agents right now, whatever it is bound to.
+ * Whether this key currently halts or resumes agents, which overrides its binding.
  * @param {string} key @param {Helm | null} helm
  */
 export function haltKeyRole(key, helm) {
@@ -46,14 +46,14 @@ export function otherPad(event, firstPad) {
   return "pad" in event && event.pad !== firstPad ? event.pad : null;
 }
 
-/** A control as the config names it. @param {State} state @param {PadView} view @param {string} name */
+/** A control's name in the config: prefixed with its pad, except on the first pad. @param {State} state @param {PadView} view @param {string} name */
 export const qualify = ({ padViews }, { pad }, name) => (pad === padViews[0]?.pad ? name : `${pad}.${name}`);
 
 /** @param {State} state */
 export const currentLayer = ({ padViews, layer }) => padViews[0]?.layers[(layer ?? 0) - 1];
 
 /**
- * The small print under a label, left out where it would only say the label again.
+ * The text under a key's label. Empty if it would only repeat the label.
  * @param {Binding} binding
  */
 export function detailText({ label, detail, suspended }) {

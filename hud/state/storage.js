@@ -1,4 +1,4 @@
-// What this browser keeps between visits. Where storage is blocked, nothing outlasts the page.
+// localStorage access that does not throw when the browser blocks storage.
 
 /** @param {string} name */
 export function readStored(name) {
@@ -15,6 +15,6 @@ export function writeStored(name, value) {
     if (value) localStorage.setItem(`padhelm.${name}`, value);
     else localStorage.removeItem(`padhelm.${name}`);
   } catch {
-    // See above.
+    // Storage is blocked, so the value is not saved.
   }
 }

@@ -1,4 +1,4 @@
-// Readings of the voice state.
+// Values derived from the voice state.
 
 /** @typedef {{id: number, stage: string, tone: Tone, text: string, response?: string}} CommandRow */
 
@@ -30,7 +30,7 @@ export function voiceKeyOf(layer) {
 }
 
 /**
- * What is going on, if anything. An open microphone comes before all else.
+ * The current voice activity, if any. Recording takes priority, so an open microphone is always visible.
  * @param {Voice} voice
  * @returns {StatusText | null}
  */
@@ -42,7 +42,7 @@ export function voiceActivity({ listening, working, waiting }) {
 }
 
 /**
- * The command just heard, the one being worked on and the last to end, each only at its furthest stage.
+ * Rows for the newest, running and last finished commands. Each command appears once, at its latest stage.
  * @param {Voice} voice
  * @param {VoiceCommand | null} heard
  */

@@ -1,4 +1,4 @@
-// Text only ever goes into the page as text, and nothing is written unless it changed.
+// DOM helpers. They never parse text as HTML, and skip writes that would change nothing.
 
 /** @param {string} selector @param {ParentNode} root */
 export function find(selector, root = document) {
@@ -42,7 +42,7 @@ export function setAttr(element, name, value) {
 }
 
 /**
- * For the daemon's own messages, which setChildren what is to be typed between backticks.
+ * Sets text and renders `backticked` parts as code, which is how the daemon's messages quote commands.
  * @param {HTMLElement} element @param {string} text
  */
 export function setProse(element, text) {
@@ -52,7 +52,7 @@ export function setProse(element, text) {
 }
 
 /**
- * Draws only when one of the values that `read` gives is another than last time.
+ * Calls `draw` only when one of the values returned by `read` has changed.
  * @param {(state: State) => unknown[]} read @param {Render} draw
  * @returns {Render}
  */

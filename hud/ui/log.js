@@ -1,4 +1,4 @@
-// A live list. Its rows are the costliest thing on the page, so it is paced to leave the frames to the pad.
+// A log list. Its rows are slow to draw, so updates are throttled to keep the pad responsive.
 
 import { el, setTexts, find, keyedList } from "./dom.js";
 import { clock } from "./widgets.js";
@@ -30,7 +30,7 @@ export const mountLog = (name) => () => {
   function catchUp() {
     isThrottled = drawn !== latest;
     if (!isThrottled) return;
-    // In a flood, rows out of sight would be gone before anyone scrolled to them. They follow once it ebbs.
+    // During a flood of events only the visible rows are drawn. The rest are drawn when it slows.
     const flooding = newestId(latest) - newestId(drawn) > SCREENFUL;
     drawn = flooding ? latest.slice(0, SCREENFUL) : latest;
     drawRows(drawn);

@@ -1,4 +1,4 @@
-// A pad, drawn from its profile. A part's box comes from the geometry alone, never from its label.
+// Draws a pad from its layout. Sizes come only from the layout, so labels never move the keys.
 
 import { DEGREES_PER_TICK } from "../input/wheel-drag.js";
 import { IDLE_PAD } from "../state/reducer.js";
@@ -10,10 +10,10 @@ const narrow = matchMedia("(width < 34rem) and (orientation: portrait)");
 
 /** @typedef {{label: string, detail: string, role: string}} KeyLabel */
 
-/** The same for as long as a pad's figure can be kept. @param {PadView} view */
+/** Changes only when the diagram must be rebuilt. @param {PadView} view */
 export const layoutKey = (view) => JSON.stringify({ ...view, layers: null });
 
-/** Unless the person chose, a wide pad stands on end in a narrow window. @param {State} state @param {PadView} view */
+/** By default, a wide pad is rotated upright in a narrow window. @param {State} state @param {PadView} view */
 export function rotationOf({ rotations, view }, { pad, width, height }) {
   return Number(rotations[pad] ?? readStored(`rotation.${pad}`) ?? (narrow.matches && width > height + 1 && view !== "compact"));
 }

@@ -1,4 +1,4 @@
-// The small parts that every view is built from.
+// Widgets shared by all views.
 
 import { onActivate } from "../input/echo-guard.js";
 import { capitalize } from "../state/selectors.js";
@@ -9,7 +9,7 @@ const SVG = "http://www.w3.org/2000/svg";
 export const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" }).format;
 export const dateTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" }).format;
 
-/** @param {string} name Of a symbol in index.html. */
+/** @param {string} name The name of an SVG symbol in index.html. */
 export function icon(name) {
   const use = setAttr(document.createElementNS(SVG, "use"), "href", `#icon-${name}`);
   return setChildren(setAttr(document.createElementNS(SVG, "svg"), "aria-hidden", true), use);
@@ -27,7 +27,7 @@ export const iconButton = (name, title, action) =>
   Object.assign(button(icon(name), action, "icon-button"), { title, ariaLabel: title });
 
 /**
- * For what this page cannot undo. The way back takes the first button's place, so a double click does no harm.
+ * A button that asks for confirmation. Cancel appears where the button was, so a double click does not confirm.
  * @param {[ask: string, yes: string, no: string]} labels @param {() => unknown} action
  */
 export function confirmButton([ask, yes, no], action) {
@@ -45,7 +45,7 @@ export const prose = (text, className = "") => setProse(el("p", `prose ${classNa
 export const errorLine = () => el("p", { className: "prose error", role: "alert" });
 
 /**
- * Runs a request, and shows the daemon's failure in `line`.
+ * Runs a request, and shows any error in `line`.
  * @param {HTMLElement} line @param {() => Promise<unknown>} request
  */
 export function showErrorsIn(line, request) {
@@ -53,7 +53,7 @@ export function showErrorsIn(line, request) {
   return request().catch(({ message }) => setProse(line, capitalize(message)));
 }
 
-/** A coloured dot and a few words. @param {HTMLElement} indicator @param {StatusText | false | null} [reading] */
+/** Updates a status indicator (a coloured dot with text), or hides it. @param {HTMLElement} indicator @param {StatusText | false | null} [reading] */
 export function setIndicator(indicator, reading) {
   indicator.toggleAttribute("hidden", !reading);
   if (reading) setText(setAttr(setAttr(indicator, "data-tone", reading.tone), "title", reading.hint ?? ""), reading.text);

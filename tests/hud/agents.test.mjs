@@ -55,7 +55,7 @@ hudTest("an Enter from the pad approves nothing; the person's own does", async (
   await shows(page, "#log li", "Denied");
   assert.equal(await wheelBinding(daemon), null);
 
-  // Approve arms later than the pad's echo dies away.
+  // Approve is enabled only after the echo guard's window has passed.
   await askToBind(update, "Meant", "true", "again");
   await approve.press("Enter");
   await shows(page, ".wheel-binding", "Meant");

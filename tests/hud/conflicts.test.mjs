@@ -1,4 +1,4 @@
-// No edit is made unseen, and none overwrites another.
+// Agents' edits are shown to the user, and concurrent edits do not overwrite each other.
 import assert from "node:assert/strict";
 import { field, openForm, openKey, panel, saved, submit } from "./editing.mjs";
 import { button, hudTest, shows, visit } from "./fixture.mjs";

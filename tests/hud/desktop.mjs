@@ -1,4 +1,4 @@
-// An X server of the test's own, with one window that tells what it receives.
+// An X server of the test's own, with one window that reports the input it receives.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { until } from "../clients/wait.mjs";

@@ -1,4 +1,4 @@
-// What the editor's tests do again and again.
+// Helpers for the editor's tests.
 import { isDeepStrictEqual } from "node:util";
 import { until } from "../clients/wait.mjs";
 import { shows } from "./fixture.mjs";

@@ -1,4 +1,4 @@
-// Shakes out races: with HUD_JITTER_MS=120, requests, answers, events and frames are each up to that much late.
+// Exposes races: with HUD_JITTER_MS=120, requests, answers, events and frames are each up to that much late.
 
 /** Runs in the page, before its own scripts. */
 function delayEverything(most) {

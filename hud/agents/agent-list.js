@@ -22,8 +22,8 @@ export function mountAgentList({ commands }) {
         el("h3", {}, el("bdi", {}, name), el("span", "indicator")),
         el("p", "hint", `Since ${dateTime(connected_at)}`, token && ` · token “${token}”`),
         el("ul", { className: "chips", ariaLabel: "Scopes" }, ...scopes.map((scope) => el("li", { className: "tag", title: SCOPES[scope] ?? "" }, scope)))),
-      confirmButton(["Revoke", "Cut it off", "Keep"], () => commands.run("revoke the agent", "revoke_agent", { id })),
-      button("Let back in", () => commands.run("let the agent back in", "restore_agent", { id }), "button restore")),
+      confirmButton(["Revoke", "Revoke access", "Keep"], () => commands.run("revoke the agent", "revoke_agent", { id })),
+      button("Let back in", () => commands.run("restore the agent's access", "restore_agent", { id }), "button restore")),
     (row, { revoked, hasHelm }) => {
       setIndicator(find(".indicator", row), revoked ? { text: "Revoked", tone: "error" } : hasHelm && { text: "Has the helm", tone: "info" });
       find(".buttons", row).hidden = revoked;

@@ -17,7 +17,7 @@ export function mountApproval({ call, commands }) {
     if (isPrivate) {
       call("get_status").then(
         ({ approval: { pending } }) => pending?.id === id && setChildren(list, ...pending.content.map(exactLine)),
-        () => setChildren(list, el("li", {}, "It could not be read. Deny it.")),
+        () => setChildren(list, el("li", {}, "The content could not be loaded. Deny this request.")),
       );
     }
     return list;

@@ -30,7 +30,7 @@ export function mountTraces({ call }) {
       const shot = button([el("img", { src, alt: `The screen ${name} it ${summary}` }), capitalize(name)], () => shot.parentElement?.classList.toggle("large"), "hint");
       return shot;
     };
-    const body = el("div", "pictures", !pictures.length && el("p", "hint", "No pictures were taken."));
+    const body = el("div", "pictures", !pictures.length && el("p", "hint", "No screenshots were taken."));
     return lazyDetails(title, body, async () => pictures.length && setChildren(body, ...(await Promise.all(pictures.map(picture)))));
   }
 
@@ -44,7 +44,7 @@ export function mountTraces({ call }) {
     return lazyDetails(title, el("div", "turn", rows, rest, remove), async () => {
       const { actions, omitted } = await call("get_trace", { session, turn });
       draw(actions);
-      setText(rest, omitted ? `${omitted} more are in the trace's folder.` : "");
+      setText(rest, omitted ? `${omitted} more actions are in the trace's folder.` : "");
     });
   }
 

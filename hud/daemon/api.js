@@ -7,7 +7,7 @@ export function createApi(session) {
   /** @param {string} path @param {object} [body] Makes it a POST. */
   async function request(path, body, signal = AbortSignal.timeout(TIMEOUT_MS)) {
     const token = session.token();
-    if (!token) throw new Error("This page is locked.");
+    if (!token) throw new Error("This page is locked. Run `padhelm hud` to unlock it.");
     const response = await fetch(path, {
       method: body ? "POST" : "GET",
       headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
@@ -16,12 +16,12 @@ export function createApi(session) {
       keepalive: path.endsWith("_pad_key"),
       signal,
     }).catch((cause) => {
-      throw new Error("padhelm did not answer.", { cause });
+      throw new Error("padhelm did not respond. Check that it is running.", { cause });
     });
     if (response.status === 401) session.discard(token);
     const answer = await response.json().catch(() => null);
     if (response.ok && answer && answer.success !== false) return answer;
-    throw new Error(answer?.error?.message ?? `padhelm answered with status ${response.status}.`);
+    throw new Error(answer?.error?.message ?? `padhelm responded with HTTP status ${response.status}.`);
   }
 
   return {

@@ -9,7 +9,7 @@ import { sectionsOf } from "./sections.js";
 import { recordButton } from "./recorder.js";
 
 const CHECK_AFTER_MS = 250;
-const CHORD_HINT = "“primary” is Ctrl, or Cmd on a Mac. Write out shortcuts that the browser takes first, such as ctrl+w.";
+const CHORD_HINT = "“primary” is Ctrl, or Cmd on a Mac. If the browser intercepts a shortcut, such as ctrl+w, type its name instead.";
 
 /**
  * @typedef {object} FormOptions
@@ -29,7 +29,7 @@ export function actionForm(holder, slot, formOptions) {
   function draw(given) {
     const action = (holder[slot] = toDraft(given));
     const kind = kindOf(action);
-    const chooser = select(formOptions.kinds.map((each) => [each, KINDS[each].title]), kind ?? "As written in the file", (chosen) => {
+    const chooser = select(formOptions.kinds.map((each) => [each, KINDS[each].title]), kind ?? "Other (edit in config.toml)", (chosen) => {
       if (!KINDS[chosen]) return;
       draw({ [chosen]: chosen === "steps" ? [""] : (optionsOf(chosen, formOptions.keymap)?.[0]?.[0] ?? "") });
       find("select", form).focus();

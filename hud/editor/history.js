@@ -9,7 +9,7 @@ import { button, dateTime, diffBlock } from "../ui/widgets.js";
 export function mountHistory({ commands }) {
   /** @param {number} [change] */
   async function undo(change) {
-    if (await commands.run("undo", "undo_config_change", { change })) setText(find("#editor-status"), "The change is taken back.");
+    if (await commands.run("undo", "undo_config_change", { change })) setText(find("#editor-status"), "Change undone.");
   }
   onActivate(find("#undo"), () => undo());
 
@@ -18,7 +18,7 @@ export function mountHistory({ commands }) {
     (/** @type {Change} */ change) => change.id,
     (change) => el("details", {},
       el("summary", {}, el("bdi", "grow", capitalize(change.summary)), el("bdi", "hint", `${dateTime(change.at)} ${whoChanged(change)}`)),
-      el("div", "stack", diffBlock(change.diff), button("Go back to before this", () => undo(change.id)))),
+      el("div", "stack", diffBlock(change.diff), button("Undo this and later changes", () => undo(change.id)))),
     (row, { undone }) => row.classList.toggle("undone", undone),
   );
 

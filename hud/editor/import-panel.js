@@ -31,10 +31,10 @@ export function importPanel({ call, change, done }) {
     if (requestId !== latest) return;
     async function apply() {
       await change("import_keymap", { text, revision });
-      done("The keymap is imported. Undo takes it back.", "section", "layer:1");
+      done("Keymap imported. Click Undo to restore the previous one.", "section", "layer:1");
     }
-    const outcome = diff ? [diffBlock(diff), submitRow(["Import", apply])] : [prose("The keymap is like that already.")];
-    setChildren(preview, listed("Not carried over", left_out), listed("Worth checking", notes), ...outcome);
+    const outcome = diff ? [diffBlock(diff), submitRow(["Import", apply])] : [prose("Nothing to import: your keymap already matches this file.")];
+    setChildren(preview, listed("Not carried over", left_out), listed("Check after importing", notes), ...outcome);
   });
   // Cleared so that choosing the same file again still fires `input`.
   chooser.onclick = () => void (chooser.value = "");
@@ -45,7 +45,7 @@ export function importPanel({ call, change, done }) {
 
   return {
     title: "Import from XP-Pen",
-    note: "The driver's layers and apps replace yours. You see every change first.",
+    note: "The driver's layers and apps replace yours. You can review the changes first.",
     body: [button("Find the driver's file", () => show()), labelled("Or choose its config.xml", chooser), error, preview],
   };
 }

@@ -65,10 +65,10 @@ export function keyPanel({ call, change, keymap, section, open, done }, key) {
   };
 
   /** @param {unknown} action */
-  const save = async (action) => done((await bind(action)).note ?? `${key} is ${action ? "saved" : "cleared"}.`);
+  const save = async (action) => done((await bind(action)).note ?? `${key} ${action ? "saved" : "cleared"}.`);
   return {
     title: key,
-    note: from && from !== section ? `This comes from “${from.name}”. Saving changes it for “${section.name}” alone.` : "",
+    note: from && from !== section ? `Inherited from “${from.name}”. Saving overrides it for “${section.name}” only.` : "",
     body: [
       el("div", { className: "tabs", role: "group", ariaLabel: "Gesture" }, ...tabs),
       slot, keyLabel, ready,
@@ -91,5 +91,5 @@ function presetPicker(onChosen) {
     setChildren(chips, ...actions.map(([label, action]) => button(label, () => onChosen({ ...toDraft(action), label }), "chip")));
   }
   show(groups[0]);
-  return el("fieldset", "stack", el("legend", {}, "Ready actions"), el("div", "groups", ...tabs), chips);
+  return el("fieldset", "stack", el("legend", {}, "Preset actions"), el("div", "groups", ...tabs), chips);
 }

@@ -16,8 +16,8 @@ export const KINDS = {
   text: { title: "Type text", label: "Text", type: "text" },
   steps: { title: "Macro", label: "Steps" },
   run: {
-    title: "Run a program", label: "Program and arguments", type: "lines", hint: "One to a line. No shell reads them.",
-    more: { detach: { label: "Do not wait for it", type: "checkbox" } },
+    title: "Run a program", label: "Program and arguments", type: "lines", hint: "One per line. They are passed as written, without a shell.",
+    more: { detach: { label: "Do not wait for it to exit", type: "checkbox" } },
   },
   mouse: { title: "Mouse button", label: "Button", options: ["left", "right", "middle"], more: { clicks: { label: "Clicks", type: "number" } } },
   scroll: { title: "Scroll", label: "Direction", options: ["down", "up", "left", "right"], more: { lines: { label: "Lines", type: "number" } } },

@@ -37,7 +37,7 @@ export function createPadPreview(open) {
     /** @param {State} state @param {Keymap} keymap @param {KeymapSection} section @param {string} panelId */
     label(state, keymap, section, panelId) {
       drawDiagrams(state.padViews);
-      const unset = section.target.app ? "As the layer" : "Not set";
+      const unset = section.target.app ? "Same as layer" : "Not set";
       /** @type {string[][]} */
       const chips = [];
 

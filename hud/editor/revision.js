@@ -31,7 +31,7 @@ export function withConflictCheck(send, latest, panelId, keymap, section) {
     if (!now) throw new Error(`“${section.name}” has been deleted or renamed since this form was opened.`);
     const before = seen;
     seen = shown(panelId, latest(), now);
-    if (seen !== before) throw new Error("This was changed elsewhere since you opened it. What you typed is kept: save again to replace that change.");
+    if (seen !== before) throw new Error("This was changed elsewhere since you opened it. Your edits are still here. Save again to overwrite that change.");
     const { layer, profile } = now.target;
     const answer = await send(operation, { revision, ...params, ...(SECTION_OPERATIONS.includes(operation) && { layer, profile }) });
     if (answer.revision === latest().revision) seen = shown(panelId, latest(), find() ?? now);

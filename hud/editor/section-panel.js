@@ -4,7 +4,7 @@ import { el } from "../ui/dom.js";
 import { field, labelled, select, submitRow } from "./fields.js";
 import { sectionsOf } from "./sections.js";
 
-const APP_NAMES = { label: "App", type: "lines", hint: "A part of its name or program, such as krita. One to a line." };
+const APP_NAMES = { label: "App", type: "lines", hint: "Part of the app or program name, such as krita. One per line." };
 
 const emptyHint = () => el("div", "empty-hint", "Click a key or the wheel to choose what it does.");
 
@@ -13,7 +13,7 @@ export function sectionPanel(context) {
   const { section } = context;
   if (section.target.app) return appPanel(context, section.table);
   if (section.target.layer) return layerPanel(context, Number(section.target.layer));
-  return { title: section.name, note: "What is set here holds on every layer that does not bind the key itself.", body: [emptyHint()] };
+  return { title: section.name, note: "These bindings apply on every layer, unless the layer binds the same key.", body: [emptyHint()] };
 }
 
 /** @param {PanelContext} context @param {number} [layer] Omit to create one. @returns {Panel} */
@@ -25,9 +25,9 @@ export function layerPanel({ change, keymap, section, done }, layer) {
 
   async function save() {
     await change(layer ? "update_layer" : "create_layer", { layer, position, settings });
-    done("The layer is saved.", "section", `layer:${position}`);
+    done("Layer saved.", "section", `layer:${position}`);
   }
-  const remove = () => change("delete_layer", { layer }).then(() => done(`“${section.name}” is deleted.`, "section", "all"));
+  const remove = () => change("delete_layer", { layer }).then(() => done(`“${section.name}” deleted.`, "section", "all"));
 
   return {
     title: layer ? section.name : "New layer",
@@ -50,17 +50,17 @@ export function appPanel({ change, keymap, section, done }, profile) {
     const { match } = draft;
     const target = profile ? section.target : { app: match[0] ?? "", layer: Number(layer) || undefined };
     await change(profile ? "set_app_profile" : "create_app_profile", { ...target, settings: { match: match.length > 1 ? match : match[0] } });
-    done("The profile is saved.", "section", profile ? section.id : `app:${keymap.apps.length}`);
+    done("Profile saved.", "section", profile ? section.id : `app:${keymap.apps.length}`);
   }
 
   async function remove() {
     await change("delete_app_profile", { ...section.target, whole: true });
-    done(`“${section.name}” is deleted.`, "section", "all");
+    done(`“${section.name}” deleted.`, "section", "all");
   }
 
   return {
     title: profile ? section.name : "New app profile",
-    note: "While the app is in front, its bindings outrank the layer's.",
+    note: "While the app has the focus, its bindings override the layer's.",
     body: [
       profile && emptyHint(),
       field(draft, "match", APP_NAMES),

@@ -34,7 +34,7 @@ export function wheelPanel(context, wheel) {
       event.stopPropagation();
       const before = modes;
       modes = box.checked ? [...modes, name] : modes.filter((mode) => mode !== name);
-      showErrorsIn(error, () => setModes(context, wheel, modes).then(({ note }) => done(note ?? "The wheel is saved."), (failure) => {
+      showErrorsIn(error, () => setModes(context, wheel, modes).then(({ note }) => done(note ?? "Wheel saved."), (failure) => {
         [modes, box.checked] = [before, !box.checked];
         throw failure;
       }));
@@ -46,7 +46,7 @@ export function wheelPanel(context, wheel) {
 
   return {
     title: capitalize(wheel),
-    note: isFixed ? "Choose a layer or an app to give the wheel its modes there." : "Tick what the wheel does here. With several, a “Wheel mode” key steps through them.",
+    note: isFixed ? "Select a layer or an app to set the wheel's modes." : "Tick the modes to use here. If you tick several, a “Wheel mode” key cycles through them.",
     body: [el("ul", "rows", ...rows), error, button("New mode", () => open(`mode:${wheel}:`))],
   };
 }
@@ -69,8 +69,8 @@ export function modePanel(context, which) {
       return el("fieldset", {}, el("legend", {}, title), form);
     });
     setChildren(fields, field(draft, "label", { label: "Name" }), ...sides, el("div", "chord",
-      field(draft, "divisor", { label: "Ticks for a step", type: "number" }),
-      field(draft, "acceleration", { label: "Speed-up when spun", type: "number" })));
+      field(draft, "divisor", { label: "Ticks per step", type: "number" }),
+      field(draft, "acceleration", { label: "Acceleration", type: "number" })));
   }
   draw(keymap.wheels[known] ?? {});
 
@@ -83,16 +83,16 @@ export function modePanel(context, which) {
     for (let number = 2; !known && keymap.wheels[name]; number++) name = `${wanted} ${number}`;
     await change("set_wheel", { name, wheel: { ...draft, cw: fromDraft(draft.cw), ccw: fromDraft(draft.ccw) } });
     if (!known && section.id !== "all") await setModes(context, wheel, [...modesOf(keymap, section, wheel), name]);
-    finish("The mode is saved.");
+    finish("Mode saved.");
   }
-  const remove = () => change("delete_wheel", { name: known }).then(() => finish("The mode is deleted."));
+  const remove = () => change("delete_wheel", { name: known }).then(() => finish("Mode deleted."));
   const chips = Object.entries(PRESET_WHEELS).map(([label, mode]) => button(label, () => [draw({ label, ...mode }), changed(fields)], "chip"));
 
   return {
     title: known ? "Wheel mode" : "New wheel mode",
-    note: known && "A mode is the same wherever it is used.",
+    note: known && "Changes apply to every layer and app that uses this mode.",
     body: [
-      !known && el("div", { className: "chips", role: "group", ariaLabel: "Ready modes" }, ...chips),
+      !known && el("div", { className: "chips", role: "group", ariaLabel: "Preset modes" }, ...chips),
       fields,
       submitRow(["Save", save], known !== "" && ["Delete", remove]),
     ],

@@ -16,11 +16,11 @@ export function mountChecklist(context) {
   const steps = [
     ["plug", "Plug in a keypad", ({ pads }) => Object.values(pads).some(({ device }) => device?.state === "connected")],
     ["press", "Press a key, or turn the wheel", ({ padEventCount }) => padEventCount],
-    ["bind", "Give a key your own action", ({ changes }) => changes.some(bindsOwnKey), el("a", { className: "button", href: "#editor" }, "Edit")],
+    ["bind", "Bind a key", ({ changes }) => changes.some(bindsOwnKey), el("a", { className: "button", href: "#editor" }, "Edit")],
     ["agent", "Connect an agent", ({ agents, findings }) => agents.length || findings.some(({ part, status }) => part === "clients" && status === "ok"),
       button("Choose", () => find("#clients button").focus())],
     ["login", "Start at login", ({ service }) => service, button("Turn on", () => startAtLogin(context))],
-    ["notify", "Let the HUD key find this tab", () => notifications() !== "default", button("Allow", () => allowNotifications(context))],
+    ["notify", "Allow notifications, so the HUD key can show this tab", () => notifications() !== "default", button("Allow", () => allowNotifications(context))],
   ];
   const done = new Set(readStored("steps")?.split(" "));
   const rows = steps.map(([, title, , help]) => el("li", {}, icon("tick"), el("span", "grow", title), el("span", "sr-only"), help));

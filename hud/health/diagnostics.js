@@ -40,7 +40,7 @@ export function mountDiagnostics({ call, set }) {
     const { findings } = await call("check_parts", { all: true }).finally(() => setText(summary));
     const sorted = Object.keys(STATUSES).flatMap((status) => findings.filter((finding) => finding.status === status));
     const failed = findings.filter(({ status }) => status === "failed").length;
-    setText(summary, failed ? `${failed} of ${findings.length} failed` : "No faults");
+    setText(summary, failed ? `${failed} of ${findings.length} failed` : "No problems found");
     setChildren(find("#findings"), ...sorted.map(findingRow));
     set({ findings });
   }
@@ -74,7 +74,7 @@ function offerClients(call, onChanged) {
       setChildren(preview, prose((await call("connect_client", { client, undo })).note));
       onChanged();
     });
-    const where = prose(`${undo ? "padhelm is already in" : "This goes into"} \`${file}\``, "hint");
+    const where = prose(`${undo ? "padhelm is already configured in" : "This will be written to"} \`${file}\``, "hint");
     setChildren(preview, where, diff && diffBlock(diff), button(`${undo ? "Disconnect" : "Connect"} ${name}`, apply, "button primary"));
   }
   const chips = Object.entries(CLIENTS).map(([client, name]) => button(name, () => showErrorsIn(error, () => show(client, name)), "chip"));

@@ -33,7 +33,7 @@ export function createWheelRow(name, turn, { commands }) {
       const wheel = layer?.wheels[name];
       clear.hidden = wheel?.origin !== "set";
       setText(origin, clear.hidden ? capitalize(name) : "Override");
-      setText(binding, wheel?.label ?? (counts ? "Only counts" : "Not set"));
+      setText(binding, wheel?.label ?? (counts ? "Counter only" : "Not set"));
       SIDES.forEach(({ side, ticks }, index) => {
         const action = wheel?.[side];
         const unbound = counts ? `Count ${ticks > 0 ? "up" : "down"}` : "–";

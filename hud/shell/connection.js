@@ -7,7 +7,7 @@ const CLOSING_COMMAND = /(?<=run: )[^`]+$/;
 
 /** @type {Record<string, string[] | undefined>} */
 const REASONS = {
-  offline: ["Offline", "padhelm is not answering. If it is not running, run `padhelm`. This page reconnects by itself."],
+  offline: ["Offline", "padhelm is not responding. If it is not running, run `padhelm`. This page reconnects by itself."],
   restart: ["Restarting", "This page reconnects by itself. If it takes more than a moment, run `padhelm`."],
   stop: ["Stopped", "To start again, run `padhelm`. This page reconnects by itself."],
   disable: ["Disabled"],

@@ -50,13 +50,13 @@ export function mountFocusRequest(context) {
 function notify(context) {
   if (notifications() === "granted") {
     // With a shared tag, several tabs show only one notification.
-    const notice = new Notification("padhelm", { body: "Click to bring the HUD forward.", tag: "hud" });
+    const notice = new Notification("padhelm", { body: "Click to switch to the HUD.", tag: "hud" });
     notice.onclick = () => window.focus();
     addEventListener("focus", () => notice.close(), { once: true });
   } else if (notifications() === "default" && !readStored("no-offer")) {
     const decline = iconButton("close", "No notifications", () => setChildren(find("#notification-offer")) && writeStored("no-offer", "yes"));
-    const why = el("p", {}, "The HUD key found this tab in the background. With a notification, one click brings it forward.");
-    setChildren(find("#notification-offer"), card("info", ["Find this tab faster", decline], why, button("Allow notifications", () => allowNotifications(context))));
+    const why = el("p", {}, "You pressed the HUD key while this tab was in the background. Allow notifications to switch to it with one click.");
+    setChildren(find("#notification-offer"), card("info", ["Switch to this tab with the HUD key", decline], why, button("Allow notifications", () => allowNotifications(context))));
   }
 }
 

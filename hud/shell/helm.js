@@ -25,10 +25,10 @@ export function mountHelm({ commands }) {
 
 /** @param {Helm | null} helm */
 function helmStatus(helm) {
-  if (!helm) return { mode: "unknown", status: "Helm unknown", hint: "This page is not connected." };
+  if (!helm) return { mode: "unknown", status: "Agent status unknown", hint: "This page is not connected." };
   const { holder, halted, armed, halt_key: key } = helm;
   if (halted) return { mode: "halted", status: "Agents halted", hint: `Resume, or hold ${key}.` };
-  const hint = `${armed ? `Halt or ${key}` : "Halt"} ends all agent input.`;
+  const hint = `${armed ? `Halt or ${key}` : "Halt"} stops all agent input.`;
   if (holder === null) return { mode: "free", status: "No agent has the helm", hint };
   return { mode: "held", holder, status: " has the helm", hint };
 }

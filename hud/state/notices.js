@@ -26,7 +26,7 @@ export function activeNotices({ config, input, board, pads, firstPad, padViews }
   }
   if (device && device.state !== "connected") {
     const { text, tone } = deviceSummary(device);
-    const footer = "The keys on this page work without it.";
+    const footer = "You can still use the keys on this page.";
     notices.push({ tone, title: text, details: [{ text: device.message }], footer });
   }
   // Most users have no input board, so a missing one gets no notice.
@@ -44,14 +44,14 @@ export function activeNotices({ config, input, board, pads, firstPad, padViews }
 function configNotice({ path, problems }) {
   return {
     tone: "error",
-    title: problems.length === 1 ? "The config has a mistake" : `The config has ${problems.length} mistakes`,
+    title: problems.length === 1 ? "The config has an error" : `The config has ${problems.length} errors`,
     source: path,
     details: problems.slice(0, PROBLEM_LIMIT).map(({ line, column, message, hint }) => ({
       location: [line && `line ${line}`, column && `column ${column}`].filter(Boolean).join(", "),
       text: message,
       hint,
     })),
-    footer: "The last good config is still running.",
+    footer: "padhelm is using the last valid config until you fix the file.",
   };
 }
 

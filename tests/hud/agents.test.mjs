@@ -36,7 +36,7 @@ hudTest("one command binding is approved and another denied", async ({ daemon, p
   assert.equal(existsSync(unwanted), false);
 
   await button(page, "Clear").click();
-  await shows(page, ".wheel-binding", "Only counts");
+  await shows(page, ".wheel-binding", "Counter only");
 });
 
 hudTest("an Enter from the pad approves nothing; the person's own does", async ({ daemon, page, connectAgent }) => {
@@ -124,7 +124,7 @@ hudTest("an agent is listed with its scopes, the helm and its actions, until it 
   assert.equal((await busy("press_key", { chord: "f5" })).success, true, "a double click revokes nothing");
   await shows(page, "#actions li", "f5");
   await button(row, "Revoke").click();
-  await button(row, "Cut it off").click();
+  await button(row, "Revoke access").click();
   await shows(page, "#agent-list > li", /^busy.*Revoked/);
   assert.equal((await busy("press_key", { chord: "a" })).success, false);
   assert.equal((await idle("get_current_layer")).success, true);

@@ -70,7 +70,7 @@ hudTest("a revoked agent is let back in, and its traced turn deleted", async ({ 
   for (const name of ["Delete", "Delete this turn"]) await button(page, name).click();
   await page.locator("#turns details").first().waitFor({ state: "detached" });
 
-  for (const name of ["Revoke", "Cut it off"]) await button(page, name).click();
+  for (const name of ["Revoke", "Revoke access"]) await button(page, name).click();
   await button(page, "Let back in").waitFor();
   assert.equal(await press(), false);
   await button(page, "Let back in").click();

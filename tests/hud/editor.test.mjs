@@ -31,7 +31,7 @@ editorTest("the recorder names what is typed, and the daemon takes each name", a
   }
 });
 
-test("the daemon accepts every ready action and wheel mode", async (t) => {
+test("the daemon accepts every preset action and wheel mode", async (t) => {
   const daemon = await startDaemon();
   t.after(() => daemon.dispose());
   const actions = Object.values(PRESET_ACTIONS).flatMap(Object.values).map((action) => ["set_key_binding", { key: "K4", action }]);
@@ -214,6 +214,6 @@ editorTest("an import is previewed first, and the history goes back to before it
   await saved({ daemon, page }, (keymap) => "xppen1" in keymap.wheels, true);
   await page.locator("#history summary", { hasText: "Import a keymap" }).click();
   await shows(page, "#history .diff", "xppen1");
-  await button(page, "Go back to before this").click();
+  await button(page, "Undo this and later changes").click();
   await saved({ daemon, page }, (keymap) => keymap.layers, before.layers);
 });

@@ -1,4 +1,4 @@
-// Form fields that write straight into a draft. Each change is an `input` event, which the forms around it onKeyDown.
+// Form fields that write directly into a draft. Each change fires an `input` event that bubbles to the enclosing forms.
 
 import { el } from "../ui/dom.js";
 import { button, errorLine, showErrorsIn } from "../ui/widgets.js";

@@ -30,7 +30,7 @@ export function sectionsOf(keymap) {
   return [all, ...layers, ...apps];
 }
 
-/** One canonicalControl for a control or a pair. @param {Keymap} keymap @param {string} control */
+/** The canonical name of a control or key pair. @param {Keymap} keymap @param {string} control */
 export function canonicalControl({ pads }, control) {
   const known = pads.flatMap(({ keys }) => keys);
   const bare = control.toLowerCase().split("+").map((name) => name.trim().replace(`${pads[0].pad}.`, ""));

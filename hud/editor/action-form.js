@@ -9,6 +9,7 @@ import { sectionsOf } from "./sections.js";
 import { recordButton } from "./recorder.js";
 
 const CHECK_AFTER_MS = 250;
+const INVALID_PARAMS = "Parameters must be a valid JSON object.";
 const CHORD_HINT = "“primary” is Ctrl, or Cmd on a Mac. If the browser intercepts a shortcut, such as ctrl+w, type its name instead.";
 
 /**
@@ -45,11 +46,13 @@ export function actionForm(holder, slot, formOptions) {
     const action = fromDraft(holder[slot]);
     // Each macro step has its own form and check, so a valid placeholder replaces the steps here.
     const own = action?.steps ? { ...action, steps: ["f1"] } : action;
-    const failure = own ? await formOptions.check(own).then(() => "", ({ message }) => message) : "";
+    const hasInvalidParams = typeof own?.params === "string";
+    const failure = hasInvalidParams ? INVALID_PARAMS : own ? await formOptions.check(own).then(() => "", ({ message }) => message) : "";
     if (startedTimer !== timer) return;
     setProse(error, capitalize(failure.replace(/\.? Nothing has changed$/, "")));
     const control = !action?.steps && error.previousElementSibling?.querySelector("input, textarea, select");
-    if (control) setAttr(control, "aria-invalid", failure !== "");
+    if (control) setAttr(control, "aria-invalid", failure !== "" && !hasInvalidParams);
+    if (action?.call) setAttr(find(":scope > .field > textarea", form), "aria-invalid", hasInvalidParams);
   }
 
   form.oninput = ({ target }) => {

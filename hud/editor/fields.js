@@ -23,21 +23,36 @@ export function select(options, value, onChosen) {
  * @param {boolean} isMain The main field is kept in the draft even when empty, because its name identifies the kind of action.
  */
 export function field(draft, name, { label, type, hint }, isMain = false) {
-  const isArea = type === "text" || type === "lines";
+  const isArea = type === "text" || type === "lines" || type === "json";
   const control = isArea ? el("textarea", { rows: 3 }) : el("input", { type: type === "number" || type === "checkbox" ? type : "text" });
   const box = /** @type {HTMLInputElement} */ (control);
   Object.assign(control, { autocomplete: "off", spellcheck: false, placeholder: type === "number" && !isMain ? "1" : "" });
   if (type === "checkbox") box.checked = Boolean(draft[name]);
+  else if (type === "json" && typeof draft[name] === "object") control.value = JSON.stringify(draft[name], null, 2);
   else control.value = [draft[name] ?? ""].flat().join("\n");
 
   control.oninput = () => {
     const text = control.value;
     if (type === "checkbox") draft[name] = box.checked || "";
+    else if (type === "json") draft[name] = parseObject(text) ?? text.trim();
     else if (type === "lines") draft[name] = text.trimEnd().split("\n");
     else draft[name] = type === "number" && text ? Number(text) : text;
     if (draft[name] === "" && !isMain) delete draft[name];
   };
   return type === "checkbox" ? el("label", "check", control, label) : labelled(label, control, hint);
+}
+
+/**
+ * Undefined unless `text` is a JSON object. The caller keeps invalid text in the draft, so that
+ * saving fails instead of dropping it.
+ * @param {string} text
+ */
+function parseObject(text) {
+  try {
+    return text.trimStart().startsWith("{") ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /**

@@ -27,11 +27,15 @@ export const KINDS = {
   hold_wheel: { title: "FormOptions a wheel mode while held", label: "Mode", options: "wheels" },
   do: { title: "Control padhelm", label: "Command", options: ["next_layer", "previous_layer", "next_wheel", "reset_wheel", "open_hud", "voice", "nothing"] },
   agent: { title: "Signal agents", label: "Signal" },
+  call: {
+    title: "Call an operation", label: "Operation", hint: "Such as halt_agents. docs/operations.md lists them all.",
+    more: { params: { label: "Parameters", type: "json", hint: 'A JSON object, such as {"layer": 2}. Leave it empty if there are none.' } },
+  },
   applescript: { title: "AppleScript", label: "Script", type: "text" },
   wait_ms: { title: "Wait", label: "Milliseconds", type: "number" },
 };
 
-export const STEP_KINDS = ["chord", "text", "wait_ms", "mouse", "scroll", "run"];
+export const STEP_KINDS = ["chord", "text", "wait_ms", "mouse", "scroll", "run", "call"];
 export const KEY_KINDS = Object.keys(KINDS).filter((kind) => kind !== "wait_ms");
 export const WHEEL_KINDS = KEY_KINDS.filter((kind) => !kind.startsWith("hold_"));
 export const GESTURES = { tap: "Tap", hold: "Hold", double: "Double tap" };
@@ -65,7 +69,7 @@ export function summarise(binding) {
     return { label: action.label ?? used.map((gesture) => summarise(action[gesture]).label).join(" / "), detail: used.join(", ") };
   }
   const kind = kindOf(action) ?? Object.keys(action)[0];
-  const value = kind === "steps" ? "Macro" : kind === "do" ? humanize(action.do) : String([action[kind]].flat()[0]);
+  const value = kind === "steps" ? "Macro" : kind === "do" || kind === "call" ? humanize(action[kind]) : String([action[kind]].flat()[0]);
   const detail = kind === "chord" || kind === "do" ? value : humanize(kind).toLowerCase();
   const label = action.label ?? value;
   return { label, detail: detailText({ label, detail }) };

@@ -1,10 +1,15 @@
 // Splits the keymap into sections and looks up bindings. Names arrive as the user wrote them, so they are normalised here.
 
-/** @param {any} value @returns {any} */
+/**
+ * The `params` of a `call` are left as they are, because they can hold case-sensitive data.
+ * @param {any} value @returns {any}
+ */
 export function lowerCaseKeys(value) {
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map(lowerCaseKeys);
-  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name.trim().toLowerCase(), lowerCaseKeys(inner)]));
+  const entries = Object.entries(value).map(([name, inner]) => [name.trim().toLowerCase(), inner]);
+  const isCall = entries.some(([name, inner]) => name === "call" && typeof inner === "string");
+  return Object.fromEntries(entries.map(([name, inner]) => [name, isCall && name === "params" ? inner : lowerCaseKeys(inner)]));
 }
 
 /** @param {unknown} one @param {unknown} other */

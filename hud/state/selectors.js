@@ -9,7 +9,7 @@ const LINK_STATES = {
 };
 
 /** @type {Record<string, string>} */
-const ORIGINS = { file: "in the file", hud: "in the HUD", cli: "on the command line", voice: "by voice" };
+const ORIGINS = { file: "in the file", hud: "in the HUD", cli: "on the command line", voice: "by voice", key: "by a key binding" };
 
 /** @type {(thing: string, state: string, hint: string) => StatusText} */
 function linkSummary(thing, state, hint) {

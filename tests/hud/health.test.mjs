@@ -29,7 +29,7 @@ hudTest("the checklist ticks itself off, and then goes", async ({ daemon, page }
   await ticked(page, "Press a key");
   await shows(page, "#checklist", "2 of 6");
   await daemon.call("set_key_binding", { key: "K4", action: "f5" });
-  await ticked(page, "Give a key");
+  await ticked(page, "Bind a key");
 
   const settings = join(daemon.home, ".cursor/mcp.json");
   await button(page, "Cursor").click();

@@ -6,9 +6,10 @@ import { fileURLToPath } from "node:url";
 import { until } from "../clients/wait.mjs";
 import { CLOCKWISE, held, hudTest, report, shows } from "./fixture.mjs";
 
-test("all of the HUD is under 200 KB", () => {
+test("the files that a browser loads are under 200 KB in all", () => {
   const folder = fileURLToPath(new URL("../../hud", import.meta.url));
-  const files = readdirSync(folder, { recursive: true }).map((name) => statSync(join(folder, name))).filter((entry) => entry.isFile());
+  const names = readdirSync(folder, { recursive: true }).filter((name) => !name.endsWith(".d.ts"));
+  const files = names.map((name) => statSync(join(folder, name))).filter((entry) => entry.isFile());
   const bytes = files.reduce((sum, { size }) => sum + size, 0);
   assert.ok(bytes > 0 && bytes < 200_000, `${bytes} bytes`);
 });

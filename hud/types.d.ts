@@ -1,73 +1,41 @@
-// The shapes the daemon sends, and the HUD's own state. No browser loads this file.
+// The HUD's own types, and global aliases for the daemon's types in api.d.ts. No browser loads this file.
 
-/** In key units, from the top left. */
-type Box = { x: number; y: number; w: number; h: number };
-type Binding = { label: string; detail: string; suspended?: string };
-type WheelBinding = { label: string; origin: "layer" | "set"; cw?: Binding; ccw?: Binding };
-type Layer = {
-  layer: number; layer_label: string; name: string;
-  keys: Record<string, Binding>; pairs: Record<string, Binding>; wheels: Record<string, WheelBinding>;
-};
-type PadView = {
-  pad: string; title: string; width: number; height: number; layers: Layer[];
-  keys: (Box & { name: string; round: boolean })[]; wheels: Box[]; wheel_names: string[];
-};
+type ApiSchema = import("./api.js").ApiSchema;
+type OperationName = keyof ApiSchema["operations"];
+type Params<Name extends OperationName> = ApiSchema["operations"][Name]["params"];
+type Result<Name extends OperationName> = ApiSchema["operations"][Name]["result"];
+type Call<Names extends OperationName = OperationName> =
+  <Name extends Names>(operation: Name, params: Params<Name>, signal?: AbortSignal) => Promise<Result<Name>>;
+/** The operations that edit the keymap. */
+type EditOperation =
+  | "set_key_binding" | "create_layer" | "update_layer" | "delete_layer" | "set_wheel" | "delete_wheel"
+  | "create_app_profile" | "set_app_profile" | "delete_app_profile" | "import_keymap";
 
-/** A TOML table from the config. The daemon validates its contents. */
+type DaemonEvent = ApiSchema["event"];
+type EventOf<Kind extends DaemonEvent["kind"]> = Extract<DaemonEvent, { kind: Kind }>;
+
+type AgentInfo = import("./api.js").AgentInfo;
+type Approval = import("./api.js").Approval;
+type Battery = import("./api.js").Battery;
+type BindingView = import("./api.js").BindingView;
+type BoardState = import("./api.js").BoardState;
+type Change = import("./api.js").Change;
+type ConfigState = import("./api.js").ConfigState;
+type DeviceState = import("./api.js").DeviceState;
+type Finding = import("./api.js").Finding;
+type HelmState = import("./api.js").HelmState;
+type InputState = import("./api.js").InputState;
+type LayerView = import("./api.js").LayerView;
+type PadView = import("./api.js").PadView;
+type Question = import("./api.js").Question;
+type VoiceCommand = import("./api.js").VoiceCommand;
+type VoiceDone = import("./api.js").VoiceDone;
+type VoiceState = import("./api.js").VoiceState;
+
+/** A TOML table from the config. The daemon validates its contents, and has no schema for them. */
 type Table = Record<string, any>;
-type Keymap = Table & { layers: Table[]; layer_ids: number[]; apps: Table[]; wheels: Table; pads: { pad: string; keys: string[] }[] };
-type Change = { id: number; at: number; origin: string; agent?: string; summary: string; diff: string; undoes?: number; undone: boolean };
-
-type Device = { pad: string; first: boolean; state: string; message: string; replay: boolean };
-type Battery = { pad: string; battery_percent: number; charging: boolean };
-type InputBackend = { backend?: string; ready: boolean; message: string };
-type Helm = { holder: string | null; holder_id?: string; halted: boolean; armed: boolean; halt_key: string };
-type Board = { state: string; message: string; port?: string; firmware?: string };
-type Config = { path: string; problems: { line?: number; column?: number; message: string; hint?: string }[] };
-type Prompt = { id: string; caller: string; shown_at: number; expires_at: number };
-type Approval = Prompt & { summary: string; content: string[]; private: boolean; approve_key: string; deny_key: string };
-type Question = Prompt & { question: string; choices: string[]; keys: string[]; dismiss_key: string };
-type Agent = { id: string; name: string; scopes: string[]; token?: string; connected_at: number; revoked: boolean };
-type AgentAction = { ts: number; agent: string; summary: string; ok: boolean; error?: string };
-type SetWheel = { ts: number; binding: unknown; agent?: string; previous?: unknown };
-type Finding = { part: string; status: "ok" | "off" | "failed"; detail: string };
-
-type VoiceCommand = { id: number; text: string };
-type VoiceResult = VoiceCommand & { outcome: string; response: string };
-type Voice = {
-  listening: "idle" | "recording" | "transcribing"; setup: string | null; notice: string | null;
-  working: VoiceCommand | null; waiting: number; last: VoiceResult | null;
-};
-
-type KeyEvent = { pad: string; keys: string[]; held: string[] };
-type DaemonEvent = { ts: number; source?: string } & (
-  | { kind: "button_press" | "button_release" | "keys_held" } & KeyEvent
-  | { kind: "wheel"; wheel?: string; wheel_direction: "cw" | "ccw" } & KeyEvent
-  | { kind: "battery" } & Battery
-  | { kind: "layer_change"; layer: number }
-  | { kind: "wheel_state"; value: number }
-  | { kind: "wheel_binding_change" } & SetWheel
-  | { kind: "annotation"; payload: unknown }
-  | { kind: "command_request" | "hud_focus" }
-  | { kind: "device_state" } & Device
-  | { kind: "input_state" } & InputBackend
-  | { kind: "helm_state" } & Helm
-  | { kind: "board_state" } & Board
-  | { kind: "voice_state" } & Voice
-  | { kind: "voice_command_received" } & VoiceCommand
-  | { kind: "voice_command_done" } & VoiceResult
-  | { kind: "config_state" } & Config
-  | { kind: "config_change" } & Change
-  | { kind: "keymap_state"; apps: string[]; locked: boolean }
-  | { kind: "agents_state"; agents: Agent[]; omitted?: number }
-  | { kind: "agent_action" } & AgentAction
-  | { kind: "agent_key"; pad: string; key: string; label: string }
-  | { kind: "question_state"; pending: Question | null }
-  | { kind: "approval_state"; pending: Approval | null; waiting: number }
-  | { kind: "approval_result"; verdict: string; summary: string }
-  | { kind: "action_failed" | "binding_suspended"; control: string; label: string; message: string }
-  | { kind: "simulated_input"; input: string }
-);
+/** The result of `get_keymap`, with its untyped config values narrowed to tables. */
+type Keymap = Result<"get_keymap"> & { layers: Table[]; apps: Table[]; wheels: Table };
 
 type Tone = "plain" | "good" | "info" | "warn" | "error";
 type StatusText = { text: string; tone: Tone; hint?: string };
@@ -76,7 +44,7 @@ type LogRow = LogLine & { id: number; ts: number; count: number };
 type Failure = { title: string; message: string; count: number };
 type PowerAction = "restart" | "stop" | "disable";
 /** `presses` is a counter, so a press shorter than one frame still shows. `ticks` is each wheel's rotation. */
-type LivePad = { device?: Device; battery?: Battery; held: string[]; presses: Record<string, number>; ticks: Record<string, number> };
+type LivePad = { device?: DeviceState; battery?: Battery; held: string[]; presses: Record<string, number>; ticks: Record<string, number> };
 
 type State = {
   connection: "connecting" | "online" | "offline" | "locked";
@@ -94,20 +62,20 @@ type State = {
   changes: Change[];
   layer: number | null;
   preview: number | null;
-  front: { apps: string[]; locked: boolean } | null;
+  front: EventOf<"keymap_state"> | null;
   wheelValue: number | null;
-  setWheel: SetWheel | null;
-  input: InputBackend | null;
-  helm: Helm | null;
-  board: Board | null;
-  voice: Voice | null;
+  setWheel: EventOf<"wheel_binding_change"> | null;
+  input: InputState | null;
+  helm: HelmState | null;
+  board: BoardState | null;
+  voice: VoiceState | null;
   heard: VoiceCommand | null;
-  config: Config | null;
+  config: ConfigState | null;
   annotation: unknown;
   approval: Approval | null;
   approvalsWaiting: number;
   question: Question | null;
-  agents: Agent[];
+  agents: AgentInfo[];
   agentsOmitted: number;
   findings: Finding[];
   focusRequests: number;
@@ -119,7 +87,7 @@ type State = {
 type Message =
   | { type: "connection"; connection: State["connection"] }
   | { type: "event"; event: DaemonEvent }
-  | { type: "history"; events: DaemonEvent[]; actions: AgentAction[]; firstPad: string | null }
+  | { type: "history"; events: DaemonEvent[]; actions: DaemonEvent[]; firstPad: string | null }
   | { type: "set"; values: Partial<State> }
   | { type: "failure"; title: string; message: string }
   | { type: "dismiss"; title: string };
@@ -129,7 +97,7 @@ type Api = ReturnType<typeof import("./daemon/api.js").createApi>;
 type Session = ReturnType<typeof import("./daemon/session.js").createSession>;
 type Commands = ReturnType<typeof import("./daemon/commands.js").createCommands>;
 type Context = {
-  call: Api["call"]; commands: Commands; dispatch: Dispatch; set: (values: Partial<State>) => void;
+  call: Call; commands: Commands; dispatch: Dispatch; set: (values: Partial<State>) => void;
   /** Reloads the keymap. Resolves when a load that started after this call has finished. */
   refresh: () => Promise<Keymap | void>;
 };
@@ -139,15 +107,16 @@ type Child = Node | string | false | null | undefined;
 
 /** A part of the keymap that holds bindings: all layers, one layer, or an app profile. `target` identifies it in operation params. */
 type KeymapSection = {
-  id: string; name: string; table: Table; target: { layer?: string | number; app?: string; profile?: number }; parent?: KeymapSection;
+  id: string; name: string; table: Table; parent?: KeymapSection;
+  target: Pick<Params<"set_key_binding">, "layer" | "app" | "profile">;
   /** Unlike `id`, this does not change when sections are reordered. */
   identity: string;
 };
 /** What the editor passes to each panel. */
 type PanelContext = {
-  call: Api["call"]; keymap: Keymap; section: KeymapSection;
+  call: Call; keymap: Keymap; section: KeymapSection;
   /** Calls an operation that edits the keymap. Resolves after the keymap has been reloaded. */
-  change: Api["call"];
+  change: Call<EditOperation>;
   open: (panelId: string, sectionId?: string) => void;
   /** Shows a success message, and optionally opens another panel. */
   done: (message: string, panelId?: string, sectionId?: string) => void;

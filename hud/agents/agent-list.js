@@ -3,7 +3,7 @@
 import { el, find, keyedList, setText, watch } from "../ui/dom.js";
 import { confirmButton, button, dateTime, setIndicator } from "../ui/widgets.js";
 
-/** @type {Record<string, string>} */
+/** @type {Record<string, string> & Record<import("../api.js").Scope, string>} */
 const SCOPES = {
   observe: "Reads the pad's state and the keymap",
   screen: "Sees the screen",
@@ -16,7 +16,7 @@ const SCOPES = {
 export function mountAgentList({ commands }) {
   const draw = keyedList(
     find("#agent-list"),
-    (/** @type {Agent & {hasHelm: boolean}} */ agent) => agent.id,
+    (/** @type {AgentInfo & {hasHelm: boolean}} */ agent) => agent.id,
     ({ id, name, scopes, token, connected_at }) => el("li", {},
       el("div", "grow",
         el("h3", {}, el("bdi", {}, name), el("span", "indicator")),

@@ -15,10 +15,10 @@ export function mountApproval({ call, commands }) {
   function contentList({ id, content, private: isPrivate }) {
     const list = el("ol", { className: "approval-content", ariaLabel: "Exact content" }, ...content.map(exactLine));
     if (isPrivate) {
-      call("get_status").then(
-        ({ approval: { pending } }) => pending?.id === id && setChildren(list, ...pending.content.map(exactLine)),
-        () => setChildren(list, el("li", {}, "The content could not be loaded. Deny this request.")),
-      );
+      call("get_status", {}).then(({ approval }) => approval?.pending, () => null).then((pending) => {
+        if (pending?.id === id) setChildren(list, ...pending.content.map(exactLine));
+        else setChildren(list, el("li", {}, "The content could not be loaded. Deny this request."));
+      });
     }
     return list;
   }

@@ -10,7 +10,7 @@ const COUNTDOWN_STEP_MS = 250;
 /**
  * Builds a new card for each prompt, with buttons tied to its id. The card never takes the focus,
  * and buttons with the class `delayed` are disabled at first.
- * @template {Prompt} Asked
+ * @template {Approval | Question} Asked
  * @param {HTMLElement} slot @param {string} title @param {(prompt: Asked) => Child[]} createBody
  * @returns {(prompt: Asked | null) => void}
  */

@@ -4,6 +4,8 @@ import { capitalize } from "../state/selectors.js";
 import { el, find, keyedList, setAttr, setChildren, setText, watch } from "../ui/dom.js";
 import { confirmButton, button, clock, dateTime, showErrorsIn } from "../ui/widgets.js";
 
+/** @import { TracedAction, Turn } from "../api.js" */
+
 /** Limits how often the list reloads while an agent is busy. */
 const REFRESH_DELAY_MS = 500;
 
@@ -20,7 +22,7 @@ export function mountTraces({ call }) {
     return details;
   }
 
-  /** @param {Table} which @param {Table} action */
+  /** @param {Params<"get_trace">} which @param {TracedAction} action */
   function actionRow(which, { id, summary, ok, started_at, duration_ms, pictures }) {
     const took = duration_ms == null ? "" : `${duration_ms} ms · `;
     const title = [setAttr(el("bdi", "indicator grow", capitalize(summary)), "data-tone", ok ? "good" : "error"), el("span", "hint", took + clock(started_at))];
@@ -34,11 +36,11 @@ export function mountTraces({ call }) {
     return lazyDetails(title, body, async () => pictures.length && setChildren(body, ...(await Promise.all(pictures.map(picture)))));
   }
 
-  /** @param {Table} listed */
+  /** @param {Turn} listed */
   function turnRow({ session, turn, started_at }) {
     const [rows, rest] = [el("div"), el("p", "hint")];
     // An action that was still running gets a new row when it ends.
-    const draw = keyedList(rows, (/** @type {Table} */ { id, duration_ms }) => `${id} ${duration_ms}`, (action) => actionRow({ session, turn }, action));
+    const draw = keyedList(rows, (/** @type {TracedAction} */ { id, duration_ms }) => `${id} ${duration_ms}`, (action) => actionRow({ session, turn }, action));
     const title = [el("strong", {}, dateTime(started_at)), el("bdi", "hint grow", session), el("span", "hint turn-summary")];
     const remove = confirmButton(["Delete", "Delete this turn", "Keep"], () => showErrorsIn(error, () => call("delete_trace", { session, turn }).then(list)));
     return lazyDetails(title, el("div", "turn", rows, rest, remove), async () => {
@@ -48,7 +50,7 @@ export function mountTraces({ call }) {
     });
   }
 
-  const drawTurns = keyedList(find("#turns"), (/** @type {Table} */ { session, turn }) => `${session}/${turn}`, turnRow, (row, { actions, failures }) => {
+  const drawTurns = keyedList(find("#turns"), (/** @type {Turn} */ { session, turn }) => `${session}/${turn}`, turnRow, (row, { actions, failures }) => {
     const summaryText = `${actions} action${actions === 1 ? "" : "s"}${failures ? `, ${failures} failed` : ""}`;
     if (find(".turn-summary", row).textContent === summaryText) return;
     setText(find(".turn-summary", row), summaryText);
@@ -57,7 +59,7 @@ export function mountTraces({ call }) {
   });
 
   async function list() {
-    const { enabled, turns } = await call("list_traces");
+    const { enabled, turns } = await call("list_traces", {});
     toggle.checked = enabled;
     drawTurns(turns);
   }

@@ -25,8 +25,11 @@ export function createApi(session) {
   }
 
   return {
-    request,
-    /** @type {(operation: string, params?: object, signal?: AbortSignal) => Promise<any>} */
-    call: async (operation, params = {}, signal) => (await request(`/ops/${operation}`, params, signal)).data,
+    /** @type {Call} */
+    call: async (operation, params, signal) => (await request(`/ops/${operation}`, params, signal)).data,
+    /** @returns {Promise<ApiSchema["control_status"]>} */
+    controlStatus: () => request("/control/status"),
+    /** The schema does not describe this response. @param {PowerAction} action @returns {Promise<{note: string}>} */
+    control: (action) => request(`/control/${action}`, {}),
   };
 }

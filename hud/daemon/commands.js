@@ -3,12 +3,14 @@
 import { expectEcho } from "../input/echo-guard.js";
 
 const MAX_TICKS_PER_CALL = 100;
+/** The daemon reports a failed approval and an unsaved halt through events. @type {OperationName[]} */
+const REPORTED_BY_EVENTS = ["approve_request", "halt_agents"];
 
 /** @param {Api} api @param {Dispatch} dispatch */
-export function createCommands({ call, request }, dispatch) {
+export function createCommands({ call, control }, dispatch) {
   let padQueue = Promise.resolve();
 
-  /** @param {string} goal Completes "Could not ...". @param {Promise<any>} answer */
+  /** @template T @param {string} goal Completes "Could not ...". @param {Promise<T>} answer */
   const attempt = (goal, answer) =>
     answer.catch(({ message }) => dispatch({ type: "failure", title: `Could not ${goal}`, message }));
 
@@ -25,17 +27,20 @@ export function createCommands({ call, request }, dispatch) {
   const setPowerRequest = (powerRequest) => dispatch({ type: "set", values: { powerRequest } });
 
   return {
-    /** @type {(goal: string, operation: string, params?: object) => Promise<any>} */
+    /**
+     * @template {OperationName} Name
+     * @param {string} goal @param {Name} operation @param {Params<Name>} params
+     */
     async run(goal, operation, params) {
       const answer = await attempt(goal, call(operation, params));
-      // The daemon already reports a failed approval and an unsaved halt through events.
-      if (answer?.warning && !["approve_request", "halt_agents"].includes(operation)) {
-        dispatch({ type: "failure", title: `Could not fully ${goal}`, message: answer.warning });
+      const warning = answer && !REPORTED_BY_EVENTS.includes(operation) && "warning" in answer && answer.warning;
+      if (typeof warning === "string") {
+        dispatch({ type: "failure", title: `Could not fully ${goal}`, message: warning });
       }
       return answer;
     },
 
-    /** @param {"press" | "release"} verb @param {{pad: string, key: string}} which */
+    /** @param {"press" | "release"} verb @param {Params<"press_pad_key" | "release_pad_key">} which */
     sendKey: (verb, which) => inOrder(`${verb} ${which.key}`, () => call(`${verb}_pad_key`, which)),
 
     /**
@@ -59,7 +64,7 @@ export function createCommands({ call, request }, dispatch) {
     async control(action) {
       // Set before the request, because the socket may close before the response arrives.
       setPowerRequest({ action });
-      const answer = await attempt(action, request(`/control/${action}`, {}));
+      const answer = await attempt(action, control(action));
       if (!answer) setPowerRequest(null);
       // Only disable's note is shown. Restart's could arrive after the page has reconnected.
       else if (action === "disable") setPowerRequest({ action, note: answer.note });

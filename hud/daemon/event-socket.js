@@ -5,7 +5,10 @@ import { LOG_LIMIT } from "../state/log.js";
 const BAD_TOKEN = 4401;
 const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 1500;
-/** Events that require a keymap reload. `device_state` is one, because a pad's layout is known only after it connects. */
+/**
+ * Events that require a keymap reload. `device_state` is one, because a pad's layout is known only after it connects.
+ * @type {DaemonEvent["kind"][]}
+ */
 const KEYMAP_EVENTS = ["config_state", "config_change", "keymap_state", "wheel_binding_change", "binding_suspended", "device_state"];
 
 /** @param {Session} session @param {Api} api @param {Context} context */
@@ -23,8 +26,8 @@ export async function maintainConnection(session, api, { dispatch, refresh }) {
     // Fetched before the socket opens, so that no event is logged twice.
     await Promise.all([
       api.call("get_recent_events", { limit: LOG_LIMIT }),
-      api.call("list_agent_actions"),
-      api.call("get_status"),
+      api.call("list_agent_actions", {}),
+      api.call("get_status", {}),
     ]).then(([{ events }, { actions }, { device }]) => {
       dispatch({ type: "history", events, actions, firstPad: device.pad });
     }, () => {});
@@ -70,6 +73,6 @@ function listen(session, token, onEvent) {
 
 /** @param {Api} api @param {Dispatch} dispatch */
 async function loadServiceStatus(api, dispatch) {
-  const status = await api.request("/control/status").catch(() => null);
+  const status = await api.controlStatus().catch(() => null);
   dispatch({ type: "set", values: { service: status?.service === true } });
 }

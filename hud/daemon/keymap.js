@@ -1,7 +1,12 @@
 // Loads the keymap, its history and the pad layouts into the store.
 
+import { isObject } from "../state/selectors.js";
+
 const READ_FAILED = "Could not read the keymap";
 const HISTORY_LIMIT = 200;
+
+/** @param {unknown} value */
+const asList = (value) => (Array.isArray(value) ? value.filter(isObject) : []);
 
 /**
  * Runs one load at a time, so an old response cannot overwrite a newer one. A burst of calls causes at most two loads.
@@ -14,8 +19,9 @@ export function createRefresher({ call }, dispatch) {
 
   async function read() {
     isQueued = false;
-    const [keymap, { changes }] = await Promise.all([call("get_keymap"), call("get_config_history", { limit: HISTORY_LIMIT })]);
-    const padViews = await Promise.all(keymap.pads.map((/** @type {Table} */ { pad }) => call("get_pad_view", { pad })));
+    const [info, { changes }] = await Promise.all([call("get_keymap", {}), call("get_config_history", { limit: HISTORY_LIMIT })]);
+    const keymap = { ...info, layers: asList(info.layers), apps: asList(info.apps), wheels: isObject(info.wheels) ? info.wheels : {} };
+    const padViews = await Promise.all(keymap.pads.map(({ pad }) => call("get_pad_view", { pad })));
     dispatch({ type: "set", values: { keymap, changes, padViews } });
     // Clears the error from a load that failed while the daemon was stopping.
     dispatch({ type: "dismiss", title: READ_FAILED });

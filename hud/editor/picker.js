@@ -5,7 +5,7 @@ import { find, setAttr, setText } from "../ui/dom.js";
 
 const WAIT_MS = 20_000;
 
-/** @param {Api["call"]} call @param {(control: string) => void} onPicked */
+/** @param {Call} call @param {(control: string) => void} onPicked */
 export function enablePicking(call, onPicked) {
   const button = find("#pick");
   /** @type {AbortController | null} */

@@ -2,7 +2,7 @@
 
 import { resolveBinding, sectionsOf } from "./sections.js";
 
-/** Operations whose `layer` and `profile` must be updated if the form's section has moved. */
+/** Operations whose `layer` and `profile` must be updated if the form's section has moved. @type {EditOperation[]} */
 const SECTION_OPERATIONS = ["set_key_binding", "update_layer", "delete_layer", "set_app_profile", "delete_app_profile"];
 
 /**
@@ -25,7 +25,8 @@ export function withConflictCheck(send, latest, panelId, keymap, section) {
   let seen = shown(panelId, keymap, section);
   const find = () => sectionsOf(latest()).find(({ identity }) => identity === section.identity);
 
-  return async (operation, params = {}) => {
+  return async (operation, params) => {
+    /** @type {Pick<Params<EditOperation>, "revision">} */
     const { revision } = latest();
     const now = find();
     if (!now) throw new Error(`“${section.name}” has been deleted or renamed since this form was opened.`);

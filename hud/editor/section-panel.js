@@ -24,7 +24,8 @@ export function layerPanel({ change, keymap, section, done }, layer) {
   const positions = Array.from({ length: count }, (_, index) => [String(index + 1), `${index + 1} of ${count}`]);
 
   async function save() {
-    await change(layer ? "update_layer" : "create_layer", { layer, position, settings });
+    if (layer) await change("update_layer", { layer, position, settings });
+    else await change("create_layer", { position, settings });
     done("Layer saved.", "section", `layer:${position}`);
   }
   const remove = () => change("delete_layer", { layer }).then(() => done(`“${section.name}” deleted.`, "section", "all"));
@@ -43,18 +44,20 @@ export function layerPanel({ change, keymap, section, done }, layer) {
 /** @param {PanelContext} context @param {Table} [profile] Omit to create one. @returns {Panel} */
 export function appPanel({ change, keymap, section, done }, profile) {
   const draft = { match: [profile?.match ?? []].flat() };
+  const target = { ...section.target, app: section.target.app ?? "" };
   let layer = "";
-  const layers = sectionsOf(keymap).filter(({ id }) => id.startsWith("layer")).map(({ name, target }) => [String(target.layer), name]);
+  const layers = sectionsOf(keymap).filter(({ id }) => id.startsWith("layer")).map((each) => [String(each.target.layer), each.name]);
 
   async function save() {
     const { match } = draft;
-    const target = profile ? section.target : { app: match[0] ?? "", layer: Number(layer) || undefined };
-    await change(profile ? "set_app_profile" : "create_app_profile", { ...target, settings: { match: match.length > 1 ? match : match[0] } });
+    const settings = { match: match.length > 1 ? match : match[0] };
+    if (profile) await change("set_app_profile", { ...target, settings });
+    else await change("create_app_profile", { app: match[0] ?? "", layer: Number(layer) || undefined, settings });
     done("Profile saved.", "section", profile ? section.id : `app:${keymap.apps.length}`);
   }
 
   async function remove() {
-    await change("delete_app_profile", { ...section.target, whole: true });
+    await change("delete_app_profile", { ...target, whole: true });
     done(`“${section.name}” deleted.`, "section", "all");
   }
 

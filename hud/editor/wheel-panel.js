@@ -18,7 +18,8 @@ export const modesOf = (keymap, section, wheel) =>
 /** @param {PanelContext} context @param {string} wheel @param {string[]} modes */
 function setModes({ change, section }, wheel, modes) {
   const settings = { [wheel]: modes.length > 1 ? modes : (modes[0] ?? null) };
-  return change(section.target.app ? "set_app_profile" : "update_layer", { ...section.target, settings });
+  const { app, layer, profile } = section.target;
+  return app ? change("set_app_profile", { app, layer, profile, settings }) : change("update_layer", { layer, settings });
 }
 
 /** @param {PanelContext} context @param {string} wheel @returns {Panel} */

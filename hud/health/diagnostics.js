@@ -11,10 +11,13 @@ const PART_NAMES = {
   service: "Start at login", clients: "Agent clients", rivals: "Other drivers", privacy: "Privacy permission",
 };
 
-/** Most severe first. @type {Record<string, StatusText>} */
+/** Most severe first. @type {Record<Finding["status"], StatusText>} */
 const STATUSES = { failed: { text: "Needs attention", tone: "error" }, off: { text: "Off", tone: "plain" }, ok: { text: "OK", tone: "good" } };
 
-const CLIENTS = { claude: "Claude Code", "claude-desktop": "Claude Desktop", codex: "Codex", cursor: "Cursor", vscode: "VS Code" };
+/** @typedef {Params<"connect_client">["client"]} Client */
+
+/** @type {[Client, string][]} */
+const CLIENTS = [["claude", "Claude Code"], ["claude-desktop", "Claude Desktop"], ["codex", "Codex"], ["cursor", "Cursor"], ["vscode", "VS Code"]];
 
 /** @type {Mount} */
 export function mountDiagnostics({ call, set }) {
@@ -36,7 +39,6 @@ export function mountDiagnostics({ call, set }) {
 
   async function runChecks() {
     setText(summary, "Checking…");
-    /** @type {{findings: Finding[]}} */
     const { findings } = await call("check_parts", { all: true }).finally(() => setText(summary));
     const sorted = Object.keys(STATUSES).flatMap((status) => findings.filter((finding) => finding.status === status));
     const failed = findings.filter(({ status }) => status === "failed").length;
@@ -61,11 +63,11 @@ function findingRow({ part, status, detail }) {
   return el("li", {}, head, prose(withCommand, "soft"));
 }
 
-/** Previews the change to a client's settings before writing it. @param {Api["call"]} call @param {() => void} onChanged */
+/** Previews the change to a client's settings before writing it. @param {Call} call @param {() => void} onChanged */
 function offerClients(call, onChanged) {
   const [preview, error] = [find("#client-preview"), find("#client-error")];
 
-  /** @param {string} client @param {string} name */
+  /** @param {Client} client @param {string} name */
   async function show(client, name) {
     setChildren(preview);
     const { file, diff } = await call("connect_client", { client, dry_run: true });
@@ -77,6 +79,6 @@ function offerClients(call, onChanged) {
     const where = prose(`${undo ? "padhelm is already configured in" : "This will be written to"} \`${file}\``, "hint");
     setChildren(preview, where, diff && diffBlock(diff), button(`${undo ? "Disconnect" : "Connect"} ${name}`, apply, "button primary"));
   }
-  const chips = Object.entries(CLIENTS).map(([client, name]) => button(name, () => showErrorsIn(error, () => show(client, name)), "chip"));
+  const chips = CLIENTS.map(([client, name]) => button(name, () => showErrorsIn(error, () => show(client, name)), "chip"));
   setChildren(find("#clients"), ...chips);
 }

@@ -5,7 +5,7 @@ import { confirmButton, button } from "../ui/widgets.js";
 
 /** @param {Context} context */
 export async function startAtLogin({ commands, set }) {
-  if (await commands.run("install the service", "install_service")) set({ service: true });
+  if (await commands.run("install the service", "install_service", {})) set({ service: true });
 }
 
 /** @type {Mount} */

@@ -4,7 +4,7 @@ import { mayBeEcho } from "./echo-guard.js";
 
 const ACTIVATING_KEYS = new Set(["Enter", " "]);
 
-/** @typedef {{pad: string, key: string}} PadKey */
+/** @typedef {Required<Params<"press_pad_key">>} PadKey */
 
 /**
  * @param {Commands} commands

@@ -6,7 +6,7 @@ import { isVoiceKey } from "../state/voice.js";
 /** @type {(label: string, detail: string, role: string) => import("../ui/pad-diagram.js").KeyLabel} */
 const keyLabel = (label, detail, role) => ({ label, detail, role });
 
-/** @param {State} state @param {string} key Its name in the config. @param {Binding} [binding] */
+/** @param {State} state @param {string} key Its name in the config. @param {BindingView} [binding] */
 export function currentKeyLabel({ approval, question, helm, voice }, key, binding) {
   const role = haltKeyRole(key, helm);
   if (role === "halt") return keyLabel("Halt", "press", role);

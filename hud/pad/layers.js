@@ -7,7 +7,7 @@ import { button, setIndicator } from "../ui/widgets.js";
 export function mountLayers({ commands, set }) {
   const drawButtons = keyedList(
     find("#layers"),
-    (/** @type {Layer & {current: boolean}} */ { layer }) => layer,
+    (/** @type {LayerView & {current: boolean}} */ { layer }) => layer,
     ({ layer }) => {
       const go = () => commands.run("switch layer", "set_current_layer", { layer, source: "hud" });
       const tab = button([el("span", "badge"), el("span", "layer-name")], go, "tab");

@@ -35,7 +35,7 @@ export function mountVoice({ call }) {
   });
 }
 
-/** @param {Api["call"]} call */
+/** @param {Call} call */
 function enableTyping(call) {
   const box = /** @type {HTMLInputElement} */ (find("#voice-text"));
   const failure = find("#voice-error");
@@ -56,7 +56,7 @@ function enableTyping(call) {
   };
 }
 
-/** @param {Voice} voice @param {string} [key] */
+/** @param {VoiceState} voice @param {string} [key] */
 function keyHint({ listening }, key) {
   if (!key) return "";
   return listening === "recording" ? `Speak, then press ${key} again.` : `Or press ${key}, speak, and press it again.`;

@@ -27,7 +27,7 @@ export function createWheelRow(name, turn, { commands }) {
   return {
     element: el("div", "wheel-row", el("div", "cell", el("small", {}, origin, clear), binding), ...steps, counter),
 
-    /** @param {Layer | undefined} layer @param {boolean} counts Only the first pad's first wheel has a counter. */
+    /** @param {LayerView | undefined} layer @param {boolean} counts Only the first pad's first wheel has a counter. */
     label(layer, counts) {
       counter.hidden = !counts;
       const wheel = layer?.wheels[name];
@@ -37,7 +37,7 @@ export function createWheelRow(name, turn, { commands }) {
       SIDES.forEach(({ side, ticks }, index) => {
         const action = wheel?.[side];
         const unbound = counts ? `Count ${ticks > 0 ? "up" : "down"}` : "–";
-        setTexts(steps[index], { strong: action?.label ?? unbound, small: action && detailText(action) });
+        setTexts(steps[index], { strong: action?.label ?? unbound, small: action ? detailText(action) : "" });
       });
     },
 

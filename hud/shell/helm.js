@@ -7,13 +7,13 @@ import { setTexts, find, watch } from "../ui/dom.js";
 /** @type {Mount} */
 export function mountHelm({ commands }) {
   const bar = find("#helm");
-  const halt = () => commands.run("halt the agents", "halt_agents");
+  const halt = () => commands.run("halt the agents", "halt_agents", {});
 
   // Halts on pointerdown, before an agent can move the pointer off the button.
   takePointerWithoutFocus(find("#halt"), halt);
   // Skips the echo guard, because an accidental halt is safer than an ignored one.
   find("#halt").addEventListener("click", (event) => event.detail === 0 && halt());
-  onActivate(find("#resume"), () => commands.run("resume", "resume_agents"));
+  onActivate(find("#resume"), () => commands.run("resume", "resume_agents", {}));
 
   return watch((state) => [state.helm], ({ helm }) => {
     const { mode, holder, status, hint } = helmStatus(helm);
@@ -23,7 +23,7 @@ export function mountHelm({ commands }) {
   });
 }
 
-/** @param {Helm | null} helm */
+/** @param {HelmState | null} helm */
 function helmStatus(helm) {
   if (!helm) return { mode: "unknown", status: "Agent status unknown", hint: "This page is not connected." };
   const { holder, halted, armed, halt_key: key } = helm;

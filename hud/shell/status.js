@@ -23,7 +23,7 @@ export function mountStatus({ dispatch }) {
   };
 }
 
-/** @type {(input: InputBackend) => StatusText} */
+/** @type {(input: InputState) => StatusText} */
 function inputStatus({ backend, ready, message: hint }) {
   if (!ready) return { text: "Cannot send input", tone: "error", hint };
   return backend === "dry-run" ? { text: "Dry run", tone: "warn", hint } : { text: "Input ready", tone: "good", hint };

@@ -1,5 +1,7 @@
 // An annotation is any JSON. By convention it is {text, fields, style}; other values are shown as JSON.
 
+import { isObject } from "./selectors.js";
+
 const FIELD_LIMIT = 50;
 
 /**
@@ -17,14 +19,6 @@ export function readAnnotation(payload) {
   const shown = entries.slice(0, FIELD_LIMIT).map(([name, value]) => [name, asText(value)]);
   if (entries.length > FIELD_LIMIT) shown.push(["…", `${entries.length - FIELD_LIMIT} more`]);
   return { text: asText(text), fields: shown, tone: style === "warn" || style === "error" ? style : "info" };
-}
-
-/**
- * @param {unknown} value
- * @returns {value is Record<string, unknown>}
- */
-function isObject(value) {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** @param {unknown} value */

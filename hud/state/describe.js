@@ -6,7 +6,7 @@ import { outcomeSummary } from "./voice.js";
 
 const MAX_LINE_LENGTH = 240;
 
-/** @type {Record<string, [string, Tone]>} */
+/** @type {Record<EventOf<"approval_result">["verdict"], [string, Tone]>} */
 const VERDICTS = { approved: ["Approved", "good"], denied: ["Denied", "warn"], expired: ["Expired", "plain"] };
 
 /** @typedef {Pick<State, "helm" | "voice" | "question" | "firstPad">} Before */
@@ -25,7 +25,7 @@ export function describe(event, before, state) {
   return words && line(words.tag, `${other}: ${words.text}`, words.tone);
 }
 
-/** @param {DaemonEvent} event @param {Before} before @param {State} [state] */
+/** @param {DaemonEvent} event @param {Before} before @param {State} [state] @returns {LogLine | null} */
 function describeEvent(event, before, state) {
   switch (event.kind) {
     case "button_press":
@@ -83,7 +83,7 @@ function describeEvent(event, before, state) {
     case "approval_state":
       return event.pending && line("Agent", `${event.pending.caller} asks: ${event.pending.summary}`, "warn");
     case "approval_result": {
-      const [verdict, tone] = VERDICTS[event.verdict] ?? [event.verdict, "plain"];
+      const [verdict, tone] = VERDICTS[event.verdict];
       return line("Agent", `${verdict}: ${event.summary}`, tone);
     }
     case "action_failed":
@@ -92,15 +92,19 @@ function describeEvent(event, before, state) {
       return line(capitalize(event.control), `${event.label} suspended: ${event.message}`, "warn");
     case "simulated_input":
       return line("Dry run", `Would ${event.input}`);
-    default:
+    case "error":
+      // A failed read from an unplugged pad. The `device_state` event that follows is logged instead.
+      return null;
+    // Listed so that a new kind of event fails the type check until it is handled here.
+    case "button_release": case "keys_held": case "battery": case "hud_focus": case "keymap_state": case "agents_state":
       return null;
   }
 }
 
 /**
  * The agent's name goes last, so a long or right-to-left name cannot truncate or reorder the rest.
- * @param {Helm | null} before
- * @param {Helm} after
+ * @param {HelmState | null} before
+ * @param {HelmState} after
  */
 function helmChange(before, { holder, halted }) {
   const lastHolder = before?.holder ?? null;
@@ -111,8 +115,8 @@ function helmChange(before, { holder, halted }) {
 }
 
 /**
- * @param {Voice | null} before
- * @param {Voice} after
+ * @param {VoiceState | null} before
+ * @param {VoiceState} after
  */
 function voiceChange(before, { listening, notice, setup }) {
   if (notice && notice !== before?.notice) {
@@ -122,7 +126,7 @@ function voiceChange(before, { listening, notice, setup }) {
   return line("Voice", listening === "recording" ? "Listening" : "Transcribing");
 }
 
-/** @param {Board} board */
+/** @param {BoardState} board */
 function boardChange(board) {
   const { text, tone } = boardSummary(board);
   return line("Board", [text, board.port, board.firmware && `firmware ${board.firmware}`].filter(Boolean).join(", "), tone);

@@ -27,7 +27,7 @@ export function appendLine(log, line, ts) {
  */
 export function appendHistory(log, events, firstPad) {
   const seenUntil = log.at(0)?.ts ?? 0;
-  /** @type {Helm | null} */
+  /** @type {HelmState | null} */
   let helm = null;
   return events.reduce((rows, event) => {
     const line = event.ts > seenUntil && describe(event, { helm, voice: null, question: null, firstPad });
@@ -36,7 +36,7 @@ export function appendHistory(log, events, firstPad) {
   }, log);
 }
 
-/** @param {LogRow[]} log @param {AgentAction} action */
+/** @param {LogRow[]} log @param {EventOf<"agent_action">} action */
 export function appendAction(log, { ts, agent, summary, ok, error }) {
   return appendLine(log, { tag: agent, text: error ? `${summary}: ${error}` : summary, tone: ok ? "info" : "error" }, ts);
 }

@@ -7,7 +7,7 @@ const SUSPENDED_LIMIT = 10;
 
 /**
  * @typedef {{location?: string, text: string, hint?: string}} Detail
- * @typedef {{tone: Tone, title: string, source?: string, details: Detail[], footer?: string}} Notice
+ * @typedef {{tone: Tone, title: string, source?: string | null, details: Detail[], footer?: string}} Notice
  */
 
 /** @param {State} state */
@@ -30,7 +30,7 @@ export function activeNotices({ config, input, board, pads, firstPad, padViews }
     notices.push({ tone, title: text, details: [{ text: device.message }], footer });
   }
   // Most users have no input board, so a missing one gets no notice.
-  if (board && ["denied", "busy", "failed"].includes(board.state)) {
+  if (board && (board.state === "denied" || board.state === "busy" || board.state === "failed")) {
     const { text, tone } = boardSummary(board);
     notices.push({ tone, title: text, source: board.port, details: [{ text: board.message }] });
   }
@@ -38,7 +38,7 @@ export function activeNotices({ config, input, board, pads, firstPad, padViews }
 }
 
 /**
- * @param {Config} config
+ * @param {ConfigState} config
  * @returns {Notice}
  */
 function configNotice({ path, problems }) {

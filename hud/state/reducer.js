@@ -34,11 +34,12 @@ export function reduce(state, message) {
     case "event": {
       const { event } = message;
       const next = { ...state, ...stateChangeFor(event, state) };
-      const line = event.source === "snapshot" ? null : describe(event, state, next);
+      // The daemon adds this `source` to any kind of event that it replays on connecting.
+      const line = "source" in event && event.source === "snapshot" ? null : describe(event, state, next);
       return line ? { ...next, log: appendLine(next.log, line, event.ts) } : next;
     }
     case "history": {
-      const missed = message.actions.filter(({ ts }) => ts > (state.actions[0]?.ts ?? 0));
+      const missed = message.actions.filter((event) => event.kind === "agent_action").filter(({ ts }) => ts > (state.actions[0]?.ts ?? 0));
       const log = appendHistory(state.log, message.events, message.firstPad);
       return { ...state, log, actions: missed.reduce(appendAction, state.actions) };
     }
@@ -64,15 +65,15 @@ function stateChangeFor(event, state) {
     case "button_press":
       return { ...onPad(press(pad, event)), padEventCount };
     case "wheel": {
-      const { wheel = "wheel", wheel_direction: direction } = event;
-      const ticks = { ...pad.ticks, [wheel]: (pad.ticks[wheel] ?? 0) + (direction === "cw" ? 1 : -1) };
+      const wheel = event.wheel ?? "wheel";
+      const ticks = { ...pad.ticks, [wheel]: (pad.ticks[wheel] ?? 0) + (event.wheel_direction === "cw" ? 1 : -1) };
       return { ...onPad({ ...press(pad, event), ticks }), padEventCount };
     }
     case "button_release": return { ...onPad({ held: event.held }), padEventCount };
     case "keys_held": return onPad({ held: event.held });
     case "battery": return onPad({ battery: event });
     case "device_state": {
-      const battery = ["connected", "asleep"].includes(event.state) ? pad.battery : undefined;
+      const battery = event.state === "connected" || event.state === "asleep" ? pad.battery : undefined;
       return { ...onPad({ device: event, battery }), firstPad: event.first ? name : state.firstPad };
     }
     case "layer_change": return { layer: event.layer, preview: null };
@@ -90,14 +91,14 @@ function stateChangeFor(event, state) {
     case "config_state": return { config: event };
     case "approval_state": return { approval: event.pending, approvalsWaiting: event.waiting };
     case "question_state": return { question: event.pending };
-    case "agents_state": return { agents: event.agents, agentsOmitted: event.omitted ?? 0 };
+    case "agents_state": return { agents: event.agents, agentsOmitted: event.omitted };
     case "agent_action": return { actions: appendAction(state.actions, event) };
     case "action_failed": return fail(state, `${capitalize(event.control)} failed: ${event.label}`, event.message);
     default: return {};
   }
 }
 
-/** @param {LivePad} pad @param {KeyEvent} event */
+/** @param {LivePad} pad @param {EventOf<"button_press" | "wheel">} event */
 function press({ presses }, { keys, held }) {
   return { held, presses: { ...presses, ...Object.fromEntries(keys.map((key) => [key, (presses[key] ?? 0) + 1])) } };
 }

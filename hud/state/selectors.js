@@ -1,6 +1,6 @@
 // Values derived from the state that several components use.
 
-/** @type {Record<string, [string, Tone]>} */
+/** @type {Partial<Record<DeviceState["state"], [string, Tone]>>} */
 const LINK_STATES = {
   connected: ["connected", "good"],
   denied: ["access denied", "error"],
@@ -8,28 +8,30 @@ const LINK_STATES = {
   failed: ["failed", "error"],
 };
 
-/** @type {Record<string, string>} */
-const ORIGINS = { file: "in the file", hud: "in the HUD", cli: "on the command line", voice: "by voice", key: "by a key binding" };
+/** @type {Record<Change["origin"], string>} */
+const ORIGINS = {
+  agent: "by an agent", file: "in the file", hud: "in the HUD", cli: "on the command line", voice: "by voice", key: "by a key binding",
+};
 
-/** @type {(thing: string, state: string, hint: string) => StatusText} */
+/** @type {(thing: string, state: DeviceState["state"], hint: string) => StatusText} */
 function linkSummary(thing, state, hint) {
   const [words, tone] = LINK_STATES[state] ?? [state, "plain"];
   return { text: state === "absent" ? `No ${thing.toLowerCase()}` : `${thing} ${words}`, tone, hint };
 }
 
-/** @type {(device: Device) => StatusText} */
+/** @type {(device: DeviceState) => StatusText} */
 export const deviceSummary = ({ state, replay, message }) =>
   replay && state === "connected" ? { text: "Keypad replay", tone: "info" } : linkSummary("Keypad", state, message);
 
-/** @param {Board} board */
+/** @param {BoardState} board */
 export const boardSummary = ({ state, message }) => linkSummary("Board", state, message);
 
-/** @param {Change} change */
-export const whoChanged = ({ agent, origin }) => (agent ? `by ${agent}` : (ORIGINS[origin] ?? origin));
+/** @param {Pick<Change, "agent" | "origin">} change */
+export const whoChanged = ({ agent, origin }) => (agent ? `by ${agent}` : ORIGINS[origin]);
 
 /**
  * Whether this key currently halts or resumes agents, which overrides its binding.
- * @param {string} key @param {Helm | null} helm
+ * @param {string} key @param {HelmState | null} helm
  */
 export function haltKeyRole(key, helm) {
   if (key !== helm?.halt_key) return null;
@@ -54,13 +56,16 @@ export const currentLayer = ({ padViews, layer }) => padViews[0]?.layers[(layer 
 
 /**
  * The text under a key's label. Empty if it would only repeat the label.
- * @param {Binding} binding
+ * @param {BindingView} binding
  */
 export function detailText({ label, detail, suspended }) {
   if (suspended) return "suspended";
   const words = (/** @type {string} */ text) => text.replaceAll("_", " ").toLowerCase();
   return words(detail) === words(label) ? "" : detail;
 }
+
+/** @param {unknown} value @returns {value is Record<string, unknown>} */
+export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** @param {string} text */
 export const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -2,7 +2,7 @@
 
 /** @typedef {{id: number, stage: string, tone: Tone, text: string, response?: string}} CommandRow */
 
-/** @type {Record<string, StatusText>} */
+/** @type {Record<VoiceDone["outcome"], StatusText>} */
 const OUTCOMES = {
   done: { text: "Done", tone: "good" },
   failed: { text: "Failed", tone: "error" },
@@ -12,26 +12,26 @@ const OUTCOMES = {
 };
 
 /**
- * @param {VoiceResult} result
+ * @param {VoiceDone} result
  * @returns {StatusText}
  */
 export function outcomeSummary({ outcome }) {
-  return OUTCOMES[outcome] ?? { text: outcome, tone: "plain" };
+  return OUTCOMES[outcome];
 }
 
-/** @param {Binding | undefined} binding */
+/** @param {BindingView | undefined} binding */
 export function isVoiceKey(binding) {
   return binding?.detail === "voice";
 }
 
-/** @param {Layer | undefined} layer */
+/** @param {LayerView | undefined} layer */
 export function voiceKeyOf(layer) {
   return Object.entries(layer?.keys ?? {}).find(([, binding]) => isVoiceKey(binding))?.[0];
 }
 
 /**
  * The current voice activity, if any. Recording takes priority, so an open microphone is always visible.
- * @param {Voice} voice
+ * @param {VoiceState} voice
  * @returns {StatusText | null}
  */
 export function voiceActivity({ listening, working, waiting }) {
@@ -43,7 +43,7 @@ export function voiceActivity({ listening, working, waiting }) {
 
 /**
  * Rows for the newest, running and last finished commands. Each command appears once, at its latest stage.
- * @param {Voice} voice
+ * @param {VoiceState} voice
  * @param {VoiceCommand | null} heard
  */
 export function commandRows({ working, last }, heard) {

@@ -5,6 +5,8 @@ import { expectEcho } from "../input/echo-guard.js";
 const MAX_TICKS_PER_CALL = 100;
 /** The daemon reports a failed approval and an unsaved halt through events. @type {OperationName[]} */
 const REPORTED_BY_EVENTS = ["approve_request", "halt_agents"];
+/** Typed, because `in` alone would not notice if the field were renamed. @satisfies {keyof Result<"revoke_agent">} */
+const WARNING = "warning";
 
 /** @param {Api} api @param {Dispatch} dispatch */
 export function createCommands({ call, control }, dispatch) {
@@ -33,7 +35,7 @@ export function createCommands({ call, control }, dispatch) {
      */
     async run(goal, operation, params) {
       const answer = await attempt(goal, call(operation, params));
-      const warning = answer && !REPORTED_BY_EVENTS.includes(operation) && "warning" in answer && answer.warning;
+      const warning = answer && !REPORTED_BY_EVENTS.includes(operation) && WARNING in answer && answer[WARNING];
       if (typeof warning === "string") {
         dispatch({ type: "failure", title: `Could not fully ${goal}`, message: warning });
       }

@@ -10,13 +10,13 @@ export type ShortcutRemoteEvent = {
   ts: number;
 } & ShortcutRemoteEvent1;
 export type ShortcutRemoteEvent1 =
-  | (Press & {
+  | (KeyPress & {
       kind: "button_press";
     })
-  | (Press & {
+  | (KeyPress & {
       kind: "wheel";
     })
-  | (Release & {
+  | (KeyRelease & {
       kind: "button_release";
     })
   | {
@@ -76,7 +76,7 @@ export type ShortcutRemoteEvent1 =
   | {
       kind: "config_change";
       id: number;
-      origin: Origin;
+      origin: ChangeOrigin;
       agent: string | null;
       summary: string;
     }
@@ -127,13 +127,13 @@ export type ShortcutRemoteEvent1 =
   | {
       kind: "approval_result";
       id: string;
-      verdict: Verdict;
+      verdict: ApprovalVerdict;
       summary: string;
     }
-  | (Trouble & {
+  | (BindingProblem & {
       kind: "action_failed";
     })
-  | (Trouble & {
+  | (BindingProblem & {
       kind: "binding_suspended";
     })
   | {
@@ -147,15 +147,15 @@ export type WheelValue = number;
 /**
  * The state of the link to a device.
  */
-export type Link = "connected" | "asleep" | "absent" | "denied" | "busy" | "failed" | "released";
+export type ConnectionState = "connected" | "asleep" | "absent" | "denied" | "busy" | "failed" | "released";
 /**
  * Where a change came from.
  */
-export type Origin = "file" | "hud" | "cli" | "agent" | "voice" | "key";
+export type ChangeOrigin = "file" | "hud" | "cli" | "agent" | "voice" | "key";
 /**
  * The voice key's current phase.
  */
-export type Listening = "idle" | "recording" | "transcribing";
+export type VoicePhase = "idle" | "recording" | "transcribing";
 /**
  * `done` means the agent exited normally. Its response says what it changed, if anything.
  */
@@ -163,18 +163,18 @@ export type VoiceOutcome = "done" | "failed" | "timed_out" | "halted" | "refused
 /**
  * How an approval ended.
  */
-export type Verdict = "approved" | "denied" | "expired";
+export type ApprovalVerdict = "approved" | "denied" | "expired";
 export type Scope = "observe" | "screen" | "input" | "configure" | "control";
-export type System = "macos" | "windows" | "linux";
+export type TargetOs = "macos" | "windows" | "linux";
 /**
  * `sent` means the input was sent, not that an app acted on it.
  */
 export type InputOutcome = "sent" | "simulated" | "nothing_held";
-export type Route = "board" | "software";
+export type InputRoute = "board" | "software";
 /**
  * How an action reached the app.
  */
-export type Via = "input" | "accessibility";
+export type ActionMethod = "input" | "accessibility";
 /**
  * How an app launch ended.
  */
@@ -193,7 +193,7 @@ export type PressOrAbort =
  * `off` is for a part that is absent or not set up, which is no fault.
  */
 export type Health = "ok" | "off" | "failed";
-export type Role =
+export type ElementRole =
   | "button"
   | "toggle"
   | "checkbox"
@@ -1673,7 +1673,7 @@ export interface ApiSchema {
          */
         id?: string | null;
       };
-      result: Decision;
+      result: ApprovalDecision;
     };
     deny_request: {
       params: {
@@ -1682,7 +1682,7 @@ export interface ApiSchema {
          */
         id?: string | null;
       };
-      result: Decision;
+      result: ApprovalDecision;
     };
     answer_question: {
       params: {
@@ -1701,7 +1701,7 @@ export interface ApiSchema {
       params: {
         [k: string]: never;
       };
-      result: Screens;
+      result: ScreenList;
     };
     take_screenshot: {
       params: {
@@ -1774,7 +1774,7 @@ export interface ApiSchema {
          */
         keep_home?: boolean;
       };
-      result: Connected;
+      result: ConnectResult;
     };
     install_service: {
       params: {
@@ -2069,7 +2069,7 @@ export interface ApiSchema {
          */
         max_chars?: number;
       };
-      result: Page;
+      result: TextPage;
     };
     find_target: {
       params: {
@@ -2119,7 +2119,7 @@ export interface ApiSchema {
          */
         timeout_ms?: number;
       };
-      result: Sighting;
+      result: Observation;
     };
   };
   event: ShortcutRemoteEvent;
@@ -2147,7 +2147,7 @@ export interface AgentActions {
 /**
  * Primary bits are K1 to K8, secondary bits K9 and up.
  */
-export interface Press {
+export interface KeyPress {
   pad: string;
   keys: string[];
   held: string[];
@@ -2163,7 +2163,7 @@ export interface Press {
   raw_hex?: string | null;
   source: string;
 }
-export interface Release {
+export interface KeyRelease {
   pad: string;
   keys: string[];
   held: string[];
@@ -2187,7 +2187,7 @@ export interface DeviceState {
    * The pad that a bare key name means.
    */
   first: boolean;
-  state: Link;
+  state: ConnectionState;
   message: string;
   /**
    * Reports come from a file, not from a device.
@@ -2211,12 +2211,12 @@ export interface ConfigState {
    * Of the active config.
    */
   revision: string;
-  problems: Problem[];
+  problems: ConfigProblem[];
 }
 /**
  * A mistake in the config file.
  */
-export interface Problem {
+export interface ConfigProblem {
   line?: number | null;
   column?: number | null;
   message: string;
@@ -2319,7 +2319,7 @@ export interface HelmState {
  * The input board's link, with the remedy if it is down.
  */
 export interface BoardState {
-  state: Link;
+  state: ConnectionState;
   message: string;
   port?: string | null;
   firmware?: string | null;
@@ -2328,7 +2328,7 @@ export interface BoardState {
  * The voice key, and the commands under way.
  */
 export interface VoiceState {
-  listening: Listening;
+  listening: VoicePhase;
   /**
    * What the key listens with: `superwhisper`, `whisper.cpp` or `endpoint`.
    */
@@ -2374,7 +2374,7 @@ export interface VoiceDone {
   exit_code: number | null;
   source: string;
 }
-export interface Trouble {
+export interface BindingProblem {
   control: string;
   label: string;
   message: string;
@@ -2416,12 +2416,12 @@ export interface AccessChange {
  * The minted tokens, without their secrets.
  */
 export interface TokenList {
-  tokens: Client[];
+  tokens: ClientToken[];
 }
 /**
  * A token that the person has created.
  */
-export interface Client {
+export interface ClientToken {
   name: string;
   scopes: Scope[];
   /**
@@ -2521,19 +2521,19 @@ export interface ConfigHistory {
   /**
    * The newest first.
    */
-  changes: Change[];
+  changes: ConfigChangeRecord[];
   revision: string;
 }
 /**
  * One change of the config.
  */
-export interface Change {
+export interface ConfigChangeRecord {
   id: number;
   /**
    * Unix milliseconds.
    */
   at: number;
-  origin: Origin;
+  origin: ChangeOrigin;
   /**
    * The name that the agent gave itself.
    */
@@ -2571,7 +2571,7 @@ export interface ImportReport {
    */
   diff: string;
   note?: string | null;
-  system: System;
+  system: TargetOs;
   left_out: string[];
   notes: string[];
   /**
@@ -2593,16 +2593,16 @@ export interface InputReport {
   /**
    * The back end that acted, or would have.
    */
-  backend?: Route | null;
+  backend?: InputRoute | null;
   note?: string | null;
   /**
    * Where the last move to a point ended.
    */
-  pointer?: Landing | null;
+  pointer?: PointerResult | null;
   /**
    * Where a drag began.
    */
-  start?: Landing | null;
+  start?: PointerResult | null;
   /**
    * How many characters were typed.
    */
@@ -2625,7 +2625,7 @@ export interface InputReport {
   /**
    * `input` for keys and clicks, `accessibility` for a request to the app.
    */
-  via?: Via | null;
+  via?: ActionMethod | null;
   /**
    * It had to be brought to the front.
    */
@@ -2654,7 +2654,7 @@ export interface InputReport {
    * Whether a menu is open now, if that changed. Its items may show only in a picture.
    */
   menu_open?: boolean | null;
-  opened?: Opened[];
+  opened?: OpenedWindow[];
   closed?: number[];
   /**
    * The part of the window whose pixels changed, if its controls did not.
@@ -2668,7 +2668,7 @@ export interface InputReport {
    * The value was read back.
    */
   verified?: boolean | null;
-  found?: Found[];
+  found?: FindResult[];
   /**
    * How many of several targets were clicked.
    */
@@ -2687,7 +2687,7 @@ export interface InputReport {
 /**
  * Where a move to a point ended.
  */
-export interface Landing {
+export interface PointerResult {
   x: number;
   y: number;
   target: Point;
@@ -2728,7 +2728,7 @@ export interface Rect {
 /**
  * A new window.
  */
-export interface Opened {
+export interface OpenedWindow {
   id: number;
   title: string;
   modal: boolean;
@@ -2736,7 +2736,7 @@ export interface Opened {
 /**
  * Where a described thing is. Without a point or an element if it was not found.
  */
-export interface Found {
+export interface FindResult {
   found: boolean;
   target: string;
   /**
@@ -2769,11 +2769,11 @@ export interface StepReport {
   /**
    * Where the last move to a point ended.
    */
-  pointer?: Landing | null;
+  pointer?: PointerResult | null;
   /**
    * Where a drag began.
    */
-  start?: Landing | null;
+  start?: PointerResult | null;
   /**
    * How many characters were typed.
    */
@@ -2796,7 +2796,7 @@ export interface StepReport {
   /**
    * `input` for keys and clicks, `accessibility` for a request to the app.
    */
-  via?: Via | null;
+  via?: ActionMethod | null;
   /**
    * It had to be brought to the front.
    */
@@ -2825,7 +2825,7 @@ export interface StepReport {
    * Whether a menu is open now, if that changed. Its items may show only in a picture.
    */
   menu_open?: boolean | null;
-  opened?: Opened[];
+  opened?: OpenedWindow[];
   closed?: number[];
   /**
    * The part of the window whose pixels changed, if its controls did not.
@@ -2839,7 +2839,7 @@ export interface StepReport {
    * The value was read back.
    */
   verified?: boolean | null;
-  found?: Found[];
+  found?: FindResult[];
   /**
    * How many of several targets were clicked.
    */
@@ -2864,12 +2864,12 @@ export interface TurnEnded {
  * The serial ports.
  */
 export interface PortList {
-  ports: Port[];
+  ports: SerialPortEntry[];
 }
 /**
  * A serial port.
  */
-export interface Port {
+export interface SerialPortEntry {
   device: string;
   product: string | null;
   manufacturer: string | null;
@@ -2993,14 +2993,14 @@ export interface PadView {
   /**
    * The first of `wheels`.
    */
-  wheel?: Place | null;
+  wheel?: KeyPosition | null;
   /**
    * In the order of `wheels`.
    */
   wheel_names: string[];
   width: number;
   height: number;
-  wheels: Place[];
+  wheels: KeyPosition[];
   keys: KeyPlace[];
 }
 /**
@@ -3033,7 +3033,7 @@ export interface LayerView {
 /**
  * A rectangle on the pad.
  */
-export interface Place {
+export interface KeyPosition {
   x: number;
   y: number;
   w: number;
@@ -3107,7 +3107,7 @@ export interface DeviceOpen {
    * The pad that a bare key name means.
    */
   first: boolean;
-  state: Link;
+  state: ConnectionState;
   message: string;
   /**
    * Reports come from a file, not from a device.
@@ -3146,7 +3146,7 @@ export interface ButtonState {
    * The pad that a bare key name means.
    */
   first: boolean;
-  state: Link;
+  state: ConnectionState;
   message: string;
   /**
    * Reports come from a file, not from a device.
@@ -3219,8 +3219,8 @@ export interface AgentKeyPress {
 /**
  * The request that was answered.
  */
-export interface Decision {
-  verdict: Verdict;
+export interface ApprovalDecision {
+  verdict: ApprovalVerdict;
   id: string;
   caller: string;
   summary: string;
@@ -3233,7 +3233,7 @@ export interface Decision {
 /**
  * The desktop, in the pixels that input operations take.
  */
-export interface Screens {
+export interface ScreenList {
   /**
    * The primary one first.
    */
@@ -3301,12 +3301,12 @@ export interface Marker {
  * The result of each check.
  */
 export interface Checkup {
-  findings: Finding[];
+  findings: CheckResult[];
 }
 /**
  * The result of checking one part.
  */
-export interface Finding {
+export interface CheckResult {
   part: string;
   status: Health;
   /**
@@ -3318,12 +3318,12 @@ export interface Finding {
  * The permissions that the daemon lacks.
  */
 export interface MissingPermissions {
-  missing: Finding[];
+  missing: CheckResult[];
 }
 /**
  * The change to the client's settings.
  */
-export interface Connected {
+export interface ConnectResult {
   changed: boolean;
   file: string;
   /**
@@ -3423,7 +3423,7 @@ export interface TraceList {
   /**
    * The newest 50, the newest first.
    */
-  turns: Turn[];
+  turns: TraceTurnEntry[];
   /**
    * Whether calls that do not ask for it are traced.
    */
@@ -3432,7 +3432,7 @@ export interface TraceList {
 /**
  * One traced turn of one agent.
  */
-export interface Turn {
+export interface TraceTurnEntry {
   session: string;
   turn: string;
   /**
@@ -3590,7 +3590,7 @@ export interface WindowState {
   /**
    * In place of the outline.
    */
-  elements?: Detail[] | null;
+  elements?: ElementDetail[] | null;
   /**
    * How many more there are beyond `max_elements`.
    */
@@ -3626,10 +3626,10 @@ export interface WindowState {
 /**
  * An element with its place and its actions.
  */
-export interface Detail {
+export interface ElementDetail {
   element: number;
   depth: number;
-  role: Role;
+  role: ElementRole;
   name: string;
   /**
    * The full length, if `name` is only its start.
@@ -3650,7 +3650,7 @@ export interface Detail {
 /**
  * A part of a text. Offsets and lengths count characters.
  */
-export interface Page {
+export interface TextPage {
   text: string;
   /**
    * Of all that could be read.
@@ -3677,13 +3677,13 @@ export interface TargetMatches {
   /**
    * One for each target, in order.
    */
-  targets: Found[];
+  targets: FindResult[];
   window: number;
 }
 /**
  * What was waited for. Empty when waiting with `gone`.
  */
-export interface Sighting {
+export interface Observation {
   window?: number | null;
   element?: number | null;
   /**

@@ -4,7 +4,7 @@ import { capitalize } from "../state/selectors.js";
 import { el, find, keyedList, setAttr, setChildren, setText, watch } from "../ui/dom.js";
 import { confirmButton, button, clock, dateTime, showErrorsIn } from "../ui/widgets.js";
 
-/** @import { TracedAction, Turn } from "../api.js" */
+/** @import { TracedAction, TraceTurnEntry } from "../api.js" */
 
 /** Limits how often the list reloads while an agent is busy. */
 const REFRESH_DELAY_MS = 500;
@@ -36,7 +36,7 @@ export function mountTraces({ call }) {
     return lazyDetails(title, body, async () => pictures.length && setChildren(body, ...(await Promise.all(pictures.map(picture)))));
   }
 
-  /** @param {Turn} listed */
+  /** @param {TraceTurnEntry} listed */
   function turnRow({ session, turn, started_at }) {
     const [rows, rest] = [el("div"), el("p", "hint")];
     // An action that was still running gets a new row when it ends.
@@ -50,7 +50,7 @@ export function mountTraces({ call }) {
     });
   }
 
-  const drawTurns = keyedList(find("#turns"), (/** @type {Turn} */ { session, turn }) => `${session}/${turn}`, turnRow, (row, { actions, failures }) => {
+  const drawTurns = keyedList(find("#turns"), (/** @type {TraceTurnEntry} */ { session, turn }) => `${session}/${turn}`, turnRow, (row, { actions, failures }) => {
     const summaryText = `${actions} action${actions === 1 ? "" : "s"}${failures ? `, ${failures} failed` : ""}`;
     if (find(".turn-summary", row).textContent === summaryText) return;
     setText(find(".turn-summary", row), summaryText);

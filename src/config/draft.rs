@@ -78,18 +78,25 @@ impl<'a> ConfigDraft<'a> {
         }
     }
 
-    pub fn finish(self) -> Value {
-        fn drop_nulls(value: &mut Value) {
-            if let Some(fields) = value.as_object_mut() {
-                fields.retain(|_, it| !it.is_null());
-                fields.values_mut().for_each(drop_nulls);
+    /// TOML has no null. A null field is removed, and a null in a list is refused.
+    pub fn finish(self) -> Result<Value, String> {
+        fn drop_nulls(value: &mut Value) -> Result<(), String> {
+            match value {
+                Value::Null => {
+                    Err("a list in the config cannot hold null; leave it out".to_owned())
+                }
+                Value::Array(items) => items.iter_mut().try_for_each(drop_nulls),
+                Value::Object(fields) => {
+                    fields.retain(|_, it| !it.is_null());
+                    fields.values_mut().try_for_each(drop_nulls)
+                }
+                _ => Ok(()),
             }
-            value.as_array_mut().into_iter().flatten().for_each(drop_nulls);
         }
         let mut file = self.file.into();
-        drop_nulls(&mut file);
+        drop_nulls(&mut file)?;
         // An empty file would be rejected as half saved.
-        if file == json!({}) { json!({"version": 1}) } else { file }
+        Ok(if file == json!({}) { json!({"version": 1}) } else { file })
     }
 
     pub fn layer_index(&self, layer: &Value) -> Result<usize, NameError> {

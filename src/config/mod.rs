@@ -102,7 +102,7 @@ impl Config {
         let mut draft = ConfigDraft::new(self);
         edit(&mut draft).map_err(|(message, hint)| format!("{message}; {hint}"))?;
         let origins = draft.layer_origins.take();
-        let text = rewrite::rewrite(&self.text, &self.file, &draft.finish());
+        let text = rewrite::rewrite(&self.text, &self.file, &draft.finish()?);
         let text = text.map_err(|error| error.to_string())?;
         let new = parse::parse(&text, self.pads.catalogue.clone()).map_err(|it| it.summary())?;
         let known: Vec<String> = self.keymap.names().name_conflicts().collect();

@@ -126,7 +126,7 @@ fn call(node: &ValueNode, table: &FieldTable) -> Result<KeyAction, ParseError> {
         params.insert(name.trim().to_lowercase(), value.value.clone());
     }
     validation::check(operation, &mut params.clone()).map_err(|error| {
-        let hint = format!("`padhelm call introspect` describes {name}");
+        let hint = format!("docs/operations.md lists the parameters of {name}");
         given.unwrap_or(node).error(error.message, hint)
     })?;
     Ok(KeyAction::Call(operation, params))

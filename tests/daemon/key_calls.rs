@@ -7,13 +7,12 @@ use crate::common::{Home, until};
 #[test]
 fn a_key_calls_any_operation_with_its_parameters() {
     let mut daemon = Home::with_config(
-        "keys.K3 = { call = 'halt' }
-         keys.K4 = { call = 'resume' }
+        "keys.K3 = { call = 'halt_agents' }
+         keys.K4 = { call = 'resume_agents' }
          keys.K5 = { steps = [{ call = 'post_annotation', params = { payload = 'Back soon' } }, 'f5'] }",
     )
     .start();
     let mut events = daemon.events();
-    events.next("annotation");
     daemon.tap(5);
     let posted = events.next("annotation");
     assert_eq!(json!([posted["payload"], posted["source"]]), json!(["Back soon", "K5"]));
@@ -26,13 +25,13 @@ fn a_key_calls_any_operation_with_its_parameters() {
 
 #[test]
 fn a_call_that_fails_is_reported_with_its_key() {
-    let config = "keys.K3 = { call = 'set_current_layer', params = { layer = 'Nowhere' } }";
+    let config = "keys.K3 = { call = 'revoke_token', params = { name = 'nobody' } }";
     let mut daemon = Home::with_config(config).start();
     let mut events = daemon.events();
     daemon.tap(3);
     let failed = events.next("action_failed");
     assert_eq!(failed["control"], "K3");
-    assert!(failed["message"].as_str().unwrap().contains("Nowhere"), "{failed}");
+    assert!(failed["message"].as_str().unwrap().contains("owner"), "{failed}");
 }
 
 #[test]
@@ -58,7 +57,22 @@ fn an_agent_needs_approval_to_bind_a_call_and_cannot_bind_the_persons_own() {
             agent.call("update", "set_key_binding", json!({"key": "K3", "action": action}));
         answer["error"]["code"].clone()
     };
-    assert_eq!(code(json!({"call": "resume"})), "PERMISSION_DENIED");
-    assert_eq!(code(json!({"hold": {"steps": [{"call": "approve"}]}})), "PERMISSION_DENIED");
+    assert_eq!(code(json!({"call": "resume_agents"})), "PERMISSION_DENIED");
+    assert_eq!(
+        code(json!({"hold": {"steps": [{"call": "approve_request", "params": {"id": "1"}}]}})),
+        "PERMISSION_DENIED"
+    );
     assert_eq!(code(json!({"call": "get_status"})), "CONFIRMATION_REQUIRED");
+}
+
+#[test]
+fn a_null_in_a_list_is_refused_and_not_saved_as_something_else() {
+    let daemon = Home::new().start();
+    let before = daemon.home.read("config.toml");
+    let call = json!({"call": "post_annotation", "params": {"payload": [null]}});
+    for action in [call, json!({"run": ["echo", null]})] {
+        let answer = daemon.envelope("set_key_binding", json!({"key": "K3", "action": action}));
+        assert!(answer["error"]["message"].as_str().unwrap().contains("null"), "{answer}");
+    }
+    assert_eq!(daemon.home.read("config.toml"), before);
 }

@@ -15,7 +15,7 @@ fn the_log_names_each_call_and_holds_no_typed_text_or_token() {
         daemon.tap(3);
         until("the key's line", || daemon.home.read("log").contains("control=K3 ok=true"));
         agent.act("type_text", json!({"text": "hunter2 by agent"}));
-        agent.act("type_text", json!({"text": "hunter2\nis refused"}));
+        agent.act("type_text", json!({"text": "hunter2", "tabs": "hunter2"}));
         agent.act("press_key", json!({"chord": "hunter2"}));
         agent.act("hunter2", json!({}));
 

@@ -146,7 +146,7 @@ pub struct ProcessGroup {
 impl ProcessGroup {
     pub fn from_leader(leader: u32) -> Option<ProcessGroup> {
         // SAFETY: the handle is new, so it is ours to close.
-        let _reserved = unsafe {
+        let _leader_handle = unsafe {
             let process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, false, leader).ok()?;
             OwnedHandle::from_raw_handle(process.0)
         };

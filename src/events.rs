@@ -171,7 +171,6 @@ impl EventStreamState {
     }
 }
 
-/// Where an event goes.
 struct EventRoute {
     socket: bool,
     ring: bool,

@@ -161,7 +161,6 @@ pub fn monitor_at(monitors: &[Monitor], point: Point) -> Option<&Monitor> {
     monitors.iter().find(|monitor| monitor.area.contains(point))
 }
 
-/// The bounding box of all monitors.
 pub fn desktop_bounds(monitors: &[Monitor]) -> Option<Rect> {
     monitors.iter().map(|monitor| monitor.area).reduce(Rect::union)
 }

@@ -24,7 +24,7 @@ pub fn restart_on_panic(part: &str, mut work: impl FnMut(bool)) {
     }
 }
 
-/// Runs `keep_running` on a new thread named `part`.
+/// Runs `restart_on_panic` on a new thread named `part`.
 pub fn spawn(part: &'static str, work: impl FnMut(bool) + Send + 'static) -> io::Result<()> {
     std::thread::Builder::new()
         .name(part.into())
@@ -51,7 +51,7 @@ pub async fn catch_panic<T>(part: &str, work: impl Future<Output = T>) -> Option
     AssertUnwindSafe(work).catch_unwind().await.inspect_err(|_| log_panic(part)).ok()
 }
 
-/// Runs `work`; if it panicked, pauses and returns true. Use as `while panics(…).await {}`.
+/// Runs `work`; if it panicked, pauses and returns true. Use as `while should_restart(…).await {}`.
 pub async fn should_restart(part: &str, work: impl Future<Output = ()>) -> bool {
     let has_panicked = catch_panic(part, work).await.is_none();
     if has_panicked {

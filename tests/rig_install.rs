@@ -1,4 +1,4 @@
-//! An installed binary, which has nothing but itself.
+//! Tests an installed binary, with no other project files available.
 
 use std::path::{Path, PathBuf};
 

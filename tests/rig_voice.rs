@@ -1,4 +1,4 @@
-//! A synthetic voice, heard by real whisper.cpp.
+//! A synthetic voice, transcribed by real whisper.cpp.
 
 use crate::common::Home;
 
@@ -21,7 +21,7 @@ fn a_spoken_command_rebinds_the_wheel() {
     events.through(|event| event["dictation"] == "whisper.cpp");
 
     daemon.tap(11);
-    // The model can take longer than the tests' usual patience.
+    // The model can take longer than the tests' usual timeout.
     events.0.get_ref().set_read_timeout(Some(crate::common::PATIENCE * 3)).unwrap();
     let end = events
         .through(|event| event["notice"].is_string() || event["kind"] == "voice_command_done");

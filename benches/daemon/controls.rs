@@ -1,4 +1,5 @@
-//! Trees, clicks and window pictures beside cua-driver and xa11y: all over stdio, taking turns.
+//! Compares trees, clicks and window screenshots with cua-driver and xa11y. All run over stdio,
+//! alternately.
 
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -19,7 +20,7 @@ const NO_TELEMETRY: [(&str, &str); 3] = [
     ("DO_NOT_TRACK", "1"),
 ];
 const WHO: [Who; 3] = [Who::Padhelm, Who::Cua, Who::Xa11y];
-/// The first of the factory's check boxes that is neither disabled nor half set.
+/// The first of the widget factory's check boxes that is neither disabled nor half set.
 const BOX: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,9 +34,9 @@ struct Contender {
     who: Who,
     client: Bridge,
     pid: u32,
-    /// As it lists the app's window.
+    /// The app's window, as this server lists it.
     window: Value,
-    /// Spent in calls since it was last taken.
+    /// Time spent in calls since the last reset.
     spent: Duration,
 }
 
@@ -114,7 +115,7 @@ impl Contender {
         reply["result"]["content"][0]["text"].as_str().unwrap_or_default().to_owned()
     }
 
-    /// What it takes to click the box, and whether it is ticked.
+    /// The arguments that click the check box, and whether it is ticked.
     fn find_box(&mut self) -> (Value, bool) {
         match self.who {
             Who::Padhelm => {
@@ -134,7 +135,7 @@ impl Contender {
                     .unwrap()
                     .iter()
                     .filter(|it| it["role"] == "check box");
-                // It lists no disabled ones.
+                // This server omits disabled check boxes.
                 let found = all.nth_back(1).unwrap_or_else(|| panic!("{state}"));
                 (json!({"element_token": found["element_token"]}), found["selected"] == true)
             }
@@ -149,7 +150,7 @@ impl Contender {
         }
     }
 
-    /// From the click until it is known to have worked. Finding the box beforehand is free.
+    /// Times from the click until its effect is confirmed. Finding the check box is not timed.
     fn click(&mut self) {
         let (target, was) = self.find_box();
         self.spent = Duration::ZERO;
@@ -192,7 +193,7 @@ impl Contender {
     }
 
     fn time(&mut self, work: impl FnOnce(&mut Contender)) -> Duration {
-        // For the app to finish drawing what the last one did.
+        // Let the app finish drawing the previous action's result.
         std::thread::sleep(Duration::from_millis(300));
         self.spent = Duration::ZERO;
         work(self);

@@ -9,7 +9,7 @@ use crate::common::socket::Socket;
 use crate::idle::{cpu_time, resident_mib};
 use crate::table::{self, Target};
 
-/// The same for any crowd, so that its cost should grow no faster than the crowd.
+/// The same for any number of clients, so the cost should grow at most linearly with them.
 const EVENTS: usize = 2000;
 
 /// Each event's client and number, as one socket got them.

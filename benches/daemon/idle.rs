@@ -57,7 +57,7 @@ pub fn measure() {
     }
 }
 
-/// To be called as the heavy use ends.
+/// Call right after the heavy use ends.
 pub fn measure_after_use(daemon: &Daemon) {
     let peak = resident_mib(daemon);
     std::thread::sleep(Duration::from_secs(60));

@@ -22,7 +22,7 @@ const CONFIG: &str = "keys.K3 = 'a'";
 const KEY_A: u8 = 38;
 const WARM_UP: usize = 100;
 const PRESSES: usize = 3000;
-/// Lets every thread fall asleep first, as it has when a person presses a key.
+/// Lets every thread go idle first, as they are when a person presses a key.
 const PAUSE: Duration = Duration::from_millis(3);
 
 fn open_window(display: &Display) -> RustConnection {
@@ -36,7 +36,7 @@ fn open_window(display: &Display) -> RustConnection {
     x
 }
 
-/// The least that any program could do, to show how much of the time is the machine's own.
+/// A minimal relay, as a baseline for the latency that the machine itself adds.
 fn bare_relay(display: &Display) -> PipeWriter {
     let (x, _) = RustConnection::connect(Some(&display.name)).unwrap();
     let (mut reports, pad) = std::io::pipe().unwrap();
@@ -63,7 +63,7 @@ fn time_press(window: &RustConnection, mut set_key: impl FnMut(bool)) -> Duratio
     press
 }
 
-/// Ours and the bare relay's, in turns.
+/// Times presses through padhelm and through the bare relay, alternately.
 fn time_presses(
     daemon: &mut Daemon,
     display: &Display,
@@ -113,7 +113,7 @@ pub fn measure() {
     report_tail("The same, p99", &times, 1.0);
 }
 
-/// One agent takes screenshots of a 1080p screen and another reads a tree afresh, without pause.
+/// One agent takes screenshots of a 1080p screen and another rereads a full tree, without pause.
 pub fn measure_under_load() {
     let session = Session::on(Display::start_with(&["-screen", "0", "1920x1080x24"]));
     let mut daemon = session.home(CONFIG).start_with(&["--replay", "pad", "--input", "software"]);

@@ -1,4 +1,5 @@
-//! The drop-in beside clawtouch-mcp: both over stdio, each on an emulated board, taking turns.
+//! Compares our clawtouch toolset with clawtouch-mcp. Both run over stdio, alternately, each on an
+//! emulated board.
 
 use std::net::TcpListener;
 use std::process::Command;
@@ -33,9 +34,9 @@ pub fn median_ms(times: Vec<Duration>) -> f64 {
 }
 
 impl Contender {
-    /// Until the whole answer has been read, but not parsed.
+    /// Times a call until the whole answer has been read, but not parsed.
     fn time(&mut self, round: usize, tool: &str, arguments: Value) -> (Duration, Value) {
-        // Uneven, so that calls begin at every phase of the board's 8 ms.
+        // Vary the pause, so that calls start at every phase of the board's 8 ms cycle.
         std::thread::sleep(Duration::from_micros(30_000 + round as u64 * 2_300 % 8_000));
         let start = Instant::now();
         self.client.send(&tool_call(1, tool, arguments));
@@ -153,7 +154,7 @@ fn first_tool_list(display: &Display) {
     let rounds = (0..WARM_UP + 20).map(|_| {
         let ours = time(home.command(&[&["mcp", "clawtouch"], &FLAGS[..]].concat()));
         assert!(home.run(&["stop"]).ok);
-        // Or the next bridge would leave it stopped.
+        // Otherwise the next bridge would not start the daemon.
         std::fs::remove_file(home.path("stopped")).unwrap();
         (ours, time(peer(display, &["--mock"])))
     });

@@ -6,7 +6,7 @@ pub enum Target {
     None,
     /// The figure, what it must stay under, and their unit.
     Under(f64, f64, &'static str),
-    /// How many times as fast it is, and must be.
+    /// The measured speed-up, and the required one.
     Faster(f64, f64),
 }
 
@@ -40,7 +40,7 @@ pub fn row(work: &str, ours: String, beside: String, target: Target) {
     println!("| {work} | {ours} | {beside} | {target} | {result} |");
 }
 
-/// Each peer with its time. The lead is over the fastest.
+/// `peers` holds each peer's name and time. The speed-up is relative to the fastest.
 pub fn race(work: &str, ours: f64, peers: &[(&str, f64)], least: Option<f64>) {
     let lead = peers.iter().map(|peer| peer.1).fold(f64::MAX, f64::min) / ours;
     let beside: Vec<String> =

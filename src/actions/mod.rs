@@ -35,7 +35,7 @@ pub struct BindingFailure {
 
 pub type BindingResult = Result<(), BindingFailure>;
 
-/// No call waits for what it starts.
+/// Starts actions without waiting for them to finish.
 #[derive(Clone)]
 pub struct ActionDispatcher {
     helm: Helm,
@@ -46,7 +46,6 @@ pub struct ActionDispatcher {
     sound: Arc<Semaphore>,
 }
 
-/// Returns the reason if this platform cannot run `action`.
 pub fn unsupported_reason(action: &KeyAction) -> Option<&'static str> {
     if let KeyAction::Macro(steps) = action {
         return steps.iter().find_map(|step| unsupported_reason(&step.1));

@@ -29,7 +29,6 @@ pub struct ChildProcess {
     stderr: PipeTail,
 }
 
-/// A finished program's exit status and output.
 pub struct ProcessOutput {
     name: String,
     status: ExitStatus,

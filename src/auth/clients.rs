@@ -12,7 +12,7 @@ use crate::home::{Save, StateFile, StateStore};
 
 pub const MAX_CLIENTS: usize = 256;
 
-/// The callers with a valid token, keyed by the token's hash.
+/// Holds only callers whose token is valid.
 type CallersByHash = Arc<Mutex<HashMap<String, Caller>>>;
 
 pub struct Clients {

@@ -34,7 +34,7 @@ impl FirmwareVersion {
         self >= FirmwareVersion(1, 1, 0)
     }
 
-    /// Whether `Command::RELEASE_ALL` also releases the mouse buttons.
+    /// Whether `BoardCommand::RELEASE_ALL` also releases the mouse buttons.
     pub fn release_all_includes_buttons(self) -> bool {
         self >= FirmwareVersion(1, 1, 2)
     }

@@ -58,7 +58,7 @@ pub fn is_same_port(one: &str, other: &str) -> bool {
     real(one) == real(other)
 }
 
-/// The index of each board's last port.
+/// The index of each board's data port, which is its last.
 fn data_ports(ports: &[SerialPortEntry]) -> Vec<usize> {
     let picos = || ports.iter().enumerate().filter(|(_, port)| port.likely_pico);
     let serial = |port: &SerialPortEntry| {

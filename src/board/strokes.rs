@@ -8,7 +8,7 @@ use crate::platform::{InputCode, InputError, InputResult, Stroke};
 /// Beyond this many, the board silently releases the oldest key.
 const MAX_KEYS: usize = 6;
 
-/// The keys and buttons held on the board. Keys are numbered by their USB usage.
+/// Keys are numbered by their USB usage.
 #[derive(Clone, Default)]
 pub struct BoardHeldKeys(Vec<InputCode>);
 

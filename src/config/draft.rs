@@ -156,7 +156,7 @@ impl<'a> ConfigDraft<'a> {
         }
     }
 
-    /// The table that `place` selects. Creates an app's profile if it is missing.
+    /// The table that `scope` selects. Creates an app's profile if it is missing.
     fn scope_table(&mut self, scope: &BindingScope) -> Result<&mut Fields, NameError> {
         Ok(match (&scope.app, &scope.layer) {
             (None, None) => &mut self.file,

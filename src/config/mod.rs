@@ -66,7 +66,7 @@ pub struct ApprovalsConfig {
     pub enabled: bool,
     pub approve_key: String,
     pub deny_key: String,
-    /// One for each choice of a question, if the pad has that many.
+    /// One key for each choice of a question, if the pad has enough keys.
     pub answer_keys: Vec<String>,
 }
 

@@ -28,7 +28,7 @@ pub fn replace(path: &Path, expected: &str, text: &str) -> io::Result<()> {
     file.commit()
 }
 
-/// Writes `text` to a backup file next to the config, with `why` in its name.
+/// Writes `text` to a backup file next to the config, with `reason` in its name.
 pub fn write_backup(config: &Path, reason: &str, text: &str) -> io::Result<PathBuf> {
     let copy = config.with_extension(format!("{reason}-{}.toml", now_ms()));
     crate::platform::write_private(&copy, text.as_bytes()).map(|()| copy)

@@ -26,7 +26,7 @@ struct AppConnectionCache {
 pub struct AppConnections(Arc<Mutex<AppConnectionCache>>);
 
 impl AppConnections {
-    /// Runs `ask` on the app's own connection, so that a hung app does not block the others.
+    /// Runs `query` on the app's own connection, so that a hung app does not block the others.
     pub fn with<T>(
         &self,
         window: &Window,

@@ -16,7 +16,6 @@ pub const INCOMPLETE_TREE_MESSAGE: &str =
     "it is not among the elements that were read, and the window has more";
 const LIST_PING_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Selects which of a window's controls to return, and in what form.
 pub struct ControlsQuery {
     pub caller_key: String,
     pub filter: OutlineFilter,

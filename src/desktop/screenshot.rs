@@ -11,7 +11,6 @@ use crate::platform::{InputError, InputResult, lower_thread_priority};
 
 const REDACTION_GREY: [u8; 3] = [128; 3];
 
-/// A screenshot's size limits, encoding and markers.
 #[derive(Clone, Copy, Default)]
 pub struct ScreenshotOptions {
     pub limits: ImageLimits,

@@ -162,7 +162,6 @@ impl DesktopSnapshot {
         window.area.subtract(self.visible_parts(window))
     }
 
-    /// The parts of `window` that other windows cover.
     pub fn covered_parts(&self, window: &NumberedWindow) -> Vec<Rect> {
         let above = self.windows.iter().take_while(|other| other.id != window.id);
         let covers = above.filter(|other| other.is_shown && !window.is_self_or_popup(other));

@@ -69,7 +69,7 @@ impl EngineCore {
                             .wheel_bindings
                             .set_wheel_value(WheelValue(0.0), &control.to_string())
                     }
-                    // The machine carries these out itself.
+                    // The keymap's state machine handles these itself.
                     KeyAction::Builtin(
                         BuiltinAction::Nothing
                         | BuiltinAction::NextLayer

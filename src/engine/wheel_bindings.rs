@@ -18,7 +18,7 @@ pub struct SavedPadState {
     /// Finds the layer again if the layers were reordered while the daemon was off.
     pub layer_name: Option<String>,
     pub wheel_value: WheelValue,
-    /// Exactly as it was given.
+    /// The JSON as the caller sent it.
     pub wheel_binding: Value,
 }
 

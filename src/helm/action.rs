@@ -7,7 +7,6 @@ use crate::geometry::Point;
 use crate::keys::{Button, Chord, Direction, Key};
 use crate::platform::InputError;
 
-/// A key or button that can be held down.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum KeyOrButton {
     Key(Key),
@@ -44,14 +43,13 @@ pub struct InputAction {
     pub steps: Vec<Vec<InputOp>>,
     /// Forces this back end.
     pub route: Option<InputRoute>,
-    /// Validate without sending input.
     pub validate_only: bool,
     /// Validate as a board would, even if the daemon uses none.
     pub is_mock: bool,
 }
 
 impl InputAction {
-    /// Yields each gesture with the index of its step.
+    /// Yields each op with the index of its step.
     pub fn ops(&self) -> impl Iterator<Item = (usize, &InputOp)> {
         let steps = self.steps.iter().enumerate();
         steps.flat_map(|(index, step)| step.iter().map(move |gesture| (index, gesture)))
@@ -68,7 +66,6 @@ impl PointerResult {
     }
 }
 
-/// How far one step got.
 #[derive(Clone, Debug, Default)]
 pub struct StepProgress {
     pub ops_done: usize,

@@ -87,7 +87,7 @@ impl Helm {
         run_blocking(move || Ok(simulated_report(&action, plan(&core, &action)?))).await
     }
 
-    /// Runs after the agent's earlier actions. Returns whether it had the helm.
+    /// Runs after the agent's earlier actions. Returns whether it held the turn.
     pub async fn end_turn(&self, agent: Agent) -> Result<bool, FailureCause> {
         let slot = self.enqueue(agent, EntryKind::Release)?;
         run_blocking(move || {
@@ -100,7 +100,8 @@ impl Helm {
         .await
     }
 
-    /// Ends the agent's actions and holds at once; the holder's, if the person calls it.
+    /// Ends the agent's actions and holds at once. If the person calls it, ends those of the agent
+    /// that holds the turn.
     pub async fn release_all(&self, agent: Agent) -> InputResult {
         let core = self.core.clone();
         let (routes, board) = core.update(|state| {
@@ -166,7 +167,7 @@ impl QueueSlot {
         Ok(report)
     }
 
-    /// A click that was meant to come with Shift must not go out without it.
+    /// Fails if the agent's holds were released, so that a Shift-click never becomes a plain click.
     fn check_holds(&self) -> Result<(), FailureCause> {
         let routes = self.core.state.lock().gate.routes_held_by(&self.agent);
         routes.into_iter().try_for_each(|route| {

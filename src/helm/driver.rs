@@ -174,7 +174,7 @@ impl InputDriver {
         }
     }
 
-    /// Releases the agent's holds on `grips`, including aliases of those keys, and returns them.
+    /// Releases the agent's holds on `inputs`, including aliases of those keys, and returns them.
     pub fn release_held(&mut self, inputs: &[KeyOrButton]) -> InputResult<Vec<KeyOrButton>> {
         let Some(open) = &mut self.open else {
             return self.release(|_| false).map(|()| Vec::new());

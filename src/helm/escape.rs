@@ -1,4 +1,5 @@
-//! The person's Escape interrupts agents. An agent's must not, though the board's looks the same.
+//! The person's Escape interrupts agents. An agent's own Escape must not, although one sent through
+//! the board cannot be distinguished from a real one.
 
 use std::sync::Arc;
 use std::time::Instant;

@@ -7,7 +7,7 @@ use crate::platform::{InputCode, Stroke};
 #[derive(Clone, Debug, PartialEq)]
 pub enum HoldOwner {
     Pad(Control),
-    /// The agent that has the helm, with what it holds, or `None` for a tap.
+    /// The agent whose turn it is, with the key or button that it holds (`None` for a tap).
     Agent(Option<KeyOrButton>),
 }
 

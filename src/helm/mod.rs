@@ -255,7 +255,7 @@ impl Helm {
         let board = self.core.board.as_ref()?;
         let tried = board
             .request(|driver| driver.open_and_run(|open| test_injector(open.injector.as_mut())));
-        // A failure shows in the state.
+        // A failure is reported in the returned state.
         _ = run_blocking(|| tried.wait()).await;
         self.board()
     }

@@ -24,7 +24,6 @@ fn require_pointer(driver: &mut InputDriver) -> InputResult<Point> {
     driver.pointer()?.ok_or_else(|| InputError::Refused(POINTER_UNKNOWN_MESSAGE.to_owned()))
 }
 
-/// The state of one move through the board.
 struct BoardMove {
     at: Point,
     passes: u32,
@@ -128,7 +127,7 @@ impl ActionExecutor<'_> {
         Ok(board_move.at != from)
     }
 
-    /// Sends one report along `way` and measures the movement.
+    /// Sends one report along `delta` and measures the movement.
     fn send_report(&self, board_move: &mut BoardMove, delta: Point) -> Result<(), FailureCause> {
         let from = board_move.at;
         let report = self.core.acceleration.lock().report_for(delta);

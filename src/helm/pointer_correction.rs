@@ -19,7 +19,7 @@ const CROSSING_MARGIN: i32 = 16;
 #[derive(Default)]
 pub struct AccelerationCurve(Vec<(f64, f64)>);
 
-/// Whether the desktop's edge stops a pointer at `at` from going on along `way`.
+/// Whether the desktop's edge stops a pointer at `at` from moving along `delta`.
 fn is_blocked(at: Point, delta: Point, monitors: &[Monitor]) -> bool {
     let steps = [Point::new(delta.x.signum(), 0), Point::new(0, delta.y.signum())];
     steps.into_iter().any(|step| monitor_at(monitors, at + step).is_none())
@@ -56,7 +56,7 @@ impl AccelerationCurve {
         }
     }
 
-    /// The single report that covers as much of `way` as possible. Never zero.
+    /// The single report that covers as much of `delta` as possible. Never zero.
     pub fn report_for(&self, delta: Point) -> Point {
         let factor = self.length_for(delta.length()) / delta.length();
         let reach = f64::from(delta.max_abs());

@@ -1,4 +1,4 @@
-//! The helm's shared state: the gate and the input threads. Modify the gate through `change`.
+//! The helm's shared state: the gate and the input threads. Modify the gate through `update`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -141,7 +141,7 @@ impl HelmCore {
             .for_each(|lane| lane.post(|driver| _ = driver.release(HoldOwner::is_agent)));
     }
 
-    /// Releases `grips` without waiting for a turn. Returns the back end that held them.
+    /// Releases `inputs` without waiting for a turn. Returns the back end that held them.
     pub fn release_held(
         &self,
         agent: &str,

@@ -1,4 +1,4 @@
-//! One turn at the helm, for work that inspects the desktop between inputs.
+//! One agent's input turn, for work that inspects the desktop between inputs.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,7 +23,8 @@ pub struct InputTurn {
 }
 
 impl Helm {
-    /// `known` is the input that is certain to follow, and is checked before the turn is taken.
+    /// `known_input` is the input that is certain to follow, and is checked before the turn is
+    /// taken.
     pub async fn with_turn<T: Send + 'static>(
         &self,
         agent: Agent,
@@ -108,7 +109,7 @@ impl InputTurn {
         InputAction { steps: vec![gestures], route, validate_only: validate_only, is_mock }
     }
 
-    /// Validates a gesture as `perform` would, without sending it.
+    /// Validates an `InputOp` as `perform` would, without sending it.
     pub fn check(&self, gesture: InputOp) -> Result<(), FailureCause> {
         plan(&self.core, &self.action(vec![gesture])).map(drop).map_err(|failure| failure.cause)
     }

@@ -24,7 +24,6 @@ pub struct Home {
     state_dir: PathBuf,
 }
 
-/// Where the running daemon can be reached.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct DaemonAddress {
     pub pid: u32,

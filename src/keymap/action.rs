@@ -34,7 +34,7 @@ pub enum KeyAction {
     Layer(LayerSwitch, String),
     /// Switches the pad's wheel to the named one while the key is down.
     Wheel(String),
-    /// Only raises an event with this label.
+    /// Only publishes an event with this label.
     Agent(String),
     /// Calls an operation as the person.
     Call(&'static Operation, Params),

@@ -15,7 +15,6 @@ pub struct KeymapChange {
     pub needs_approval: bool,
 }
 
-/// What is bound in one place.
 struct DiffEntry {
     location: String,
     content: String,

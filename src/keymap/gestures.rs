@@ -33,7 +33,6 @@ enum GestureStage {
     /// Pressed at that time; the other key of a pair may still follow.
     AwaitingPair(Instant),
     Down,
-    /// Tapped once.
     AwaitingDouble,
 }
 

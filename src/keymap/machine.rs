@@ -18,7 +18,6 @@ pub enum KeymapEffect {
     End(Control),
     /// The layer changed to this one, counted from 1.
     Layer(Control, usize),
-    /// A wheel changed its mode.
     WheelMode,
 }
 

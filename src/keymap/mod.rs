@@ -48,7 +48,7 @@ pub struct Keymap {
 /// Keyed by control name, which has a pad prefix (`deck.K3`) except on the first pad.
 #[derive(Debug, Default, PartialEq)]
 pub struct Bindings {
-    /// Two keys pressed together are `K10+K9`, as `pair` names them.
+    /// Two keys pressed together are `K10+K9`, as `pair_name` names them.
     pub keys: BTreeMap<String, KeyBinding>,
     /// The names of each wheel's modes.
     pub wheels: BTreeMap<String, Vec<String>>,

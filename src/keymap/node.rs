@@ -155,7 +155,6 @@ impl<'a> FieldTable<'a> {
         self.fields().find(|(known, _)| *known == name).map(|(_, node)| node)
     }
 
-    /// Reads an optional field.
     pub fn read<T>(
         &self,
         name: &str,

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::{AppProfile, Bindings, KeyBinding, Keymap, LayerSwitch, WHEEL, Wheel, split_pad};
 
-/// The focused app, and whether the screen is locked.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Foreground {
     /// The focused app's names, in lower case. Empty if unknown.

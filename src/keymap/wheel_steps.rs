@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::{Turn, Wheel};
 
-/// Ticks `SLOW` apart count as one each; ticks `FAST` apart get the full acceleration.
+/// Ticks `SLOW_TICK_GAP` apart count as one each; `FAST_TICK_GAP` apart, they get the full
+/// acceleration.
 const SLOW_TICK_GAP: Duration = Duration::from_millis(80);
 const FAST_TICK_GAP: Duration = Duration::from_millis(15);
 

@@ -30,7 +30,8 @@ pub struct ReplaySource {
 }
 
 impl ReplaySource {
-    /// A `spent` (already played) file is skipped, or its keystrokes would repeat. A FIFO is not.
+    /// Skips a file that was already replayed, or its keystrokes would repeat. A FIFO is still
+    /// read.
     pub fn new(profile: Arc<Profile>, path: PathBuf, already_replayed: bool) -> ReplaySource {
         let record = DeviceRecord {
             path: path.display().to_string(),

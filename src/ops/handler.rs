@@ -70,7 +70,7 @@ services! {
     roster: Arc<AgentRegistry>, daemon: Arc<DaemonInfo>
 }
 
-/// Defines a struct of services that is a part itself, for handlers that share some logic.
+/// Defines a struct of services that a handler can take as one argument, to share logic.
 macro_rules! bundle {
     ($(#[$doc:meta])* $name:ident { $($field:ident: $part:ty),+ $(,)? }) => {
         $(#[$doc])*

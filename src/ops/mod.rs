@@ -34,7 +34,7 @@ use crate::voice::Voice;
 
 const DRY_RUN_NOTE: &str = "this was a dry run, and nothing was changed";
 
-/// The parts of the daemon. A handler gets only those that it names as arguments.
+/// A handler gets only the services that it names as arguments.
 pub struct Services {
     pub engine: Engine,
     pub keypads: Arc<Keypads>,
@@ -82,7 +82,6 @@ pub struct CallOptions {
     pub trace: TraceOptions,
 }
 
-/// The context of one call: its caller, options and operation.
 #[derive(Clone)]
 pub struct CallContext {
     caller: Caller,

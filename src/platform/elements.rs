@@ -73,7 +73,7 @@ pub struct ElementTree {
 
 #[derive(Clone, Debug)]
 pub enum ElementAction {
-    /// One of the names that `Elements::actions` returns.
+    /// One of the names that `ElementProvider::actions` returns.
     Named(String),
     Focus,
     Select,
@@ -82,7 +82,7 @@ pub enum ElementAction {
     SetNumber(f64),
 }
 
-/// One process's elements. An app that does not answer in time gives `InputError::Lost`.
+/// One process's elements. An app that does not answer in time gives `InputError::ConnectionLost`.
 pub trait ElementProvider: Send {
     /// Returns the same `Arc` for as long as nothing changes.
     fn tree(&mut self, window: &Window, refresh: RefreshScope) -> InputResult<Arc<ElementTree>>;

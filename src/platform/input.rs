@@ -50,7 +50,6 @@ pub enum InputError {
     Busy(BusyReason),
 }
 
-/// What input has to wait for.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum BusyReason {
     #[error(
@@ -62,7 +61,7 @@ pub enum BusyReason {
         "an app has not read the keys that it was sent, and characters that the layout lacks \
          cannot be typed until it has; it may be hung"
     )]
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux tells of it"))]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux reports it"))]
     AppNotReading,
 }
 

@@ -5,7 +5,7 @@ mod device_scan;
 mod elements;
 mod input;
 mod memory;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Wayland has every packing"))]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Wayland uses all formats"))]
 mod raster;
 mod screen;
 mod session;
@@ -18,22 +18,22 @@ mod hid_error;
 #[cfg(not(target_os = "linux"))]
 mod microphone;
 #[cfg(any(test, not(target_os = "linux")))]
-#[cfg_attr(target_os = "linux", allow(dead_code, reason = "here it is only tested"))]
+#[cfg_attr(target_os = "linux", allow(dead_code, reason = "only tests use it on this OS"))]
 mod resample;
 #[cfg(unix)]
 mod unix;
 #[cfg(any(test, not(target_os = "linux")))]
-#[cfg_attr(target_os = "linux", allow(dead_code, reason = "here it is only tested"))]
+#[cfg_attr(target_os = "linux", allow(dead_code, reason = "only tests use it on this OS"))]
 mod xa11y;
 
 #[cfg(test)]
 mod behaviour;
 #[cfg(all(test, target_os = "linux"))]
-#[allow(dead_code, reason = "here it is only tested")]
+#[allow(dead_code, reason = "only tests use it on this OS")]
 #[path = "macos/rules/mod.rs"]
 mod macos_rules;
 #[cfg(all(test, target_os = "linux"))]
-#[allow(dead_code, reason = "here it is only tested")]
+#[allow(dead_code, reason = "only tests use it on this OS")]
 #[path = "windows/rules/mod.rs"]
 mod windows_rules;
 

@@ -71,8 +71,9 @@ impl Raster {
         )
     }
 
-    /// Copies the part that overlaps `area` into that area's `pixels`. The raster covers `shown` on
-    /// the desktop, at any scale. Returns false if it has too few bytes for its size.
+    /// Copies the part that overlaps `area` into that area's `pixels`. The raster covers
+    /// `source_area` on the desktop, at any scale. Returns false if it has too few bytes for its
+    /// size.
     pub fn copy_into(&self, source_area: Rect, area: Rect, pixels: &mut [u8]) -> bool {
         let Some(part) = source_area.intersection(area).filter(|_| self.has_valid_size()) else {
             return self.has_valid_size();

@@ -37,7 +37,7 @@ impl SessionVariables {
         own.filter(|_| std::env::var_os("SSH_CONNECTION").is_none())
     }
 
-    /// Those of an earlier session must not be left beside them.
+    /// Also removes the variables of an earlier session, so that the two are not mixed.
     pub fn apply(&self, command: &mut Command) {
         DISPLAY_VARIABLES
             .iter()

@@ -41,7 +41,7 @@ pub fn raise_fd_limit() {
 
 pub fn terminate_process(pid: u32, force: bool) {
     if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
-        // The caller checks whether it has ended.
+        // Errors are ignored: the caller checks whether the process has ended.
         _ = kill_process(pid, if force { Signal::KILL } else { Signal::TERM });
     }
 }
@@ -83,7 +83,6 @@ pub fn wait_for_next_writer(path: &Path, ended: File) -> io::Result<Option<File>
     Ok(Some(next.into()))
 }
 
-/// The signals that ask the daemon to quit.
 pub struct ShutdownSignals([tokio::signal::unix::Signal; 3]);
 
 impl ShutdownSignals {
@@ -102,7 +101,7 @@ impl ShutdownSignals {
 
 /// Kills a process group when the daemon ends, however it ends.
 pub struct KillOnExit(
-    #[expect(dead_code, reason = "its input closes with it")] tokio::process::Child,
+    #[expect(dead_code, reason = "dropping it closes its stdin")] tokio::process::Child,
 );
 
 impl KillOnExit {

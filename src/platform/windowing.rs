@@ -18,7 +18,7 @@ pub enum WindowKind {
     /// A list of choices or a tooltip.
     Popup,
     /// What an app shows while it starts.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux tells of it"))]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux reports it"))]
     Splash,
     /// A panel, a notification or the desktop itself.
     Shell,
@@ -126,7 +126,6 @@ pub struct InstalledApp {
     pub file_arg_slot: Option<FileArgSlot>,
 }
 
-/// Where in an app's command the files to open belong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FileArgSlot {
     pub arg_index: usize,

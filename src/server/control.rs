@@ -34,7 +34,6 @@ pub struct HealthResponse {
     pub proof: Option<String>,
 }
 
-/// The answer to a restart, a stop or a disable.
 #[skip_serializing_none]
 #[derive(Serialize)]
 struct ExitResponse<'a> {

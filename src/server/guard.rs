@@ -129,7 +129,6 @@ pub fn reject_agent_input(server: &HttpServer, caller: &Caller) -> Option<Respon
     Some(error_response(StatusCode::FORBIDDEN, error.code, error.message))
 }
 
-/// Returns an error response if the caller lacks `scope`.
 pub fn reject_missing_scope(caller: &Caller, scope: Scope) -> Option<Response> {
     let message = format!("this route needs the `{scope}` scope, which this token lacks");
     (!caller.has(scope))

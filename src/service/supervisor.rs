@@ -15,7 +15,7 @@ pub const EXIT_RESTART: i32 = 75;
 pub const EXIT_STOP: i32 = 76;
 const JOB_FILE: &str = "job.json";
 const LOCK_FILE: &str = "lock";
-/// Holds the daemon's pid, or `GAVE_UP`.
+/// Holds the daemon's pid, or `STATE_FAILED`.
 const STATE_FILE: &str = "state";
 const STATE_FAILED: &str = "failed";
 const MAX_QUICK_FAILURES: usize = 5;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::evidence::{Evidence, PayloadMetrics, read_json};
 use super::storage::action_folders;
 
-/// The values that the summary needs from one `evidence.json`.
+/// Read from one `evidence.json`.
 #[derive(Clone)]
 struct ActionMetrics {
     failed: bool,

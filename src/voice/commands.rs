@@ -48,7 +48,7 @@ impl Voice {
             state.working.take_if(|command| command.id == id);
             state.last = Some(done.clone());
         });
-        // Most callers do not wait.
+        // Ignore a failed send: most callers do not wait for the result.
         _ = job.done.send(done);
     }
 

@@ -44,7 +44,6 @@ const MAX_AGENT_QUEUE: usize = 4;
 const MAX_INCOMING: usize = 64;
 const BUSY_MESSAGE: &str = "too many commands are waiting for the agent; say it again in a moment";
 
-/// How voice commands reach the operations.
 pub struct OpAccess {
     /// For built-in phrases.
     pub sender: OpSender,

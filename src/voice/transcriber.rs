@@ -21,7 +21,7 @@ pub type TranscriptionHints = Vec<(&'static str, String)>;
 
 pub fn hints(config: &Config) -> TranscriptionHints {
     let language = config.voice.language.clone();
-    // An English prompt would make a model translate.
+    // An English prompt would make the model translate other languages into English.
     let prompt = language
         .as_ref()
         .is_none_or(|it| it == "en")

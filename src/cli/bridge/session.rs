@@ -74,7 +74,7 @@ impl BridgeSession {
         id_of(message) != REPLAY_ID
     }
 
-    /// The handshake messages to send first on a new connection.
+    /// Sent first on a new connection.
     pub fn handshake_messages(&self) -> Vec<Value> {
         let Some(mut handshake) = self.handshake.clone() else { return Vec::new() };
         handshake["id"] = REPLAY_ID.into();

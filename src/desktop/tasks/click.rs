@@ -153,7 +153,6 @@ impl TaskRunner<'_> {
         self.record_changes(before, toggle)
     }
 
-    /// Gives the control the keyboard focus.
     pub(super) fn focus(&mut self, control: &ResolvedElement) -> DesktopResult<()> {
         let window = self.raise(&control.window, None)?;
         let is_in_menu = control

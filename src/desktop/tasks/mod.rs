@@ -38,7 +38,7 @@ pub enum DesktopTask {
     /// Input with no target window, in desktop coordinates.
     #[default]
     GlobalInput,
-    /// Sends the step's gestures, with points relative to the window's top left corner.
+    /// Sends the step's input ops, with points relative to the window's top left corner.
     Input {
         window: Option<WindowSelector>,
         target: Option<ElementTarget>,
@@ -66,7 +66,7 @@ pub enum DesktopTask {
     Wait(WaitCondition),
 }
 
-/// A task, the gestures that it was given, and a pause after it.
+/// A task, its input ops, and a pause after it.
 pub type TaskStep = (DesktopTask, Vec<InputOp>, Duration);
 
 struct TaskRunner<'a> {

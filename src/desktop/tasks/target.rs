@@ -29,7 +29,6 @@ pub struct ResolvedElement {
     pub number: u32,
 }
 
-/// The element or point that a target resolved to.
 #[derive(Clone, Copy)]
 pub enum ResolvedTarget {
     Element(u32),

@@ -201,7 +201,7 @@ impl Gate {
         }
     }
 
-    /// What the agent holds down, if it has the helm.
+    /// What the agent holds down, if it holds the turn.
     pub fn held_by(&mut self, id: &str) -> Option<&mut Vec<(KeyOrButton, InputRoute)>> {
         self.turn.as_mut().filter(|turn| turn.agent.id == id).map(|turn| &mut turn.held)
     }
@@ -265,7 +265,7 @@ impl Gate {
         self.end_turn(id);
     }
 
-    /// Returns whether the agent had the helm.
+    /// Returns whether the agent held the turn.
     pub fn end_turn(&mut self, id: &str) -> bool {
         self.armed.retain(|armed| armed.id != id);
         let had_it = self.is_holder(id);

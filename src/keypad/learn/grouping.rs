@@ -24,7 +24,8 @@ fn split<'a, K: Ord>(
     parts
 }
 
-/// Tells a tag from a key's byte, which is 0 at rest and can be the only non-zero one when pressed.
+/// Distinguishes a tag from a key's byte, which is 0 at rest and can be the only non-zero one when
+/// pressed.
 fn is_tag(samples: &[ReportSample], byte: usize) -> bool {
     let own = values(samples, byte);
     let length = samples[0].bytes.len();

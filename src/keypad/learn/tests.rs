@@ -10,7 +10,7 @@ use crate::keypad::decoder::tests::read;
 enum FakeDial {
     Missing,
     Pulse(u8, u8),
-    /// With a report of rest after each tick.
+    /// Each tick is followed by an idle report.
     ClearedPulse,
     Delta,
     WideDelta,

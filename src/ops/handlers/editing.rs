@@ -107,7 +107,6 @@ fn check_edit(
     }
 }
 
-/// Why an edit was not written.
 enum EditNotSaved {
     Refused(OpError),
     DryRun(EditResult),

@@ -1,4 +1,4 @@
-//! The operations' handlers. Each takes the daemon parts that it needs, then its parameters.
+//! The operations' handlers. Each takes the services that it needs, then its parameters.
 
 mod agents;
 pub mod approvals;

@@ -14,8 +14,8 @@ const F_SETSIG: i32 = 10;
 /// Whether any process has the file open for writing, in which case a read lease is refused.
 pub fn is_being_written(path: &Path) -> bool {
     let Ok(file) = File::open(path) else { return false };
-    // SAFETY: both calls take plain numbers, and the descriptor is open. A writer that comes before
-    // the file is closed again raises SIGURG, which is ignored, in place of a deadly SIGIO.
+    // SAFETY: both calls take plain integers, and the descriptor is open. A writer that opens the
+    // file during the lease raises SIGURG, which is ignored, instead of SIGIO, which is fatal.
     let is_refused = unsafe {
         libc::fcntl(file.as_raw_fd(), F_SETSIG, libc::SIGURG) == 0
             && libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK) != 0

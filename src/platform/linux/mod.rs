@@ -51,7 +51,7 @@ fn session_type() -> SessionType {
     }
 }
 
-/// `grant_file` keeps the person's yes to the portal from one run to the next.
+/// `grant_file` stores the portal's token, so that the person is not asked again on each run.
 pub fn open_injector(grant_file: &Path) -> InputResult<Box<dyn Injector>> {
     Ok(Box::new(atspi::LibreOfficeInjector::new(open_keyboard_and_mouse(grant_file)?)))
 }
@@ -92,7 +92,7 @@ pub fn watch_escape() -> InputResult<EscapeListener> {
     }
 }
 
-/// Whether opening the injector or taking a picture can put a question to the person.
+/// Whether opening the injector or taking a screenshot can show a consent dialog.
 pub fn may_prompt() -> bool {
     matches!(session_type(), SessionType::Wayland)
         && wayland::WaylandClient::connect()
@@ -109,13 +109,14 @@ pub fn self_test_editor(file: &Path) -> Option<Vec<String>> {
     Some(editor.iter().copied().chain([file.to_str()?]).map(str::to_owned).collect())
 }
 
-/// For the calling thread and those that it starts, for good.
+/// Applies permanently to the calling thread and to threads that it starts.
 pub fn lower_thread_priority() {
     const NICENESS: i32 = 5;
     _ = rustix::process::nice(NICENESS);
 }
 
-/// As the compositor names it, or else with its variant: `us`, `de` or `us(dvorak)`.
+/// The compositor's name for the layout, or else its XKB name and variant: `us`, `de` or
+/// `us(dvorak)`.
 pub fn configured_layout() -> Option<String> {
     let from_compositor =
         matches!(session_type(), SessionType::Wayland).then(wayland::layout_names);
@@ -142,19 +143,19 @@ pub fn can_list_serial_ports() -> bool {
     Path::new("/sys/class/tty").is_dir()
 }
 
-/// What the device calls the USB interface behind a serial port.
+/// The name that the device reports for the serial port's USB interface.
 pub fn serial_interface_name(port: &str) -> Option<String> {
     let name = Path::new(port).file_name()?.to_str()?;
     std::fs::read_to_string(format!("/sys/class/tty/{name}/device/interface")).ok()
 }
 
 pub fn open_url_command(url: &str) -> Program {
-    // xdg-open can stay for as long as the browser does.
+    // xdg-open may keep running until the browser exits.
     Program::new("xdg-open", vec![url.to_owned()]).detached()
 }
 
 pub fn notification_command(title: &str, body: &str) -> Option<Program> {
-    // notify-send reads backslash escapes in the body, and the desktop reads markup.
+    // notify-send interprets backslash escapes in the body, and the desktop interprets markup.
     let body = body.replace('\\', "\\\\").replace('&', "&amp;").replace('<', "&lt;");
     let args = ["--app-name=padhelm", "--", title, &body.replace('>', "&gt;")];
     Some(Program::new("notify-send", args.map(str::to_owned).into()))

@@ -23,7 +23,6 @@ unsafe extern "C" {
     fn _AXUIElementGetWindow(element: *const c_void, id: *mut u32) -> i32;
 }
 
-/// The app did not answer.
 pub struct NoResponse;
 
 pub type AxResult<T> = Result<T, NoResponse>;

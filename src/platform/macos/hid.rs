@@ -1,4 +1,4 @@
-//! What is particular to HID devices on macOS.
+//! macOS-specific handling of HID devices.
 
 use std::io::{self, ErrorKind};
 use std::sync::LazyLock;
@@ -31,7 +31,7 @@ pub fn hid_api() -> HidResult<HidApi> {
     answered.recv_timeout(LIST_TIMEOUT).map_err(late)?
 }
 
-/// A device's path is no file here, so there is nothing to lock.
+/// A device's path is not a file here, so there is nothing to lock.
 pub fn claim_hid(_path: &str) -> io::Result<HidClaim> {
     Ok(None)
 }

@@ -118,7 +118,7 @@ impl QuartzInjector {
         let event =
             require_created(CGEvent::new_mouse_event(Some(&self.source), kind, at, button))?;
         let set = |field, value| CGEvent::set_integer_value_field(Some(&event), field, value);
-        // Without the distance, no drag begins.
+        // Apps start a drag only if the event includes the distance moved.
         set(CGEventField::MouseEventDeltaX, delta.x.into());
         set(CGEventField::MouseEventDeltaY, delta.y.into());
         if kind != CGEventType::MouseMoved {

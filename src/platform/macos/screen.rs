@@ -17,7 +17,6 @@ const MAX_DISPLAYS: usize = 32;
 
 #[derive(Default)]
 pub struct MacScreen {
-    /// The scene as last read.
     pub(super) scene: WindowScene,
     /// The app activation count and the window ids at the end of the last `wait_for_change`.
     pub(super) last_seen: (u64, Vec<WindowId>),

@@ -44,7 +44,7 @@ fn list_server_windows(which: CGWindowListOption) -> InputResult<Vec<ServerWindo
     Ok(all.items().iter().filter_map(|info| parse_server_window(info)).collect())
 }
 
-/// Only this list is ordered from the front.
+/// The only window list that macOS orders front to back.
 fn list_on_screen() -> InputResult<Vec<ServerWindow>> {
     list_server_windows(CGWindowListOption::OptionOnScreenOnly)
 }

@@ -17,7 +17,7 @@ use crate::platform::InstalledApp;
 const MAX_DEPTH: usize = 4;
 
 /// # Safety
-/// The shell has allocated `given` for us.
+/// The shell has allocated `raw` for us.
 unsafe fn take_shell_string(raw: PWSTR) -> String {
     // SAFETY: it is read once, and then freed.
     unsafe {
@@ -96,7 +96,7 @@ fn store_apps() -> Result<Vec<InstalledApp>> {
     let mut apps = Vec::new();
     let mut next = [None];
     let mut count = 0;
-    // SAFETY: the shell allocates each name, and `take` frees it.
+    // SAFETY: the shell allocates each name, and `take_shell_string` frees it.
     unsafe {
         let folder: IShellItem = SHGetKnownFolderItem(&FOLDERID_AppsFolder, KF_FLAG_DEFAULT, None)?;
         let items: IEnumShellItems = folder.BindToHandler(None, &BHID_EnumItems)?;

@@ -10,7 +10,7 @@ use windows::Win32::System::JobObjects::{
 };
 use windows::Win32::System::Threading::{OpenProcess, PROCESS_SET_QUOTA, PROCESS_TERMINATE};
 
-pub struct KillOnExit(#[expect(dead_code, reason = "the job closes with it")] OwnedHandle);
+pub struct KillOnExit(#[expect(dead_code, reason = "dropping it closes the job")] OwnedHandle);
 
 impl KillOnExit {
     pub fn for_group(leader: u32) -> io::Result<KillOnExit> {

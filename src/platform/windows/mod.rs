@@ -132,7 +132,7 @@ pub fn notification_command(title: &str, body: &str) -> Option<Program> {
     Some(rules::toast::program(title, body))
 }
 
-/// A device's path is no file here, so there is nothing to lock.
+/// A device's path is not a file here, so there is nothing to lock.
 pub fn claim_hid(_path: &str) -> io::Result<HidClaim> {
     Ok(None)
 }

@@ -108,7 +108,7 @@ pub fn is_in_process_group(pid: u32, leader: u32) -> bool {
     is_descendant(&list_processes().unwrap_or_default(), pid, leader)
 }
 
-/// A console program cannot be signalled from outside its console, so only `by_force` works.
+/// A console program cannot be signalled from outside its console, so only `force` works.
 pub fn terminate_process(pid: u32, force: bool) {
     if force && let Ok(process) = open(pid, PROCESS_TERMINATE) {
         // SAFETY: the handle is open. The caller checks whether the process has ended.

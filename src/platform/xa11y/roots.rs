@@ -10,7 +10,7 @@ use crate::platform::Window;
 
 pub struct WindowRoots {
     pub window: Native,
-    /// Open menus that are not inside `own`.
+    /// Open menus that are not inside `window`.
     pub menus: Vec<Native>,
     /// The macOS menu bar, while its commands would go to this window.
     pub menu_bar: Option<Native>,

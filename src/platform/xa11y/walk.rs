@@ -32,11 +32,9 @@ impl Subtree {
 pub struct TreeWalk<'a> {
     /// UI Automation reports everything in a minimized window as invisible.
     pub is_shown: bool,
-    /// The HWNDs of windows to leave out.
     pub excluded_hwnds: &'a [u32],
 }
 
-/// What an element inherits from its ancestors.
 #[derive(Clone, Copy, Default)]
 struct InheritedState {
     depth: usize,

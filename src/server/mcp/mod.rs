@@ -56,7 +56,7 @@ pub struct McpOptions {
     pub mode: Option<AqlMode>,
     #[serde(deserialize_with = "query::deserialize_flag")]
     pub dry_run: bool,
-    /// Tells stateless clients of one name apart.
+    /// Distinguishes stateless clients that have the same name.
     pub client: Option<String>,
 }
 
@@ -67,7 +67,8 @@ impl McpEndpoint {
             .with_allowed_origins(hosts.iter().map(|host| format!("http://{host}")))
             .with_allowed_hosts(hosts)
             .with_max_request_body_bytes(MAX_REQUEST_BYTES)
-            // Retry sends an empty first event, which breaks clients that expect JSON in each.
+            // The SSE retry setting sends an empty first event, which breaks clients that expect
+            // JSON in each.
             .with_sse_retry(None)
             .with_cancellation_token(settings.closing.child_token());
         config.session_store = Some(Arc::new(sessions::McpSessionStore::open(store)));

@@ -190,7 +190,8 @@ impl SuperWhisperClient {
         tokio::select! {
             biased;
             ending = next_matching(&mut events, is_ours) => return Ok(ending),
-            // Without a press it may have ended unnoticed, and toggling would start another.
+            // Without a key press, the recording may already have ended, and toggling would start
+            // another.
             pressed = timeout(recorder::MAX_DURATION, presses.recv()) => pressed.ok().context(NOT_ENDED_MESSAGE)?,
         };
         show(VoicePhase::Transcribing);
@@ -209,7 +210,7 @@ impl SuperWhisperClient {
         loop {
             match next_matching(events, Some).await {
                 RecordingEvent::Ended(name, ending) if name == ours => return Ok(ending),
-                // Ours had already ended, so the toggle started an unwanted recording.
+                // Our recording had already ended, so the toggle started an unwanted recording.
                 RecordingEvent::Started(stray) if toggled.elapsed() < ACCIDENTAL_START_WINDOW => {
                     *self.accidental_recording.lock() = Some(stray);
                     open_url(TOGGLE_URL).await?;

@@ -1,4 +1,4 @@
-//! Turns the parameters of each input operation into gestures. Pure.
+//! Turns the parameters of each input operation into `InputOp`s. Pure.
 
 use crate::desktop::DesktopTask;
 use crate::geometry::Point;

@@ -34,7 +34,6 @@ pub fn match_toplevel<'a>(
     ranked.last().is_none_or(|second| second.0 != signs).then_some(best)
 }
 
-/// What an element inherits from its ancestors.
 #[derive(Clone, Copy, Default)]
 struct AncestorState {
     depth: usize,

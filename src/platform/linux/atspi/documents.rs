@@ -103,7 +103,7 @@ impl AtspiApp {
         let is_paragraph =
             |it: &&ElementHandle| self.cache.nodes.get(*it).is_some_and(AtspiNode::is_paragraph);
         if node.is_writer_document() {
-            // Headers and frames have flows of their own, and a table's cells are in the body's.
+            // Headers and frames have their own text flows; table cells are in the body's flow.
             let inside = |it: &ElementHandle| self.cache.nodes.get(it).map(|node| &node.children);
             let tables = node.children.iter().filter(|it| {
                 self.cache.nodes.get(*it).is_some_and(|it| it.role() == ElementRole::Table)

@@ -111,8 +111,8 @@ impl AtspiApp {
                 {
                     CoordTransform::fit(area, [around].into_iter(), false)
                 }
-                // What LibreOffice draws itself is off by the height of the GTK menu bar, and the GTK
-                // panels inside that are not. Where the two meet, one fills the other.
+                // Content that LibreOffice draws itself is offset by the GTK menu bar's height, but
+                // GTK panels inside it are not. At each boundary the child fills its parent.
                 Toolkit::Gtk3 if is_in_pane && area.size() == outer.size() => {
                     Some(units.aligned(area.start(), around.start()))
                 }

@@ -19,7 +19,7 @@ use crate::platform::{
     tap_strokes,
 };
 
-/// Codes from here on stand for `symbols`. Those below are key positions.
+/// Codes from here on stand for `keysym_chars`. Those below are key positions.
 const FIRST_KEYSYM_CODE: u16 = 1024;
 const CONSENT_POLL_INTERVAL: Duration = Duration::from_millis(250);
 

@@ -53,7 +53,7 @@ pub fn groups_with(keymap: &str, c: char) -> Vec<bool> {
             || (word.len() > 4 && number("U") == Some(c.into()))
     };
     let symbols = keymap.split_once("xkb_symbols").map_or("", |parts| parts.1);
-    // A list begins with a space, and the index in `symbols[1]` does not.
+    // A keysym list has a space after its `[`; the index in `symbols[1]` does not.
     let lists = |key: &str| {
         let lists = key.split("[ ").skip(1).filter_map(|rest| Some(rest.split_once(']')?.0));
         lists.map(|list| list.split(',').take(LEVELS).map(str::trim).any(is_it)).collect()

@@ -20,7 +20,6 @@ pub struct WaylandScreen {
     client: WaylandClient,
     screencopy: Option<Screencopy>,
     compositor: Box<dyn Compositor>,
-    /// The result of the last `windows` call.
     last_windows: Vec<Window>,
 }
 

@@ -35,7 +35,6 @@ struct ToplevelConnection {
 
 pub struct Wlroots {
     shared: Arc<ToplevelConnection>,
-    /// The count of changes that this instance has seen.
     seen_changes: u64,
     atspi: AtspiCompositor,
 }

@@ -46,7 +46,7 @@ impl XScreen {
                 return Ok(event.inspect(log_error_event));
             }
             let socket = PollFd::new(self.connection.stream(), PollFlags::IN);
-            // A failure shows in the next read.
+            // A failure is reported by the next read.
             _ = poll(&mut [socket], left.try_into().ok().as_ref());
         }
     }

@@ -177,7 +177,8 @@ mod tests {
         AxWindow { id, subrole: "AXStandardWindow".into(), ..AxWindow::default() }
     }
 
-    /// App 1 has a menu, a sheet, a popover, and four windows. 2 is the Dock, and 3 is silent.
+    /// App 1 has a menu, a sheet, a popover, and four windows. 2 is the Dock, and 3 does not
+    /// respond.
     fn scene(pid: u32, window: Option<WindowId>) -> WindowScene {
         let away = |id| ServerWindow { is_on_screen: false, ..surface(id, 1, 0) };
         let mut surfaces =

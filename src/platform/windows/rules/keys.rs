@@ -16,7 +16,6 @@ const SHIFT: u16 = 0xa0;
 const CONTROL: u16 = 0xa2;
 const RIGHT_ALT: u16 = 0xa5 | EXTENDED;
 
-/// Pairs of evdev code and virtual key.
 #[rustfmt::skip]
 const EVDEV_TO_VIRTUAL_KEY: &[(u16, u16)] = &[
     (42, SHIFT), (54, 0xa1), (29, CONTROL), (97, 0x1a3), (56, 0xa4), (100, RIGHT_ALT), // Shift, Ctrl, Alt
@@ -36,7 +35,7 @@ pub fn is_shift(key: u16) -> bool {
     MODIFIERS[..2].contains(&key)
 }
 
-/// The Latin character of a `FOREIGN` key.
+/// The Latin character of a `LATIN_FALLBACK` key.
 pub fn latin_letter(key: u16, is_shifted: bool) -> u16 {
     let capital = key as u8;
     if is_shifted { capital } else { capital.to_ascii_lowercase() }.into()
@@ -50,7 +49,6 @@ pub fn virtual_key(named: &NamedKey) -> Option<u16> {
     }
 }
 
-/// A key, and the modifiers held with it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct KeyCombo {
     pub key: u16,

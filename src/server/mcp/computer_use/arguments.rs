@@ -51,7 +51,7 @@ pub struct ComputerUseArgs {
     pub action: String,
     pub path: PathBuf,
 
-    /// These may come beside the others, or inside `meta`.
+    /// Accepted at the top level or inside `meta`.
     #[serde(flatten)]
     pub metadata: CallMetadata,
     pub meta: CallMetadata,

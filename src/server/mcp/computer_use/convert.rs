@@ -53,7 +53,7 @@ pub fn chord(keys: &str) -> String {
     keys.split('+').map(key).collect::<Vec<_>>().join("+")
 }
 
-/// A name that is no control type is passed on, since it may be one of our roles.
+/// A name that is not a control type is passed on, since it may be one of our roles.
 pub fn roles_for(control_type: &str) -> Vec<String> {
     match CONTROL_TYPES.iter().find(|it| it.0.eq_ignore_ascii_case(control_type.trim())) {
         Some((_, roles)) => roles.iter().map(|role| format!("{role:?}")).collect(),

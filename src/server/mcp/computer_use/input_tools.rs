@@ -17,7 +17,6 @@ fn number(given: &Option<Number>) -> f64 {
     given.as_ref().and_then(Number::as_f64).unwrap_or_default()
 }
 
-/// The fields that every action's result has.
 fn common_fields(reply: &OpReply<InputReport>, effect: &ActionEffect) -> Value {
     let diff = merge_objects([json!({
         "collected": effect.changed.is_some(), "changed": effect.changed, "changes": effect.changes,

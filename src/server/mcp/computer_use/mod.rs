@@ -30,13 +30,12 @@ pub const INSTRUCTIONS: &str = "These tools drive the person's real desktop. Loo
     get_window_state, prefer elements to points, and read each result's stateDiff. Call end_turn \
     when you are done. If a result says `interrupted`, stop and tell the person.";
 
-/// The options of one connection.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ComputerUseOptions {
     #[serde(deserialize_with = "super::query::deserialize_flag")]
     pub dry_run: bool,
-    /// Tells stateless clients of one name apart.
+    /// Distinguishes stateless clients that have the same name.
     pub client: Option<String>,
     pub trace: Option<bool>,
     pub trace_dir: Option<PathBuf>,

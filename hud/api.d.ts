@@ -1669,7 +1669,7 @@ export interface ApiSchema {
     approve_request: {
       params: {
         /**
-         * Answers only if this request is the one on show.
+         * Answers only if this request is the one shown.
          */
         id?: string | null;
       };
@@ -1678,7 +1678,7 @@ export interface ApiSchema {
     deny_request: {
       params: {
         /**
-         * Answers only if this request is the one on show.
+         * Answers only if this request is the one shown.
          */
         id?: string | null;
       };
@@ -1687,7 +1687,7 @@ export interface ApiSchema {
     answer_question: {
       params: {
         /**
-         * Answers only if this question is the one on show.
+         * Answers only if this question is the one shown.
          */
         id?: string | null;
         /**
@@ -2223,7 +2223,7 @@ export interface ConfigProblem {
   hint: string;
 }
 /**
- * The approval on show, and how many more wait behind it.
+ * The approval that is shown, and how many more wait behind it.
  */
 export interface ApprovalState {
   pending: Approval | null;
@@ -2974,7 +2974,7 @@ export interface BindingChange {
   note?: string | null;
 }
 /**
- * The annotation now on show.
+ * The annotation now shown.
  */
 export interface PostedAnnotation {
   /**

@@ -39,9 +39,9 @@ pub fn response_text_at(
     match answer.pointer(pointer).and_then(Value::as_str) {
         Some(text) if response.status().is_success() => Ok(text.to_owned()),
         _ => {
-            let said =
+            let reported =
                 answer["error"]["message"].as_str().map_or("no text".into(), |it| shorten(it, 200));
-            bail!("the endpoint answered {} with {said}", response.status())
+            bail!("the endpoint answered {} with {reported}", response.status())
         }
     }
 }

@@ -91,7 +91,7 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
-      - run: cargo build --locked --release
+      - run: cargo build --locked --profile dist
       - name: Pack
         run: |
           version=$(cargo pkgid | sed 's/.*[#@]//')
@@ -103,10 +103,10 @@ jobs:
           mkdir dist "$name"
           cp README.md LICENSE "$name"
           if [[ $RUNNER_OS == Windows ]]; then
-            cp target/release/padhelm.exe "$name"
+            cp target/dist/padhelm.exe "$name"
             7z a "dist/$name.zip" "$name"
           else
-            cp target/release/padhelm "$name"
+            cp target/dist/padhelm "$name"
             tar -czf "dist/$name.tar.gz" "$name"
           fi
           "$name/padhelm" --version

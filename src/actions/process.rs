@@ -25,7 +25,7 @@ pub struct ChildProcess {
     pub child: Child,
     name: String,
     group: Option<ProcessGroup>,
-    lifeline: Option<KillOnExit>,
+    kill_on_exit: Option<KillOnExit>,
     stderr: PipeTail,
 }
 
@@ -72,7 +72,7 @@ impl ChildProcess {
         command.stderr(Stdio::piped());
         let mut running = ChildProcess::spawn(command)?;
         // Failure is fine: the program may have exited already.
-        running.lifeline = running.child.id().and_then(|it| KillOnExit::for_group(it).ok());
+        running.kill_on_exit = running.child.id().and_then(|it| KillOnExit::for_group(it).ok());
         Ok(running)
     }
 
@@ -89,7 +89,7 @@ impl ChildProcess {
         Ok(ChildProcess {
             name,
             group,
-            lifeline: None,
+            kill_on_exit: None,
             stderr: PipeTail::of(child.stderr.take()),
             child,
         })
@@ -106,7 +106,7 @@ impl ChildProcess {
         let status =
             self.child.wait().await.with_context(|| format!("cannot wait for `{name}`"))?;
         let stderr = if status.success() { String::new() } else { self.stderr.text().await };
-        Ok(ProcessOutput { name, status, stdout: output.text().await, stderr: stderr })
+        Ok(ProcessOutput { name, status, stdout: output.text().await, stderr })
     }
 }
 
@@ -123,8 +123,8 @@ impl ProcessOutput {
 
     /// Returns stdout on success, or an error with the last line that the program printed.
     pub fn into_output(self) -> anyhow::Result<String> {
-        let ProcessOutput { name, status, stdout: output, stderr: complaints } = self;
-        match complaints.lines().next_back().or(output.lines().next_back()) {
+        let ProcessOutput { name, status, stdout: output, stderr: errors } = self;
+        match errors.lines().next_back().or(output.lines().next_back()) {
             _ if status.success() => Ok(output),
             Some(last) => Err(anyhow!("`{name}` failed ({status}): {}", shorten(last, 300))),
             None => Err(anyhow!("`{name}` failed ({status})")),

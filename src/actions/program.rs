@@ -39,9 +39,9 @@ pub async fn run(program: &Program) -> anyhow::Result<()> {
     }
     let waited = if program.is_detached { DETACHED_STARTUP_WAIT } else { STARTUP_WAIT };
     match (timeout(program.limit.unwrap_or(waited), running.finish()).await, program.limit) {
-        (Ok(heard), _) => {
+        (Ok(output), _) => {
             running.detach();
-            let mut output = heard?;
+            let mut output = output?;
             output.stderr = log.and_then(|log| read_tail(log).ok()).unwrap_or_default();
             output.into_output().map(drop)
         }

@@ -18,12 +18,12 @@ operations! {
     RestoreAgent = "restore_agent"(AgentId) -> AccessChange<AgentInfo>,
         Create, Control, [PersonOnly];
     /// The minted tokens.
-    ListTokens = "list_tokens"(NoParams) -> TokenList, Read, Control, [PersonOnly];
+    ListTokens = "list_tokens"(NoParams) -> TokenList, Read, Control, [PersonOnly, NoKey];
     /// Mints a token for an HTTP client.
     CreateToken = "create_token"(CreateTokenParams) -> AccessChange<MintedToken>,
-        Create, Control, [PersonOnly];
+        Create, Control, [PersonOnly, NoKey];
     /// Ends a token, and all that uses it.
-    RevokeToken = "revoke_token"(TokenName) -> AccessChange<ClientToken>, Delete, Control, [PersonOnly];
+    RevokeToken = "revoke_token"(TokenName) -> AccessChange<ClientToken>, Delete, Control, [PersonOnly, NoKey];
 }
 
 /// Whether agents may send input.

@@ -240,7 +240,7 @@ pub struct ConfigProblem {
     pub hint: String,
 }
 
-/// The approval on show, and how many more wait behind it.
+/// The approval that is shown, and how many more wait behind it.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct ApprovalState {
     pub pending: Option<Approval>,

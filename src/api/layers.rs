@@ -130,7 +130,7 @@ pub struct AnnotationParams {
     pub from: EventSource,
 }
 
-/// The annotation now on show.
+/// The annotation now shown.
 #[derive(Serialize, JsonSchema)]
 pub struct PostedAnnotation {
     /// False after clearing.

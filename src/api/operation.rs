@@ -50,6 +50,9 @@ pub enum OpFlag {
     InEveryTool,
     /// A voice command cannot call it, or one command could start another.
     NoVoice,
+    /// No key can be bound to it: it would press keys in a loop, skip the long press that
+    /// approves, or do set-up that belongs to the owner.
+    NoKey,
 }
 
 /// The operations that one file declares, and that file's name.

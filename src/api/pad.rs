@@ -24,12 +24,12 @@ operations! {
     /// Waits for a key or a wheel of a pad, without running its binding.
     PickPadControl = "pick_pad_control"(PickParams) -> PickedControl, Read, Control, [PersonOnly];
     /// Holds a key of the on-screen pad, for up to 30 s.
-    PressPadKey = "press_pad_key"(PadKey) -> HeldKeys, Execute, Control, [PersonOnly];
+    PressPadKey = "press_pad_key"(PadKey) -> HeldKeys, Execute, Control, [PersonOnly, NoKey];
     /// Lets go of a key of the on-screen pad.
     ReleasePadKey = "release_pad_key"(PadKey) -> HeldKeys,
-        Execute, Control, [PersonOnly, StopsInput];
+        Execute, Control, [PersonOnly, NoKey, StopsInput];
     /// Turns the wheel of the on-screen pad.
-    TurnPadWheel = "turn_pad_wheel"(TurnWheelParams) -> WheelCount, Execute, Control, [PersonOnly];
+    TurnPadWheel = "turn_pad_wheel"(TurnWheelParams) -> WheelCount, Execute, Control, [PersonOnly, NoKey];
 }
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]

@@ -8,11 +8,11 @@ operations! {
         Create, Configure, ("ask", "asked", "a question");
     /// Waits for a press of a key that is bound to {agent: label}.
     WaitForAgentKey = "wait_for_agent_key"(AgentKeyParams) -> AgentKeyPress, Read, Observe;
-    /// Approves the request on show.
-    ApproveRequest = "approve_request"(RequestId) -> ApprovalDecision, Execute, Control, [PersonOnly];
-    /// Denies the request on show.
+    /// Approves the request that is shown.
+    ApproveRequest = "approve_request"(RequestId) -> ApprovalDecision, Execute, Control, [PersonOnly, NoKey];
+    /// Denies the request that is shown.
     DenyRequest = "deny_request"(RequestId) -> ApprovalDecision, Execute, Control, [PersonOnly, StopsInput];
-    /// Answers or dismisses the question on show.
+    /// Answers or dismisses the question that is shown.
     AnswerQuestion = "answer_question"(AnswerParams) -> QuestionAnswer,
         Execute, Control, [PersonOnly];
 }
@@ -27,7 +27,7 @@ pub struct ConfirmationToken {
 
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 pub struct RequestId {
-    /// Answers only if this request is the one on show.
+    /// Answers only if this request is the one shown.
     pub id: Option<String>,
 }
 
@@ -80,7 +80,7 @@ pub struct QuestionAnswer {
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct AnswerParams {
-    /// Answers only if this question is the one on show.
+    /// Answers only if this question is the one shown.
     pub id: Option<String>,
     /// Of the choice, from 0. Without it, the question is dismissed.
     pub index: Option<usize>,

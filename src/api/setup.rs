@@ -9,10 +9,10 @@ operations! {
     AskForPermissions = "ask_for_permissions"(NoParams) -> MissingPermissions,
         Execute, Control, [PersonOnly];
     /// Registers padhelm with an MCP client, or takes it out.
-    ConnectClient = "connect_client"(ConnectParams) -> ConnectResult, Execute, Control, [PersonOnly];
+    ConnectClient = "connect_client"(ConnectParams) -> ConnectResult, Execute, Control, [PersonOnly, NoKey];
     /// Has padhelm start at login.
     InstallService = "install_service"(NoParams) -> ServiceInstalled,
-        Execute, Control, [PersonOnly];
+        Execute, Control, [PersonOnly, NoKey];
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]

@@ -12,7 +12,7 @@ operations! {
     /// The newest events, oldest first.
     GetRecentEvents = "get_recent_events"(RecentEventsParams) -> RecentEvents, Read, Observe;
     /// A link that opens the HUD once, within 30 s.
-    CreateHudLink = "create_hud_link"(NoParams) -> HudLink, Create, Control, [PersonOnly];
+    CreateHudLink = "create_hud_link"(NoParams) -> HudLink, Create, Control, [PersonOnly, NoKey];
     /// Opens the HUD in a browser, or brings an open one forward.
     OpenHud = "open_hud"(EventSource) -> HudOpened, Execute, Control, [PersonOnly];
 }

@@ -80,10 +80,13 @@ impl AgentEntry {
 impl AgentRegistry {
     pub fn new(store: &StateStore, events: Events) -> AgentRegistry {
         let revoked = store.open_fail_closed("revoked.json", RevokedAgents::all());
-        let entries = Default::default();
-        let actions = Default::default();
-        let changed = Default::default();
-        let registry = AgentRegistry { revoked, entries, actions, changed, events };
+        let registry = AgentRegistry {
+            revoked,
+            entries: Default::default(),
+            actions: Default::default(),
+            changed: Default::default(),
+            events,
+        };
         registry.changed.notify_one();
         registry
     }
@@ -122,7 +125,7 @@ impl AgentRegistry {
                 info,
                 token_revoked: caller.revoked.clone(),
                 revoked: revoked.clone(),
-                last_seen: last_seen,
+                last_seen,
             },
         );
         self.changed.notify_one();

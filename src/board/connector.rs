@@ -56,9 +56,9 @@ impl BoardConnector {
         let tried = Instant::now();
         let logged_errors = HashSet::new();
         BoardConnector {
-            explicit_port: explicit_port,
+            explicit_port,
             events,
-            shared_state: shared_state,
+            shared_state,
             search,
             last_attempt: tried,
             retry_delay: Duration::ZERO,

@@ -88,7 +88,7 @@ async fn check_capture(desktop: &Desktop) -> CheckResult {
         return CheckResult::new("capture", Health::Off, SKIPPED_MAY_PROMPT);
     }
     let shot = desktop
-        .read(|desk| desk.screenshot(&CaptureTarget::Screen, ScreenshotOptions::default()))
+        .read(|session| session.screenshot(&CaptureTarget::Screen, ScreenshotOptions::default()))
         .await;
     CheckResult::from_result(
         "capture",

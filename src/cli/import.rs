@@ -18,7 +18,7 @@ pub struct ImportOptions {
     /// Import without asking
     #[arg(long, short)]
     yes: bool,
-    /// The system that wrote the file [default: told by its key codes]
+    /// The system that wrote the file [default: detected from its key codes]
     #[arg(long, value_name = "SYSTEM", ignore_case = true)]
     from: Option<TargetOs>,
 }

@@ -79,9 +79,9 @@ enum CliCommand {
     Halt,
     /// Let agents send input again
     Resume,
-    /// Approve the agent's request that is on show
+    /// Approve the agent's request that is shown
     Approve,
-    /// Deny the agent's request that is on show
+    /// Deny the agent's request that is shown
     Deny,
     /// Give a voice command as text
     Say {
@@ -106,7 +106,7 @@ enum CliCommand {
         /// Print the findings as JSON
         #[arg(long)]
         json: bool,
-        /// Open a text editor, and prove input, capture and the tree in it; keep your hands off meanwhile
+        /// Open a text editor, and test input, screenshots and controls in it; do not type meanwhile
         #[arg(long)]
         self_test: bool,
     },

@@ -67,7 +67,7 @@ impl<'p> KeymapReader<'p> {
     }
 
     pub fn record_error<T>(&mut self, result: Result<T, ParseError>) -> Option<T> {
-        result.map_err(|mistake| self.errors.push(mistake)).ok()
+        result.map_err(|error| self.errors.push(error)).ok()
     }
 
     /// Reads an optional section. On a mistake, records it and returns the default.

@@ -272,15 +272,15 @@ impl<'a> ConfigDraft<'a> {
 
     /// Updates all references to layers. `order` holds the old index of each current layer.
     pub fn remap_layer_references(&mut self, order: &[Option<usize>]) {
-        fn visit(value: &mut Value, rename: &impl Fn(&Value) -> Option<Value>) {
+        fn slot(value: &mut Value, rename: &impl Fn(&Value) -> Option<Value>) {
             match value {
-                Value::Array(items) => items.iter_mut().for_each(|item| visit(item, rename)),
+                Value::Array(items) => items.iter_mut().for_each(|item| slot(item, rename)),
                 Value::Object(fields) => fields.iter_mut().for_each(|(name, it)| {
                     let refers = ["layer", "hold_layer", "toggle_layer"]
                         .contains(&&*name.trim().to_lowercase());
                     match rename(it).filter(|_| refers) {
                         Some(renamed) => *it = renamed,
-                        None => visit(it, rename),
+                        None => slot(it, rename),
                     }
                 }),
                 _ => {}
@@ -309,6 +309,6 @@ impl<'a> ConfigDraft<'a> {
                 (Some(now), _) => (word != (now + 1).to_string()).then(|| (now + 1).into()),
             }
         };
-        self.file.values_mut().for_each(|section| visit(section, &rename));
+        self.file.values_mut().for_each(|section| slot(section, &rename));
     }
 }

@@ -59,10 +59,10 @@ impl ConfigError {
     pub fn from_parse_errors(text: &str, mistakes: Vec<ParseError>) -> ConfigError {
         let root = DeTable::parse(text).ok();
         let root = root.map(|table| Spanned::new(table.span(), DeValue::Table(table.into_inner())));
-        let findings = mistakes.into_iter().take(MAX_DIAGNOSTICS).map(|mistake| ConfigDiagnostic {
-            span: root.as_ref().and_then(|root| locate(root, &mistake)),
-            message: mistake.message,
-            hint: mistake.hint,
+        let findings = mistakes.into_iter().take(MAX_DIAGNOSTICS).map(|error| ConfigDiagnostic {
+            span: root.as_ref().and_then(|root| locate(root, &error)),
+            message: error.message,
+            hint: error.hint,
         });
         let mut findings: Vec<ConfigDiagnostic> = findings.collect();
         findings.sort_by_key(|finding| finding.span.as_ref().map(|span| span.start));
@@ -91,6 +91,25 @@ impl ConfigError {
             .unwrap_or_default()
     }
 
+    /// The problems without their source lines. A line with text to type or parameters gets only
+    /// its number, since the message may quote them.
+    pub fn render_for_log(&self, path: &Path) -> String {
+        let describe = |problem: ConfigProblem| {
+            let source = problem.line.and_then(|line| self.text.lines().nth(line - 1));
+            let source = source.unwrap_or_default().to_lowercase();
+            let position = problem.line.zip(problem.column);
+            let position =
+                position.map_or(String::new(), |(line, column)| format!(":{line}:{column}"));
+            match ["text", "params"].iter().any(|word| source.contains(word)) {
+                true => format!("{}{position}: `padhelm check` shows the error", path.display()),
+                false => {
+                    format!("{}{position}: {}; {}", path.display(), problem.message, problem.hint)
+                }
+            }
+        };
+        Vec::from_iter(self.problems().into_iter().map(describe)).join("\n")
+    }
+
     /// The problems for a terminal, each with its line marked.
     pub fn render(&self, path: &Path) -> String {
         let path = path.display().to_string();
@@ -109,10 +128,10 @@ impl ConfigError {
     }
 }
 
-fn locate(root: &Spanned<DeValue>, mistake: &ParseError) -> Option<Range<usize>> {
+fn locate(root: &Spanned<DeValue>, error: &ParseError) -> Option<Range<usize>> {
     let mut name = None;
     let mut value = root;
-    for step in &mistake.path {
+    for step in &error.path {
         (name, value) = match step {
             PathSegment::Item(index) => (None, value.get_ref().get(*index)?),
             PathSegment::Field(field) => {
@@ -122,5 +141,5 @@ fn locate(root: &Spanned<DeValue>, mistake: &ParseError) -> Option<Range<usize>>
             }
         };
     }
-    name.filter(|_| mistake.in_name).or_else(|| Some(value.span()))
+    name.filter(|_| error.in_name).or_else(|| Some(value.span()))
 }

@@ -31,7 +31,7 @@ pub fn parse(raw_text: &str, catalogue: ProfileCatalogue) -> Result<Config, Conf
     }
     let root = ValueNode::root(&document);
     let pads = read_pads(&root, catalogue)
-        .map_err(|mistake| ConfigError::from_parse_errors(text, vec![mistake]))?;
+        .map_err(|error| ConfigError::from_parse_errors(text, vec![error]))?;
     let mut reader = KeymapReader::new(&pads);
     let config = read(&mut reader, &root, raw_text, &pads);
     match reader.record_error(config) {
@@ -247,8 +247,8 @@ mod tests {
             read(text).unwrap().pads_in_use().into_iter().map(|it| it.name).collect::<Vec<_>>()
         };
         assert_eq!(pads("keys.'ack05.K1' = 'a'"), ["ack05"]);
-        let dials = "shuttle.wheel = 'w'\nkeys.Deck.k3 = 'a'\nwheels.w.cw = 'b'";
-        assert_eq!(pads(dials), ["ack05", "deck", "shuttle"]);
+        let bindings = "shuttle.wheel = 'w'\nkeys.Deck.k3 = 'a'\nwheels.w.cw = 'b'";
+        assert_eq!(pads(bindings), ["ack05", "deck", "shuttle"]);
         assert_eq!(
             pads("pads.big = { profile = 'streamdeck-xl', first = true }\nkeys.K32 = 'a'"),
             ["big"]

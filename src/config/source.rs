@@ -64,16 +64,14 @@ impl LastGoodConfig {
 
 impl ConfigChangeRecord {
     pub fn new(origin: ChangeOrigin, agent: Option<String>, summary: String) -> ConfigChangeRecord {
-        let diff = Default::default();
-        let undoes = Default::default();
         ConfigChangeRecord {
             id: 0,
             at: now_ms(),
             origin,
             agent,
             summary,
-            diff,
-            undoes,
+            diff: Default::default(),
+            undoes: Default::default(),
             undone: false,
             has_settings: false,
         }
@@ -178,7 +176,7 @@ impl ConfigFile {
                 if state.error.as_ref() != Some(&rejected) {
                     tracing::error!(
                         "the last good config stays in use:\n{}",
-                        rejected.render(&self.path)
+                        rejected.render_for_log(&self.path)
                     );
                 }
                 state.error = Some(rejected);

@@ -54,8 +54,8 @@ pub struct SuperWhisperConfig {
 fn validate_name(name: &str, node: &ValueNode) -> Result<String, ParseError> {
     let is_plain =
         !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    let mistake = || node.error("this name is not valid", "use letters, digits, `_` and `-`");
-    is_plain.then(|| name.to_owned()).ok_or_else(mistake)
+    let error = || node.error("this name is not valid", "use letters, digits, `_` and `-`");
+    is_plain.then(|| name.to_owned()).ok_or_else(error)
 }
 
 fn read_program(node: &ValueNode) -> Result<Program, ParseError> {
@@ -89,7 +89,7 @@ fn read_server((name, node): (&str, ValueNode)) -> Result<McpServerConfig, Parse
         let items = list.items("the tools that the agent may use: [\"mcp_aql_read\"]")?;
         items.iter().map(|tool| validate_name(tool.text()?.trim(), tool)).collect()
     })?;
-    Ok(McpServerConfig { name: validate_name(name, &node)?, transport: transport, tools })
+    Ok(McpServerConfig { name: validate_name(name, &node)?, transport, tools })
 }
 
 fn read_whisper(node: &ValueNode) -> Result<TranscriberConfig, ParseError> {

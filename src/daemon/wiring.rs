@@ -78,7 +78,7 @@ pub async fn assemble(
         desktop,
         voice,
         trace,
-        roster: Arc::new(AgentRegistry::new(store, events.clone())),
+        agent_registry: Arc::new(AgentRegistry::new(store, events.clone())),
         events,
         prompts,
         tokens,
@@ -89,16 +89,16 @@ pub async fn assemble(
 
     let reloaded = ops.clone();
     config_file.start_watching(move |config| {
-        let parts = &reloaded.services;
-        parts.engine.lock().set_config(config, Instant::now());
-        if let Err(error) = parts.keypads.set_pads(&config.pads_in_use()) {
+        let services = &reloaded.services;
+        services.engine.lock().set_config(config, Instant::now());
+        if let Err(error) = services.keypads.set_pads(&config.pads_in_use()) {
             tracing::error!("the config's pads cannot be started: {error}");
         }
-        parts.prompts.set_config(config);
-        parts.helm.set_config(config);
-        parts.desktop.set_config(&config.desktop);
-        parts.trace.set_config(&config.trace);
-        parts.voice.set_config(config.clone());
+        services.prompts.set_config(config);
+        services.helm.set_config(config);
+        services.desktop.set_config(&config.desktop);
+        services.trace.set_config(&config.trace);
+        services.voice.set_config(config.clone());
     })?;
     let engine = ops.services.engine.clone();
     ops.services
@@ -109,7 +109,7 @@ pub async fn assemble(
 }
 
 async fn run_background_tasks(ops: Arc<Ops>, actions: ActionDispatcher) {
-    let Services { helm, roster, prompts, .. } = &ops.services;
+    let Services { helm, agent_registry, prompts, .. } = &ops.services;
     tokio::join!(
         async {
             while should_restart(
@@ -121,7 +121,7 @@ async fn run_background_tasks(ops: Arc<Ops>, actions: ActionDispatcher) {
         },
         release_memory_after_calls(&ops),
         notify_of_changes(&ops.services.events, &actions),
-        async { while should_restart("the agent list", roster.publish_changes()).await {} },
+        async { while should_restart("the agent list", agent_registry.publish_changes()).await {} },
         async {
             while should_restart(
                 "the prompt task",
@@ -133,15 +133,15 @@ async fn run_background_tasks(ops: Arc<Ops>, actions: ActionDispatcher) {
     );
 }
 
-async fn handle_halt(parts: &Services, actions: &ActionDispatcher) {
-    parts.engine.lock().machine.end_macros();
-    let mut body = format!("Hold {} to let them go on.", parts.helm.state().halt_key);
-    if let Err(error) = parts.helm.save_halt().await {
+async fn handle_halt(services: &Services, actions: &ActionDispatcher) {
+    services.engine.lock().machine.end_macros();
+    let mut body = format!("Hold {} to let them go on.", services.helm.state().halt_key);
+    if let Err(error) = services.helm.save_halt().await {
         let message = not_saved_warning(&error);
         body += &format!("\nBut {message}.");
-        let trouble =
+        let problem =
             BindingProblem { control: "saving".to_owned(), label: "Halt".to_owned(), message };
-        parts.events.publish(Event::ActionFailed(trouble));
+        services.events.publish(Event::ActionFailed(problem));
     }
     notify(actions, "Agents are halted", &body);
 }

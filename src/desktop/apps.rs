@@ -37,7 +37,7 @@ pub fn owns_window(app: &InstalledApp, window: &NumberedWindow) -> bool {
 impl DesktopSession {
     /// Lists the apps that are not off limits, those with windows first.
     pub fn apps(&mut self) -> DesktopResult<Vec<AppInfo>> {
-        let survey = self.snapshot_if_unlocked()?;
+        let snapshot = self.snapshot_if_unlocked()?;
         let installed = installed_apps();
         let allowed: Vec<InstalledApp> =
             installed.into_iter().filter(|app| self.check_allowed(app).is_ok()).collect();
@@ -47,7 +47,7 @@ impl DesktopSession {
             owners.min_by_key(|app| (app.command.len(), &app.id))
         };
         let info = |app: &InstalledApp| AppInfo {
-            windows: survey
+            windows: snapshot
                 .listed()
                 .filter(|it| owner(it) == Some(app))
                 .map(|it| it.number)
@@ -59,7 +59,7 @@ impl DesktopSession {
             titles: Vec::new(),
         };
         let mut apps: Vec<AppInfo> = allowed.iter().map(info).collect();
-        for window in survey.listed() {
+        for window in snapshot.listed() {
             let name = [&window.app, &window.title].into_iter().find(|name| !name.is_empty());
             let name = name.cloned().unwrap_or_default();
             if apps.iter().any(|app| app.windows.contains(&window.number)) {
@@ -79,7 +79,7 @@ impl DesktopSession {
             }
         }
         for app in &mut apps {
-            let own = survey.listed().filter(|window| app.windows.contains(&window.number));
+            let own = snapshot.listed().filter(|window| app.windows.contains(&window.number));
             app.titles = own.map(|window| window.title.clone()).collect();
         }
         apps.sort_by_cached_key(|app| (app.windows.is_empty(), app.name.to_lowercase()));

@@ -33,13 +33,13 @@ impl AppConnections {
         pid: u32,
         query: impl Fn(&mut dyn ElementProvider) -> InputResult<T>,
     ) -> InputResult<T> {
-        let link = self.get_or_insert(pid);
+        let connection = self.get_or_insert(pid);
         let busy = || {
             InputError::ConnectionLost(
                 "the app is slow to answer other calls; try again".to_owned(),
             )
         };
-        let mut slot = link.try_lock_for(LOCK_TIMEOUT).ok_or_else(busy)?;
+        let mut slot = connection.try_lock_for(LOCK_TIMEOUT).ok_or_else(busy)?;
         let mut elements = slot.take().map_or_else(|| open_elements(window, pid), Ok)?;
         let answer = query(elements.as_mut());
         // Drop a lost connection: the bus may have restarted, or events may have been missed.
@@ -53,19 +53,19 @@ impl AppConnections {
 
     fn get_or_insert(&self, pid: u32) -> AppConnectionSlot {
         let mut cache = self.0.lock();
-        let (link, _) = cache.by_pid.remove(&pid).unzip();
+        let (connection, _) = cache.by_pid.remove(&pid).unzip();
         let oldest = cache.by_pid.iter().min_by_key(|(_, (_, used))| *used).map(|(pid, _)| *pid);
         if let Some(oldest) = oldest.filter(|_| cache.by_pid.len() >= MAX_CONNECTIONS) {
             cache.by_pid.remove(&oldest);
         }
-        let link = link.unwrap_or_default();
-        cache.by_pid.insert(pid, (link.clone(), Instant::now()));
+        let connection = connection.unwrap_or_default();
+        cache.by_pid.insert(pid, (connection.clone(), Instant::now()));
         if !cache.has_cleanup_thread {
             let all = self.0.clone();
             cache.has_cleanup_thread =
                 recovery::spawn("app-cleanup", move |_| evict_idle(&all)).is_ok();
         }
-        link
+        connection
     }
 }
 

@@ -93,12 +93,12 @@ impl DesktopSession {
         selector: &WindowSelector,
         targets: &[String],
     ) -> DesktopResult<(u32, Vec<FindResult>)> {
-        let survey = self.snapshot_if_unlocked()?;
-        let window = survey.select(selector)?;
+        let snapshot = self.snapshot_if_unlocked()?;
+        let window = snapshot.select(selector)?;
         if self.is_responding(&window)? == Some(false) {
             return Err(inspect::hung_error(&window));
         }
-        Ok((window.number, self.find_in_window(&survey, &window, targets)?))
+        Ok((window.number, self.find_in_window(&snapshot, &window, targets)?))
     }
 
     pub(super) fn find_in_window(

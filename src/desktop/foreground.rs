@@ -39,12 +39,12 @@ impl Desktop {
             let mut has_event = true;
             let mut had_event = false;
             loop {
-                let mark = lazy_screen.with_screen(|screen| screen.focus_token()).ok();
-                if has_event || had_event || current.is_locked || mark != focus {
+                let token = lazy_screen.with_screen(|screen| screen.focus_token()).ok();
+                if has_event || had_event || current.is_locked || token != focus {
                     // A failed read must not count as an unlock.
                     let unknown =
                         Foreground { is_locked: current.is_locked, ..Foreground::default() };
-                    current = mark
+                    current = token
                         .and_then(|_| lazy_screen.with_screen(read_foreground).ok())
                         .unwrap_or(unknown);
                 }
@@ -56,10 +56,10 @@ impl Desktop {
                     changed(front.clone());
                 }
                 reported = front;
-                focus = mark;
+                focus = token;
                 had_event = has_event;
                 let wait = if has_event { RECHECK_DELAY } else { POLL_INTERVAL };
-                let event = mark.and_then(|_| {
+                let event = token.and_then(|_| {
                     lazy_screen.with_screen(|screen| screen.wait_for_change(wait)).ok()
                 });
                 has_event = event.unwrap_or_else(|| {

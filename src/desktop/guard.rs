@@ -24,21 +24,21 @@ pub struct DesktopGuard<D> {
 
 impl<D: BorrowMut<DesktopSession> + Send> DesktopGuard<D> {
     pub fn anywhere(session: D) -> DesktopGuard<D> {
-        DesktopGuard { session: session, target_window: None, has_pressed: false, last_check: None }
+        DesktopGuard { session, target_window: None, has_pressed: false, last_check: None }
     }
 
     pub(super) fn for_window(session: D, target_window: Option<NumberedWindow>) -> DesktopGuard<D> {
-        DesktopGuard { target_window: target_window, ..DesktopGuard::anywhere(session) }
+        DesktopGuard { target_window, ..DesktopGuard::anywhere(session) }
     }
 
     fn check_focus(&self, snapshot: &DesktopSnapshot) -> DesktopResult<()> {
         let front = snapshot.focused();
         match &self.target_window {
             _ if front.is_some_and(|front| front.is_off_limits) => Err(off_limits_error()),
-            Some(meant) if front.is_none_or(|front| !meant.is_self_or_popup(front)) => {
+            Some(target) if front.is_none_or(|front| !target.is_self_or_popup(front)) => {
                 let front = front.map_or("nothing".to_owned(), NumberedWindow::to_string);
                 Err(ErrorReason::NotInFront
-                    .with_message(format!("the keys would go to {front}, not to {meant}")))
+                    .with_message(format!("the keys would go to {front}, not to {target}")))
             }
             _ => Ok(()),
         }
@@ -57,18 +57,17 @@ impl<D: BorrowMut<DesktopSession> + Send> DesktopGuard<D> {
             return Err(off_limits_error());
         }
         // A drag may end outside the window that it began in.
-        let Some(meant) = self.target_window.as_ref().filter(|_| is_press || !self.has_pressed)
+        let Some(target) = self.target_window.as_ref().filter(|_| is_press || !self.has_pressed)
         else {
             return Ok(());
         };
-        if snapshot.select(&WindowSelector::Number(meant.number))?.area != meant.area {
+        if snapshot.select(&WindowSelector::Number(target.number))?.area != target.area {
             return Err(ErrorReason::Moved
-                .with_message(format!("{meant} moved during the action; try again")));
-        } else if hit.is_none_or(|hit| !meant.is_self_or_popup(hit)) {
+                .with_message(format!("{target} moved during the action; try again")));
+        } else if hit.is_none_or(|hit| !target.is_self_or_popup(hit)) {
             let cover = hit.map_or("something else".to_owned(), NumberedWindow::to_string);
-            return Err(
-                ErrorReason::Covered.with_message(format!("at that point, {cover} covers {meant}"))
-            );
+            return Err(ErrorReason::Covered
+                .with_message(format!("at that point, {cover} covers {target}")));
         }
         self.has_pressed |= is_press;
         Ok(())
@@ -103,7 +102,7 @@ impl<D: BorrowMut<DesktopSession> + Send> InputGuard for DesktopGuard<D> {
         if !checks_windows {
             return Ok(());
         }
-        let survey = session.snapshot().map_err(|cause| match self.target_window {
+        let snapshot = session.snapshot().map_err(|cause| match self.target_window {
             Some(_) => cause,
             None => ErrorReason::OffLimits
                 .with_message(format!("some apps are off limits, and {cause}")),
@@ -111,17 +110,17 @@ impl<D: BorrowMut<DesktopSession> + Send> InputGuard for DesktopGuard<D> {
         match touch {
             PendingInput::Keys(_) | PendingInput::Text => {
                 // An open menu grabs the keyboard, whichever window has the focus.
-                let mut menus = survey.windows.iter().filter(|it| it.kind.is_popup());
+                let mut menus = snapshot.windows.iter().filter(|it| it.kind.is_popup());
                 if menus.any(|menu| menu.is_off_limits) {
                     return Err(off_limits_error());
-                } else if survey.focused().is_none() {
+                } else if snapshot.focused().is_none() {
                     session.check_off_limits_enforceable()?;
                 }
-                self.check_focus(&survey)
+                self.check_focus(&snapshot)
             }
             PendingInput::MoveTo(point) => {
                 session.last_pointer = Some(point);
-                self.check_point(&survey, point, false)
+                self.check_point(&snapshot, point, false)
             }
             PendingInput::MoveBy => {
                 session.last_pointer = None;
@@ -132,7 +131,7 @@ impl<D: BorrowMut<DesktopSession> + Send> InputGuard for DesktopGuard<D> {
                 let point =
                     session.with_screen(|screen| screen.pointer())?.or(session.last_pointer);
                 let point = point.ok_or_else(|| ErrorReason::Unfit.with_message(message))?;
-                self.check_point(&survey, point, true)
+                self.check_point(&snapshot, point, true)
             }
         }
     }

@@ -75,15 +75,15 @@ pub fn hung_error(window: &NumberedWindow) -> FailureCause {
 
 impl DesktopSession {
     pub fn windows(&mut self, matching: Option<&str>) -> DesktopResult<Vec<WindowInfo>> {
-        let survey = self.snapshot_if_unlocked()?;
+        let snapshot = self.snapshot_if_unlocked()?;
         let listed =
-            matching.map_or_else(|| survey.listed().collect(), |words| survey.matching(words));
+            matching.map_or_else(|| snapshot.listed().collect(), |words| snapshot.matching(words));
         let plain: Vec<_> = listed.iter().map(|&window| &**window).collect();
         let health = self.with_screen(|screen| screen.ping(&plain, LIST_PING_TIMEOUT))?;
         Ok(listed
             .iter()
             .zip(health)
-            .map(|(it, health)| self.window_info(&survey, it, health))
+            .map(|(it, health)| self.window_info(&snapshot, it, health))
             .collect())
     }
 
@@ -107,8 +107,8 @@ impl DesktopSession {
         query: Option<ControlsQuery>,
         options: Option<ScreenshotOptions>,
     ) -> DesktopResult<WindowInspection> {
-        let survey = self.snapshot_if_unlocked()?;
-        let window = survey.select(selector)?;
+        let snapshot = self.snapshot_if_unlocked()?;
+        let window = snapshot.select(selector)?;
         let responding = self.is_responding(&window)?;
         let controls = query.map(|reading| match responding {
             Some(false) => Err(hung_error(&window)),
@@ -117,9 +117,9 @@ impl DesktopSession {
         if let Some(Err(cause @ FailureCause::Desktop(ErrorReason::Stale, _))) = controls {
             return Err(cause);
         }
-        let shot = options.map(|finish| self.window_screenshot(&survey, &window, finish));
+        let shot = options.map(|options| self.window_screenshot(&snapshot, &window, options));
         Ok(WindowInspection {
-            window: self.window_info(&survey, &window, responding),
+            window: self.window_info(&snapshot, &window, responding),
             controls,
             screenshot: shot,
         })
@@ -131,16 +131,16 @@ impl DesktopSession {
         query: ControlsQuery,
     ) -> DesktopResult<WindowControls> {
         let ControlsQuery {
-            caller_key: looker,
+            caller_key,
             filter,
             limit,
             changes_only,
-            full_read: afresh,
+            full_read,
             with_details: in_detail,
         } = query;
-        let reread =
-            if afresh || filter.with_hidden { RefreshScope::All } else { RefreshScope::Visible };
-        let view = self.read_tree(window, reread)?;
+        let refresh =
+            if full_read || filter.with_hidden { RefreshScope::All } else { RefreshScope::Visible };
+        let view = self.read_tree(window, refresh)?;
         let mut outline = Outline::build(&view, &filter)
             .ok_or_else(|| stale_error(filter.root.unwrap_or_default()))?;
         let omitted = outline.lines.len().saturating_sub(limit);
@@ -152,7 +152,7 @@ impl DesktopSession {
             ..WindowControls::default()
         };
         // Keep a separate baseline for each filter and limit, since they select different lines.
-        let caller_key = format!("{looker} {filter:?} {limit}");
+        let caller_key = format!("{caller_key} {filter:?} {limit}");
         let before =
             self.shared.numbers.lock().swap_baseline(window.number, caller_key, outline.clone());
         match before.filter(|_| changes_only) {

@@ -68,21 +68,15 @@ struct DesktopShared {
 
 impl Default for DesktopShared {
     fn default() -> DesktopShared {
-        let config = Default::default();
-        let screen_pool = Default::default();
-        let capture_lock = Default::default();
-        let numbers = Default::default();
-        let connections = Default::default();
-        let screen_lock = Default::default();
         let read_permits = Arc::new(Semaphore::new(MAX_CONCURRENT_READS));
         DesktopShared {
-            config,
-            screen_pool: screen_pool,
-            read_permits: read_permits,
-            capture_lock: capture_lock,
-            numbers,
-            connections: connections,
-            screen_lock: screen_lock,
+            config: Default::default(),
+            screen_pool: Default::default(),
+            read_permits,
+            capture_lock: Default::default(),
+            numbers: Default::default(),
+            connections: Default::default(),
+            screen_lock: Default::default(),
         }
     }
 }

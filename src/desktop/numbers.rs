@@ -72,7 +72,7 @@ impl NumberRegistry {
     }
 
     pub fn number_tree(&mut self, window: u32, tree: Arc<ElementTree>) -> Option<Arc<TreeView>> {
-        let entry = self.windows.values_mut().find(|book| book.number == window)?;
+        let entry = self.windows.values_mut().find(|numbers| numbers.number == window)?;
         if entry.last_tree.0.as_ptr() != Arc::as_ptr(&tree) {
             let issue = |identity: Option<ElementIdentity>| {
                 Some(*entry.elements.entry(identity?).or_insert_with(|| {
@@ -96,8 +96,8 @@ impl NumberRegistry {
 
     pub fn window_of(&self, element: u32) -> Option<u32> {
         let has_it =
-            |book: &&WindowNumbers| book.elements.values().any(|&number| number == element);
-        self.windows.values().find(has_it).map(|book| book.number)
+            |numbers: &&WindowNumbers| numbers.elements.values().any(|&number| number == element);
+        self.windows.values().find(has_it).map(|numbers| numbers.number)
     }
 
     /// Stores the outline sent to a caller, and returns the previous one.
@@ -108,14 +108,14 @@ impl NumberRegistry {
         shown: Outline,
     ) -> Option<Outline> {
         let baselines =
-            &mut self.windows.values_mut().find(|book| book.number == window)?.baselines;
+            &mut self.windows.values_mut().find(|numbers| numbers.number == window)?.baselines;
         let before = baselines
             .iter()
-            .position(|look| look.0 == caller_key)
+            .position(|check| check.0 == caller_key)
             .and_then(|at| baselines.remove(at));
         baselines.push_front((caller_key, shown));
         baselines.truncate(MAX_BASELINES_PER_WINDOW);
-        before.map(|look| look.1)
+        before.map(|check| check.1)
     }
 }
 

@@ -32,8 +32,8 @@ impl Drop for DesktopSession {
 
 impl DesktopSession {
     pub(super) fn new(shared: Arc<DesktopShared>) -> DesktopSession {
-        let sight = shared.screen_pool.lock().pop().unwrap_or_default();
-        DesktopSession { shared, screen: sight, last_pointer: None }
+        let screen = shared.screen_pool.lock().pop().unwrap_or_default();
+        DesktopSession { shared, screen, last_pointer: None }
     }
 
     pub(super) fn config(&self) -> Arc<DesktopConfig> {
@@ -105,9 +105,9 @@ impl DesktopSession {
     pub(super) fn read_tree(
         &self,
         window: &NumberedWindow,
-        reread: RefreshScope,
+        refresh: RefreshScope,
     ) -> DesktopResult<Arc<TreeView>> {
-        let tree = self.with_elements(window, |elements| elements.tree(window, reread))?;
+        let tree = self.with_elements(window, |elements| elements.tree(window, refresh))?;
         self.shared
             .numbers
             .lock()

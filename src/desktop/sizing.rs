@@ -21,7 +21,7 @@ pub enum CaptureTarget {
 impl CaptureTarget {
     pub fn area(&self, monitors: &[Monitor]) -> InputResult<Rect> {
         let screen = desktop_bounds(monitors);
-        let (area, complaint) = match self {
+        let (area, refusal) = match self {
             CaptureTarget::Screen => (screen, "there is no screen".to_owned()),
             CaptureTarget::Monitor(name) => {
                 let is_it = |monitor: &&Monitor| {
@@ -45,7 +45,7 @@ impl CaptureTarget {
                 )
             }
         };
-        area.ok_or(InputError::Refused(complaint))
+        area.ok_or(InputError::Refused(refusal))
     }
 }
 

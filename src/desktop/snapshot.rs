@@ -221,8 +221,11 @@ mod tests {
         DesktopSnapshot::new(numbered.collect(), monitors, &["vault".to_owned()])
     }
 
-    fn select_number(survey: &DesktopSnapshot, which: WindowSelector) -> Result<u32, ErrorReason> {
-        match survey.select(&which) {
+    fn select_number(
+        snapshot: &DesktopSnapshot,
+        which: WindowSelector,
+    ) -> Result<u32, ErrorReason> {
+        match snapshot.select(&which) {
             Err(FailureCause::Desktop(snag, _)) => Err(snag),
             chosen => Ok(chosen.unwrap().number),
         }
@@ -235,11 +238,14 @@ mod tests {
         let secret = Window { app: "MyVault".into(), ..window(5, "Keys", at) };
         let all =
             [(2, "Notes"), (3, "Mail a"), (4, "Mail b")].map(|(id, title)| window(id, title, at));
-        let survey = snapshot([&[front, secret], &all[..]].concat());
+        let snapshot = snapshot([&[front, secret], &all[..]].concat());
         let chosen = ["NOTES ", "note", "mail", "keys"]
-            .map(|it| select_number(&survey, WindowSelector::Name(it.into())));
+            .map(|it| select_number(&snapshot, WindowSelector::Name(it.into())));
         assert_eq!(chosen, [Ok(2), Ok(1), Err(ErrorReason::Ambiguous), Err(ErrorReason::NoWindow)]);
-        assert_eq!(select_number(&survey, WindowSelector::Number(5)), Err(ErrorReason::OffLimits));
+        assert_eq!(
+            select_number(&snapshot, WindowSelector::Number(5)),
+            Err(ErrorReason::OffLimits)
+        );
     }
 
     #[test]
@@ -263,14 +269,14 @@ mod tests {
     fn covers_and_the_screens_edge_hide_a_window_and_its_own_menu_does_not() {
         let menu =
             Window { kind: WindowKind::Popup, pid: Some(2), ..window(3, "", [900, 0, 50, 50]) };
-        let survey = snapshot(vec![
+        let snapshot = snapshot(vec![
             menu,
             window(1, "", [800, 0, 150, 100]),
             window(2, "", [800, 0, 400, 100]),
         ]);
-        let behind = &survey.windows[2];
-        assert_eq!(survey.visible_parts(behind), [Rect { x: 950, y: 0, width: 50, height: 100 }]);
-        assert_eq!(survey.raise_point(behind), Some(Point::new(975, 10)));
+        let behind = &snapshot.windows[2];
+        assert_eq!(snapshot.visible_parts(behind), [Rect { x: 950, y: 0, width: 50, height: 100 }]);
+        assert_eq!(snapshot.raise_point(behind), Some(Point::new(975, 10)));
     }
 
     #[test]
@@ -281,9 +287,12 @@ mod tests {
             ..window(id, "", [0, 0, 9, 99])
         };
         let plain = |id| window(id, "", [0, 0, 9, 99]);
-        let survey = snapshot(vec![dialog(4, 3), dialog(3, 1), plain(2), plain(1)]);
-        let blockers: Vec<_> =
-            survey.windows.iter().map(|it| survey.blocking_dialog(it).map(|it| it.id)).collect();
+        let snapshot = snapshot(vec![dialog(4, 3), dialog(3, 1), plain(2), plain(1)]);
+        let blockers: Vec<_> = snapshot
+            .windows
+            .iter()
+            .map(|it| snapshot.blocking_dialog(it).map(|it| it.id))
+            .collect();
         assert_eq!(blockers, [None, Some(4), None, Some(4)]);
     }
 }

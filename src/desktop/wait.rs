@@ -68,26 +68,26 @@ impl DesktopSession {
             }
             chosen => chosen?,
         };
-        let mut sighting =
+        let mut observation =
             Some(Observation { window: Some(window.number), ..Observation::default() });
         if let Some(filter) = &condition.filter {
             // An event-based read is fast but unreliable, so a full read confirms its result.
-            let look = |reread| self.find_matching_element(&window, condition, filter, reread);
+            let check = |refresh| self.find_matching_element(&window, condition, filter, refresh);
             let is_over = |seen: &ElementLookup| {
                 seen.as_ref().is_ok_and(|it| it.is_some() != condition.until_gone)
             };
-            let quick = if full_read { None } else { Some(look(RefreshScope::Changed)?) };
+            let quick = if full_read { None } else { Some(check(RefreshScope::Changed)?) };
             match quick
                 .filter(|seen| !is_over(seen))
-                .map_or_else(|| look(RefreshScope::Visible), Ok)?
+                .map_or_else(|| check(RefreshScope::Visible), Ok)?
             {
-                Ok(seen) => sighting = seen,
+                Ok(seen) => observation = seen,
                 Err(cause) => return Ok(Err(Some(cause))),
             }
         }
         Ok(match condition.until_gone {
-            true => sighting.is_none().then(Observation::default).ok_or(None),
-            false => sighting.ok_or(None),
+            true => observation.is_none().then(Observation::default).ok_or(None),
+            false => observation.ok_or(None),
         })
     }
 
@@ -96,9 +96,9 @@ impl DesktopSession {
         window: &NumberedWindow,
         condition: &WaitCondition,
         filter: &OutlineFilter,
-        reread: RefreshScope,
+        refresh: RefreshScope,
     ) -> DesktopResult<ElementLookup> {
-        let view = match self.read_tree(window, reread) {
+        let view = match self.read_tree(window, refresh) {
             // The app may be starting, or busy with the very thing that is awaited.
             Err(
                 cause @ FailureCause::BackEnd(
@@ -109,7 +109,7 @@ impl DesktopSession {
             }
             view => view?,
         };
-        let sighting = |(index, number): (usize, u32)| Observation {
+        let observation = |(index, number): (usize, u32)| Observation {
             window: Some(window.number),
             element: Some(number),
             line: Some(describe(number, &view.tree.elements[index])),
@@ -128,7 +128,7 @@ impl DesktopSession {
         let is_root_seen =
             is_alone && filter.root.is_some_and(|root| view.index_of(root).is_some());
         if let Some(line) = found {
-            return Ok(Ok(Some(sighting((line.index, line.number)))));
+            return Ok(Ok(Some(observation((line.index, line.number)))));
         }
         let mut is_complete = is_root_seen || !(outline.is_incomplete || view.tree.is_truncated);
         // A phrase may span several elements, or lie beyond the listed paragraphs.
@@ -136,7 +136,7 @@ impl DesktopSession {
             && filter.root.is_none()
             && (condition.required_states | condition.excluded_states).is_empty();
         if let Some(phrase) =
-            filter.containing.as_ref().filter(|_| is_plain && reread != RefreshScope::Changed)
+            filter.containing.as_ref().filter(|_| is_plain && refresh != RefreshScope::Changed)
         {
             is_complete = !view.tree.is_truncated;
             for (index, number, element) in
@@ -145,7 +145,7 @@ impl DesktopSession {
                 if element.role == ElementRole::Document {
                     let (text, is_whole) = self.full_text(window, &view, index)?;
                     if text.to_lowercase().contains(phrase) {
-                        return Ok(Ok(Some(sighting((index, number)))));
+                        return Ok(Ok(Some(observation((index, number)))));
                     }
                     is_complete &= is_whole;
                 } else {

@@ -63,7 +63,7 @@ impl EngineCore {
                 ),
                 KeymapEffect::WheelMode => self.publish_keymap_state(),
                 KeymapEffect::End(control) => self.runner.end(control),
-                KeymapEffect::Start(control, binding, manner) => match binding.action {
+                KeymapEffect::Start(control, binding, trigger) => match binding.action {
                     KeyAction::Builtin(BuiltinAction::ResetWheel) => {
                         _ = self
                             .wheel_bindings
@@ -77,7 +77,7 @@ impl EngineCore {
                         | BuiltinAction::NextWheel,
                     ) => {}
                     KeyAction::Agent(label) => self.publish_agent_key(&control.to_string(), label),
-                    _ => self.runner.start(control, binding, manner, now),
+                    _ => self.runner.start(control, binding, trigger, now),
                 },
             }
         }
@@ -171,11 +171,10 @@ impl EngineCore {
             .transpose()
         {
             Ok(wheel) => self.machine.set_wheel_override(wheel),
-            Err(mistake) => {
-                let saved = self.wheel_bindings.set_wheel_binding(Value::Null, "restore", None);
+            Err(_) => {
+                self.wheel_bindings.set_wheel_binding(Value::Null, "restore", None);
                 tracing::warn!(
-                    "the saved wheel binding was dropped ({}): {saved}",
-                    mistake.message
+                    "the saved wheel binding was dropped, since it no longer fits the config"
                 );
             }
         }

@@ -72,7 +72,7 @@ impl Engine {
             screen_release_due: None,
             keymap_due: None,
             picker: None,
-            messages: messages,
+            messages,
         };
         core.restore();
         core.set_config(config, Instant::now());

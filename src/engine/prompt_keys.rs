@@ -90,12 +90,10 @@ mod tests {
         let id = "one".into();
         let approve_key = "K7".into();
         let deny_key = "K8".into();
-        let caller = Default::default();
-        let summary = Default::default();
         Prompt::Approval(Approval {
             id,
-            caller,
-            summary,
+            caller: Default::default(),
+            summary: Default::default(),
             content: vec![],
             private: false,
             shown_at: 0,
@@ -142,22 +140,16 @@ mod tests {
 
     #[test]
     fn a_question_takes_no_press_until_it_can_have_been_read() {
-        let id = Default::default();
-        let caller = Default::default();
-        let question = Default::default();
-        let choices = Default::default();
-        let dismiss_key = Default::default();
-        let expires_at = Default::default();
         let keys = vec!["K3".into(), "K4".into()];
         let asked = Prompt::Question(Question {
-            id,
-            caller,
-            question,
-            choices,
+            id: Default::default(),
+            caller: Default::default(),
+            question: Default::default(),
+            choices: Default::default(),
             keys,
-            dismiss_key,
+            dismiss_key: Default::default(),
             shown_at: 0,
-            expires_at,
+            expires_at: Default::default(),
         });
         let since = Instant::now();
         let press =

@@ -44,7 +44,7 @@ impl BindingRunner {
         BindingRunner {
             actions,
             events,
-            messages: messages,
+            messages,
             pacers: HashMap::new(),
             failures: FailureTracker::default(),
             tick_sound: None,
@@ -177,33 +177,36 @@ impl BindingRunner {
 
     fn handle_failure(&mut self, control: &Control, binding: &Binding, failure: BindingFailure) {
         let BindingFailure { message, is_binding_fault: blames_binding } = failure;
-        let trouble =
+        let problem =
             BindingProblem { control: control.to_string(), label: binding.title(), message };
         // A refusal to type quotes the text, which must stay out of the log.
-        let is_private = matches!(binding.action, KeyAction::Text(_) | KeyAction::Call(..));
+        let is_private = matches!(
+            binding.action,
+            KeyAction::Text(_) | KeyAction::Call(..) | KeyAction::Builtin(_)
+        );
         self.report(
-            trouble.clone(),
-            if is_private { "its action failed; the HUD says why" } else { &trouble.message },
+            problem.clone(),
+            if is_private { "its action failed; the HUD says why" } else { &problem.message },
         );
         if blames_binding
-            && self.failures.handle_failure(control, &binding.action, &trouble.message)
+            && self.failures.handle_failure(control, &binding.action, &problem.message)
         {
-            let BindingProblem { label, message, .. } = &trouble;
+            let BindingProblem { label, message, .. } = &problem;
             let text = format!(
                 "{control} ({label}) is suspended after {} failures: {message}",
                 FailureTracker::LIMIT
             );
             let fields = json!({"remedy": "fix the binding, then save the config or set it again"});
             let payload = json!({"text": text, "fields": fields, "style": "error"});
-            self.events.publish(Event::BindingSuspended(trouble));
+            self.events.publish(Event::BindingSuspended(problem));
             self.events.publish(Event::Annotation { payload, source: SUSPENSION_SOURCE.into() });
             self.annotated = Some(control.clone());
         }
     }
 
-    fn report(&self, trouble: BindingProblem, logged: &str) {
+    fn report(&self, problem: BindingProblem, logged: &str) {
         // The log is written from the engine's thread, but outside its lock.
-        _ = self.messages.send(EngineMessage::Log(format!("{}: {logged}", trouble.control)));
-        self.events.publish(Event::ActionFailed(trouble));
+        _ = self.messages.send(EngineMessage::Log(format!("{}: {logged}", problem.control)));
+        self.events.publish(Event::ActionFailed(problem));
     }
 }

@@ -18,10 +18,10 @@ impl KeyOrButton {
         chord.keys().iter().copied().map(KeyOrButton::Key).collect()
     }
 
-    pub fn keys(grips: &[KeyOrButton]) -> Vec<Key> {
+    pub fn keys(inputs: &[KeyOrButton]) -> Vec<Key> {
         let key =
-            |grip: &KeyOrButton| if let KeyOrButton::Key(key) = *grip { Some(key) } else { None };
-        grips.iter().filter_map(key).collect()
+            |input: &KeyOrButton| if let KeyOrButton::Key(key) = *input { Some(key) } else { None };
+        inputs.iter().filter_map(key).collect()
     }
 }
 
@@ -52,11 +52,11 @@ impl InputAction {
     /// Yields each op with the index of its step.
     pub fn ops(&self) -> impl Iterator<Item = (usize, &InputOp)> {
         let steps = self.steps.iter().enumerate();
-        steps.flat_map(|(index, step)| step.iter().map(move |gesture| (index, gesture)))
+        steps.flat_map(|(index, step)| step.iter().map(move |op| (index, op)))
     }
 
     pub fn only_releases(&self) -> bool {
-        self.ops().all(|(_, gesture)| matches!(gesture, InputOp::Up(_)))
+        self.ops().all(|(_, op)| matches!(op, InputOp::Up(_)))
     }
 }
 
@@ -157,9 +157,9 @@ pub enum FailureCause {
     HoldsLost,
     #[error("the daemon is stopping")]
     Stopping,
-    #[error("{0} has the helm; try again when its turn is over")]
+    #[error("{0} is sending input; try again when its turn is over")]
     HeldByOther(String),
-    #[error("too many actions are waiting for the helm; wait for the earlier ones")]
+    #[error("too many actions are waiting for their turn; wait for the earlier ones")]
     QueueFull,
     #[error(
         "the person is holding a modifier on the keypad, or has a prompt open; try again later"

@@ -61,7 +61,7 @@ impl Helm {
         }
         let kind = if action.only_releases() { EntryKind::Release } else { EntryKind::Input };
         let slot = match self.enqueue(agent, kind) {
-            Ok(visit) => visit,
+            Ok(slot) => slot,
             Err(cause) => return InputFailure::from(cause).into(),
         };
         let _cancel = CancelOnDrop(self.core.clone(), slot.ticket);
@@ -82,7 +82,7 @@ impl Helm {
         if self.state().halted && !action.only_releases() {
             return Err(FailureCause::Halted.into());
         }
-        let _room = self.simulation_permits.try_acquire().map_err(|_| FailureCause::QueueFull)?;
+        let _permit = self.simulation_permits.try_acquire().map_err(|_| FailureCause::QueueFull)?;
         let core = self.core.clone();
         run_blocking(move || Ok(simulated_report(&action, plan(&core, &action)?))).await
     }
@@ -153,9 +153,9 @@ impl QueueSlot {
         self.wait_for_turn()?;
         let mut report =
             ActionReport { simulated: self.core.settings.dry_run, ..ActionReport::default() };
-        for (step, gesture) in action.ops() {
-            let InputOp::Up(grips) = gesture else { continue };
-            let route = self.core.release_held(&self.agent, grips).map_err(|error| {
+        for (step, op) in action.ops() {
+            let InputOp::Up(inputs) = op else { continue };
+            let route = self.core.release_held(&self.agent, inputs).map_err(|error| {
                 InputFailure { cause: error.into(), step: Some(step), released: Some(false) }
             })?;
             report.route = report.route.or(route);
@@ -182,8 +182,8 @@ impl QueueSlot {
         escape::start_watcher(core);
         self.wait_for_turn()?;
         // The previous holder's keys may still be being released on the other back end.
-        let lingering = std::mem::take(&mut core.state.lock().unconfirmed_releases);
-        _ = core.confirm_releases(&lingering);
+        let unconfirmed = std::mem::take(&mut core.state.lock().unconfirmed_releases);
+        _ = core.confirm_releases(&unconfirmed);
         Ok(())
     }
 
@@ -199,13 +199,13 @@ impl QueueSlot {
         let began = Instant::now();
         let guard = RefCell::new(guard);
         let executor = ActionExecutor {
-            core: core,
+            core,
             plan: &plan,
             agent,
             ticket,
             started_at: began,
             has_click_target: false.into(),
-            guard: guard,
+            guard,
         };
         let mut steps = Vec::new();
         let begun =
@@ -213,8 +213,8 @@ impl QueueSlot {
         let outcome = begun.and_then(|()| {
             action.steps.iter().try_for_each(|step| {
                 let progress = steps.push_mut(StepProgress::default());
-                step.iter().try_for_each(|gesture| {
-                    executor.execute(gesture, progress).map(|()| progress.ops_done += 1)
+                step.iter().try_for_each(|op| {
+                    executor.execute(op, progress).map(|()| progress.ops_done += 1)
                 })
             })
         });

@@ -39,7 +39,7 @@ impl InputDriver {
         let mut driver = InputDriver {
             back_end,
             open: None,
-            screen: screen,
+            screen,
             idle_limit: None,
             release_error: None,
             closed: false,
@@ -181,7 +181,7 @@ impl InputDriver {
         };
         let held = open.holds.agent_holds(|_| true);
         let others: Vec<KeyOrButton> =
-            inputs.iter().copied().filter(|grip| !held.contains(grip)).collect();
+            inputs.iter().copied().filter(|input| !held.contains(input)).collect();
         let others = Some(KeyOrButton::keys(&others)).filter(|keys| !keys.is_empty());
         let resolved =
             others.and_then(|keys| open.injector.resolve(&keys).ok()).unwrap_or_default();
@@ -189,7 +189,7 @@ impl InputDriver {
             open.holds.agent_holds(|code| resolved.iter().any(|codes| codes.last() == Some(&code)));
         freed.extend(inputs);
         self.release(
-            |owner| matches!(owner, HoldOwner::Agent(Some(grip)) if freed.contains(grip)),
+            |owner| matches!(owner, HoldOwner::Agent(Some(input)) if freed.contains(input)),
         )?;
         Ok(freed)
     }
@@ -294,12 +294,12 @@ impl OpenInjector {
         let mut resolved = if keys.is_empty() { vec![] } else { self.injector.resolve(&keys)? };
         let mut holds = self.holds.clone();
         let mut strokes = Vec::new();
-        for &grip in inputs {
-            let codes = match grip {
+        for &input in inputs {
+            let codes = match input {
                 KeyOrButton::Key(_) => resolved.remove(0),
                 KeyOrButton::Button(button) => vec![InputCode::Button(button)],
             };
-            strokes.extend(holds.press(&owner(grip), &codes));
+            strokes.extend(holds.press(&owner(input), &codes));
         }
         strokes.extend(holds.release(then_release));
         self.injector.send(&strokes)?;

@@ -66,11 +66,11 @@ impl Holds {
 
     /// The agent's holds that use one of the chosen codes.
     pub fn agent_holds(&self, filter: impl Fn(InputCode) -> bool) -> Vec<KeyOrButton> {
-        let grip = |hold: &(HoldOwner, InputCode)| match *hold {
-            (HoldOwner::Agent(grip), code) if filter(code) => grip,
+        let input = |hold: &(HoldOwner, InputCode)| match *hold {
+            (HoldOwner::Agent(input), code) if filter(code) => input,
             _ => None,
         };
-        self.0.iter().filter_map(grip).collect()
+        self.0.iter().filter_map(input).collect()
     }
 }
 

@@ -109,24 +109,18 @@ impl Helm {
             .transpose()?;
 
         let saved = store.open_fail_closed("halt.json", SavedHalt { halted: true });
-        let gains = Default::default();
-        let state = Default::default();
-        let changed = Default::default();
-        let halts = Default::default();
-        let request_in_flight = Default::default();
-        let last_touch = Default::default();
         let core = HelmCore {
             settings,
             software,
             board,
             board_watch: watch,
             prompts,
-            acceleration: gains,
-            state,
-            changed,
-            halts,
-            request_in_flight,
-            last_hud_input: last_touch,
+            acceleration: Default::default(),
+            state: Default::default(),
+            changed: Default::default(),
+            halts: Default::default(),
+            request_in_flight: Default::default(),
+            last_hud_input: Default::default(),
             events,
             saved,
         };
@@ -134,11 +128,7 @@ impl Helm {
             core.state.lock().gate.halt();
         }
         let simulation_permits = Arc::new(Semaphore::new(MAX_SIMULATIONS));
-        let helm = Helm {
-            core: Arc::new(core),
-            closing: Arc::default(),
-            simulation_permits: simulation_permits,
-        };
+        let helm = Helm { core: Arc::new(core), closing: Arc::default(), simulation_permits };
         helm.set_config(config);
         let core = helm.core.clone();
         recovery::spawn("turns", move |_| core.run_timers())?;
@@ -281,8 +271,8 @@ impl Helm {
         self.closing.store(true, Relaxed);
         self.core.update(|state| state.gate.abort_all(&FailureCause::Stopping));
         let closing: Vec<_> =
-            self.core.input_threads().map(|lane| lane.request(InputDriver::close)).collect();
-        for error in closing.into_iter().filter_map(|lane| lane.wait_for(CLOSE_TIMEOUT).err()) {
+            self.core.input_threads().map(|thread| thread.request(InputDriver::close)).collect();
+        for error in closing.into_iter().filter_map(|thread| thread.wait_for(CLOSE_TIMEOUT).err()) {
             tracing::warn!("a key may still be down: {error}");
         }
     }

@@ -43,7 +43,7 @@ impl Helm {
                 "{MAX_QUEUED_INPUTS} inputs are waiting for the desktop, which seems to hang"
             ))));
         }
-        if matches!(&input, PadInput::Hold(grips) if !matches!(grips[0], KeyOrButton::Key(key) if !key.is_modifier()))
+        if matches!(&input, PadInput::Hold(inputs) if !matches!(inputs[0], KeyOrButton::Key(key) if !key.is_modifier()))
         {
             state.pad.holding_modifiers.push(control.clone());
         }
@@ -96,11 +96,11 @@ impl Helm {
         pad.queued += 1;
         let core = self.core.clone();
         // Decrement even after a panic, or agents would wait for the pad forever.
-        let counted = scopeguard::guard(core, |keeper| {
-            let mut state = keeper.state.lock();
+        let counted = scopeguard::guard(core, |core| {
+            let mut state = core.state.lock();
             state.pad.queued -= 1;
             if state.gate.has_queued() {
-                keeper.changed.notify_all();
+                core.changed.notify_all();
             }
         });
         self.core.software.post(move |driver| {
@@ -130,11 +130,11 @@ impl Helm {
         input: PadInput,
     ) -> InputResult {
         match input {
-            PadInput::Hold(grips) => {
-                self.retry_while_busy(|| open.press(&grips, |_| owner.clone()))
+            PadInput::Hold(inputs) => {
+                self.retry_while_busy(|| open.press(&inputs, |_| owner.clone()))
             }
-            PadInput::Tap(grips, times) => {
-                (0..times).try_for_each(|_| self.retry_while_busy(|| open.tap(&grips, owner)))
+            PadInput::Tap(inputs, times) => {
+                (0..times).try_for_each(|_| self.retry_while_busy(|| open.tap(&inputs, owner)))
             }
             PadInput::Scroll(way, lines) => {
                 self.retry_while_busy(|| open.injector.scroll(way, lines))

@@ -123,12 +123,12 @@ impl ActionExecutor<'_> {
         match op {
             InputOp::MoveTo(target, over) => self.move_to(*target, *over, progress),
             InputOp::MoveBy(way, over) => self.move_by(*way, *over),
-            InputOp::Down(grips) => self.hold(grips, progress),
-            InputOp::Up(grips) => {
-                progress.nothing_held = self.core.release_held(self.agent, grips)?.is_none();
+            InputOp::Down(inputs) => self.hold(inputs, progress),
+            InputOp::Up(inputs) => {
+                progress.nothing_held = self.core.release_held(self.agent, inputs)?.is_none();
                 self.core.state.lock().gate.check(self.ticket)
             }
-            InputOp::Tap(grips) => self.tap(grips, progress),
+            InputOp::Tap(inputs) => self.tap(inputs, progress),
             InputOp::Text(text) => self.type_text(text, progress),
             InputOp::Scroll(direction, lines) => self.scroll(*direction, *lines),
             InputOp::Wait(time) => self.pause_until(Instant::now() + *time),
@@ -156,8 +156,8 @@ impl ActionExecutor<'_> {
 /// The progress that a step would report if it succeeded.
 pub fn simulated_progress(step: &[InputOp]) -> StepProgress {
     let mut progress = StepProgress { ops_done: step.len(), ..StepProgress::default() };
-    for gesture in step {
-        match gesture {
+    for op in step {
+        match op {
             &InputOp::MoveTo(target, _) => {
                 progress.landings.push(PointerResult::new(target, target, 0, true))
             }

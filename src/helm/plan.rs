@@ -94,7 +94,7 @@ fn check_targets(
     simulated: bool,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Monitor>, InputFailure> {
-    let place = |(step, gesture): (usize, &InputOp)| match *gesture {
+    let place = |(step, op): (usize, &InputOp)| match *op {
         InputOp::MoveTo(place, _) => Some((step, place)),
         _ => None,
     };
@@ -122,22 +122,22 @@ fn check_targets(
 fn requirements(action: &InputAction) -> StepRequirements {
     let mut needs = StepRequirements::new();
     let mut held = HashSet::new();
-    for (step, gesture) in action.ops() {
-        if let InputOp::Down(grips) | InputOp::Tap(grips) | InputOp::Up(grips) = gesture {
+    for (step, op) in action.ops() {
+        if let InputOp::Down(inputs) | InputOp::Tap(inputs) | InputOp::Up(inputs) = op {
             let keys: Vec<_> =
-                KeyOrButton::keys(grips).into_iter().filter(|key| !key.is_modifier()).collect();
+                KeyOrButton::keys(inputs).into_iter().filter(|key| !key.is_modifier()).collect();
             held.extend(keys.clone());
             needs.extend(
-                (!matches!(gesture, InputOp::Up(_)))
+                (!matches!(op, InputOp::Up(_)))
                     .then_some((step, InputRequirement::SimultaneousKeys(held.len()))),
             );
-            held.retain(|key| matches!(gesture, InputOp::Down(_)) || !keys.contains(key));
+            held.retain(|key| matches!(op, InputOp::Down(_)) || !keys.contains(key));
         }
-        let need = match gesture {
-            InputOp::Down(grips) if KeyOrButton::keys(grips).is_empty() => {
+        let need = match op {
+            InputOp::Down(inputs) if KeyOrButton::keys(inputs).is_empty() => {
                 InputRequirement::HeldButton
             }
-            InputOp::Down(grips) | InputOp::Tap(grips) => match KeyOrButton::keys(grips) {
+            InputOp::Down(inputs) | InputOp::Tap(inputs) => match KeyOrButton::keys(inputs) {
                 keys if keys.is_empty() => continue,
                 keys => InputRequirement::Keys(keys),
             },

@@ -90,7 +90,7 @@ impl<'a> MovePlanner<'a> {
         MovePlanner {
             target,
             monitors,
-            uses_waypoints: uses_waypoints,
+            uses_waypoints,
             waypoint: goal,
             best_distance: nearest,
             stalled_passes: 0,
@@ -172,7 +172,7 @@ mod tests {
     fn steer(
         mut at: Point,
         target: Point,
-        gains: &mut AccelerationCurve,
+        acceleration: &mut AccelerationCurve,
         gain: impl Fn(f64) -> f64,
     ) -> (NextMove, Point) {
         let monitors = monitors();
@@ -183,7 +183,7 @@ mod tests {
                 NextMove::MoveBy(way) => way,
                 end => return (end, at),
             };
-            let report = gains.report_for(way);
+            let report = acceleration.report_for(way);
             assert!((1..=MAX_MOVE_PER_REPORT).contains(&report.max_abs()));
             let stretch = |axis: i32| f64::from(axis) * gain(report.length());
             let x = stretch(report.x) + rest.0;
@@ -197,7 +197,7 @@ mod tests {
                     to.y.clamp(area.y, area.end().y - 1),
                 );
             }
-            gains.record_sample(at, report, to, &monitors);
+            acceleration.record_sample(at, report, to, &monitors);
             at = to;
         }
     }
@@ -227,12 +227,12 @@ mod tests {
                 stops in prop::collection::vec(points(), 2..5),
                 (slow, fast, knee) in (0.25..1.2f64, 1.2..6.0f64, 3.0..80.0f64),
             ) {
-    let mut gains = AccelerationCurve::default();
+    let mut acceleration = AccelerationCurve::default();
     let mut at = stops[0];
                 let gain = |length: f64| slow + (fast - slow) * ((length - 2.0) / knee).clamp(0.0, 1.0);
                 for &target in &stops[1..] {
                     let advice;
-                    (advice, at) = steer(at, target, &mut gains, gain);
+                    (advice, at) = steer(at, target, &mut acceleration, gain);
                     prop_assert_eq!(advice, NextMove::Arrived);
                     prop_assert!((target - at).max_abs() <= TARGET_ERROR, "{at} for {target}");
                 }

@@ -41,7 +41,7 @@ impl ActionExecutor<'_> {
                 PendingInput::Keys(&keys)
             })?;
             let core = self.core.clone();
-            let grips = inputs.to_vec();
+            let inputs = inputs.to_vec();
             self.on_input_thread(move |driver| {
                 if let Some(target) = driver.last_target().filter(|_| is_aiming)
                     && let Some(at) = driver.pointer()?
@@ -51,9 +51,9 @@ impl ActionExecutor<'_> {
                 }
                 driver.run_in_action(|open| {
                     open.injector.check_modifiers()?;
-                    match grips.contains(&KeyOrButton::Key(Key::ESCAPE)) {
-                        true => escape::send_own_escape(&core, || send(open, &grips)),
-                        false => send(open, &grips),
+                    match inputs.contains(&KeyOrButton::Key(Key::ESCAPE)) {
+                        true => escape::send_own_escape(&core, || send(open, &inputs)),
+                        false => send(open, &inputs),
                     }
                 })?;
                 Ok(None)
@@ -71,7 +71,7 @@ impl ActionExecutor<'_> {
         inputs: &[KeyOrButton],
         progress: &mut StepProgress,
     ) -> Result<(), FailureCause> {
-        self.press(inputs, |open, grips| open.tap(grips, &HoldOwner::Agent(None)), progress)
+        self.press(inputs, |open, inputs| open.tap(inputs, &HoldOwner::Agent(None)), progress)
     }
 
     pub fn hold(
@@ -81,7 +81,7 @@ impl ActionExecutor<'_> {
     ) -> Result<(), FailureCause> {
         self.press(
             inputs,
-            |open, all| open.press(all, |grip| HoldOwner::Agent(Some(grip))),
+            |open, all| open.press(all, |input| HoldOwner::Agent(Some(input))),
             progress,
         )?;
         let mut state = self.core.state.lock();
@@ -89,8 +89,8 @@ impl ActionExecutor<'_> {
         if state.gate.check(self.ticket).is_ok()
             && let Some(held) = state.gate.held_by(self.agent)
         {
-            let pressed = inputs.iter().map(|&grip| (grip, self.plan.route));
-            held.extend(pressed.filter(|grip| !held.contains(grip)).collect::<Vec<_>>());
+            let pressed = inputs.iter().map(|&input| (input, self.plan.route));
+            held.extend(pressed.filter(|input| !held.contains(input)).collect::<Vec<_>>());
         }
         Ok(())
     }

@@ -138,7 +138,7 @@ impl HelmCore {
     pub fn release_agents(&self) {
         // A failure drops the back end, and the next connection releases everything.
         self.input_threads()
-            .for_each(|lane| lane.post(|driver| _ = driver.release(HoldOwner::is_agent)));
+            .for_each(|thread| thread.post(|driver| _ = driver.release(HoldOwner::is_agent)));
     }
 
     /// Releases `inputs` without waiting for a turn. Returns the back end that held them.
@@ -159,8 +159,8 @@ impl HelmCore {
             let freed =
                 freed.inspect_err(|_| self.update(|state| state.gate.release_holds(agent)))?;
             if let Some(held) = self.state.lock().gate.held_by(agent) {
-                let is_up = |(grip, on): &mut (KeyOrButton, InputRoute)| {
-                    *on == route && (inputs.contains(grip) || freed.contains(grip))
+                let is_up = |(input, on): &mut (KeyOrButton, InputRoute)| {
+                    *on == route && (inputs.contains(input) || freed.contains(input))
                 };
                 acted = held.extract_if(.., is_up).last().map(|_| route).or(acted);
             }

@@ -37,27 +37,21 @@ impl Helm {
         let slot = (!known_input.validate_only)
             .then(|| self.enqueue(agent, EntryKind::Input))
             .transpose()?;
-        let _cancel = slot.as_ref().map(|visit| CancelOnDrop(self.core.clone(), visit.ticket));
-        let room = known_input
+        let _cancel = slot.as_ref().map(|slot| CancelOnDrop(self.core.clone(), slot.ticket));
+        let permit = known_input
             .validate_only
             .then(|| self.simulation_permits.clone().try_acquire_owned())
             .transpose();
         let core = self.core.clone();
-        let room = room.map_err(|_| FailureCause::QueueFull)?;
+        let permit = permit.map_err(|_| FailureCause::QueueFull)?;
         run_blocking(move || {
-            let _room = room;
+            let _permit = permit;
             if known_input.ops().next().is_some() {
                 plan(&core, &known_input)?;
             }
             slot.as_ref().map(QueueSlot::take_turn).transpose()?;
             let InputAction { route, is_mock, .. } = known_input;
-            Ok(work(&InputTurn {
-                core: core,
-                slot: slot,
-                route,
-                is_mock,
-                started_at: Instant::now(),
-            }))
+            Ok(work(&InputTurn { core, slot, route, is_mock, started_at: Instant::now() }))
         })
         .await
     }
@@ -80,16 +74,15 @@ impl InputTurn {
 
     /// Call before changing the desktop by any means other than `perform`.
     pub fn wait_until_allowed(&self) -> Result<(), FailureCause> {
-        let wait = |visit: &QueueSlot| {
-            wait_for_person(&self.core, visit.ticket, self.started_at).map(drop)
-        };
+        let wait =
+            |slot: &QueueSlot| wait_for_person(&self.core, slot.ticket, self.started_at).map(drop);
         self.slot.as_ref().map_or(Ok(()), wait)
     }
 
     /// Call right before sending a request to an app. A halt waits until the guard is dropped.
     pub fn begin_request(&self, may_reach_hud: bool) -> Result<impl Drop + use<'_>, FailureCause> {
         let in_flight = self.core.request_in_flight.lock();
-        let check = |visit: &QueueSlot| self.core.state.lock().gate.check(visit.ticket);
+        let check = |slot: &QueueSlot| self.core.state.lock().gate.check(slot.ticket);
         self.slot.as_ref().map_or(Ok(()), check)?;
         let record_hud_input = move || _ = may_reach_hud.then(|| self.core.record_hud_input());
         record_hud_input();
@@ -97,27 +90,26 @@ impl InputTurn {
     }
 
     pub fn pause(&self, time: Duration) -> Result<(), FailureCause> {
-        let pause =
-            |visit: &QueueSlot| pause_until(&self.core, visit.ticket, Instant::now() + time);
+        let pause = |slot: &QueueSlot| pause_until(&self.core, slot.ticket, Instant::now() + time);
         self.slot.as_ref().map_or(Ok(()), pause)
     }
 
-    fn action(&self, gestures: Vec<InputOp>) -> InputAction {
+    fn action(&self, ops: Vec<InputOp>) -> InputAction {
         let route = self.route;
         let is_mock = self.is_mock;
         let validate_only = self.slot.is_none();
-        InputAction { steps: vec![gestures], route, validate_only: validate_only, is_mock }
+        InputAction { steps: vec![ops], route, validate_only, is_mock }
     }
 
     /// Validates an `InputOp` as `perform` would, without sending it.
-    pub fn check(&self, gesture: InputOp) -> Result<(), FailureCause> {
-        plan(&self.core, &self.action(vec![gesture])).map(drop).map_err(|failure| failure.cause)
+    pub fn check(&self, op: InputOp) -> Result<(), FailureCause> {
+        plan(&self.core, &self.action(vec![op])).map(drop).map_err(|failure| failure.cause)
     }
 
-    pub fn perform(&self, gestures: Vec<InputOp>, guard: &mut dyn InputGuard) -> ActionReport {
-        let action = self.action(gestures);
+    pub fn perform(&self, ops: Vec<InputOp>, guard: &mut dyn InputGuard) -> ActionReport {
+        let action = self.action(ops);
         match (plan(&self.core, &action), &self.slot) {
-            (Ok(plan), Some(visit)) => visit.perform(&action, plan, guard),
+            (Ok(plan), Some(slot)) => slot.perform(&action, plan, guard),
             (Ok(plan), None) => simulated_report(&action, plan),
             (Err(failure), _) => failure.into(),
         }

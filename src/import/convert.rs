@@ -167,12 +167,14 @@ pub fn convert(vendor: &VendorKeymap, system: Option<TargetOs>) -> anyhow::Resul
         .or_else(|| TargetOs::detect(&pairs));
     let system =
         system.context("its key codes do not show which system wrote it; name that system")?;
-    let layers = Default::default();
-    let apps = Default::default();
-    let wheels = Default::default();
-    let skipped = Default::default();
-    let notes = Default::default();
-    let mut imported = ImportedKeymap { system, layers, apps, wheels, skipped: skipped, notes };
+    let mut imported = ImportedKeymap {
+        system,
+        layers: Default::default(),
+        apps: Default::default(),
+        wheels: Default::default(),
+        skipped: Default::default(),
+        notes: Default::default(),
+    };
 
     let common = imported.convert_layers(&vendor.common, "all apps", vendor.is_from_adapter);
     imported.add_note("A key that a layer binds hides the same key under [keys], where the HUD and voice keys usually are.");

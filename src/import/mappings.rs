@@ -97,12 +97,12 @@ fn export_key(number: u8, binding: Option<&KeyBinding>) -> Value {
 
 /// Exports the first pad's first four layers, without app profiles.
 pub fn export(keymap: &std::sync::Arc<crate::keymap::Keymap>, now: &str) -> Value {
-    let situation = BindingResolver::new(keymap.clone());
+    let resolver = BindingResolver::new(keymap.clone());
     let mut layers = Map::new();
     let mut rings = Map::new();
     for (index, ring) in RINGS.into_iter().enumerate() {
         let exists = index < keymap.layers.len();
-        let bound = |name: &str| exists.then(|| situation.key_on(index, name)).flatten();
+        let bound = |name: &str| exists.then(|| resolver.key_on(index, name)).flatten();
         let keys = Map::from_iter(
             (1..=KEYS).map(|it| (format!("K{it}"), export_key(it, bound(&format!("K{it}"))))),
         );
@@ -111,7 +111,7 @@ pub fn export(keymap: &std::sync::Arc<crate::keymap::Keymap>, now: &str) -> Valu
             json!({"enabled": exists, "layer_id": u8::from(exists), "keys": keys}),
         );
 
-        let modes = exists.then(|| situation.modes_on(index, WHEEL)).flatten().unwrap_or_default();
+        let modes = exists.then(|| resolver.modes_on(index, WHEEL)).flatten().unwrap_or_default();
         let function = |number: usize| {
             let wheel = keymap.wheels.get(modes.get(number - 1)?)?;
             let [first, second] = [&wheel.ccw, &wheel.cw].map(|side| {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{
     Binding, BuiltinAction, FieldTable, KeyAction, KeymapNames, LayerSwitch, ParseError, ValueNode,
 };
-use crate::api::{Params, find_operation, validation};
+use crate::api::{OpFlag, Params, find_operation, validation};
 use crate::keys::{Button, Chord, Direction, Key, KeyError};
 use crate::program::Program;
 use crate::text::shorten;
@@ -120,6 +120,10 @@ fn call(node: &ValueNode, table: &FieldTable) -> Result<KeyAction, ParseError> {
     let name = node.text()?.trim().to_lowercase();
     let operation = find_operation(&name, true)
         .map_err(|error| node.error(error.message, "docs/operations.md lists them"))?;
+    if operation.has_flag(OpFlag::NoKey) {
+        let message = format!("a key cannot call {name}");
+        return Err(node.error(message, "use the HUD or `padhelm call` for it"));
+    }
     let given = table.get("params");
     let mut params = Params::new();
     for (name, value) in given.map(ValueNode::entries).transpose()?.unwrap_or_default() {

@@ -7,7 +7,7 @@ use super::{Keymap, Layer};
 impl Keymap {
     /// For each layer, the index of the most similar unmatched layer in `old`, if any.
     pub fn guess_origins(&self, old: &Keymap) -> Vec<Option<usize>> {
-        let likeness = |&(now, was): &(usize, usize)| {
+        let similarity = |&(now, was): &(usize, usize)| {
             let new: &Layer = &self.layers[now];
             let old: &Layer = &old.layers[was];
             // A default name such as "Layer 2" does not identify a layer.
@@ -19,7 +19,7 @@ impl Keymap {
         let pairs =
             (0..self.layers.len()).flat_map(|now| (0..old.layers.len()).map(move |was| (now, was)));
         let mut pairs: Vec<_> = pairs.collect();
-        pairs.sort_by_cached_key(likeness);
+        pairs.sort_by_cached_key(similarity);
         let mut origins = vec![None; self.layers.len()];
         for (now, was) in pairs {
             if origins[now].is_none() && !origins.contains(&Some(was)) {

@@ -45,19 +45,14 @@ pub struct KeymapMachine {
 
 impl KeymapMachine {
     pub fn new(keymap: Arc<Keymap>) -> KeymapMachine {
-        let gestures = Default::default();
-        let macros = Default::default();
-        let tick_accumulators = Default::default();
-        let down = Default::default();
-        let effects = Default::default();
         KeymapMachine {
             resolver: BindingResolver::new(keymap),
-            gestures,
-            macros,
-            tick_accumulators: tick_accumulators,
-            down,
+            gestures: Default::default(),
+            macros: Default::default(),
+            tick_accumulators: Default::default(),
+            down: Default::default(),
             cancel_gesture: None,
-            effects,
+            effects: Default::default(),
         }
     }
 

@@ -12,6 +12,7 @@ mod names;
 mod node;
 mod pacer;
 mod parse;
+mod reserved;
 mod resolver;
 mod wheel_steps;
 

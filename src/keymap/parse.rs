@@ -134,7 +134,7 @@ mod tests {
     fn read(value: Value) -> Result<String, String> {
         let names = KeymapNames { layers: vec!["Edit".into(), "Draw".into()], wheels: vec![] };
         let binding = KeyBinding::read(&ValueNode::root(&value), &names);
-        binding.map(|binding| binding.describe()).map_err(|mistake| mistake.message)
+        binding.map(|binding| binding.describe()).map_err(|error| error.message)
     }
 
     /// Approvals are stored as hashes of these very lines.

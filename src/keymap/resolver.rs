@@ -34,20 +34,15 @@ fn pad_of(control: &str) -> &str {
 
 impl BindingResolver {
     pub fn new(keymap: Arc<Keymap>) -> BindingResolver {
-        let foreground = Default::default();
-        let wheel_override = Default::default();
-        let held_layers = Default::default();
-        let held_wheels = Default::default();
-        let modes = Default::default();
         BindingResolver {
             keymap,
-            foreground: foreground,
-            wheel_override: wheel_override,
+            foreground: Default::default(),
+            wheel_override: Default::default(),
             base_layer: 0,
             before_toggle: 0,
-            held_layers,
-            held_wheels,
-            modes,
+            held_layers: Default::default(),
+            held_wheels: Default::default(),
+            modes: Default::default(),
         }
     }
 

@@ -174,11 +174,7 @@ impl Keypad {
 
     async fn request_open(&self, should_be_open: bool) {
         let (done, answered) = oneshot::channel();
-        if self
-            .requests
-            .try_send(PadRequest { should_be_open: should_be_open, _done: done })
-            .is_ok()
-        {
+        if self.requests.try_send(PadRequest { should_be_open, _done: done }).is_ok() {
             // Callers read the outcome from the status, even after a timeout.
             _ = tokio::time::timeout(REQUEST_TIMEOUT, answered).await;
         }

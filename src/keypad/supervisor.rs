@@ -115,6 +115,7 @@ impl<L: PadListener> PadSupervisor<L> {
         has_panicked: bool,
         inbox: &Receiver<PadRequest>,
     ) {
+        let _span = tracing::debug_span!("pad", name = %self.name).entered();
         if has_panicked {
             should_be_open = self.state() != ConnectionState::Released;
             self.set_state(ConnectionState::Absent, "the pad is being opened again");

@@ -29,17 +29,17 @@ fn trace_options(call: &CallContext, given: Option<Value>) -> OpResult<TraceOpti
 }
 
 async fn run_handler(
-    parts: &Services,
+    services: &Services,
     call: &CallContext,
     request: AnyRequest,
 ) -> OpResult<Box<dyn AnyOutput>> {
     let missing = || ErrorCode::InternalError.with_message("this operation has no handler");
     let handler = registrations(call.operation).next().ok_or_else(missing)?;
-    (handler.start)(parts, call, request)?.await
+    (handler.start)(services, call, request)?.await
 }
 
 pub async fn run(
-    parts: &Services,
+    services: &Services,
     call: CallContext,
     mut request: AnyRequest,
 ) -> OpResult<AnyReply> {
@@ -47,31 +47,31 @@ pub async fn run(
     let mut record = None;
     if operation.is_traceable() {
         let options = trace_options(&call, request.json.remove("trace"))?;
-        record = parts.trace.begin(&call.caller, operation.name, &request.json, options);
+        record = services.trace.begin(&call.caller, operation.name, &request.json, options);
     }
     if operation.is::<EndTurn>() {
-        parts.trace.end_turn(&call.caller);
+        services.trace.end_turn(&call.caller);
     }
     let Some(mut record) = record else {
-        return Ok(OpReply { output: run_handler(parts, &call, request).await?, trace: None });
+        return Ok(OpReply { output: run_handler(services, &call, request).await?, trace: None });
     };
 
     let takes_screenshots =
         operation.scope == Scope::Input && !operation.has_flag(OpFlag::ReleasesInput);
     let picture = async || {
         takes_screenshots.then_some(())?;
-        let shot = parts
-            .desktop
-            .read(|desk| desk.screenshot(&CaptureTarget::Screen, ScreenshotOptions::default()));
+        let shot = services.desktop.read(|session| {
+            session.screenshot(&CaptureTarget::Screen, ScreenshotOptions::default())
+        });
         Some(shot.await.ok()?.bytes)
     };
     {
         // Without the lock, a call that needs no picture would overtake the one before it.
-        let _in_order = parts.trace.order_lock.lock().await;
+        let _in_order = services.trace.order_lock.lock().await;
         record.add_picture("before", picture().await);
     }
     record.start_clock();
-    let result = run_handler(parts, &call, request).await;
+    let result = run_handler(services, &call, request).await;
     let simulated = result.as_deref().is_ok_and(is_simulated);
     record.set_outcome(result.as_deref().map(AnyOutput::to_json).map_err(to_json), simulated);
     record.add_picture("after", picture().await);

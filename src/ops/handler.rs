@@ -67,7 +67,7 @@ macro_rules! services {
 services! {
     engine: Engine, keypads: Arc<Keypads>, config: Arc<ConfigFile>, helm: Helm, desktop: Desktop,
     voice: Voice, trace: Arc<Tracer>, events: Events, prompts: Arc<Prompts>, tokens: Arc<Tokens>,
-    roster: Arc<AgentRegistry>, daemon: Arc<DaemonInfo>
+    agent_registry: Arc<AgentRegistry>, daemon: Arc<DaemonInfo>
 }
 
 /// Defines a struct of services that a handler can take as one argument, to share logic.

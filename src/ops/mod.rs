@@ -46,7 +46,7 @@ pub struct Services {
     pub events: Events,
     pub prompts: Arc<Prompts>,
     pub tokens: Arc<Tokens>,
-    pub roster: Arc<AgentRegistry>,
+    pub agent_registry: Arc<AgentRegistry>,
     pub daemon: Arc<DaemonInfo>,
     pub recent_requests: Arc<RecentRequests>,
 }
@@ -112,8 +112,8 @@ impl CallContext {
 }
 
 impl Ops {
-    pub fn new(parts: Services) -> Arc<Ops> {
-        Arc::new(Ops { services: parts, call_notify: Notify::new() })
+    pub fn new(services: Services) -> Arc<Ops> {
+        Arc::new(Ops { services, call_notify: Notify::new() })
     }
 
     pub async fn call<O: Op>(
@@ -168,7 +168,7 @@ impl Ops {
 
     pub fn handle_disconnect(&self, agent: &str) {
         self.services.helm.handle_disconnect(agent);
-        self.services.roster.handle_disconnect(agent);
+        self.services.agent_registry.handle_disconnect(agent);
     }
 
     /// Logs the call. Parameters and error messages stay out of the log, since they quote text.
@@ -221,7 +221,7 @@ impl Ops {
                 ok: false,
                 error: Some("cancelled".to_owned()),
             };
-            scopeguard::guard(action, |action| self.services.roster.record_action(action))
+            scopeguard::guard(action, |action| self.services.agent_registry.record_action(action))
         });
 
         let params = operation.may_need_approval().then(|| Arc::new(request.json.clone()));

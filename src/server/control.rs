@@ -60,7 +60,7 @@ pub async fn status(State(server): ServerState, Extension(caller): Extension<Cal
     match server.ops.call::<GetStatus>(&caller, CallOptions::default(), NoParams {}).await {
         Ok(status) => Json(ControlStatus {
             status,
-            revoked: server.ops.services.roster.revoked(),
+            revoked: server.ops.services.agent_registry.revoked(),
             label: LABEL.to_owned(),
             service: Service::installed(&server.settings.home).is_some(),
             open_sessions: server.mcp.open_sessions().await,

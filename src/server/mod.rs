@@ -157,7 +157,7 @@ async fn call_operation(
     match serde_json::from_slice(body) {
         Ok(params) => {
             let caller = match caller.role {
-                CallerRole::Agent => server.ops.services.roster.register(caller, false),
+                CallerRole::Agent => server.ops.services.agent_registry.register(caller, false),
                 CallerRole::Person => caller,
             };
             Json(ResponseEnvelope::from(

@@ -65,17 +65,13 @@ impl Tracer {
         if folder.is_dir() {
             std::thread::spawn(move || storage::prune(&folder, retention));
         }
-        let turns = Default::default();
-        let pruned = Default::default();
-        let mask = Default::default();
-        let order = Default::default();
         Tracer {
             home: home.clone(),
             config: Mutex::new(config.clone()),
-            turns,
-            last_prune: pruned,
-            mask,
-            order_lock: order,
+            turns: Default::default(),
+            last_prune: Default::default(),
+            mask: Default::default(),
+            order_lock: Default::default(),
         }
     }
 

@@ -53,8 +53,8 @@ impl TraceRecord {
         let outcome = None;
         let pictures = Vec::new();
         TraceRecord(Some(RecordData {
-            path: path,
-            enabled_by: enabled_by,
+            path,
+            enabled_by,
             operation,
             params,
             mask,
@@ -62,7 +62,7 @@ impl TraceRecord {
             outcome,
             simulated: false,
             pictures,
-            prune: prune,
+            prune,
         }))
     }
 

@@ -129,7 +129,7 @@ impl Voice {
             .await
             .map(|heard| (heard.code(), heard.into_output()))
         {
-            Ok((code, Ok(said))) => (VoiceOutcome::Done, code, said),
+            Ok((code, Ok(reported))) => (VoiceOutcome::Done, code, reported),
             Ok((code, Err(error))) => (VoiceOutcome::Failed, code, error.to_string()),
             Err(error) => failed(format!("{error:#}")),
         }

@@ -113,7 +113,7 @@ impl Voice {
             runs_folder: home.state_file("voice-runs"),
             shutdown: CancellationToken::new(),
             last_id: AtomicU64::new(0),
-            incoming: incoming,
+            incoming,
             key_presses,
             wake_folders,
         }));

@@ -114,10 +114,10 @@ pub fn examples(config: &Config) -> String {
 }
 
 pub fn match_phrase(text: &str, config: &Config, layer_now: usize) -> Option<PhraseCommand> {
-    let said = normalize(text);
+    let reported = normalize(text);
     let known = known_phrases(config, layer_now).into_iter();
-    let mut matches = known.filter(|(ways, _)| ways.iter().any(|way| normalize(way) == said));
-    matches.next().filter(|_| matches.next().is_none()).map(|(_, deed)| deed)
+    let mut matches = known.filter(|(ways, _)| ways.iter().any(|way| normalize(way) == reported));
+    matches.next().filter(|_| matches.next().is_none()).map(|(_, command)| command)
 }
 
 #[cfg(test)]
@@ -130,7 +130,7 @@ mod tests {
                           wheels.page_zoom = { label = 'Zoom', cw = 'a' }\nwheels.volume.cw = 'b'";
 
     fn summary(text: &str) -> Option<String> {
-        match_phrase(text, &crate::config::parse_for_test(CONFIG), 1).map(|deed| deed.summary)
+        match_phrase(text, &crate::config::parse_for_test(CONFIG), 1).map(|command| command.summary)
     }
 
     #[test]
@@ -162,14 +162,14 @@ mod tests {
                 .unwrap()
                 .layer
         };
-        let said = [
+        let reported = [
             "cut and paste layer",
             "Layer, cut&paste.",
             "email layer",
             "layer e mail",
             "Layer: sound & light",
         ];
-        assert_eq!(said.map(layer), [1, 1, 2, 2, 3]);
+        assert_eq!(reported.map(layer), [1, 1, 2, 2, 3]);
     }
 
     #[test]

@@ -213,7 +213,7 @@ fn a_click_whose_answer_was_lost_is_neither_claimed_nor_denied() {
     board.seen().faults.push((0, Fault::Unplug));
     let result = daemon.clawtouch("").tool("hid.click", json!({"x": 0, "y": 0, "relative": true}));
     assert!(
-        result["clicked"].is_null() && result.to_string().contains("may have gone out"),
+        result["clicked"].is_null() && result.to_string().contains("may have been sent"),
         "{result}"
     );
 }

@@ -26,7 +26,7 @@ fn two_stateless_clients_take_turns_and_their_text_never_interleaves() {
         board.await_text(1);
         let refusal = bob.refusal("type_text", json!({"text": "bbb"}));
         assert_eq!(refusal["code"], "RATE_LIMIT_EXCEEDED");
-        assert!(refusal["message"].as_str().unwrap().starts_with("ada has the helm"));
+        assert!(refusal["message"].as_str().unwrap().starts_with("ada is sending input"));
     });
     ada.did("key_down", chord("shift"));
     bob.did("release_all", json!({}));

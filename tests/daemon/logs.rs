@@ -19,6 +19,9 @@ fn the_log_names_each_call_and_holds_no_typed_text_or_token() {
         agent.act("press_key", json!({"chord": "hunter2"}));
         agent.act("hunter2", json!({}));
 
+        daemon.home.write("config.toml", "keys.K3 = { text = 'hunter2', mistake = 1 }");
+        until("the config's line", || daemon.home.read("log").contains("shows the error"));
+
         let log = daemon.home.read("log");
         let calls = Vec::from_iter(log.lines().filter(|it| it.contains("operation=\"type_text\"")));
         for outcome in ["outcome=\"simulated\"", "outcome=\"Validation"] {

@@ -43,12 +43,8 @@ pub fn run(home: &Home, options: BridgeOptions) -> anyhow::Result<()> {
             && sender.blocking_send(frame).is_ok()
         {}
     });
-    let mut bridge = Bridge {
-        connector: connector,
-        socket: None,
-        session: BridgeSession::default(),
-        framing: None,
-    };
+    let mut bridge =
+        Bridge { connector, socket: None, session: BridgeSession::default(), framing: None };
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         loop {
             tokio::select! {

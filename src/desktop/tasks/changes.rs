@@ -33,8 +33,8 @@ pub struct Baseline {
 
 impl Baseline {
     /// Forces a full read afterwards, since not every app reports what scrolled into view.
-    pub fn with_full_read(self, afresh: bool) -> Baseline {
-        Baseline { full_read: afresh, ..self }
+    pub fn with_full_read(self, full_read: bool) -> Baseline {
+        Baseline { full_read, ..self }
     }
 
     pub fn without_waiting(self) -> Baseline {
@@ -60,8 +60,8 @@ fn comparable_state(
     })
 }
 
-fn comparable_windows(survey: &DesktopSnapshot) -> Vec<(u32, &str, Rect, bool, usize)> {
-    let mut all: Vec<_> = survey
+fn comparable_windows(snapshot: &DesktopSnapshot) -> Vec<(u32, &str, Rect, bool, usize)> {
+    let mut all: Vec<_> = snapshot
         .listed()
         .map(|it| (it.number, it.title.as_str(), it.area, it.is_shown, it.menus.len()))
         .collect();
@@ -75,12 +75,12 @@ impl TaskRunner<'_> {
         window: &NumberedWindow,
         with_pixels: bool,
     ) -> DesktopResult<Baseline> {
-        let survey = self.session.snapshot()?;
+        let snapshot = self.session.snapshot()?;
         let view = self.session.read_tree(window, RefreshScope::Changed);
-        let pixels = with_pixels.then(|| self.capture_pixels(&survey, window)).flatten();
+        let pixels = with_pixels.then(|| self.capture_pixels(&snapshot, window)).flatten();
         Ok(Baseline {
             window: window.clone(),
-            snapshot: survey,
+            snapshot,
             view,
             pixels,
             full_read: false,
@@ -110,31 +110,31 @@ impl TaskRunner<'_> {
             return Ok(());
         }
         let mut view = before.view.clone();
-        let mut survey = None::<DesktopSnapshot>;
+        let mut snapshot = None::<DesktopSnapshot>;
         let mut due = None;
         let mut repainted = None;
         let states = |view: &DesktopResult<Arc<TreeView>>| {
             comparable_state(view.as_ref().ok()?).find(|it| Some(it.0) == toggle).map(|it| it.3)
         };
-        self.poll(MAX_OBSERVE_TIME, |worker| {
-            let now = worker.session.snapshot()?;
+        self.poll(MAX_OBSERVE_TIME, |runner| {
+            let now = runner.session.snapshot()?;
             let window = now.by_id(before.window.id);
             let seen = match (window, &before.view) {
-                (Some(window), Ok(_)) => worker.session.read_tree(window, RefreshScope::Changed),
+                (Some(window), Ok(_)) => runner.session.read_tree(window, RefreshScope::Changed),
                 _ => view.clone(),
             };
-            let has_changed = comparable_windows(&now) != comparable_windows(survey.as_ref().unwrap_or(&before.snapshot))
+            let has_changed = comparable_windows(&now) != comparable_windows(snapshot.as_ref().unwrap_or(&before.snapshot))
                 || matches!((&seen, &view), (Ok(one), Ok(other)) if !comparable_state(one).eq(comparable_state(other)));
             // Time from the app's first reply, since the action may have kept it busy until then.
             let wait = if has_changed { QUIET_PERIOD.min(before.change_timeout) } else { before.change_timeout };
             let due = due.insert(due.filter(|_| !has_changed).unwrap_or(Instant::now() + wait));
             let is_over = Instant::now() >= *due || (seen.is_ok() && states(&seen) != states(&before.view));
 view = seen;
-survey = Some(now);
+snapshot = Some(now);
             Ok(is_over.then_some(()))
         })?;
-        let Some(survey) = survey else { return Ok(()) };
-        let window = survey.by_id(before.window.id);
+        let Some(snapshot) = snapshot else { return Ok(()) };
+        let window = snapshot.by_id(before.window.id);
         // Report "no change" only after a full read confirms it.
         let is_same = matches!((&view, &before.view), (Ok(one), Ok(other)) if comparable_state(one).eq(comparable_state(other)));
         if let Some(window) = window.filter(|_| (before.full_read && view.is_ok()) || is_same) {
@@ -147,11 +147,11 @@ survey = Some(now);
             && window.area == before.window.area
             && !changes.as_ref().is_ok_and(|changes| !changes.is_empty())
         {
-            repainted = self.capture_pixels(&survey, window).map(|new| new.difference(old));
+            repainted = self.capture_pixels(&snapshot, window).map(|new| new.difference(old));
         }
         self.effect.record_diff(
             &before,
-            &survey,
+            &snapshot,
             changes.map_err(|cause| cause.to_string()),
             repainted,
         );
@@ -177,8 +177,8 @@ impl ActionEffect {
         changes: Result<Vec<String>, String>,
         repainted: Option<Option<Rect>>,
     ) {
-        let lacks = |survey: &DesktopSnapshot, window: &NumberedWindow| {
-            !survey.windows.iter().any(|it| it.number == window.number)
+        let lacks = |snapshot: &DesktopSnapshot, window: &NumberedWindow| {
+            !snapshot.windows.iter().any(|it| it.number == window.number)
         };
         self.record_opened(after.listed().filter(|window| lacks(&before.snapshot, window)));
         self.closed =
@@ -187,8 +187,9 @@ impl ActionEffect {
         let new = after.by_id(before.window.id);
         self.title = new.filter(|new| new.title != old.title).map(|new| new.title.clone());
         self.area = new.map(|new| new.area).filter(|area| *area != old.area);
-        let front =
-            |survey: &DesktopSnapshot| survey.listed().find(|it| it.has_focus).map(|it| it.number);
+        let front = |snapshot: &DesktopSnapshot| {
+            snapshot.listed().find(|it| it.has_focus).map(|it| it.number)
+        };
         self.foreground =
             front(after).filter(|now| Some(*now) != front(&before.snapshot) && *now != old.number);
         self.repainted = repainted.flatten().filter(|area| area.width > CARET_WIDTH);

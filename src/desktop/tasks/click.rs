@@ -132,11 +132,11 @@ impl TaskRunner<'_> {
             resolved.iter().any(|it| matches!(it, ResolvedTarget::Point(_))),
         )?;
         let mut toggle = None;
-        for (index, mark) in resolved.iter().enumerate() {
+        for (index, resolved_target) in resolved.iter().enumerate() {
             if index > 0 {
                 window = self.window_for_input(&WindowSelector::Number(window.number))?;
             }
-            match *mark {
+            match *resolved_target {
                 ResolvedTarget::Point(point) => self.click_at(&window, point, button, count)?,
                 ResolvedTarget::Element(number) => {
                     let control = self.enabled_element(&window, number)?;
@@ -170,8 +170,8 @@ impl TaskRunner<'_> {
         ) {
             return Err(control.unfit_error("takes no keys; name the field beside it"));
         }
-        let has_focus = |worker: &mut Self| {
-            let now = worker.read_element(&window, control.number)?;
+        let has_focus = |runner: &mut Self| {
+            let now = runner.read_element(&window, control.number)?;
             let within = now.index..now.view.tree.descendants(now.index).end;
             Ok(now.view.tree.elements[within]
                 .iter()

@@ -102,9 +102,9 @@ impl TaskRunner<'_> {
             index_in(combo)?;
         }
         self.click_with_mouse(combo, Button::Left, 1)?;
-        let opened = self.poll(OPEN_TIMEOUT, |worker| {
-            let is_open = worker.has_popup(&combo.window)?;
-            let now = worker.read_element(&combo.window, combo.number)?.into_expanded_combo();
+        let opened = self.poll(OPEN_TIMEOUT, |runner| {
+            let is_open = runner.has_popup(&combo.window)?;
+            let now = runner.read_element(&combo.window, combo.number)?.into_expanded_combo();
             Ok((is_open && !now.options().is_empty()).then_some(now))
         })?;
         let Some(open) = opened else {
@@ -119,8 +119,8 @@ impl TaskRunner<'_> {
 
     fn highlight_option(&mut self, combo: &ResolvedElement, index: usize) -> DesktopResult<()> {
         self.press_chords(&combo.window, &[vec!["home"], vec!["down"; index]].concat())?;
-        let is_there = |worker: &mut Self| {
-            let now = worker.read_element(&combo.window, combo.number)?.into_expanded_combo();
+        let is_there = |runner: &mut Self| {
+            let now = runner.read_element(&combo.window, combo.number)?.into_expanded_combo();
             Ok(now.options().get(index).is_some_and(|choice| choice.1).then_some(()))
         };
         let not_reached =

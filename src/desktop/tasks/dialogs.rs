@@ -86,9 +86,9 @@ fn path_field(view: &TreeView) -> Option<u32> {
 impl TaskRunner<'_> {
     pub(super) fn fill_file_dialog(
         &mut self,
-        FileDialogTask { window, path, mode: pick }: &FileDialogTask,
+        FileDialogTask { window, path, mode }: &FileDialogTask,
     ) -> DesktopResult<()> {
-        check_path(path, *pick)?;
+        check_path(path, *mode)?;
         let dialog = self.window_for_input(window)?;
         if !is_file_dialog(&dialog, &*self.session.read_tree(&dialog, RefreshScope::Visible)?) {
             return Err(ErrorReason::Unfit.with_message(format!("{dialog} is no file dialog")));
@@ -105,10 +105,10 @@ impl TaskRunner<'_> {
         self.press_chords(&dialog, &["enter"])?;
         let mut question = self.wait_for_close_or_prompt(&dialog, None)?;
         if let Some(asking) =
-            question.take_if(|_| existed && *pick == FileDialogMode::Save(Overwrite::Replace))
+            question.take_if(|_| existed && *mode == FileDialogMode::Save(Overwrite::Replace))
         {
-            let yes = |worker: &mut Self| {
-                let Ok(view) = worker.session.read_tree(&asking, RefreshScope::Changed) else {
+            let yes = |runner: &mut Self| {
+                let Ok(view) = runner.session.read_tree(&asking, RefreshScope::Changed) else {
                     return Ok(None);
                 };
                 let mut buttons =
@@ -129,16 +129,16 @@ impl TaskRunner<'_> {
     }
 
     fn open_path_field(&mut self, dialog: &NumberedWindow) -> DesktopResult<ResolvedElement> {
-        let look = |worker: &mut Self| {
-            Ok(path_field(&*worker.session.read_tree(dialog, RefreshScope::Changed)?))
+        let check = |runner: &mut Self| {
+            Ok(path_field(&*runner.session.read_tree(dialog, RefreshScope::Changed)?))
         };
-        if look(self)?.is_none() {
+        if check(self)?.is_none() {
             // Not Ctrl+L: after that, GTK still returns the selection from its recent files list.
             self.press_chords(dialog, &["/"])?;
         }
         let none =
             || ErrorReason::Unfit.with_message(format!("{dialog} offers no field for a path"));
-        let field = self.poll(FIELD_TIMEOUT, look)?.ok_or_else(none)?;
+        let field = self.poll(FIELD_TIMEOUT, check)?.ok_or_else(none)?;
         self.read_element(dialog, field)
     }
 
@@ -148,15 +148,15 @@ impl TaskRunner<'_> {
         dialog: &NumberedWindow,
         answered: Option<u32>,
     ) -> DesktopResult<Option<NumberedWindow>> {
-        let look = |worker: &mut Self| {
-            let survey = worker.session.snapshot()?;
-            let Some(dialog) = survey.by_id(dialog.id) else { return Ok(Some(None)) };
-            Ok(survey
+        let check = |runner: &mut Self| {
+            let snapshot = runner.session.snapshot()?;
+            let Some(dialog) = snapshot.by_id(dialog.id) else { return Ok(Some(None)) };
+            Ok(snapshot
                 .blocking_dialog(dialog)
                 .filter(|it| Some(it.number) != answered)
                 .cloned()
                 .map(Some))
         };
-        Ok(self.poll(CLOSE_TIMEOUT, look)?.flatten())
+        Ok(self.poll(CLOSE_TIMEOUT, check)?.flatten())
     }
 }

@@ -25,7 +25,7 @@ pub struct LaunchTask {
 impl TaskRunner<'_> {
     pub(super) fn launch(
         &mut self,
-        LaunchTask { app, reuse, timeout: patience }: &LaunchTask,
+        LaunchTask { app, reuse, timeout }: &LaunchTask,
     ) -> DesktopResult<()> {
         self.session.check_allowed(app)?;
         let before = self.session.snapshot_if_unlocked()?;
@@ -65,9 +65,9 @@ impl TaskRunner<'_> {
         let began = Instant::now();
         let mut first_seen = None;
         let mut opened = Vec::new();
-        self.poll(*patience + CONTROLS_TIMEOUT, |worker| {
+        self.poll(*timeout + CONTROLS_TIMEOUT, |runner| {
             opened =
-                worker.session.snapshot()?.listed().filter(is_launched_window).cloned().collect();
+                runner.session.snapshot()?.listed().filter(is_launched_window).cloned().collect();
             let Some(front) = opened.first() else {
                 first_seen = None;
                 return match child.try_wait() {
@@ -75,11 +75,11 @@ impl TaskRunner<'_> {
                         .with_message(format!(
                             "`{name}` ended ({status}) before it showed a window"
                         ))),
-                    _ => Ok((began.elapsed() >= *patience).then_some(())),
+                    _ => Ok((began.elapsed() >= *timeout).then_some(())),
                 };
             };
             let has_controls =
-                worker.session.read_tree(front, RefreshScope::Visible).is_ok_and(|view| {
+                runner.session.read_tree(front, RefreshScope::Visible).is_ok_and(|view| {
                     view.tree
                         .elements
                         .iter()

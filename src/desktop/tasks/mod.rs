@@ -82,12 +82,12 @@ struct TaskRunner<'a> {
 
 impl DesktopSession {
     /// Checks all steps for guarded chords before the first step runs.
-    pub fn check_chords(&self, jobs: &[TaskStep]) -> Result<(), InputFailure> {
+    pub fn check_chords(&self, steps: &[TaskStep]) -> Result<(), InputFailure> {
         let config = self.config();
-        jobs.iter().enumerate().try_for_each(|(step, (task, gestures, _))| {
-            let checked = gestures.iter().try_for_each(|gesture| match gesture {
-                InputOp::Down(grips) | InputOp::Tap(grips) => check_chord(
-                    &KeyOrButton::keys(grips),
+        steps.iter().enumerate().try_for_each(|(step, (task, ops, _))| {
+            let checked = ops.iter().try_for_each(|op| match op {
+                InputOp::Down(inputs) | InputOp::Tap(inputs) => check_chord(
+                    &KeyOrButton::keys(inputs),
                     &config,
                     !matches!(task, DesktopTask::GlobalInput),
                 ),
@@ -100,18 +100,21 @@ impl DesktopSession {
     pub fn run_tasks(
         &mut self,
         turn: &InputTurn,
-        jobs: Vec<TaskStep>,
+        steps: Vec<TaskStep>,
     ) -> (ActionReport, Vec<ActionEffect>) {
         let report = ActionReport { simulated: turn.is_simulated(), ..ActionReport::default() };
-        let progress = Default::default();
-        let effect = Default::default();
-        let has_acted = Default::default();
-        let released = Default::default();
-        let mut runner =
-            TaskRunner { session: self, turn: turn, report, progress, effect, has_acted, released };
+        let mut runner = TaskRunner {
+            session: self,
+            turn,
+            report,
+            progress: Default::default(),
+            effect: Default::default(),
+            has_acted: Default::default(),
+            released: Default::default(),
+        };
         let mut effects = Vec::new();
-        for (step, (task, gestures, pause)) in jobs.into_iter().enumerate() {
-            let outcome = runner.run_task(task, gestures).and_then(|()| turn.pause(pause));
+        for (step, (task, ops, pause)) in steps.into_iter().enumerate() {
+            let outcome = runner.run_task(task, ops).and_then(|()| turn.pause(pause));
             if outcome.is_ok() || runner.has_acted || step > 0 {
                 runner.report.steps.push(std::mem::take(&mut runner.progress));
             }
@@ -127,12 +130,12 @@ impl DesktopSession {
 }
 
 impl TaskRunner<'_> {
-    fn run_task(&mut self, task: DesktopTask, gestures: Vec<InputOp>) -> DesktopResult<()> {
+    fn run_task(&mut self, task: DesktopTask, ops: Vec<InputOp>) -> DesktopResult<()> {
         self.turn.wait_until_allowed()?;
         match task {
-            DesktopTask::GlobalInput => self.send(None, gestures),
+            DesktopTask::GlobalInput => self.send(None, ops),
             DesktopTask::Input { window, target, raise } => {
-                self.run_input(window, target, raise, gestures)
+                self.run_input(window, target, raise, ops)
             }
             DesktopTask::Activate(which) => {
                 let window = self.session.snapshot_if_unlocked()?.select(&which)?;
@@ -147,27 +150,23 @@ impl TaskRunner<'_> {
             DesktopTask::SecondaryAction { window, element, action } => {
                 self.run_secondary_action(window, element, &action)
             }
-            DesktopTask::FileDialog(picking) => self.fill_file_dialog(&picking),
+            DesktopTask::FileDialog(task) => self.fill_file_dialog(&task),
             DesktopTask::Launch(launch) => self.launch(&launch),
             DesktopTask::Wait(awaited) => self.wait(&awaited),
         }
     }
 
-    fn send(
-        &mut self,
-        window: Option<&NumberedWindow>,
-        gestures: Vec<InputOp>,
-    ) -> DesktopResult<()> {
+    fn send(&mut self, window: Option<&NumberedWindow>, ops: Vec<InputOp>) -> DesktopResult<()> {
         let mut guard = DesktopGuard::for_window(&mut *self.session, window.cloned());
         let ActionReport { route, notes, mut steps, failure, .. } =
-            self.turn.perform(gestures, &mut guard);
+            self.turn.perform(ops, &mut guard);
         self.report.route = route.or(self.report.route);
         self.report.notes.retain(|note| !notes.contains(note));
         self.report.notes.extend(notes);
         self.progress = steps.pop().unwrap_or_default();
-        let StepProgress { ops_done: gestures_done, typed, unconfirmed, .. } = self.progress;
+        let StepProgress { ops_done, typed, unconfirmed, .. } = self.progress;
         let was_lost = failure.as_ref().is_some_and(InputFailure::was_lost);
-        self.has_acted |= gestures_done + typed + unconfirmed > 0 || was_lost;
+        self.has_acted |= ops_done + typed + unconfirmed > 0 || was_lost;
         if window.is_some() && self.has_acted {
             self.effect.via = Some(ActionMethod::Input);
         }
@@ -206,17 +205,17 @@ impl TaskRunner<'_> {
         let mut last_error = None;
         let began = Instant::now();
         let mut throttle = FullReadThrottle::default();
-        let check = |worker: &mut Self| {
+        let check = |runner: &mut Self| {
             let full_read =
                 throttle.is_due(Instant::now(), condition.timeout.saturating_sub(began.elapsed()));
-            Ok(worker
+            Ok(runner
                 .session
                 .check_condition(condition, full_read)?
                 .map_err(|it| last_error = it)
                 .ok())
         };
         match self.poll(condition.timeout, check)? {
-            Some(sighting) => self.effect.seen = sighting,
+            Some(observation) => self.effect.seen = observation,
             None if self.turn.is_simulated() => {}
             None => return Err(condition.timeout_error(last_error)),
         }

@@ -56,10 +56,10 @@ impl TaskRunner<'_> {
         &mut self,
         selector: &WindowSelector,
     ) -> DesktopResult<NumberedWindow> {
-        let survey = self.session.snapshot_if_unlocked()?;
-        let window = survey.select(selector)?;
+        let snapshot = self.session.snapshot_if_unlocked()?;
+        let window = snapshot.select(selector)?;
         self.effect.seen.window = Some(window.number);
-        if let Some(dialog) = survey.blocking_dialog(&window) {
+        if let Some(dialog) = snapshot.blocking_dialog(&window) {
             return Err(ErrorReason::Blocked
                 .with_message(format!("{window} is waiting for {dialog}; answer that first")));
         } else if self.session.is_responding(&window)? == Some(false) {
@@ -149,31 +149,32 @@ impl TaskRunner<'_> {
         });
         let described: Vec<String> = described.collect();
         if !described.is_empty() {
-            let survey = self.session.snapshot()?;
-            self.effect.found = self.session.find_in_window(&survey, window, &described)?;
+            let snapshot = self.session.snapshot()?;
+            self.effect.found = self.session.find_in_window(&snapshot, window, &described)?;
         }
         let mut found = self.effect.found.iter();
-        let mark = |target: &ElementTarget| match (
+        let resolved_target = |target: &ElementTarget| match (
             target,
             matches!(target, ElementTarget::Description(_)).then(|| found.next()).flatten(),
         ) {
             (&ElementTarget::Element(number), _) => Ok(ResolvedTarget::Element(number)),
             (ElementTarget::Description(words), found) => {
-                let mark = found.and_then(|it| {
+                let resolved_target = found.and_then(|it| {
                     it.element.map(ResolvedTarget::Element).or(it.point.map(ResolvedTarget::Point))
                 });
                 let why = found.and_then(|it| it.why_not.as_deref()).unwrap_or_default();
                 let words = quoted(words, 80);
-                mark.ok_or_else(|| match found.is_some_and(|it| !it.candidates.is_empty()) {
-                    true => ErrorReason::Ambiguous
-                        .with_message(format!("{words}: {why}; give one's number")),
-                    false => {
-                        ErrorReason::NotFound.with_message(format!("{words} was not found: {why}"))
+                resolved_target.ok_or_else(|| {
+                    match found.is_some_and(|it| !it.candidates.is_empty()) {
+                        true => ErrorReason::Ambiguous
+                            .with_message(format!("{words}: {why}; give one's number")),
+                        false => ErrorReason::NotFound
+                            .with_message(format!("{words} was not found: {why}")),
                     }
                 })
             }
         };
-        targets.iter().map(mark).collect()
+        targets.iter().map(resolved_target).collect()
     }
 
     pub(super) fn activate(&mut self, window: &NumberedWindow) -> DesktopResult<()> {
@@ -198,14 +199,14 @@ impl TaskRunner<'_> {
         window: &NumberedWindow,
         point: Option<Point>,
     ) -> DesktopResult<NumberedWindow> {
-        let check = |worker: &mut Self| {
-            let survey = worker.session.snapshot()?;
-            let now = survey.select(&WindowSelector::Number(window.number))?;
-            let mut hidden = survey.covered_parts(&now).into_iter();
+        let check = |runner: &mut Self| {
+            let snapshot = runner.session.snapshot()?;
+            let now = snapshot.select(&WindowSelector::Number(window.number))?;
+            let mut hidden = snapshot.covered_parts(&now).into_iter();
             let is_clear =
                 !hidden.any(|part| point.is_none_or(|it| part.contains(now.area.start() + it)));
             let has_focus =
-                now.is_shown && survey.focused().is_some_and(|it| now.is_self_or_popup(it));
+                now.is_shown && snapshot.focused().is_some_and(|it| now.is_self_or_popup(it));
             DesktopResult::Ok((now, has_focus, is_clear))
         };
         let (now, has_focus, is_clear) = check(self)?;
@@ -253,9 +254,9 @@ impl TaskRunner<'_> {
             return Err(control.unfit_error("is hidden; open the menu or page that holds it"));
         }
         self.session.check_positions_known()?;
-        let area = |worker: &mut Self| {
-            let window = worker.refresh_window(&control.window)?;
-            let area = worker.session.visible_area(&window, &control.view, control.index)?;
+        let area = |runner: &mut Self| {
+            let window = runner.refresh_window(&control.window)?;
+            let area = runner.session.visible_area(&window, &control.view, control.index)?;
             DesktopResult::Ok(area.map(|area| area.relative_to(window.area.start())))
         };
         let mut found = area(self)?;
@@ -311,20 +312,20 @@ impl TaskRunner<'_> {
         &mut self,
         window: &NumberedWindow,
         raise: bool,
-        mut gestures: Vec<InputOp>,
+        mut ops: Vec<InputOp>,
     ) -> DesktopResult<()> {
-        let first = gestures.iter().find_map(|gesture| match gesture {
+        let first = ops.iter().find_map(|op| match op {
             InputOp::MoveTo(point, _) => Some(*point),
             _ => None,
         });
         let window = if raise { self.raise(window, first)? } else { self.refresh_window(window)? };
         let origin = window.area.start();
-        for gesture in &mut gestures {
-            if let InputOp::MoveTo(point, _) = gesture {
+        for op in &mut ops {
+            if let InputOp::MoveTo(point, _) = op {
                 *point = *point + origin;
             }
         }
-        let sent = self.send(Some(&window), gestures);
+        let sent = self.send(Some(&window), ops);
         for it in &mut self.progress.landings {
             *it = PointerResult::new(
                 Point::new(it.x, it.y) - origin,
@@ -341,13 +342,13 @@ impl TaskRunner<'_> {
         selector: Option<WindowSelector>,
         target: Option<ElementTarget>,
         raise: bool,
-        gestures: Vec<InputOp>,
+        ops: Vec<InputOp>,
     ) -> DesktopResult<()> {
         let window = self.window_for_target(selector, target.as_ref())?;
-        if matches!(gestures.first(), Some(InputOp::MoveTo(..) | InputOp::Scroll(..))) {
+        if matches!(ops.first(), Some(InputOp::MoveTo(..) | InputOp::Scroll(..))) {
             self.session.check_positions_known()?;
         }
-        if let Some(&InputOp::MoveTo(point, _)) = gestures.first()
+        if let Some(&InputOp::MoveTo(point, _)) = ops.first()
             && !window.area.contains(window.area.start() + point)
         {
             let size = window.area.size();
@@ -355,15 +356,15 @@ impl TaskRunner<'_> {
             return Err(ErrorReason::OutsideWindow.with_message(message));
         }
         let resolved = self.resolve_targets(&window, target.as_slice())?.pop();
-        let is_scroll = gestures.iter().any(|gesture| matches!(gesture, InputOp::Scroll(..)));
-        let point = gestures
+        let is_scroll = ops.iter().any(|op| matches!(op, InputOp::Scroll(..)));
+        let point = ops
             .iter()
             .find_map(|it| if let InputOp::MoveTo(at, _) = it { Some(*at) } else { None });
         let window = if raise { self.raise(&window, point)? } else { window };
         let before = self.capture_baseline(&window, true)?;
-        match (resolved, gestures.first()) {
-            (mark, Some(InputOp::Scroll(..))) => {
-                let point = match mark {
+        match (resolved, ops.first()) {
+            (resolved_target, Some(InputOp::Scroll(..))) => {
+                let point = match resolved_target {
                     Some(ResolvedTarget::Element(number)) => self
                         .read_element(&window, number)
                         .and_then(|it| self.scroll_into_view(&it))?,
@@ -381,11 +382,11 @@ impl TaskRunner<'_> {
             (None, _) => {}
         }
         self.progress = StepProgress::default();
-        match &gestures[..] {
+        match &ops[..] {
             [InputOp::Text(text)] => {
                 self.refresh_window(&window).and_then(|it| self.type_into(&it, text))?
             }
-            _ => self.send_in_window(&window, false, gestures)?,
+            _ => self.send_in_window(&window, false, ops)?,
         }
         self.record_changes(before.with_full_read(is_scroll), None)
     }

@@ -45,8 +45,8 @@ impl TaskRunner<'_> {
             plain(field.value.as_deref().unwrap_or_default()).matches(&plain(text)).count()
         };
         let mut last = before.clone();
-        let arrived = self.poll(VERIFY_TIMEOUT, |worker| {
-            let Ok(now) = worker.read_element(&before.window, before.number) else {
+        let arrived = self.poll(VERIFY_TIMEOUT, |runner| {
+            let Ok(now) = runner.read_element(&before.window, before.number) else {
                 return Ok(Some(false));
             };
             let is_there = now.value != before.value && count(&now) > 0;

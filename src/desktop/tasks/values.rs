@@ -131,10 +131,10 @@ impl TaskRunner<'_> {
         value: &str,
         timeout: Duration,
     ) -> DesktopResult<bool> {
-        let look = |it: &mut Self| {
+        let check = |it: &mut Self| {
             Ok(has_value(&it.read_element(&control.window, control.number)?, value).then_some(()))
         };
-        Ok(self.poll(timeout, look)?.is_some() || self.turn.is_simulated())
+        Ok(self.poll(timeout, check)?.is_some() || self.turn.is_simulated())
     }
 
     /// Returns true if the value matches or changed at all, since typing would then do no better.

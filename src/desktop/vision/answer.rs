@@ -57,9 +57,9 @@ pub fn parse(
         let entry = entry
             .filter(|entry| !is_falsy(entry.get("found")))
             .ok_or("the model does not see it")?;
-        let said = parse_coordinates(entry).ok_or("the model gives no point for it")?;
-        let at =
-            [0, 1].map(|axis| frame.markers[0][axis] + (said[axis] - first[axis]) / scales[axis]);
+        let reported = parse_coordinates(entry).ok_or("the model gives no point for it")?;
+        let at = [0, 1]
+            .map(|axis| frame.markers[0][axis] + (reported[axis] - first[axis]) / scales[axis]);
         if (0..2).any(|axis| {
             !(-MAX_OUTSIDE_PIXELS..=size[axis] + MAX_OUTSIDE_PIXELS).contains(&at[axis])
         }) {

@@ -91,7 +91,7 @@ impl Gate {
     }
 
     fn is_running(&self) -> bool {
-        self.queue.iter().any(|place| place.running)
+        self.queue.iter().any(|entry| entry.running)
     }
 
     /// Takes the pending request to release agents' keys, with the back ends known to hold some.
@@ -105,7 +105,7 @@ impl Gate {
         kind: EntryKind,
         now: Instant,
     ) -> Result<GateTicket, FailureCause> {
-        let waiting = self.queue.iter().filter(|place| place.kind == kind).count();
+        let waiting = self.queue.iter().filter(|entry| entry.kind == kind).count();
         if kind == EntryKind::Input {
             let armed = self.armed.iter_mut().find(|armed| armed.id == agent.id);
             if self.halted {
@@ -126,7 +126,7 @@ impl Gate {
         self.queue.push(QueueEntry {
             ticket,
             agent,
-            kind: kind,
+            kind,
             since: now,
             running: false,
             abort_cause: None,
@@ -137,7 +137,7 @@ impl Gate {
     /// Returns true once the action may begin.
     pub fn poll(&mut self, ticket: GateTicket, now: Instant) -> Result<bool, FailureCause> {
         self.check(ticket)?;
-        let Some(index) = self.queue.iter().position(|place| place.ticket == ticket) else {
+        let Some(index) = self.queue.iter().position(|entry| entry.ticket == ticket) else {
             return Err(FailureCause::Cancelled);
         };
         let entry = &self.queue[index];
@@ -170,12 +170,12 @@ impl Gate {
 
     /// Fails if the action has been aborted.
     pub fn check(&self, ticket: GateTicket) -> Result<(), FailureCause> {
-        let entry = self.queue.iter().find(|place| place.ticket == ticket);
-        entry.and_then(|place| place.abort_cause.clone()).map_or(Ok(()), Err)
+        let entry = self.queue.iter().find(|entry| entry.ticket == ticket);
+        entry.and_then(|entry| entry.abort_cause.clone()).map_or(Ok(()), Err)
     }
 
     pub fn dequeue(&mut self, ticket: GateTicket, now: Instant) {
-        let Some(entry) = self.queue.extract_if(.., |place| place.ticket == ticket).next() else {
+        let Some(entry) = self.queue.extract_if(.., |entry| entry.ticket == ticket).next() else {
             return;
         };
         let is_resting = !self.is_running();
@@ -208,7 +208,7 @@ impl Gate {
 
     pub fn routes_held_by(&mut self, id: &str) -> Vec<InputRoute> {
         let held: Vec<InputRoute> =
-            self.held_by(id).into_iter().flatten().map(|grip| grip.1).collect();
+            self.held_by(id).into_iter().flatten().map(|input| input.1).collect();
         [InputRoute::Board, InputRoute::Software]
             .into_iter()
             .filter(|route| held.contains(route))
@@ -216,35 +216,35 @@ impl Gate {
     }
 
     fn abort(&mut self, cause: &FailureCause, chosen: impl Fn(&QueueEntry) -> bool) {
-        for place in self.queue.iter_mut().filter(|it| it.kind == EntryKind::Input && chosen(it)) {
-            place.abort_cause.get_or_insert_with(|| cause.clone());
+        for entry in self.queue.iter_mut().filter(|it| it.kind == EntryKind::Input && chosen(it)) {
+            entry.abort_cause.get_or_insert_with(|| cause.clone());
         }
     }
 
     pub fn cancel(&mut self, ticket: GateTicket) {
-        self.abort(&FailureCause::Cancelled, |place| place.ticket == ticket);
+        self.abort(&FailureCause::Cancelled, |entry| entry.ticket == ticket);
     }
 
     /// If the holder has a modifier down, aborts its action and returns true. The holds stay
     /// listed, so that its next action notices that they were released.
     pub fn abort_if_holding_modifier(&mut self) -> bool {
-        let grips = self.turn.iter().flat_map(|turn| &turn.held);
+        let inputs = self.turn.iter().flat_map(|turn| &turn.held);
         let is_in_the_way =
-            grips.into_iter().any(|it| matches!(it.0, KeyOrButton::Key(key) if key.is_modifier()));
-        self.abort(&FailureCause::HoldsLost, |place| is_in_the_way && place.running);
+            inputs.into_iter().any(|it| matches!(it.0, KeyOrButton::Key(key) if key.is_modifier()));
+        self.abort(&FailureCause::HoldsLost, |entry| is_in_the_way && entry.running);
         is_in_the_way
     }
 
     /// Ends the agent's actions and holds, but not its turn.
     pub fn cancel_agent(&mut self, id: &str) {
-        self.abort(&FailureCause::Cancelled, |place| place.agent.id == id);
+        self.abort(&FailureCause::Cancelled, |entry| entry.agent.id == id);
         self.release_holds(id);
     }
 
     pub fn release_holds(&mut self, id: &str) {
         let routes = self.routes_held_by(id);
-        if let Some(grips) = self.held_by(id) {
-            grips.clear();
+        if let Some(inputs) = self.held_by(id) {
+            inputs.clear();
             self.pending_release.get_or_insert_default().extend(routes);
         }
     }
@@ -261,7 +261,7 @@ impl Gate {
     }
 
     pub fn handle_disconnect(&mut self, id: &str) {
-        self.abort(&FailureCause::Cancelled, |place| place.agent.id == id);
+        self.abort(&FailureCause::Cancelled, |entry| entry.agent.id == id);
         self.end_turn(id);
     }
 
@@ -298,7 +298,7 @@ impl Gate {
 
     fn idle_deadline(&self) -> Option<Instant> {
         let turn = self.turn.as_ref()?;
-        let is_busy = self.queue.iter().any(|place| place.agent.id == turn.agent.id);
+        let is_busy = self.queue.iter().any(|entry| entry.agent.id == turn.agent.id);
         (!is_busy).then_some(turn.idle_since + IDLE_LIMIT)
     }
 

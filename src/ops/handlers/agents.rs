@@ -30,29 +30,32 @@ async fn resume_agents(helm: Helm, _: NoParams) -> OpResult<HaltResult> {
     })
 }
 
-async fn list_agent_actions(roster: Arc<AgentRegistry>, _: NoParams) -> OpResult<AgentActions> {
-    Ok(AgentActions { actions: roster.actions() })
+async fn list_agent_actions(
+    agent_registry: Arc<AgentRegistry>,
+    _: NoParams,
+) -> OpResult<AgentActions> {
+    Ok(AgentActions { actions: agent_registry.actions() })
 }
 
-async fn list_agents(roster: Arc<AgentRegistry>, _: NoParams) -> OpResult<AgentList> {
-    Ok(AgentList { agents: roster.list() })
+async fn list_agents(agent_registry: Arc<AgentRegistry>, _: NoParams) -> OpResult<AgentList> {
+    Ok(AgentList { agents: agent_registry.list() })
 }
 
 bundle! {
     /// Applies changes to agents' access.
-    AccessControl { roster: Arc<AgentRegistry>, tokens: Arc<Tokens>, prompts: Arc<Prompts>, helm: Helm }
+    AccessControl { agent_registry: Arc<AgentRegistry>, tokens: Arc<Tokens>, prompts: Arc<Prompts>, helm: Helm }
 }
 
 impl AccessControl {
     /// Releases the held keys and withdraws the prompts of revoked agents, then saves the change.
     pub async fn apply_and_save<T>(self, subject: T) -> OpResult<AccessChange<T>> {
-        let AccessControl { roster, tokens, prompts, helm } = self;
-        for id in roster.ids_with_revoked_tokens() {
+        let AccessControl { agent_registry, tokens, prompts, helm } = self;
+        for id in agent_registry.ids_with_revoked_tokens() {
             helm.handle_disconnect(&id);
-            roster.handle_disconnect(&id);
+            agent_registry.handle_disconnect(&id);
         }
-        prompts.withdraw(|request| roster.is_revoked(&request.caller));
-        let saved = run_blocking(move || roster.save().and(tokens.clients.save())).await;
+        prompts.withdraw(|request| agent_registry.is_revoked(&request.caller));
+        let saved = run_blocking(move || agent_registry.save().and(tokens.clients.save())).await;
         Ok(AccessChange { subject, warning: saved.err().map(|error| not_saved_warning(&error)) })
     }
 }
@@ -64,8 +67,11 @@ async fn revoke_agent(
     let gone =
         || ErrorCode::NotFoundResource.with_message("no such agent is connected; it may have left");
     // A disconnected agent may still have a pending request, so it must stay revocable.
-    _ = access.prompts.waiting_caller(&id).map(|asker| access.roster.register(asker, true));
-    let agent = access.roster.revoke(&id).ok_or_else(gone)?;
+    _ = access
+        .prompts
+        .waiting_caller(&id)
+        .map(|caller| access.agent_registry.register(caller, true));
+    let agent = access.agent_registry.revoke(&id).ok_or_else(gone)?;
     access.tokens.clients.revoke(|client| Some(&client.name) == agent.token.as_ref());
     access.helm.handle_disconnect(&id);
     access.apply_and_save(agent).await
@@ -79,6 +85,6 @@ async fn restore_agent(
         ErrorCode::NotFoundResource
             .with_message("no revoked agent has that id; `list_agents` has them")
     };
-    let agent = access.roster.restore(&id).ok_or_else(unknown)?;
+    let agent = access.agent_registry.restore(&id).ok_or_else(unknown)?;
     access.apply_and_save(agent).await
 }

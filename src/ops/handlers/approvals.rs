@@ -57,8 +57,8 @@ impl RecentRequests {
 }
 
 impl FromContext for Arc<RecentRequests> {
-    fn from_context(parts: &Services, _: &CallContext) -> Self {
-        parts.recent_requests.clone()
+    fn from_context(services: &Services, _: &CallContext) -> Self {
+        services.recent_requests.clone()
     }
 }
 

@@ -12,7 +12,7 @@ use crate::program::Program;
 handlers! { ListApps => list_apps, LaunchApp => launch_app }
 
 async fn list_apps(desktop: Desktop, params: ListAppsParams) -> OpResult<AppList> {
-    let mut apps = desktop.read(|desk| desk.apps()).await?;
+    let mut apps = desktop.read(|session| session.apps()).await?;
     let total = apps.len();
     apps.retain(|app| {
         let has = |part: &Option<String>, names: &[&str]| {
@@ -54,7 +54,7 @@ async fn launch_app(
     let name = params.app.trim().to_owned();
     let args = params.args.unwrap_or_default();
     let asked = name.clone();
-    let installed = runner.desktop.read(move |desk| desk.installed_app(&asked)).await?;
+    let installed = runner.desktop.read(move |session| session.installed_app(&asked)).await?;
     let is_from_menu = installed.is_some() && args.is_empty();
     let app = installed.map_or_else(|| app_from_program(&expand_home(&name)), Ok)?;
     let app = app.with_files(args.iter().map(|arg| expand_home(arg)).collect());
@@ -64,7 +64,7 @@ async fn launch_app(
     let action = KeyAction::Run(program);
     let timeout = Duration::from_millis(params.timeout_ms.into());
     let is_simulated = params.how.dry_run || runner.call.options.dry_run;
-    let task = DesktopTask::Launch(LaunchTask { app, reuse: params.reuse, timeout: timeout });
+    let task = DesktopTask::Launch(LaunchTask { app, reuse: params.reuse, timeout });
     let launching = runner.run_task(task, params.how.dry_run);
     if is_from_menu || is_simulated || !approvals.are_required() {
         return launching.await;

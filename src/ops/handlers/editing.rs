@@ -98,11 +98,12 @@ fn check_edit(
         Vec::from_iter(bindings)
     };
     let allowed = reserved(old);
-    match reserved(&new).into_iter().find(|binding| !allowed.contains(binding)) {
+    let added = reserved(&new).into_iter().find(|binding| !allowed.contains(binding));
+    match added.map(|it| it.0).or_else(|| old.keymap.newly_reachable_in(&new.keymap)) {
         _ if new.sections().1 != old.sections().1 => {
             Err(person_only_error("change more than the keymap"))
         }
-        Some((rule, ..)) => Err(person_only_error(rule)),
+        Some(rule) => Err(person_only_error(rule)),
         None => Ok(new),
     }
 }

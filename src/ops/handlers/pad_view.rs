@@ -54,21 +54,20 @@ pub fn wheel_view(core: &EngineCore, layer: usize, name: &str) -> Option<WheelVi
 async fn get_pad_view(pads: PadLookup, which: WhichPad) -> OpResult<PadView> {
     let (core, pad) = pads.lock_engine(&which)?;
     let PadTracker { spec, profile, .. } = &core.pads[pad];
-    let situation = core.machine.resolver();
-    let layers = situation.keymap.layers.iter().enumerate().map(|(index, layer)| {
+    let resolver = core.machine.resolver();
+    let layers = resolver.keymap.layers.iter().enumerate().map(|(index, layer)| {
         let keys = profile.key_names().into_iter().filter_map(|key| {
             let name = spec.qualify(&key);
             Some((
                 key,
-                key_view(&core, &Control::Key(name.clone()), situation.key_on(index, &name)?),
+                key_view(&core, &Control::Key(name.clone()), resolver.key_on(index, &name)?),
             ))
         });
         let is_own = |key: &str| profile.key_names().iter().any(|own| spec.qualify(own) == key);
-        let pairs = situation.pairs_on(index).filter(|pair| is_own(pair.0) || is_own(pair.1));
+        let pairs = resolver.pairs_on(index).filter(|pair| is_own(pair.0) || is_own(pair.1));
         let pairs = pairs.filter_map(|(one, other)| {
             let name = format!("{one}+{other}");
-            let view =
-                key_view(&core, &Control::Key(name.clone()), situation.key_on(index, &name)?);
+            let view = key_view(&core, &Control::Key(name.clone()), resolver.key_on(index, &name)?);
             let mut keys = [one, other];
             keys.sort_by_key(|key| key.len());
             Some((keys.join("+"), view))

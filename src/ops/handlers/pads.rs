@@ -202,8 +202,7 @@ async fn release_device(pads: PadLookup, helm: Helm, which: WhichPad) -> OpResul
     let before = pads.keypad(&which)?.status().device;
     let by_agent = !pads.call.is_person();
     if by_agent && helm.state().armed {
-        let message =
-            "the person needs the pad's halt key while an agent is at work; end the turn first";
+        let message = "the person needs the pad's halt key while an agent is sending input; end the turn first";
         return Err(ErrorCode::PermissionDenied.with_message(message));
     }
     if !pads.keypad(&which)?.release(by_agent).await {

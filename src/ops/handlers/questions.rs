@@ -62,7 +62,7 @@ async fn answer_question(
         decided.filter(|it| it.1 == verdict)
     else {
         return Err(
-            ErrorCode::NotFoundResource.with_message("no question with such a choice is on show")
+            ErrorCode::NotFoundResource.with_message("no question with such a choice is open")
         );
     };
     let outcome = if index.is_some() { "answered" } else { "dismissed" };

@@ -7,8 +7,9 @@ use crate::geometry::{Point, Rect};
 handlers! { GetScreens => get_screens, TakeScreenshot => take_screenshot }
 
 async fn get_screens(desktop: Desktop, _: NoParams) -> OpResult<ScreenList> {
-    let (monitors, pointer) =
-        desktop.read(|desk| desk.with_screen(|it| Ok((it.monitors()?, it.pointer()?)))).await?;
+    let (monitors, pointer) = desktop
+        .read(|session| session.with_screen(|it| Ok((it.monitors()?, it.pointer()?))))
+        .await?;
     Ok(ScreenList { monitors, pointer })
 }
 
@@ -56,7 +57,7 @@ impl Screenshot {
 
 async fn take_screenshot(desktop: Desktop, params: ScreenshotParams) -> OpResult<Screenshot> {
     let subject = capture_subject(params.monitor, params.region)?;
-    let finish = params.image.encode_options();
-    let shot = desktop.read(move |desk| desk.screenshot(&subject, finish)).await?;
-    Ok(Screenshot::new(shot, finish.format))
+    let options = params.image.encode_options();
+    let shot = desktop.read(move |session| session.screenshot(&subject, options)).await?;
+    Ok(Screenshot::new(shot, options.format))
 }

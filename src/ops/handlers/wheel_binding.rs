@@ -55,10 +55,10 @@ async fn set_wheel_binding(
     }
     let change = {
         let core = engine.lock();
-        let situation = core.machine.resolver();
-        let before = situation.wheel_on(situation.layer(), WHEEL);
+        let resolver = core.machine.resolver();
+        let before = resolver.wheel_on(resolver.layer(), WHEEL);
         let is_configured = |new: &Wheel| {
-            situation.keymap.wheels.values().any(|it| it.bindings().eq(new.bindings()))
+            resolver.keymap.wheels.values().any(|it| it.bindings().eq(new.bindings()))
         };
         let change =
             KeymapChange::of_wheel("the wheel on every layer".to_owned(), before, wheel.as_ref());
@@ -87,12 +87,9 @@ fn parse_wheel(binding: &Value, names: &KeymapNames) -> OpResult<Option<Wheel>> 
         return Ok(None);
     }
     check_size("binding", binding)?;
-    let wheel = Wheel::read(&ValueNode::root(binding), names).map_err(|mistake| {
-        let place: String = mistake.path.iter().map(PathSegment::to_string).collect();
-        OpError::invalid(
-            &format!("binding{place}"),
-            format!("{}; {}", mistake.message, mistake.hint),
-        )
+    let wheel = Wheel::read(&ValueNode::root(binding), names).map_err(|error| {
+        let place: String = error.path.iter().map(PathSegment::to_string).collect();
+        OpError::invalid(&format!("binding{place}"), format!("{}; {}", error.message, error.hint))
     })?;
     let refusal = wheel.bindings().find_map(|side| unsupported_reason(&side.action));
     refusal.map_or(Ok(Some(wheel)), |reason| Err(OpError::invalid("binding", reason)))

@@ -19,12 +19,14 @@ async fn list_windows(
     desktop: Desktop,
     ListWindowsParams { matching }: ListWindowsParams,
 ) -> OpResult<WindowList> {
-    Ok(WindowList { windows: desktop.read(move |desk| desk.windows(matching.as_deref())).await? })
+    Ok(WindowList {
+        windows: desktop.read(move |session| session.windows(matching.as_deref())).await?,
+    })
 }
 
 async fn get_window(desktop: Desktop, one: WhichWindow) -> OpResult<WindowInfo> {
     let which = window_or_front(one.window)?;
-    Ok(desktop.read(move |desk| desk.inspect_window(&which, None, None)).await?.window)
+    Ok(desktop.read(move |session| session.inspect_window(&which, None, None)).await?.window)
 }
 
 async fn get_window_state(
@@ -33,8 +35,8 @@ async fn get_window_state(
     params: WindowStateParams,
 ) -> OpResult<WindowState> {
     let which = window_or_front(params.one.window)?;
-    let finish = params.image.encode_options();
-    let reading = ControlsQuery {
+    let options = params.image.encode_options();
+    let query = ControlsQuery {
         caller_key: call.caller.id.clone(),
         filter: params.filter.into_filter(params.hidden)?,
         limit: params.max_elements,
@@ -42,12 +44,12 @@ async fn get_window_state(
         full_read: params.fresh,
         with_details: params.detail,
     };
-    let reading = params.tree.then_some(reading);
-    let finish = params.screenshot.then_some(finish);
-    let state = desktop.read(move |desk| desk.inspect_window(&which, reading, finish)).await?;
+    let query = params.tree.then_some(query);
+    let options = params.screenshot.then_some(options);
+    let state = desktop.read(move |session| session.inspect_window(&which, query, options)).await?;
     let (controls, no_tree) = split_result(state.controls);
     let (shot, no_screenshot) = split_result(state.screenshot);
-    let screenshot = shot.zip(finish).map(|(shot, finish)| Screenshot::new(shot, finish.format));
+    let screenshot = shot.zip(options).map(|(shot, options)| Screenshot::new(shot, options.format));
     Ok(WindowState { window: state.window, controls, no_tree, screenshot, no_screenshot })
 }
 
@@ -62,7 +64,7 @@ async fn get_text(desktop: Desktop, params: TextParams) -> OpResult<TextPage> {
     let TextParams { one, element, offset, max_chars } = params;
     let window = parse_optional_window(one.window)?;
     Ok(desktop
-        .read(move |desk| desk.read_text_page(window, element, offset as usize, max_chars))
+        .read(move |session| session.read_text_page(window, element, offset as usize, max_chars))
         .await?)
 }
 
@@ -70,22 +72,22 @@ async fn find_target(desktop: Desktop, params: TargetParams) -> OpResult<TargetM
     let targets = params.targets()?;
     let which = window_or_front(params.window)?;
     let (window, targets) =
-        desktop.read_with_vision(move |desk| desk.find(&which, &targets)).await?;
+        desktop.read_with_vision(move |session| session.find(&which, &targets)).await?;
     Ok(TargetMatches { targets, window })
 }
 
 async fn wait_for(desktop: Desktop, params: WaitForParams) -> OpResult<Observation> {
     let awaited = params.into_condition()?;
     let began = Instant::now();
-    let mut looks = FullReadThrottle::default();
+    let mut throttle = FullReadThrottle::default();
     loop {
         let this = awaited.clone();
         let left = awaited.timeout.saturating_sub(began.elapsed());
-        let whole = looks.is_due(Instant::now(), left);
-        match desktop.read(move |desk| desk.check_condition(&this, whole)).await? {
-            Ok(sighting) => return Ok(sighting),
-            Err(trouble) if whole && began.elapsed() >= awaited.timeout => {
-                return Err(awaited.timeout_error(trouble).into());
+        let whole = throttle.is_due(Instant::now(), left);
+        match desktop.read(move |session| session.check_condition(&this, whole)).await? {
+            Ok(observation) => return Ok(observation),
+            Err(problem) if whole && began.elapsed() >= awaited.timeout => {
+                return Err(awaited.timeout_error(problem).into());
             }
             Err(_) => tokio::time::sleep(WaitCondition::POLL_INTERVAL).await,
         }

@@ -43,10 +43,13 @@ pub fn call(
     arguments: &(impl Serialize + DynamicType),
 ) -> BusCall {
     let (owner, path) = object.split_at(object.find('/')?);
-    let message = Message::method_call(path, member).ok()?.destination(owner).ok()?;
-    let may_start = owner.starts_with("org.a11y.");
-    let message = if may_start { message } else { message.with_flags(Flags::NoAutoStart).ok()? };
-    message.interface(interface).ok()?.build(arguments).ok()
+    let build = || {
+        let message = Message::method_call(path, member)?.destination(owner)?;
+        let may_start = owner.starts_with("org.a11y.");
+        let message = if may_start { message } else { message.with_flags(Flags::NoAutoStart)? };
+        message.interface(interface)?.build(arguments)
+    };
+    build().log_err("building a D-Bus call")
 }
 
 pub fn get_property(object: &str, interface: &str, property: &str) -> BusCall {
@@ -63,7 +66,12 @@ impl BusReply {
     }
 
     pub fn read<T: DeserializeOwned + Type>(&self) -> Option<T> {
-        self.0.as_ref().filter(|_| !self.is_error())?.body().deserialize().ok()
+        self.0
+            .as_ref()
+            .filter(|_| !self.is_error())?
+            .body()
+            .deserialize()
+            .log_err("decoding a D-Bus reply")
     }
 
     pub fn property<T: TryFrom<OwnedValue>>(&self) -> Option<T> {
@@ -92,7 +100,7 @@ impl Bus {
         let runtime = LocalRuntime::new()?;
         let connection = connect(&runtime, address, timeout)?;
         let incoming = MessageStream::from(&connection);
-        Ok(Bus { connection, incoming, timeout: timeout, logged: HashSet::new(), runtime })
+        Ok(Bus { connection, incoming, timeout, logged: HashSet::new(), runtime })
     }
 
     pub fn request(&mut self, call: BusCall) -> zbus::Result<BusReply> {
@@ -106,7 +114,9 @@ impl Bus {
         on_signal: impl FnMut(&Message),
     ) -> zbus::Result<Vec<BusReply>> {
         let mut answers: Vec<BusReply> = calls.iter().map(|_| BusReply::default()).collect();
-        self.send_and_collect(calls, self.timeout, &mut answers, on_signal).map(|()| answers)
+        let sent = self.send_and_collect(calls, self.timeout, &mut answers, on_signal);
+        self.log_errors(calls, &answers);
+        sent.map(|()| answers)
     }
 
     /// Like `request_all`, but a timeout fails only the calls that are still unanswered.
@@ -119,6 +129,7 @@ impl Bus {
         let mut answers: Vec<BusReply> = calls.iter().map(|_| BusReply::default()).collect();
         self.send_and_collect(calls, timeout, &mut answers, on_signal)
             .log_err("a D-Bus round trip");
+        self.log_errors(calls, &answers);
         answers
     }
 
@@ -190,7 +201,6 @@ impl Bus {
             };
             runtime.block_on(futures_util::future::try_join(sending, receiving))?;
         }
-        self.log_errors(calls, answers);
         Ok(())
     }
 }

@@ -63,10 +63,13 @@ impl QuartzInjector {
         let source = require_created(CGEventSource::new(CGEventSourceStateID::HIDSystemState))?;
         // Our events must never suppress the user's own keyboard and mouse.
         CGEventSource::set_local_events_suppression_interval(Some(&source), 0.0);
-        let modifiers = Default::default();
-        let buttons = Default::default();
-        let clicks = Default::default();
-        Ok(QuartzInjector { source, modifiers, buttons, clicks, pending_move: None })
+        Ok(QuartzInjector {
+            source,
+            modifiers: Default::default(),
+            buttons: Default::default(),
+            clicks: Default::default(),
+            pending_move: None,
+        })
     }
 
     fn post(&self, event: &CGEvent, own_flags: u64) {

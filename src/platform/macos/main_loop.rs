@@ -37,11 +37,11 @@ pub fn with_main_loop<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     };
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("padhelm".into()).stack_size(MAIN_STACK_SIZE);
-        let worker = builder.spawn_scoped(scope, work).expect("a new process can start a thread");
+        let runner = builder.spawn_scoped(scope, work).expect("a new process can start a thread");
         while is_running() {
             run_once(POLL_INTERVAL);
         }
-        worker.join().flatten().unwrap_or_else(|panic| resume_unwind(panic))
+        runner.join().flatten().unwrap_or_else(|panic| resume_unwind(panic))
     })
 }
 

@@ -19,14 +19,14 @@ impl KillOnExit {
         // SAFETY: both handles are new, so they are ours to close, and `limits` outlives its call.
         unsafe {
             let job = CreateJobObjectW(None, None)?;
-            let lifeline = KillOnExit(OwnedHandle::from_raw_handle(job.0));
+            let kill_on_exit = KillOnExit(OwnedHandle::from_raw_handle(job.0));
             let kind = JobObjectExtendedLimitInformation;
             let size = size_of_val(&limits) as u32;
             SetInformationJobObject(job, kind, (&raw const limits).cast(), size)?;
             let process = OpenProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, false, leader)?;
             let _process = OwnedHandle::from_raw_handle(process.0);
             AssignProcessToJobObject(job, process)?;
-            Ok(lifeline)
+            Ok(kill_on_exit)
         }
     }
 }

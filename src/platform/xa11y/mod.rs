@@ -69,9 +69,9 @@ impl AppThread {
 }
 
 impl ElementProvider for AppThread {
-    fn tree(&mut self, window: &Window, reread: RefreshScope) -> InputResult<Arc<ElementTree>> {
+    fn tree(&mut self, window: &Window, refresh: RefreshScope) -> InputResult<Arc<ElementTree>> {
         let window = window.clone();
-        self.call(move |app| app.read(window, reread == RefreshScope::All))?
+        self.call(move |app| app.read(window, refresh == RefreshScope::All))?
     }
 
     fn invalidate(&mut self, element: &ElementHandle) {

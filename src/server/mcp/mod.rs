@@ -87,7 +87,7 @@ impl McpEndpoint {
                 ops,
                 stopping: settings.stopping.clone(),
                 instructions,
-                clawtouch_state: clawtouch_state,
+                clawtouch_state,
                 turns: Arc::clone(&turns),
                 connection: None,
             };
@@ -137,11 +137,7 @@ fn connection(
     settings: &ServerSettings,
 ) -> anyhow::Result<McpConnection> {
     let (toolset, client) = toolset(uri, settings.mode)?;
-    Ok(McpConnection {
-        token_owner: token_owner,
-        id: client.map(|client| format!("client={client}")),
-        toolset,
-    })
+    Ok(McpConnection { token_owner, id: client.map(|client| format!("client={client}")), toolset })
 }
 
 /// Returns the toolset that the URL selects, and its `client` parameter.

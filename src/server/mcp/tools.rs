@@ -81,7 +81,10 @@ impl McpConnection {
 impl McpHandler {
     fn register_agent(&self, connection: &McpConnection, client: Option<Implementation>) -> Caller {
         let name = client.map_or("an agent".to_owned(), |client| client.name);
-        self.ops.services.roster.register(connection.agent(&name), self.connection.is_some())
+        self.ops
+            .services
+            .agent_registry
+            .register(connection.agent(&name), self.connection.is_some())
     }
 
     /// Parses string arguments as JSON where the tool's schema expects an object or array.

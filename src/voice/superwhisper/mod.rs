@@ -68,16 +68,13 @@ impl SuperWhisperClient {
     pub fn new(config: &config::SuperWhisperConfig, store: &StateStore) -> SuperWhisperClient {
         let settings = Mutex::new(SuperWhisperSettings::new(config, None));
         let saved = store.open("voice.json");
-        let moved_parent = Default::default();
-        let unfinished = Default::default();
-        let stray = Default::default();
         SuperWhisperClient {
             settings,
-            custom_parent: moved_parent,
+            custom_parent: Default::default(),
             file: saved,
             events: broadcast::Sender::new(256),
-            unfinished,
-            accidental_recording: stray,
+            unfinished: Default::default(),
+            accidental_recording: Default::default(),
         }
     }
 

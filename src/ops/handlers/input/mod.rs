@@ -102,32 +102,32 @@ impl InputRunner {
         if !dry_run {
             keypads.all().iter().for_each(|keypad| keypad.reacquire_from_agent());
         }
-        let gestures = |step: &InputStep| {
+        let ops = |step: &InputStep| {
             // Window coordinates can be mapped to the desktop only right before the move.
             let is_known = |it: &InputOp| {
                 matches!(step.task, DesktopTask::GlobalInput) || !matches!(it, InputOp::MoveTo(..))
             };
             let pause = (!step.pause.is_zero()).then_some(InputOp::Wait(step.pause));
-            step.gestures.iter().filter(|it| is_known(it)).cloned().chain(pause).collect()
+            step.ops.iter().filter(|it| is_known(it)).cloned().chain(pause).collect()
         };
         let action = InputAction {
-            steps: steps.iter().map(gestures).collect(),
+            steps: steps.iter().map(ops).collect(),
             route: params.backend,
             validate_only: dry_run,
             is_mock: call.options.dry_run,
         };
-        let job = |step: &InputStep| (step.task.clone(), step.gestures.clone(), step.pause);
+        let job = |step: &InputStep| (step.task.clone(), step.ops.clone(), step.pause);
         let jobs: Vec<TaskStep> = steps.iter().map(job).collect();
-        let mut desk = desktop.session();
+        let mut session = desktop.session();
         let without_effects = |report: ActionReport| (report, Vec::<ActionEffect>::new());
-        let (report, effects) = match desk.check_chords(&jobs) {
+        let (report, effects) = match session.check_chords(&jobs) {
             Err(failure) => without_effects(failure.into()),
-            Ok(()) if is_plain => {
-                without_effects(helm.act(call.agent(), action, DesktopGuard::anywhere(desk)).await)
-            }
+            Ok(()) if is_plain => without_effects(
+                helm.act(call.agent(), action, DesktopGuard::anywhere(session)).await,
+            ),
             Ok(()) => {
                 let working =
-                    helm.with_turn(call.agent(), action, move |turn| desk.run_tasks(turn, jobs));
+                    helm.with_turn(call.agent(), action, move |turn| session.run_tasks(turn, jobs));
                 working.await.unwrap_or_else(|failure| without_effects(failure.into()))
             }
         };

@@ -21,14 +21,14 @@ impl StepReport {
         progress: &StepProgress,
         failure: Option<&FailureCause>,
     ) -> StepReport {
-        let is_down = |gesture: &InputOp| matches!(gesture, InputOp::Down(_) | InputOp::Tap(_));
+        let is_down = |op: &InputOp| matches!(op, InputOp::Down(_) | InputOp::Tap(_));
         let failed = failure.is_some();
         let was_lost =
             matches!(failure, Some(FailureCause::BackEnd(InputError::ConnectionLost(_))));
-        let is_drag = matches!(step.gestures[..], [InputOp::MoveTo(..), InputOp::Down(_), ..]);
-        let types = matches!(step.gestures[..], [InputOp::Text(_), ..]);
+        let is_drag = matches!(step.ops[..], [InputOp::MoveTo(..), InputOp::Down(_), ..]);
+        let types = matches!(step.ops[..], [InputOp::Text(_), ..]);
         let mut landings = progress.landings.iter().copied();
-        let down = step.gestures.iter().position(is_down).filter(|_| failed);
+        let down = step.ops.iter().position(is_down).filter(|_| failed);
         let down = down.filter(|&index| !(was_lost && index == progress.ops_done));
         StepReport {
             start: is_drag.then(|| landings.next()).flatten(),
@@ -119,9 +119,8 @@ fn failure_to_error(failure: InputFailure, details: ErrorDetails, has_started: b
         (Some(typed), Some(doubtful)) => sentences.push(format!(
             "{typed} characters were typed, and up to {doubtful} more may have been"
         )),
-        _ if reason == Some(ErrorReason::Lost) => {
-            sentences.push("The input may have gone out; look before you repeat it".to_owned())
-        }
+        _ if reason == Some(ErrorReason::Lost) => sentences
+            .push("The input may have been sent; check the window before you repeat it".to_owned()),
         _ => {}
     }
     if failure.released == Some(false) {

@@ -8,14 +8,14 @@ use crate::ops::handlers::*;
 
 #[derive(Default)]
 pub struct InputStep {
-    pub gestures: Vec<InputOp>,
+    pub ops: Vec<InputOp>,
     pub left_out: LeftOut,
     pub task: DesktopTask,
     pub pause: Duration,
 }
 
-fn step(gestures: impl IntoIterator<Item = InputOp>) -> OpResult<InputStep> {
-    Ok(InputStep { gestures: gestures.into_iter().collect(), ..InputStep::default() })
+fn step(ops: impl IntoIterator<Item = InputOp>) -> OpResult<InputStep> {
+    Ok(InputStep { ops: ops.into_iter().collect(), ..InputStep::default() })
 }
 
 fn ms(milliseconds: u16) -> Duration {
@@ -23,8 +23,8 @@ fn ms(milliseconds: u16) -> Duration {
 }
 
 fn move_gesture(x: i16, y: i16, relative: bool, move_ms: u16) -> InputOp {
-    let gesture = if relative { InputOp::MoveBy } else { InputOp::MoveTo };
-    gesture(Point::new(x.into(), y.into()), ms(move_ms))
+    let op = if relative { InputOp::MoveBy } else { InputOp::MoveTo };
+    op(Point::new(x.into(), y.into()), ms(move_ms))
 }
 
 fn optional_point(x: Option<i16>, y: Option<i16>) -> OpResult<Option<(i16, i16)>> {
@@ -52,12 +52,7 @@ pub fn click(params: ClickParams) -> OpResult<InputStep> {
 }
 
 pub fn hover(params: HoverParams) -> OpResult<InputStep> {
-    step(
-        move_pointer(params.to)?
-            .gestures
-            .into_iter()
-            .chain([InputOp::Wait(ms(params.duration_ms))]),
-    )
+    step(move_pointer(params.to)?.ops.into_iter().chain([InputOp::Wait(ms(params.duration_ms))]))
 }
 
 pub fn drag(params: DragParams) -> OpResult<InputStep> {
@@ -93,7 +88,7 @@ pub fn type_text(params: TypeParams) -> OpResult<InputStep> {
             _ => text.push(c),
         }
     }
-    Ok(InputStep { gestures: vec![InputOp::Text(text)], left_out, ..InputStep::default() })
+    Ok(InputStep { ops: vec![InputOp::Text(text)], left_out, ..InputStep::default() })
 }
 
 pub fn button_down(params: ButtonParams) -> OpResult<InputStep> {

@@ -23,7 +23,7 @@ pub fn at_target<T>(
     let target = target.map(targets::parse_target).transpose()?;
     let step = to_step(placed.what)?;
     let window = parse_optional_window(placed.window)?;
-    if target.is_some() && matches!(step.gestures[..], [InputOp::MoveTo(..), ..]) {
+    if target.is_some() && matches!(step.ops[..], [InputOp::MoveTo(..), ..]) {
         return Err(OpError::invalid("target", "give a target or a point, not both"));
     }
     let is_placed = window.is_some() || target.is_some();
@@ -80,11 +80,11 @@ pub fn secondary_action(params: SecondaryActionParams) -> OpResult<InputStep> {
     })
 }
 
-pub fn dialog_step(params: DialogPath, pick: FileDialogMode) -> OpResult<InputStep> {
+pub fn dialog_step(params: DialogPath, mode: FileDialogMode) -> OpResult<InputStep> {
     task_step(DesktopTask::FileDialog(FileDialogTask {
         window: parse_window(params.window)?,
         path: params.path,
-        mode: pick,
+        mode,
     }))
 }
 

@@ -209,8 +209,8 @@ impl AtspiApp {
 }
 
 impl ElementProvider for AtspiApp {
-    fn tree(&mut self, window: &Window, reread: RefreshScope) -> InputResult<Arc<ElementTree>> {
-        let tops = self.process_events(reread)?;
+    fn tree(&mut self, window: &Window, refresh: RefreshScope) -> InputResult<Arc<ElementTree>> {
+        let tops = self.process_events(refresh)?;
         let mut roots = vec![self.toplevel_of(window, &tops)?];
         let is_open_popup =
             |top: &ElementHandle| self.cache.nodes.get(top).is_some_and(|it| it.is_open_popup());
@@ -219,12 +219,12 @@ impl ElementProvider for AtspiApp {
         if let Some((revision, from, tree)) = &self.last_tree
             && (*revision, from) == (self.cache.revision, &roots)
             && self.cache.is_current()
-            && reread == RefreshScope::Changed
+            && refresh == RefreshScope::Changed
         {
             return Ok(tree.clone());
         }
         let deadline = Instant::now() + read::READ_TIMEOUT;
-        let mut is_whole = self.read_subtrees(&roots, reread, deadline)?;
+        let mut is_whole = self.read_subtrees(&roots, refresh, deadline)?;
         // Firefox may need two waits: for its pages, and for the numeric values in them.
         for _ in 0..2 {
             if self.wait_for_browser(&roots)? {

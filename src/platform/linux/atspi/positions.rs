@@ -36,9 +36,9 @@ impl AtspiApp {
     /// The element and its ancestors, outermost first.
     fn path_from_root(&self, element: &ElementHandle) -> Vec<ElementHandle> {
         let outward = std::iter::successors(Some(element), |it| self.cache.parents.get(*it));
-        let mut lineage: Vec<ElementHandle> = outward.take(MAX_NESTING).cloned().collect();
-        lineage.reverse();
-        lineage
+        let mut path: Vec<ElementHandle> = outward.take(MAX_NESTING).cloned().collect();
+        path.reverse();
+        path
     }
 
     fn window_transform(
@@ -74,9 +74,8 @@ impl AtspiApp {
         else {
             return Ok(vec![None; all.len()]);
         };
-        let lineages: Vec<_> = all.iter().map(|element| self.path_from_root(element)).collect();
-        let mut asked: Vec<ElementHandle> =
-            lineages.iter().flatten().chain([&top]).cloned().collect();
+        let paths: Vec<_> = all.iter().map(|element| self.path_from_root(element)).collect();
+        let mut asked: Vec<ElementHandle> = paths.iter().flatten().chain([&top]).cloned().collect();
         asked.sort();
         asked.dedup();
         let extents = self.extents(&asked)?;
@@ -84,25 +83,25 @@ impl AtspiApp {
             asked.iter().zip(extents).filter_map(|(it, area)| Some((it, area?))).collect();
         let Some(&top_area) = extents.get(&top) else { return Ok(vec![None; all.len()]) };
         let outermost = self.window_transform(window, &top, top_area)?;
-        let measure = |(element, lineage): (&ElementHandle, &Vec<ElementHandle>)| {
+        let measure = |(element, path): (&ElementHandle, &Vec<ElementHandle>)| {
             let known = |it| Some((self.cache.nodes.get(it)?, *extents.get(it)?));
-            let lineage: Vec<_> = lineage.iter().filter_map(known).collect();
-            Some((*extents.get(element)?, self.nested_transform(window, outermost, &lineage)))
+            let path: Vec<_> = path.iter().filter_map(known).collect();
+            Some((*extents.get(element)?, self.nested_transform(window, outermost, &path)))
         };
-        Ok(all.iter().zip(&lineages).map(measure).collect())
+        Ok(all.iter().zip(&paths).map(measure).collect())
     }
 
     /// The transform for the last element of a path from the root.
     fn nested_transform(
         &self,
         window: &Window,
-        mut units: CoordTransform,
-        lineage: &[(&AtspiNode, Rect)],
+        mut transform: CoordTransform,
+        path: &[(&AtspiNode, Rect)],
     ) -> CoordTransform {
         let mut is_in_page = false;
         let mut is_in_pane = false;
-        for &[(_, outer), (node, area)] in lineage.array_windows() {
-            let around = units.to_desktop(outer);
+        for &[(_, outer), (node, area)] in path.array_windows() {
+            let around = transform.to_desktop(outer);
             is_in_pane |= node.is_root_pane();
             let changed = match self.toolkit {
                 // Chromium's own controls use scaled units, and its pages use pixels.
@@ -114,19 +113,19 @@ impl AtspiApp {
                 // Content that LibreOffice draws itself is offset by the GTK menu bar's height, but
                 // GTK panels inside it are not. At each boundary the child fills its parent.
                 Toolkit::Gtk3 if is_in_pane && area.size() == outer.size() => {
-                    Some(units.aligned(area.start(), around.start()))
+                    Some(transform.aligned(area.start(), around.start()))
                 }
                 // GTK 4 misplaces a popup's contents, and does not mark them as in a popup.
                 Toolkit::Gtk4
-                    if let Some(menu) = popup_filled_by(window, units.to_desktop(area)) =>
+                    if let Some(menu) = popup_filled_by(window, transform.to_desktop(area)) =>
                 {
-                    return units.aligned(area.centre(), menu.centre());
+                    return transform.aligned(area.centre(), menu.centre());
                 }
                 _ => None,
             };
-            units = changed.unwrap_or(units);
+            transform = changed.unwrap_or(transform);
         }
-        units
+        transform
     }
 
     pub(super) fn read_areas(
@@ -135,7 +134,7 @@ impl AtspiApp {
         all: &[ElementHandle],
     ) -> InputResult<Vec<Option<Rect>>> {
         let measured = self.extents_with_transforms(window, all)?.into_iter();
-        Ok(measured.map(|it| it.map(|(area, units)| units.to_desktop(area))).collect())
+        Ok(measured.map(|it| it.map(|(area, transform)| transform.to_desktop(area))).collect())
     }
 
     pub(super) fn hit_test(
@@ -144,18 +143,18 @@ impl AtspiApp {
         page: &ElementHandle,
         point: Point,
     ) -> InputResult<Option<ElementHandle>> {
-        let Some((_, units)) =
+        let Some((_, transform)) =
             self.extents_with_transforms(window, std::slice::from_ref(page))?.remove(0)
         else {
             return Ok(None);
         };
         // Firefox reports positions in scaled units, but takes a point in pixels.
-        let units = if self.toolkit == Toolkit::Gecko {
-            CoordTransform { scale: 1.0, ..units }
+        let transform = if self.toolkit == Toolkit::Gecko {
+            CoordTransform { scale: 1.0, ..transform }
         } else {
-            units
+            transform
         };
-        let point = units.to_toolkit(point);
+        let point = transform.to_toolkit(point);
         let ask = |within: &ElementHandle| {
             call(within, COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, CoordType::Screen))
         };

@@ -187,14 +187,14 @@ impl AtspiApp {
     /// Applies all of the app's events so far, and returns its top-level elements.
     pub(super) fn process_events(
         &mut self,
-        reread: RefreshScope,
+        refresh: RefreshScope,
     ) -> InputResult<Vec<ElementHandle>> {
         // The app replies in order, so every earlier event arrives before this reply.
         let tops = self
             .request(call(&self.root, ACCESSIBLE, "GetChildren", &()))?
             .read::<Vec<ObjectRef>>();
         let tops = tops.ok_or_else(|| InputError::ConnectionLost("the app has quit".to_owned()))?;
-        if reread == RefreshScope::All {
+        if refresh == RefreshScope::All {
             self.cache.clear();
         }
         if self.toolkit == Toolkit::Qt {
@@ -219,11 +219,11 @@ impl AtspiApp {
             unknown_elements = unknown;
             known.iter().for_each(|parent: &ElementHandle| self.cache.mark_stale(parent));
         }
-        if self.toolkit == Toolkit::Gtk4 && reread == RefreshScope::Changed {
+        if self.toolkit == Toolkit::Gtk4 && refresh == RefreshScope::Changed {
             self.recount_children()?;
         }
         let mut tops: Vec<ElementHandle> = tops.iter().map(handle_of).collect();
-        let stale = if reread == RefreshScope::Changed { &self.popups } else { &tops };
+        let stale = if refresh == RefreshScope::Changed { &self.popups } else { &tops };
         stale.iter().chain(&self.popups).for_each(|top| self.cache.mark_stale(top));
         tops.extend(self.popups.iter().cloned());
         self.read_level(&tops, &mut PrefetchedNodes::new())?;
@@ -265,10 +265,10 @@ impl AtspiApp {
     pub(super) fn read_subtrees(
         &mut self,
         roots: &[ElementHandle],
-        reread: RefreshScope,
+        refresh: RefreshScope,
         deadline: Instant,
     ) -> InputResult<bool> {
-        let is_worth_bulk = match reread {
+        let is_worth_bulk = match refresh {
             RefreshScope::Changed => self.last_tree.is_none(),
             RefreshScope::Visible => true,
             RefreshScope::All => false,
@@ -284,7 +284,7 @@ impl AtspiApp {
                 if Instant::now() >= deadline {
                     break 'levels;
                 }
-                let stale = part.iter().filter(|it| it.1 && reread == RefreshScope::Visible);
+                let stale = part.iter().filter(|it| it.1 && refresh == RefreshScope::Visible);
                 stale.for_each(|(element, _)| self.cache.mark_stale(element));
                 let handles: Vec<ElementHandle> = part.iter().map(|it| it.0.clone()).collect();
                 self.read_level(&handles, &mut cached)?;

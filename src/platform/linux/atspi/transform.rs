@@ -33,12 +33,12 @@ impl CoordTransform {
             let scale = f64::from(frame.size().max_abs()) / f64::from(own.size().max_abs());
             let scale = if is_as_large { 1.0 } else { scale };
             let misfit = (frame.size() - own.size().scaled(scale)).max_abs();
-            let units =
+            let transform =
                 CoordTransform { scale, origin: Point::ZERO }.aligned(own.start(), frame.start());
             let distance =
-                if knows_position { units.origin.max_abs().min(MAX_FRAME_DISTANCE) } else { 0 };
+                if knows_position { transform.origin.max_abs().min(MAX_FRAME_DISTANCE) } else { 0 };
             (f64::from(misfit) <= ROUNDING_TOLERANCE * scale && scale >= 0.5)
-                .then_some((misfit + distance, units))
+                .then_some((misfit + distance, transform))
         };
         frames.filter_map(fit).min_by_key(|fit| fit.0).map(|fit| fit.1)
     }
@@ -90,10 +90,10 @@ mod tests {
     let scale = f64::from(eighths) / 8.0;
                 let content = Rect::at(own.start().scaled(scale), own.size().scaled(scale));
                 let framed = Rect { y: content.y - bar, height: content.height + bar, ..content };
-                let units = CoordTransform::fit(own, [framed, content].into_iter(), true).unwrap();
+                let transform = CoordTransform::fit(own, [framed, content].into_iter(), true).unwrap();
                 let inside = Point::new((f64::from(width) * across) as i32, (f64::from(height) * down) as i32);
                 let point = Rect::at(own.start() + inside, Point::ZERO);
-                prop_assert!((units.to_desktop(point).start() - point.start().scaled(scale)).max_abs() <= 2);
+                prop_assert!((transform.to_desktop(point).start() - point.start().scaled(scale)).max_abs() <= 2);
             }
         }
 }

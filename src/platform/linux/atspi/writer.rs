@@ -35,10 +35,10 @@ pub struct LibreOfficeInjector {
 
 impl LibreOfficeInjector {
     pub fn new(inner: Box<dyn Injector>) -> LibreOfficeInjector {
-        let sight = LazyScreen::default();
+        let screen = LazyScreen::default();
         LibreOfficeInjector {
             inner,
-            screen: sight,
+            screen,
             is_text_new: false,
             writer: None,
             last_used: Instant::now(),

@@ -89,9 +89,9 @@ impl WaylandClient {
             .map_err(|it| InputError::Unavailable(compositor_error(it).to_string()))?;
         let queue = connection.new_event_queue();
         let registry = connection.display().get_registry(&queue.handle(), ());
-        let mut link =
+        let mut client =
             WaylandClient { connection, queue, registry, state: WaylandState::default() };
-        link.sync().map(|()| link)
+        client.sync().map(|()| client)
     }
 
     pub fn queue_handle(&self) -> QueueHandle<WaylandState> {

@@ -42,15 +42,16 @@ fn timestamp_ms() -> u32 {
 
 impl WaylandInjector {
     /// Returns `None` if the compositor offers no virtual keyboard or pointer.
-    pub fn create(link: WaylandClient) -> Option<InputResult<WaylandInjector>> {
-        let seat: WlSeat = link.bind(1, IgnoreEvents)?;
-        let keyboards: ZwpVirtualKeyboardManagerV1 = link.bind(1, IgnoreEvents)?;
-        let pointers: ZwlrVirtualPointerManagerV1 = link.bind(1, IgnoreEvents)?;
-        let keyboard = keyboards.create_virtual_keyboard(&seat, &link.queue_handle(), IgnoreEvents);
+    pub fn create(client: WaylandClient) -> Option<InputResult<WaylandInjector>> {
+        let seat: WlSeat = client.bind(1, IgnoreEvents)?;
+        let keyboards: ZwpVirtualKeyboardManagerV1 = client.bind(1, IgnoreEvents)?;
+        let pointers: ZwlrVirtualPointerManagerV1 = client.bind(1, IgnoreEvents)?;
+        let keyboard =
+            keyboards.create_virtual_keyboard(&seat, &client.queue_handle(), IgnoreEvents);
         let pointer =
-            pointers.create_virtual_pointer(Some(&seat), &link.queue_handle(), IgnoreEvents);
+            pointers.create_virtual_pointer(Some(&seat), &client.queue_handle(), IgnoreEvents);
         let mut devices = WaylandInjector {
-            client: link,
+            client,
             keyboard,
             pointer,
             keymap: VirtualKeymap::default(),

@@ -25,29 +25,29 @@ pub struct WaylandScreen {
 
 /// The layout names of the physical keyboards, such as `English (US)`.
 pub fn layout_names() -> InputResult<Vec<String>> {
-    let mut link = WaylandClient::connect()?;
+    let mut client = WaylandClient::connect()?;
     // Sway shows apps the keymap of the keyboard that was used last, which may be ours.
-    if let Some(mut sway) = SwaySocket::connect(link.compositor_credentials()) {
+    if let Some(mut sway) = SwaySocket::connect(client.compositor_credentials()) {
         let real = sway.inputs()?.into_iter().filter(|input| !input.name.contains("virtual"));
         return Ok(real.flat_map(|input| input.xkb_layout_names).flatten().collect());
     }
-    link.track_keymap()?;
-    Ok(group_names(link.state.keymap.as_deref().unwrap_or_default()))
+    client.track_keymap()?;
+    Ok(group_names(client.state.keymap.as_deref().unwrap_or_default()))
 }
 
 impl WaylandScreen {
     pub fn connect() -> InputResult<WaylandScreen> {
-        let link = WaylandClient::connect()?;
-        let (family, compositor): (_, Box<dyn Compositor>) = match Wlroots::connect(&link)? {
-            Some(wlroots) => match SwaySocket::connect(link.compositor_credentials()) {
+        let client = WaylandClient::connect()?;
+        let (family, compositor): (_, Box<dyn Compositor>) = match Wlroots::connect(&client)? {
+            Some(wlroots) => match SwaySocket::connect(client.compositor_credentials()) {
                 Some(socket) => ("sway", Box::new(Sway { socket, wlroots })),
                 None => ("wlroots", Box::new(wlroots)),
             },
             None => ("other", Box::new(AtspiCompositor::default())),
         };
-        let screencopy = Screencopy::bind(&link);
+        let screencopy = Screencopy::bind(&client);
         tracing::debug!(family, screencopy = screencopy.is_some(), "connected to Wayland");
-        Ok(WaylandScreen { client: link, screencopy, compositor, last_windows: Vec::new() })
+        Ok(WaylandScreen { client, screencopy, compositor, last_windows: Vec::new() })
     }
 }
 

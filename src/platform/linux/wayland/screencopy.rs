@@ -58,20 +58,24 @@ fn no_frame_error() -> InputError {
 }
 
 impl Screencopy {
-    pub fn bind(link: &WaylandClient) -> Option<Screencopy> {
-        Some(Screencopy { manager: link.bind(1, IgnoreEvents)?, shm: link.bind(1, IgnoreEvents)? })
+    pub fn bind(client: &WaylandClient) -> Option<Screencopy> {
+        Some(Screencopy {
+            manager: client.bind(1, IgnoreEvents)?,
+            shm: client.bind(1, IgnoreEvents)?,
+        })
     }
 
-    pub fn capture(&self, link: &mut WaylandClient, area: Rect) -> InputResult<Vec<u8>> {
-        link.monitors()?;
-        let touched = link.state.outputs.values().filter(|it| it.area.intersection(area).is_some());
+    pub fn capture(&self, client: &mut WaylandClient, area: Rect) -> InputResult<Vec<u8>> {
+        client.monitors()?;
+        let touched =
+            client.state.outputs.values().filter(|it| it.area.intersection(area).is_some());
         let touched: Vec<(WlOutput, Rect, u32)> =
             touched.map(|it| (it.handle.clone(), it.area, it.transform)).collect();
         let mut pixels = vec![0; area.pixel_count() as usize * 4];
         for (output, shown, transform) in touched {
-            link.state.frame = CaptureFrame::default();
-            let frame = self.manager.capture_output(0, &output, &link.queue_handle(), ());
-            let raster = self.copy_frame(link, &frame);
+            client.state.frame = CaptureFrame::default();
+            let frame = self.manager.capture_output(0, &output, &client.queue_handle(), ());
+            let raster = self.copy_frame(client, &frame);
             frame.destroy();
             Raster { transform, ..raster? }
                 .copy_into(shown, area, &mut pixels)
@@ -83,12 +87,12 @@ impl Screencopy {
 
     fn copy_frame(
         &self,
-        link: &mut WaylandClient,
+        client: &mut WaylandClient,
         frame: &ZwlrScreencopyFrameV1,
     ) -> InputResult<Raster> {
-        link.sync()?;
+        client.sync()?;
         let (format, [width, height, stride]) =
-            link.state.frame.buffer_spec.ok_or_else(no_frame_error)?;
+            client.state.frame.buffer_spec.ok_or_else(no_frame_error)?;
         let known = format.into_result().ok().and_then(|format| Some((format, packing(format)?)));
         let (format, packing) = known.ok_or_else(|| {
             InputError::Refused(format!(
@@ -99,7 +103,7 @@ impl Screencopy {
         let file = memory_file()?;
         file.set_len(size).map_err(compositor_error)?;
         let pool =
-            self.shm.create_pool(file.as_fd(), size as i32, &link.queue_handle(), IgnoreEvents);
+            self.shm.create_pool(file.as_fd(), size as i32, &client.queue_handle(), IgnoreEvents);
         let [width, height] = [width as i32, height as i32];
         let buffer = pool.create_buffer(
             0,
@@ -107,17 +111,17 @@ impl Screencopy {
             height,
             stride as i32,
             format,
-            &link.queue_handle(),
+            &client.queue_handle(),
             IgnoreEvents,
         );
         frame.copy(&buffer);
-        link.dispatch_until(REPLY_TIMEOUT, |state| state.frame.succeeded.is_some())?;
+        client.dispatch_until(REPLY_TIMEOUT, |state| state.frame.succeeded.is_some())?;
         buffer.destroy();
         pool.destroy();
-        link.state.frame.succeeded.filter(|&has| has).ok_or_else(no_frame_error)?;
+        client.state.frame.succeeded.filter(|&has| has).ok_or_else(no_frame_error)?;
         let mut bytes = vec![0; size as usize];
         file.read_exact_at(&mut bytes, 0).map_err(compositor_error)?;
         let upright = Raster::upright(bytes, Point::new(width, height), stride as usize, packing);
-        Ok(Raster { is_upside_down: link.state.frame.is_upside_down, ..upright })
+        Ok(Raster { is_upside_down: client.state.frame.is_upside_down, ..upright })
     }
 }

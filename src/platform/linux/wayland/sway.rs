@@ -132,8 +132,8 @@ impl SwayNode {
     fn windows(&self) -> Vec<Window> {
         let mut all = Vec::new();
         self.collect_windows(SwayPlacement::default(), &mut all);
-        all.sort_by_key(|(setting, node)| (!node.visible, *setting));
-        all.iter().map(|(setting, node)| node.window(*setting, &all)).collect()
+        all.sort_by_key(|(placement, node)| (!node.visible, *placement));
+        all.iter().map(|(placement, node)| node.window(*placement, &all)).collect()
     }
 }
 

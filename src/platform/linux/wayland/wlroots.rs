@@ -41,12 +41,12 @@ pub struct Wlroots {
 
 impl ToplevelConnection {
     fn connect() -> InputResult<Arc<ToplevelConnection>> {
-        let link = WaylandClient::connect()?;
-        let seat = link.bind::<Manager, _>(3, ()).and_then(|_| link.bind(1, IgnoreEvents));
+        let client = WaylandClient::connect()?;
+        let seat = client.bind::<Manager, _>(3, ()).and_then(|_| client.bind(1, IgnoreEvents));
         let seat = seat.ok_or_else(|| compositor_error("it has no seat"))?;
-        let socket = link.connection.as_fd().try_clone_to_owned().map_err(compositor_error)?;
+        let socket = client.connection.as_fd().try_clone_to_owned().map_err(compositor_error)?;
         let shared = Arc::new(ToplevelConnection {
-            client: Mutex::new(link),
+            client: Mutex::new(client),
             seat,
             changed: Condvar::new(),
         });
@@ -71,8 +71,8 @@ impl ToplevelConnection {
 
 impl Wlroots {
     /// Returns `None` if the compositor does not list its windows.
-    pub fn connect(link: &WaylandClient) -> InputResult<Option<Wlroots>> {
-        if link.global::<Manager>().is_none() {
+    pub fn connect(client: &WaylandClient) -> InputResult<Option<Wlroots>> {
+        if client.global::<Manager>().is_none() {
             return Ok(None);
         }
         let mut current = SHARED_CONNECTION.lock();
@@ -82,11 +82,11 @@ impl Wlroots {
     }
 
     fn lock_and_sync(&mut self) -> InputResult<MutexGuard<'_, WaylandClient>> {
-        let mut link = self.shared.client.lock();
-        link.sync()?;
-        self.seen_changes = link.state.change_count;
+        let mut client = self.shared.client.lock();
+        client.sync()?;
+        self.seen_changes = client.state.change_count;
         self.shared.changed.notify_all();
-        Ok(link)
+        Ok(client)
     }
 
     /// False while a launcher or a lock screen has the keyboard.
@@ -126,13 +126,14 @@ impl Compositor for Wlroots {
     }
 
     fn wait_for_change(&mut self, limit: Duration) -> InputResult<bool> {
-        let mut link = self.shared.client.lock();
+        let mut client = self.shared.client.lock();
         self.shared.changed.wait_while_for(
-            &mut link,
-            |link| link.state.change_count == self.seen_changes,
+            &mut client,
+            |client| client.state.change_count == self.seen_changes,
             limit,
         );
-        Ok(std::mem::replace(&mut self.seen_changes, link.state.change_count) != self.seen_changes)
+        Ok(std::mem::replace(&mut self.seen_changes, client.state.change_count)
+            != self.seen_changes)
     }
 
     fn is_lock_screen_shown(&mut self) -> InputResult<bool> {

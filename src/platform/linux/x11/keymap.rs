@@ -64,7 +64,7 @@ impl XtestKeymap {
             property,
             layout: XkbLayout::default(),
             has_changed: true,
-            spare_keycodes: spare_keycodes,
+            spare_keycodes,
             latin_group: None,
             read_tracker: KeyReadTracker::connect()?,
             is_change_unconfirmed: false,

@@ -34,7 +34,7 @@ pub struct ClawtouchOptions {
     /// Calls allowed in any second; releases are free [default: 20]
     #[arg(long, value_name = "N")]
     ops_per_sec: Option<f64>,
-    /// Hand the board's port back this long after this client's last input
+    /// Close the board's port this long after this client's last input
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
     pub idle_close_after: Option<f64>,
     /// Name the tools hid_click and so on, for clients that refuse dots

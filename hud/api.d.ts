@@ -687,6 +687,172 @@ export interface ApiSchema {
       };
       result: Mappings;
     };
+    get_table: {
+      params: {
+        /**
+         * Its id, or a part of its title or app. Without this, the window in front.
+         */
+        window?: number | string | null;
+        /**
+         * Its number in the outline. Without this, the window's main document, table or text field.
+         */
+        element?: number | null;
+        /**
+         * Such as "A1:C20" or "B7". Without this, from A1 to the last cell that is not empty.
+         */
+        range?: string | null;
+      };
+      result: TableRows;
+    };
+    get_clipboard: {
+      params: {
+        /**
+         * How many characters to skip: an earlier page's `next_offset`.
+         */
+        offset?: number;
+        /**
+         * How many characters at most.
+         */
+        max_chars?: number;
+      };
+      result: ClipboardText;
+    };
+    set_cells: {
+      /**
+       * What every input operation takes beside its own parameters.
+       */
+      params: {
+        /**
+         * Its id, or a part of its title or app. Without this, the window in front.
+         */
+        window?: number | string | null;
+        /**
+         * Its number in the outline. Without this, the window's main document, table or text field.
+         */
+        element?: number | null;
+        /**
+         * The block's top left cell, such as "B2".
+         */
+        at: string;
+        /**
+         * A list of rows, each a list of strings or numbers, taken as if typed: "=SUM(B2:B9)" is a formula. "" clears a cell, and null leaves it as it is.
+         */
+        rows: unknown[][];
+        /**
+         * Requires this back end.
+         */
+        backend?: "board" | "software" | null;
+        /**
+         * Checks everything and presses nothing.
+         */
+        dry_run?: boolean;
+      };
+      result: InputReport;
+    };
+    select_text: {
+      /**
+       * What every input operation takes beside its own parameters.
+       */
+      params: {
+        /**
+         * Its id, or a part of its title or app. Without this, the window in front.
+         */
+        window?: number | string | null;
+        /**
+         * Its number in the outline. Without this, the window's main document, table or text field.
+         */
+        element?: number | null;
+        /**
+         * The passage, exactly as `get_text` gives it. It must occur once.
+         */
+        text: string;
+        /**
+         * Requires this back end.
+         */
+        backend?: "board" | "software" | null;
+        /**
+         * Checks everything and presses nothing.
+         */
+        dry_run?: boolean;
+      };
+      result: InputReport;
+    };
+    replace_text: {
+      /**
+       * What every input operation takes beside its own parameters.
+       */
+      params: {
+        /**
+         * Its id, or a part of its title or app. Without this, the window in front.
+         */
+        window?: number | string | null;
+        /**
+         * Its number in the outline. Without this, the window's main document, table or text field.
+         */
+        element?: number | null;
+        /**
+         * The passage, exactly as `get_text` gives it. It must occur once; add the words around it if need be.
+         */
+        old: string;
+        /**
+         * What takes its place.
+         */
+        new: string;
+        /**
+         * Requires this back end.
+         */
+        backend?: "board" | "software" | null;
+        /**
+         * Checks everything and presses nothing.
+         */
+        dry_run?: boolean;
+      };
+      result: InputReport;
+    };
+    invoke_menu: {
+      /**
+       * What every input operation takes beside its own parameters.
+       */
+      params: {
+        /**
+         * Its id, or a part of its title or app. Without this, the window in front.
+         */
+        window?: number | string | null;
+        /**
+         * Such as ["File", "Save As"]. Letter case, mnemonics and ellipses are ignored.
+         */
+        path: string[];
+        /**
+         * Requires this back end.
+         */
+        backend?: "board" | "software" | null;
+        /**
+         * Checks everything and presses nothing.
+         */
+        dry_run?: boolean;
+      };
+      result: InputReport;
+    };
+    set_clipboard: {
+      /**
+       * What every input operation takes beside its own parameters.
+       */
+      params: {
+        /**
+         * What to put there.
+         */
+        text: string;
+        /**
+         * Requires this back end.
+         */
+        backend?: "board" | "software" | null;
+        /**
+         * Checks everything and presses nothing.
+         */
+        dry_run?: boolean;
+      };
+      result: InputReport;
+    };
     launch_app: {
       /**
        * A parameter of each operation that may need approval. `Approvals::poll` handles calls with it.
@@ -739,6 +905,66 @@ export interface ApiSchema {
       };
       result: InputReport;
     };
+    set_window: {
+      /**
+       * What every input operation takes beside its own parameters.
+       */
+      params: {
+        /**
+         * Its id, or a part of its title or app.
+         */
+        window: number | string;
+        /**
+         * Of its `area` on the desktop.
+         */
+        x?: number | null;
+        /**
+         * Of its `area` on the desktop.
+         */
+        y?: number | null;
+        /**
+         * With its frame.
+         */
+        width?: number | null;
+        /**
+         * With its frame and title bar.
+         */
+        height?: number | null;
+        /**
+         * A position or a size implies `normal`.
+         */
+        state?: "normal" | "maximized" | "minimized" | null;
+        /**
+         * Requires this back end.
+         */
+        backend?: "board" | "software" | null;
+        /**
+         * Checks everything and presses nothing.
+         */
+        dry_run?: boolean;
+      };
+      result: InputReport;
+    };
+    close_window: {
+      /**
+       * What every input operation takes beside its own parameters.
+       */
+      params: {
+        /**
+         * Its id, or a part of its title or app.
+         */
+        window: number | string;
+        /**
+         * Requires this back end.
+         */
+        backend?: "board" | "software" | null;
+        /**
+         * Checks everything and presses nothing.
+         */
+        dry_run?: boolean;
+      };
+      result: InputReport;
+    };
     click_element: {
       /**
        * What every input operation takes beside its own parameters.
@@ -760,6 +986,10 @@ export interface ApiSchema {
          * 2 for a double click.
          */
         count?: number;
+        /**
+         * Keys that are down meanwhile, such as ["ctrl", "shift"].
+         */
+        modifiers?: string[] | null;
         /**
          * Requires this back end.
          */
@@ -797,6 +1027,10 @@ export interface ApiSchema {
          */
         count?: number;
         /**
+         * Keys that are down meanwhile, such as ["ctrl", "shift"].
+         */
+        modifiers?: string[] | null;
+        /**
          * Requires this back end.
          */
         backend?: "board" | "software" | null;
@@ -815,9 +1049,13 @@ export interface ApiSchema {
         /**
          * Its number in the outline.
          */
-        element: number;
+        element?: number | null;
         /**
-         * Refuses the element unless it is in this window.
+         * In place of `element`: a description, such as "the Name field".
+         */
+        target?: string | null;
+        /**
+         * Where to look for `target`. An element is refused unless it is in this window.
          */
         window?: number | string | null;
         /**
@@ -869,9 +1107,9 @@ export interface ApiSchema {
        */
       params: {
         /**
-         * The dialog's id, or a part of its title.
+         * The dialog's id, or a part of its title. Without this, waits up to 5 s for one in front.
          */
-        window: number | string;
+        window?: number | string | null;
         /**
          * The whole path.
          */
@@ -893,9 +1131,9 @@ export interface ApiSchema {
        */
       params: {
         /**
-         * The dialog's id, or a part of its title.
+         * The dialog's id, or a part of its title. Without this, waits up to 5 s for one in front.
          */
-        window: number | string;
+        window?: number | string | null;
         /**
          * The whole path.
          */
@@ -917,9 +1155,9 @@ export interface ApiSchema {
        */
       params: {
         /**
-         * The dialog's id, or a part of its title.
+         * The dialog's id, or a part of its title. Without this, waits up to 5 s for one in front.
          */
-        window: number | string;
+        window?: number | string | null;
         /**
          * The whole path.
          */
@@ -1001,6 +1239,10 @@ export interface ApiSchema {
          */
         count?: number;
         /**
+         * Keys that are down meanwhile, such as ["ctrl", "shift"].
+         */
+        modifiers?: string[] | null;
+        /**
          * Moves by x and y, as a mouse would.
          */
         relative?: boolean;
@@ -1079,19 +1321,35 @@ export interface ApiSchema {
         /**
          * Where the button goes down.
          */
-        from_x: number;
+        from_x?: number | null;
         /**
          * Where the button goes down.
          */
-        from_y: number;
+        from_y?: number | null;
         /**
          * Where it comes up.
          */
-        to_x: number;
+        to_x?: number | null;
         /**
          * Where it comes up.
          */
-        to_y: number;
+        to_y?: number | null;
+        /**
+         * Up to 200 points to pass through, each [x, y]. Without `from` or `to`, it begins or ends there.
+         */
+        path?:
+          | (
+              | number[]
+              | {
+                  x: number;
+                  y: number;
+                }
+            )[]
+          | null;
+        /**
+         * Keys that are down meanwhile, such as ["ctrl", "shift"].
+         */
+        modifiers?: string[] | null;
         /**
          * Which button.
          */
@@ -1792,6 +2050,10 @@ export interface ApiSchema {
          * One entry to describe in full.
          */
         name?: string | null;
+        /**
+         * Several operations to describe in full.
+         */
+        names?: string[] | null;
       };
       result: Introspection;
     };
@@ -2003,6 +2265,10 @@ export interface ApiSchema {
          * Also those in closed menus and on other pages.
          */
         hidden?: boolean;
+        /**
+         * Leaves out what is scrolled out of view.
+         */
+        on_screen?: boolean;
         /**
          * Only what has changed since you last looked with these filters.
          */
@@ -2586,6 +2852,48 @@ export interface Mappings {
   mappings: unknown;
 }
 /**
+ * A range of a table.
+ */
+export interface TableRows {
+  rows: string[][];
+  /**
+   * The range that `rows` holds. Absent if it holds nothing.
+   */
+  range?: string | null;
+  /**
+   * The columns' titles, where they are not a row of the table.
+   */
+  headers?: string[] | null;
+  /**
+   * How many rows the table has. Absent for a spreadsheet.
+   */
+  total_rows?: number | null;
+  /**
+   * What was not read, if anything.
+   */
+  note?: string | null;
+  window: number;
+  /**
+   * The element read.
+   */
+  element: number;
+}
+/**
+ * The clipboard.
+ */
+export interface ClipboardText {
+  /**
+   * Empty if the clipboard is. Absent if it holds something other than text.
+   */
+  text?: string | null;
+  total_chars?: number | null;
+  /**
+   * Where the next page begins, while more remains.
+   */
+  next_offset?: number | null;
+  note?: string | null;
+}
+/**
  * The result of an action.
  */
 export interface InputReport {
@@ -2674,6 +2982,14 @@ export interface InputReport {
    */
   clicked?: number | null;
   dialog_closed?: boolean | null;
+  /**
+   * The outline of a dialog that opened, unless it is a file dialog or a long one.
+   */
+  dialog?: string | null;
+  /**
+   * What the cells that were set now show.
+   */
+  rows?: string[][] | null;
   /**
    * `started`, `reused`, or `no_window` if no window appeared in time.
    */
@@ -2845,6 +3161,14 @@ export interface StepReport {
    */
   clicked?: number | null;
   dialog_closed?: boolean | null;
+  /**
+   * The outline of a dialog that opened, unless it is a file dialog or a long one.
+   */
+  dialog?: string | null;
+  /**
+   * What the cells that were set now show.
+   */
+  rows?: string[][] | null;
   /**
    * `started`, `reused`, or `no_window` if no window appeared in time.
    */
@@ -3548,6 +3872,10 @@ export interface WindowInfo {
   area?: Rect | null;
   foreground: boolean;
   minimized: boolean;
+  /**
+   * Present only if true.
+   */
+  maximized?: boolean | null;
   visible_fraction?: number | null;
   /**
    * False while a modal dialog is open over it.

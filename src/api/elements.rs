@@ -9,6 +9,12 @@ operations! {
     /// Restores a window and brings it to the front.
     ActivateWindow = "activate_window"(InputParams<ActivateParams>) -> InputReport,
         Execute, Input, [UsableAsStep], ("raise", "raised", "{window}");
+    /// Moves, resizes, maximizes, minimizes or restores a window, and reads the result back.
+    SetWindow = "set_window"(InputParams<SetWindowParams>) -> InputReport,
+        Execute, Input, [UsableAsStep], ("arrange", "arranged", "{window}");
+    /// Asks a window to close. Fails if it stays open, and then says what it asks.
+    CloseWindow = "close_window"(InputParams<ActivateParams>) -> InputReport,
+        Execute, Input, [UsableAsStep], ("close", "closed", "{window}");
     /// Clicks an element by its number, and says what changed.
     ClickElement = "click_element"(InputParams<ClickElementParams>) -> InputReport,
         Execute, Input, [UsableAsStep], ("click", "clicked", "{element element}");
@@ -63,6 +69,32 @@ pub struct ActivateParams {
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
+pub struct SetWindowParams {
+    /// Its id, or a part of its title or app.
+    pub window: IdOrText,
+    /// Of its `area` on the desktop.
+    pub x: Option<i16>,
+    /// Of its `area` on the desktop.
+    pub y: Option<i16>,
+    /// With its frame.
+    #[schemars(range(min = 1, max = 32_767))]
+    pub width: Option<i16>,
+    /// With its frame and title bar.
+    #[schemars(range(min = 1, max = 32_767))]
+    pub height: Option<i16>,
+    /// A position or a size implies `normal`.
+    pub state: Option<WindowMode>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum WindowMode {
+    Normal,
+    Maximized,
+    Minimized,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
 pub struct ElementId {
     /// Its number in the outline.
     pub element: u32,
@@ -79,6 +111,8 @@ pub struct ClickOptions {
     #[serde(default = "default_u16::<1>")]
     #[schemars(range(min = 1, max = 3))]
     pub count: u16,
+    #[serde(flatten)]
+    pub held: Modifiers,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -99,8 +133,12 @@ pub struct ClickTargetParams {
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct SetValueParams {
-    #[serde(flatten)]
-    pub which: ElementId,
+    /// Its number in the outline.
+    pub element: Option<u32>,
+    /// In place of `element`: a description, such as "the Name field".
+    pub target: Option<String>,
+    /// Where to look for `target`. An element is refused unless it is in this window.
+    pub window: Option<IdOrText>,
     /// A field's text, a number, a combo box's choice, or true or false for a check box.
     pub value: Value,
 }
@@ -116,8 +154,8 @@ pub struct SecondaryActionParams {
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct DialogPath {
-    /// The dialog's id, or a part of its title.
-    pub window: IdOrText,
+    /// The dialog's id, or a part of its title. Without this, waits up to 5 s for one in front.
+    pub window: Option<IdOrText>,
     /// The whole path.
     #[schemars(length(max = 4096))]
     pub path: PathBuf,

@@ -153,6 +153,19 @@ impl OpError {
         self
     }
 
+    /// Adds the operation's shape to an error about its parameters' names or types.
+    pub fn with_usage(mut self, operation: &Operation) -> OpError {
+        use ErrorCode::*;
+        if matches!(
+            self.code,
+            ValidationMissingParam | ValidationInvalidType | ValidationUnknownParam
+        ) {
+            self.message =
+                format!("{}. Usage: {}", self.message.trim_end_matches('.'), operation.usage());
+        }
+        self
+    }
+
     pub fn with_reason(mut self, reason: ErrorReason) -> OpError {
         self.details.reason = Some(reason);
         self

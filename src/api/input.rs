@@ -132,6 +132,12 @@ pub struct MoveParams {
     pub move_ms: u16,
 }
 
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
+pub struct Modifiers {
+    /// Keys that are down meanwhile, such as ["ctrl", "shift"].
+    pub modifiers: Option<Vec<String>>,
+}
+
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct ClickParams {
     /// Pixels from the left edge of the desktop, or of `window`. Without x and y, it clicks where the pointer is.
@@ -145,6 +151,8 @@ pub struct ClickParams {
     #[serde(default = "default_u16::<1>")]
     #[schemars(range(min = 1, max = 3))]
     pub count: u16,
+    #[serde(flatten)]
+    pub held: Modifiers,
     /// Moves by x and y, as a mouse would.
     #[serde(default)]
     pub relative: bool,
@@ -167,13 +175,17 @@ pub struct HoverParams {
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct DragParams {
     /// Where the button goes down.
-    pub from_x: i16,
+    pub from_x: Option<i16>,
     /// Where the button goes down.
-    pub from_y: i16,
+    pub from_y: Option<i16>,
     /// Where it comes up.
-    pub to_x: i16,
+    pub to_x: Option<i16>,
     /// Where it comes up.
-    pub to_y: i16,
+    pub to_y: Option<i16>,
+    /// Up to 200 points to pass through, each [x, y]. Without `from` or `to`, it begins or ends there.
+    pub path: Option<Vec<PathPoint>>,
+    #[serde(flatten)]
+    pub held: Modifiers,
     /// Which button.
     #[serde(default)]
     pub button: Button,
@@ -184,6 +196,13 @@ pub struct DragParams {
     #[serde(default = "default_u16::<300>")]
     #[schemars(range(max = 5000))]
     pub move_ms: u16,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "each point of `path` must be [x, y]")]
+pub enum PathPoint {
+    Pair([i16; 2]),
+    Named { x: i16, y: i16 },
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]

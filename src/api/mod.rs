@@ -6,6 +6,7 @@
 mod agents;
 mod common;
 mod config;
+mod documents;
 mod elements;
 mod error;
 mod events;
@@ -35,9 +36,9 @@ use serde_with::skip_serializing_none;
 pub use summary::{CallSummary, MASKED_TEXT, types_character};
 
 pub use self::{
-    agents::*, common::*, config::*, elements::*, error::*, events::*, input::*, layers::*,
-    operation::*, pad::*, prompts::*, report::*, request::*, screens::*, setup::*, status::*,
-    traces::*, voice::*, windows::*,
+    agents::*, common::*, config::*, documents::*, elements::*, error::*, events::*, input::*,
+    layers::*, operation::*, pad::*, prompts::*, report::*, request::*, screens::*, setup::*,
+    status::*, traces::*, voice::*, windows::*,
 };
 use crate::geometry::{Monitor, Point, Rect};
 use crate::keys::{Button, Direction};

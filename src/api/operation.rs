@@ -156,6 +156,23 @@ impl Operation {
         self.doc.trim_start()
     }
 
+    /// Its shape in one line, such as `scroll {direction: "up"|"down", lines?: integer}`.
+    pub fn usage(&self) -> String {
+        let describe = |field: &SchemaField| {
+            let choices = field
+                .choices
+                .as_ref()
+                .map(|all| Vec::from_iter(all.iter().map(Value::to_string)).join("|"));
+            format!(
+                "{}{}: {}",
+                field.name,
+                if field.required { "" } else { "?" },
+                choices.unwrap_or_else(|| field.kind.replace(' ', ""))
+            )
+        };
+        format!("{} {{{}}}", self.name, Vec::from_iter(self.params.iter().map(describe)).join(", "))
+    }
+
     pub fn has_param(&self, param: &str) -> bool {
         self.params.iter().any(|it| it.name == param)
     }

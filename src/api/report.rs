@@ -102,6 +102,10 @@ pub struct ActionEffect {
     /// How many of several targets were clicked.
     pub clicked: Option<usize>,
     pub dialog_closed: Option<bool>,
+    /// The outline of a dialog that opened, unless it is a file dialog or a long one.
+    pub dialog: Option<String>,
+    /// What the cells that were set now show.
+    pub rows: Option<Vec<Vec<String>>>,
     /// `started`, `reused`, or `no_window` if no window appeared in time.
     pub launch: Option<LaunchOutcome>,
     pub pid: Option<u32>,

@@ -3,7 +3,7 @@
 use super::*;
 
 operations! {
-    /// Lists the operations or types, or describes one by name.
+    /// Lists the operations or types, or describes some by name.
     Introspect = "introspect"(IntrospectParams) -> Introspection, Read, Observe, [InEveryTool];
     /// The state of the pad, the board, the helm, config and approvals, with remedies.
     GetStatus = "get_status"(NoParams) -> Status, Read, Observe;
@@ -23,6 +23,8 @@ pub struct IntrospectParams {
     pub query: IntrospectQuery,
     /// One entry to describe in full.
     pub name: Option<String>,
+    /// Several operations to describe in full.
+    pub names: Option<Vec<String>>,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]

@@ -93,6 +93,8 @@ pub struct WindowInfo {
     pub area: Option<Rect>,
     pub foreground: bool,
     pub minimized: bool,
+    /// Present only if true.
+    pub maximized: Option<bool>,
     pub visible_fraction: Option<f64>,
     /// False while a modal dialog is open over it.
     pub accepts_input: bool,
@@ -131,6 +133,8 @@ pub struct WindowStateParams {
     pub filter: ElementFilter,
     /// Also those in closed menus and on other pages.
     pub hidden: bool,
+    /// Leaves out what is scrolled out of view.
+    pub on_screen: bool,
     /// Only what has changed since you last looked with these filters.
     pub changes_only: bool,
     /// Each element as an object, with its place and its own actions.
@@ -153,6 +157,7 @@ impl Default for WindowStateParams {
             tree: true,
             filter: ElementFilter::default(),
             hidden: false,
+            on_screen: false,
             changes_only: false,
             detail: false,
             fresh: false,
@@ -240,9 +245,13 @@ pub enum ElementRole {
 #[derive(Deserialize, Serialize, JsonSchema)]
 pub struct TextParams {
     #[serde(flatten)]
-    pub one: WhichWindow,
-    /// Its number in the outline. Without this, the window's main document, table or text field.
-    pub element: Option<u32>,
+    pub which: WhichDocument,
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+pub struct Paging {
     /// How many characters to skip: an earlier page's `next_offset`.
     #[serde(default)]
     pub offset: u32,

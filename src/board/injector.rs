@@ -17,7 +17,7 @@ pub const MAX_MOVE_PER_REPORT: i32 = 127;
 /// Characters per command. The board cannot be interrupted, and this many take 0.2 s at most.
 pub const TEXT_CHUNK_CHARS: usize = 8;
 
-const PRODUCT: &str = "Pico";
+pub const PRODUCT: &str = "Pico";
 
 /// Without a connection, it can check input but not send it.
 pub struct BoardInjector {

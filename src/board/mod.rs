@@ -11,7 +11,7 @@ mod typing;
 
 pub use connection::BAUD_RATE;
 pub use connector::{BoardConnector, SharedBoardState};
-pub use injector::{MAX_MOVE_PER_REPORT, TEXT_CHUNK_CHARS, dry_run_injector};
+pub use injector::{MAX_MOVE_PER_REPORT, PRODUCT, TEXT_CHUNK_CHARS, dry_run_injector};
 pub use ports::{is_same_port, list_ports};
 #[cfg(feature = "fuzzing")]
 pub use {command::BoardReply, command::FirmwareVersion, frame::BoardFrame};

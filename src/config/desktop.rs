@@ -14,6 +14,7 @@ pub struct DesktopConfig {
     pub off_limits: Vec<String>,
     pub quit_chords: ChordPolicy,
     pub switch_chords: ChordPolicy,
+    pub hides_activity: bool,
     pub vision: Option<VisionConfig>,
 }
 
@@ -53,7 +54,7 @@ fn read_chord_policy(node: &ValueNode) -> Result<ChordPolicy, ParseError> {
 }
 
 pub fn read(node: &ValueNode) -> Result<DesktopConfig, ParseError> {
-    let table = node.table(&["off_limits", "quit_chords", "switch_chords"])?;
+    let table = node.table(&["off_limits", "quit_chords", "switch_chords", "show_activity"])?;
     let off_limits = table.read("off_limits", |list| {
         let apps = list.items("a part of each app's name: [\"keepassxc\"]")?;
         apps.iter().map(|app| Ok(non_empty_string(app)?.to_lowercase())).collect()
@@ -62,6 +63,7 @@ pub fn read(node: &ValueNode) -> Result<DesktopConfig, ParseError> {
         off_limits: off_limits.unwrap_or_default(),
         quit_chords: table.read("quit_chords", read_chord_policy)?.unwrap_or_default(),
         switch_chords: table.read("switch_chords", read_chord_policy)?.unwrap_or_default(),
+        hides_activity: table.read("show_activity", ValueNode::flag)? == Some(false),
         vision: None,
     })
 }

@@ -140,7 +140,7 @@ pub fn schema() -> Value {
         "helm": table(json!({"halt_key": text("Halts agents while one is sending input.")})),
         "board": table(json!({"idle_close_s": number(0, 86_400, "Closes the port after this long without input; 0 keeps it open.")})),
         "voice": voice(),
-        "desktop": table(json!({"off_limits": string_array("Parts of apps' names."), "quit_chords": guard, "switch_chords": guard})),
+        "desktop": table(json!({"off_limits": string_array("Parts of apps' names."), "quit_chords": guard, "switch_chords": guard, "show_activity": flag("Shows a notification while an agent looks or acts.")})),
         "vision": table(json!({"url": text("OpenAI-compatible."), "model": text("Its name there."), "key_file": text("Holds the key."), "timeout_s": number(1, 300, "For one answer.")})),
         "trace": table(json!({"enabled": flag("Keeps evidence of what agents did."), "folder": text("Where."), "mask_text": flag("Leaves typed text out."), "keep_days": number(1, 3650, "Then it is deleted."), "keep_mb": number(1, 1_000_000, "In all.")})),
     }));

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use tokio::runtime::Handle;
 
 use super::DaemonOptions;
-use super::notifications::{notify, notify_of_changes, notify_of_prompt};
+use super::notifications::{notify, notify_of_activity, notify_of_changes, notify_of_prompt};
 use crate::actions::ActionDispatcher;
 use crate::api::{BindingProblem, Event, not_saved_warning};
 use crate::auth::{AgentRegistry, Tokens};
@@ -121,6 +121,7 @@ async fn run_background_tasks(ops: Arc<Ops>, actions: ActionDispatcher) {
         },
         release_memory_after_calls(&ops),
         notify_of_changes(&ops.services.events, &actions),
+        notify_of_activity(&ops.services, &actions),
         async { while should_restart("the agent list", agent_registry.publish_changes()).await {} },
         async {
             while should_restart(

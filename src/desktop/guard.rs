@@ -79,6 +79,10 @@ impl<D: BorrowMut<DesktopSession> + Send> InputGuard for DesktopGuard<D> {
         self.target_window.as_ref().is_none_or(NumberedWindow::may_show_hud)
     }
 
+    fn has_target_window(&self) -> bool {
+        self.target_window.is_some()
+    }
+
     fn allow(&mut self, touch: PendingInput) -> DesktopResult<()> {
         let session = self.session.borrow_mut();
         let config = session.config();

@@ -1,6 +1,7 @@
 //! Lets agents read the desktop and act in its windows. Contains no OS-specific code.
 
 mod apps;
+mod clipboard;
 mod connections;
 mod find;
 mod foreground;
@@ -10,11 +11,13 @@ mod jpeg;
 mod markers;
 mod numbers;
 mod outline;
+mod passage;
 mod picture;
 mod screenshot;
 mod session;
 mod sizing;
 mod snapshot;
+mod table;
 mod tasks;
 mod text;
 mod view;
@@ -24,6 +27,7 @@ mod wait;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use crate::platform::CellRange;
 use connections::AppConnections;
 pub use guard::DesktopGuard;
 pub use inspect::ControlsQuery;
@@ -35,6 +39,7 @@ pub use session::DesktopSession;
 pub use sizing::{CaptureTarget, ImageLimits};
 pub use snapshot::WindowSelector;
 pub use tasks::{DesktopTask, ElementTarget, FileDialogMode, FileDialogTask, LaunchTask, TaskStep};
+pub use text::DocumentSelector;
 use tokio::sync::Semaphore;
 pub use wait::{FullReadThrottle, WaitCondition};
 

@@ -20,6 +20,7 @@ pub struct OutlineFilter {
     /// Text to search for, in lower case.
     pub containing: Option<String>,
     pub with_hidden: bool,
+    pub only_on_screen: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -84,6 +85,7 @@ impl OutlineFilter {
             false => self.roles.contains(&element.role),
         };
         is_of_role
+            && !(self.only_on_screen && element.states.contains(ElementStates::OFFSCREEN))
             && self
                 .containing
                 .as_ref()

@@ -1,11 +1,13 @@
 //! Reads the full text of a document or field, in pages.
 
+use std::sync::Arc;
+
 use super::inspect::{hung_error, stale_error};
 use super::outline::describe;
 use super::snapshot::{NumberedWindow, WindowSelector};
 use super::view::TreeView;
 use super::{DesktopResult, DesktopSession};
-use crate::api::{ElementRole, ErrorReason, TextPage};
+use crate::api::{ElementRole, ErrorReason, Paging, TextPage};
 use crate::platform::{Element, ElementStates, RefreshScope};
 
 /// Builds the text from the tree, for platforms with no separate way to read it.
@@ -28,40 +30,66 @@ fn is_text_container(element: &Element) -> bool {
         && !element.states.intersects(ElementStates::HIDDEN | ElementStates::OFFSCREEN)
 }
 
+/// A document, table or field. Without an element, the window's main one.
+#[derive(Clone)]
+pub struct DocumentSelector {
+    pub window: Option<WindowSelector>,
+    pub element: Option<u32>,
+}
+
+impl Paging {
+    /// The page, the whole text's length, and where the next page begins.
+    pub(super) fn cut(self, whole: &str) -> DesktopResult<(String, usize, Option<usize>)> {
+        let offset = self.offset as usize;
+        let total = whole.chars().count();
+        if offset > total {
+            return Err(ErrorReason::Unfit
+                .with_message(format!("`offset` is past the text's end, which is at {total}")));
+        }
+        let page = whole.chars().skip(offset).take(self.max_chars).collect();
+        Ok((page, total, Some(offset + self.max_chars).filter(|&next| next < total)))
+    }
+}
+
 impl DesktopSession {
-    pub fn read_text_page(
+    pub(super) fn read_document_window(
         &mut self,
-        selector: Option<WindowSelector>,
-        element: Option<u32>,
-        offset: usize,
-        max_chars: usize,
-    ) -> DesktopResult<TextPage> {
-        let own = element
+        which: &DocumentSelector,
+    ) -> DesktopResult<(NumberedWindow, Arc<TreeView>)> {
+        let own = which
+            .element
             .map(|it| self.shared.numbers.lock().window_of(it).ok_or_else(|| stale_error(it)));
-        let which = selector
-            .or(own.transpose()?.map(WindowSelector::Number))
-            .unwrap_or(WindowSelector::Foreground);
-        let window = self.snapshot_if_unlocked()?.select(&which)?;
+        let selector = which.window.clone().or(own.transpose()?.map(WindowSelector::Number));
+        let window =
+            self.snapshot_if_unlocked()?.select(&selector.unwrap_or(WindowSelector::Foreground))?;
         if self.is_responding(&window)? == Some(false) {
             return Err(hung_error(&window));
         }
         let view = self.read_tree(&window, RefreshScope::Visible)?;
-        let element = element.map_or_else(|| self.main_text_element(&window, &view), Ok)?;
+        Ok((window, view))
+    }
+
+    pub fn read_text_page(
+        &mut self,
+        which: &DocumentSelector,
+        paging: Paging,
+    ) -> DesktopResult<TextPage> {
+        let (window, view) = self.read_document_window(which)?;
+        let element = which.element.map_or_else(|| self.main_text_element(&window, &view), Ok)?;
         let index = view.index_of(element).ok_or_else(|| stale_error(element))?;
         if view.tree.elements[index].role == ElementRole::Password {
             let line = describe(element, &view.tree.elements[index]);
             return Err(ErrorReason::Unfit.with_message(format!("{line} is never read")));
         }
-        let (whole, is_whole) = self.full_text(&window, &view, index)?;
-        let total_chars = whole.chars().count();
-        if offset > total_chars {
-            let message = format!("`offset` is past the text's end, which is at {total_chars}");
-            return Err(ErrorReason::Unfit.with_message(message));
-        }
+        let (whole, is_whole) = match self.spreadsheet_text(&window, &view, index)? {
+            Some(cells) => (cells, false),
+            None => self.full_text(&window, &view, index)?,
+        };
+        let (text, total_chars, next_offset) = paging.cut(&whole)?;
         Ok(TextPage {
-            text: whole.chars().skip(offset).take(max_chars).collect(),
+            text,
             total_chars,
-            next_offset: Some(offset + max_chars).filter(|&next| next < total_chars),
+            next_offset,
             incomplete: (!is_whole).then_some(true),
             window: window.number,
             element,
@@ -88,7 +116,11 @@ impl DesktopSession {
     }
 
     /// Picks the main text element: documents first, then by visible area, then by text length.
-    fn main_text_element(&self, window: &NumberedWindow, view: &TreeView) -> DesktopResult<u32> {
+    pub(super) fn main_text_element(
+        &self,
+        window: &NumberedWindow,
+        view: &TreeView,
+    ) -> DesktopResult<u32> {
         let is_outermost = |index| !view.tree.ancestors(index).any(is_text_container);
         let all: Vec<_> = view
             .numbered_elements()

@@ -38,6 +38,20 @@ pub enum InputOp {
     Wait(Duration),
 }
 
+impl InputOp {
+    pub fn while_holding(held: Vec<KeyOrButton>, ops: Vec<InputOp>) -> Vec<InputOp> {
+        if held.is_empty() {
+            ops
+        } else {
+            [vec![InputOp::Down(held.clone())], ops, vec![InputOp::Up(held)]].concat()
+        }
+    }
+
+    pub fn presses_button(&self) -> bool {
+        matches!(self, InputOp::Down(inputs) | InputOp::Tap(inputs) if matches!(inputs[..], [KeyOrButton::Button(_)]))
+    }
+}
+
 /// Validated as a whole, then run on one back end until a step fails.
 pub struct InputAction {
     pub steps: Vec<Vec<InputOp>>,
@@ -104,6 +118,13 @@ impl InputFailure {
     }
 }
 
+impl FailureCause {
+    /// Adds how far the work got, and keeps the reason.
+    pub fn with_note(self, note: String) -> FailureCause {
+        FailureCause::WithNote(Box::new(self), note)
+    }
+}
+
 impl From<FailureCause> for InputFailure {
     fn from(cause: FailureCause) -> InputFailure {
         InputFailure { cause, step: None, released: None }
@@ -140,6 +161,8 @@ pub trait InputGuard: Send {
 
     /// False if the input is known to go to another window than the HUD's.
     fn may_reach_hud(&self) -> bool;
+
+    fn has_target_window(&self) -> bool;
 }
 
 /// Why an action failed. Agents read these messages, so none explains how to lift a block.
@@ -165,6 +188,14 @@ pub enum FailureCause {
         "the person is holding a modifier on the keypad, or has a prompt open; try again later"
     )]
     PersonBusy,
+    #[error(
+        "this needs the keyboard or the mouse, and the person did not pause in using them; try again later, or use an action that needs neither"
+    )]
+    PersonDidNotPause,
+    #[error(
+        "the person began to use the keyboard or the mouse, so this stopped; read the window before you go on"
+    )]
+    PersonResumed,
     #[error("the action reached its limit of 10 minutes; split it up")]
     TooLong,
     #[error("{0} is on no screen; the screens are {1}")]
@@ -174,6 +205,8 @@ pub enum FailureCause {
          person may be moving it, or a program may confine it"
     )]
     NotConverged(Point, Point),
+    #[error("{0}; {1}")]
+    WithNote(Box<FailureCause>, String),
     #[error("{1}")]
     Desktop(ErrorReason, String),
     #[error(transparent)]

@@ -1,11 +1,12 @@
 //! The helm's API for agents. Each call blocks on its own background thread.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::action::{
-    ActionReport, FailureCause, InputAction, InputFailure, InputGuard, InputOp, StepProgress,
+    ActionReport, FailureCause, InputAction, InputFailure, InputGuard, InputOp, KeyOrButton,
+    StepProgress,
 };
 use super::driver::InputDriver;
 use super::gate::{Agent, EntryKind, GateTicket};
@@ -13,8 +14,8 @@ use super::perform::{ActionExecutor, simulated_progress};
 use super::plan::{ActionPlan, plan};
 use super::shared::HelmCore;
 
-use super::{Helm, escape};
-use crate::api::InputRoute;
+use super::{Helm, escape, focus, person};
+use crate::api::{ErrorReason, InputRoute};
 use crate::platform::InputResult;
 use crate::recovery::run_blocking;
 
@@ -26,6 +27,7 @@ pub struct QueueSlot {
     core: Arc<HelmCore>,
     agent: String,
     pub ticket: GateTicket,
+    has_run: Cell<bool>,
 }
 
 /// Cancels the action if its caller stops waiting for it.
@@ -33,6 +35,11 @@ pub struct CancelOnDrop(pub Arc<HelmCore>, pub GateTicket);
 
 impl Drop for QueueSlot {
     fn drop(&mut self) {
+        if self.has_run.get()
+            && let Some(borrowed) = &mut *self.core.borrowed.lock()
+        {
+            borrowed.end_action();
+        }
         self.core.update(|state| state.gate.dequeue(self.ticket, Instant::now()));
     }
 }
@@ -47,7 +54,7 @@ impl Helm {
     pub(super) fn enqueue(&self, agent: Agent, kind: EntryKind) -> Result<QueueSlot, FailureCause> {
         let id = agent.id.clone();
         let ticket = self.core.update(|state| state.gate.enqueue(agent, kind, Instant::now()))?;
-        Ok(QueueSlot { core: self.core.clone(), agent: id, ticket })
+        Ok(QueueSlot { core: self.core.clone(), agent: id, ticket, has_run: Cell::new(false) })
     }
 
     pub async fn act(
@@ -95,6 +102,8 @@ impl Helm {
             let (routes, had_it) = slot.core.update(|state| {
                 (state.gate.routes_held_by(&slot.agent), state.gate.end_turn(&slot.agent))
             });
+            focus::give_back_if_due(&slot.core);
+            slot.core.state.lock().person.displaced_agent.take_if(|it| *it == slot.agent);
             Ok(slot.core.confirm_releases(&routes).map(|()| had_it)?)
         })
         .await
@@ -184,6 +193,37 @@ impl QueueSlot {
         // The previous holder's keys may still be being released on the other back end.
         let unconfirmed = std::mem::take(&mut core.state.lock().unconfirmed_releases);
         _ = core.confirm_releases(&unconfirmed);
+        focus::give_back_if_due(core);
+        person::start_watcher(core);
+        self.has_run.set(true);
+        Ok(())
+    }
+
+    /// Waits for the person to pause, and notes what has to be given back to them.
+    fn make_way(&self, action: &InputAction, has_window: bool) -> Result<(), FailureCause> {
+        let core = &self.core;
+        person::wait_for_pause(core, self.ticket)?;
+        let starts_with_keys = action.ops().next().is_some_and(|(_, op)| match op {
+            InputOp::Down(inputs) | InputOp::Tap(inputs) => !KeyOrButton::keys(inputs).is_empty(),
+            op => matches!(op, InputOp::Text(_)),
+        });
+        let mut state = core.state.lock();
+        let is_displaced = state.person.displaced_agent.as_ref() == Some(&self.agent);
+        if is_displaced && starts_with_keys && !has_window {
+            let message =
+                "the focus has gone back to the person's window; name yours with `window`";
+            return Err(ErrorReason::NotInFront.with_message(message));
+        }
+        state.person.displaced_agent.take_if(|_| is_displaced);
+        drop(state);
+        if action.ops().any(|(_, op)| matches!(op, InputOp::MoveTo(..) | InputOp::MoveBy(..))) {
+            if has_window {
+                focus::borrow(core, |it| it.take_pointer());
+            } else if let Some(borrowed) = &mut *core.borrowed.lock() {
+                borrowed.keep_pointer();
+                borrowed.keep_focus();
+            }
+        }
         Ok(())
     }
 
@@ -197,6 +237,11 @@ impl QueueSlot {
         let agent = self.agent.as_str();
         let ticket = self.ticket;
         let began = Instant::now();
+        if !plan.simulated
+            && let Err(cause) = self.make_way(action, guard.has_target_window())
+        {
+            return InputFailure::from(cause).into();
+        }
         let guard = RefCell::new(guard);
         let executor = ActionExecutor {
             core,

@@ -2,16 +2,20 @@
 //! release, and it lets the person stop any agent.
 
 mod action;
+mod activity;
 mod agents;
+mod borrowed;
 mod driver;
 mod dry_run;
 mod escape;
+mod focus;
 mod gate;
 mod holds;
 mod input_thread;
 mod own_escapes;
 mod pad;
 mod perform;
+mod person;
 mod plan;
 mod pointer;
 mod pointer_correction;
@@ -119,6 +123,7 @@ impl Helm {
             state: Default::default(),
             changed: Default::default(),
             halts: Default::default(),
+            borrowed: Default::default(),
             request_in_flight: Default::default(),
             last_hud_input: Default::default(),
             events,
@@ -270,6 +275,7 @@ impl Helm {
     pub fn close(&self) {
         self.closing.store(true, Relaxed);
         self.core.update(|state| state.gate.abort_all(&FailureCause::Stopping));
+        focus::give_back_if_due(&self.core);
         let closing: Vec<_> =
             self.core.input_threads().map(|thread| thread.request(InputDriver::close)).collect();
         for error in closing.into_iter().filter_map(|thread| thread.wait_for(CLOSE_TIMEOUT).err()) {

@@ -44,6 +44,7 @@ pub fn wait_for_person(
     let asked = Instant::now();
     loop {
         state.gate.check(ticket)?;
+        state.person.check(ticket)?;
         if began.elapsed() > ACTION_LIMIT {
             return Err(FailureCause::TooLong);
         } else if !state.pad.is_busy() && !core.prompts.is_approval_visible() {
@@ -55,10 +56,14 @@ pub fn wait_for_person(
     }
 }
 
-pub fn pause_until(core: &HelmCore, ticket: GateTicket, end: Instant) -> Result<(), FailureCause> {
+pub fn pause_until(
+    core: &HelmCore,
+    end: Instant,
+    check: impl Fn(&CoreState) -> Result<(), FailureCause>,
+) -> Result<(), FailureCause> {
     let mut state = core.state.lock();
     while let Some(left) = end.checked_duration_since(Instant::now()) {
-        state.gate.check(ticket)?;
+        check(&state)?;
         core.wait(&mut state, left);
     }
     Ok(())
@@ -112,7 +117,9 @@ impl ActionExecutor<'_> {
     }
 
     pub fn pause_until(&self, end: Instant) -> Result<(), FailureCause> {
-        pause_until(self.core, self.ticket, end)
+        pause_until(self.core, end, |state| {
+            state.gate.check(self.ticket).and_then(|()| state.person.check(self.ticket))
+        })
     }
 
     pub fn is_on_board(&self) -> bool {

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use super::action::KeyOrButton;
+use super::activity::PersonActivity;
+use super::borrowed::Borrowed;
 use super::driver::InputDriver;
 use super::gate::Gate;
 use super::holds::HoldOwner;
@@ -35,6 +37,8 @@ pub struct HelmCore {
     pub state: Mutex<CoreState>,
     pub changed: Condvar,
     pub halts: Notify,
+    /// Never locked while `state` or `request_in_flight` is.
+    pub borrowed: Mutex<Option<Borrowed>>,
     /// Held while an app is asked to act through accessibility, so that a halt can wait for it.
     pub request_in_flight: Mutex<()>,
     /// When an agent last sent input that may have reached the HUD's window.
@@ -47,6 +51,7 @@ pub struct HelmCore {
 pub struct CoreState {
     pub gate: Gate,
     pub pad: PadActivity,
+    pub person: PersonActivity,
     pub escapes: OwnEscapes,
     pub halt_key: String,
     /// Back ends with an agent's key release that no action has confirmed yet.

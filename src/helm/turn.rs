@@ -9,8 +9,9 @@ use super::gate::{Agent, EntryKind};
 use super::perform::{pause_until, wait_for_person};
 use super::plan::plan;
 use super::shared::HelmCore;
-use super::{BackendPreference, Helm};
+use super::{BackendPreference, Helm, focus, person};
 use crate::api::InputRoute;
+use crate::platform::WindowId;
 use crate::recovery::run_blocking;
 
 pub struct InputTurn {
@@ -82,15 +83,42 @@ impl InputTurn {
     /// Call right before sending a request to an app. A halt waits until the guard is dropped.
     pub fn begin_request(&self, may_reach_hud: bool) -> Result<impl Drop + use<'_>, FailureCause> {
         let in_flight = self.core.request_in_flight.lock();
-        let check = |slot: &QueueSlot| self.core.state.lock().gate.check(slot.ticket);
+        let check = |slot: &QueueSlot| {
+            let state = self.core.state.lock();
+            state.gate.check(slot.ticket).and_then(|()| state.person.check(slot.ticket))
+        };
         self.slot.as_ref().map_or(Ok(()), check)?;
         let record_hud_input = move || _ = may_reach_hud.then(|| self.core.record_hud_input());
         record_hud_input();
         Ok(scopeguard::guard(in_flight, move |_| record_hud_input()))
     }
 
+    /// Waits until the person has paused. From then on, their next input stops this action.
+    pub fn wait_for_pause(&self) -> Result<(), FailureCause> {
+        self.slot.as_ref().map_or(Ok(()), |slot| person::wait_for_pause(&self.core, slot.ticket))
+    }
+
+    /// Call before anything that may move the focus to `target`, or to a window yet to open.
+    pub fn borrow_focus(&self, target: Option<WindowId>) {
+        if !self.is_simulated() {
+            focus::borrow(&self.core, |it| it.take_focus(target));
+        }
+    }
+
+    /// Like `borrow_focus`, but bringing the window forward is the job, so the focus stays there.
+    pub fn move_focus(&self, target: Option<WindowId>) {
+        if !self.is_simulated() {
+            focus::borrow(&self.core, |it| {
+                it.take_focus(target);
+                it.keep_focus();
+            });
+        }
+    }
+
     pub fn pause(&self, time: Duration) -> Result<(), FailureCause> {
-        let pause = |slot: &QueueSlot| pause_until(&self.core, slot.ticket, Instant::now() + time);
+        let pause = |slot: &QueueSlot| {
+            pause_until(&self.core, Instant::now() + time, |state| state.gate.check(slot.ticket))
+        };
         self.slot.as_ref().map_or(Ok(()), pause)
     }
 

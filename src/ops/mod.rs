@@ -203,7 +203,8 @@ impl Ops {
         let operation = request.operation;
         self.check_access(caller, &options, operation)?;
         let validation::CheckedParams { patch, fields } =
-            validation::check(operation, &mut request.json)?;
+            validation::check(operation, &mut request.json)
+                .map_err(|it| it.with_usage(operation))?;
         let types = fields.is_some().then(operation.result_types).unwrap_or_default();
         let selection = FieldSelection::parse(fields.as_ref(), &types)?;
         let is_dry_run = operation.category != OpCategory::Read

@@ -1,8 +1,9 @@
 //! An app's controls, as the system's accessibility service reports them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{InputResult, Window};
+use super::{CellRange, InputResult, TableShape, Window};
 use crate::api::ElementRole;
 use crate::geometry::{Point, Rect};
 
@@ -63,6 +64,19 @@ pub struct ElementText {
     pub is_complete: Option<bool>,
 }
 
+/// A part of a text that one element holds.
+#[derive(Clone, Default)]
+pub struct TextRun {
+    /// `None` for the line break between two blocks.
+    pub element: Option<ElementHandle>,
+    /// Where it begins in that element's own text.
+    pub offset: usize,
+    pub text: String,
+    /// Whether that element's offsets count UTF-16 units rather than characters.
+    pub is_utf16: bool,
+    pub is_editable: bool,
+}
+
 /// Elements in depth-first order: each is followed by its descendants.
 #[derive(Debug, Default, PartialEq)]
 pub struct ElementTree {
@@ -72,6 +86,7 @@ pub struct ElementTree {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux edits by offset"))]
 pub enum ElementAction {
     /// One of the names that `ElementProvider::actions` returns.
     Named(String),
@@ -80,6 +95,13 @@ pub enum ElementAction {
     ScrollIntoView,
     SetText(String),
     SetNumber(f64),
+    /// This and the following count as the element's `TextRun` does.
+    SetCaret(usize),
+    SelectText(Range<usize>),
+    /// Adds a part to the selection that was begun in an earlier element.
+    ExtendSelection(Range<usize>),
+    InsertText(usize, String),
+    DeleteText(Range<usize>),
 }
 
 /// One process's elements. An app that does not answer in time gives `InputError::ConnectionLost`.
@@ -89,6 +111,56 @@ pub trait ElementProvider: Send {
 
     /// The text of an element of the last tree. `None` if the system has no more than the tree.
     fn text(&mut self, _element: &ElementHandle) -> InputResult<Option<ElementText>> {
+        Ok(None)
+    }
+
+    /// Like `text`, in parts that can be selected, and whether they are known to be all of it.
+    fn text_runs(
+        &mut self,
+        _element: &ElementHandle,
+    ) -> InputResult<Option<(Vec<TextRun>, Option<bool>)>> {
+        Ok(None)
+    }
+
+    /// The element's selected ranges. `None` if the system does not say.
+    fn selection(&mut self, _element: &ElementHandle) -> InputResult<Option<Vec<Range<usize>>>> {
+        Ok(None)
+    }
+
+    /// `None` if the table's cells are to be read from the tree.
+    fn table_shape(&mut self, _table: &ElementHandle) -> InputResult<Option<TableShape>> {
+        Ok(None)
+    }
+
+    /// The cells of a table that has a shape, row by row.
+    fn cells(
+        &mut self,
+        _table: &ElementHandle,
+        _range: CellRange,
+    ) -> InputResult<Vec<ElementHandle>> {
+        Ok(Vec::new())
+    }
+
+    fn cell_texts(&mut self, _cells: &[ElementHandle]) -> InputResult<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The number in a cell, whatever its format shows.
+    fn cell_number(&mut self, _cell: &ElementHandle) -> InputResult<Option<f64>> {
+        Ok(None)
+    }
+
+    fn have_formulas(&mut self, cells: &[ElementHandle]) -> InputResult<Vec<bool>> {
+        Ok(vec![false; cells.len()])
+    }
+
+    /// How many rows and columns each cell covers.
+    fn cell_spans(&mut self, cells: &[ElementHandle]) -> InputResult<Vec<(usize, usize)>> {
+        Ok(vec![(1, 1); cells.len()])
+    }
+
+    /// The text field in which a spreadsheet's cell is being edited, if one is.
+    fn cell_editor(&mut self, _table: &ElementHandle) -> InputResult<Option<ElementHandle>> {
         Ok(None)
     }
 

@@ -1,10 +1,13 @@
 //! Everything that depends on the operating system. The rest of the crate is the same code
 //! on every one.
 
+mod cells;
+mod clipboard;
 mod device_scan;
 mod elements;
 mod input;
 mod memory;
+mod person;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Wayland uses all formats"))]
 mod raster;
 mod screen;
@@ -22,6 +25,8 @@ mod microphone;
 mod resample;
 #[cfg(unix)]
 mod unix;
+#[cfg(not(target_os = "linux"))]
+mod unsupported;
 #[cfg(any(test, not(target_os = "linux")))]
 #[cfg_attr(target_os = "linux", allow(dead_code, reason = "only tests use it on this OS"))]
 mod xa11y;
@@ -44,10 +49,12 @@ mod os;
 
 use std::io;
 
+pub use cells::{CellRange, TableShape};
+pub use clipboard::{Clipboard, MAX_CLIPBOARD_BYTES};
 pub use device_scan::DeviceScan;
 pub use elements::{
     Element, ElementAction, ElementHandle, ElementProvider, ElementStates, ElementTree,
-    MAX_ELEMENTS, MAX_TEXT, RefreshScope,
+    MAX_ELEMENTS, MAX_TEXT, RefreshScope, TextRun,
 };
 pub use input::{
     BusyReason, Injector, InjectorBackend, InputCode, InputError, InputRequirement, InputResult,
@@ -56,18 +63,20 @@ pub use input::{
 pub use memory::{trim_heap, use_single_malloc_arena};
 pub use os::{
     ACCESSIBILITY_ENV, APPLESCRIPT_RUNNER, HID_DENIED_REMEDY, KillOnExit, ProcessGroup,
-    SERIAL_DENIED_REMEDY, ScreenLock, ShutdownSignals, ask_for_permissions, can_list_serial_ports,
-    check_no_input_method, claim_hid, count_accessible_apps, create_private_dir, hid_api,
-    hid_error_kind, hid_is_claimed_by_libusb, installed_apps, is_being_written,
-    is_in_process_group, login_time, lower_thread_priority, may_prompt, notification_command,
-    open_elements, open_injector, open_url_command, permissions, private_file_options,
-    raise_fd_limit, replace_process, running_program_names, self_test_editor,
-    serial_interface_name, set_new_process_group, terminate_process, wait_for_next_writer,
-    watch_escape, with_main_loop,
+    SERIAL_DENIED_REMEDY, ScreenLock, ShutdownSignals, ask_for_permissions, buffer_keys,
+    can_list_serial_ports, check_no_input_method, claim_hid, count_accessible_apps,
+    create_private_dir, hid_api, hid_error_kind, hid_is_claimed_by_libusb, installed_apps,
+    is_being_written, is_in_process_group, login_time, lower_thread_priority, may_prompt,
+    notification_command, open_elements, open_injector, open_url_command, permissions,
+    private_file_options, raise_fd_limit, read_clipboard, replace_process, running_program_names,
+    self_test_editor, serial_interface_name, set_new_process_group, status_notification_command,
+    terminate_process, wait_for_next_writer, watch_escape, watch_person, with_main_loop,
+    write_clipboard,
 };
+pub use person::{KeyBuffer, PersonInput, PersonWatcher};
 pub use screen::{FallbackLayout, KeyPurpose, KeyboardLayout, LazyScreen, Screen};
 pub use session::SessionVariables;
-pub use windowing::{InstalledApp, Window, WindowId, WindowKind, WindowSystem};
+pub use windowing::{InstalledApp, Window, WindowChange, WindowId, WindowKind, WindowSystem};
 #[cfg(target_os = "linux")]
 use {elements::ElementText, windowing::FileArgSlot, windowing::hash_window_id};
 

@@ -47,6 +47,8 @@ pub struct Window {
     /// False if minimized or on another workspace.
     pub is_shown: bool,
     pub is_minimized: bool,
+    /// On sway, whether it is fullscreen. Always false on macOS.
+    pub is_maximized: bool,
     pub is_modal: bool,
     pub owner: Option<WindowId>,
     pub has_focus: bool,
@@ -76,6 +78,18 @@ pub fn attach_open_menus(windows: &mut [Window]) {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WindowChange {
+    /// Neither minimized nor maximized.
+    Restore,
+    Maximize,
+    Minimize,
+    /// The new value of `Window::area`.
+    Area(Rect),
+    /// As its close button would: the app may ask first, or refuse.
+    Close,
+}
+
 pub trait WindowSystem {
     /// If false, no window has a position, and some may not be listed at all.
     fn knows_positions(&self) -> bool {
@@ -101,6 +115,9 @@ pub trait WindowSystem {
 
     /// Requests that the window be restored, raised and focused, without waiting for it.
     fn activate(&mut self, window: WindowId) -> InputResult;
+
+    /// Requests the change, without waiting for it.
+    fn change(&mut self, window: &Window, change: WindowChange) -> InputResult;
 
     /// Captures a window, including the `hidden` parts that the screen does not show.
     fn capture_covered(&mut self, window: &Window, hidden: &[Rect]) -> InputResult<Vec<u8>>;

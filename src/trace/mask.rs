@@ -27,13 +27,14 @@ pub struct TextMask {
 fn is_typed_text(name: &str, text: &str) -> bool {
     // An invalid chord may be text that was passed in the wrong parameter.
     let is_spelt = || types_character(text) || text.parse::<Chord>().is_err();
-    matches!(name, "text" | "value" | "args") || (name == "chord" && is_spelt())
+    matches!(name, "text" | "value" | "args" | "old" | "new" | "rows")
+        || (name == "chord" && is_spelt())
 }
 
 fn visit_strings(name: &str, value: &mut Value, each: &mut impl FnMut(&str, &mut String)) {
     match value {
         Value::String(text) => each(name, text),
-        Value::Number(number) if matches!(name, "value" | "text") => {
+        Value::Number(number) if matches!(name, "value" | "text" | "rows") => {
             let mut text = number.to_string();
             each(name, &mut text);
             *value = text.into();
@@ -109,7 +110,8 @@ impl TextMask {
                 *text = MASKED_TEXT.to_owned();
             } else if !UNMASKED_FIELDS.contains(&name) {
                 // An error may quote single typed characters, and a changed label any fragment.
-                let quotes_any = matches!(name, "message" | "changes") && !self.ngrams.is_empty();
+                let quotes_any =
+                    matches!(name, "message" | "changes" | "dialog") && !self.ngrams.is_empty();
                 let opening = if quotes_any { " '" } else { " ='" };
                 *text = self.mask_typed_words(&mask_quoted(&mask_quoted(text, " ='"), opening));
             }

@@ -75,6 +75,16 @@ impl Display {
         server.xtest_fake_input(kind, keycode, 0, root, 0, 0, KEYBOARD).unwrap().check().unwrap();
     }
 
+    /// With Xvfb's own mouse, wherever the pointer is.
+    pub fn person_clicks(&self) {
+        const MOUSE: u8 = 6;
+        let (server, root) = self.connect();
+        let input = server.extension_information("XInputExtension").unwrap().unwrap();
+        for kind in [3, 4].map(|offset| input.first_event + offset) {
+            server.xtest_fake_input(kind, 1, 0, root, 0, 0, MOUSE).unwrap().check().unwrap();
+        }
+    }
+
     pub fn person_taps(&self, keycodes: &[u8]) {
         keycodes.iter().for_each(|&keycode| self.person_sets(keycode, true));
         keycodes.iter().rev().for_each(|&keycode| self.person_sets(keycode, false));

@@ -93,5 +93,8 @@ fn an_agent_cannot_bring_the_persons_own_call_within_reach() {
         let answer = agent.call("update", operation, params);
         assert_eq!(answer["error"]["code"], "PERMISSION_DENIED", "{answer}");
     }
-    assert_eq!(agent.call("create", "create_layer", json!({"settings": {"name": "New"}}))["success"], true);
+    assert_eq!(
+        agent.call("create", "create_layer", json!({"settings": {"name": "New"}}))["success"],
+        true
+    );
 }

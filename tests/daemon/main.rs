@@ -26,6 +26,7 @@ mod keeping;
 mod key_calls;
 mod keypad;
 mod launchd;
+mod learning;
 mod lifecycle;
 mod logs;
 mod mcp;

@@ -5,6 +5,7 @@ mod drop_in;
 mod editor;
 mod forms;
 mod guards;
+mod office;
 mod pad;
 mod platforms;
 mod real;

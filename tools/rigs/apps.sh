@@ -9,9 +9,4 @@ need_apt xvfb x11-xkb-utils x11-xserver-utils x11-utils xkb-data openbox dbus at
 need_chromium
 need_venv tests/clients/requirements.txt
 need_suite desktop
-
-# With only loopback, so that no app reaches out. What the apps leave running ends with the suite.
-apart=(unshare --net --pid --fork --kill-child --mount-proc)
-((EUID == 0)) || apart+=(--map-root-user)
-rust_tests "${apart[@]}" bash -c 'ip link set lo up && "$@"; exit' - \
-  "${SUITE[@]}" "${@:-real::}"
+rust_tests offline "${SUITE[@]}" "${@:-real::}"

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::TaskRunner;
+use super::dialogs::is_file_dialog;
 use crate::api::{ActionEffect, ElementRole, OpenedWindow};
 use crate::desktop::DesktopResult;
 use crate::desktop::outline::{Outline, OutlineFilter};
@@ -11,7 +12,7 @@ use crate::desktop::picture::Picture;
 use crate::desktop::snapshot::{DesktopSnapshot, NumberedWindow};
 use crate::desktop::view::TreeView;
 use crate::geometry::Rect;
-use crate::platform::{ElementStates, RefreshScope};
+use crate::platform::{ElementStates, RefreshScope, WindowKind};
 
 /// GTK 4 shows a button as pressed for 250 ms before it acts.
 const CHANGE_TIMEOUT: Duration = Duration::from_millis(500);
@@ -46,6 +47,21 @@ impl Baseline {
 fn stable_outline(view: &TreeView) -> Outline {
     let mut outline = Outline::build(view, &OutlineFilter::default()).unwrap_or_default();
     outline.lines.retain(|line| view.tree.elements[line.index].role != ElementRole::Progress);
+    outline
+}
+
+/// Drops the buttons of toolbars, which turn on and off with most edits, unless one was acted on.
+fn without_toolbar_buttons(view: &TreeView, acted_on: Option<u32>) -> Outline {
+    let mut outline = stable_outline(view);
+    outline.lines.retain(|line| {
+        let is_button = matches!(
+            view.tree.elements[line.index].role,
+            ElementRole::Button | ElementRole::Toggle
+        );
+        !is_button
+            || Some(line.number) == acted_on
+            || !view.tree.ancestors(line.index).any(|it| it.role == ElementRole::Toolbar)
+    });
     outline
 }
 
@@ -141,7 +157,15 @@ snapshot = Some(now);
             view = self.session.read_tree(window, RefreshScope::Visible);
         }
         let changes = before.view.as_ref().and_then(|before| {
-            Ok(stable_outline(view.as_ref()?).changes_since(&stable_outline(before)))
+            let now = view.as_ref()?;
+            let [then, shown] =
+                [before, now].map(|it| without_toolbar_buttons(it, self.last_element));
+            let changes = shown.changes_since(&then);
+            Ok(if changes.is_empty() {
+                stable_outline(now).changes_since(&stable_outline(before))
+            } else {
+                changes
+            })
         });
         if let Some((window, old)) = window.zip(before.pixels.as_ref())
             && window.area == before.window.area
@@ -155,6 +179,28 @@ snapshot = Some(now);
             changes.map_err(|cause| cause.to_string()),
             repainted,
         );
+        self.describe_opened_dialog(&snapshot)
+    }
+
+    /// Saves the agent the call that would read it.
+    pub(super) fn describe_opened_dialog(
+        &mut self,
+        snapshot: &DesktopSnapshot,
+    ) -> DesktopResult<()> {
+        let is_new =
+            |it: &&NumberedWindow| self.effect.opened.iter().any(|opened| opened.id == it.number);
+        let Some(dialog) =
+            snapshot.listed().filter(is_new).find(|it| it.kind == WindowKind::Dialog)
+        else {
+            return Ok(());
+        };
+        let read = |runner: &mut Self| {
+            let view = runner.session.read_tree(dialog, RefreshScope::Visible).ok();
+            Ok(view.filter(|view| view.tree.elements.iter().any(|it| it.role.is_control())))
+        };
+        let view = self.poll(CHANGE_TIMEOUT, read)?.filter(|view| !is_file_dialog(dialog, view));
+        let outline = view.map(|view| stable_outline(&view));
+        self.effect.dialog = outline.filter(|it| it.lines.len() <= MAX_LINES).map(|it| it.text());
         Ok(())
     }
 }

@@ -15,7 +15,7 @@ use crate::platform::{Element, ElementAction, ElementStates, RefreshScope};
 use crate::text::suggest_or_list;
 
 /// The toolkits' names for the action that is equivalent to a click.
-const CLICK_ACTIONS: [&str; 9] =
+pub const CLICK_ACTIONS: [&str; 9] =
     ["click", "press", "toggle", "check", "uncheck", "jump", "open", "activate", "dodefault"];
 const EXPAND_ACTIONS: [&str; 4] = ["expand or contract", "expand", "collapse", "showmenu"];
 const UNIVERSAL_ACTIONS: [&str; 9] = [
@@ -41,6 +41,7 @@ impl TaskRunner<'_> {
         count: usize,
     ) -> DesktopResult<()> {
         let clicks = vec![InputOp::Tap(vec![KeyOrButton::Button(button)]); count];
+        let clicks = InputOp::while_holding(self.modifiers.clone(), clicks);
         self.send_in_window(
             window,
             true,
@@ -66,13 +67,17 @@ impl TaskRunner<'_> {
         Ok(())
     }
 
-    fn actions(&mut self, control: &ResolvedElement) -> DesktopResult<Vec<String>> {
+    pub(super) fn actions(&mut self, control: &ResolvedElement) -> DesktopResult<Vec<String>> {
         let handle = std::slice::from_ref(&control.handle);
         Ok(self.session.with_elements(&control.window, |app| app.actions(handle))?.remove(0))
     }
 
     /// Runs the first of `names` that the control supports. Returns whether the app accepted it.
-    fn try_action(&mut self, control: &ResolvedElement, names: &[&str]) -> DesktopResult<bool> {
+    pub(super) fn try_action(
+        &mut self,
+        control: &ResolvedElement,
+        names: &[&str],
+    ) -> DesktopResult<bool> {
         let own = self.actions(control)?;
         let name = names.iter().find_map(|name| own.iter().find(|it| it == name));
         name.map_or(Ok(false), |name| {
@@ -97,7 +102,8 @@ impl TaskRunner<'_> {
         }
         // Activating an open menu's item through accessibility would leave the menu open.
         let is_in_open_menu = control.role == MenuItem && !is_hidden;
-        let is_left_click = (button, count) == (crate::keys::Button::Left, 1);
+        let is_left_click =
+            (button, count) == (crate::keys::Button::Left, 1) && self.modifiers.is_empty();
         let is_plain = is_left_click && !self.turn.requires_synthetic_input();
         if is_plain
             && has_own_click

@@ -13,6 +13,7 @@ use crate::desktop::view::TreeView;
 use crate::keys::Button;
 use crate::platform::{Element, ElementStates, RefreshScope, WindowKind};
 
+const OPEN_TIMEOUT: Duration = Duration::from_secs(5);
 const FIELD_TIMEOUT: Duration = Duration::from_secs(2);
 /// GTK ignores Enter while it is still loading the folder that was entered.
 const SETTLE_DELAY: Duration = Duration::from_millis(250);
@@ -27,7 +28,8 @@ pub enum FileDialogMode {
 
 #[derive(Clone)]
 pub struct FileDialogTask {
-    pub window: WindowSelector,
+    /// `None` waits for a file dialog to come to the front.
+    pub window: Option<WindowSelector>,
     pub path: PathBuf,
     pub mode: FileDialogMode,
 }
@@ -64,15 +66,50 @@ fn has_any_name(element: &Element, names: &[&str]) -> bool {
     names.contains(&element.name.to_lowercase().replace(['&', '_', ':'], "").trim())
 }
 
-/// Only GTK 3 reports a file dialog role. Others are recognized by their English labels.
-fn is_file_dialog(window: &NumberedWindow, view: &TreeView) -> bool {
+/// A file dialog that has no such role lists entries, and shows the path of their folder.
+pub fn is_file_dialog(window: &NumberedWindow, view: &TreeView) -> bool {
     let has = |fits: &dyn Fn(&Element) -> bool| view.tree.elements.iter().any(fits);
+    let is_folder = |text: &str| {
+        // Windows puts a label before the path.
+        let path = Path::new(text.split_once(": ").map_or(text, |it| it.1));
+        path.is_absolute() && path.is_dir()
+    };
+    let shows_folder = |it: &Element| {
+        let is_chooser = matches!(it.role, ElementRole::Combo | ElementRole::Toolbar);
+        is_chooser && (is_folder(&it.name) || it.value.as_deref().is_some_and(is_folder))
+    };
     has(&|it| it.role == ElementRole::FileDialog)
         || (window.kind == WindowKind::Dialog
-            && has(&|it| has_any_name(it, &["file name", "directory", "files", "create folder"]))
+            && has(&|it| {
+                shows_folder(it) || has_any_name(it, &["file name", "files", "create folder"])
+            })
             && has(&|it| {
                 matches!(it.role, ElementRole::List | ElementRole::Table | ElementRole::Tree)
             }))
+}
+
+/// The button that confirms an overwrite. The other is the dialog's own Cancel, or has the focus.
+fn confirm_button(prompt: &TreeView, dialog: &TreeView) -> Option<u32> {
+    let mut buttons: Vec<_> =
+        usable_elements(prompt).filter(|it| it.1.role == ElementRole::Button).collect();
+    if let Some(named) =
+        buttons.iter().find(|it| has_any_name(it.1, &["replace", "overwrite", "yes"]))
+    {
+        return Some(named.0);
+    } else if buttons.len() != 2 {
+        return None;
+    }
+    buttons.retain(|it| {
+        !dialog
+            .tree
+            .elements
+            .iter()
+            .any(|own| own.role == ElementRole::Button && own.name == it.1.name)
+    });
+    if buttons.len() == 2 {
+        buttons.retain(|it| !it.1.states.contains(ElementStates::FOCUSED));
+    }
+    buttons.pop().filter(|_| buttons.is_empty()).map(|it| it.0)
 }
 
 fn path_field(view: &TreeView) -> Option<u32> {
@@ -89,7 +126,19 @@ impl TaskRunner<'_> {
         FileDialogTask { window, path, mode }: &FileDialogTask,
     ) -> DesktopResult<()> {
         check_path(path, *mode)?;
-        let dialog = self.window_for_input(window)?;
+        let selector = match window {
+            Some(selector) => selector.clone(),
+            None => match self.wait_for_file_dialog()? {
+                Some(number) => WindowSelector::Number(number),
+                None if self.turn.is_simulated() => return Ok(()),
+                None => {
+                    return Err(
+                        ErrorReason::NoWindow.with_message("no file dialog that shows its controls is in front; open one first, or use a screenshot and points")
+                    );
+                }
+            },
+        };
+        let dialog = self.window_for_input(&selector)?;
         if !is_file_dialog(&dialog, &*self.session.read_tree(&dialog, RefreshScope::Visible)?) {
             return Err(ErrorReason::Unfit.with_message(format!("{dialog} is no file dialog")));
         } else if self.turn.is_simulated() {
@@ -111,11 +160,7 @@ impl TaskRunner<'_> {
                 let Ok(view) = runner.session.read_tree(&asking, RefreshScope::Changed) else {
                     return Ok(None);
                 };
-                let mut buttons =
-                    usable_elements(&view).filter(|(_, it)| it.role == ElementRole::Button);
-                Ok(buttons
-                    .find(|(_, it)| has_any_name(it, &["replace", "overwrite", "yes"]))
-                    .map(|it| it.0))
+                Ok(confirm_button(&view, &field.view))
             };
             if let Some(button) = self.poll(FIELD_TIMEOUT, yes)? {
                 self.enabled_element(&asking, button)
@@ -126,6 +171,21 @@ impl TaskRunner<'_> {
         self.record_changes(before.without_waiting(), None)?;
         self.effect.dialog_closed = Some(self.refresh_window(&dialog).is_err());
         Ok(())
+    }
+
+    fn wait_for_file_dialog(&mut self) -> DesktopResult<Option<u32>> {
+        self.poll(OPEN_TIMEOUT, |runner| {
+            let snapshot = runner.session.snapshot_if_unlocked()?;
+            let mut front =
+                snapshot.listed().filter(|it| it.has_focus && it.kind == WindowKind::Dialog);
+            let is_one = |it: &&NumberedWindow| {
+                runner
+                    .session
+                    .read_tree(it, RefreshScope::Visible)
+                    .is_ok_and(|view| is_file_dialog(it, &view))
+            };
+            Ok(front.find(is_one).map(|it| it.number))
+        })
     }
 
     fn open_path_field(&mut self, dialog: &NumberedWindow) -> DesktopResult<ResolvedElement> {

@@ -50,6 +50,7 @@ impl TaskRunner<'_> {
         platform::set_new_process_group(command.as_std_mut());
         let failed =
             |error| ErrorReason::Unfit.with_message(format!("`{name}` cannot be started: {error}"));
+        self.turn.move_focus(None);
         let mut child =
             self.turn.begin_request(false).map(|_in_flight| command.spawn())?.map_err(failed)?;
         self.has_acted = true;

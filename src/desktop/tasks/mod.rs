@@ -1,12 +1,16 @@
 //! Runs tasks in windows. Each task rereads the desktop, sends input through the helm, and observes
 //! the result.
 
+mod arrange;
+mod cells;
 mod changes;
 mod click;
 mod combo;
 mod dialogs;
 mod launch;
+mod menu;
 mod occlusion;
+mod passage;
 mod target;
 mod typing;
 mod values;
@@ -19,8 +23,8 @@ pub use launch::LaunchTask;
 use super::guard::{DesktopGuard, check_chord};
 use super::snapshot::{NumberedWindow, WindowSelector};
 use super::wait::{FullReadThrottle, WaitCondition};
-use super::{DesktopResult, DesktopSession};
-use crate::api::{ActionEffect, ActionMethod};
+use super::{CellRange, DesktopResult, DesktopSession, DocumentSelector};
+use crate::api::{ActionEffect, ActionMethod, WindowMode};
 use crate::helm::{ActionReport, InputFailure, InputOp, InputTurn, KeyOrButton, StepProgress};
 use crate::keys::{Button, Chord};
 
@@ -50,10 +54,11 @@ pub enum DesktopTask {
         targets: Vec<ElementTarget>,
         button: Button,
         count: usize,
+        modifiers: Vec<KeyOrButton>,
     },
     SetValue {
         window: Option<WindowSelector>,
-        element: u32,
+        target: ElementTarget,
         value: String,
     },
     SecondaryAction {
@@ -61,6 +66,30 @@ pub enum DesktopTask {
         element: u32,
         action: String,
     },
+    /// `sides` are x, y, width and height.
+    Arrange {
+        window: WindowSelector,
+        mode: WindowMode,
+        sides: [Option<i32>; 4],
+    },
+    Close(WindowSelector),
+    Menu {
+        window: WindowSelector,
+        path: Vec<String>,
+    },
+    /// Selects `old`, or replaces it with `new`.
+    Passage {
+        which: DocumentSelector,
+        old: String,
+        new: Option<String>,
+    },
+    /// `None` leaves a cell as it is.
+    SetCells {
+        which: DocumentSelector,
+        range: CellRange,
+        rows: Vec<Vec<Option<String>>>,
+    },
+    SetClipboard(String),
     FileDialog(FileDialogTask),
     Launch(LaunchTask),
     Wait(WaitCondition),
@@ -77,6 +106,10 @@ struct TaskRunner<'a> {
     effect: ActionEffect,
     /// Input has reached an app, so a failure must not report that nothing was sent.
     has_acted: bool,
+    /// The keys that are held during the task's clicks.
+    modifiers: Vec<KeyOrButton>,
+    /// The element that the task last acted on.
+    last_element: Option<u32>,
     released: Option<bool>,
 }
 
@@ -109,7 +142,9 @@ impl DesktopSession {
             report,
             progress: Default::default(),
             effect: Default::default(),
-            has_acted: Default::default(),
+            has_acted: false,
+            modifiers: Vec::new(),
+            last_element: None,
             released: Default::default(),
         };
         let mut effects = Vec::new();
@@ -141,12 +176,23 @@ impl TaskRunner<'_> {
                 let window = self.session.snapshot_if_unlocked()?.select(&which)?;
                 self.activate(&window)
             }
-            DesktopTask::Click { window, targets, button, count } => {
-                self.click_all(window, &targets, button, count)
+            DesktopTask::Click { window, targets, button, count, modifiers } => {
+                self.modifiers = modifiers;
+                let clicked = self.click_all(window, &targets, button, count);
+                self.modifiers.clear();
+                clicked
             }
-            DesktopTask::SetValue { window, element, value } => {
-                self.set_value(window, element, &value)
+            DesktopTask::SetValue { window, target, value } => {
+                self.set_value(window, &target, &value)
             }
+            DesktopTask::Arrange { window, mode, sides } => self.arrange(&window, mode, sides),
+            DesktopTask::Close(window) => self.close(&window),
+            DesktopTask::Menu { window, path } => self.invoke_menu(&window, &path),
+            DesktopTask::Passage { which, old, new } => {
+                self.edit_passage(&which, &old, new.as_deref())
+            }
+            DesktopTask::SetCells { which, range, rows } => self.set_cells(&which, range, &rows),
+            DesktopTask::SetClipboard(text) => self.set_clipboard(&text),
             DesktopTask::SecondaryAction { window, element, action } => {
                 self.run_secondary_action(window, element, &action)
             }
@@ -157,6 +203,10 @@ impl TaskRunner<'_> {
     }
 
     fn send(&mut self, window: Option<&NumberedWindow>, ops: Vec<InputOp>) -> DesktopResult<()> {
+        if let Some(window) = window.filter(|_| !self.turn.is_simulated()) {
+            self.turn.wait_for_pause()?;
+            self.turn.borrow_focus(Some(window.id));
+        }
         let mut guard = DesktopGuard::for_window(&mut *self.session, window.cloned());
         let ActionReport { route, notes, mut steps, failure, .. } =
             self.turn.perform(ops, &mut guard);
@@ -172,6 +222,15 @@ impl TaskRunner<'_> {
         }
         self.released = failure.as_ref().and_then(|failure| failure.released);
         failure.map_or(Ok(()), |failure| Err(failure.cause))
+    }
+
+    fn set_clipboard(&mut self, text: &str) -> DesktopResult<()> {
+        if self.turn.is_simulated() {
+            return Ok(());
+        }
+        self.session.check_unlocked()?;
+        let _in_flight = self.turn.begin_request(false)?;
+        Ok(crate::platform::write_clipboard(text)?)
     }
 
     /// Presses `chords`, which are hard-coded and so always parse.

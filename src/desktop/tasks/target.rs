@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use super::{ElementTarget, TaskRunner};
 use crate::api::{ActionMethod, ErrorReason, PointerResult};
-use crate::desktop::DesktopResult;
 use crate::desktop::inspect::{hung_error, stale_error};
 use crate::desktop::outline::{describe, quoted};
 use crate::desktop::snapshot::{NumberedWindow, WindowSelector};
 use crate::desktop::view::TreeView;
+use crate::desktop::{DesktopResult, DocumentSelector};
 use crate::geometry::{Point, Rect};
 use crate::helm::{FailureCause, InputOp, KeyOrButton, StepProgress};
 use crate::keys::Button;
-use crate::platform::{Element, ElementAction, ElementStates, InputError, RefreshScope};
+use crate::platform::{
+    Element, ElementAction, ElementHandle, ElementStates, InputError, RefreshScope,
+};
 
 const RAISE_TIMEOUT: Duration = Duration::from_secs(2);
 /// A focused window that is still covered after this is under an always-on-top window.
@@ -130,6 +132,7 @@ impl TaskRunner<'_> {
         number: u32,
     ) -> DesktopResult<ResolvedElement> {
         let control = self.read_element(window, number)?;
+        self.last_element = Some(number);
         if control.states.contains(ElementStates::DISABLED) {
             Err(control.unfit_error("cannot be used now"))
         } else {
@@ -186,6 +189,7 @@ impl TaskRunner<'_> {
             return Err(crate::desktop::snapshot::off_limits_error());
         }
         self.raise(&front, None)?;
+        self.turn.move_focus(Some(front.id));
         if !self.turn.is_simulated() {
             self.effect.changed = Some(self.effect.raised == Some(true));
             self.effect.foreground = Some(front.number);
@@ -213,7 +217,9 @@ impl TaskRunner<'_> {
         if (has_focus && is_clear) || self.turn.is_simulated() {
             return Ok(now);
         }
+        self.turn.wait_for_pause()?;
         self.turn.wait_until_allowed()?;
+        self.turn.borrow_focus(Some(window.id));
         if !self.click_title_bar(&now)? {
             let _in_flight = self.turn.begin_request(false)?;
             self.session.with_screen(|screen| screen.activate(window.id))?;
@@ -282,19 +288,36 @@ impl TaskRunner<'_> {
         control: &ResolvedElement,
         action: &ElementAction,
     ) -> DesktopResult<bool> {
+        self.request_action(&control.window, &control.handle, action)
+    }
+
+    pub(super) fn request_action(
+        &mut self,
+        window: &NumberedWindow,
+        element: &ElementHandle,
+        action: &ElementAction,
+    ) -> DesktopResult<bool> {
         self.turn.wait_until_allowed()?;
         if self.turn.is_simulated() {
             return Ok(true);
         }
+        // In the window that has the focus, even a moved caret would send the person's keys astray.
+        if window.has_focus {
+            self.turn.wait_for_pause()?;
+        }
         self.session.check_unlocked()?;
         // The user should see the action, so raise a window that is on another workspace.
-        if !control.window.is_shown && !control.window.is_minimized {
-            self.raise(&control.window, None)?;
+        if !window.is_shown && !window.is_minimized {
+            self.raise(window, None)?;
         }
-        let sent = self.session.with_elements(&control.window, |app| {
-            app.prepare(&control.handle, action)?;
-            let request = self.turn.begin_request(control.window.may_show_hud());
-            Ok(request.map(|_in_flight| app.perform(&control.handle, action)))
+        // The app may answer with a dialog, or bring its window forward.
+        if matches!(action, ElementAction::Named(_) | ElementAction::Focus) {
+            self.turn.borrow_focus(Some(window.id));
+        }
+        let sent = self.session.with_elements(window, |app| {
+            app.prepare(element, action)?;
+            let request = self.turn.begin_request(window.may_show_hud());
+            Ok(request.map(|_in_flight| app.perform(element, action)))
         });
         let accepted = sent??;
         if accepted != Ok(false) {
@@ -302,9 +325,21 @@ impl TaskRunner<'_> {
             self.effect.via = self.effect.via.or(Some(ActionMethod::Accessibility));
         }
         if let Err(InputError::ConnectionLost(_)) = accepted {
-            self.session.shared.connections.remove(&control.window);
+            self.session.shared.connections.remove(window);
         }
         Ok(accepted?)
+    }
+
+    pub(super) fn window_for_document(
+        &mut self,
+        which: &DocumentSelector,
+    ) -> DesktopResult<(NumberedWindow, Arc<TreeView>)> {
+        let window = self.window_for_target(
+            which.window.clone(),
+            which.element.map(ElementTarget::Element).as_ref(),
+        )?;
+        let view = self.session.read_tree(&window, RefreshScope::Visible)?;
+        Ok((window, view))
     }
 
     /// Optionally raises the window, then sends. All points, reported ones too, are relative to it.

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::target::ResolvedElement;
+use super::target::{ResolvedElement, ResolvedTarget};
 use super::{ElementTarget, TaskRunner};
 use crate::api::{ElementRole, ErrorReason};
 use crate::desktop::DesktopResult;
@@ -49,10 +49,15 @@ impl TaskRunner<'_> {
     pub(super) fn set_value(
         &mut self,
         selector: Option<WindowSelector>,
-        element: u32,
+        target: &ElementTarget,
         value: &str,
     ) -> DesktopResult<()> {
-        let window = self.window_for_target(selector, Some(&ElementTarget::Element(element)))?;
+        let window = self.window_for_target(selector, Some(target))?;
+        let resolved = self.resolve_targets(&window, std::slice::from_ref(target))?;
+        let [ResolvedTarget::Element(element)] = resolved[..] else {
+            return Err(ErrorReason::Unfit
+                .with_message("that was found only in the picture; click it and use `type_text`"));
+        };
         let control = self.enabled_element(&window, element)?;
         let before = self.capture_baseline(&window, false)?;
         let is_set = has_value(&control, value) && control.role != ElementRole::Password;

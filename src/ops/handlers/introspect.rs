@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::api::schema::TypeInfo;
+use crate::api::schema::{SchemaField, TypeInfo};
 use crate::api::validation::{MAX_ARRAY_ITEMS, MAX_DEPTH};
 
 handlers! { Introspect => introspect }
@@ -12,14 +12,33 @@ async fn introspect(call: CallContext, params: IntrospectParams) -> OpResult<Int
     let mut operations = offered_operations(call.is_person());
     let mut answer = Introspection::default();
     match (params.query, params.name) {
+        (IntrospectQuery::Operations, name) if let Some(names) = params.names => {
+            // Without `input`, `fields` and `trace`, which would be the same for each.
+            let details = |name: &String| {
+                let operation = find_operation(name.trim(), call.is_person())?;
+                Ok(operation_details(operation, &operation.params, call.options.mode))
+            };
+            answer.operations = Some(
+                name.iter().chain(&names).take(MAX_BATCH).map(details).collect::<OpResult<_>>()?,
+            );
+        }
         (IntrospectQuery::Operations, None) => {
             answer.operations = Some(operations.map(operation_summary).collect());
             answer._protocol = Some(protocol(call.options.mode));
         }
         (IntrospectQuery::Operations, Some(name)) => {
             let found = operations.find(|operation| operation.name == name);
-            answer.operation =
-                Some(found.map(|operation| operation_details(operation, call.options.mode)).into());
+            answer.operation = Some(
+                found
+                    .map(|operation| {
+                        operation_details(
+                            operation,
+                            &operation.accepted_params(),
+                            call.options.mode,
+                        )
+                    })
+                    .into(),
+            );
         }
         (IntrospectQuery::Types, None) => {
             answer.types =
@@ -41,7 +60,7 @@ fn operation_summary(operation: &Operation) -> Value {
         "description": operation.summary(), })
 }
 
-fn operation_details(operation: &Operation, mode: AqlMode) -> Value {
+fn operation_details(operation: &Operation, params: &[SchemaField], mode: AqlMode) -> Value {
     let category = operation.category;
     json!({
         "name": operation.name,
@@ -51,7 +70,7 @@ fn operation_details(operation: &Operation, mode: AqlMode) -> Value {
         "description": format!("{} Scope: {}.", operation.summary(), operation.scope),
         "mcpTool": mode.tool_for(category),
         "permissions": {"readOnly": category == OpCategory::Read, "destructive": category.is_destructive()},
-        "parameters": operation.accepted_params(),
+        "parameters": params,
         "returns": (operation.result_types)().first().map(TypeInfo::brief),
     })
 }

@@ -1,7 +1,9 @@
 //! Reads the parameters that name windows and elements. Pure.
 
 use super::*;
-use crate::desktop::{ElementTarget, OutlineFilter, WaitCondition, WindowSelector};
+use crate::desktop::{
+    DocumentSelector, ElementTarget, OutlineFilter, WaitCondition, WindowSelector,
+};
 use crate::platform::ElementStates;
 
 const MAX_TEXT_CHARS: usize = 400;
@@ -39,6 +41,15 @@ pub fn parse_target(given: IdOrText) -> OpResult<ElementTarget> {
     }
 }
 
+impl WhichDocument {
+    pub fn parse(self) -> OpResult<DocumentSelector> {
+        Ok(DocumentSelector {
+            window: parse_optional_window(self.one.window)?,
+            element: self.element,
+        })
+    }
+}
+
 impl TargetParams {
     pub fn targets(&self) -> OpResult<Vec<String>> {
         match (&self.target, self.targets.as_deref().unwrap_or_default()) {
@@ -64,7 +75,7 @@ impl ElementFilter {
         let roles = self.roles.unwrap_or_default().iter().map(role).collect::<OpResult<_>>()?;
         let containing =
             self.containing.map(|part| part.to_lowercase()).filter(|it| !it.is_empty());
-        Ok(OutlineFilter { root: self.root, roles, containing, with_hidden })
+        Ok(OutlineFilter { root: self.root, roles, containing, with_hidden, only_on_screen: false })
     }
 }
 

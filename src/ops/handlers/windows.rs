@@ -2,15 +2,17 @@
 
 use std::time::Instant;
 
-use super::targets::{parse_optional_window, window_or_front};
+use super::targets::window_or_front;
 use super::*;
-use crate::desktop::{ControlsQuery, FullReadThrottle, WaitCondition};
+use crate::desktop::{CellRange, ControlsQuery, FullReadThrottle, OutlineFilter, WaitCondition};
 
 handlers! {
     ListWindows => list_windows,
     GetWindow => get_window,
     GetWindowState => get_window_state,
     GetText => get_text,
+    GetTable => get_table,
+    GetClipboard => get_clipboard,
     FindTarget => find_target,
     WaitFor => wait_for,
 }
@@ -38,7 +40,10 @@ async fn get_window_state(
     let options = params.image.encode_options();
     let query = ControlsQuery {
         caller_key: call.caller.id.clone(),
-        filter: params.filter.into_filter(params.hidden)?,
+        filter: OutlineFilter {
+            only_on_screen: params.on_screen,
+            ..params.filter.into_filter(params.hidden)?
+        },
         limit: params.max_elements,
         changes_only: params.changes_only,
         full_read: params.fresh,
@@ -61,11 +66,23 @@ fn split_result<T>(part: Option<Result<T, impl ToString>>) -> (Option<T>, Option
 }
 
 async fn get_text(desktop: Desktop, params: TextParams) -> OpResult<TextPage> {
-    let TextParams { one, element, offset, max_chars } = params;
-    let window = parse_optional_window(one.window)?;
-    Ok(desktop
-        .read(move |session| session.read_text_page(window, element, offset as usize, max_chars))
-        .await?)
+    let TextParams { which, paging } = params;
+    let which = which.parse()?;
+    Ok(desktop.read(move |session| session.read_text_page(&which, paging)).await?)
+}
+
+async fn get_table(desktop: Desktop, params: TableParams) -> OpResult<TableRows> {
+    let which = params.which.parse()?;
+    let range = params
+        .range
+        .map(|it| it.parse::<CellRange>())
+        .transpose()
+        .map_err(|why| OpError::invalid("range", why))?;
+    Ok(desktop.read(move |session| session.read_table(&which, range)).await?)
+}
+
+async fn get_clipboard(desktop: Desktop, paging: Paging) -> OpResult<ClipboardText> {
+    Ok(desktop.read(move |session| session.read_clipboard(paging)).await?)
 }
 
 async fn find_target(desktop: Desktop, params: TargetParams) -> OpResult<TargetMatches> {

@@ -1,6 +1,7 @@
 mod apps;
 mod atspi;
 mod bus;
+mod clipboard;
 mod desktop_entries;
 mod files;
 mod hid;
@@ -17,6 +18,7 @@ use std::path::Path;
 
 pub use apps::{ACCESSIBILITY_ENV, is_in_process_group, running_program_names};
 pub use atspi::{count_accessible_apps, open_elements};
+pub use clipboard::{read_clipboard, write_clipboard};
 pub use desktop_entries::installed_apps;
 pub use files::{is_being_written, login_time};
 pub use hid::*;
@@ -25,7 +27,7 @@ pub use lock::ScreenLock;
 
 pub use super::defaults::*;
 pub use super::unix::*;
-use super::{EscapeListener, Injector, InputError, InputResult, Screen};
+use super::{EscapeListener, Injector, InputError, InputResult, KeyBuffer, PersonWatcher, Screen};
 use crate::logging::LogError;
 use crate::program::Program;
 
@@ -92,6 +94,21 @@ pub fn watch_escape() -> InputResult<EscapeListener> {
     }
 }
 
+fn require_x11() -> InputResult {
+    let message = "only X11 tells the person's input from a program's";
+    matches!(session_type(), SessionType::X11)
+        .then_some(())
+        .ok_or_else(|| InputError::Unavailable(message.to_owned()))
+}
+
+pub fn watch_person(board_name: &'static str) -> InputResult<PersonWatcher> {
+    require_x11().and_then(|()| x11::watch_person(board_name))
+}
+
+pub fn buffer_keys(board_name: &str) -> InputResult<Box<dyn KeyBuffer>> {
+    require_x11().and_then(|()| x11::buffer_keys(board_name))
+}
+
 /// Whether opening the injector or taking a screenshot can show a consent dialog.
 pub fn may_prompt() -> bool {
     matches!(session_type(), SessionType::Wayland)
@@ -152,6 +169,15 @@ pub fn serial_interface_name(port: &str) -> Option<String> {
 pub fn open_url_command(url: &str) -> Program {
     // xdg-open may keep running until the browser exits.
     Program::new("xdg-open", vec![url.to_owned()]).detached()
+}
+
+/// A notification that replaces the last of its kind, and is not kept in the history.
+pub fn status_notification_command(title: &str, body: &str) -> Option<Program> {
+    let mut program = notification_command(title, body)?;
+    let hints =
+        ["--hint=boolean:transient:true", "--hint=string:x-canonical-private-synchronous:padhelm"];
+    program.args.splice(..0, hints.map(str::to_owned));
+    Some(program)
 }
 
 pub fn notification_command(title: &str, body: &str) -> Option<Program> {

@@ -4,12 +4,12 @@ use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 use std::time::Duration;
 
-use objc2_application_services::{AXError, AXUIElement};
+use objc2_application_services::{AXError, AXUIElement, AXValue, AXValueType};
 use objc2_core_foundation::{CFBoolean, CFRetained, CFString};
 
 use super::cf_values::{CfValue, CfValueExt};
 use super::permissions::MacPermission;
-use crate::geometry::Point;
+use crate::geometry::{Point, Rect};
 use crate::platform::WindowId;
 
 const REPLY_TIMEOUT: Duration = Duration::from_millis(300);
@@ -96,6 +96,29 @@ impl AxElement {
         let name = CFString::from_static_str(name);
         // SAFETY: the app checks the value's type.
         unsafe { self.0.set_attribute_value(&name, CFBoolean::new(on)) == AXError::Success }
+    }
+
+    /// Returns whether the app accepted both the position and the size.
+    pub fn set_frame(&self, area: Rect) -> bool {
+        let parts = [
+            ("AXPosition", AXValueType::CGPoint, area.start()),
+            ("AXSize", AXValueType::CGSize, area.size()),
+        ];
+        parts.into_iter().all(|(name, kind, pair)| {
+            let mut pair = [f64::from(pair.x), f64::from(pair.y)];
+            let name = CFString::from_static_str(name);
+            // SAFETY: a CGPoint and a CGSize are each two doubles, which the call copies.
+            unsafe {
+                AXValue::new(kind, NonNull::from(&mut pair).cast()).is_some_and(|value| {
+                    self.0.set_attribute_value(&name, &value) == AXError::Success
+                })
+            }
+        })
+    }
+
+    pub fn press(&self) -> bool {
+        // SAFETY: an element that lacks the action refuses it.
+        unsafe { self.0.perform_action(&CFString::from_static_str("AXPress")) == AXError::Success }
     }
 
     pub fn raise(&self) {

@@ -3,6 +3,7 @@ mod apps;
 mod ax;
 mod capture;
 mod cf_values;
+mod clipboard;
 mod escape;
 mod hid;
 mod injector;
@@ -16,8 +17,10 @@ mod workspace;
 
 use std::io;
 
+pub use super::unsupported::*;
 pub use app_queries::{count_accessible_apps, open_elements};
 pub use apps::{ACCESSIBILITY_ENV, installed_apps, is_in_process_group, self_test_editor};
+pub use clipboard::{read_clipboard, write_clipboard};
 pub use escape::watch_escape;
 pub use hid::*;
 pub use keyboard::{check_no_input_method, configured_layout};

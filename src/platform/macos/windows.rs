@@ -18,7 +18,7 @@ use super::rules::scene::{ServerWindow, WindowScene};
 use super::screen::{MacScreen, ScreenLock, monitors};
 use super::workspace::{dock_apps, wait_for_activation};
 use crate::geometry::{Point, Rect};
-use crate::platform::{InputError, InputResult, Window, WindowId, WindowSystem};
+use crate::platform::{InputError, InputResult, Window, WindowChange, WindowId, WindowSystem};
 
 fn parse_server_window(info: &CFType) -> Option<ServerWindow> {
     let number = |key| info.entry(key)?.number();
@@ -131,6 +131,24 @@ impl WindowSystem for MacScreen {
         let family: Vec<_> = family.take(all.len()).collect();
         autoreleasepool(|_| bring_forward(pid, &family))
             .map_err(|_| refused("its app does not answer"))
+    }
+
+    fn change(&mut self, window: &Window, change: WindowChange) -> InputResult {
+        MacPermission::Accessibility.require()?;
+        let request = || {
+            let all = AxElement::app(window.pid?).ok()?.elements("AXWindows").ok()?;
+            let own = all.into_iter().find(|it| it.window_id() == Some(window.id))?;
+            Some(match change {
+                WindowChange::Restore => own.set("AXMinimized", false),
+                WindowChange::Minimize => own.set("AXMinimized", true),
+                WindowChange::Maximize => false,
+                WindowChange::Area(area) => own.set_frame(area),
+                WindowChange::Close => own.element("AXCloseButton").ok()??.press(),
+            })
+        };
+        let message = "the window refused that; on macOS, give a size in place of `maximized`";
+        let is_accepted = autoreleasepool(|_| request()) == Some(true);
+        is_accepted.then_some(()).ok_or_else(|| InputError::Refused(message.to_owned()))
     }
 
     fn capture_covered(&mut self, window: &Window, _hidden: &[Rect]) -> InputResult<Vec<u8>> {

@@ -1,4 +1,5 @@
 mod apps;
+mod clipboard;
 mod files;
 mod hooks;
 mod injector;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 pub use apps::installed_apps;
+pub use clipboard::{read_clipboard, write_clipboard};
 pub use files::{is_being_written, login_time};
 pub use hooks::watch_escape;
 pub use kill_on_exit::KillOnExit;
@@ -40,6 +42,7 @@ use xa11y_core::Provider;
 use xa11y_windows::WindowsProvider;
 
 pub use super::defaults::*;
+pub use super::unsupported::*;
 use super::{ElementProvider, HidClaim, Injector, InputError, InputResult, Screen};
 use crate::program::Program;
 

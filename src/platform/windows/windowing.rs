@@ -23,7 +23,9 @@ use super::wide::from_wide;
 use super::{hooks, injector, process, window_capture};
 use crate::geometry::{Point, Rect};
 use crate::platform::windowing::attach_open_menus;
-use crate::platform::{InputResult, Window, WindowId, WindowKind, WindowSystem};
+use crate::platform::{
+    InputError, InputResult, Window, WindowChange, WindowId, WindowKind, WindowSystem,
+};
 
 const HIT_TEST_TIMEOUT: Duration = Duration::from_millis(120);
 const MIN_PING_TIMEOUT: Duration = Duration::from_millis(100);
@@ -98,6 +100,7 @@ fn read_window(window: HWND) -> Option<Window> {
         content: to_rect(info.rcClient).intersection(area).unwrap_or(area),
         is_shown: !is_minimized,
         is_minimized,
+        is_maximized: info.dwStyle.contains(WS_MAXIMIZE),
         is_modal: kind == WindowKind::Dialog && owner.is_some_and(is_disabled),
         owner: owner.map(to_window_id),
         has_focus: window == foreground_window(),
@@ -196,6 +199,30 @@ impl WindowSystem for WindowsScreen {
             _ = SetWindowPos(window, Some(HWND_TOP), 0, 0, 0, 0, how);
         }
         Ok(())
+    }
+
+    fn change(&mut self, window: &Window, change: WindowChange) -> InputResult {
+        let handle = to_hwnd(window.id);
+        // SAFETY: each takes any handle, and none waits for the app.
+        let requested = unsafe {
+            match change {
+                WindowChange::Restore => ShowWindowAsync(handle, SW_SHOWNOACTIVATE).ok().or(Ok(())),
+                WindowChange::Maximize => ShowWindowAsync(handle, SW_MAXIMIZE).ok().or(Ok(())),
+                WindowChange::Minimize => ShowWindowAsync(handle, SW_MINIMIZE).ok().or(Ok(())),
+                WindowChange::Area(area) => {
+                    // The window's own rectangle includes an invisible border.
+                    let mut own = RECT::default();
+                    GetWindowRect(handle, &mut own).and_then(|()| {
+                        let start = area.start() + to_rect(own).start() - window.area.start();
+                        let size = area.size() + to_rect(own).size() - window.area.size();
+                        let how = SWP_NOZORDER | SWP_NOACTIVATE | SWP_ASYNCWINDOWPOS;
+                        SetWindowPos(handle, None, start.x, start.y, size.x, size.y, how)
+                    })
+                }
+                WindowChange::Close => PostMessageW(Some(handle), WM_CLOSE, WPARAM(0), LPARAM(0)),
+            }
+        };
+        requested.map_err(|error| InputError::Refused(format!("Windows refused it: {error}")))
     }
 
     fn capture_covered(&mut self, window: &Window, _hidden: &[Rect]) -> InputResult<Vec<u8>> {

@@ -171,6 +171,13 @@ impl AppReader {
             ElementAction::ScrollIntoView => native.scroll_into_view(),
             ElementAction::SetText(text) => native.set_value(text),
             ElementAction::SetNumber(number) => native.set_numeric_value(*number),
+            ElementAction::SelectText(range) => {
+                native.select_text(range.start as u32, range.end as u32)
+            }
+            ElementAction::SetCaret(_)
+            | ElementAction::ExtendSelection(_)
+            | ElementAction::InsertText(..)
+            | ElementAction::DeleteText(_) => return Ok(false),
         };
         match outcome {
             // A press that opens a dialog can fail this way. A refusal would get it retried.

@@ -11,12 +11,11 @@ use crate::auth::Caller;
 use crate::ops::{CallOptions, Ops};
 use crate::text::shorten;
 
-pub const INSTRUCTIONS: &str = "padhelm gives you the person's apps, keyboard, mouse and screen, \
-    and holds their keypad. In an app, `get_window_state` gives numbered elements for `click_element` \
-    and `set_value`, `get_text` a whole document, and each action says what it changed. \
-    Call the operation `introspect` with {query: \"operations\"} for the list, \
-    and add `name` for one operation's parameters. One agent sends input at a time: call `end_turn` \
-    when you are done. If the person halts or interrupts you, stop and ask them.";
+/// Clients cut this at 2 KB.
+pub const INSTRUCTIONS: &str = r#"padhelm gives you the person's apps, keyboard, mouse, screen and keypad. Each tool takes {operation, params}. `window` is an id or a part of a title; `element` is a number from an outline; ? is optional.
+Read: list_windows {}; get_window_state {window, containing?, roles?, on_screen?, screenshot?} gives the outline; get_text {window, offset?}; get_table {window, range?: "A1:C20"}; get_clipboard {}; wait_for {window, containing?, gone?}; take_screenshot {}.
+Execute: launch_app {app}; click_target {window, target: "Save"}; click_element {element}; set_value {window, target: "Name", value} or {element, value}, also for drop-downs and check boxes; type_text {window, text}; press_key {window, chord: "ctrl+s"}; invoke_menu {window, path: ["File", "Save As"]}; set_cells {window, at: "B2", rows: [["Rent", "=B1*2"]]}; replace_text {window, old, new}; select_text {window, text}; set_save_path_in_dialog {path}; select_file_in_dialog {path}; set_clipboard {text}; set_window {window, x?, y?, width?, height?, state?}; close_window {window}; click {window, x, y}; run_sequence {steps: [{operation, ...params}]} does several of these, and wait_for, in one call; end_turn {} when you are done, which gives the person their focus back.
+Each action says what changed, so you need not look again. For other parameters: introspect {query: "operations", names: [...]}. The person comes first: on person_busy, retry later; if they halt or interrupt you, stop and ask them."#;
 
 fn tool(name: String, only: Option<OpCategory>) -> Tool {
     let offered =
@@ -25,8 +24,8 @@ fn tool(name: String, only: Option<OpCategory>) -> Tool {
     let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
     let kind = only.map_or("all".to_owned(), OpCategory::endpoint);
     let description = format!(
-        "Apps, keyboard, mouse, screen and keypad; {kind} operations: {names}. For an operation's parameters, call \
-         {{operation: \"introspect\", params: {{query: \"operations\", name: NAME}}}}."
+        "Apps, keyboard, mouse, screen and keypad; {kind} operations: {names}. For their parameters, call \
+         {{operation: \"introspect\", params: {{query: \"operations\", names: [...]}}}}."
     );
     // Flat, because some clients skip a tool whose schema starts with `oneOf`.
     let schema = json!({

@@ -70,7 +70,8 @@ impl Stage {
         self.launch("mousepad", json!(["--disable-server", "~/note.txt"]), "note.txt")
     }
 
-    pub fn writer(&self, paragraphs: &[String]) -> Value {
+    /// Opens a flat OpenDocument file. `kind` is `text` or `spreadsheet`.
+    pub fn libreoffice(&self, app: &str, name: &str, kind: &str, body: &str) -> Value {
         let settings = OFFICE_SETTINGS.map(|(path, name, value)| {
             format!(r#"<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>"#)
         });
@@ -79,16 +80,25 @@ impl Stage {
             settings.concat()
         );
         self.daemon.home.write(".config/libreoffice/4/user/registrymodifications.xcu", &settings);
-        let body: String = paragraphs.iter().map(|it| format!("<text:p>{it}</text:p>")).collect();
         let document = format!(
             r#"<?xml version="1.0" encoding="UTF-8"?>
             <office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
-            xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0" office:version="1.3"
-            office:mimetype="application/vnd.oasis.opendocument.text">
-            <office:body><office:text>{body}</office:text></office:body></office:document>"#
+            xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0"
+            xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0"
+            xmlns:style="urn:oasis:names:tc:opendocument:xmlns:style:1.0"
+            xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0" office:version="1.3"
+            office:mimetype="application/vnd.oasis.opendocument.{kind}">
+            <office:styles><style:style style:name="Bold" style:family="text">
+            <style:text-properties fo:font-weight="bold"/></style:style></office:styles>
+            <office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"#
         );
-        self.daemon.home.write("letter.fodt", &document);
-        let window = self.launch("libreoffice-writer", json!(["~/letter.fodt"]), "letter.fodt");
+        self.daemon.home.write(name, &document);
+        self.launch(app, json!([format!("~/{name}")]), name)
+    }
+
+    pub fn writer(&self, paragraphs: &[String]) -> Value {
+        let body: String = paragraphs.iter().map(|it| format!("<text:p>{it}</text:p>")).collect();
+        let window = self.libreoffice("libreoffice-writer", "letter.fodt", "text", &body);
         self.agent.wait(json!({"window": window, "roles": ["field"], "state": "focused"}));
         window
     }

@@ -1,6 +1,6 @@
 //! LibreOffice, Firefox, Chromium, Mousepad, GTK and Qt, under the settings that people have.
 
-mod apps;
+pub mod apps;
 mod clicking;
 mod hud;
 mod launching;

@@ -70,12 +70,12 @@ fn writer_marks_its_document_as_partial_and_tells_all_of_its_text() {
 
 #[test]
 #[ignore = "tools/rig apps"]
-fn paragraphs_that_writer_tells_as_empty_are_not_called_absent() {
+fn paragraphs_beyond_writers_cache_are_read_too() {
     let stage = Stage::usual();
     let paragraphs: Vec<String> = (0..400).map(|it| format!("Paragraph {it} of many.")).collect();
     let window = stage.writer(&paragraphs);
     let page = stage.agent.did("get_text", json!({"window": window}));
-    assert_ne!(page["text"] == paragraphs.join("\n"), page["incomplete"] == true, "{page}");
+    assert_eq!((&page["text"], page.get("incomplete")), (&json!(paragraphs.join("\n")), None));
     stays(&stage, &window, "Paragraph 120 of");
 }
 

@@ -37,3 +37,13 @@ need_suite() {
     [[ $other == "$1" ]] || SUITE+=(--skip "rig_$other::")
   done < <(sed -n 's/^mod rig_\(.*\);$/\1/p' tests/rigs.rs)
 }
+
+# offline COMMAND...: with only loopback, so that no app reaches out. What the apps leave running
+# ends with the command.
+offline() {
+  local apart=(unshare --net --pid --fork --kill-child --mount-proc)
+  ((EUID == 0)) || apart+=(--map-root-user)
+  # X servers on the two sides cannot see each other, and would take the same sockets.
+  mkdir -p /tmp/.X11-unix
+  "${apart[@]}" bash -c 'mount -t tmpfs tmpfs /tmp/.X11-unix && ip link set lo up && "$@"; exit' - "$@"
+}

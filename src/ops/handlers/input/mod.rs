@@ -57,6 +57,13 @@ steps! {
     HoldKey => |params| in_window(params, steps::hold_key),
     TypeText => |params| at_target(params, steps::type_text),
     ActivateWindow => window_steps::activate_window,
+    SetWindow => window_steps::set_window,
+    CloseWindow => window_steps::close_window,
+    InvokeMenu => window_steps::invoke_menu,
+    SetCells => window_steps::set_cells,
+    SelectText => window_steps::select_text,
+    ReplaceText => window_steps::replace_text,
+    SetClipboard => window_steps::set_clipboard,
     ClickElement => window_steps::click_element,
     ClickTarget => window_steps::click_target,
     SetValue => window_steps::set_value,
@@ -194,7 +201,7 @@ fn read_step(SequenceStep { mut json, typed }: SequenceStep) -> OpResult<InputSt
         let wrong = || OpError::invalid("delay_ms", format!("it must be 0 to {MAX_DELAY_MS}"));
         delay.as_u64().filter(|&delay| delay <= MAX_DELAY_MS).ok_or_else(wrong)
     });
-    validation::check(operation, &mut json)?;
+    validation::check(operation, &mut json).map_err(|it| it.with_usage(operation))?;
     let step = to_step(AnyRequest { operation, json, typed })?;
     Ok(InputStep { pause: Duration::from_millis(delay.transpose()?.unwrap_or(0)), ..step })
 }

@@ -25,10 +25,20 @@ impl StepReport {
         let failed = failure.is_some();
         let was_lost =
             matches!(failure, Some(FailureCause::BackEnd(InputError::ConnectionLost(_))));
-        let is_drag = matches!(step.ops[..], [InputOp::MoveTo(..), InputOp::Down(_), ..]);
+        let is_drag = step
+            .ops
+            .iter()
+            .filter(|op| matches!(op, InputOp::MoveTo(..) | InputOp::MoveBy(..)))
+            .count()
+            > 1;
         let types = matches!(step.ops[..], [InputOp::Text(_), ..]);
         let mut landings = progress.landings.iter().copied();
-        let down = step.ops.iter().position(is_down).filter(|_| failed);
+        let down = step
+            .ops
+            .iter()
+            .position(InputOp::presses_button)
+            .or(step.ops.iter().position(is_down))
+            .filter(|_| failed);
         let down = down.filter(|&index| !(was_lost && index == progress.ops_done));
         StepReport {
             start: is_drag.then(|| landings.next()).flatten(),
@@ -134,6 +144,9 @@ fn failure_to_error(failure: InputFailure, details: ErrorDetails, has_started: b
 impl From<FailureCause> for OpError {
     fn from(cause: FailureCause) -> OpError {
         let reason = match &cause {
+            FailureCause::WithNote(inner, _) => {
+                return OpError { message: cause.to_string(), ..(**inner).clone().into() };
+            }
             FailureCause::Desktop(reason, _) => *reason,
             FailureCause::Halted => ErrorReason::Halted,
             FailureCause::Interrupted => ErrorReason::Interrupted,
@@ -141,6 +154,8 @@ impl From<FailureCause> for OpError {
             FailureCause::QueueFull => ErrorReason::Crowded,
             FailureCause::BackEnd(InputError::Busy(BusyReason::AppNotReading)) => ErrorReason::Hung,
             FailureCause::PersonBusy
+            | FailureCause::PersonDidNotPause
+            | FailureCause::PersonResumed
             | FailureCause::BackEnd(InputError::Busy(BusyReason::ModifierHeld)) => {
                 ErrorReason::PersonBusy
             }

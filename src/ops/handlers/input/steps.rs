@@ -6,6 +6,8 @@ use crate::helm::{InputOp, KeyOrButton};
 use crate::keys::{Chord, KeyError};
 use crate::ops::handlers::*;
 
+const MAX_PATH_POINTS: usize = 200;
+
 #[derive(Default)]
 pub struct InputStep {
     pub ops: Vec<InputOp>,
@@ -22,7 +24,7 @@ fn ms(milliseconds: u16) -> Duration {
     Duration::from_millis(milliseconds.into())
 }
 
-fn move_gesture(x: i16, y: i16, relative: bool, move_ms: u16) -> InputOp {
+fn move_op(x: i16, y: i16, relative: bool, move_ms: u16) -> InputOp {
     let op = if relative { InputOp::MoveBy } else { InputOp::MoveTo };
     op(Point::new(x.into(), y.into()), ms(move_ms))
 }
@@ -41,14 +43,32 @@ fn parse_chord(chord: &str) -> OpResult<Vec<KeyOrButton>> {
 }
 
 pub fn move_pointer(params: MoveParams) -> OpResult<InputStep> {
-    step([move_gesture(params.x, params.y, params.relative, params.move_ms)])
+    step([move_op(params.x, params.y, params.relative, params.move_ms)])
+}
+
+impl Modifiers {
+    pub fn parse(&self) -> OpResult<Vec<KeyOrButton>> {
+        let modifier = |name: &String| match name.parse::<Chord>() {
+            Ok(chord) if chord.keys().iter().all(|key| key.is_modifier()) => {
+                Ok(KeyOrButton::from_chord(&chord))
+            }
+            _ => Err(OpError::invalid(
+                "modifiers",
+                format!(
+                    "`{}` is not a modifier; use ctrl, shift, alt, super or primary",
+                    shorten(name, 40)
+                ),
+            )),
+        };
+        Ok(self.modifiers.iter().flatten().map(modifier).collect::<OpResult<Vec<_>>>()?.concat())
+    }
 }
 
 pub fn click(params: ClickParams) -> OpResult<InputStep> {
     let moving = optional_point(params.x, params.y)?
-        .map(|(x, y)| move_gesture(x, y, params.relative, params.move_ms));
+        .map(|(x, y)| move_op(x, y, params.relative, params.move_ms));
     let clicks = vec![InputOp::Tap(vec![KeyOrButton::Button(params.button)]); params.count.into()];
-    step(moving.into_iter().chain(clicks))
+    step(moving.into_iter().chain(InputOp::while_holding(params.held.parse()?, clicks)))
 }
 
 pub fn hover(params: HoverParams) -> OpResult<InputStep> {
@@ -56,17 +76,36 @@ pub fn hover(params: HoverParams) -> OpResult<InputStep> {
 }
 
 pub fn drag(params: DragParams) -> OpResult<InputStep> {
+    let path = params.path.unwrap_or_default();
+    if path.len() > MAX_PATH_POINTS || (params.relative && !path.is_empty()) {
+        return Err(OpError::invalid(
+            "path",
+            format!("give up to {MAX_PATH_POINTS} points, and no `relative`"),
+        ));
+    }
+    let end = |names: [&str; 2], x: Option<i16>, y: Option<i16>| match (x, y) {
+        (None, None) if !path.is_empty() => Ok(None),
+        (None, _) => Err(OpError::missing(names[0], "drag")),
+        (_, None) => Err(OpError::missing(names[1], "drag")),
+        _ => Ok(x.zip(y)),
+    };
+    let from = end(["from_x", "from_y"], params.from_x, params.from_y)?;
+    let to = end(["to_x", "to_y"], params.to_x, params.to_y)?;
+    let between = path.iter().map(|&(PathPoint::Pair([x, y]) | PathPoint::Named { x, y })| (x, y));
+    let points: Vec<_> = from.into_iter().chain(between).chain(to).collect();
+    let [(x, y), rest @ ..] = &points[..] else { return Err(OpError::missing("from_x", "drag")) };
+    let Some(each_ms) = params.move_ms.checked_div(rest.len() as u16) else {
+        return Err(OpError::invalid("path", "a drag needs two points or more"));
+    };
     let button = vec![KeyOrButton::Button(params.button)];
-    step([
-        move_gesture(params.from_x, params.from_y, false, 0),
-        InputOp::Down(button.clone()),
-        move_gesture(params.to_x, params.to_y, params.relative, params.move_ms),
-        InputOp::Up(button),
-    ])
+    let moves = rest.iter().map(|&(x, y)| move_op(x, y, params.relative, each_ms)).collect();
+    let dragging =
+        InputOp::while_holding(params.held.parse()?, InputOp::while_holding(button, moves));
+    step([move_op(*x, *y, false, 0)].into_iter().chain(dragging))
 }
 
 pub fn scroll(params: ScrollParams) -> OpResult<InputStep> {
-    let moving = optional_point(params.x, params.y)?.map(|(x, y)| move_gesture(x, y, false, 0));
+    let moving = optional_point(params.x, params.y)?.map(|(x, y)| move_op(x, y, false, 0));
     step(moving.into_iter().chain([InputOp::Scroll(params.direction, params.lines)]))
 }
 

@@ -1,10 +1,13 @@
 //! Turns the parameters of each operation that works in a window into a task. Pure.
 
 use super::steps::InputStep;
-use crate::desktop::{DesktopTask, ElementTarget, FileDialogMode, FileDialogTask};
+use crate::desktop::{CellRange, DesktopTask, ElementTarget, FileDialogMode, FileDialogTask};
 use crate::helm::InputOp;
 use crate::ops::handlers::targets::{self, parse_optional_window, parse_window};
 use crate::ops::handlers::*;
+
+const MAX_MENU_DEPTH: usize = 8;
+const MAX_CELLS_SET: usize = 5000;
 
 fn task_step(task: DesktopTask) -> OpResult<InputStep> {
     Ok(InputStep { task, ..InputStep::default() })
@@ -48,7 +51,13 @@ impl ClickOptions {
         let window = parse_optional_window(window)?;
         let button = self.button;
         let count = self.count.into();
-        task_step(DesktopTask::Click { window, targets, button, count })
+        task_step(DesktopTask::Click {
+            window,
+            targets,
+            button,
+            count,
+            modifiers: self.held.parse()?,
+        })
     }
 }
 
@@ -67,8 +76,98 @@ pub fn set_value(params: SetValueParams) -> OpResult<InputStep> {
         plain @ (Value::Bool(_) | Value::Number(_)) => plain.to_string(),
         other => return Err(OpError::wrong_type("value", "string, number or boolean", &other)),
     };
-    let ElementId { element, window } = params.which;
-    task_step(DesktopTask::SetValue { window: parse_optional_window(window)?, element, value })
+    let target = match (params.element, params.target) {
+        (Some(element), None) => ElementTarget::Element(element),
+        (None, Some(words)) => targets::parse_target(IdOrText::Text(words))?,
+        (None, None) => return Err(OpError::missing("element", "set_value")),
+        (Some(_), Some(_)) => {
+            return Err(OpError::invalid("target", "give it or `element`, not both"));
+        }
+    };
+    task_step(DesktopTask::SetValue {
+        window: parse_optional_window(params.window)?,
+        target,
+        value,
+    })
+}
+
+pub fn set_window(params: SetWindowParams) -> OpResult<InputStep> {
+    let sides = [params.x, params.y, params.width, params.height].map(|side| side.map(i32::from));
+    let has_area = sides.iter().any(Option::is_some);
+    let mode = match params.state {
+        None if !has_area => {
+            return Err(OpError::missing("state", "set_window without a position or size"));
+        }
+        Some(mode) if has_area && mode != WindowMode::Normal => {
+            return Err(OpError::invalid("state", "a position or size goes only with `normal`"));
+        }
+        mode => mode.unwrap_or(WindowMode::Normal),
+    };
+    task_step(DesktopTask::Arrange { window: parse_window(params.window)?, mode, sides })
+}
+
+pub fn close_window(params: ActivateParams) -> OpResult<InputStep> {
+    task_step(DesktopTask::Close(parse_window(params.window)?))
+}
+
+pub fn invoke_menu(params: MenuParams) -> OpResult<InputStep> {
+    if !(1..=MAX_MENU_DEPTH).contains(&params.path.len()) {
+        return Err(OpError::invalid(
+            "path",
+            format!("give 1 to {MAX_MENU_DEPTH} names, such as [\"File\", \"Save\"]"),
+        ));
+    }
+    task_step(DesktopTask::Menu {
+        window: targets::window_or_front(params.one.window)?,
+        path: params.path,
+    })
+}
+
+pub fn set_clipboard(params: ClipboardParams) -> OpResult<InputStep> {
+    task_step(DesktopTask::SetClipboard(params.text))
+}
+
+fn passage_step(
+    which: WhichDocument,
+    param: &str,
+    old: String,
+    new: Option<String>,
+) -> OpResult<InputStep> {
+    if old.is_empty() {
+        return Err(OpError::invalid(param, "it is empty; give the passage"));
+    }
+    let [old, new] = [Some(old), new].map(|text| text.map(|it| it.replace("\r\n", "\n")));
+    task_step(DesktopTask::Passage { which: which.parse()?, old: old.unwrap_or_default(), new })
+}
+
+pub fn select_text(params: SelectTextParams) -> OpResult<InputStep> {
+    passage_step(params.which, "text", params.text, None)
+}
+
+pub fn replace_text(params: ReplaceTextParams) -> OpResult<InputStep> {
+    passage_step(params.which, "old", params.old, Some(params.new))
+}
+
+pub fn set_cells(params: SetCellsParams) -> OpResult<InputStep> {
+    let cell = |value: Value| match value {
+        Value::Null => Ok(None),
+        Value::String(text) if text.contains(char::is_control) => Err(OpError::invalid(
+            "rows",
+            "a cell cannot hold a newline, a tab or another control character",
+        )),
+        Value::String(text) => Ok(Some(text)),
+        Value::Bool(_) | Value::Number(_) => Ok(Some(value.to_string())),
+        other => Err(OpError::wrong_type("rows", "list of lists of strings", &other)),
+    };
+    let rows = params.rows.into_iter().map(|row| row.into_iter().map(cell).collect());
+    let rows: Vec<Vec<Option<String>>> = rows.collect::<OpResult<_>>()?;
+    let start = params.at.parse::<CellRange>().map_err(|why| OpError::invalid("at", why))?;
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let range = CellRange { rows: rows.len(), columns, ..start };
+    if !(1..=MAX_CELLS_SET).contains(&range.cell_count()) {
+        return Err(OpError::invalid("rows", format!("give 1 to {MAX_CELLS_SET} cells")));
+    }
+    task_step(DesktopTask::SetCells { which: params.which.parse()?, range, rows })
 }
 
 pub fn secondary_action(params: SecondaryActionParams) -> OpResult<InputStep> {
@@ -82,7 +181,7 @@ pub fn secondary_action(params: SecondaryActionParams) -> OpResult<InputStep> {
 
 pub fn dialog_step(params: DialogPath, mode: FileDialogMode) -> OpResult<InputStep> {
     task_step(DesktopTask::FileDialog(FileDialogTask {
-        window: parse_window(params.window)?,
+        window: parse_optional_window(params.window)?,
         path: params.path,
         mode,
     }))

@@ -9,12 +9,14 @@ mod node;
 mod node_cache;
 mod positions;
 mod read;
+mod tables;
 mod text;
 mod transform;
 mod window_list;
 mod writer;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -28,8 +30,8 @@ use super::env_var;
 use crate::api::ElementRole;
 use crate::geometry::{Point, Rect};
 use crate::platform::{
-    Element, ElementAction, ElementHandle, ElementProvider, ElementStates, ElementText,
-    ElementTree, InputError, InputResult, RefreshScope, Window, WindowId,
+    CellRange, Element, ElementAction, ElementHandle, ElementProvider, ElementStates, ElementText,
+    ElementTree, InputError, InputResult, RefreshScope, TableShape, TextRun, Window, WindowId,
 };
 
 const REPLY_TIMEOUT: Duration = Duration::from_secs(3);
@@ -246,6 +248,49 @@ impl ElementProvider for AtspiApp {
 
     fn text(&mut self, element: &ElementHandle) -> InputResult<Option<ElementText>> {
         self.read_text(element)
+    }
+
+    fn text_runs(
+        &mut self,
+        element: &ElementHandle,
+    ) -> InputResult<Option<(Vec<TextRun>, Option<bool>)>> {
+        self.read_text_runs(element).map(Some)
+    }
+
+    fn selection(&mut self, element: &ElementHandle) -> InputResult<Option<Vec<Range<usize>>>> {
+        self.read_selection(element)
+    }
+
+    fn table_shape(&mut self, table: &ElementHandle) -> InputResult<Option<TableShape>> {
+        self.read_table_shape(table)
+    }
+
+    fn cells(
+        &mut self,
+        table: &ElementHandle,
+        range: CellRange,
+    ) -> InputResult<Vec<ElementHandle>> {
+        self.read_cells(table, range)
+    }
+
+    fn cell_texts(&mut self, cells: &[ElementHandle]) -> InputResult<Vec<String>> {
+        self.read_cell_texts(cells)
+    }
+
+    fn cell_number(&mut self, cell: &ElementHandle) -> InputResult<Option<f64>> {
+        Ok(self.request(get_property(cell, "org.a11y.atspi.Value", "CurrentValue"))?.property())
+    }
+
+    fn have_formulas(&mut self, cells: &[ElementHandle]) -> InputResult<Vec<bool>> {
+        self.read_have_formulas(cells)
+    }
+
+    fn cell_spans(&mut self, cells: &[ElementHandle]) -> InputResult<Vec<(usize, usize)>> {
+        self.read_cell_spans(cells)
+    }
+
+    fn cell_editor(&mut self, table: &ElementHandle) -> InputResult<Option<ElementHandle>> {
+        self.read_cell_editor(table)
     }
 
     fn invalidate(&mut self, element: &ElementHandle) {

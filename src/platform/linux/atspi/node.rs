@@ -98,6 +98,10 @@ impl AtspiNode {
         self.raw_role == RawRole::DocumentText && self.has_state(State::ManagesDescendants)
     }
 
+    pub fn is_spreadsheet(&self) -> bool {
+        self.raw_role == RawRole::DocumentSpreadsheet
+    }
+
     pub fn is_root_pane(&self) -> bool {
         self.raw_role == RawRole::RootPane
     }
@@ -178,6 +182,8 @@ impl AtspiNode {
                 ElementRole::Dialog
             }
             RawRole::FileChooser => ElementRole::FileDialog,
+            // GTK 4 has no such role, but names the widget after its class.
+            _ if self.name == "GtkFileChooserWidget" => ElementRole::FileDialog,
             RawRole::DocumentFrame
             | RawRole::DocumentSpreadsheet
             | RawRole::DocumentPresentation

@@ -20,6 +20,7 @@ pub const READ_TIMEOUT: Duration = Duration::from_secs(8);
 const READ_BATCH_SIZE: usize = 512;
 /// A table creates each cell on demand, and may have millions.
 const MAX_CELLS: i32 = 1000;
+const SPREADSHEET_CELLS: i32 = 1 << 28;
 const MAX_ANCESTOR_LOOKUPS: usize = 16;
 
 const MASK_CHARS: [char; 5] = ['•', '●', '✱', '✳', '∙'];
@@ -122,6 +123,8 @@ impl NodeQuery {
                 let count: i32 = answer.property()?;
                 node.children.clear();
                 node.is_partial = count > MAX_CELLS;
+                // A spreadsheet's first cells would all be in row 1. `get_table` reads any of them.
+                let count = if count >= SPREADSHEET_CELLS { 0 } else { count };
                 return Some((0..count.min(MAX_CELLS)).map(NodeQuery::Cell).collect());
             }
             NodeQuery::Cell(_) => node.children.push(handle_of(&answer.read()?)),

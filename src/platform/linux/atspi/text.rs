@@ -3,8 +3,10 @@
 //! Most toolkits give an element's own text, with a placeholder for each child. Chromium makes a
 //! child of every run of text instead.
 
+use super::Toolkit;
 use super::node::{AtspiNode, NodeMap, State};
 use crate::api::ElementRole;
+use crate::platform::{ElementHandle, TextRun};
 
 /// The placeholder for a child element in its parent's text.
 pub const CHILD_PLACEHOLDER: char = '\u{fffc}';
@@ -22,6 +24,63 @@ pub fn own_text(node: &AtspiNode, nodes: &NodeMap) -> String {
     let mut text = String::new();
     TextWalker { nodes, with_blocks: false, depth: 0 }.write(node, &mut text);
     text
+}
+
+/// The visible text under `element`, with the element and offset that each part comes from.
+pub fn runs(element: &ElementHandle, nodes: &NodeMap, toolkit: Toolkit) -> Vec<TextRun> {
+    let mut runs = Vec::new();
+    collect_runs(element, nodes, toolkit, 0, &mut runs);
+    runs
+}
+
+fn collect_runs(
+    element: &ElementHandle,
+    nodes: &NodeMap,
+    toolkit: Toolkit,
+    depth: usize,
+    runs: &mut Vec<TextRun>,
+) {
+    let Some(node) = nodes.get(element).filter(|_| depth < MAX_DEPTH) else { return };
+    let is_left_out =
+        matches!(node.role(), ElementRole::Password | ElementRole::Image | ElementRole::Menu);
+    if is_left_out || (!node.has_state(State::Visible) && !node.role().is_list_entry()) {
+        return;
+    }
+    let end_block = |runs: &mut Vec<TextRun>| {
+        if !node.is_inline() && runs.last().is_some_and(|it| it.element.is_some()) {
+            runs.push(TextRun { text: "\n".to_owned(), ..TextRun::default() });
+        }
+    };
+    end_block(runs);
+    let is_utf16 = toolkit == Toolkit::Qt || (toolkit == Toolkit::Gtk3 && node.is_paragraph());
+    let own = node.value.as_deref().or(node.children.is_empty().then_some(&node.name));
+    let mut children = node.children.iter();
+    let mut offset = 0;
+    for text in own.unwrap_or_default().split(CHILD_PLACEHOLDER) {
+        if !text.is_empty() {
+            let is_editable = node.has_state(State::Editable);
+            runs.push(TextRun {
+                element: Some(element.clone()),
+                offset,
+                text: text.to_owned(),
+                is_utf16,
+                is_editable,
+            });
+        }
+        offset += 1 + if is_utf16 { text.encode_utf16().count() } else { text.chars().count() };
+        // Chromium repeats a field's text in its children.
+        let is_repeated =
+            own.is_some_and(|own| !own.is_empty() && !own.contains(CHILD_PLACEHOLDER));
+        let next = children.by_ref().take(if is_repeated {
+            0
+        } else if own.is_some_and(|it| !it.is_empty()) {
+            1
+        } else {
+            usize::MAX
+        });
+        next.for_each(|child| collect_runs(child, nodes, toolkit, depth + 1, runs));
+    }
+    end_block(runs);
 }
 
 #[derive(Clone, Copy)]

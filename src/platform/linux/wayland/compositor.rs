@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::platform::os::atspi::AtspiWindowLister;
-use crate::platform::{InputError, InputResult, Window, WindowId};
+use crate::platform::{InputError, InputResult, Window, WindowChange, WindowId};
 
 pub trait Compositor: Send {
     /// Whether `windows` includes their positions.
@@ -15,6 +15,12 @@ pub trait Compositor: Send {
     fn windows(&mut self) -> InputResult<Vec<Window>>;
 
     fn activate(&mut self, window: WindowId) -> InputResult;
+
+    fn change(&mut self, _window: &Window, _change: WindowChange) -> InputResult {
+        let message =
+            "this desktop lets no program arrange or close a window; use the app's own menu";
+        Err(InputError::Refused(message.to_owned()))
+    }
 
     /// A number that changes whenever a window opens, closes or takes the focus.
     fn focus_token(&mut self) -> InputResult<u64>;

@@ -13,7 +13,7 @@ use crate::platform::os::apps::is_stopped;
 
 use crate::platform::os::portal;
 use crate::platform::{
-    InputError, InputResult, KeyboardLayout, Screen, Window, WindowId, WindowSystem,
+    InputError, InputResult, KeyboardLayout, Screen, Window, WindowChange, WindowId, WindowSystem,
 };
 
 pub struct WaylandScreen {
@@ -107,6 +107,10 @@ impl WindowSystem for WaylandScreen {
 
     fn activate(&mut self, window: WindowId) -> InputResult {
         self.compositor.activate(window)
+    }
+
+    fn change(&mut self, window: &Window, change: WindowChange) -> InputResult {
+        self.compositor.change(window, change)
     }
 
     fn capture_covered(&mut self, _: &Window, _: &[Rect]) -> InputResult<Vec<u8>> {

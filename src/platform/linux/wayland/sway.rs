@@ -13,7 +13,7 @@ use crate::geometry::{Point, Rect};
 use crate::logging::LogError;
 use crate::platform::os::apps::executable_of;
 use crate::platform::os::env_var;
-use crate::platform::{InputResult, Window, WindowId, WindowKind};
+use crate::platform::{InputResult, Window, WindowChange, WindowId, WindowKind};
 
 const MAGIC: &[u8] = b"i3-ipc";
 const RUN_COMMAND: u32 = 0;
@@ -123,6 +123,7 @@ impl SwayNode {
             ),
             is_shown: self.visible,
             is_minimized: placement.is_in_scratchpad,
+            is_maximized: self.fullscreen_mode != 0,
             owner,
             has_focus: self.focused,
             ..Window::default()
@@ -194,6 +195,22 @@ impl Compositor for Sway {
             .request(RUN_COMMAND, &format!("[con_id={window}] focus"))
             .map(drop)
             .map_err(compositor_error)
+    }
+
+    /// Sway has no maximized or minimized state; fullscreen and the scratchpad stand in for them.
+    fn change(&mut self, window: &Window, change: WindowChange) -> InputResult {
+        let show = if window.is_minimized { "scratchpad show, " } else { "" };
+        let command = match change {
+            WindowChange::Restore => format!("{show}fullscreen disable"),
+            WindowChange::Maximize => format!("{show}fullscreen enable"),
+            WindowChange::Minimize => "move scratchpad".to_owned(),
+            WindowChange::Area(Rect { x, y, width, height }) => format!(
+                "floating enable, resize set {width} px {height} px, move absolute position {x} {y}"
+            ),
+            WindowChange::Close => "kill".to_owned(),
+        };
+        let command = format!("[con_id={}] {command}", window.id);
+        self.socket.request(RUN_COMMAND, &command).map(drop).map_err(compositor_error)
     }
 
     fn focus_token(&mut self) -> InputResult<u64> {

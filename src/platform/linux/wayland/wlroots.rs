@@ -20,7 +20,9 @@ use super::client::{IgnoreEvents, WaylandClient, WaylandState, compositor_error,
 use super::compositor::{AtspiCompositor, Compositor};
 use crate::logging::LogError;
 use crate::platform::os::running_program_names;
-use crate::platform::{InputResult, Window, WindowId, WindowKind, hash_window_id};
+use crate::platform::{
+    InputError, InputResult, Window, WindowChange, WindowId, WindowKind, hash_window_id,
+};
 
 const LOCKERS: [&str; 4] = ["swaylock", "hyprlock", "gtklock", "waylock"];
 
@@ -121,6 +123,23 @@ impl Compositor for Wlroots {
         self.lock_and_sync().map(drop)
     }
 
+    fn change(&mut self, window: &Window, change: WindowChange) -> InputResult {
+        let found =
+            self.lock_and_sync()?.state.toplevels.iter().find(|it| it.1.id == window.id).cloned();
+        let Some((handle, _)) = found else { return Ok(()) };
+        if matches!(change, WindowChange::Restore | WindowChange::Maximize) {
+            handle.unset_minimized();
+        }
+        match change {
+            WindowChange::Restore => handle.unset_maximized(),
+            WindowChange::Maximize => handle.set_maximized(),
+            WindowChange::Minimize => handle.set_minimized(),
+            WindowChange::Area(_) => return Err(InputError::no_window_positions()),
+            WindowChange::Close => handle.close(),
+        }
+        self.lock_and_sync().map(drop)
+    }
+
     fn focus_token(&mut self) -> InputResult<u64> {
         Ok(self.lock_and_sync()?.state.change_count)
     }
@@ -179,6 +198,7 @@ impl_dispatch!(Handle, (), |state, handle, event, _, _| {
             let is = |wanted: State| flags.as_chunks().0.contains(&u32::from(wanted).to_ne_bytes());
             window.has_focus = is(State::Activated);
             window.is_minimized = is(State::Minimized);
+            window.is_maximized = is(State::Maximized);
             window.is_shown = !window.is_minimized;
             state.change_count += 1;
         }

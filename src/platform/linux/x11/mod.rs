@@ -1,6 +1,8 @@
 //! The X11 back end: sends input through XTEST, and reads the screen and the keyboard state.
 
+mod arrange;
 mod buttons;
+pub mod clipboard;
 mod escape;
 mod ibus_pacing;
 mod injector;
@@ -9,6 +11,7 @@ mod keysyms;
 mod layout;
 mod modifiers;
 mod offscreen_capture;
+mod person;
 mod read_tracker;
 mod screen;
 mod spare_keycodes;
@@ -21,6 +24,7 @@ pub use escape::watch_escape;
 pub use injector::XtestInjector;
 use layout::XkbLayout;
 pub use layout::keysym;
+pub use person::{buffer_keys, watch_person};
 pub use screen::XScreen;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::{ConnectionError, ReplyError, ReplyOrIdError};

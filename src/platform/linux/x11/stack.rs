@@ -24,6 +24,8 @@ const MAX_PROPERTY_WORDS: u32 = 4096;
 
 x11rb::atom_manager! {
     pub Atoms: AtomsCookie {
+        WM_CHANGE_STATE, WM_DELETE_WINDOW, _NET_MOVERESIZE_WINDOW, _NET_WM_STATE_MAXIMIZED_HORZ,
+        _NET_WM_STATE_MAXIMIZED_VERT,
         WM_PROTOCOLS, _GTK_FRAME_EXTENTS, _NET_ACTIVE_WINDOW, _NET_CLIENT_LIST,
         _NET_SUPPORTING_WM_CHECK, _NET_WM_CM_S0, _NET_WM_NAME, _NET_WM_PID, _NET_WM_PING,
         _NET_WM_STATE, _NET_WM_STATE_HIDDEN, _NET_WM_STATE_MODAL, _NET_WM_WINDOW_TYPE,
@@ -253,6 +255,12 @@ impl XScreen {
                 surface: inner.map(|_| outer),
                 is_shown: top.is_shown && !state.contains(&atoms._NET_WM_STATE_HIDDEN),
                 is_minimized: state.contains(&atoms._NET_WM_STATE_HIDDEN),
+                is_maximized: [
+                    atoms._NET_WM_STATE_MAXIMIZED_HORZ,
+                    atoms._NET_WM_STATE_MAXIMIZED_VERT,
+                ]
+                .iter()
+                .all(|it| state.contains(it)),
                 is_modal: state.contains(&atoms._NET_WM_STATE_MODAL),
                 owner: owner.first().map(|&owner| owner.into()),
                 has_focus,

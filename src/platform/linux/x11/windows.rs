@@ -13,14 +13,14 @@ use x11rb::protocol::xproto::{
 use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
 
+use super::arrange::SOURCE_PAGER;
 use super::{XScreen, log_error_event};
 use crate::geometry::{Point, Rect};
 use crate::platform::os::apps::is_stopped;
-use crate::platform::{InputResult, Screen, Window, WindowId, WindowSystem};
+use crate::platform::{InputResult, Screen, Window, WindowChange, WindowId, WindowSystem};
 
 const SERVER_TIME_TIMEOUT: Duration = Duration::from_secs(1);
-/// EWMH source indication. Window managers obey a pager, but may ignore an app.
-const SOURCE_PAGER: u32 = 2;
+
 const ON_ALL_WORKSPACES: u32 = u32::MAX;
 
 /// The event masks on which ping replies arrive. GTK uses one, and Qt the other.
@@ -79,7 +79,7 @@ impl XScreen {
     }
 
     /// X reports its time only in events, so this triggers one.
-    fn server_time(&self) -> InputResult<u32> {
+    pub(super) fn server_time(&self) -> InputResult<u32> {
         self.with_root_events(EventMask::PROPERTY_CHANGE, || {
             let x = &self.connection;
             let name = self.atoms._PADHELM_TIME;
@@ -95,7 +95,7 @@ impl XScreen {
         })
     }
 
-    fn has_window_manager(&self) -> InputResult<bool> {
+    pub(super) fn has_window_manager(&self) -> InputResult<bool> {
         let check_window = |window| {
             let named = self.property(window, self.atoms._NET_SUPPORTING_WM_CHECK)?.numbers();
             InputResult::Ok(named.first().copied())
@@ -167,11 +167,6 @@ impl WindowSystem for XScreen {
         let id = window as XWindow;
         let time = self.server_time()?;
         if self.has_window_manager()? {
-            let send = |window, message, data: [u32; 5]| {
-                let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
-                let event = ClientMessageEvent::new(32, window, message, data);
-                x.send_event(false, self.root, to_manager, event)
-            };
             // Not every window manager goes to the window's workspace by itself.
             let current = self.property(self.root, self.atoms._NET_CURRENT_DESKTOP)?;
             let own = self.property(id, self.atoms._NET_WM_DESKTOP)?.numbers();
@@ -179,14 +174,22 @@ impl WindowSystem for XScreen {
                 && own != ON_ALL_WORKSPACES
                 && current.numbers() != [own]
             {
-                send(self.root, self.atoms._NET_CURRENT_DESKTOP, [own, time, 0, 0, 0])?;
+                self.tell_manager(
+                    self.root,
+                    self.atoms._NET_CURRENT_DESKTOP,
+                    [own, time, 0, 0, 0],
+                )?;
             }
-            send(id, self.atoms._NET_ACTIVE_WINDOW, [SOURCE_PAGER, time, NONE, 0, 0])?;
+            self.tell_manager(id, self.atoms._NET_ACTIVE_WINDOW, [SOURCE_PAGER, time, NONE, 0, 0])?;
         } else {
             x.configure_window(id, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
             x.set_input_focus(InputFocus::POINTER_ROOT, id, time)?;
         }
         self.drop_events()
+    }
+
+    fn change(&mut self, window: &Window, change: WindowChange) -> InputResult {
+        self.request_change(window, change)
     }
 
     fn capture_covered(&mut self, window: &Window, hidden: &[Rect]) -> InputResult<Vec<u8>> {

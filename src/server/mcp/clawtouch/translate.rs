@@ -133,8 +133,15 @@ pub fn translate(
                 }
                 _ => {
                     let count = 1 + u16::from(args.double);
-                    let click =
-                        ClickParams { x: Some(x), y: Some(y), button, count, relative, move_ms };
+                    let click = ClickParams {
+                        x: Some(x),
+                        y: Some(y),
+                        button,
+                        count,
+                        relative,
+                        move_ms,
+                        held: Modifiers::default(),
+                    };
                     let by = relative.then(|| json!({"dx": x, "dy": y, "relative": true}));
                     (request::<Click, _>(backend, without_window(click)), merge_objects(by))
                 }
@@ -142,17 +149,23 @@ pub fn translate(
             (request, merge_objects([echo, glide_fields(move_ms)]))
         }
         "hid.drag" => {
+            let from_x = coordinate(args.from_x, "from_x")?;
+            let from_y = coordinate(args.from_y, "from_y")?;
+            let to_x = coordinate(args.to_x, "to_x")?;
+            let to_y = coordinate(args.to_y, "to_y")?;
             let drag = DragParams {
-                from_x: coordinate(args.from_x, "from_x")?,
-                from_y: coordinate(args.from_y, "from_y")?,
-                to_x: coordinate(args.to_x, "to_x")?,
-                to_y: coordinate(args.to_y, "to_y")?,
+                from_x: Some(from_x),
+                from_y: Some(from_y),
+                to_x: Some(to_x),
+                to_y: Some(to_y),
+                path: None,
+                held: Modifiers::default(),
                 button,
                 relative,
                 move_ms: if move_ms == 0 { 300 } else { move_ms },
             };
-            let from = Point::new(drag.from_x.into(), drag.from_y.into());
-            let to = Point::new(drag.to_x.into(), drag.to_y.into());
+            let from = Point::new(from_x.into(), from_y.into());
+            let to = Point::new(to_x.into(), to_y.into());
             points.extend([from, if relative { from + to } else { to }]);
             let mut echo = vec![json!({"button": button, "move_ms": drag.move_ms})];
             if relative {

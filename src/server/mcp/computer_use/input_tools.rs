@@ -89,7 +89,7 @@ impl ToolCall<'_> {
         let count = narrow("click_count", args.click_count as i64)?;
         let element = narrow("element_index", args.element_index.unwrap_or_default() as i64)?;
         let which = ElementId { element, window: id.map(IdOrText::Id) };
-        let file = DialogPath { window: IdOrText::Id(window.id), path: args.path.clone() };
+        let file = DialogPath { window: id.map(IdOrText::Id), path: args.path.clone() };
         let file_echo = json!({"path": args.path, "helper": self.tool});
         let (request, echo) = match self.tool {
             "activate_window" => (
@@ -102,6 +102,7 @@ impl ToolCall<'_> {
                 let (x, y) = self.point(number(&args.x), number(&args.y))?;
                 let at = to_point((x, y));
                 let click = ClickParams {
+                    held: Modifiers::default(),
                     x: Some(x),
                     y: Some(y),
                     button,
@@ -117,8 +118,17 @@ impl ToolCall<'_> {
                 let (from_x, from_y) = self.point(args.from_x, args.from_y)?;
                 let (to_x, to_y) = self.point(args.to_x, args.to_y)?;
                 let move_ms = args.duration_ms.clamp(0.0, 5000.0) as u16;
-                let drag =
-                    DragParams { from_x, from_y, to_x, to_y, button, relative: false, move_ms };
+                let drag = DragParams {
+                    from_x: Some(from_x),
+                    from_y: Some(from_y),
+                    to_x: Some(to_x),
+                    to_y: Some(to_y),
+                    path: None,
+                    held: Modifiers::default(),
+                    button,
+                    relative: false,
+                    move_ms,
+                };
                 let [from, to] = [(from_x, from_y), (to_x, to_y)].map(to_point);
                 let echo = json!({"requestedStart": from, "requestedEnd": to, "screenStart": origin + from, "screenEnd": origin + to});
                 (TypedRequest::new::<Drag>(InWindow::new(drag, id)), echo)
@@ -161,11 +171,19 @@ impl ToolCall<'_> {
                 (TypedRequest::new::<TypeText>(AtTarget::new(text, id)), json!({}))
             }
             "click_element" => {
-                let params = ClickElementParams { which, clicks: ClickOptions { button, count } };
+                let params = ClickElementParams {
+                    which,
+                    clicks: ClickOptions { button, count, held: Modifiers::default() },
+                };
                 (TypedRequest::new::<ClickElement>(params), json!({}))
             }
             "set_value" => {
-                let params = SetValueParams { which, value: args.value.clone().into() };
+                let params = SetValueParams {
+                    element: Some(element),
+                    target: None,
+                    window: which.window,
+                    value: args.value.clone().into(),
+                };
                 (TypedRequest::new::<SetValue>(params), json!({}))
             }
             "perform_secondary_action" => {

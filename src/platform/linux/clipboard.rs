@@ -1,0 +1,69 @@
+//! The clipboard, through Wayland's data control protocol or else through X11.
+
+use std::io::Read;
+use std::sync::mpsc::channel;
+use std::time::Duration;
+
+use wl_clipboard_rs::{copy, paste};
+
+use super::{SessionType, session_type, x11};
+use crate::platform::{Clipboard, InputError, InputResult, MAX_CLIPBOARD_BYTES};
+
+/// The type with which password managers mark what they copy.
+pub const SECRET_TYPE: &str = "x-kde-passwordManagerHint";
+pub const OWNER_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub fn clipboard_error(error: impl std::fmt::Display) -> InputError {
+    InputError::Unavailable(format!("the clipboard cannot be used: {error}"))
+}
+
+/// Returns `None` if the compositor lacks the protocol.
+fn read_wayland() -> InputResult<Option<Clipboard>> {
+    let (kind, seat) = (paste::ClipboardType::Regular, paste::Seat::Unspecified);
+    let is_secret = || paste::get_mime_types(kind, seat).map(|types| types.contains(SECRET_TYPE));
+    let read = || {
+        if is_secret()? {
+            return Ok(None);
+        }
+        let (pipe, _) = paste::get_contents(kind, seat, paste::MimeType::Text)?;
+        // Checked again, since a password may have been copied in between.
+        Ok((!is_secret()?).then_some(pipe))
+    };
+    let pipe = match read() {
+        Ok(Some(pipe)) => pipe,
+        Ok(None) => return Ok(Some(Clipboard::Secret)),
+        Err(paste::Error::ClipboardEmpty) => return Ok(Some(Clipboard::Empty)),
+        Err(paste::Error::NoMimeType) => return Ok(Some(Clipboard::NotText)),
+        Err(paste::Error::MissingProtocol { .. }) => return Ok(None),
+        Err(error) => return Err(clipboard_error(error)),
+    };
+    // A hung owner never closes the pipe.
+    let (sender, receiver) = channel();
+    let reader = move || {
+        let mut bytes = Vec::new();
+        let read = pipe.take(MAX_CLIPBOARD_BYTES as u64 + 1).read_to_end(&mut bytes);
+        _ = sender.send(read.map(|_| bytes));
+    };
+    std::thread::Builder::new().name("clipboard".into()).spawn(reader).map_err(clipboard_error)?;
+    let bytes = receiver.recv_timeout(OWNER_TIMEOUT).map_err(clipboard_error)?;
+    let text = String::from_utf8_lossy(&bytes.map_err(clipboard_error)?).into_owned();
+    Ok(Some(Clipboard::Text { text, owner: None }))
+}
+
+/// GNOME lacks the protocol, but keeps XWayland's clipboard in step with its own.
+pub fn read_clipboard() -> InputResult<Clipboard> {
+    let native = matches!(session_type(), SessionType::Wayland).then(read_wayland);
+    native.transpose()?.flatten().map_or_else(x11::clipboard::read, Ok)
+}
+
+/// A thread offers the text until something else is copied.
+pub fn write_clipboard(text: &str) -> InputResult {
+    if matches!(session_type(), SessionType::Wayland) {
+        let source = copy::Source::Bytes(text.as_bytes().into());
+        match copy::Options::new().copy(source, copy::MimeType::Text) {
+            Err(copy::Error::MissingProtocol { .. }) => {}
+            copied => return copied.map_err(clipboard_error),
+        }
+    }
+    x11::clipboard::write(text)
+}

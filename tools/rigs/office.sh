@@ -1,0 +1,9 @@
+# shellcheck shell=bash
+# Office work in Calc, Writer, browsers, Mousepad and Thunar, beside a person who types
+
+need_apt xvfb x11-xkb-utils x11-utils xkb-data openbox dbus at-spi2-core wmctrl xdotool xclip \
+  mousepad thunar libreoffice-calc libreoffice-writer libreoffice-gtk3 firefox-esr iproute2
+need_chromium
+need_venv tests/clients/requirements.txt
+need_suite desktop
+rust_tests offline "${SUITE[@]}" "${@:-office::}"

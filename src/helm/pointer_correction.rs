@@ -10,7 +10,10 @@ const TARGET_ERROR: i32 = 1;
 pub const MAX_ERROR: i32 = 5;
 /// Consecutive passes without progress before settling for `MAX_ERROR`, and before giving up.
 const RELAX_AFTER_PASSES: u32 = 6;
+/// A decelerated pointer can take eight short reports to move by its first pixel.
+const RELAX_AFTER_STILL_PASSES: u32 = 10;
 const GIVE_UP_AFTER_PASSES: u32 = 12;
+
 const MAX_PASSES: u32 = 600;
 /// How far into the next monitor to aim when crossing over.
 const CROSSING_MARGIN: i32 = 16;
@@ -78,21 +81,20 @@ pub struct MovePlanner<'a> {
     uses_waypoints: bool,
     waypoint: Point,
     best_distance: i32,
+    last_position: Option<Point>,
     stalled_passes: u32,
     passes: u32,
 }
 
 impl<'a> MovePlanner<'a> {
     pub fn new(target: Point, monitors: &'a [Monitor]) -> MovePlanner<'a> {
-        let uses_waypoints = false;
-        let goal = target;
-        let nearest = i32::MAX;
         MovePlanner {
             target,
             monitors,
-            uses_waypoints,
-            waypoint: goal,
-            best_distance: nearest,
+            uses_waypoints: false,
+            waypoint: target,
+            best_distance: i32::MAX,
+            last_position: None,
             stalled_passes: 0,
             passes: 0,
         }
@@ -108,8 +110,14 @@ impl<'a> MovePlanner<'a> {
     }
 
     pub fn next_move(&mut self, at: Point) -> NextMove {
-        self.uses_waypoints |= is_blocked(at, self.target - at, self.monitors);
-        let goal = self.next_waypoint(at).filter(|_| self.uses_waypoints).unwrap_or(self.target);
+        let is_blocked = is_blocked(at, self.target - at, self.monitors);
+        self.uses_waypoints |= is_blocked;
+        // Next to a target on a border, a step over that border must not start the detour again.
+        let is_close = !is_blocked && (self.target - at).max_abs() <= 2 * CROSSING_MARGIN;
+        let goal = self
+            .next_waypoint(at)
+            .filter(|_| self.uses_waypoints && !is_close)
+            .unwrap_or(self.target);
         if goal != self.waypoint {
             self.waypoint = goal;
             self.best_distance = i32::MAX;
@@ -119,12 +127,20 @@ impl<'a> MovePlanner<'a> {
         self.stalled_passes =
             if delta.max_abs() < self.best_distance { 0 } else { self.stalled_passes + 1 };
         self.best_distance = self.best_distance.min(delta.max_abs());
-        let near_enough =
-            if self.stalled_passes < RELAX_AFTER_PASSES { TARGET_ERROR } else { MAX_ERROR };
+        let moved = self.last_position.replace(at).map(|last| at - last);
+        let is_still = moved == Some(Point::ZERO);
+        let is_stopped = moved
+            .is_some_and(|it| if delta.x.abs() > delta.y.abs() { it.x == 0 } else { it.y == 0 });
+        let relax_after = if is_still { RELAX_AFTER_STILL_PASSES } else { RELAX_AFTER_PASSES };
+        let near_enough = if self.stalled_passes < relax_after { TARGET_ERROR } else { MAX_ERROR };
         if (self.target - at).max_abs() <= near_enough {
             NextMove::Arrived
         } else if self.stalled_passes >= GIVE_UP_AFTER_PASSES || self.passes > MAX_PASSES {
             NextMove::GiveUp
+        } else if is_stopped && delta.max_abs() > MAX_MOVE_PER_REPORT {
+            // A move that would end beyond the next monitor is stopped at this one's edge.
+            let share = 0.5_f64.powi(self.stalled_passes.min(5) as i32);
+            NextMove::MoveBy(delta.scaled(share))
         } else {
             NextMove::MoveBy(delta)
         }
@@ -177,6 +193,7 @@ mod tests {
     ) -> (NextMove, Point) {
         let monitors = monitors();
         let mut rest = (0.0, 0.0);
+
         let mut approach = MovePlanner::new(target, &monitors);
         loop {
             let way = match approach.next_move(at) {
@@ -184,6 +201,7 @@ mod tests {
                 end => return (end, at),
             };
             let report = acceleration.report_for(way);
+
             assert!((1..=MAX_MOVE_PER_REPORT).contains(&report.max_abs()));
             let stretch = |axis: i32| f64::from(axis) * gain(report.length());
             let x = stretch(report.x) + rest.0;
@@ -210,6 +228,19 @@ mod tests {
     }
 
     #[test]
+    fn borders_and_deceleration_do_not_keep_the_pointer_from_arriving() {
+        for (from, to, gain, error) in [
+            ((0, 841), (4079, 1078), 7.47, MAX_ERROR),
+            ((0, 1009), (0, 1789), 7.65, MAX_ERROR),
+            ((144, 34), (144, 36), 0.15, TARGET_ERROR),
+        ] {
+            let [from, to] = [from, to].map(|(x, y)| Point::new(x, y));
+            let (end, at) = steer(from, to, &mut AccelerationCurve::default(), |_| gain);
+            assert!(end == NextMove::Arrived && (to - at).max_abs() <= error, "{at} for {to}");
+        }
+    }
+
+    #[test]
     fn a_pointer_that_does_not_move_is_given_up() {
         let start = Point::new(5, 5);
         let target = Point::new(900, 500);
@@ -220,29 +251,29 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(crate::testing::seeded_config())]
+        #![proptest_config(crate::testing::seeded_config())]
 
-            #[test]
-            fn any_rising_curve_is_mastered_to_a_pixel(
-                stops in prop::collection::vec(points(), 2..5),
-                (slow, fast, knee) in (0.25..1.2f64, 1.2..6.0f64, 3.0..80.0f64),
-            ) {
-    let mut acceleration = AccelerationCurve::default();
-    let mut at = stops[0];
-                let gain = |length: f64| slow + (fast - slow) * ((length - 2.0) / knee).clamp(0.0, 1.0);
-                for &target in &stops[1..] {
-                    let advice;
-                    (advice, at) = steer(at, target, &mut acceleration, gain);
-                    prop_assert_eq!(advice, NextMove::Arrived);
-                    prop_assert!((target - at).max_abs() <= TARGET_ERROR, "{at} for {target}");
-                }
-            }
-
-            #[test]
-            fn a_coarse_pointer_is_accepted_within_five(from in points(), to in points(), gain in 2.0..8.0f64) {
-                let (advice, at) = steer(from, to, &mut AccelerationCurve::default(), |_| gain);
+        #[test]
+        fn any_rising_curve_is_mastered_to_a_pixel(
+            stops in prop::collection::vec(points(), 2..5),
+            (slow, fast, knee) in (0.25..1.2f64, 1.2..6.0f64, 3.0..80.0f64),
+        ) {
+            let mut acceleration = AccelerationCurve::default();
+            let mut at = stops[0];
+            let gain = |length: f64| slow + (fast - slow) * ((length - 2.0) / knee).clamp(0.0, 1.0);
+            for &target in &stops[1..] {
+                let advice;
+                (advice, at) = steer(at, target, &mut acceleration, gain);
                 prop_assert_eq!(advice, NextMove::Arrived);
-                prop_assert!((to - at).max_abs() <= MAX_ERROR);
+                prop_assert!((target - at).max_abs() <= TARGET_ERROR, "{at} for {target}");
             }
         }
+
+        #[test]
+        fn a_coarse_pointer_is_accepted_within_five(from in points(), to in points(), gain in 2.0..8.0f64) {
+            let (advice, at) = steer(from, to, &mut AccelerationCurve::default(), |_| gain);
+            prop_assert_eq!(advice, NextMove::Arrived);
+            prop_assert!((to - at).max_abs() <= MAX_ERROR);
+        }
+    }
 }

@@ -198,6 +198,23 @@ pub struct DragParams {
     pub move_ms: u16,
 }
 
+impl DragParams {
+    /// A straight drag with no keys held.
+    pub fn straight(from: (i16, i16), to: (i16, i16), button: Button, move_ms: u16) -> Self {
+        Self {
+            from_x: Some(from.0),
+            from_y: Some(from.1),
+            to_x: Some(to.0),
+            to_y: Some(to.1),
+            path: None,
+            held: Modifiers::default(),
+            button,
+            relative: false,
+            move_ms,
+        }
+    }
+}
+
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "each point of `path` must be [x, y]")]
 pub enum PathPoint {

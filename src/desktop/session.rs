@@ -17,7 +17,7 @@ const PING_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct DesktopSession {
     pub(super) shared: Arc<DesktopShared>,
     screen: LazyScreen,
-    /// Where this session last moved the pointer.
+    /// The point that the pointer was last moved to.
     pub(super) last_pointer: Option<Point>,
 }
 

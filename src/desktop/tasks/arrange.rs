@@ -5,7 +5,6 @@ use std::time::Duration;
 use super::TaskRunner;
 use crate::api::{ErrorReason, WindowMode};
 use crate::desktop::DesktopResult;
-use crate::desktop::inspect::hung_error;
 use crate::desktop::snapshot::{NumberedWindow, WindowSelector};
 use crate::geometry::Rect;
 use crate::platform::WindowChange;
@@ -123,14 +122,8 @@ impl TaskRunner<'_> {
 
     pub(super) fn close(&mut self, selector: &WindowSelector) -> DesktopResult<()> {
         let before = self.session.snapshot_if_unlocked()?;
-        let window = before.select(selector)?;
-        self.effect.seen.window = Some(window.number);
-        if let Some(dialog) = before.blocking_dialog(&window) {
-            return Err(ErrorReason::Blocked
-                .with_message(format!("{window} is waiting for {dialog}; answer that first")));
-        } else if self.session.is_responding(&window)? == Some(false) {
-            return Err(hung_error(&window));
-        } else if self.turn.is_simulated() {
+        let window = self.responsive_window(&before, selector)?;
+        if self.turn.is_simulated() {
             return Ok(());
         }
         if window.has_focus {

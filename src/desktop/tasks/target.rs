@@ -7,7 +7,7 @@ use super::{ElementTarget, TaskRunner};
 use crate::api::{ActionMethod, ErrorReason, PointerResult};
 use crate::desktop::inspect::{hung_error, stale_error};
 use crate::desktop::outline::{describe, quoted};
-use crate::desktop::snapshot::{NumberedWindow, WindowSelector};
+use crate::desktop::snapshot::{DesktopSnapshot, NumberedWindow, WindowSelector};
 use crate::desktop::view::TreeView;
 use crate::desktop::{DesktopResult, DocumentSelector};
 use crate::geometry::{Point, Rect};
@@ -59,6 +59,19 @@ impl TaskRunner<'_> {
         selector: &WindowSelector,
     ) -> DesktopResult<NumberedWindow> {
         let snapshot = self.session.snapshot_if_unlocked()?;
+        let window = self.responsive_window(&snapshot, selector)?;
+        if window.is_elevated && !self.turn.has_board() {
+            return Err(InputError::elevated().into());
+        }
+        Ok(window)
+    }
+
+    /// Selects a window. Fails if it is hung or waiting for a dialog.
+    pub(super) fn responsive_window(
+        &mut self,
+        snapshot: &DesktopSnapshot,
+        selector: &WindowSelector,
+    ) -> DesktopResult<NumberedWindow> {
         let window = snapshot.select(selector)?;
         self.effect.seen.window = Some(window.number);
         if let Some(dialog) = snapshot.blocking_dialog(&window) {
@@ -66,8 +79,6 @@ impl TaskRunner<'_> {
                 .with_message(format!("{window} is waiting for {dialog}; answer that first")));
         } else if self.session.is_responding(&window)? == Some(false) {
             return Err(hung_error(&window));
-        } else if window.is_elevated && !self.turn.has_board() {
-            return Err(InputError::elevated().into());
         }
         Ok(window)
     }

@@ -153,16 +153,10 @@ pub fn translate(
             let from_y = coordinate(args.from_y, "from_y")?;
             let to_x = coordinate(args.to_x, "to_x")?;
             let to_y = coordinate(args.to_y, "to_y")?;
+            let move_ms = if move_ms == 0 { 300 } else { move_ms };
             let drag = DragParams {
-                from_x: Some(from_x),
-                from_y: Some(from_y),
-                to_x: Some(to_x),
-                to_y: Some(to_y),
-                path: None,
-                held: Modifiers::default(),
-                button,
                 relative,
-                move_ms: if move_ms == 0 { 300 } else { move_ms },
+                ..DragParams::straight((from_x, from_y), (to_x, to_y), button, move_ms)
             };
             let from = Point::new(from_x.into(), from_y.into());
             let to = Point::new(to_x.into(), to_y.into());

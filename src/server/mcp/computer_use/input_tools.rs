@@ -118,17 +118,7 @@ impl ToolCall<'_> {
                 let (from_x, from_y) = self.point(args.from_x, args.from_y)?;
                 let (to_x, to_y) = self.point(args.to_x, args.to_y)?;
                 let move_ms = args.duration_ms.clamp(0.0, 5000.0) as u16;
-                let drag = DragParams {
-                    from_x: Some(from_x),
-                    from_y: Some(from_y),
-                    to_x: Some(to_x),
-                    to_y: Some(to_y),
-                    path: None,
-                    held: Modifiers::default(),
-                    button,
-                    relative: false,
-                    move_ms,
-                };
+                let drag = DragParams::straight((from_x, from_y), (to_x, to_y), button, move_ms);
                 let [from, to] = [(from_x, from_y), (to_x, to_y)].map(to_point);
                 let echo = json!({"requestedStart": from, "requestedEnd": to, "screenStart": origin + from, "screenEnd": origin + to});
                 (TypedRequest::new::<Drag>(InWindow::new(drag, id)), echo)

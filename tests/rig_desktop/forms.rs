@@ -1,5 +1,6 @@
 //! One form, filled in and sent in each toolkit.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::common::board::{Desk, Model};
@@ -61,9 +62,12 @@ fn in_gtk_3() {
 #[ignore = "tools/rig desktop"]
 fn no_key_is_taught_a_password_that_was_typed_with_no_window() {
     let stage = Stage::new(crate::common::apps::NO_APPROVALS);
-    let (_app, agent) = (stage.form("gtk3", "Form"), &stage.agent);
-    for (field, text) in [("the Name field", "Ada"), ("Password", SECRET)] {
+    let (app, agent) = (stage.form("gtk3", "Form"), &stage.agent);
+    let cases =
+        [("the Name field", "Ada", false), ("Password", SECRET, false), ("Password", SECRET, true)];
+    for (field, text, is_frozen) in cases {
         agent.did("click_target", json!({"window": "Form", "target": field}));
+        app.process.signal(if is_frozen { Signal::STOP } else { Signal::CONT });
         agent.did("type_text", json!({"text": text}));
         let params = json!({"key": "K5", "label": "Fill", "last_steps": 1});
         let reply =

@@ -8,8 +8,8 @@ use crate::api::{ElementRole, ErrorReason};
 use crate::desktop::outline::{describe, quoted};
 use crate::desktop::snapshot::NumberedWindow;
 use crate::desktop::{Desktop, DesktopResult, DesktopSession};
-use crate::helm::InputOp;
-use crate::platform::{Element, ElementStates, RefreshScope};
+use crate::helm::{FailureCause, InputOp};
+use crate::platform::{Element, ElementStates, InputError, RefreshScope};
 
 /// The app may still be processing the keys.
 const VERIFY_TIMEOUT: Duration = Duration::from_secs(3);
@@ -26,6 +26,12 @@ pub fn text_of(ops: &[InputOp]) -> Option<&str> {
     ops.iter().find_map(|it| if let InputOp::Text(text) = it { Some(text.as_str()) } else { None })
 }
 
+/// Whether a failed read leaves open what a later one could tell. It does not if the app or the
+/// desktop has nothing to read.
+fn is_unanswered(cause: &FailureCause) -> bool {
+    !matches!(cause, FailureCause::BackEnd(InputError::Unavailable(_)))
+}
+
 impl DesktopSession {
     /// A tab or a newline in the text can lead to a field that has no focus yet.
     fn may_type_password(&self, window: &NumberedWindow, text: &str) -> bool {
@@ -34,13 +40,17 @@ impl DesktopSession {
                 && !it.states.contains(ElementStates::HIDDEN)
                 && (!is_plain(text) || it.states.contains(ElementStates::FOCUSED))
         };
-        let view = self.read_tree(window, RefreshScope::Changed);
-        view.is_ok_and(|it| it.tree.elements.iter().any(is_reached))
+        match self.read_tree(window, RefreshScope::Changed) {
+            Ok(view) => view.tree.is_truncated || view.tree.elements.iter().any(is_reached),
+            Err(cause) => is_unanswered(&cause),
+        }
     }
 
     pub(super) fn may_type_password_in_front(&mut self, text: &str) -> bool {
-        let front = self.snapshot_if_unlocked().ok().and_then(|it| it.focused().cloned());
-        front.is_some_and(|it| self.may_type_password(&it, text))
+        match self.snapshot_if_unlocked() {
+            Ok(snapshot) => snapshot.focused().is_some_and(|it| self.may_type_password(it, text)),
+            Err(cause) => is_unanswered(&cause),
+        }
     }
 }
 
@@ -53,7 +63,7 @@ impl Desktop {
             Ok(session.may_type_password_in_front(&text)
                 || (!is_plain(&text) && before.is_some() && session.focused_window()? != before))
         };
-        self.read_with_timeout(PASSWORD_CHECK_TIMEOUT, check).await.unwrap_or(false)
+        self.read_with_timeout(PASSWORD_CHECK_TIMEOUT, check).await.unwrap_or(true)
     }
 }
 

@@ -100,7 +100,9 @@ impl<'a> MacroWriter<'a> {
         if subject.is_found_by_vision {
             return Err("found its target in a picture");
         } else if subject.role == Some(ElementRole::Password) {
-            return Err("went to a password field, and the config is no place for a password");
+            return Err(
+                "may have gone to a password field, and the config is no place for a password",
+            );
         }
         match operation.name {
             "click" | "drag" | "button_down" | "button_up" => return Err("went by pixels"),

@@ -6,14 +6,15 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::platform::{ElementProvider, InputError, InputResult, Window, open_elements};
+use crate::platform::{
+    DOCUMENT_TIMEOUT, ElementProvider, InputError, InputResult, Window, open_elements,
+};
 use crate::recovery;
 
 /// Idle connections are closed because the app keeps sending events and its tree uses memory.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_CONNECTIONS: usize = 16;
-/// Longer than reading a book from Writer may take.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(41);
+const LOCK_TIMEOUT: Duration = DOCUMENT_TIMEOUT.saturating_add(Duration::from_secs(1));
 
 type AppConnectionSlot = Arc<Mutex<Option<Box<dyn ElementProvider>>>>;
 

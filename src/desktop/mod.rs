@@ -57,14 +57,13 @@ use crate::config::DesktopConfig;
 use crate::helm::FailureCause;
 use crate::home::StateStore;
 use crate::overlay::Overlay;
-use crate::platform::{LazyScreen, ScreenLock, Window};
+use crate::platform::{DOCUMENT_TIMEOUT, LazyScreen, ScreenLock, Window};
 use crate::recovery::run_blocking;
 
 const MAX_CONCURRENT_READS: usize = 16;
 /// Includes time spent queued behind other callers.
 const READ_TIMEOUT: Duration = Duration::from_secs(20);
-/// Longer than Writer may take for a book, which then comes back as `incomplete`.
-const DOCUMENT_READ_TIMEOUT: Duration = Duration::from_secs(45);
+const DOCUMENT_READ_TIMEOUT: Duration = DOCUMENT_TIMEOUT.saturating_add(Duration::from_secs(5));
 
 pub type DesktopResult<T> = Result<T, FailureCause>;
 

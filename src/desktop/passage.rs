@@ -81,15 +81,6 @@ pub fn spans(runs: &[TextRun], bytes: Range<usize>) -> Vec<TextSpan> {
     runs.iter().filter_map(span).collect()
 }
 
-/// Writer gives a paragraph that runs over two pages as two, the first of which ends in a space.
-pub fn without_page_breaks(runs: &[TextRun]) -> Vec<TextRun> {
-    let is_break = |index: usize| {
-        runs[index].element.is_none()
-            && runs[..index].last().is_some_and(|it| it.is_utf16 && it.text.ends_with(' '))
-    };
-    (0..runs.len()).filter(|&index| !is_break(index)).map(|index| runs[index].clone()).collect()
-}
-
 /// The empty span at that byte of `joined(runs)`.
 pub fn position(runs: &[TextRun], byte: usize) -> Option<TextSpan> {
     let mut end = 0;

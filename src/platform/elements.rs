@@ -10,6 +10,8 @@ use crate::geometry::{Point, Rect};
 pub const MAX_ELEMENTS: usize = 20_000;
 /// How many characters of one text are read.
 pub const MAX_TEXT: usize = 4 << 20;
+/// What has been read of a document by then comes back as incomplete.
+pub const DOCUMENT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(40);
 
 /// The system's id for one element of one process.
 pub type ElementHandle = Arc<str>;

@@ -57,8 +57,8 @@ pub use cells::{CellRange, CellStatus, DocumentTable, TableShape};
 pub use clipboard::{Clipboard, MAX_CLIPBOARD_BYTES};
 pub use device_scan::DeviceScan;
 pub use elements::{
-    Element, ElementAction, ElementHandle, ElementProvider, ElementStates, ElementTree,
-    MAX_ELEMENTS, MAX_TEXT, RefreshScope, TextRun,
+    DOCUMENT_TIMEOUT, Element, ElementAction, ElementHandle, ElementProvider, ElementStates,
+    ElementTree, MAX_ELEMENTS, MAX_TEXT, RefreshScope, TextRun,
 };
 pub use input::{
     BusyReason, Injector, InjectorBackend, InputCode, InputError, InputRequirement, InputResult,

@@ -8,9 +8,7 @@ use super::target::ResolvedElement;
 use crate::api::{ElementRole, ErrorReason};
 use crate::desktop::inspect::stale_error;
 use crate::desktop::outline::quoted;
-use crate::desktop::passage::{
-    TextSpan, edits, joined, normalize, occurrences, spans, without_page_breaks,
-};
+use crate::desktop::passage::{TextSpan, edits, joined, normalize, occurrences, spans};
 use crate::desktop::snapshot::NumberedWindow;
 use crate::desktop::{DesktopResult, DocumentSelector};
 
@@ -88,7 +86,7 @@ impl TaskRunner<'_> {
             self.turn.wait_for_pause()?;
             document = self.read_element(&window, number)?;
         }
-        let (mut runs, is_whole) = self.read_runs(&document)?;
+        let (runs, is_whole) = self.read_runs(&document)?;
         // `get_text` marks tracked deletions, but the marks are not in the document.
         let has_marks = ["[-", "-]"].iter().any(|it| old.contains(it))
             && !joined(&runs).contains(&normalize(old));
@@ -97,9 +95,6 @@ impl TaskRunner<'_> {
             false => text.to_owned(),
         };
         let passage = normalize(&unmarked(old));
-        if !joined(&runs).contains(&passage) {
-            runs = without_page_breaks(&runs);
-        }
         let text = joined(&runs);
         let start = find_once(&text, &passage, is_whole && !passage.is_empty())?;
         let Some(new) = new else {

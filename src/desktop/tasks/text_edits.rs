@@ -8,9 +8,7 @@ use super::passage::in_context;
 use super::target::ResolvedElement;
 use crate::api::{ElementRole, ErrorReason};
 use crate::desktop::DesktopResult;
-use crate::desktop::passage::{
-    TextEdit, TextSpan, joined, normalize, position, spans, without_page_breaks,
-};
+use crate::desktop::passage::{TextEdit, TextSpan, joined, normalize, position, spans};
 use crate::helm::InputOp;
 use crate::platform::{ElementAction, ElementStates, TextRun};
 
@@ -215,19 +213,13 @@ impl TaskRunner<'_> {
         before: &str,
         edit: &TextEdit,
     ) -> DesktopResult<Vec<TextRun>> {
-        // An edit can move the places where Writer splits paragraphs at the ends of pages.
-        let unpaged = |text: &str| text.replace(" \n", " ");
         let wanted = edit.applied_to(before);
         let mut now = String::new();
         let edited = self.poll(EDIT_TIMEOUT, |runner| {
             let document = runner.read_element(&document.window, document.number)?;
             let runs = runner.read_runs(&document)?.0;
             now = joined(&runs);
-            let is_done = now == wanted || (unpaged(&now) == unpaged(&wanted) && now != before);
-            let has_same_start =
-                |runs: &Vec<TextRun>| joined(runs).starts_with(&before[..edit.range.start]);
-            let unsplit = without_page_breaks(&runs);
-            Ok([runs, unsplit].into_iter().find(has_same_start).filter(|_| is_done))
+            Ok((now == wanted).then_some(runs))
         })?;
         self.effect.changed = Some(now != before);
         edited.ok_or_else(|| {

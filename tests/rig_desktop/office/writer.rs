@@ -177,3 +177,22 @@ fn a_table_that_is_pages_away_and_pages_long_is_read_whole() {
     let text = stage.agent.did("get_text", json!({"window": window}));
     assert_has(&text["text"], "k119\tv119\nk120\tv120\nEnd");
 }
+
+#[test]
+#[ignore = "tools/rig office"]
+fn a_paragraph_that_runs_over_pages_is_read_and_edited_as_one() {
+    let stage = Stage::usual();
+    let words = |count| String::from_iter((0..count).map(|it| format!("wörd{it} ")));
+    // The first fills three pages. Most of these end in a space, as a split paragraph's parts do.
+    let paragraphs = [words(1500) + "end.", words(3), "日本語".into(), words(400), "last".into()];
+    let window = stage.writer(&paragraphs);
+    let text = || stage.agent.did("get_text", json!({"window": window, "max_chars": 50_000}));
+    let before = letter_text(&stage.daemon.home.read("letter.fodt"));
+    assert_eq!(text()["text"], before);
+
+    let old = &paragraphs[0][words(401).len()..words(1200).len()];
+    let new = old.replace("wörd500 ", &"many more ".repeat(30)).replace("wörd1100 ", "");
+    replace(&stage, old, &new);
+    assert_eq!(text()["text"], before.replace(old, &new));
+    assert_eq!(letter_text(&stage.save_letter(&window)), before.replace(old, &new));
+}

@@ -8,14 +8,14 @@ use super::text;
 use super::{AtspiApp, Toolkit};
 use crate::api::ElementRole;
 use crate::platform::os::bus::{BusCall, call, get_property};
-use crate::platform::{ElementHandle, ElementText, InputResult, RefreshScope, TextRun};
+use crate::platform::{
+    DOCUMENT_TIMEOUT, ElementHandle, ElementText, InputResult, RefreshScope, TextRun,
+};
 
 const PAGE_TREE_TIMEOUT: Duration = Duration::from_secs(3);
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
 /// A fixed wait, since nothing signals that Firefox's values have arrived.
 const VALUES_DELAY: Duration = Duration::from_millis(200);
-/// For reading a Writer document and then marking its deletions. Other calls to the app wait 41 s.
-const MARKED_TEXT_TIMEOUT: Duration = Duration::from_secs(40);
 
 /// What a browser is known to have exposed so far.
 #[derive(Default)]
@@ -117,7 +117,7 @@ impl AtspiApp {
         &mut self,
         element: &ElementHandle,
     ) -> InputResult<Option<ElementText>> {
-        let (edits, deadline) = (self.cache.edits, Instant::now() + MARKED_TEXT_TIMEOUT);
+        let (edits, deadline) = (self.cache.edits, Instant::now() + DOCUMENT_TIMEOUT);
         if let Some(flow) = self.read_flow(element)? {
             let mut runs = flow.runs();
             let checked = self.mark_deletions(&mut runs, deadline)?;

@@ -13,14 +13,16 @@ use super::node::{
 
 use crate::api::ElementRole;
 use crate::platform::os::bus::{BusReply, call, get_property};
-use crate::platform::{CellRange, DocumentTable, ElementHandle, InputResult, MAX_TEXT, TextRun};
+use crate::platform::{
+    CellRange, DOCUMENT_TIMEOUT, DocumentTable, ElementHandle, InputResult, MAX_TEXT, TextRun,
+};
 
 /// Writer caches the lines of 250 paragraphs across all documents, and reports the rest as empty.
 const WRITER_CACHED_PARAGRAPHS: usize = 240;
 /// This many empty paragraphs in a row suggest that other documents have filled that cache.
 const SUSPICIOUS_BLANK_RUN: usize = 5;
-/// Each paragraph costs a round trip, and a book has ten thousand.
-const FLOW_TIMEOUT: Duration = Duration::from_secs(30);
+/// Each paragraph costs a round trip. The rest of the time is for finding tracked deletions.
+const FLOW_TIMEOUT: Duration = Duration::from_secs(DOCUMENT_TIMEOUT.as_secs() * 3 / 4);
 const MAX_TABLE_ROWS: usize = 1 << 16;
 
 #[derive(Clone, PartialEq)]
@@ -34,6 +36,8 @@ struct Paragraph {
     element: ElementHandle,
     text: String,
     place: Option<TablePlace>,
+    /// Writer lists a paragraph once for each page or column that it is on.
+    goes_on: bool,
 }
 
 pub struct WriterFlow {
@@ -48,7 +52,7 @@ impl WriterFlow {
         let mut runs = Vec::new();
         let mut last = None::<&Paragraph>;
         for paragraph in &self.paragraphs {
-            runs.extend(last.replace(paragraph).map(|last| {
+            runs.extend(last.replace(paragraph).filter(|last| !last.goes_on).map(|last| {
                 let is_next_cell = last.place.as_ref().zip(paragraph.place.as_ref()).is_some_and(
                     |(one, other)| {
                         one != other && (&one.table, one.row) == (&other.table, other.row)
@@ -72,9 +76,9 @@ impl WriterFlow {
 
     pub fn tables(&self) -> Vec<DocumentTable> {
         let mut tables: Vec<DocumentTable> = Vec::new();
-        let mut last_place = None;
-        for Paragraph { text, place, .. } in &self.paragraphs {
-            let Some(place @ TablePlace { table, row, column }) = place else { continue };
+        let mut last = None::<&Paragraph>;
+        for paragraph in &self.paragraphs {
+            let Some(TablePlace { table, row, column }) = &paragraph.place else { continue };
             let index = tables.iter().position(|it| it.name == *table).unwrap_or_else(|| {
                 tables.push(DocumentTable { name: table.clone(), rows: Vec::new() });
                 tables.len() - 1
@@ -83,10 +87,13 @@ impl WriterFlow {
             rows.resize(rows.len().max(row + 1), Vec::new());
             let cells = &mut rows[*row];
             cells.resize(cells.len().max(column + 1), String::new());
-            let text = text.replace(CHILD_PLACEHOLDER, "");
-            // A heading row comes again on each page.
-            let goes_on = last_place.replace(place) == Some(place);
-            cells[*column] = if goes_on { format!("{}\n{text}", cells[*column]) } else { text };
+            let cell = &mut cells[*column];
+            match last.replace(paragraph).filter(|last| last.place == paragraph.place) {
+                Some(last) => cell.extend((!last.goes_on).then_some('\n')),
+                // A heading row comes again on each page.
+                None => cell.clear(),
+            }
+            *cell += &paragraph.text.replace(CHILD_PLACEHOLDER, "");
         }
         tables
     }
@@ -128,9 +135,34 @@ impl AtspiApp {
             element,
             text,
             place: parent.and_then(|it| places.get(&it).cloned()),
+            goes_on: false,
         };
-        let paragraphs = all.into_iter().zip(parents).map(paragraph).collect();
+        let mut paragraphs = Vec::from_iter(all.into_iter().zip(parents).map(paragraph));
+        self.mark_split_paragraphs(&mut paragraphs)?;
         Ok(Some(WriterFlow { paragraphs, is_editable, is_whole }))
+    }
+
+    /// Asked for the position behind a part's last character, Writer gives the end of the whole
+    /// paragraph. So the two are far apart only if the paragraph goes on.
+    fn mark_split_paragraphs(&mut self, all: &mut [Paragraph]) -> InputResult {
+        let may_end_line = |c: char| !c.is_ascii() || " \t-/".contains(c);
+        let suspects = Vec::from_iter(all.iter_mut().filter(|it| it.text.ends_with(may_end_line)));
+        let asks = suspects.iter().flat_map(|Paragraph { element, text, .. }| {
+            let end = text.encode_utf16().count() as i32;
+            [end - 1, end]
+                .map(|at| call(element, TEXT, "GetCharacterExtents", &(at, CoordType::Window)))
+        });
+        let replies = self.request_all(&Vec::from_iter(asks))?;
+        for (paragraph, pair) in suspects.into_iter().zip(replies.as_chunks::<2>().0) {
+            let [last, end] = pair.each_ref().map(BusReply::read::<(i32, i32, i32, i32)>);
+            // After a letter that is written in the other direction, the end is elsewhere in the line.
+            let is_end_beside = paragraph.text.ends_with(' ');
+            paragraph.goes_on = last.zip(end).is_some_and(|((x, y, _, height), end)| {
+                let near = 2 * height.max(end.3).unsigned_abs();
+                end.1.abs_diff(y) > near || (is_end_beside && end.0.abs_diff(x) > near)
+            });
+        }
+        Ok(())
     }
 
     /// Writer names a cell like `B2`, and a table's part on page 3 like `Table1-3`.
@@ -199,22 +231,22 @@ impl AtspiApp {
         &mut self,
         all: &mut [(ElementHandle, String)],
     ) -> InputResult<bool> {
-        let blank = Vec::from_iter(all.iter_mut().filter(|it| it.1.is_empty()));
+        let mut blank = Vec::from_iter(all.iter_mut().filter(|it| it.1.is_empty()));
         let asks = blank.iter().flat_map(|(paragraph, _)| {
             [
                 call(paragraph, TEXT, "GetCharacterExtents", &(0, CoordType::Window)),
-                call(paragraph, ACCESSIBLE, "GetState", &()),
                 call(paragraph, EDITABLE_TEXT, "InsertText", &(0, "", 0)),
                 call(paragraph, TEXT, "GetText", &(0, -1)),
             ]
         });
         let replies = self.request_all(&Vec::from_iter(asks))?;
-        let mut is_whole = true;
-        for (paragraph, [_, states, _, text]) in blank.into_iter().zip(replies.as_chunks().0) {
+        for (paragraph, [.., text]) in blank.iter_mut().zip(replies.as_chunks::<3>().0) {
             paragraph.1 = text.read().unwrap_or_default();
-            is_whole &= AtspiNode::new(0, &states.read::<Vec<u32>>().unwrap_or_default())
-                .has_state(State::Editable);
         }
-        Ok(is_whole)
+        blank.retain(|it| it.1.is_empty());
+        let states = self.request_each(&blank, |it| call(&it.0, ACCESSIBLE, "GetState", &()))?;
+        Ok(states.iter().all(|it| {
+            AtspiNode::new(0, &it.read::<Vec<u32>>().unwrap_or_default()).has_state(State::Editable)
+        }))
     }
 }

@@ -155,6 +155,9 @@ class Form:
         row.freeze_notify()
         row.set_name(name)
 
+    def tell_keys(self):
+        self.window.connect("key-press-event", lambda _, it: not tell(key=it.string))
+
     def rest(self):
         pass
 

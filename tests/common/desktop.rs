@@ -18,7 +18,7 @@ pub struct Session {
     pub display: Display,
     pub env: Vec<(&'static str, String)>,
     bus: Process,
-    manager: Option<Process>,
+    pub(super) manager: Option<Process>,
     pub(super) services: Vec<Process>,
     dir: TempDir,
 }
@@ -110,6 +110,13 @@ impl Session {
         std::os::unix::fs::chown(&session.dir, Some(rustix::process::getuid().as_raw()), None)
             .unwrap();
         session
+    }
+
+    /// A command that kills the compositor.
+    pub fn manager_killer(&self) -> Command {
+        let mut kill = self.command("kill");
+        kill.args(["-KILL", &self.manager.as_ref().unwrap().0.id().to_string()]);
+        kill
     }
 
     /// Kills sway, and starts it again.
@@ -215,6 +222,11 @@ impl App {
     pub fn order(&mut self, order: &str) -> Vec<Value> {
         self.send(order);
         std::iter::repeat_with(|| self.next()).take_while(|it| it.get("done").is_none()).collect()
+    }
+
+    /// All that it said and that has not been read, once it has ended.
+    pub fn last_words(self) -> Vec<Value> {
+        self.news.into_iter().collect()
     }
 
     #[track_caller]

@@ -44,11 +44,16 @@ impl Session {
     }
 
     /// Runs code in GNOME Shell, which is how a test plays the person.
+    pub fn shell_command(&self, code: &str) -> std::process::Command {
+        let mut command = self.command("gdbus");
+        command.args(["call", "-e", "-d", "org.gnome.Shell", "-o", "/org/gnome/Shell"]);
+        command.args(["-m", "org.gnome.Shell.Eval", &serde_json::to_string(code).unwrap()]);
+        command
+    }
+
     pub fn in_shell(&self, code: &str) -> Option<String> {
-        let quoted = serde_json::to_string(code).unwrap();
-        let reply =
-            self.bus_call("org.gnome.Shell/org/gnome/Shell", "org.gnome.Shell.Eval", &[&quoted]);
-        reply.filter(|it| it.starts_with("(true"))
+        let reply = String::from_utf8(self.shell_command(code).output().expect("gdbus").stdout);
+        reply.ok().filter(|it| it.starts_with("(true"))
     }
 
     /// Presses these evdev keys in order, and releases them, on a keyboard of the person's own.
@@ -76,6 +81,19 @@ impl Session {
             let said = session.output(&binary(), &["desktop", "setup"]).unwrap();
             assert!(said.contains("log out and in again"), "{said}");
         }
+        session.start_shell(with_extension)
+    }
+
+    pub fn restart_shell(mut self) -> Session {
+        self.manager = None;
+        for socket in ["wayland-0", "padhelm-shell/wayland-0"] {
+            std::fs::remove_file(self.path(socket)).unwrap();
+        }
+        self.start_shell(true)
+    }
+
+    fn start_shell(self, with_extension: bool) -> Session {
+        let session = self;
         let mut shell = session.command("gnome-shell");
         shell.args([
             "--headless",

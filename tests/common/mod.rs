@@ -8,6 +8,7 @@ pub mod coding;
 pub mod desktop;
 pub mod full_desktops;
 pub mod jobs;
+pub mod ledger;
 pub mod mcp;
 pub mod site;
 pub mod socket;
@@ -269,8 +270,11 @@ impl Daemon {
 
     /// Plays a report through the FIFO.
     pub fn play(&mut self, bytes: &[u8]) {
+        self.play_line(&replay_line(bytes));
+    }
+
+    pub fn play_line(&mut self, line: &str) {
         let open = || File::options().write(true).open(self.home.path("pad")).unwrap();
-        let line = format!("{}\n", json!({"bytes": bytes}));
         self.pad.get_or_insert_with(open).write_all(line.as_bytes()).unwrap();
     }
 
@@ -306,6 +310,10 @@ impl Daemon {
         self.process.exit_status();
         self.home
     }
+}
+
+pub fn replay_line(bytes: &[u8]) -> String {
+    format!("{}\n", json!({"bytes": bytes}))
 }
 
 /// `PADHELM_BINARY` points the tests at an installed one.

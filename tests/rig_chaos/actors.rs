@@ -10,10 +10,10 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use crate::common::ledger::{Alphabet, Claim, Ledger};
 use crate::common::mcp::Agent;
 use crate::common::{Process, binary, report, request};
 use crate::rig_chaos::Dice;
-use crate::rig_chaos::ledger::{Alphabet, Claim, Ledger};
 use crate::rig_chaos::observer::Observer;
 use crate::rig_chaos::world::World;
 
@@ -102,10 +102,9 @@ impl Stage<'_> {
         assert!(!outcome["error"]["code"].to_string().contains("VALIDATION"), "{outcome}");
         let is_witnessed = outcome["data"]["backend"] == "board"
             || (server.is_some() && server == self.observer.generation());
-        let claim = match outcome["error"]["message"].as_str() {
-            None if outcome["success"] == true && is_witnessed => Claim::Sent,
-            Some(message) if message.contains("Nothing was sent") => Claim::NotSent,
-            _ => Claim::Doubtful,
+        let claim = match Claim::of(&outcome) {
+            Claim::Sent if !is_witnessed => Claim::Doubtful,
+            claim => claim,
         };
         ledger.lock().record(input, claim);
         self.agents[which].try_act("end_turn", json!({}));

@@ -5,7 +5,6 @@
 #![cfg(target_os = "linux")]
 
 mod actors;
-mod ledger;
 mod observer;
 mod world;
 
@@ -109,4 +108,27 @@ fn a_planted_doubling_is_found() {
     world.trouble_board(&[board::Fault::TypeTwice]);
     stage.send_number(0, "type_text", "board".into());
     assert!(books.check(&world).unwrap_err().contains("arrived twice"));
+}
+
+#[test]
+fn each_kind_of_wrong_arrival_is_found() {
+    use crate::common::ledger::{Alphabet, Claim, Claim::*, Ledger};
+    let (one, two) = ("acbbbbb", "adbbbbb");
+    let settle = |claims: [Claim; 2], received: &[&str]| {
+        let mut ledger = Ledger::new(Alphabet("abcde"));
+        for claim in claims {
+            let input = ledger.next_input();
+            ledger.record(input, claim);
+        }
+        ledger.settle(&[received.concat()]).is_ok()
+    };
+    assert!(settle([Sent, Sent], &[one, "xyz", two]));
+    assert!(settle([Doubtful, Sent], &["acb", two]));
+    assert!(settle([NotSent, Doubtful], &[]));
+    assert!(!settle([Sent, Doubtful], &[one, one]));
+    assert!(!settle([Doubtful, Doubtful], &[one, one]));
+    assert!(!settle([Sent, Doubtful], &["accbbbbb"]));
+    assert!(!settle([Sent, Doubtful], &[two]));
+    assert!(!settle([Sent, Sent], &[one, "adb"]));
+    assert!(!settle([Sent, NotSent], &[one, "ad"]));
 }

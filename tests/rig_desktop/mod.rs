@@ -10,6 +10,7 @@ mod overlay;
 mod pad;
 mod platforms;
 mod real;
+mod restarts;
 mod shortcuts;
 mod surprises;
 mod trees;

@@ -9,7 +9,7 @@ use crate::common::apps::NO_APPROVALS;
 use crate::common::desktop::Session;
 use crate::common::stage::{GREEN, Picture, Stage, assert_has};
 use crate::common::{binary, until};
-use crate::rig_desktop::{editor, overlay, pad, shortcuts};
+use crate::rig_desktop::{editor, overlay, pad, restarts, shortcuts};
 
 const ESCAPE: u16 = 1;
 
@@ -112,21 +112,10 @@ fn the_persons_escape_interrupts_and_an_agents_own_does_not() {
             .to_string()
             .contains("xxxx")
     };
-    let mut shell = session.command("gdbus");
     let press = format!(
         "const now = imports.gi.GLib.get_monotonic_time; [1, 0].map(it => global.personKeyboard.notify_key(now(), {ESCAPE}, it))"
     );
-    shell.args([
-        "call",
-        "-e",
-        "-d",
-        "org.gnome.Shell",
-        "-o",
-        "/org/gnome/Shell",
-        "-m",
-        "org.gnome.Shell.Eval",
-        &json!(press).to_string(),
-    ]);
+    let mut shell = session.shell_command(&press);
     std::thread::scope(|threads| {
         threads.spawn(move || (until("the agent's text", has_text), shell.output().unwrap()));
         agent.refused(
@@ -254,4 +243,27 @@ fn a_file_is_saved_through_gtk_4s_built_in_dialog() {
     assert_eq!(agent.window("Save")["pid"], agent.window("Text Editor")["pid"]);
     agent.did("set_save_path_in_dialog", json!({"path": home.path("plan.txt")}));
     until("the file", || home.read("plan.txt") == "plan\n");
+}
+
+#[test]
+#[ignore = "tools/rig gnome"]
+fn no_input_is_doubled_lost_or_left_down_when_the_extension_restarts() {
+    let switch = |to| format!("Main.extensionManager.{to}Extension('padhelm@padhelm.org')");
+    restarts::each_input_arrives_once_or_is_reported_as_failed(
+        stage(""),
+        |stage| stage.session.shell_command(&switch("disable")),
+        |stage| (stage.session.in_shell(&switch("enable")).unwrap(), stage).1,
+        4,
+    );
+}
+
+#[test]
+#[ignore = "tools/rig gnome"]
+fn no_input_is_doubled_lost_or_left_down_when_the_shell_restarts() {
+    restarts::each_input_arrives_once_or_is_reported_as_failed(
+        stage(""),
+        |stage| stage.session.manager_killer(),
+        |stage| Stage { session: stage.session.restart_shell(), ..stage },
+        1,
+    );
 }

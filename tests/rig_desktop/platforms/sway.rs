@@ -230,13 +230,13 @@ fn the_shortcut_interrupts_an_agent() {
 
 #[test]
 #[ignore = "tools/rig platforms"]
-fn after_the_compositor_restarts_no_key_is_held_and_work_goes_on() {
-    let Stage { agent, daemon, session } = stage("", "");
-    agent.did("key_down", json!({"chord": "shift"}));
-    let stage = Stage { agent, daemon, session: session.restart_sway() };
-    let lost = stage.agent.envelope("press_key", json!({"chord": "a"}));
-    assert_eq!(lost["success"], false, "{lost}");
-    editor::write_and_save(&stage, "all in lower case\n");
+fn no_input_is_doubled_lost_or_left_down_when_the_compositor_restarts() {
+    crate::rig_desktop::restarts::each_input_arrives_once_or_is_reported_as_failed(
+        stage("", ""),
+        |stage| stage.session.manager_killer(),
+        |stage| Stage { session: stage.session.restart_sway(), ..stage },
+        4,
+    );
 }
 
 #[test]

@@ -17,6 +17,16 @@ pub enum Claim {
     Doubtful,
 }
 
+impl Claim {
+    pub fn of(envelope: &serde_json::Value) -> Claim {
+        match envelope["error"]["message"].as_str() {
+            None if envelope["success"] == true => Claim::Sent,
+            Some(message) if message.contains("Nothing was sent") => Claim::NotSent,
+            _ => Claim::Doubtful,
+        }
+    }
+}
+
 pub struct Ledger {
     alphabet: Alphabet,
     count: usize,
@@ -73,27 +83,4 @@ impl Ledger {
             None => Ok(()),
         }
     }
-}
-
-#[test]
-fn each_kind_of_wrong_arrival_is_found() {
-    use Claim::*;
-    let (one, two) = ("acbbbbb", "adbbbbb");
-    let settle = |claims: [Claim; 2], received: &[&str]| {
-        let mut ledger = Ledger::new(Alphabet("abcde"));
-        for claim in claims {
-            let input = ledger.next_input();
-            ledger.record(input, claim);
-        }
-        ledger.settle(&[received.concat()]).is_ok()
-    };
-    assert!(settle([Sent, Sent], &[one, "xyz", two]));
-    assert!(settle([Doubtful, Sent], &["acb", two]));
-    assert!(settle([NotSent, Doubtful], &[]));
-    assert!(!settle([Sent, Doubtful], &[one, one]));
-    assert!(!settle([Doubtful, Doubtful], &[one, one]));
-    assert!(!settle([Sent, Doubtful], &["accbbbbb"]));
-    assert!(!settle([Sent, Doubtful], &[two]));
-    assert!(!settle([Sent, Sent], &[one, "adb"]));
-    assert!(!settle([Sent, NotSent], &[one, "ad"]));
 }

@@ -1,6 +1,9 @@
 //! Tests an installed binary, with no other project files available.
 
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::common::{Home, binary, report, repository, until};
 use serde_json::json;
@@ -67,4 +70,32 @@ fn it_holds_the_extension_and_the_service_files() {
     assert!(unit.contains(&format!("ExecStart=\":{}\"", binary())), "{unit}");
     let has_rules = Path::new("/usr/lib/udev/rules.d/70-padhelm.rules").exists();
     assert_eq!(ran.out.contains("sudo "), !has_rules, "{ran:?}");
+}
+
+#[test]
+#[ignore = "tools/rig install"]
+fn another_user_cannot_open_the_huds_link() {
+    const OWNER: u32 = 60_001;
+    let home = Home::new();
+    home.shell(&format!("chown -R {OWNER} ."));
+    // The owner may not enter the binary's folder.
+    let program = std::fs::File::open(binary()).unwrap();
+    let mut serve = Command::new(format!("/proc/self/fd/{}", program.as_raw_fd()));
+    serve.args(["serve", "--port", "0", "--dry-run", "--replay", "pad"]);
+    serve.env_clear().env("PADHELM_HOME", home.path("")).current_dir(home.path("")).uid(OWNER);
+    let daemon = home.start_as(serve);
+
+    let code = daemon.link.split_once("#code=").unwrap().1.split(' ').next();
+    let (port, body) = (daemon.port, json!({"code": code}).to_string());
+    let request = format!(
+        "POST /auth/hud HTTP/1.1\r\nhost: 127.0.0.1:{port}\r\ncontent-type: application/json\r\n\
+         content-length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    let script =
+        format!(r#"exec 3<>/dev/tcp/127.0.0.1/{port}; printf %s "$0" >&3; head -c 12 <&3"#);
+    for (user, status) in [(OWNER + 1, "HTTP/1.1 403"), (OWNER, "HTTP/1.1 200")] {
+        let output = Command::new("bash").args(["-c", &script, &request]).uid(user).output();
+        assert_eq!(String::from_utf8_lossy(&output.unwrap().stdout), status);
+    }
 }

@@ -1,9 +1,10 @@
 //! Serves the HUD's files, and exchanges a one-time code for a HUD token.
 
 use std::borrow::Cow;
+use std::net::SocketAddr;
 
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::{ConnectInfo, Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
@@ -13,6 +14,7 @@ use serde_json::json;
 use super::{ServerState, error_response};
 use crate::api::ErrorCode;
 use crate::events::now_ms;
+use crate::platform::is_from_other_user;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/hud");
 
@@ -47,8 +49,14 @@ pub struct RedeemRequest {
 
 pub async fn redeem_code(
     State(server): ServerState,
+    ConnectInfo(client): ConnectInfo<SocketAddr>,
     Json(request): Json<RedeemRequest>,
 ) -> Response {
+    // Every user can see the link in the browser's command line.
+    if is_from_other_user(client.port(), server.settings.port) {
+        let message = "this padhelm belongs to another user; open the link in that user's browser";
+        return error_response(StatusCode::FORBIDDEN, ErrorCode::PermissionDenied, message);
+    }
     match server.ops.services.tokens.redeem_code(&request.code, now_ms()) {
         Some((token, expires_at)) => {
             Json(json!({"token": token, "expires_at": expires_at})).into_response()

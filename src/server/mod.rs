@@ -79,7 +79,8 @@ pub fn serve(
     let server = Arc::new(HttpServer { mcp, ops, settings, budget: RequestBudget::new() });
     // Without this, an event that follows another can wait 40 ms for an acknowledgement.
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-    let serving = axum::serve(listener, routes(server)).with_graceful_shutdown(closing);
+    let routes = routes(server).into_make_service_with_connect_info::<std::net::SocketAddr>();
+    let serving = axum::serve(listener, routes).with_graceful_shutdown(closing);
     // axum retries a failed accept by itself, and never returns an error.
     async { _ = serving.await }
 }

@@ -14,6 +14,7 @@ mod local_runtime;
 mod lock;
 mod png;
 mod portal;
+mod socket_owner;
 mod theme;
 mod uinput;
 mod wayland;
@@ -32,6 +33,7 @@ pub use gnome::{desktop_setup_status, set_up_desktop, undo_desktop_setup};
 pub use hid::*;
 pub use input_method::check_no_input_method;
 pub use lock::{LockWatcher, ScreenLock};
+pub use socket_owner::is_from_other_user;
 
 pub use super::defaults::*;
 use super::shortcuts::RegisteredShortcuts;

@@ -83,6 +83,11 @@ pub fn may_prompt() -> bool {
 /// The system already favours a thread that has been waiting for input.
 pub fn lower_thread_priority() {}
 
+/// macOS does not tell an ordinary user whose a TCP socket is.
+pub fn is_from_other_user(_client_port: u16, _port: u16) -> bool {
+    false
+}
+
 /// macOS has no API for this.
 pub fn is_being_written(_path: &std::path::Path) -> bool {
     false

@@ -125,6 +125,11 @@ pub fn raise_fd_limit() {}
 /// The system already favours a thread that has been waiting for input.
 pub fn lower_thread_priority() {}
 
+/// Only an administrator can read another user's command lines, so the link stays private.
+pub fn is_from_other_user(_client_port: u16, _port: u16) -> bool {
+    false
+}
+
 pub fn may_prompt() -> bool {
     false
 }

@@ -1,4 +1,4 @@
-//! The clipboard, through Wayland's data control protocol or else through X11.
+//! The clipboard, through Wayland's data control protocol, our GNOME extension, or else through X11.
 
 use std::io::Read;
 use std::sync::mpsc::channel;
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use wl_clipboard_rs::{copy, paste};
 
-use super::{SessionType, session_type, x11};
+use super::{SessionType, gnome, session_type, x11};
 use crate::platform::{Clipboard, InputError, InputResult, MAX_CLIPBOARD_BYTES};
 
 /// The type with which password managers mark what they copy.
@@ -17,7 +17,7 @@ pub fn clipboard_error(error: impl std::fmt::Display) -> InputError {
     InputError::Unavailable(format!("the clipboard cannot be used: {error}"))
 }
 
-/// Returns `None` if the compositor lacks the protocol.
+/// Returns `None` if the compositor has no way.
 fn read_wayland() -> InputResult<Option<Clipboard>> {
     let (kind, seat) = (paste::ClipboardType::Regular, paste::Seat::Unspecified);
     let is_secret = || paste::get_mime_types(kind, seat).map(|types| types.contains(SECRET_TYPE));
@@ -34,7 +34,7 @@ fn read_wayland() -> InputResult<Option<Clipboard>> {
         Ok(None) => return Ok(Some(Clipboard::Secret)),
         Err(paste::Error::ClipboardEmpty) => return Ok(Some(Clipboard::Empty)),
         Err(paste::Error::NoMimeType) => return Ok(Some(Clipboard::NotText)),
-        Err(paste::Error::MissingProtocol { .. }) => return Ok(None),
+        Err(paste::Error::MissingProtocol { .. }) => return gnome::clipboard::read(),
         Err(error) => return Err(clipboard_error(error)),
     };
     // A hung owner never closes the pipe.
@@ -50,7 +50,7 @@ fn read_wayland() -> InputResult<Option<Clipboard>> {
     Ok(Some(Clipboard::Text { text, owner: None }))
 }
 
-/// GNOME lacks the protocol, but keeps XWayland's clipboard in step with its own.
+/// Even without the extension, GNOME keeps XWayland's clipboard in step with its own.
 pub fn read_clipboard() -> InputResult<Clipboard> {
     let native = matches!(session_type(), SessionType::Wayland).then(read_wayland);
     native.transpose()?.flatten().map_or_else(x11::clipboard::read, Ok)
@@ -61,7 +61,10 @@ pub fn write_clipboard(text: &str) -> InputResult {
     if matches!(session_type(), SessionType::Wayland) {
         let source = copy::Source::Bytes(text.as_bytes().into());
         match copy::Options::new().copy(source, copy::MimeType::Text) {
-            Err(copy::Error::MissingProtocol { .. }) => {}
+            Err(copy::Error::MissingProtocol { .. }) => {
+                return gnome::clipboard::write(text)?
+                    .map_or_else(|| x11::clipboard::write(text), Ok);
+            }
             copied => return copied.map_err(clipboard_error),
         }
     }

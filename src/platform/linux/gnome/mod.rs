@@ -1,5 +1,6 @@
 //! GNOME Shell, through padhelm's extension.
 
+pub mod clipboard;
 mod connection;
 mod idle;
 mod injector;

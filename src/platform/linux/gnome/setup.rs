@@ -14,8 +14,9 @@ use crate::platform::os::{env_var, is_desktop};
 const UUID: &str = "padhelm@padhelm.org";
 const SCHEMA: &str = "org.gnome.shell";
 const START_TIMEOUT: Duration = Duration::from_secs(2);
-const FILES: [(&str, &str); 8] = [
+const FILES: [(&str, &str); 9] = [
     ("capture.js", include_str!("extension/capture.js")),
+    ("clipboard.js", include_str!("extension/clipboard.js")),
     ("extension.js", include_str!("extension/extension.js")),
     ("input.js", include_str!("extension/input.js")),
     ("overlay.js", include_str!("extension/overlay.js")),

@@ -4,6 +4,7 @@ import { Extension } from "resource:///org/gnome/shell/extensions/extension.js";
 import * as Main from "resource:///org/gnome/shell/ui/main.js";
 
 import { captureArea, captureWindow } from "./capture.js";
+import { readClipboard, writeClipboard } from "./clipboard.js";
 import { Input } from "./input.js";
 import { Overlay } from "./overlay.js";
 import { Server } from "./server.js";
@@ -29,6 +30,8 @@ export default class Padhelm extends Extension {
       change,
       capture_area: captureArea,
       capture_window: captureWindow,
+      read_clipboard: readClipboard,
+      write_clipboard: writeClipboard,
       ...Object.assign({}, ...parts.map((part) => part.handlers())),
     };
     const server = new Server(

@@ -9,7 +9,9 @@ use super::{DesktopResult, DesktopShared};
 use crate::api::ErrorReason;
 use crate::config::{ChordPolicy, DesktopConfig};
 use crate::geometry::Point;
-use crate::platform::{ElementProvider, InputError, InputResult, LazyScreen, RefreshScope, Screen};
+use crate::platform::{
+    ElementProvider, InputError, InputResult, LazyScreen, RefreshScope, Screen, WindowKind,
+};
 
 const MAX_POOLED_SCREENS: usize = 2;
 const PING_TIMEOUT: Duration = Duration::from_secs(2);
@@ -114,6 +116,24 @@ impl DesktopSession {
     ) -> DesktopResult<T> {
         let unknown = || InputError::Unavailable("the window's process is not known".to_owned());
         Ok(self.shared.connections.with(window, window.pid.ok_or_else(unknown)?, query)?)
+    }
+
+    /// Asks the app too, since under Wayland many do not tell the compositor that a dialog is modal.
+    pub(super) fn blocking_dialog<'a>(
+        &self,
+        snapshot: &'a DesktopSnapshot,
+        window: &NumberedWindow,
+    ) -> Option<&'a NumberedWindow> {
+        snapshot.blocking_dialog(window).or_else(|| {
+            snapshot.dialogs_of(window).find(|dialog| {
+                (dialog.kind, dialog.pid) == (WindowKind::Dialog, window.pid)
+                    && self.is_modal(dialog)
+            })
+        })
+    }
+
+    pub(super) fn is_modal(&self, dialog: &NumberedWindow) -> bool {
+        dialog.is_modal || self.with_elements(dialog, |app| app.is_modal(dialog)).unwrap_or(false)
     }
 
     pub(super) fn read_tree(

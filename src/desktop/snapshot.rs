@@ -220,7 +220,15 @@ impl DesktopSnapshot {
 
     /// Returns the modal dialog that blocks input to `window`, if any.
     pub fn blocking_dialog(&self, window: &NumberedWindow) -> Option<&NumberedWindow> {
-        self.windows.iter().filter(|it| it.is_modal && it.id != window.id).find(|dialog| {
+        self.dialogs_of(window).find(|it| it.is_modal)
+    }
+
+    /// The windows that would block `window` if they were modal.
+    pub fn dialogs_of<'a>(
+        &'a self,
+        window: &NumberedWindow,
+    ) -> impl Iterator<Item = &'a NumberedWindow> {
+        self.windows.iter().filter(|it| it.id != window.id).filter(|dialog| {
             let owners = std::iter::successors(dialog.owner, |&owner| self.by_id(owner)?.owner);
             let is_for_its_app = dialog.owner.and_then(|owner| self.by_id(owner)).is_none()
                 && (dialog.pid, window.kind) == (window.pid, WindowKind::Normal);

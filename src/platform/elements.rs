@@ -112,6 +112,11 @@ pub trait ElementProvider: Send {
     /// Returns the same `Arc` for as long as nothing changes.
     fn tree(&mut self, window: &Window, refresh: RefreshScope) -> InputResult<Arc<ElementTree>>;
 
+    /// Needed only where the list of windows may not tell.
+    fn is_modal(&mut self, _window: &Window) -> InputResult<bool> {
+        Ok(false)
+    }
+
     /// The text of an element of the last tree. `None` if the system has no more than the tree.
     fn text(&mut self, _element: &ElementHandle) -> InputResult<Option<ElementText>> {
         Ok(None)

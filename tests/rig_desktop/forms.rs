@@ -52,6 +52,27 @@ fn send(stage: &Stage, toolkit: &str, name: &str) -> (App, Vec<Value>) {
     (app, results)
 }
 
+pub fn a_modal_dialog_blocks_its_window(stage: &Stage, toolkits: &[&str]) {
+    let agent = &stage.agent;
+    for toolkit in toolkits {
+        let mut app = stage.form(toolkit, toolkit);
+        let asked = agent.did("click_target", json!({"window": toolkit, "target": "Ask"}));
+        assert_ne!(asked["opened"][0]["modal"], false, "{asked}");
+        agent.wait(json!({"window": "Question"}));
+        agent.refused("blocked", "click_target", json!({"window": toolkit, "target": "Send"}));
+        agent.did("click_target", json!({"window": "Question", "target": "Yes"}));
+        assert_eq!(app.next(), json!({"answered": true}));
+        app.assert_untouched();
+    }
+
+    let (app, path) = (stage.form("gtk3", "Saver"), stage.daemon.home.path("old.txt"));
+    stage.daemon.home.write("old.txt", "old");
+    agent.did("click_target", json!({"window": "Saver", "target": "Pick save"}));
+    agent.wait(json!({"window": "Pick"}));
+    agent.did("set_save_path_in_dialog", json!({"path": path, "overwrite": "replace"}));
+    assert_eq!(app.next(), json!({"picked": path}));
+}
+
 #[test]
 #[ignore = "tools/rig desktop"]
 fn in_gtk_3() {

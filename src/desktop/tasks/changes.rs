@@ -205,7 +205,7 @@ impl TaskRunner<'_> {
     /// Fails if a dialog has come up that `window` waits for, and describes it.
     pub(super) fn check_no_dialog(&mut self, window: &NumberedWindow) -> DesktopResult<()> {
         let snapshot = self.session.snapshot()?;
-        let Some(dialog) = snapshot.blocking_dialog(window) else { return Ok(()) };
+        let Some(dialog) = self.session.blocking_dialog(&snapshot, window) else { return Ok(()) };
         self.effect.record_opened(std::iter::once(dialog));
         self.describe_opened_dialog(&snapshot)?;
         Err(ErrorReason::Blocked
@@ -229,6 +229,8 @@ impl TaskRunner<'_> {
             Ok(view.filter(|view| view.tree.elements.iter().any(|it| it.role.is_control())))
         };
         let view = self.poll(CHANGE_TIMEOUT, read)?.filter(|view| !is_file_dialog(dialog, view));
+        let opened = self.effect.opened.iter_mut().filter(|it| it.id == dialog.number);
+        opened.for_each(|it| it.modal = self.session.is_modal(dialog));
         let outline = view.map(|view| stable_outline(&view));
         self.effect.dialog = outline.filter(|it| it.lines.len() <= MAX_LINES).map(|it| it.text());
         Ok(())

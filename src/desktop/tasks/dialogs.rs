@@ -246,8 +246,9 @@ impl TaskRunner<'_> {
         let check = |runner: &mut Self| {
             let snapshot = runner.session.snapshot()?;
             let Some(dialog) = snapshot.by_id(dialog.id) else { return Ok(Some(None)) };
-            Ok(snapshot
-                .blocking_dialog(dialog)
+            Ok(runner
+                .session
+                .blocking_dialog(&snapshot, dialog)
                 .filter(|it| Some(it.number) != answered)
                 .cloned()
                 .map(Some))

@@ -76,11 +76,14 @@ impl TaskRunner<'_> {
     ) -> DesktopResult<NumberedWindow> {
         let window = snapshot.select(selector)?;
         self.note_window(&window);
-        if let Some(dialog) = snapshot.blocking_dialog(&window) {
+        // A window that waits for a dialog may not answer a ping, and a hung app no question.
+        let is_hung = snapshot.blocking_dialog(&window).is_none()
+            && self.session.is_responding(&window)? == Some(false);
+        if is_hung {
+            return Err(hung_error(&window));
+        } else if let Some(dialog) = self.session.blocking_dialog(snapshot, &window) {
             return Err(ErrorReason::Blocked
                 .with_message(format!("{window} is waiting for {dialog}; answer that first")));
-        } else if self.session.is_responding(&window)? == Some(false) {
-            return Err(hung_error(&window));
         }
         Ok(window)
     }
@@ -202,8 +205,8 @@ impl TaskRunner<'_> {
     pub(super) fn activate(&mut self, window: &NumberedWindow) -> DesktopResult<()> {
         self.note_window(window);
         // If a modal dialog blocks the window, the window manager focuses the dialog instead.
-        let front =
-            self.session.snapshot()?.blocking_dialog(window).cloned().unwrap_or(window.clone());
+        let snapshot = self.session.snapshot()?;
+        let front = self.session.blocking_dialog(&snapshot, window).unwrap_or(window).clone();
         if front.is_off_limits() {
             return Err(crate::desktop::snapshot::off_limits_error());
         }

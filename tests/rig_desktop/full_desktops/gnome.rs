@@ -9,6 +9,7 @@ use crate::common::apps::NO_APPROVALS;
 use crate::common::desktop::Session;
 use crate::common::stage::{GREEN, Picture, Stage, assert_has};
 use crate::common::{binary, until};
+use crate::rig_desktop::office::person;
 use crate::rig_desktop::{editor, overlay, pad, restarts, shortcuts};
 
 const ESCAPE: u16 = 1;
@@ -266,4 +267,35 @@ fn no_input_is_doubled_lost_or_left_down_when_the_shell_restarts() {
         |stage| Stage { session: stage.session.restart_shell(), ..stage },
         1,
     );
+}
+
+#[test]
+#[ignore = "tools/rig gnome"]
+fn documents_are_worked() {
+    let stage = stage("");
+    super::passages_the_clipboard_tables_and_modal_dialogs_are_worked(&stage);
+    let offer = |kind: &str, content: &str| {
+        let bytes = format!("new imports.gi.GLib.Bytes(new TextEncoder().encode({content}))");
+        let code =
+            format!("imports.gi.St.Clipboard.get_default().set_content(1, {kind:?}, {bytes})");
+        stage.session.in_shell(&code).unwrap();
+    };
+    offer("x-kde-passwordManagerHint", "'secret'");
+    stage.agent.refused("off_limits", "get_clipboard", json!({}));
+    offer("image/png", "'picture'");
+    assert_has(&stage.agent.did("get_clipboard", json!({}))["note"], "other than text");
+    offer("text/plain", "'x'.repeat(5 << 20)");
+    stage.agent.refused("unfit", "get_clipboard", json!({}));
+}
+
+#[test]
+#[ignore = "tools/rig gnome"]
+fn the_agent_waits_for_a_pause_and_the_focus_goes_back() {
+    let stage = stage("");
+    person::gives_way(&stage, person::two_editors(&stage), |session, text| {
+        let keys = [('w', 17), ('e', 18), ('r', 19), ('o', 24), ('d', 32), ('n', 49), (' ', 57)];
+        for letter in text.chars() {
+            session.person_taps_in_shell(&[keys.iter().find(|it| it.0 == letter).unwrap().1]);
+        }
+    });
 }

@@ -82,3 +82,9 @@ fn german_keys_and_a_second_monitor_work_and_the_daemon_stops_cleanly_in_a_turn(
     stage.daemon.process.signal(rustix::process::Signal::TERM);
     assert!(stage.daemon.process.exit_status().success());
 }
+
+#[test]
+#[ignore = "tools/rig kde"]
+fn documents_are_worked() {
+    super::passages_the_clipboard_tables_and_modal_dialogs_are_worked(&stage(""));
+}

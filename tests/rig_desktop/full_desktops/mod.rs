@@ -52,6 +52,25 @@ fn windows_are_arranged_raised_and_closed(stage: &Stage) {
     agent.wait(json!({"window": window, "gone": true}));
 }
 
+fn passages_the_clipboard_tables_and_modal_dialogs_are_worked(stage: &Stage) {
+    let agent = &stage.agent;
+    let window = stage.mousepad("one tow three");
+    agent.did("replace_text", json!({"window": window, "old": "tow", "new": "two"}));
+    agent.did("select_text", json!({"window": window, "text": "three"}));
+    agent.did("press_key", json!({"window": window, "chord": "ctrl+c"}));
+    until("the copy", || agent.did("get_clipboard", json!({}))["text"] == "three");
+    agent.did("set_clipboard", json!({"text": "Grüße 😀"}));
+    for _ in 0..2 {
+        agent.did("press_key", json!({"window": window, "chord": "ctrl+v"}));
+    }
+    assert_eq!(stage.save(&window, "note.txt", |it| !it.is_empty()), "one two Grüße 😀Grüße 😀");
+
+    let _app = stage.form("gtk3", "Table");
+    let table = agent.did("get_table", json!({"window": "Table"}));
+    assert_eq!(table["rows"], json!([["Apple"], ["Pear"]]));
+    super::forms::a_modal_dialog_blocks_its_window(stage, &["gtk3", "gtk4"]);
+}
+
 /// The status of each of the doctor's parts, and what it says.
 fn doctor(stage: &Stage, part: &str, status: &str, words: &str) {
     let report: Value =

@@ -4,7 +4,7 @@ mod calc;
 mod editor;
 mod jobs;
 mod keys;
-mod person;
+pub mod person;
 mod wayland;
 mod web;
 mod writer;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::common::desktop::Session;
 use crate::common::stage::{Stage, assert_has};
 use crate::common::until;
 use crate::common::x11::Display;
@@ -36,6 +37,28 @@ fn type_word(display: &Display) -> &'static str {
 
 pub fn text_of(stage: &Stage, window: &Value) -> String {
     stage.agent.did("get_text", json!({"window": window}))["text"].as_str().unwrap().to_owned()
+}
+
+/// For Wayland, where the person's keys cannot be held back.
+pub fn gives_way(stage: &Stage, [agents, own]: [Value; 2], person_types: fn(&Session, &str)) {
+    let (session, is_done) = (&stage.session, AtomicBool::new(false));
+    let (refused, words) = std::thread::scope(|threads| {
+        let person = threads.spawn(|| {
+            std::iter::from_fn(|| (!is_done.load(Relaxed)).then(|| person_types(session, "word ")))
+                .count()
+        });
+        until("the person's text", || !text_of(stage, &own).is_empty());
+        let refused = stage.agent.envelope("type_text", json!({"window": agents, "text": "never"}));
+        is_done.store(true, Relaxed);
+        (refused, person.join().unwrap())
+    });
+    assert_eq!(refused["error"]["details"]["reason"], "person_busy", "{refused}");
+    stage.agent.did("type_text", json!({"window": agents, "text": "an "}));
+    stage.agent.did("end_turn", json!({}));
+    person_types(session, "end");
+    until("the person's last word", || text_of(stage, &own).ends_with('d'));
+    assert_eq!(text_of(stage, &own), "word ".repeat(words) + "end");
+    assert_eq!(text_of(stage, &agents), "an old");
 }
 
 #[test]

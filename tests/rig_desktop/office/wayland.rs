@@ -1,11 +1,9 @@
 //! The same work under sway, where `wtype` plays the person.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
 use serde_json::json;
 
 use super::jobs::run;
-use super::person::{text_of, two_editors};
+use super::person::{gives_way, two_editors};
 use crate::common::desktop::Session;
 use crate::common::jobs::{letters, notes, sheets, web};
 use crate::common::stage::{Stage, assert_has};
@@ -95,24 +93,7 @@ fn the_clipboard_and_the_windows_are_worked() {
 #[ignore = "tools/rig office"]
 fn the_agent_waits_for_a_pause_and_the_focus_goes_back() {
     let stage = stage();
-    let [agents, own] = two_editors(&stage);
+    let editors = two_editors(&stage);
     let _keyboard = plug_in_keyboard(&stage.session);
-    let (session, is_done) = (&stage.session, AtomicBool::new(false));
-    let (refused, words) = std::thread::scope(|threads| {
-        let person = threads.spawn(|| {
-            std::iter::from_fn(|| (!is_done.load(Relaxed)).then(|| person_types(session, "word ")))
-                .count()
-        });
-        until("the person's text", || !text_of(&stage, &own).is_empty());
-        let refused = stage.agent.envelope("type_text", json!({"window": agents, "text": "never"}));
-        is_done.store(true, Relaxed);
-        (refused, person.join().unwrap())
-    });
-    assert_eq!(refused["error"]["details"]["reason"], "person_busy", "{refused}");
-    stage.agent.did("type_text", json!({"window": agents, "text": "an "}));
-    stage.agent.did("end_turn", json!({}));
-    person_types(session, "end");
-    until("the person's last word", || text_of(&stage, &own).ends_with('d'));
-    assert_eq!(text_of(&stage, &own), "word ".repeat(words) + "end");
-    assert_eq!(text_of(&stage, &agents), "an old");
+    gives_way(&stage, editors, person_types);
 }

@@ -252,3 +252,9 @@ fn the_persons_own_binding_of_a_shortcut_stays() {
     let args = ["--socket", socket.to_str().unwrap(), "-t", "get_workspaces"];
     until("their workspace", || stage.session.output("swaymsg", &args).unwrap().contains("mine"));
 }
+
+#[test]
+#[ignore = "tools/rig platforms"]
+fn a_modal_dialog_blocks_its_window() {
+    crate::rig_desktop::forms::a_modal_dialog_blocks_its_window(&stage("", ""), &["gtk3"]);
+}

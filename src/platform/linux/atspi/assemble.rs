@@ -6,8 +6,10 @@ use super::Toolkit;
 use super::node::{AtspiNode, CHILD_PLACEHOLDER, NodeMap, State};
 use super::text;
 use crate::api::ElementRole;
-use crate::geometry::Rect;
-use crate::platform::{Element, ElementHandle, ElementStates, ElementTree, MAX_ELEMENTS, Window};
+use crate::geometry::{Point, Rect};
+use crate::platform::{
+    Element, ElementHandle, ElementStates, ElementTree, MAX_ELEMENTS, Window, WindowKind,
+};
 
 pub fn has_title_of(name: &str, window: &Window) -> bool {
     !window.title.is_empty() && name.starts_with(&window.title)
@@ -30,7 +32,12 @@ pub fn match_toplevel<'a>(
             let is_open = node.has_state(State::Showing) || !window.is_shown;
             let score =
                 [is_open, is_named, is_there, is_as_large, node.name == window.title, is_in_front];
-            (is_named || is_as_large || (is_there && is_open)).then_some((score, top))
+            // Under Wayland a message box has no position, and its size includes the shadow. Its
+            // name is that of its kind, such as "Question", whatever its title.
+            let is_prompt = (window.kind, node.role()) == (WindowKind::Dialog, ElementRole::Dialog)
+                && area.is_some_and(|it| it.start() == Point::ZERO);
+            (is_named || is_as_large || ((is_there || is_prompt) && is_open))
+                .then_some((score, top))
         })
         .collect();
     ranked.sort();

@@ -22,7 +22,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use node::{ACCESSIBLE, ObjectRef, handle_of};
+use node::{ACCESSIBLE, ObjectRef, State, handle_of};
 use node_cache::NodeCache;
 pub use window_list::AtspiWindowLister;
 pub use writer::LibreOfficeInjector;
@@ -231,7 +231,7 @@ impl AtspiApp {
             let node = self.cache.nodes.get(top)?;
             // A splash screen of the same size may have been taken for it. Only one window has the focus.
             let is_surely_this = window.has_focus
-                && node.has_state(node::State::Active)
+                && node.has_state(State::Active)
                 && assemble::has_title_of(&node.name, window);
             let is_free = is_surely_this || !self.toplevels.values().any(|taken| taken == top);
             (is_free && node.name.starts_with(required_name)).then_some((top, node, area))
@@ -280,6 +280,13 @@ impl ElementProvider for AtspiApp {
         let tree = same.unwrap_or_else(|| Arc::new(tree));
         self.last_tree = Some((self.cache.revision, roots, tree.clone()));
         Ok(tree)
+    }
+
+    fn is_modal(&mut self, window: &Window) -> InputResult<bool> {
+        let tops = self.process_events(RefreshScope::Visible)?;
+        let top = self.toplevel_of(window, &tops)?;
+        let node = self.cache.nodes.get(&top);
+        Ok(node.is_some_and(|it| it.has_state(State::Modal) && it.has_state(State::Showing)))
     }
 
     fn text(&mut self, element: &ElementHandle) -> InputResult<Option<ElementText>> {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use parking_lot::Mutex;
-
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::sync::mpsc;
 
@@ -32,9 +31,9 @@ struct EventStreamState {
     ring_bytes: usize,
     latest: BTreeMap<(u8, String), TimedEvent>,
     feeds: Vec<FeedSender>,
-    /// How many callers of `defer_feeds` are at work, and the events that wait for them.
+    /// How many callers of `defer` are at work, and the events that wait for them.
     deferrals: usize,
-    deferred: Vec<Arc<str>>,
+    deferred: Vec<TimedEvent>,
     listeners: Vec<Listener>,
     callbacks: Vec<Callback>,
     /// Listeners that belong to a call which waits for a press.
@@ -64,54 +63,39 @@ pub fn now_ms() -> u64 {
 impl Events {
     /// Returns the event's timestamp.
     pub fn publish(&self, event: Event) -> u64 {
-        let route = event.route();
         let mut stream = self.0.lock();
-        let timed = TimedEvent { ts: now_ms(), event };
-        let ts = timed.ts;
-        let text: Arc<str> = serde_json::to_string(&timed).unwrap_or_default().into();
-        if route.socket {
-            stream.deferred.push(text.clone());
-            if stream.deferrals == 0 {
-                stream.send_deferred();
-            }
+        let ts = now_ms();
+        stream.deferred.push(TimedEvent { ts, event });
+        if stream.deferrals == 0 {
+            stream.deliver();
         }
-        if route.ring {
-            stream.ring_bytes += text.len();
-            stream.ring.push_back((ts, text));
-            while stream.ring.len() > RING_SIZE || stream.ring_bytes > MAX_RING_BYTES {
-                stream.ring_bytes -= stream.ring.pop_front().map_or(0, |(_, oldest)| oldest.len());
-            }
-        }
-        let listeners = stream.listeners.iter().chain(&stream.waiters);
-        for (_, listener) in listeners.filter(|(wants, _)| wants(&timed.event)) {
-            _ = listener.try_send(timed.clone());
-        }
-        stream.callbacks.iter().for_each(|callback| callback(&timed.event));
-        stream.update_snapshot(timed);
         ts
     }
 
-    /// Wakes no client until the result is dropped, so that more urgent threads get a core first.
-    pub fn defer_feeds(&self) -> impl Drop + use<> {
+    /// Formats no event and wakes nobody until the result is dropped, so that a key goes out first.
+    pub fn defer(&self) -> impl Drop + use<> {
         self.0.lock().deferrals += 1;
-        scopeguard::guard(self.clone(), |events| {
-            let mut stream = events.0.lock();
-            stream.deferrals -= 1;
-            stream.send_deferred();
-        })
+        scopeguard::guard(self.clone(), |events| events.delivered().deferrals -= 1)
+    }
+
+    /// Whoever reads or subscribes must find every earlier event delivered.
+    fn delivered(&self) -> MutexGuard<'_, EventStreamState> {
+        let mut stream = self.0.lock();
+        stream.deliver();
+        stream
     }
 
     /// Subscribes a part of the daemon to events that match `wants`. Events are dropped while
     /// `MAX_UNREAD` are unread.
     pub fn listen(&self, wants: fn(&Event) -> bool) -> mpsc::Receiver<TimedEvent> {
         let (sender, receiver) = mpsc::channel(MAX_UNREAD);
-        self.0.lock().listeners.push((Box::new(wants), sender));
+        self.delivered().listeners.push((Box::new(wants), sender));
         receiver
     }
 
     /// For a thread. `callback` runs under the publisher's locks, so it must only pass the event on.
     pub fn on_each(&self, callback: impl Fn(&Event) + Send + 'static) {
-        self.0.lock().callbacks.push(Box::new(callback));
+        self.delivered().callbacks.push(Box::new(callback));
     }
 
     /// Like `listen`, for a call. Returns `None` if too many calls are waiting.
@@ -119,7 +103,7 @@ impl Events {
         &self,
         wants: impl Fn(&Event) -> bool + Send + 'static,
     ) -> Option<mpsc::Receiver<TimedEvent>> {
-        let waiters = &mut self.0.lock().waiters;
+        let waiters = &mut self.delivered().waiters;
         waiters.retain(|(_, waiter)| !waiter.is_closed());
         let (sender, receiver) =
             (waiters.len() < MAX_WAITERS).then(|| mpsc::channel(MAX_UNREAD))?;
@@ -128,26 +112,24 @@ impl Events {
     }
 
     pub fn waiter_count(&self) -> usize {
-        self.0.lock().waiters.iter().filter(|(_, waiter)| !waiter.is_closed()).count()
+        self.delivered().waiters.iter().filter(|(_, waiter)| !waiter.is_closed()).count()
     }
 
     /// Puts a state into the snapshot without announcing a change.
     pub fn seed(&self, event: Event) {
-        self.0.lock().update_snapshot(TimedEvent { ts: now_ms(), event });
+        self.delivered().update_snapshot(TimedEvent { ts: now_ms(), event });
     }
 
     pub fn forget_pad(&self, pad: &str) {
-        self.0.lock().latest.retain(|slot, _| slot.1 != pad);
+        self.delivered().latest.retain(|slot, _| slot.1 != pad);
     }
 
     /// Returns a feed that starts with the snapshot, or `None` if there are too many feeds.
     pub fn subscribe(&self) -> Option<EventFeed> {
-        let mut stream = self.0.lock();
+        let mut stream = self.delivered();
         if stream.open_feeds() >= MAX_FEEDS {
             return None;
         }
-        // The snapshot has their effect already.
-        stream.send_deferred();
         let (sender, receiver) = mpsc::unbounded_channel();
         let feed_sender = FeedSender { sender, backlog: Arc::default() };
         let feed = EventFeed { receiver, backlog: feed_sender.backlog.clone() };
@@ -161,12 +143,12 @@ impl Events {
     }
 
     pub fn feed_count(&self) -> usize {
-        self.0.lock().open_feeds()
+        self.delivered().open_feeds()
     }
 
     /// The newest `limit` events from `since_ts` on, oldest first, and the size of the ring.
     pub fn recent(&self, limit: usize, since_ts: u64) -> (Vec<Value>, usize) {
-        let ring = self.0.lock().ring.clone();
+        let ring = self.delivered().ring.clone();
         let newest = ring.iter().rev().filter(|(ts, _)| *ts >= since_ts).take(limit);
         let mut events: Vec<Value> =
             newest.filter_map(|(_, text)| serde_json::from_str(text).ok()).collect();
@@ -176,14 +158,31 @@ impl Events {
 
     /// The present state, as the events that last changed it.
     pub fn snapshot(&self) -> Vec<TimedEvent> {
-        self.0.lock().latest.values().cloned().collect()
+        self.delivered().latest.values().cloned().collect()
     }
 }
 
 impl EventStreamState {
-    fn send_deferred(&mut self) {
-        for text in self.deferred.drain(..) {
-            self.feeds.retain(|feed| feed.try_send(&text));
+    fn deliver(&mut self) {
+        for timed in std::mem::take(&mut self.deferred) {
+            let route = timed.event.route();
+            let text: Arc<str> = serde_json::to_string(&timed).unwrap_or_default().into();
+            if route.socket {
+                self.feeds.retain(|feed| feed.try_send(&text));
+            }
+            if route.ring {
+                self.ring_bytes += text.len();
+                self.ring.push_back((timed.ts, text));
+                while self.ring.len() > RING_SIZE || self.ring_bytes > MAX_RING_BYTES {
+                    self.ring_bytes -= self.ring.pop_front().map_or(0, |(_, oldest)| oldest.len());
+                }
+            }
+            let listeners = self.listeners.iter().chain(&self.waiters);
+            for (_, listener) in listeners.filter(|(wants, _)| wants(&timed.event)) {
+                _ = listener.try_send(timed.clone());
+            }
+            self.callbacks.iter().for_each(|callback| callback(&timed.event));
+            self.update_snapshot(timed);
         }
     }
 
@@ -316,7 +315,7 @@ mod tests {
     async fn a_deferred_event_reaches_each_feed_once() {
         let events = Events::default();
         let mut early = events.subscribe().unwrap();
-        let deferral = events.defer_feeds();
+        let deferral = events.defer();
         events.publish(annotation(json!(1)));
         assert!(early.receiver.is_empty());
         let mut late = events.subscribe().unwrap();

@@ -98,8 +98,18 @@ impl EngineCore {
         surface: Option<PadSurface>,
         real: Instant,
     ) {
-        let now = self.clock.read(real);
+        self.run_change(pad, change, surface, real);
         self.events.seed(self.pads[pad].held_event());
+    }
+
+    fn run_change(
+        &mut self,
+        pad: usize,
+        change: PadChange,
+        surface: Option<PadSurface>,
+        real: Instant,
+    ) {
+        let now = self.clock.read(real);
         if let Some(event) = change.release_event {
             self.events.publish(event);
         }

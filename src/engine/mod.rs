@@ -94,7 +94,7 @@ impl Engine {
     /// A pad that the config has just dropped may still send a last report.
     fn with_pad(&self, name: &str, act: impl FnOnce(&mut EngineCore, usize, Instant)) {
         let mut core = self.lock();
-        let deferral = core.events.defer_feeds();
+        let deferral = core.events.defer();
         if let Some(pad) = core.pad_index(name) {
             act(&mut core, pad, Instant::now());
         }

@@ -93,7 +93,9 @@ impl DesktopSession {
                 self.with_screen(|screen| screen.capture_covered(window, &hidden))
             }),
         };
-        self.check_unlocked()?;
+        if !is_clear || whole.is_err() {
+            self.check_unlocked()?;
+        }
         let mut picture = Picture { size: area.size(), pixels: Vec::new() };
         let degraded = whole.map(|pixels| picture.pixels = pixels).err();
         if degraded.is_some() {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fs::File;
-use std::os::unix::fs::FileExt;
+use std::io::{Read, Seek, SeekFrom};
 
 use x11rb::connection::Connection;
 use x11rb::protocol::randr::ConnectionExt as _;
@@ -70,48 +70,62 @@ impl XScreen {
     pub(super) fn read_pixels(&mut self, source: u32, area: Rect) -> InputResult<Vec<u8>> {
         // Copy in strips: the server is single-threaded, and a full copy would delay key events.
         let rows = (MAX_STRIP_PIXELS / area.width.max(1)).max(1);
-        let mut pixels = vec![0; area.pixel_count() as usize * 4];
-        let strips = pixels.chunks_mut((rows * area.width.max(1)) as usize * 4);
-        for (top, into) in (0..area.height).step_by(rows as usize).zip(strips) {
-            let strip = Rect { y: area.y + top, height: rows.min(area.height - top), ..area };
-            self.read_strip(source, strip, into)?;
+        let row_bytes = area.width.max(1) as u32 * 4;
+        let slot_bytes = rows as u32 * row_bytes;
+        // A server on another machine cannot share memory.
+        self.ensure_shm(2 * slot_bytes as usize).log_err("sharing memory with the X server");
+        let (x, width, format) = (area.x as i16, area.width as u16, ImageFormat::Z_PIXMAP);
+        let strips = (0..area.height).step_by(rows as usize);
+        let strips = strips.map(|top| ((area.y + top) as i16, rows.min(area.height - top) as u16));
+        let mut pixels = Vec::with_capacity(area.pixel_count() as usize * 4);
+        let connection = &self.connection;
+        if let Some(SharedMemory { id, file, .. }) = &mut self.shm {
+            let mut asks =
+                strips.zip([0, slot_bytes].into_iter().cycle()).map(|((y, rows), at)| {
+                    let asked = connection.shm_get_image(
+                        source,
+                        x,
+                        y,
+                        width,
+                        rows,
+                        !0,
+                        format.into(),
+                        *id,
+                        at,
+                    );
+                    connection.flush().and(asked).map(|cookie| (cookie, at))
+                });
+            let mut next = asks.next();
+            while let Some((cookie, at)) = next.transpose()? {
+                let image = cookie.reply()?;
+                check_depth(image.depth)?;
+                // The server fills one half of the segment while the other is copied.
+                next = asks.next();
+                file.seek(SeekFrom::Start(at.into()))
+                    .and_then(|_| file.take(image.size.into()).read_to_end(&mut pixels))
+                    .map_err(|error| InputError::ConnectionLost(error_message(error)))?;
+            }
+        } else {
+            for (y, rows) in strips {
+                let image = connection.get_image(format, source, x, y, width, rows, !0)?.reply()?;
+                check_depth(image.depth)?;
+                pixels.extend(image.data);
+            }
+        }
+        if pixels.len() != area.pixel_count() as usize * 4 {
+            let problem = "screenshots need 24-bit colour, at four bytes a pixel";
+            return Err(InputError::Refused(problem.to_owned()));
         }
         Ok(pixels)
     }
+}
 
-    fn read_strip(&mut self, source: u32, area: Rect, pixels: &mut [u8]) -> InputResult {
-        let x = area.x as i16;
-        let y = area.y as i16;
-        let width = area.width as u16;
-        let height = area.height as u16;
-
-        let format = ImageFormat::Z_PIXMAP;
-        // A server on another machine cannot share memory.
-        self.ensure_shm(pixels.len()).log_err("sharing memory with the X server");
-        let XScreen { connection, shm: shared, .. } = self;
-        let depth = if let Some(SharedMemory { id, file, .. }) = shared {
-            let image =
-                connection.shm_get_image(source, x, y, width, height, !0, format.into(), *id, 0);
-            let depth = image?.reply()?.depth;
-
-            file.read_exact_at(pixels, 0)
-                .map_err(|error| InputError::ConnectionLost(error_message(error)))?;
-            depth
-        } else {
-            let image = connection.get_image(format, source, x, y, width, height, !0)?.reply()?;
-            if image.data.len() != pixels.len() {
-                let problem = "screenshots need 24-bit colour, at four bytes a pixel";
-                return Err(InputError::Refused(problem.to_owned()));
-            }
-            pixels.copy_from_slice(&image.data);
-            image.depth
-        };
-        match depth {
-            24 | 32 => Ok(()),
-            _ => Err(InputError::Refused(format!(
-                "the screen has {depth}-bit colour, and screenshots need 24-bit"
-            ))),
-        }
+fn check_depth(depth: u8) -> InputResult {
+    match depth {
+        24 | 32 => Ok(()),
+        _ => Err(InputError::Refused(format!(
+            "the screen has {depth}-bit colour, and screenshots need 24-bit"
+        ))),
     }
 }
 

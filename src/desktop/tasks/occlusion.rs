@@ -6,8 +6,8 @@ use crate::api::{ElementRole, ErrorReason};
 use crate::desktop::DesktopResult;
 use crate::desktop::outline::quoted;
 use crate::desktop::snapshot::NumberedWindow;
-use crate::geometry::Point;
-use crate::platform::{Element, ElementStates};
+use crate::geometry::{Point, Rect};
+use crate::platform::{Element, ElementStates, ElementTree};
 
 impl TaskRunner<'_> {
     /// `point` is relative to the window.
@@ -62,17 +62,25 @@ impl TaskRunner<'_> {
             return Ok(tree.elements.iter().position(|it| it.handle == hit).filter(is_other));
         }
         // Toolkit hit tests ignore stacking order. Widgets later in the tree are drawn on top.
-        let later = (tree.descendants(control.index).end..tree.elements.len()).filter(|&index| {
+        let mut later = Vec::from_iter(tree.descendants(control.index).end..tree.elements.len());
+        later.retain(|&index| {
             let it = &tree.elements[index];
             it.role.is_control()
                 && !(it.role.is_list_entry()
                     || matches!(it.role, ElementRole::Header | ElementRole::Scrollbar))
                 && !it.states.intersects(ElementStates::HIDDEN | ElementStates::OFFSCREEN)
         });
-        let later: Vec<usize> = later.collect();
-        let handles: Vec<_> =
-            later.iter().map(|&index| tree.elements[index].handle.clone()).collect();
-        let areas = self.session.with_elements(window, |app| app.bounds(window, &handles))?;
+        // Only a popup's contents lie outside their container, so one position rules out many.
+        if window.menus.is_empty() {
+            let groups = crowded_groups(tree, control.index, &later);
+            for (&group, area) in groups.iter().zip(self.areas(window, tree, &groups)?) {
+                if area.is_some_and(|area| !area.contains(point)) {
+                    let inside = tree.descendants(group);
+                    later.retain(|index| !inside.contains(index));
+                }
+            }
+        }
+        let areas = self.areas(window, tree, &later)?;
         for (index, area) in later.into_iter().zip(areas) {
             if area.is_some_and(|area| area.contains(point))
                 && self
@@ -85,4 +93,31 @@ impl TaskRunner<'_> {
         }
         Ok(None)
     }
+
+    fn areas(
+        &self,
+        window: &NumberedWindow,
+        tree: &ElementTree,
+        indices: &[usize],
+    ) -> DesktopResult<Vec<Option<Rect>>> {
+        let handles = Vec::from_iter(indices.iter().map(|&it| tree.elements[it].handle.clone()));
+        self.session.with_elements(window, |app| app.bounds(window, &handles))
+    }
+}
+
+/// The outermost containers after the element at `after` that hold several of `controls`. One
+/// with the focus is left out, since it may have a popup that the desktop does not list.
+fn crowded_groups(tree: &ElementTree, after: usize, controls: &[usize]) -> Vec<usize> {
+    use ElementRole::{Group, Scroller, Toolbar};
+    let mut groups = Vec::new();
+    let mut index = tree.descendants(after).end;
+    while let Some(element) = tree.elements.get(index) {
+        let inside = tree.descendants(index);
+        let is_crowded = matches!(element.role, Group | Scroller | Toolbar)
+            && controls.iter().filter(|it| inside.contains(it)).count() > 1
+            && !inside.clone().any(|it| tree.elements[it].states.contains(ElementStates::FOCUSED));
+        groups.extend(is_crowded.then_some(index));
+        index = if is_crowded { inside.end } else { index + 1 };
+    }
+    groups
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Context;
-use rten::{Model, NodeId, Value, ValueOrView};
+use rten::{Model, NodeId, RunOptions, ThreadPool, Value, ValueOrView};
 
 use super::files::{DECODER, ENCODER, TOKENIZER};
 use super::vocabulary::Vocabulary;
@@ -20,10 +20,12 @@ const SAMPLES_PER_TOKEN: usize = 1600;
 /// The model learned from whole sentences, and hears a short one better with silence after it.
 const SHORT_SAMPLES: usize = 4 * SAMPLE_RATE;
 const PADDING_SAMPLES: usize = SAMPLE_RATE;
+const MAX_THREADS: usize = 4;
 
 pub struct Moonshine {
     encoder: Model,
     decoder: Model,
+    options: RunOptions,
     pub vocabulary: Vocabulary,
 }
 
@@ -83,13 +85,14 @@ fn repeat<const N: usize>(value: &Value, count: usize) -> anyhow::Result<Value> 
 
 impl Moonshine {
     pub fn load(folder: &Path) -> anyhow::Result<Moonshine> {
-        std::thread::scope(|threads| {
-            let decoder = threads.spawn(|| Model::load_file(DECODER.path_in(folder)));
-            Ok(Moonshine {
-                encoder: Model::load_file(ENCODER.path_in(folder))?,
-                vocabulary: Vocabulary::from_json(&std::fs::read(TOKENIZER.path_in(folder))?)?,
-                decoder: decoder.join().ok().context("the decoder cannot be read")??,
-            })
+        // One core stays free for key presses, which even a thread of low priority would delay.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = ThreadPool::with_num_threads((cores - 1).clamp(1, MAX_THREADS));
+        Ok(Moonshine {
+            encoder: Model::load_file(ENCODER.path_in(folder))?,
+            decoder: Model::load_file(DECODER.path_in(folder))?,
+            options: RunOptions::default().with_thread_pool(Some(threads.into())),
+            vocabulary: Vocabulary::from_json(&std::fs::read(TOKENIZER.path_in(folder))?)?,
         })
     }
 
@@ -114,7 +117,7 @@ impl Moonshine {
         let mut wanted = cache_ids(model, "present")?;
         wanted.truncate(if is_first { 4 * LAYERS } else { 2 * LAYERS });
         wanted.push(model.node_id("logits")?);
-        let mut outputs = model.run(inputs, &wanted, None)?;
+        let mut outputs = model.run(inputs, &wanted, Some(self.options.clone()))?;
         let ([_, _, size], logits) =
             outputs.pop().context("no logits")?.into_shape_vec::<f32, 3>()?;
         Ok((logits.chunks(size).map(TokenScores::new).collect(), outputs))
@@ -126,8 +129,8 @@ impl Moonshine {
         if samples.len() < SHORT_SAMPLES {
             samples.resize(samples.len() + PADDING_SAMPLES, 0.0);
         }
-        let encoded =
-            self.encoder.run_one(Value::from_shape([1, samples.len()], samples)?.into(), None)?;
+        let samples = Value::from_shape([1, samples.len()], samples)?;
+        let encoded = self.encoder.run_one(samples.into(), Some(self.options.clone()))?;
         let empty = Value::from_shape(EMPTY_CACHE, Vec::<f32>::new())?;
         let (mut rows, caches) =
             self.decode(&encoded, (1, vec![START]), std::iter::repeat(&empty))?;

@@ -58,7 +58,8 @@ pub fn name_of_value(value: impl clap::ValueEnum) -> String {
 
 /// Bytes as `02 f0 80`.
 pub fn spaced_hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|&byte| hex::encode([byte])).collect::<Vec<_>>().join(" ")
+    let digit = |it: u8| char::from_digit(it.into(), 16).unwrap_or_default();
+    bytes.iter().flat_map(|it| [' ', digit(it >> 4), digit(it & 15)]).skip(1).collect()
 }
 
 /// A menu label without letter case, mnemonics such as `_F`, `&F` and `(F)`, an ellipsis, and a

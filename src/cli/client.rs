@@ -18,7 +18,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 const HOOK_TIMEOUT: Duration = Duration::from_secs(1);
 /// Longer than any wait that an operation allows.
 const OPERATION_TIMEOUT: Duration = Duration::from_secs(660);
-const POLL_INTERVAL: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_micros(500);
 
 pub struct DaemonClient {
     pub port: u16,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use zbus::connection::Builder;
-use zbus::message::{Flags, Type as MessageType};
+use zbus::message::{Body, Flags, Type as MessageType};
 use zbus::zvariant::{DynamicType, OwnedValue, Type};
 use zbus::{Connection, Message, MessageStream};
 
@@ -66,13 +66,12 @@ impl BusReply {
         Some(self.0.as_ref().filter(|_| self.is_error())?.header().error_name()?.to_string())
     }
 
+    pub fn body(&self) -> Option<Body> {
+        self.0.as_ref().filter(|_| !self.is_error()).map(Message::body)
+    }
+
     pub fn read<T: DeserializeOwned + Type>(&self) -> Option<T> {
-        self.0
-            .as_ref()
-            .filter(|_| !self.is_error())?
-            .body()
-            .deserialize()
-            .log_err("decoding a D-Bus reply")
+        self.body()?.deserialize().log_err("decoding a D-Bus reply")
     }
 
     pub fn property<T: TryFrom<OwnedValue>>(&self) -> Option<T> {

@@ -142,8 +142,6 @@ fn open_app(window: &Window) -> InputResult<AtspiApp> {
     });
     let events =
         EVENTS.map(|name| call(REGISTRY, "org.a11y.atspi.Registry", "RegisterEvent", &name));
-    bus.request_all(&[&rules[..], &events].concat(), |_| {}).map_err(bus_error)?;
-
     let root = handle_of(&object);
     let application = "org.a11y.atspi.Application";
     let facts = [
@@ -155,7 +153,9 @@ fn open_app(window: &Window) -> InputResult<AtspiApp> {
         call(&root, ACCESSIBLE, "GetRelationSet", &()),
         get_property(&root, ACCESSIBLE, "Name"),
     ];
-    let facts = bus.request_all(&facts, |_| {}).map_err(app_error)?;
+    // In one batch, so that the registry works while the app builds its cache.
+    let calls = [&facts[..], &rules, &events].concat();
+    let facts = bus.request_all(&calls, |_| {}).map_err(app_error)?;
     let text = |index: usize| facts[index].property::<String>().unwrap_or_default().to_lowercase();
     // Other kinds of address could start a program, or reach another machine.
     let address = facts[0].read::<String>().filter(|it| it.starts_with("unix:path="));

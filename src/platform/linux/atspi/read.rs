@@ -4,6 +4,8 @@ use atspi_common::{CoordType, Granularity, RelationType};
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
+use zbus::zvariant::ObjectPath;
+
 use super::node::{
     ACCESSIBLE, AtspiNode, COMPONENT, ObjectRef, RawRole, State, TEXT, decode_role, handle_of,
     relation_target,
@@ -27,8 +29,9 @@ const MASK_CHARS: [char; 5] = ['•', '●', '✱', '✳', '∙'];
 
 /// An AT-SPI cache entry: object, app, parent, index in parent, child count, interfaces, name,
 /// role, description and states.
-type AtspiCacheItem =
-    (ObjectRef, ObjectRef, ObjectRef, i32, i32, Vec<String>, String, u32, String, Vec<u32>);
+type AtspiCacheItem<'a> =
+    (Object<'a>, Object<'a>, Object<'a>, i32, i32, Vec<&'a str>, String, u32, String, Vec<u32>);
+type Object<'a> = (&'a str, ObjectPath<'a>);
 
 /// Nodes from the app's cache, each with whether all its children were cached too.
 type PrefetchedNodes = HashMap<ElementHandle, (AtspiNode, bool)>;
@@ -309,7 +312,11 @@ impl AtspiApp {
     fn read_app_cache(&mut self) -> InputResult<PrefetchedNodes> {
         let cache = self.root.replace("accessible/root", "cache");
         let items = self.request(call(&cache, "org.a11y.atspi.Cache", "GetItems", &()))?;
-        let mut items: Vec<AtspiCacheItem> = items.read().unwrap_or_default();
+        let Some(body) = items.body() else { return Ok(PrefetchedNodes::new()) };
+        // Older toolkits send another shape, which counts as no cache.
+        let mut items: Vec<AtspiCacheItem> = body.deserialize().unwrap_or_default();
+        let handle_of =
+            |(owner, path): &Object| ElementHandle::from([owner, path.as_str()].concat());
         items.sort_by_key(|item| item.3);
         let mut children_by_parent: HashMap<ElementHandle, Vec<(i32, ElementHandle)>> =
             HashMap::new();

@@ -1,6 +1,6 @@
 //! Finds the key and modifiers that produce a keysym in an XKB keymap. Pure.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
@@ -40,6 +40,8 @@ pub struct XkbLayout {
     characters: HashSet<char>,
     /// What `find` has returned, since its search would be a third of a key press's time.
     found: RefCell<HashMap<(Key, XkbLocks), Option<Keycodes>>>,
+    /// Whether each group has Latin letters, which every key press asks.
+    latin_groups: OnceCell<Vec<bool>>,
 }
 
 /// The part of the keyboard's state that decides which keysym a key produces.
@@ -154,6 +156,7 @@ impl XkbLayout {
             modmap,
             characters,
             found: RefCell::default(),
+            latin_groups: OnceCell::new(),
         }
     }
 
@@ -223,16 +226,25 @@ impl XkbLayout {
 
     pub fn needs_latin_group(&self, key: Key, locks: XkbLocks) -> bool {
         matches!(key, Key::Char(c) if c.is_ascii())
-            && !(0..self.group_count()).any(|group| self.is_latin(group))
+            && !self.latin_groups().contains(&true)
             && self.find(key, locks) != us_codes(key)
     }
 
+    fn latin_groups(&self) -> &[bool] {
+        self.latin_groups.get_or_init(|| {
+            let keys = || self.keys.iter().map(|(_, key)| key);
+            let count = keys().map(|key| key.group_info & 0x0f).max().unwrap_or(1);
+            let has_a = |group| keys().any(|key| self.keysym_at(key, group, 0) == Some(sym::a));
+            (0..count).map(has_a).collect()
+        })
+    }
+
     fn is_latin(&self, group: u8) -> bool {
-        self.keys.iter().any(|(_, key)| self.keysym_at(key, group, 0) == Some(sym::a))
+        self.latin_groups().get(usize::from(group)) == Some(&true)
     }
 
     pub fn group_count(&self) -> u8 {
-        self.keys.iter().map(|(_, key)| key.group_info & 0x0f).max().unwrap_or(1)
+        self.latin_groups().len() as u8
     }
 
     /// The modifier mask that the key sets.
@@ -264,6 +276,7 @@ impl XkbLayout {
     }
 
     pub fn remove_keycodes(&mut self, codes: &[u8]) {
+        self.latin_groups.take();
         self.found.take();
         self.keys.retain(|(code, _)| !codes.contains(code));
     }

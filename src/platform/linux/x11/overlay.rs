@@ -167,7 +167,20 @@ impl OverlaySurface for XOverlay {
         )?;
         x.free_gc(context)?;
         x.free_pixmap(pixmap)?;
-        self.area = image.place_on(self.monitor, self.scale);
+        let (area, outline) = (image.place_on(self.monitor, self.scale), outline(&image));
+        let rows = |all: &[Rectangle]| Vec::from_iter(all.iter().map(|it| (it.x, it.y, it.width)));
+        if area == self.area && rows(&outline) == rows(&self.outline) {
+            x.configure_window(
+                self.window,
+                &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE),
+            )?;
+            // The server does one thing at a time, so keys get through between the strips.
+            return (0..image.height).step_by(ROWS_PER_REQUEST).try_for_each(|top| {
+                x.clear_area(false, self.window, 0, top as i16, 0, ROWS_PER_REQUEST as u16)?;
+                self.screen.drop_events()
+            });
+        }
+        (self.area, self.outline) = (area, outline);
         let place = ConfigureWindowAux::new()
             .x(self.area.x)
             .y(self.area.y)
@@ -175,7 +188,6 @@ impl OverlaySurface for XOverlay {
             .height(image.height);
         x.configure_window(self.window, &place)?;
         x.clear_area(false, self.window, 0, 0, 0, 0)?;
-        self.outline = outline(&image);
         self.reveal()
     }
 

@@ -1,4 +1,5 @@
-//! A key press while the daemon is busy with something else, beside one while it is idle.
+//! A key press while the daemon is busy with something else, beside one while it is idle. A bare
+//! relay under the same work shows what the X server and the scheduler add by themselves.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -9,8 +10,8 @@ use x11rb::rust_connection::RustConnection;
 use crate::common::Daemon;
 use crate::common::board::{Board, Model};
 use crate::common::x11::Display;
-use crate::latency::{WARM_UP, open_window, time_press};
-use crate::table::{percentile_ms, ratio};
+use crate::latency::{WARM_UP, bare_relay, open_window, time_bare_press, time_pad_press};
+use crate::table::{ms, percentile_ms, ratio};
 
 const CONFIG: &str = "keys = { K3 = 'a', K4 = 'ctrl+a', K1.do = 'overlay' }\nlayers = [{}, {}]";
 const ROUNDS: usize = 10;
@@ -18,14 +19,14 @@ const ROUNDS: usize = 10;
 /// Idle and busy take turns, so that both meet the same noise. `work` is repeated while it is busy.
 fn compare(
     name: &str,
-    (daemon, window): (&mut Daemon, &RustConnection),
+    (daemon, window, display): (&mut Daemon, &RustConnection, &Display),
     (keys, presses): (&[u8], usize),
     limit: Option<f64>,
     work: impl Fn() + Sync,
 ) {
+    let mut relay = bare_relay(display, false);
     let mut time = |count| {
-        let press =
-            |_| time_press(window, |down| daemon.hold(if down { keys } else { &keys[1..] }));
+        let press = |_| (time_pad_press(window, daemon, keys), time_bare_press(window, &mut relay));
         Vec::from_iter((0..count).map(press))
     };
     time(WARM_UP);
@@ -45,8 +46,12 @@ fn compare(
         });
     }
     daemon.hold(&[]);
-    let [idle, busy] = [idle, busy].map(|it| percentile_ms(&it, 99));
-    ratio(&format!("{name}, p99"), busy, ("idle", idle), limit);
+    let [[idle, bare_idle], [busy, bare_busy]] = [idle, busy].map(|all| {
+        let (ours, bare): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+        [ours, bare].map(|it| percentile_ms(&it, 99))
+    });
+    let beside = format!("bare XTEST {} (idle {}); idle", ms(bare_busy), ms(bare_idle));
+    ratio(&format!("{name}, p99"), busy, (&beside, idle), limit);
 }
 
 pub fn measure() {
@@ -66,21 +71,21 @@ pub fn measure() {
     };
     compare(
         "A key while an agent types",
-        (daemon, window),
+        (daemon, window, display),
         (&[3], 1500),
         Some(2.0),
         type_through("software"),
     );
     compare(
         "A key while a slow board types",
-        (daemon, window),
+        (daemon, window, display),
         (&[3], 1500),
         Some(2.0),
         type_through("board"),
     );
     compare(
         "A chord while a slow board types",
-        (daemon, window),
+        (daemon, window, display),
         (&[4], 300),
         Some(2.0),
         type_through("board"),
@@ -98,7 +103,7 @@ pub fn measure() {
     };
     compare(
         "A key while the overlay draws",
-        (daemon, window),
+        (daemon, window, display),
         (&[3, 1], 1500),
         Some(2.0),
         switch_layers,
@@ -114,5 +119,11 @@ pub fn measure() {
         let output = command.lock().stdin(std::fs::File::open(&file).unwrap()).output().unwrap();
         assert!(String::from_utf8_lossy(&output.stdout).contains("meeting"));
     };
-    compare("A key while speech is decoded", (daemon, window), (&[3], 1500), Some(2.0), decode);
+    compare(
+        "A key while speech is decoded",
+        (daemon, window, display),
+        (&[3], 1500),
+        Some(2.0),
+        decode,
+    );
 }

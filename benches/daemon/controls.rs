@@ -11,6 +11,7 @@ use crate::common::desktop::Session;
 use crate::common::mcp::{envelope_of, tool_call};
 use crate::common::x11::Display;
 use crate::common::{Daemon, Process, eventually};
+use crate::idle::cpu_time;
 use crate::peer::median_ms;
 use crate::table::{self, Target};
 
@@ -44,11 +45,6 @@ struct Contender {
     app_times: Vec<Duration>,
 }
 
-fn cpu_time(pid: u32) -> Duration {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/schedstat")).unwrap_or_default();
-    Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap_or(0))
-}
-
 impl Contender {
     fn start(who: Who, session: &Session, daemon: &Daemon) -> Contender {
         let peer = |program: &str, args: &[&str]| {
@@ -65,7 +61,7 @@ impl Contender {
         Contender {
             who,
             client,
-            pid: 0,
+            pid: std::process::id(),
             window: Value::Null,
             spent: Duration::ZERO,
             app_spent: Duration::ZERO,
@@ -107,7 +103,8 @@ impl Contender {
             Who::Cua => ("list_windows", json!({"pid": pid})),
             Who::Xa11y => ("windows", json!({"pid": pid})),
         };
-        (self.pid, self.window) = (pid, self.data(tool, arguments)["windows"][0].take());
+        self.pid = pid;
+        self.window = self.data(tool, arguments)["windows"][0].take();
     }
 
     fn state(&self, more: Value) -> Value {
@@ -233,6 +230,12 @@ fn report(work: &str, [ours, cua, xa11y]: [f64; 3], least: Option<f64>) {
     table::race(work, ours, &[("cua-driver", cua), ("xa11y", xa11y)], least);
 }
 
+/// For the targets that are set against cua-driver alone.
+fn report_beside_cua(work: &str, [ours, cua, xa11y]: [f64; 3], least: Option<f64>) {
+    let name = format!("xa11y {}, cua-driver", table::ms(xa11y));
+    table::race(work, ours, &[(&name, cua)], least);
+}
+
 fn report_size(work: &str, bytes: [usize; 3], limit: f64) {
     let [ours, cua, xa11y] = bytes.map(|bytes| bytes as f64 / 1000.0);
     let beside = format!("cua-driver {cua:.0} KB, xa11y {xa11y:.0} KB");
@@ -297,26 +300,29 @@ pub fn measure() {
         it.meet(app.0.id());
         read(it)
     });
+    let report_app_time = |ours: &mut Contender| {
+        let in_app = table::ms(median_ms(std::mem::take(&mut ours.app_times)));
+        table::row("The app's own CPU time in that", in_app, String::new(), Target::None);
+    };
     report("First tree", first, Some(12.0));
+    report_app_time(&mut all[0]);
 
     let app = factory(&session, &daemon);
     all.iter_mut().for_each(|it| it.meet(app.0.id()));
     report_size("The tree as text", all.each_mut().map(|it| it.tree().len()), 5.0);
     let click = |it: &mut Contender| it.time(Contender::click);
-    for (work, turn, least) in [
-        ("Unchanged tree", read as fn(&mut Contender) -> Duration, 100.0),
-        ("Verified click", click, 40.0),
+    for (work, turn, report, least) in [
+        ("Unchanged tree", read as fn(&mut Contender) -> Duration, report as fn(_, _, _), 100.0),
+        ("Verified click", click, report_beside_cua, 40.0),
     ] {
-        all[0].app_times.clear();
         report(work, race(all, 21, turn), Some(least));
-        let in_app = table::ms(median_ms(all[0].app_times.clone()));
-        table::row("The app's own CPU time in that", in_app, String::new(), Target::None);
+        report_app_time(&mut all[0]);
     }
     for (format, work, least) in [
         ("jpeg", "Window picture, each in its default format", Some(4.0)),
         ("png", "The same, all as PNG", Some(2.0)),
     ] {
-        report(work, race(all, 21, |it| it.time(|it| _ = it.picture(format))), least);
+        report_beside_cua(work, race(all, 21, |it| it.time(|it| _ = it.picture(format))), least);
     }
     drop(app);
     ten_thousand(all, &session);

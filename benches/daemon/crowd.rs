@@ -29,7 +29,7 @@ fn run(crowd: usize) -> (f64, f64) {
     let sockets: Vec<Socket> = (0..crowd).map(|_| daemon.events()).collect();
     let agents: Vec<_> = (0..crowd).map(|_| daemon.agent()).collect();
     std::thread::sleep(std::time::Duration::from_secs(1));
-    let before = cpu_time(&daemon);
+    let before = cpu_time(daemon.process.0.id());
     let heard: Vec<_> = scope(|scope| {
         let listeners: Vec<_> = sockets.into_iter().map(|it| scope.spawn(|| listen(it))).collect();
         for (client, agent) in agents.iter().enumerate() {
@@ -55,7 +55,7 @@ fn run(crowd: usize) -> (f64, f64) {
             "out of order"
         );
     }
-    ((cpu_time(&daemon) - before).as_secs_f64() * 1e3, resident_mib(&daemon))
+    ((cpu_time(daemon.process.0.id()) - before).as_secs_f64() * 1e3, resident_mib(&daemon))
 }
 
 pub fn measure() {

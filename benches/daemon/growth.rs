@@ -11,27 +11,30 @@ use crate::table::{Target, ms, row};
 
 const PARAGRAPHS_PER_PAGE: usize = 25;
 
-/// The time and the daemon's own CPU time in milliseconds, and its peak memory in MiB.
-type Cost = [f64; 3];
+/// The time, the daemon's CPU time and the app's in milliseconds, and the peak memory in MiB.
+type Cost = [f64; 4];
 
 fn cost(daemon: &Daemon, work: impl FnOnce()) -> Cost {
-    let (began, used) = (Instant::now(), cpu_time(daemon));
-    work();
-    let [time, cpu] =
-        [began.elapsed(), cpu_time(daemon).saturating_sub(used)].map(|it| it.as_secs_f64() * 1e3);
-    [time, cpu, memory_mib(daemon, "VmHWM")]
+    let app = daemon.envelope("list_windows", json!({}))["data"]["windows"][0]["pid"].as_u64();
+    let began = Instant::now();
+    let read_clocks = || {
+        let in_app = app.map_or(Duration::ZERO, |pid| cpu_time(pid as u32));
+        [began.elapsed(), cpu_time(daemon.process.0.id()), in_app]
+    };
+    let (before, (), after) = (read_clocks(), work(), read_clocks());
+    let [time, own, app] = [0, 1, 2].map(|at| (after[at] - before[at]).as_secs_f64() * 1e3);
+    [time, own, app, memory_mib(daemon, "VmHWM")]
 }
 
 fn report(work: &str, [usual, large]: [Cost; 2]) {
-    let [time, cpu, memory] = [0, 1, 2].map(|at| large[at] / usual[at]);
-    row(
-        work,
-        format!("{}, {:.0} MiB", ms(large[0]), large[2]),
-        format!(
-            "a tenth of it: {time:.1}× the time, {cpu:.1}× its own CPU, {memory:.1}× the memory"
-        ),
-        Target::AtMost(time.max(memory), 10.0, "×"),
+    let [time, own, app, memory] = [0, 1, 2, 3].map(|at| large[at] / usual[at]);
+    let mut factors = format!(
+        "a tenth of it: {time:.1}× the time, {memory:.1}× the memory, {own:.1}× its own CPU ({})",
+        ms(large[1])
     );
+    factors.extend(app.is_finite().then(|| format!(", {app:.1}× the app's ({})", ms(large[2]))));
+    let ours = format!("{}, {:.0} MiB", ms(large[0]), large[3]);
+    row(work, ours, factors, Target::AtMost(time.max(memory), 10.0, "×"));
 }
 
 /// The daemon has read the app while it started it, which must not give it a head start.

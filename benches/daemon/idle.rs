@@ -10,20 +10,22 @@ use crate::table::{Target, row};
 const SETTLE: Duration = Duration::from_secs(30);
 const WATCH: Duration = Duration::from_secs(60);
 
-/// A column of the scheduler's own counts, summed over all threads.
-fn scheduler_count(daemon: &Daemon, column: usize) -> u64 {
-    let threads = fs::read_dir(format!("/proc/{}/task", daemon.process.0.id())).unwrap().flatten();
-    let stats =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
-    stats.map(|stat| stat.split_whitespace().nth(column).unwrap().parse::<u64>().unwrap()).sum()
-}
-
-pub fn cpu_time(daemon: &Daemon) -> Duration {
-    Duration::from_nanos(scheduler_count(daemon, 0))
+/// Of all the process's threads, also those that have ended.
+pub fn cpu_time(pid: u32) -> Duration {
+    let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    // SAFETY: each call writes only to its variable.
+    unsafe {
+        assert_eq!(libc::clock_getcpuclockid(pid as i32, &raw mut clock), 0);
+        assert_eq!(libc::clock_gettime(clock, &raw mut time), 0);
+    }
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 fn wake_ups(daemon: &Daemon) -> u64 {
-    scheduler_count(daemon, 2)
+    let threads = fs::read_dir(format!("/proc/{}/task", daemon.process.0.id())).unwrap().flatten();
+    let stats =
+        threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
+    stats.map(|stat| stat.split_whitespace().nth(2).unwrap().parse::<u64>().unwrap()).sum()
 }
 
 /// `field` is one of `/proc/PID/status`.

@@ -16,7 +16,7 @@ use x11rb::rust_connection::RustConnection;
 
 use crate::common::desktop::Session;
 use crate::common::x11::Display;
-use crate::common::{Daemon, Home, Process, until};
+use crate::common::{Daemon, Home, Process, replay_line, until};
 use crate::table::{Target, ms, percentile_ms, ratio, row};
 
 const CONFIG: &str = "keys.K3 = 'a'";
@@ -39,7 +39,7 @@ pub fn open_window(display: &Display) -> RustConnection {
 
 /// A minimal relay, as a baseline for the latency that the machine itself adds.
 /// With `hands_over`, one thread reads and another sends, as in padhelm.
-fn bare_relay(display: &Display, hands_over: bool) -> PipeWriter {
+pub fn bare_relay(display: &Display, hands_over: bool) -> PipeWriter {
     let (x, _) = RustConnection::connect(Some(&display.name)).unwrap();
     let (mut reports, pad) = std::io::pipe().unwrap();
     let mut kinds = std::iter::from_fn(move || {
@@ -60,7 +60,7 @@ fn bare_relay(display: &Display, hands_over: bool) -> PipeWriter {
     pad
 }
 
-pub fn time_press(window: &RustConnection, mut set_key: impl FnMut(bool)) -> Duration {
+fn time_press(window: &RustConnection, mut set_key: impl FnMut(bool)) -> Duration {
     let [press, _] = [true, false].map(|down| {
         std::thread::sleep(PAUSE);
         let start = Instant::now();
@@ -69,6 +69,17 @@ pub fn time_press(window: &RustConnection, mut set_key: impl FnMut(bool)) -> Dur
         start.elapsed()
     });
     press
+}
+
+/// Presses the first of `keys`, while the others stay down.
+pub fn time_pad_press(window: &RustConnection, daemon: &mut Daemon, keys: &[u8]) -> Duration {
+    let lines = [&keys[1..], keys].map(|held| replay_line(&crate::common::report(held, 0)));
+    time_press(window, |down| daemon.play_line(&lines[usize::from(down)]))
+}
+
+pub fn time_bare_press(window: &RustConnection, relay: &mut PipeWriter) -> Duration {
+    let kind = |down| if down { KEY_PRESS_EVENT } else { KEY_RELEASE_EVENT };
+    time_press(window, |down| relay.write_all(&[kind(down)]).unwrap())
 }
 
 /// Times presses through padhelm and through the two bare relays, in turns.
@@ -81,11 +92,10 @@ fn time_presses(
     let mut hud = daemon.events();
     std::thread::spawn(move || while hud.0.read().is_ok() {});
     let presses = std::iter::repeat_with(|| {
-        let kind = |down| if down { KEY_PRESS_EVENT } else { KEY_RELEASE_EVENT };
         (
-            time_press(window, |down| daemon.hold(if down { &[3] } else { &[] })),
-            time_press(window, |down| bare.write_all(&[kind(down)]).unwrap()),
-            time_press(window, |down| two_threads.write_all(&[kind(down)]).unwrap()),
+            time_pad_press(window, daemon, &[3]),
+            time_bare_press(window, &mut bare),
+            time_bare_press(window, &mut two_threads),
         )
     });
     <(Vec<_>, Vec<_>, Vec<_>)>::from_iter(presses.skip(WARM_UP).take(PRESSES)).into()
@@ -111,6 +121,12 @@ pub fn measure() {
     let _busy = Vec::from_iter((0..cores).map(|_| spin()));
     let times = time_presses(&mut display.daemon(CONFIG), display, &window);
     report("The same, p99 with every core busy", &times, 99, Some(1.2));
+    let [ours, bare, two_threads] = times.map(|all| {
+        let waited = all.iter().filter(|it| it.as_millis() > 0).count();
+        format!("{:.1} %", 100.0 * waited as f64 / all.len() as f64)
+    });
+    let beside = format!("two bare threads {two_threads}, bare XTEST {bare}");
+    row("Of those, the presses that took over 1 ms", ours, beside, Target::None);
 }
 
 /// From the key's report until the X server shows the overlay's window, which has its picture by then.

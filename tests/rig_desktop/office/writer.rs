@@ -196,3 +196,37 @@ fn a_paragraph_that_runs_over_pages_is_read_and_edited_as_one() {
     assert_eq!(text()["text"], before.replace(old, &new));
     assert_eq!(letter_text(&stage.save_letter(&window)), before.replace(old, &new));
 }
+
+#[test]
+#[ignore = "tools/rig office"]
+fn a_row_that_runs_over_pages_keeps_all_its_cells() {
+    let stage = Stage::usual();
+    let words = |stem: &str, count, gap| {
+        Vec::from_iter((0..count).map(|it| format!("{stem}{it}"))).join(gap)
+    };
+    let rows = [
+        ["Who".into(), "What".into(), "Why".into()],
+        ["Ada".into(), words("a", 300, " ") + "\nand more", words("b", 500, " ")],
+        [words("m", 40, "\n"), String::new(), words("c", 200, " ")],
+        ["x".into(), "y".into(), "z".into()],
+    ];
+    let cell = |text: &String| {
+        let text = text.replace('\n', "</text:p><text:p>");
+        format!("<table:table-cell><text:p>{text}</text:p></table:table-cell>")
+    };
+    let xml = rows.each_ref().map(|row| {
+        format!("<table:table-row>{}</table:table-row>", String::from_iter(row.iter().map(cell)))
+    });
+    let window = stage.writer_with(&format!(
+        r#"<text:p>Before</text:p><table:table><table:table-column table:number-columns-repeated="3"/>
+        <table:table-header-rows>{}</table:table-header-rows>{}</table:table><text:p>End</text:p>"#,
+        xml[0],
+        xml[1..].concat(),
+    ));
+    assert_eq!(stage.agent.did("get_table", json!({"window": window}))["rows"], json!(rows));
+    let text = stage.agent.did("get_text", json!({"window": window}));
+    let whole = format!("Before\n{}\nEnd", rows.map(|it| it.join("\t")).join("\n"));
+    assert_eq!((&text["text"], text.get("incomplete")), (&json!(whole), None));
+    replace(&stage, " b7 ", " mended ");
+    assert!(letter_text(&stage.save_letter(&window)).contains("b6 mended b8"));
+}

@@ -1,20 +1,18 @@
-//! Reads all of a Writer document by following its paragraphs, with the table cells that they are in.
+//! Reads all of a Writer document by following its paragraphs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use atspi_common::{CoordType, RelationType};
 
 use super::AtspiApp;
 use super::actions::EDITABLE_TEXT;
-use super::node::{
-    ACCESSIBLE, AtspiNode, CHILD_PLACEHOLDER, State, TEXT, handle_of, relation_target,
-};
-
+use super::node::{ACCESSIBLE, AtspiNode, State, TEXT, relation_target};
+use super::writer_tables::{self, TablePlace};
 use crate::api::ElementRole;
-use crate::platform::os::bus::{BusReply, call, get_property};
+use crate::platform::os::bus::{BusReply, call};
 use crate::platform::{
-    CellRange, DOCUMENT_TIMEOUT, DocumentTable, ElementHandle, InputResult, MAX_TEXT, TextRun,
+    DOCUMENT_TIMEOUT, DocumentTable, ElementHandle, InputResult, MAX_TEXT, TextRun,
 };
 
 /// Writer caches the lines of 250 paragraphs across all documents, and reports the rest as empty.
@@ -23,21 +21,19 @@ const WRITER_CACHED_PARAGRAPHS: usize = 240;
 const SUSPICIOUS_BLANK_RUN: usize = 5;
 /// Each paragraph costs a round trip. The rest of the time is for finding tracked deletions.
 const FLOW_TIMEOUT: Duration = Duration::from_secs(DOCUMENT_TIMEOUT.as_secs() * 3 / 4);
-const MAX_TABLE_ROWS: usize = 1 << 16;
 
-#[derive(Clone, PartialEq)]
-struct TablePlace {
-    table: String,
-    row: usize,
-    column: usize,
+pub struct Paragraph {
+    pub element: ElementHandle,
+    pub text: String,
+    pub place: Option<TablePlace>,
+    /// Writer lists a paragraph once for each page or column that it is on.
+    pub goes_on: bool,
 }
 
-struct Paragraph {
-    element: ElementHandle,
-    text: String,
-    place: Option<TablePlace>,
-    /// Writer lists a paragraph once for each page or column that it is on.
-    goes_on: bool,
+impl Paragraph {
+    pub fn cell(&self) -> Option<(&str, usize, usize)> {
+        self.place.as_ref().map(TablePlace::cell)
+    }
 }
 
 pub struct WriterFlow {
@@ -52,11 +48,10 @@ impl WriterFlow {
         let mut runs = Vec::new();
         let mut last = None::<&Paragraph>;
         for paragraph in &self.paragraphs {
-            runs.extend(last.replace(paragraph).filter(|last| !last.goes_on).map(|last| {
+            let is_other = |last: &&Paragraph| !last.goes_on || last.cell() != paragraph.cell();
+            runs.extend(last.replace(paragraph).filter(is_other).map(|last| {
                 let is_next_cell = last.place.as_ref().zip(paragraph.place.as_ref()).is_some_and(
-                    |(one, other)| {
-                        one != other && (&one.table, one.row) == (&other.table, other.row)
-                    },
+                    |(one, other)| one.cell() != other.cell() && one.row() == other.row(),
                 );
                 TextRun {
                     text: if is_next_cell { "\t" } else { "\n" }.to_owned(),
@@ -75,32 +70,8 @@ impl WriterFlow {
     }
 
     pub fn tables(&self) -> Vec<DocumentTable> {
-        let mut tables: Vec<DocumentTable> = Vec::new();
-        let mut last = None::<&Paragraph>;
-        for paragraph in &self.paragraphs {
-            let Some(TablePlace { table, row, column }) = &paragraph.place else { continue };
-            let index = tables.iter().position(|it| it.name == *table).unwrap_or_else(|| {
-                tables.push(DocumentTable { name: table.clone(), rows: Vec::new() });
-                tables.len() - 1
-            });
-            let rows = &mut tables[index].rows;
-            rows.resize(rows.len().max(row + 1), Vec::new());
-            let cells = &mut rows[*row];
-            cells.resize(cells.len().max(column + 1), String::new());
-            let cell = &mut cells[*column];
-            match last.replace(paragraph).filter(|last| last.place == paragraph.place) {
-                Some(last) => cell.extend((!last.goes_on).then_some('\n')),
-                // A heading row comes again on each page.
-                None => cell.clear(),
-            }
-            *cell += &paragraph.text.replace(CHILD_PLACEHOLDER, "");
-        }
-        tables
+        writer_tables::tables(&self.paragraphs)
     }
-}
-
-fn object(reply: &BusReply) -> Option<ElementHandle> {
-    reply.property().as_ref().map(handle_of)
 }
 
 impl AtspiApp {
@@ -126,18 +97,15 @@ impl AtspiApp {
         let Some(start) = self.flow_start(document) else { return Ok(None) };
         let is_editable =
             self.cache.nodes.get(document).is_some_and(|it| it.has_state(State::Editable));
-        let (all, is_whole) = self.read_text_flow(start)?;
-        let parents = self.request_each(&all, |it| get_property(&it.0, ACCESSIBLE, "Parent"))?;
-        let parents = Vec::from_iter(parents.iter().map(object));
-        let places =
-            self.read_table_places(parents.iter().flatten().filter(|it| *it != document))?;
-        let paragraph = |((element, text), parent): (_, Option<ElementHandle>)| Paragraph {
-            element,
-            text,
-            place: parent.and_then(|it| places.get(&it).cloned()),
-            goes_on: false,
-        };
-        let mut paragraphs = Vec::from_iter(all.into_iter().zip(parents).map(paragraph));
+        let (mut paragraphs, mut is_whole) = self.read_text_flow(start)?;
+        let elements = Vec::from_iter(paragraphs.iter().map(|it| it.element.clone()));
+        let parents = self.read_parents(&elements)?;
+        let cells = Vec::from_iter(parents.iter().flatten().filter(|it| *it != document).cloned());
+        let places = self.read_table_places(&cells)?;
+        for (paragraph, parent) in paragraphs.iter_mut().zip(parents) {
+            paragraph.place = parent.and_then(|it| places.get(&it).cloned());
+        }
+        is_whole &= self.reread_split_tables(&mut paragraphs)?;
         self.mark_split_paragraphs(&mut paragraphs)?;
         Ok(Some(WriterFlow { paragraphs, is_editable, is_whole }))
     }
@@ -145,7 +113,7 @@ impl AtspiApp {
     /// Asked for the position behind a part's last character, Writer gives the end of the whole
     /// paragraph. So the two are far apart only if the paragraph goes on.
     fn mark_split_paragraphs(&mut self, all: &mut [Paragraph]) -> InputResult {
-        let may_end_line = |c: char| !c.is_ascii() || " \t-/".contains(c);
+        let may_end_line = |c: char| !c.is_ascii() || " \t\n-/".contains(c);
         let suspects = Vec::from_iter(all.iter_mut().filter(|it| it.text.ends_with(may_end_line)));
         let asks = suspects.iter().flat_map(|Paragraph { element, text, .. }| {
             let end = text.encode_utf16().count() as i32;
@@ -157,38 +125,20 @@ impl AtspiApp {
             let [last, end] = pair.each_ref().map(BusReply::read::<(i32, i32, i32, i32)>);
             // After a letter that is written in the other direction, the end is elsewhere in the line.
             let is_end_beside = paragraph.text.ends_with(' ');
+            // After a line break it is on the next line, which may be widely spaced.
+            let lines = if paragraph.text.ends_with('\n') { 4 } else { 2 };
             paragraph.goes_on = last.zip(end).is_some_and(|((x, y, _, height), end)| {
-                let near = 2 * height.max(end.3).unsigned_abs();
-                end.1.abs_diff(y) > near || (is_end_beside && end.0.abs_diff(x) > near)
+                let near = lines * height.max(end.3).unsigned_abs();
+                let is_far =
+                    end.1.abs_diff(y) > near || (is_end_beside && end.0.abs_diff(x) > near);
+                is_far && height.min(end.3) > 0
             });
         }
         Ok(())
     }
 
-    /// Writer names a cell like `B2`, and a table's part on page 3 like `Table1-3`.
-    fn read_table_places<'a>(
-        &mut self,
-        cells: impl Iterator<Item = &'a ElementHandle>,
-    ) -> InputResult<HashMap<ElementHandle, TablePlace>> {
-        let cells = Vec::from_iter(cells.cloned());
-        let names = self.request_each(&cells, |it| get_property(it, ACCESSIBLE, "Name"))?;
-        let tables = self.request_each(&cells, |it| get_property(it, ACCESSIBLE, "Parent"))?;
-        let tables =
-            self.request_each(&tables, |it| get_property(&object(it)?, ACCESSIBLE, "Name"))?;
-        let place = |(cell, (name, table)): (_, (BusReply, BusReply))| {
-            let name = name.property::<String>()?;
-            let CellRange { row, column, .. } = name.split('.').next()?.parse().ok()?;
-            let table = table.property::<String>()?.rsplit_once('-')?.0.to_owned();
-            (row < MAX_TABLE_ROWS).then_some((cell, TablePlace { table, row, column }))
-        };
-        Ok(cells.into_iter().zip(names.into_iter().zip(tables)).filter_map(place).collect())
-    }
-
     /// Writer's tree holds only the paragraphs near the view, but each links to the next.
-    fn read_text_flow(
-        &mut self,
-        start: ElementHandle,
-    ) -> InputResult<(Vec<(ElementHandle, String)>, bool)> {
+    fn read_text_flow(&mut self, start: ElementHandle) -> InputResult<(Vec<Paragraph>, bool)> {
         let began = Instant::now();
         let mut seen = HashSet::new();
         let mut before = Vec::new();
@@ -209,7 +159,12 @@ impl AtspiApp {
                 is_whole &= own.is_some() && size < MAX_TEXT && began.elapsed() < FLOW_TIMEOUT;
                 let Some(own) = own.filter(|_| is_whole) else { break };
                 size += own.chars().count();
-                paragraphs.push((paragraph, own));
+                paragraphs.push(Paragraph {
+                    element: paragraph,
+                    text: own,
+                    place: None,
+                    goes_on: false,
+                });
                 next = relation_target(&answers[1], direction);
             }
         }
@@ -218,7 +173,7 @@ impl AtspiApp {
         let mut all =
             Vec::from_iter(before.into_iter().rev().chain(after.into_iter().skip(skipped)));
         let suspect = if all.len() > WRITER_CACHED_PARAGRAPHS { 1 } else { SUSPICIOUS_BLANK_RUN };
-        if all.windows(suspect).any(|run| run.iter().all(|it| it.1.is_empty())) {
+        if all.windows(suspect).any(|run| run.iter().all(|it| it.text.is_empty())) {
             is_whole &= self.reread_blank_paragraphs(&mut all)?;
         }
         Ok((all, is_whole))
@@ -227,12 +182,9 @@ impl AtspiApp {
     /// Asking for a character's position lays a paragraph out again, and inserting nothing makes
     /// Writer drop the empty text that it remembers. The document does not count as changed.
     /// Returns whether that worked for all, which it does not in a read-only document.
-    fn reread_blank_paragraphs(
-        &mut self,
-        all: &mut [(ElementHandle, String)],
-    ) -> InputResult<bool> {
-        let mut blank = Vec::from_iter(all.iter_mut().filter(|it| it.1.is_empty()));
-        let asks = blank.iter().flat_map(|(paragraph, _)| {
+    pub(super) fn reread_blank_paragraphs(&mut self, all: &mut [Paragraph]) -> InputResult<bool> {
+        let mut blank = Vec::from_iter(all.iter_mut().filter(|it| it.text.is_empty()));
+        let asks = blank.iter().flat_map(|Paragraph { element: paragraph, .. }| {
             [
                 call(paragraph, TEXT, "GetCharacterExtents", &(0, CoordType::Window)),
                 call(paragraph, EDITABLE_TEXT, "InsertText", &(0, "", 0)),
@@ -241,10 +193,11 @@ impl AtspiApp {
         });
         let replies = self.request_all(&Vec::from_iter(asks))?;
         for (paragraph, [.., text]) in blank.iter_mut().zip(replies.as_chunks::<3>().0) {
-            paragraph.1 = text.read().unwrap_or_default();
+            paragraph.text = text.read().unwrap_or_default();
         }
-        blank.retain(|it| it.1.is_empty());
-        let states = self.request_each(&blank, |it| call(&it.0, ACCESSIBLE, "GetState", &()))?;
+        blank.retain(|it| it.text.is_empty());
+        let states =
+            self.request_each(&blank, |it| call(&it.element, ACCESSIBLE, "GetState", &()))?;
         Ok(states.iter().all(|it| {
             AtspiNode::new(0, &it.read::<Vec<u32>>().unwrap_or_default()).has_state(State::Editable)
         }))

@@ -93,7 +93,7 @@ impl Events {
         receiver
     }
 
-    /// For a thread. `callback` runs under the publisher's locks, so it must only pass the event on.
+    /// For a thread. `callback` may run under any caller's locks, so it must only pass the event on.
     pub fn on_each(&self, callback: impl Fn(&Event) + Send + 'static) {
         self.delivered().callbacks.push(Box::new(callback));
     }

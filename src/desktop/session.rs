@@ -118,7 +118,7 @@ impl DesktopSession {
         Ok(self.shared.connections.with(window, window.pid.ok_or_else(unknown)?, query)?)
     }
 
-    /// Asks the app too, since under Wayland many do not tell the compositor that a dialog is modal.
+    /// Also asks the app, since a Wayland compositor may not know that a dialog is modal.
     pub(super) fn blocking_dialog<'a>(
         &self,
         snapshot: &'a DesktopSnapshot,

@@ -15,6 +15,7 @@ use super::{ServerState, error_response};
 use crate::api::ErrorCode;
 use crate::events::now_ms;
 use crate::platform::is_from_other_user;
+use crate::recovery::run_blocking;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/hud");
 
@@ -53,7 +54,8 @@ pub async fn redeem_code(
     Json(request): Json<RedeemRequest>,
 ) -> Response {
     // Every user can see the link in the browser's command line.
-    if is_from_other_user(client.port(), server.settings.port) {
+    let port = server.settings.port;
+    if run_blocking(move || is_from_other_user(client.port(), port)).await {
         let message = "this padhelm belongs to another user; open the link in that user's browser";
         return error_response(StatusCode::FORBIDDEN, ErrorCode::PermissionDenied, message);
     }

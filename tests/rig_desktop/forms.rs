@@ -57,7 +57,8 @@ pub fn a_modal_dialog_blocks_its_window(stage: &Stage, toolkits: &[&str]) {
     for toolkit in toolkits {
         let mut app = stage.form(toolkit, toolkit);
         let asked = agent.did("click_target", json!({"window": toolkit, "target": "Ask"}));
-        assert_ne!(asked["opened"][0]["modal"], false, "{asked}");
+        // A slow app opens it only after the click has been reported.
+        assert!(asked.get("opened").is_none_or(|it| it[0]["modal"] == true), "{asked}");
         agent.wait(json!({"window": "Question"}));
         agent.refused("blocked", "click_target", json!({"window": toolkit, "target": "Send"}));
         agent.did("click_target", json!({"window": "Question", "target": "Yes"}));

@@ -30,22 +30,29 @@ fn send(stage: &Stage, ledger: &mut Ledger) -> (String, Claim) {
     (input, claim)
 }
 
-/// `strike` runs beside the typing, after `delay`. `recover` brings back what it took down.
+/// `strike` runs beside the typing, and `recover` brings back what it took down.
 pub fn each_input_arrives_once_or_is_reported_as_failed(
     mut stage: Stage,
     strike: impl Fn(&Stage) -> Command,
     recover: impl Fn(Stage) -> Stage,
+    does_app_die: bool,
     rounds: u64,
 ) {
     let mut ledger = Ledger::new(Alphabet("abcde"));
     let mut app = key_logger(&stage);
     for round in 0..rounds {
+        stage.agent.did("key_down", json!({"chord": "shift"}));
+        let mut sent = vec![send(&stage, &mut ledger)];
+        let mut received = String::new();
+        until("the first input", || {
+            received += &typed(app.order("rest"));
+            received == sent[0].0
+        });
         let mut command = strike(&stage);
         let striker = std::thread::spawn(move || {
-            std::thread::sleep(Duration::from_millis(400 + 7 * round));
+            std::thread::sleep(Duration::from_millis(300 + 17 * round));
             assert!(command.output().unwrap().status.success());
         });
-        let mut sent = Vec::new();
         until("the first failure", || {
             sent.push(send(&stage, &mut ledger));
             sent[sent.len() - 1].1 != Claim::Sent
@@ -55,9 +62,9 @@ pub fn each_input_arrives_once_or_is_reported_as_failed(
         assert_ne!(sent[sent.len() - 1].1, Claim::Sent, "there was nothing to take it");
 
         stage = recover(stage);
-        let mut received = String::new();
-        if app.process.0.try_wait().unwrap().is_some() {
-            received = typed(app.last_words());
+        if does_app_die {
+            app.process.exit_status();
+            received += &typed(app.last_words());
             // An app that dies does not read the keys that were still on their way.
             let unread = sent.iter_mut().rev().take_while(|it| !received.contains(&it.0));
             unread.filter(|it| it.1 == Claim::Sent).for_each(|it| it.1 = Claim::Doubtful);
@@ -76,5 +83,4 @@ pub fn each_input_arrives_once_or_is_reported_as_failed(
         sent.into_iter().for_each(|(input, claim)| ledger.record(input, claim));
         ledger.settle(&[received]).unwrap_or_else(|fault| panic!("round {round}: {fault}"));
     }
-    println!("{} inputs arrived", ledger.arrived);
 }

@@ -70,11 +70,11 @@ impl TaskRunner<'_> {
                     || matches!(it.role, ElementRole::Header | ElementRole::Scrollbar))
                 && !it.states.intersects(ElementStates::HIDDEN | ElementStates::OFFSCREEN)
         });
-        // Only a popup's contents lie outside their container, so one position rules out many.
-        if window.menus.is_empty() {
+        // Except in popups and pages, a control lies inside its container.
+        if window.menus.is_empty() && page.is_none() {
             let groups = crowded_groups(tree, control.index, &later);
             for (&group, area) in groups.iter().zip(self.areas(window, tree, &groups)?) {
-                if area.is_some_and(|area| !area.contains(point)) {
+                if area.is_some_and(|area| area.pixel_count() > 0 && !area.contains(point)) {
                     let inside = tree.descendants(group);
                     later.retain(|index| !inside.contains(index));
                 }
@@ -105,8 +105,15 @@ impl TaskRunner<'_> {
     }
 }
 
-/// The outermost containers after the element at `after` that hold several of `controls`. One
-/// with the focus is left out, since it may have a popup that the desktop does not list.
+/// Whether it may be an open popup that the desktop does not list, or a part of one.
+fn may_float(element: &Element) -> bool {
+    use ElementRole::{Dialog, Document, Menu, Window};
+    element.states.contains(ElementStates::FOCUSED)
+        || (matches!(element.role, Dialog | Document | Menu | Window)
+            && !element.states.contains(ElementStates::HIDDEN))
+}
+
+/// The outermost containers after the element at `after` that hold several of `controls`.
 fn crowded_groups(tree: &ElementTree, after: usize, controls: &[usize]) -> Vec<usize> {
     use ElementRole::{Group, Scroller, Toolbar};
     let mut groups = Vec::new();
@@ -115,7 +122,7 @@ fn crowded_groups(tree: &ElementTree, after: usize, controls: &[usize]) -> Vec<u
         let inside = tree.descendants(index);
         let is_crowded = matches!(element.role, Group | Scroller | Toolbar)
             && controls.iter().filter(|it| inside.contains(it)).count() > 1
-            && !inside.clone().any(|it| tree.elements[it].states.contains(ElementStates::FOCUSED));
+            && !tree.elements[inside.clone()].iter().any(may_float);
         groups.extend(is_crowded.then_some(index));
         index = if is_crowded { inside.end } else { index + 1 };
     }

@@ -76,7 +76,7 @@ impl TaskRunner<'_> {
     ) -> DesktopResult<NumberedWindow> {
         let window = snapshot.select(selector)?;
         self.note_window(&window);
-        // A window that waits for a dialog may not answer a ping, and a hung app no question.
+        // A window that waits for a dialog may leave a ping unanswered without being hung.
         let is_hung = snapshot.blocking_dialog(&window).is_none()
             && self.session.is_responding(&window)? == Some(false);
         if is_hung {

@@ -26,8 +26,7 @@ pub fn text_of(ops: &[InputOp]) -> Option<&str> {
     ops.iter().find_map(|it| if let InputOp::Text(text) = it { Some(text.as_str()) } else { None })
 }
 
-/// Whether a failed read leaves open what a later one could tell. It does not if the app or the
-/// desktop has nothing to read.
+/// False if the app or the desktop has nothing to read, now or later.
 fn is_unanswered(cause: &FailureCause) -> bool {
     !matches!(cause, FailureCause::BackEnd(InputError::Unavailable(_)))
 }
@@ -40,10 +39,11 @@ impl DesktopSession {
                 && !it.states.contains(ElementStates::HIDDEN)
                 && (!is_plain(text) || it.states.contains(ElementStates::FOCUSED))
         };
-        match self.read_tree(window, RefreshScope::Changed) {
-            Ok(view) => view.tree.is_truncated || view.tree.elements.iter().any(is_reached),
-            Err(cause) => is_unanswered(&cause),
+        if let Err(cause) = self.with_elements(window, |_| Ok(())) {
+            return is_unanswered(&cause);
         }
+        let tree = self.read_tree(window, RefreshScope::Changed).ok().map(|it| it.tree.clone());
+        tree.is_none_or(|it| it.is_truncated || it.elements.iter().any(is_reached))
     }
 
     pub(super) fn may_type_password_in_front(&mut self, text: &str) -> bool {

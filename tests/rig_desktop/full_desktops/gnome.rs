@@ -254,6 +254,7 @@ fn no_input_is_doubled_lost_or_left_down_when_the_extension_restarts() {
         stage(""),
         |stage| stage.session.shell_command(&switch("disable")),
         |stage| (stage.session.in_shell(&switch("enable")).unwrap(), stage).1,
+        false,
         4,
     );
 }
@@ -265,6 +266,7 @@ fn no_input_is_doubled_lost_or_left_down_when_the_shell_restarts() {
         stage(""),
         |stage| stage.session.manager_killer(),
         |stage| Stage { session: stage.session.restart_shell(), ..stage },
+        true,
         1,
     );
 }
@@ -280,7 +282,11 @@ fn documents_are_worked() {
             format!("imports.gi.St.Clipboard.get_default().set_content(1, {kind:?}, {bytes})");
         stage.session.in_shell(&code).unwrap();
     };
-    offer("x-kde-passwordManagerHint", "'secret'");
+    let password = "const Source = imports.gi.GObject.registerClass(class Password extends imports.gi.Meta.SelectionSource {
+            vfunc_get_mimetypes() { return ['UTF8_STRING', 'x-kde-passwordManagerHint']; }
+        });
+        global.display.get_selection().set_owner(1, new Source());";
+    stage.session.in_shell(password).unwrap();
     stage.agent.refused("off_limits", "get_clipboard", json!({}));
     offer("image/png", "'picture'");
     assert_has(&stage.agent.did("get_clipboard", json!({}))["note"], "other than text");

@@ -235,6 +235,7 @@ fn no_input_is_doubled_lost_or_left_down_when_the_compositor_restarts() {
         stage("", ""),
         |stage| stage.session.manager_killer(),
         |stage| Stage { session: stage.session.restart_sway(), ..stage },
+        true,
         4,
     );
 }

@@ -11,6 +11,9 @@ use crate::platform::{
     Element, ElementHandle, ElementStates, ElementTree, MAX_ELEMENTS, Window, WindowKind,
 };
 
+/// On both sides together.
+const MAX_SHADOW: i32 = 80;
+
 pub fn has_title_of(name: &str, window: &Window) -> bool {
     !window.title.is_empty() && name.starts_with(&window.title)
 }
@@ -35,7 +38,10 @@ pub fn match_toplevel<'a>(
             // Under Wayland a message box has no position, and its size includes the shadow. Its
             // name is that of its kind, such as "Question", whatever its title.
             let is_prompt = (window.kind, node.role()) == (WindowKind::Dialog, ElementRole::Dialog)
-                && area.is_some_and(|it| it.start() == Point::ZERO);
+                && area.is_some_and(|it| {
+                    it.start() == Point::ZERO
+                        && (it.size() - window.content.size()).max_abs() <= MAX_SHADOW
+                });
             (is_named || is_as_large || ((is_there || is_prompt) && is_open))
                 .then_some((score, top))
         })

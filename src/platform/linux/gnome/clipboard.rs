@@ -27,9 +27,9 @@ pub fn read() -> InputResult<Option<Clipboard>> {
     let ask =
         json!({"command": "read_clipboard", "secret_type": SECRET_TYPE, "max_bytes": max_bytes});
     Ok(request(ask)?.map(|Offer { types, text }| match text {
+        _ if types.iter().any(|it| it == SECRET_TYPE) => Clipboard::Secret,
         Some(text) => Clipboard::Text { text, owner: None },
         None if types.is_empty() => Clipboard::Empty,
-        None if types.iter().any(|it| it == SECRET_TYPE) => Clipboard::Secret,
         None => Clipboard::NotText,
     }))
 }

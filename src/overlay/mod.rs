@@ -31,6 +31,8 @@ const MAX_UNREAD: usize = 256;
 const UNLOAD_DELAY: Duration = Duration::from_secs(20);
 /// While it is shown, a surface has its own events to read.
 const SURFACE_POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// Lets the key that caused a change go out before the drawing takes a core.
+const DRAW_DELAY: Duration = Duration::from_millis(1);
 const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Default)]
@@ -117,6 +119,7 @@ impl OverlayThread {
             let first = inbox.recv_timeout(
                 due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now())),
             );
+            std::thread::sleep(DRAW_DELAY);
             first
                 .into_iter()
                 .chain(inbox.try_iter())

@@ -55,6 +55,7 @@ impl NodeQuery {
     fn needed_by(
         node: &AtspiNode,
         has_children: bool,
+        has_description: bool,
         toolkit: Toolkit,
     ) -> impl Iterator<Item = NodeQuery> + use<> {
         let role = node.role();
@@ -82,7 +83,7 @@ impl NodeQuery {
                 NodeQuery::Label,
                 (is_nameless && role != ElementRole::Scrollbar) || role == ElementRole::Combo,
             ),
-            (NodeQuery::Description, is_nameless && node.description.is_empty()),
+            (NodeQuery::Description, is_nameless && !has_description),
             (
                 NodeQuery::Number,
                 matches!(role, ElementRole::Spin | ElementRole::Slider | ElementRole::Progress),
@@ -365,6 +366,7 @@ impl AtspiApp {
         let (known, unknown): (Vec<ElementHandle>, Vec<ElementHandle>) =
             due.partition(|it| cached.contains_key(it));
         let mut read: Vec<_> = known.iter().filter_map(|it| cached.remove_entry(it)).collect();
+        let from_cache = read.len();
         let basics = unknown.iter().flat_map(|element| {
             let ask = |member| call(element, ACCESSIBLE, member, &());
             [ask("GetRole"), ask("GetState"), get_property(element, ACCESSIBLE, "Name")]
@@ -383,7 +385,7 @@ impl AtspiApp {
         }
 
         let needs = read.iter().enumerate().flat_map(|(index, (_, (node, has_children)))| {
-            NodeQuery::needed_by(node, *has_children, self.toolkit)
+            NodeQuery::needed_by(node, *has_children, index < from_cache, self.toolkit)
                 .map(move |detail| (index, detail))
         });
         let mut due: Vec<(usize, NodeQuery)> = needs.collect();

@@ -16,6 +16,7 @@ mod transform;
 mod window_list;
 mod writer;
 mod writer_flow;
+mod writer_paragraph;
 mod writer_tables;
 
 use std::collections::HashMap;

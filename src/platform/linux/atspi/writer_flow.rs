@@ -8,7 +8,8 @@ use atspi_common::{CoordType, RelationType};
 use super::AtspiApp;
 use super::actions::EDITABLE_TEXT;
 use super::node::{ACCESSIBLE, AtspiNode, State, TEXT, relation_target};
-use super::writer_tables::{self, TablePlace};
+use super::writer_paragraph::Paragraph;
+use super::writer_tables;
 use crate::api::ElementRole;
 use crate::platform::os::bus::{BusReply, call};
 use crate::platform::{
@@ -21,20 +22,6 @@ const WRITER_CACHED_PARAGRAPHS: usize = 240;
 const SUSPICIOUS_BLANK_RUN: usize = 5;
 /// Each paragraph costs a round trip. The rest of the time is for finding tracked deletions.
 const FLOW_TIMEOUT: Duration = Duration::from_secs(DOCUMENT_TIMEOUT.as_secs() * 3 / 4);
-
-pub struct Paragraph {
-    pub element: ElementHandle,
-    pub text: String,
-    pub place: Option<TablePlace>,
-    /// Writer lists a paragraph once for each page or column that it is on.
-    pub goes_on: bool,
-}
-
-impl Paragraph {
-    pub fn cell(&self) -> Option<(&str, usize, usize)> {
-        self.place.as_ref().map(TablePlace::cell)
-    }
-}
 
 pub struct WriterFlow {
     paragraphs: Vec<Paragraph>,

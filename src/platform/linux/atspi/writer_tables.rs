@@ -4,30 +4,11 @@ use std::collections::HashMap;
 
 use super::AtspiApp;
 use super::node::{ACCESSIBLE, CHILD_PLACEHOLDER, ObjectRef, TEXT, handle_of};
-use super::writer_flow::Paragraph;
+use super::writer_paragraph::{Paragraph, TablePlace};
 use crate::platform::os::bus::{BusReply, call, get_property};
 use crate::platform::{CellRange, DocumentTable, ElementHandle, InputResult};
 
 const MAX_TABLE_ROWS: usize = 1 << 16;
-
-#[derive(Clone)]
-pub struct TablePlace {
-    table: String,
-    /// Writer lists a table once for each page that it is on.
-    part: ElementHandle,
-    row: usize,
-    column: usize,
-}
-
-impl TablePlace {
-    pub fn row(&self) -> (&str, usize) {
-        (&self.table, self.row)
-    }
-
-    pub fn cell(&self) -> (&str, usize, usize) {
-        (&self.table, self.row, self.column)
-    }
-}
 
 pub fn tables(paragraphs: &[Paragraph]) -> Vec<DocumentTable> {
     let mut tables: Vec<DocumentTable> = Vec::new();

@@ -286,11 +286,13 @@ impl Helm {
     /// Tests the board with a zero-length move and returns its state.
     pub async fn test_board(&self) -> Option<BoardState> {
         let board = self.core.board.as_ref()?;
-        let tried = board
-            .request(|driver| driver.open_and_run(|open| test_injector(open.injector.as_mut())));
-        // A failure is reported in the returned state.
-        _ = run_blocking(|| tried.wait()).await;
-        self.board()
+        let helm = self.clone();
+        let tried = board.request(move |driver| {
+            // The state tells of a failure, but only until this thread connects again.
+            _ = driver.open_and_run(|open| test_injector(open.injector.as_mut()));
+            Ok(helm.board())
+        });
+        run_blocking(|| tried.wait()).await.unwrap_or_else(|_| self.board())
     }
 
     /// Tests the software back end with a zero-length move and returns its name.

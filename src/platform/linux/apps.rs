@@ -43,11 +43,14 @@ pub fn running_process(pid: u32) -> Option<RunningProcess> {
     Some(RunningProcess { pid, parent, name })
 }
 
-/// The names of running processes, which the kernel cuts to 15 bytes. Skips zombies.
-pub fn running_program_names() -> std::io::Result<Vec<String>> {
+/// Skips zombies. The kernel cuts names to 15 bytes.
+pub fn running_processes() -> std::io::Result<impl Iterator<Item = RunningProcess>> {
     let entries = std::fs::read_dir("/proc")?.flatten();
-    let all = entries.filter_map(|it| process_stat(it.file_name().to_str()?.parse().ok()?));
-    Ok(all.filter(|it| it.state != 'Z').map(|it| it.name).collect())
+    Ok(entries.filter_map(|it| running_process(it.file_name().to_str()?.parse().ok()?)))
+}
+
+pub fn running_program_names() -> std::io::Result<Vec<String>> {
+    Ok(running_processes()?.map(|it| it.name).collect())
 }
 
 /// Whether the process is stopped by a signal or a debugger.

@@ -76,6 +76,17 @@ fn a_locker_that_has_ended_locks_nothing_though_nobody_has_reaped_it() {
 
 #[test]
 #[ignore = "tools/rig platforms"]
+fn a_locker_locks_only_its_own_session() {
+    let [locked, other] = [(); 2].map(|()| stage("", ""));
+    let _locker = Process(locked.session.command("swaylock").spawn().unwrap());
+    until("the lock", || {
+        locked.daemon.envelope("list_windows", json!({}))["error"]["details"]["reason"] == "locked"
+    });
+    assert_eq!(other.daemon.get("list_windows")["windows"], json!([]));
+}
+
+#[test]
+#[ignore = "tools/rig platforms"]
 fn real_clicks_land_on_the_elements_of_each_toolkit() {
     for (sway_config, toolkit) in
         [(FLOATING, "gtk3"), (FLOATING, "gtk4"), (FLOATING, "qt"), ("gaps outer 40", "gtk3")]

@@ -8,6 +8,7 @@ mod kde_shortcuts;
 mod keymap;
 mod keysym_codes;
 mod kwin;
+mod locker;
 mod overlay;
 mod screen;
 mod screencopy;

@@ -18,13 +18,11 @@ use wayland_protocols_wlr::foreign_toplevel::v1::client::zwlr_foreign_toplevel_m
 
 use super::client::{IgnoreEvents, WaylandClient, WaylandState, compositor_error, impl_dispatch};
 use super::compositor::{AtspiCompositor, Compositor};
+use super::locker::is_locker_running;
 use crate::logging::LogError;
-use crate::platform::os::running_program_names;
 use crate::platform::{
     InputError, InputResult, Window, WindowChange, WindowId, WindowKind, hash_window_id,
 };
-
-const LOCKERS: [&str; 4] = ["swaylock", "hyprlock", "gtklock", "waylock"];
 
 /// Window ids are not stable across connections, so the process shares a single one.
 static SHARED_CONNECTION: Mutex<Option<Arc<ToplevelConnection>>> = Mutex::new(None);
@@ -156,9 +154,7 @@ impl Compositor for Wlroots {
     }
 
     fn is_lock_screen_shown(&mut self) -> InputResult<bool> {
-        let is_locker = |name: &String| LOCKERS.contains(&name.as_str());
-        Ok(!self.has_any_focus()?
-            && running_program_names().is_ok_and(|names| names.iter().any(is_locker)))
+        Ok(!self.has_any_focus()? && is_locker_running())
     }
 }
 

@@ -31,14 +31,16 @@ struct EventStreamState {
     ring_bytes: usize,
     latest: BTreeMap<(u8, String), TimedEvent>,
     feeds: Vec<FeedSender>,
-    /// How many callers of `defer` are at work, and the events that wait for them.
+    /// How many callers of `defer` are at work, and the changes that wait for them.
     deferrals: usize,
-    deferred: Vec<TimedEvent>,
+    deferred: Vec<DeferredChange>,
     listeners: Vec<Listener>,
     callbacks: Vec<Callback>,
     /// Listeners that belong to a call which waits for a press.
     waiters: Vec<Listener>,
 }
+
+type DeferredChange = Box<dyn FnOnce(&mut EventStreamState) + Send>;
 
 type Listener = (Box<dyn Fn(&Event) -> bool + Send>, mpsc::Sender<TimedEvent>);
 
@@ -63,11 +65,20 @@ pub fn now_ms() -> u64 {
 impl Events {
     /// Returns the event's timestamp.
     pub fn publish(&self, event: Event) -> u64 {
+        self.publish_with(|| event)
+    }
+
+    /// Like `publish`, but while events are deferred, building this one waits too.
+    pub fn publish_with(&self, build: impl FnOnce() -> Event + Send + 'static) -> u64 {
+        self.queue(|stream, ts| stream.deliver(TimedEvent { ts, event: build() }))
+    }
+
+    fn queue(&self, change: impl FnOnce(&mut EventStreamState, u64) + Send + 'static) -> u64 {
         let mut stream = self.0.lock();
         let ts = now_ms();
-        stream.deferred.push(TimedEvent { ts, event });
-        if stream.deferrals == 0 {
-            stream.deliver();
+        match stream.deferrals {
+            0 => change(&mut stream, ts),
+            _ => stream.deferred.push(Box::new(move |stream| change(stream, ts))),
         }
         ts
     }
@@ -81,7 +92,7 @@ impl Events {
     /// Whoever reads or subscribes must find every earlier event delivered.
     fn delivered(&self) -> MutexGuard<'_, EventStreamState> {
         let mut stream = self.0.lock();
-        stream.deliver();
+        std::mem::take(&mut stream.deferred).into_iter().for_each(|change| change(&mut stream));
         stream
     }
 
@@ -117,7 +128,7 @@ impl Events {
 
     /// Puts a state into the snapshot without announcing a change.
     pub fn seed(&self, event: Event) {
-        self.delivered().update_snapshot(TimedEvent { ts: now_ms(), event });
+        self.queue(|stream, ts| stream.update_snapshot(TimedEvent { ts, event }));
     }
 
     pub fn forget_pad(&self, pad: &str) {
@@ -163,27 +174,25 @@ impl Events {
 }
 
 impl EventStreamState {
-    fn deliver(&mut self) {
-        for timed in std::mem::take(&mut self.deferred) {
-            let route = timed.event.route();
-            let text: Arc<str> = serde_json::to_string(&timed).unwrap_or_default().into();
-            if route.socket {
-                self.feeds.retain(|feed| feed.try_send(&text));
-            }
-            if route.ring {
-                self.ring_bytes += text.len();
-                self.ring.push_back((timed.ts, text));
-                while self.ring.len() > RING_SIZE || self.ring_bytes > MAX_RING_BYTES {
-                    self.ring_bytes -= self.ring.pop_front().map_or(0, |(_, oldest)| oldest.len());
-                }
-            }
-            let listeners = self.listeners.iter().chain(&self.waiters);
-            for (_, listener) in listeners.filter(|(wants, _)| wants(&timed.event)) {
-                _ = listener.try_send(timed.clone());
-            }
-            self.callbacks.iter().for_each(|callback| callback(&timed.event));
-            self.update_snapshot(timed);
+    fn deliver(&mut self, timed: TimedEvent) {
+        let route = timed.event.route();
+        let text: Arc<str> = serde_json::to_string(&timed).unwrap_or_default().into();
+        if route.socket {
+            self.feeds.retain(|feed| feed.try_send(&text));
         }
+        if route.ring {
+            self.ring_bytes += text.len();
+            self.ring.push_back((timed.ts, text));
+            while self.ring.len() > RING_SIZE || self.ring_bytes > MAX_RING_BYTES {
+                self.ring_bytes -= self.ring.pop_front().map_or(0, |(_, oldest)| oldest.len());
+            }
+        }
+        let listeners = self.listeners.iter().chain(&self.waiters);
+        for (_, listener) in listeners.filter(|(wants, _)| wants(&timed.event)) {
+            _ = listener.try_send(timed.clone());
+        }
+        self.callbacks.iter().for_each(|callback| callback(&timed.event));
+        self.update_snapshot(timed);
     }
 
     fn open_feeds(&mut self) -> usize {
@@ -317,11 +326,12 @@ mod tests {
         let mut early = events.subscribe().unwrap();
         let deferral = events.defer();
         events.publish(annotation(json!(1)));
+        events.seed(Event::KeysHeld { pad: "pad".into(), held: Vec::new() });
         assert!(early.receiver.is_empty());
         let mut late = events.subscribe().unwrap();
         events.publish(annotation(json!(2)));
         drop(deferral);
-        assert_eq!([early.next_batch().await.len(), late.next_batch().await.len()], [2, 2]);
+        assert_eq!([early.next_batch().await.len(), late.next_batch().await.len()], [2, 3]);
     }
 
     #[test]

@@ -120,6 +120,7 @@ pub fn measure() {
     let cores = std::thread::available_parallelism().unwrap().get();
     let _busy = Vec::from_iter((0..cores).map(|_| spin()));
     let times = time_presses(&mut display.daemon(CONFIG), display, &window);
+    report("The same, median with every core busy", &times, 50, None);
     report("The same, p99 with every core busy", &times, 99, Some(1.2));
     let [ours, bare, two_threads] = times.map(|all| {
         let waited = all.iter().filter(|it| it.as_millis() > 0).count();

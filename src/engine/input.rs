@@ -98,36 +98,46 @@ impl EngineCore {
         surface: Option<PadSurface>,
         real: Instant,
     ) {
-        self.run_change(pad, change, surface, real);
+        let now = self.clock.read(real);
+        if change.released() != 0 {
+            let told = change.clone();
+            self.events.publish_with(|| told.into_release_event());
+            for key in &self.pads[pad].control_names(change.released()) {
+                if let Some(id) = self.prompt_keys.handle_release(key, now) {
+                    _ = self.messages.send(EngineMessage::Answer(
+                        id,
+                        ApprovalVerdict::Passed,
+                        None,
+                    ));
+                }
+                self.halt_key.handle_release(key);
+                self.machine.handle_release(key, surface.is_none(), now);
+            }
+            self.apply(now);
+        }
+        if let Some(surface) = surface.filter(|_| change.pressed() != 0 || change.turned.is_some())
+        {
+            self.handle_press_and_turn(pad, change, surface, real, now);
+        }
         self.events.seed(self.pads[pad].held_event());
     }
 
-    fn run_change(
+    fn handle_press_and_turn(
         &mut self,
         pad: usize,
         change: PadChange,
-        surface: Option<PadSurface>,
+        surface: PadSurface,
         real: Instant,
+        now: Instant,
     ) {
-        let now = self.clock.read(real);
-        if let Some(event) = change.release_event {
-            self.events.publish(event);
-        }
-        for key in &change.released {
-            if let Some(id) = self.prompt_keys.handle_release(key, now) {
-                _ = self.messages.send(EngineMessage::Answer(id, ApprovalVerdict::Passed, None));
-            }
-            self.halt_key.handle_release(key);
-            self.machine.handle_release(key, surface.is_none(), now);
-        }
-        self.apply(now);
-
-        let Some((event, surface)) = change.press_event.zip(surface) else { return };
-        self.last_pad.clone_from(&self.pads[pad].spec.name);
-        self.events.publish(event);
-        if let Some((wheel, turn)) = change
-            .turned
-            .filter(|it| !self.step_requests(it) && !self.offer_to_picker(&it.0, surface))
+        let tracker = &self.pads[pad];
+        let mut keys = tracker.control_names(change.pressed());
+        let turned =
+            change.turned.as_ref().map(|(wheel, turn)| (tracker.spec.qualify(wheel), *turn));
+        self.last_pad.clone_from(&tracker.spec.name);
+        self.events.publish_with(|| change.into_press_event());
+        if let Some((wheel, turn)) =
+            turned.filter(|it| !self.step_requests(it) && !self.offer_to_picker(&it.0, surface))
         {
             if wheel == WHEEL {
                 let step = if turn == Turn::Cw { 1.0 } else { -1.0 };
@@ -139,8 +149,7 @@ impl EngineCore {
             self.machine.handle_tick(&wheel, turn, now);
             self.apply(now);
         }
-        if !change.pressed.is_empty() {
-            let mut keys = change.pressed;
+        if !keys.is_empty() {
             keys.retain(|key| {
                 !(self.handle_prompt_key(key, real, now) || self.handle_halt_key(key, now))
             });

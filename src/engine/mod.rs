@@ -98,7 +98,10 @@ impl Engine {
         if let Some(pad) = core.pad_index(name) {
             act(&mut core, pad, Instant::now());
         }
+        let helm = core.helm.clone();
         drop(core);
+        // Clients that woke now would compete with the key for a core.
+        helm.wait_for_pad_input();
         drop(deferral);
     }
 

@@ -32,13 +32,16 @@ pub struct LatestReport {
     pub bytes: Vec<u8>,
 }
 
-/// What one report changed, under the names that bindings use.
+/// What one report changed. It owns its data, so that its events can be built after the key is out.
+#[derive(Clone)]
 pub struct PadChange {
-    pub pressed: Vec<String>,
-    pub released: Vec<String>,
+    pad: String,
+    profile: Arc<Profile>,
+    surface: PadSurface,
+    before: KeyMask,
+    held: KeyMask,
     pub turned: Option<(String, Turn)>,
-    pub release_event: Option<Event>,
-    pub press_event: Option<Event>,
+    raw: Option<Vec<u8>>,
 }
 
 /// The adapter's two bit lists: K1 to K8, and the keys from K9 on.
@@ -96,53 +99,64 @@ impl PadTracker {
     ) -> PadChange {
         let before = self.held();
         self.held[surface as usize] = held;
-        let now = self.held();
-        let down = now & !before;
-        let up = before & !now;
-        let profile = &self.profile;
-        let source = surface.name();
-        let turned =
-            tick.and_then(|(wheel, turn)| Some((profile.wheel_names().get(wheel)?.clone(), turn)));
-        let (wheel, turn) = turned.clone().unzip();
-        let qualified =
-            |mask| profile.names_in_mask(mask).iter().map(|key| self.spec.qualify(key)).collect();
-
-        let release_event = (up != 0).then(|| {
-            let (released_primary_bits, released_secondary_bits) = bit_lists(up);
-            Event::ButtonRelease(KeyRelease {
-                pad: self.spec.name.clone(),
-                keys: profile.names_in_mask(up),
-                held: profile.names_in_mask(now & before),
-                released_primary_bits,
-                released_secondary_bits,
-                raw_hex: raw.map(spaced_hex),
-                source,
-            })
-        });
-        let press_event = (down != 0 || turn.is_some()).then(|| {
-            let (new_primary_bits, new_secondary_bits) = bit_lists(down);
-            let (held_primary_bits, held_secondary_bits) = bit_lists(now);
-            let kind = if turn.is_some() { Event::Wheel } else { Event::ButtonPress };
-            kind(KeyPress {
-                pad: self.spec.name.clone(),
-                keys: profile.names_in_mask(down),
-                held: profile.names_in_mask(now),
-                new_primary_bits,
-                new_secondary_bits,
-                held_primary_bits,
-                held_secondary_bits,
-                wheel_direction: direction_name(turn),
-                wheel,
-                raw_hex: raw.map(spaced_hex),
-                source,
-            })
-        });
+        let name_of = |wheel| self.profile.wheel_names().into_iter().nth(wheel);
         PadChange {
-            pressed: qualified(down),
-            released: qualified(up),
-            turned: turned.map(|(wheel, turn)| (self.spec.qualify(&wheel), turn)),
-            release_event,
-            press_event,
+            pad: self.spec.name.clone(),
+            profile: self.profile.clone(),
+            surface,
+            before,
+            held: self.held(),
+            turned: tick.and_then(|(wheel, turn)| Some((name_of(wheel)?, turn))),
+            raw: raw.map(<[u8]>::to_vec),
         }
+    }
+
+    /// The names that bindings use for these keys.
+    pub fn control_names(&self, keys: KeyMask) -> Vec<String> {
+        self.profile.names_in_mask(keys).iter().map(|key| self.spec.qualify(key)).collect()
+    }
+}
+
+impl PadChange {
+    pub fn pressed(&self) -> KeyMask {
+        self.held & !self.before
+    }
+
+    pub fn released(&self) -> KeyMask {
+        self.before & !self.held
+    }
+
+    pub fn into_release_event(self) -> Event {
+        let (released_primary_bits, released_secondary_bits) = bit_lists(self.released());
+        Event::ButtonRelease(KeyRelease {
+            keys: self.profile.names_in_mask(self.released()),
+            held: self.profile.names_in_mask(self.held & self.before),
+            pad: self.pad,
+            released_primary_bits,
+            released_secondary_bits,
+            raw_hex: self.raw.as_deref().map(spaced_hex),
+            source: self.surface.name(),
+        })
+    }
+
+    pub fn into_press_event(self) -> Event {
+        let keys = self.profile.names_in_mask(self.pressed());
+        let (new_primary_bits, new_secondary_bits) = bit_lists(self.pressed());
+        let (held_primary_bits, held_secondary_bits) = bit_lists(self.held);
+        let (wheel, turn) = self.turned.unzip();
+        let kind = if turn.is_some() { Event::Wheel } else { Event::ButtonPress };
+        kind(KeyPress {
+            pad: self.pad,
+            keys,
+            held: self.profile.names_in_mask(self.held),
+            new_primary_bits,
+            new_secondary_bits,
+            held_primary_bits,
+            held_secondary_bits,
+            wheel_direction: direction_name(turn),
+            wheel,
+            raw_hex: self.raw.as_deref().map(spaced_hex),
+            source: self.surface.name(),
+        })
     }
 }

@@ -129,6 +129,7 @@ impl Helm {
             acceleration: Default::default(),
             state: Default::default(),
             changed: Default::default(),
+            pad_input_sent: Default::default(),
             halts: Default::default(),
             borrowed: Default::default(),
             own_input,

@@ -19,6 +19,8 @@ const MAX_QUEUED_INPUTS: usize = 4096;
 /// Text is sent in chunks of this many characters, so that the daemon can stop between them.
 const TEXT_CHUNK_CHARS: usize = 32;
 
+/// Many times what a key takes, and too short to delay the pad's next report noticeably.
+const PAD_INPUT_TIMEOUT: Duration = Duration::from_millis(2);
 const BOARD_CHUNK_TIMEOUT: Duration = Duration::from_millis(300);
 
 pub enum PadInput {
@@ -30,8 +32,8 @@ pub enum PadInput {
     Scroll(Direction, u16),
 }
 
-/// Neither call waits for the back end.
 impl Helm {
+    /// Does not wait for the back end.
     pub fn submit(
         &self,
         control: Control,
@@ -100,6 +102,14 @@ impl Helm {
         self.queue_pad_job(state, move |driver| _ = driver.release(|holder| *holder == owner));
     }
 
+    /// Waits briefly for the input that was just queued, unless the desktop is behind already.
+    pub fn wait_for_pad_input(&self) {
+        let mut state = self.core.state.lock();
+        if state.pad.queued == 1 {
+            self.core.pad_input_sent.wait_for(&mut state, PAD_INPUT_TIMEOUT);
+        }
+    }
+
     fn queue_pad_job(
         &self,
         mut state: MutexGuard<CoreState>,
@@ -113,6 +123,7 @@ impl Helm {
         let counted = scopeguard::guard(core, |core| {
             let mut state = core.state.lock();
             state.pad.queued -= 1;
+            core.pad_input_sent.notify_all();
             if state.gate.has_queued() {
                 core.changed.notify_all();
             }

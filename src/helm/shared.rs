@@ -38,6 +38,7 @@ pub struct HelmCore {
     pub acceleration: Mutex<AccelerationCurve>,
     pub state: Mutex<CoreState>,
     pub changed: Condvar,
+    pub pad_input_sent: Condvar,
     pub halts: Notify,
     /// Never locked while `state` or `request_in_flight` is.
     pub borrowed: Mutex<Option<Borrowed>>,

@@ -7,6 +7,7 @@ use anyhow::Context;
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
 
 use crate::geometry::Point;
+use crate::platform;
 
 /// The block size with chroma subsampling. A band's height is a multiple of it.
 const BLOCK: usize = 16;
@@ -68,7 +69,19 @@ fn encode_in_bands(
     let encoded: anyhow::Result<Vec<Vec<u8>>> = std::thread::scope(|scope| {
         let mut bands = pixels.chunks(rows * width * 4);
         let own = bands.next().unwrap_or_default();
-        let others: Vec<_> = bands.map(|band| scope.spawn(move || encode(band))).collect();
+        let start = |band| {
+            let (started, has_started) = std::sync::mpsc::channel::<()>();
+            let core = platform::current_core();
+            let thread = scope.spawn(move || {
+                drop(started);
+                platform::leave_core(core);
+                encode(band)
+            });
+            // If it is queued on this core, it has to run before it can leave.
+            _ = has_started.recv();
+            thread
+        };
+        let others: Vec<_> = bands.map(start).collect();
         let others = others.into_iter().map(|it| it.join().ok().context("the encoder failed")?);
         std::iter::once(encode(own)).chain(others).collect()
     });

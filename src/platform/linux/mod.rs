@@ -14,6 +14,7 @@ mod local_runtime;
 mod lock;
 mod png;
 mod portal;
+mod scheduling;
 mod socket_owner;
 mod theme;
 mod uinput;
@@ -33,6 +34,7 @@ pub use gnome::{desktop_setup_status, set_up_desktop, undo_desktop_setup};
 pub use hid::*;
 pub use input_method::check_no_input_method;
 pub use lock::{LockWatcher, ScreenLock};
+pub use scheduling::{current_core, leave_core, lower_thread_priority};
 pub use socket_owner::is_from_other_user;
 
 pub use super::defaults::*;
@@ -195,25 +197,6 @@ pub fn self_test_editor(file: &Path) -> Option<Vec<String>> {
     ];
     let editor = known.into_iter().find(|editor| which::which(editor[0]).is_ok())?;
     Some(editor.iter().copied().chain([file.to_str()?]).map(str::to_owned).collect())
-}
-
-/// Applies permanently to the calling thread and to threads that it starts.
-pub fn lower_thread_priority() {
-    const NICENESS: i32 = 5;
-    /// Since Linux 6.12, a thread that wakes takes the core at once from one with a longer slice.
-    const TIME_SLICE_NS: u64 = 100_000_000;
-    let attributes = libc::sched_attr {
-        size: size_of::<libc::sched_attr>() as u32,
-        sched_policy: libc::SCHED_BATCH as u32,
-        sched_flags: 0,
-        sched_nice: rustix::process::nice(NICENESS).unwrap_or(NICENESS),
-        sched_priority: 0,
-        sched_runtime: TIME_SLICE_NS,
-        sched_deadline: 0,
-        sched_period: 0,
-    };
-    // SAFETY: the structure is whole, and states its own size.
-    unsafe { libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0) };
 }
 
 /// The compositor's name for the layout, or else its XKB name and variant: `us`, `de` or

@@ -125,6 +125,13 @@ pub fn raise_fd_limit() {}
 /// The system already favours a thread that has been waiting for input.
 pub fn lower_thread_priority() {}
 
+/// Threads are left where the system puts them, so all cores count as one.
+pub fn current_core() -> usize {
+    0
+}
+
+pub fn leave_core(_core: usize) {}
+
 /// Only an administrator can read another user's command lines, so the link stays private.
 pub fn is_from_other_user(_client_port: u16, _port: u16) -> bool {
     false

@@ -17,6 +17,10 @@ pub fn clipboard_error(error: impl std::fmt::Display) -> InputError {
     InputError::Unavailable(format!("the clipboard cannot be used: {error}"))
 }
 
+pub fn hung_owner_error() -> InputError {
+    clipboard_error("the app that holds its content does not answer")
+}
+
 /// Returns `None` if the compositor has no way.
 fn read_wayland() -> InputResult<Option<Clipboard>> {
     let (kind, seat) = (paste::ClipboardType::Regular, paste::Seat::Unspecified);
@@ -45,7 +49,7 @@ fn read_wayland() -> InputResult<Option<Clipboard>> {
         _ = sender.send(read.map(|_| bytes));
     };
     std::thread::Builder::new().name("clipboard".into()).spawn(reader).map_err(clipboard_error)?;
-    let bytes = receiver.recv_timeout(OWNER_TIMEOUT).map_err(clipboard_error)?;
+    let bytes = receiver.recv_timeout(OWNER_TIMEOUT).map_err(|_| hung_owner_error())?;
     let text = String::from_utf8_lossy(&bytes.map_err(clipboard_error)?).into_owned();
     Ok(Some(Clipboard::Text { text, owner: None }))
 }

@@ -59,6 +59,13 @@ fn passages_the_clipboard_tables_and_modal_dialogs_are_worked(stage: &Stage) {
     agent.did("select_text", json!({"window": window, "text": "three"}));
     agent.did("press_key", json!({"window": window, "chord": "ctrl+c"}));
     until("the copy", || agent.did("get_clipboard", json!({}))["text"] == "three");
+    let listed = agent.did("list_windows", json!({"matching": "note.txt"}));
+    let owner = listed["windows"][0]["pid"].to_string();
+    let signal = |name| stage.session.output("kill", &[name, &owner]).unwrap();
+    signal("-STOP");
+    let refusal = agent.envelope("get_clipboard", json!({}));
+    signal("-CONT");
+    assert_has(&refusal["error"]["message"], "holds its content does not answer");
     agent.did("set_clipboard", json!({"text": "Grüße 😀"}));
     for _ in 0..2 {
         agent.did("press_key", json!({"window": window, "chord": "ctrl+v"}));

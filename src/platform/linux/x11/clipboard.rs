@@ -11,7 +11,9 @@ use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
 
 use crate::logging::LogError;
-use crate::platform::os::clipboard::{OWNER_TIMEOUT, SECRET_TYPE, clipboard_error};
+use crate::platform::os::clipboard::{
+    OWNER_TIMEOUT, SECRET_TYPE, clipboard_error, hung_owner_error,
+};
 use crate::platform::{Clipboard, InputResult, MAX_CLIPBOARD_BYTES};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
@@ -66,7 +68,7 @@ impl Selection {
                 None => std::thread::sleep(POLL_INTERVAL),
             }
         }
-        Err(clipboard_error("the app that holds its content does not answer"))
+        Err(hung_owner_error())
     }
 
     /// Returns `None` if the owner has no such form. Stops soon after `MAX_CLIPBOARD_BYTES`.

@@ -1,6 +1,7 @@
 // The clipboard, which Mutter gives to no program that lacks the focus.
 
 import Gio from "gi://Gio";
+import GLib from "gi://GLib";
 import Meta from "gi://Meta";
 import St from "gi://St";
 
@@ -9,17 +10,26 @@ const TEXT_TYPES = ["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"];
 Gio._promisify(Meta.Selection.prototype, "transfer_async");
 
 /**
- * The text is left out if there is none, or if `secret_type` is on offer.
- * @param {{secret_type: string, max_bytes: number}} request
+ * The text is left out if there is none, if `secret_type` is on offer, or if its owner is late.
+ * @param {{secret_type: string, max_bytes: number, timeout_ms: number}} request
  */
-export async function readClipboard({ secret_type, max_bytes }) {
+export async function readClipboard({ secret_type, max_bytes, timeout_ms }) {
   const [selection, kind] = [global.display.get_selection(), Meta.SelectionType.SELECTION_CLIPBOARD];
   /** @type {string[]} */
   const types = selection.get_mimetypes(kind);
   const type = TEXT_TYPES.find((it) => types.includes(it));
   if (!type || types.includes(secret_type)) return { types };
   const stream = Gio.MemoryOutputStream.new_resizable();
-  await selection.transfer_async(kind, type, max_bytes, stream, null);
+  const timeout = new Gio.Cancellable();
+  const timer = GLib.timeout_add(GLib.PRIORITY_DEFAULT, timeout_ms, () => void timeout.cancel());
+  try {
+    await selection.transfer_async(kind, type, max_bytes, stream, timeout);
+  } catch (error) {
+    if (timeout.is_cancelled()) return { types, is_late: true };
+    throw error;
+  } finally {
+    if (!timeout.is_cancelled()) GLib.source_remove(timer);
+  }
   stream.close(null);
   return { types, text: new TextDecoder().decode(stream.steal_as_bytes().toArray()) };
 }

@@ -32,13 +32,13 @@ pub struct WindowInspection {
 }
 
 impl WindowInfo {
-    pub(super) fn new(
+    fn new(
         snapshot: &DesktopSnapshot,
         window: &NumberedWindow,
+        blocker: Option<&NumberedWindow>,
         responding: Option<bool>,
     ) -> WindowInfo {
         let shown: i64 = snapshot.visible_parts(window).into_iter().map(Rect::pixel_count).sum();
-        let blocker = snapshot.blocking_dialog(window);
         let owner = window.owner.and_then(|it| snapshot.by_id(it));
         WindowInfo {
             id: window.number,
@@ -96,7 +96,11 @@ impl DesktopSession {
         window: &NumberedWindow,
         responding: Option<bool>,
     ) -> WindowInfo {
-        let mut info = WindowInfo::new(snapshot, window, responding);
+        let blocker = match responding {
+            Some(false) => snapshot.blocking_dialog(window),
+            _ => self.blocking_dialog(snapshot, window),
+        };
+        let mut info = WindowInfo::new(snapshot, window, blocker, responding);
         info.raise_point.take_if(|point| {
             self.with_screen(|it| it.is_title_bar(window.id, *point)) == Ok(Some(false))
         });

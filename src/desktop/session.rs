@@ -8,9 +8,10 @@ use super::view::TreeView;
 use super::{DesktopResult, DesktopShared};
 use crate::api::ErrorReason;
 use crate::config::{ChordPolicy, DesktopConfig};
-use crate::geometry::Point;
+use crate::geometry::{Point, Rect};
 use crate::platform::{
-    ElementProvider, InputError, InputResult, LazyScreen, RefreshScope, Screen, WindowKind,
+    ElementProvider, ElementTree, InputError, InputResult, LazyScreen, RefreshScope, Screen,
+    WindowKind,
 };
 
 const MAX_POOLED_SCREENS: usize = 2;
@@ -118,9 +119,18 @@ impl DesktopSession {
         Ok(self.shared.connections.with(window, window.pid.ok_or_else(unknown)?, query)?)
     }
 
-    /// Also asks the app, since a Wayland compositor may not know that a dialog is modal.
-    pub(super) fn blocking_dialog<'a>(
+    pub(super) fn areas(
         &self,
+        window: &NumberedWindow,
+        tree: &ElementTree,
+        indices: &[usize],
+    ) -> DesktopResult<Vec<Option<Rect>>> {
+        let handles = Vec::from_iter(indices.iter().map(|&it| tree.elements[it].handle.clone()));
+        self.with_elements(window, |app| app.bounds(window, &handles))
+    }
+
+    pub(super) fn blocking_dialog<'a>(
+        &mut self,
         snapshot: &'a DesktopSnapshot,
         window: &NumberedWindow,
     ) -> Option<&'a NumberedWindow> {
@@ -132,8 +142,11 @@ impl DesktopSession {
         })
     }
 
-    pub(super) fn is_modal(&self, dialog: &NumberedWindow) -> bool {
-        dialog.is_modal || self.with_elements(dialog, |app| app.is_modal(dialog)).unwrap_or(false)
+    /// Asks the app if the desktop may not know.
+    pub(super) fn is_modal(&mut self, dialog: &NumberedWindow) -> bool {
+        dialog.is_modal
+            || (self.with_screen(|it| Ok(it.knows_modal_dialogs())) == Ok(false)
+                && self.with_elements(dialog, |app| app.is_modal(dialog)) == Ok(true))
     }
 
     pub(super) fn read_tree(

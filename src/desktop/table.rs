@@ -136,8 +136,7 @@ impl DesktopSession {
         let tables = Vec::from_iter(view.tree.descendants(root).filter(|&it| {
             all[it].role.is_table() && !all[it].states.contains(ElementStates::HIDDEN)
         }));
-        let handles = Vec::from_iter(tables.iter().map(|&it| all[it].handle.clone()));
-        let areas = self.with_elements(window, |app| app.bounds(window, &handles))?;
+        let areas = self.areas(window, &view.tree, &tables)?;
         let rank = |(&index, area): (&usize, Option<Rect>)| {
             let is_in_document =
                 view.tree.ancestors(index).any(|it| it.role == ElementRole::Document);

@@ -119,6 +119,11 @@ pub trait WindowSystem {
         true
     }
 
+    /// If false, a dialog may be modal although its window does not say so.
+    fn knows_modal_dialogs(&self) -> bool {
+        true
+    }
+
     /// The frontmost first.
     fn windows(&mut self) -> InputResult<Vec<Window>>;
 

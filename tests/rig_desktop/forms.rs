@@ -61,6 +61,8 @@ pub fn a_modal_dialog_blocks_its_window(stage: &Stage, toolkits: &[&str]) {
         assert!(asked.get("opened").is_none_or(|it| it[0]["modal"] == true), "{asked}");
         agent.wait(json!({"window": "Question"}));
         agent.refused("blocked", "click_target", json!({"window": toolkit, "target": "Send"}));
+        let listed = agent.did("list_windows", json!({"matching": toolkit}));
+        assert_eq!(listed["windows"][0]["accepts_input"], false, "{listed}");
         agent.did("click_target", json!({"window": "Question", "target": "Yes"}));
         assert_eq!(app.next(), json!({"answered": true}));
         app.assert_untouched();

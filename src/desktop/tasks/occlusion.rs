@@ -6,7 +6,7 @@ use crate::api::{ElementRole, ErrorReason};
 use crate::desktop::DesktopResult;
 use crate::desktop::outline::quoted;
 use crate::desktop::snapshot::NumberedWindow;
-use crate::geometry::{Point, Rect};
+use crate::geometry::Point;
 use crate::platform::{Element, ElementStates, ElementTree};
 
 impl TaskRunner<'_> {
@@ -73,14 +73,14 @@ impl TaskRunner<'_> {
         // Except in popups and pages, a control lies inside its container.
         if window.menus.is_empty() && page.is_none() {
             let groups = crowded_groups(tree, control.index, &later);
-            for (&group, area) in groups.iter().zip(self.areas(window, tree, &groups)?) {
+            for (&group, area) in groups.iter().zip(self.session.areas(window, tree, &groups)?) {
                 if area.is_some_and(|area| area.pixel_count() > 0 && !area.contains(point)) {
                     let inside = tree.descendants(group);
                     later.retain(|index| !inside.contains(index));
                 }
             }
         }
-        let areas = self.areas(window, tree, &later)?;
+        let areas = self.session.areas(window, tree, &later)?;
         for (index, area) in later.into_iter().zip(areas) {
             if area.is_some_and(|area| area.contains(point))
                 && self
@@ -92,16 +92,6 @@ impl TaskRunner<'_> {
             }
         }
         Ok(None)
-    }
-
-    fn areas(
-        &self,
-        window: &NumberedWindow,
-        tree: &ElementTree,
-        indices: &[usize],
-    ) -> DesktopResult<Vec<Option<Rect>>> {
-        let handles = Vec::from_iter(indices.iter().map(|&it| tree.elements[it].handle.clone()));
-        self.session.with_elements(window, |app| app.bounds(window, &handles))
     }
 }
 

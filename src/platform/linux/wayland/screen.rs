@@ -93,6 +93,10 @@ impl WindowSystem for WaylandScreen {
         self.compositor.has_window_positions()
     }
 
+    fn knows_modal_dialogs(&self) -> bool {
+        false
+    }
+
     fn windows(&mut self) -> InputResult<Vec<Window>> {
         self.last_windows = self.compositor.windows()?;
         Ok(self.last_windows.clone())

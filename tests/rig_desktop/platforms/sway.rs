@@ -253,6 +253,17 @@ fn no_input_is_doubled_lost_or_left_down_when_the_compositor_restarts() {
 
 #[test]
 #[ignore = "tools/rig platforms"]
+fn a_restart_of_the_compositor_between_two_calls_ends_a_hold() {
+    let Stage { agent, daemon, session } = stage("", "");
+    agent.did("key_down", json!({"chord": "shift"}));
+    let stage = Stage { agent, daemon, session: session.restart_sway() };
+    let lost = stage.agent.envelope("press_key", json!({"chord": "a"}));
+    assert_eq!(lost["success"], false, "{lost}");
+    editor::write_and_save(&stage, "all in lower case\n");
+}
+
+#[test]
+#[ignore = "tools/rig platforms"]
 fn the_persons_own_binding_of_a_shortcut_stays() {
     let stage = stage("set $mod Mod4\nbindsym $mod+Shift+F2 workspace mine", "");
     until("the doctor's word", || {

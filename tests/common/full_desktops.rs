@@ -5,6 +5,11 @@ use super::desktop::Session;
 use super::x11::Display;
 use super::{Process, binary, until};
 
+fn gdbus_args<'a>(object: &'a str, method: &'a str) -> [&'a str; 8] {
+    let (name, path) = object.split_at(object.find('/').unwrap());
+    ["call", "-e", "-d", name, "-o", path, "-m", method]
+}
+
 impl Session {
     fn for_desktop(name: &str) -> Session {
         let variables = [
@@ -36,18 +41,14 @@ impl Session {
 
     /// `object` is a bus name immediately followed by a path.
     pub fn bus_call(&self, object: &str, method: &str, args: &[&str]) -> Option<String> {
-        let (name, path) = object.split_at(object.find('/').unwrap());
-        self.output(
-            "gdbus",
-            &[&["call", "-e", "-d", name, "-o", path, "-m", method], args].concat(),
-        )
+        self.output("gdbus", &[&gdbus_args(object, method), args].concat())
     }
 
     /// Runs code in GNOME Shell, which is how a test plays the person.
     pub fn shell_command(&self, code: &str) -> std::process::Command {
         let mut command = self.command("gdbus");
-        command.args(["call", "-e", "-d", "org.gnome.Shell", "-o", "/org/gnome/Shell"]);
-        command.args(["-m", "org.gnome.Shell.Eval", &serde_json::to_string(code).unwrap()]);
+        command.args(gdbus_args("org.gnome.Shell/org/gnome/Shell", "org.gnome.Shell.Eval"));
+        command.arg(serde_json::to_string(code).unwrap());
         command
     }
 

@@ -24,6 +24,11 @@ pub fn handle_of((owner, path): &ObjectRef) -> ElementHandle {
     [owner, path.as_str()].concat().into()
 }
 
+/// The elements in a `GetChildren` reply.
+pub fn children_in(reply: &BusReply) -> Vec<ElementHandle> {
+    reply.read::<Vec<ObjectRef>>().iter().flatten().map(handle_of).collect()
+}
+
 /// The first target of the relation `kind` in a `GetRelationSet` reply.
 pub fn relation_target(relations: &BusReply, kind: RelationType) -> Option<ElementHandle> {
     let relations = relations.read::<Vec<(u32, Vec<ObjectRef>)>>()?;

@@ -215,9 +215,7 @@ impl AtspiApp {
             if self.toolkit == Toolkit::Qt {
                 self.detect_popups(&unknown_elements)?;
             }
-            let parents =
-                self.request_each(&unknown_elements, |it| get_property(it, ACCESSIBLE, "Parent"))?;
-            let parents = parents.iter().filter_map(|it| Some(handle_of(&it.property()?)));
+            let parents = self.read_parents(&unknown_elements)?.into_iter().flatten();
             let parents: HashSet<ElementHandle> =
                 parents.filter(|parent| *parent != self.root).collect();
             let (known, unknown) =
@@ -307,6 +305,14 @@ impl AtspiApp {
         }
         self.cache.remove_stale();
         Ok(level.is_empty() && seen.len() <= MAX_ELEMENTS)
+    }
+
+    pub(super) fn read_parents(
+        &mut self,
+        all: &[ElementHandle],
+    ) -> InputResult<Vec<Option<ElementHandle>>> {
+        let parents = self.request_each(all, |it| get_property(it, ACCESSIBLE, "Parent"))?;
+        Ok(parents.iter().map(|it| it.property().as_ref().map(handle_of)).collect())
     }
 
     /// A toolkit may have no cache, or one with gaps, which `read_level` fills.

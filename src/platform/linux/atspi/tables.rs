@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::AtspiApp;
-use super::node::{ACCESSIBLE, AtspiNode, ObjectRef, State, TEXT, handle_of};
+use super::node::{ACCESSIBLE, AtspiNode, State, TEXT, children_in, handle_of};
 use crate::platform::os::bus::{BusReply, call, get_property};
 use crate::platform::{CellStatus, ElementHandle, InputError, InputResult, TableShape};
 
@@ -79,8 +79,7 @@ impl AtspiApp {
         let children =
             self.request_each(&others, |&it| call(&cells[it], ACCESSIBLE, "GetChildren", &()))?;
         let parts = others.iter().zip(children).flat_map(|(&index, children)| {
-            let children =
-                Vec::from_iter(children.read::<Vec<ObjectRef>>().iter().flatten().map(handle_of));
+            let children = children_in(&children);
             let parts = if children.is_empty() { vec![cells[index].clone()] } else { children };
             parts.into_iter().map(move |part| (index, part))
         });
@@ -158,11 +157,8 @@ impl AtspiApp {
         table: &ElementHandle,
     ) -> InputResult<Option<ElementHandle>> {
         let Some(document) = self.cache.parents.get(table).cloned() else { return Ok(None) };
-        let children =
-            self.request(call(&document, ACCESSIBLE, "GetChildren", &()))?.read::<Vec<ObjectRef>>();
-        let Some(last) =
-            children.iter().flatten().map(handle_of).next_back().filter(|it| it != table)
-        else {
+        let children = self.request(call(&document, ACCESSIBLE, "GetChildren", &()))?;
+        let Some(last) = children_in(&children).pop().filter(|it| it != table) else {
             return Ok(None);
         };
         let first = self.request(call(&last, ACCESSIBLE, "GetChildAtIndex", &0))?;

@@ -87,7 +87,9 @@ impl AtspiApp {
         let (mut paragraphs, mut is_whole) = self.read_text_flow(start)?;
         let elements = Vec::from_iter(paragraphs.iter().map(|it| it.element.clone()));
         let parents = self.read_parents(&elements)?;
-        let cells = Vec::from_iter(parents.iter().flatten().filter(|it| *it != document).cloned());
+        let mut cells =
+            Vec::from_iter(parents.iter().flatten().filter(|it| *it != document).cloned());
+        cells.dedup();
         let places = self.read_table_places(&cells)?;
         for (paragraph, parent) in paragraphs.iter_mut().zip(parents) {
             paragraph.place = parent.and_then(|it| places.get(&it).cloned());

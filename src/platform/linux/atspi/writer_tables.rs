@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::AtspiApp;
-use super::node::{ACCESSIBLE, CHILD_PLACEHOLDER, ObjectRef, TEXT, handle_of};
+use super::node::{ACCESSIBLE, CHILD_PLACEHOLDER, TEXT, children_in};
 use super::writer_paragraph::{Paragraph, TablePlace};
 use crate::platform::os::bus::{BusReply, call, get_property};
 use crate::platform::{CellRange, DocumentTable, ElementHandle, InputResult};
@@ -43,19 +43,7 @@ fn split_tables(paragraphs: &[Paragraph]) -> Vec<(String, Vec<ElementHandle>)> {
     tables.into_iter().filter(|it| it.1.0).map(|(name, it)| (name.to_owned(), it.1)).collect()
 }
 
-fn children(reply: &BusReply) -> Vec<ElementHandle> {
-    reply.read::<Vec<ObjectRef>>().iter().flatten().map(handle_of).collect()
-}
-
 impl AtspiApp {
-    pub(super) fn read_parents(
-        &mut self,
-        all: &[ElementHandle],
-    ) -> InputResult<Vec<Option<ElementHandle>>> {
-        let parents = self.request_each(all, |it| get_property(it, ACCESSIBLE, "Parent"))?;
-        Ok(parents.iter().map(|it| it.property().as_ref().map(handle_of)).collect())
-    }
-
     /// Writer names a cell like `B2`, and a table's part on page 3 like `Table1-3`.
     pub(super) fn read_table_places(
         &mut self,
@@ -99,9 +87,9 @@ impl AtspiApp {
         parts: &[ElementHandle],
     ) -> InputResult<Option<(Vec<Paragraph>, bool)>> {
         let ask = |it: &ElementHandle| call(it, ACCESSIBLE, "GetChildren", &());
-        let cells = Vec::from_iter(self.request_each(parts, ask)?.iter().flat_map(children));
+        let cells = Vec::from_iter(self.request_each(parts, ask)?.iter().flat_map(children_in));
         let places = self.read_table_places(&cells)?;
-        let contents = Vec::from_iter(self.request_each(&cells, ask)?.iter().map(children));
+        let contents = Vec::from_iter(self.request_each(&cells, ask)?.iter().map(children_in));
         let elements = contents.concat();
         let texts = self.request_each(&elements, |it| call(it, TEXT, "GetText", &(0, -1)))?;
         let in_cells =

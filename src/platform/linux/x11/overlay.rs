@@ -114,6 +114,12 @@ impl XOverlay {
         })
     }
 
+    fn raise(&self) -> InputResult {
+        let on_top = ConfigureWindowAux::new().stack_mode(StackMode::ABOVE);
+        self.screen.connection.configure_window(self.window, &on_top)?;
+        Ok(())
+    }
+
     fn set_outline(&self, outline: &[Rectangle]) -> InputResult {
         self.screen.connection.shape_rectangles(
             SO::SET,
@@ -170,10 +176,7 @@ impl OverlaySurface for XOverlay {
         let (area, outline) = (image.place_on(self.monitor, self.scale), outline(&image));
         let rows = |all: &[Rectangle]| Vec::from_iter(all.iter().map(|it| (it.x, it.y, it.width)));
         if area == self.area && rows(&outline) == rows(&self.outline) {
-            x.configure_window(
-                self.window,
-                &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE),
-            )?;
+            self.raise()?;
             // The server does one thing at a time, so keys get through between the strips.
             return (0..image.height).step_by(ROWS_PER_REQUEST).try_for_each(|top| {
                 x.clear_area(false, self.window, 0, top as i16, 0, ROWS_PER_REQUEST as u16)?;
@@ -216,7 +219,7 @@ impl OverlaySurface for XOverlay {
             x.composite_redirect_subwindows(self.screen.root, Redirect::AUTOMATIC)?;
         }
         self.set_outline(&self.outline)?;
-        x.configure_window(self.window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
+        self.raise()?;
         x.map_window(self.window)?;
         self.screen.drop_events()
     }

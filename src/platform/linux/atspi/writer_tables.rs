@@ -1,6 +1,6 @@
 //! The tables of a Writer document: which cell a paragraph is in, and the rows that run over pages.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::AtspiApp;
 use super::node::{ACCESSIBLE, CHILD_PLACEHOLDER, TEXT, children_in};
@@ -88,7 +88,8 @@ impl AtspiApp {
     ) -> InputResult<Option<(Vec<Paragraph>, bool)>> {
         let ask = |it: &ElementHandle| call(it, ACCESSIBLE, "GetChildren", &());
         let cells = Vec::from_iter(self.request_each(parts, ask)?.iter().flat_map(children_in));
-        let places = self.read_table_places(&cells)?;
+        let mut places = self.read_table_places(&cells)?;
+        rejoin_merged_cells(&cells, &mut places);
         let contents = Vec::from_iter(self.request_each(&cells, ask)?.iter().map(children_in));
         let elements = contents.concat();
         let texts = self.request_each(&elements, |it| call(it, TEXT, "GetText", &(0, -1)))?;
@@ -105,10 +106,25 @@ impl AtspiApp {
     }
 }
 
+/// On a new page, a cell that is merged over rows goes on under the name of the last row before the
+/// break. That row has no cell of its own in this column, so the part belongs to the cell above.
+fn rejoin_merged_cells(cells: &[ElementHandle], places: &mut HashMap<ElementHandle, TablePlace>) {
+    let mut part_of_row = HashMap::new();
+    let mut seen = BTreeSet::new();
+    for cell in cells {
+        let Some(TablePlace { part, row, column, .. }) = places.get_mut(cell) else { continue };
+        if *part_of_row.entry(*row).or_insert_with(|| part.clone()) != *part {
+            let above = seen.range((*column, 0)..=(*column, *row)).next_back();
+            *row = above.map_or(*row, |&(_, row)| row);
+        }
+        seen.insert((*column, *row));
+    }
+}
+
 /// Puts the parts of each cell together, and drops the heading rows that each page repeats.
 fn in_reading_order(mut all: Vec<Paragraph>) -> Vec<Paragraph> {
     let row_part = |it: &Paragraph| it.place.as_ref().map(|it| (it.row, it.part.clone()));
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let mut is_kept = Vec::new();
     for row in all.chunk_by(|one, other| row_part(one) == row_part(other)) {
         let content = Vec::from_iter(row.iter().map(|it| (it.cell(), &it.text)));

@@ -4368,6 +4368,10 @@ export interface TextPage {
    * The app holds more than could be read, or is still loading it.
    */
   incomplete?: boolean | null;
+  /**
+   * Headers, footers, footnotes and text boxes are left out. Each is an element while in view.
+   */
+  body_only?: boolean | null;
   window: number;
   /**
    * The element read.

@@ -317,6 +317,8 @@ pub struct TextPage {
     pub next_offset: Option<usize>,
     /// The app holds more than could be read, or is still loading it.
     pub incomplete: Option<bool>,
+    /// Headers, footers, footnotes and text boxes are left out. Each is an element while in view.
+    pub body_only: Option<bool>,
     pub window: u32,
     /// The element read.
     pub element: u32,

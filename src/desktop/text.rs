@@ -9,7 +9,7 @@ use super::snapshot::{NumberedWindow, WindowSelector};
 use super::view::TreeView;
 use super::{DesktopResult, DesktopSession};
 use crate::api::{ElementRole, ErrorReason, Paging, TextPage};
-use crate::platform::{Element, ElementProvider, ElementStates, RefreshScope};
+use crate::platform::{Element, ElementProvider, ElementStates, ElementText, RefreshScope};
 
 /// Builds the text from the tree, for platforms with no separate way to read it.
 fn text_from_tree(view: &TreeView, index: usize) -> String {
@@ -89,12 +89,14 @@ impl DesktopSession {
             let line = describe(element, &view.tree.elements[index]);
             return Err(ErrorReason::Unfit.with_message(format!("{line} is never read")));
         }
-        let (whole, is_whole) = match self.spreadsheet_text(&window, &view, index)? {
-            Some(cells) => (cells, false),
+        let ElementText { content: whole, is_complete, is_body_only } = match self
+            .spreadsheet_text(&window, &view, index)?
+        {
+            Some(content) => ElementText { content, is_complete: Some(false), is_body_only: false },
             None => self.full_text(&window, &view, index, paging.offset > 0)?,
         };
-        let is_whole =
-            is_whole && !(which.element.is_none() && self.is_side_bar(&window, &view, index)?);
+        let is_whole = is_complete == Some(true)
+            && !(which.element.is_none() && self.is_side_bar(&window, &view, index)?);
         let whole = containing.map(|phrase| lines_containing(&whole, phrase)).unwrap_or(whole);
         let (text, total_chars, next_offset) = paging.cut(&whole)?;
         Ok(TextPage {
@@ -102,19 +104,20 @@ impl DesktopSession {
             total_chars,
             next_offset,
             incomplete: (!is_whole).then_some(true),
+            body_only: is_body_only.then_some(true),
             window: window.number,
             element,
         })
     }
 
-    /// Returns an element's text, and whether it is complete.
+    /// The result always says whether it is complete.
     pub(super) fn full_text(
         &self,
         window: &NumberedWindow,
         view: &TreeView,
         index: usize,
         is_later_page: bool,
-    ) -> DesktopResult<(String, bool)> {
+    ) -> DesktopResult<ElementText> {
         let element = &view.tree.elements[index];
         let is_whole = match element.role.accepts_text() && view.tree.descendants(index).is_empty()
         {
@@ -125,10 +128,12 @@ impl DesktopSession {
             true => app.text_again(&element.handle),
             false => app.text(&element.handle),
         };
-        Ok(match self.with_elements(window, read)? {
-            Some(text) => (text.content, text.is_complete.unwrap_or(is_whole)),
-            None => (text_from_tree(view, index), is_whole),
-        })
+        let text = self.with_elements(window, read)?.unwrap_or_else(|| ElementText {
+            content: text_from_tree(view, index),
+            is_complete: None,
+            is_body_only: false,
+        });
+        Ok(ElementText { is_complete: text.is_complete.or(Some(is_whole)), ..text })
     }
 
     /// Picks the main text element: documents first, then by visible area, then by text length.

@@ -149,11 +149,11 @@ impl DesktopSession {
                 view.numbered_elements().filter(|it| !it.2.states.contains(ElementStates::HIDDEN))
             {
                 if element.role == ElementRole::Document {
-                    let (text, is_whole) = self.full_text(window, &view, index, false)?;
-                    if text.to_lowercase().contains(phrase) {
+                    let text = self.full_text(window, &view, index, false)?;
+                    if text.content.to_lowercase().contains(phrase) {
                         return Ok(Ok(Some(observation((index, number)))));
                     }
-                    is_complete &= is_whole;
+                    is_complete &= text.is_complete == Some(true);
                 } else {
                     is_complete &= !element.states.contains(ElementStates::PARTIAL);
                 }

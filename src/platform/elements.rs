@@ -65,6 +65,8 @@ pub struct ElementText {
     pub content: String,
     /// `None` if it is exactly as complete as that part of the tree.
     pub is_complete: Option<bool>,
+    /// A word processor's headers, footers, footnotes and text boxes are left out.
+    pub is_body_only: bool,
 }
 
 /// A part of a text that one element holds.

@@ -58,7 +58,7 @@ pub use clipboard::{Clipboard, MAX_CLIPBOARD_BYTES};
 pub use device_scan::DeviceScan;
 pub use elements::{
     DOCUMENT_TIMEOUT, Element, ElementAction, ElementHandle, ElementProvider, ElementStates,
-    ElementTree, MAX_ELEMENTS, MAX_TEXT, RefreshScope, TextRun,
+    ElementText, ElementTree, MAX_ELEMENTS, MAX_TEXT, RefreshScope, TextRun,
 };
 pub use input::{
     BusyReason, Injector, InjectorBackend, InputCode, InputError, InputRequirement, InputResult,
@@ -86,11 +86,11 @@ pub use person::{KeyBuffer, PersonInput, PersonWatcher};
 pub use screen::{FallbackLayout, KeyPurpose, KeyboardLayout, LazyScreen, Screen};
 pub use session::{DesktopSetup, SessionVariables};
 pub use shortcuts::{ShortcutEvent, ShortcutListener};
+#[cfg(target_os = "linux")]
+use windowing::{FileArgSlot, hash_window_id};
 pub use windowing::{
     InstalledApp, Window, WindowChange, WindowId, WindowKind, WindowSystem, file_name,
 };
-#[cfg(target_os = "linux")]
-use {elements::ElementText, windowing::FileArgSlot, windowing::hash_window_id};
 
 /// Blocks until Escape is pressed on any keyboard.
 pub type EscapeListener = Box<dyn FnMut() -> InputResult + Send>;

@@ -230,3 +230,51 @@ fn a_row_that_runs_over_pages_keeps_all_its_cells() {
     replace(&stage, " b7 ", " mended ");
     assert!(letter_text(&stage.save_letter(&window)).contains("b6 mended b8"));
 }
+
+#[test]
+#[ignore = "tools/rig office"]
+fn a_cell_that_is_merged_over_rows_and_pages_stays_one() {
+    let stage = Stage::usual();
+    let lines = Vec::from_iter((0..120).map(|it| format!("m{it}")));
+    let row = |number| {
+        let first = match number {
+            0 => format!(
+                r#"<table:table-cell table:number-rows-spanned="120"><text:p>{}</text:p></table:table-cell>"#,
+                lines.join("</text:p><text:p>")
+            ),
+            120 => "<table:table-cell><text:p>Sum</text:p></table:table-cell>".to_owned(),
+            _ => "<table:covered-table-cell/>".to_owned(),
+        };
+        let second = format!("<table:table-cell><text:p>{number}</text:p></table:table-cell>");
+        format!("<table:table-row>{first}{second}</table:table-row>")
+    };
+    let window = stage.writer_with(&format!(
+        r#"<text:p>Before</text:p><table:table><table:table-column table:number-columns-repeated="2"/>{}</table:table>"#,
+        String::from_iter((0..=120).map(row)),
+    ));
+    let mut rows = Vec::from_iter((0..=120).map(|it| [String::new(), it.to_string()]));
+    (rows[0][0], rows[120][0]) = (lines.join("\n"), "Sum".to_owned());
+    let table = stage.agent.did("get_table", json!({"window": window, "range": "A1:B121"}));
+    assert_eq!(table["rows"], json!(rows));
+}
+
+#[test]
+#[ignore = "tools/rig office"]
+fn a_text_box_is_outside_the_body_and_edited_as_an_element() {
+    let stage = Stage::usual();
+    let agent = &stage.agent;
+    let frame = r#"<draw:frame xmlns:draw="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"
+        text:anchor-type="paragraph"><draw:text-box fo:min-height="1cm" fo:min-width="5cm">
+        <text:p>Boxed words</text:p></draw:text-box></draw:frame>"#;
+    let window = stage.writer(&[format!("{frame}Body")]);
+    let text = agent.did("get_text", json!({"window": window}));
+    assert_eq!((&text["text"], &text["body_only"]), (&json!("Body"), &json!(true)));
+    let edit = json!({"window": window, "old": "Boxed", "new": "Framed"});
+    assert_has(&agent.refused("not_found", "replace_text", edit)["message"], "text box");
+
+    let found = agent.did("get_window_state", json!({"window": window, "containing": "Boxed"}));
+    let element: u32 =
+        found["outline"].as_str().unwrap().split(' ').next().unwrap().parse().unwrap();
+    agent.did("replace_text", json!({"element": element, "old": "Boxed", "new": "Framed"}));
+    assert!(stage.save_letter(&window).contains("Framed words"));
+}

@@ -126,7 +126,7 @@ impl AtspiApp {
             runs.truncate(checked);
             let content = String::from_iter(runs.into_iter().map(|run| run.text));
             let content = content.replace(CHILD_PLACEHOLDER, "");
-            let text = ElementText { content, is_complete: Some(is_whole) };
+            let text = ElementText { content, is_complete: Some(is_whole), is_body_only: true };
             self.last_document = Some((element.clone(), edits, text.clone()));
             return Ok(Some(text));
         }
@@ -140,6 +140,6 @@ impl AtspiApp {
         // Firefox pads each character beyond UTF-16's first plane.
         let content =
             if self.toolkit == Toolkit::Gecko { content.replace('\u{feff}', "") } else { content };
-        Ok(Some(ElementText { content, is_complete: None }))
+        Ok(Some(ElementText { content, is_complete: None, is_body_only: false }))
     }
 }

@@ -73,13 +73,13 @@ pub use os::{
     check_no_input_method, claim_hid, count_accessible_apps, create_private_dir, current_core,
     desktop_setup_status, hid_api, hid_error_kind, hid_is_claimed_by_libusb, input_may_prompt,
     installed_apps, interrupt_keys, inverts_wheel, is_being_written, is_from_other_user,
-    is_in_process_group, is_named_fifo, leave_core, login_time, lower_thread_priority, may_prompt,
-    notification_command, open_elements, open_injector, open_overlay, open_url_command,
-    open_without_blocking, permissions, private_file_options, raise_fd_limit, read_clipboard,
-    register_shortcuts, replace_process, running_program_names, self_test_editor,
-    serial_interface_name, set_new_process_group, set_up_desktop, show_notification,
-    status_notification_command, terminate_process, undo_desktop_setup, watch_escape, watch_person,
-    with_main_loop, write_clipboard,
+    is_in_process_group, is_named_fifo, keep_one_core_free, leave_core, login_time,
+    lower_thread_priority, may_prompt, notification_command, open_elements, open_injector,
+    open_overlay, open_url_command, open_without_blocking, permissions, private_file_options,
+    raise_fd_limit, read_clipboard, register_shortcuts, replace_process, running_program_names,
+    self_test_editor, serial_interface_name, set_new_process_group, set_up_desktop,
+    show_notification, status_notification_command, terminate_process, undo_desktop_setup,
+    watch_escape, watch_person, with_main_loop, write_clipboard,
 };
 pub use overlay::{OverlayImage, OverlaySurface};
 pub use person::{KeyBuffer, PersonInput, PersonWatcher};

@@ -34,7 +34,7 @@ pub use gnome::{desktop_setup_status, set_up_desktop, undo_desktop_setup};
 pub use hid::*;
 pub use input_method::check_no_input_method;
 pub use lock::{LockWatcher, ScreenLock};
-pub use scheduling::{current_core, leave_core, lower_thread_priority};
+pub use scheduling::{current_core, keep_one_core_free, leave_core, lower_thread_priority};
 pub use socket_owner::is_from_other_user;
 
 pub use super::defaults::*;

@@ -28,11 +28,43 @@ pub fn current_core() -> usize {
 /// Moves the calling thread to another core, if it is on this one. The kernel may keep a new thread
 /// behind its parent for milliseconds, while another core is idle.
 pub fn leave_core(core: usize) {
-    if core < CpuSet::MAX_CPU
-        && let Ok(allowed) = sched_getaffinity(None)
+    if let Ok(allowed) = sched_getaffinity(None) {
+        run_on_all_but(allowed, core);
+        _ = sched_setaffinity(None, &allowed);
+    }
+}
+
+/// Keeps the calling thread, and threads that it starts, off the first of two or more cores.
+pub fn keep_one_core_free() {
+    if let Ok(allowed) = sched_getaffinity(None)
+        && let Some(first) = (0..CpuSet::MAX_CPU).find(|&core| allowed.is_set(core))
     {
-        let mut others = allowed;
-        others.unset(core);
-        _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
+        run_on_all_but(allowed, first);
+    }
+}
+
+/// The kernel refuses to leave a thread without any core.
+fn run_on_all_but(mut cores: CpuSet, core: usize) {
+    if core < CpuSet::MAX_CPU {
+        cores.unset(core);
+        _ = sched_setaffinity(None, &cores);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_keeping_a_core_free_takes_one_away() {
+        let count = || sched_getaffinity(None).unwrap().count();
+        let counts = move || {
+            let before = count();
+            leave_core(current_core());
+            assert_eq!(count(), before);
+            keep_one_core_free();
+            assert_eq!(count(), (before - 1).max(1));
+        };
+        std::thread::spawn(counts).join().unwrap();
     }
 }

@@ -90,6 +90,8 @@ pub fn current_core() -> usize {
 
 pub fn leave_core(_core: usize) {}
 
+pub fn keep_one_core_free() {}
+
 /// macOS does not tell an ordinary user whose a TCP socket is.
 pub fn is_from_other_user(_client_port: u16, _port: u16) -> bool {
     false

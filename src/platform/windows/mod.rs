@@ -132,6 +132,8 @@ pub fn current_core() -> usize {
 
 pub fn leave_core(_core: usize) {}
 
+pub fn keep_one_core_free() {}
+
 /// Only an administrator can read another user's command lines, so the link stays private.
 pub fn is_from_other_user(_client_port: u16, _port: u16) -> bool {
     false

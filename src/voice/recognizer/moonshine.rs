@@ -7,6 +7,7 @@ use rten::{Model, NodeId, RunOptions, ThreadPool, Value, ValueOrView};
 
 use super::files::{DECODER, ENCODER, TOKENIZER};
 use super::vocabulary::Vocabulary;
+use crate::platform::keep_one_core_free;
 use crate::voice::sound::SAMPLE_RATE;
 
 const START: i32 = 1;
@@ -87,6 +88,7 @@ impl Moonshine {
     pub fn load(folder: &Path) -> anyhow::Result<Moonshine> {
         // One core stays free for key presses, which even a thread of low priority would delay.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        keep_one_core_free();
         let threads = ThreadPool::with_num_threads((cores - 1).clamp(1, MAX_THREADS));
         Ok(Moonshine {
             encoder: Model::load_file(ENCODER.path_in(folder))?,

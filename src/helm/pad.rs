@@ -105,7 +105,7 @@ impl Helm {
     /// Waits briefly for the input that was just queued, unless the desktop is behind already.
     pub fn wait_for_pad_input(&self) {
         let mut state = self.core.state.lock();
-        if state.pad.queued == 1 {
+        if std::mem::take(&mut state.pad.has_new_input) && state.pad.queued > 0 {
             self.core.pad_input_sent.wait_for(&mut state, PAD_INPUT_TIMEOUT);
         }
     }
@@ -115,6 +115,7 @@ impl Helm {
         mut state: MutexGuard<CoreState>,
         job: impl FnOnce(&mut InputDriver) + Send + 'static,
     ) {
+        state.pad.has_new_input |= state.pad.queued == 0;
         state.pad.queued += 1;
         // The woken thread needs this lock. Agents wait for the count, and the engine keeps the order.
         drop(state);

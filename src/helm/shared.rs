@@ -67,6 +67,8 @@ pub struct CoreState {
 #[derive(Default)]
 pub struct PadActivity {
     pub queued: usize,
+    /// Input has gone into the empty queue, and nobody has waited for it yet.
+    pub has_new_input: bool,
     /// Controls holding a modifier, or a mouse button, which would turn agent moves into drags.
     pub holding_modifiers: Vec<Control>,
 }

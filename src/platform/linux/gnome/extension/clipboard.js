@@ -21,14 +21,18 @@ export async function readClipboard({ secret_type, max_bytes, timeout_ms }) {
   if (!type || types.includes(secret_type)) return { types };
   const stream = Gio.MemoryOutputStream.new_resizable();
   const timeout = new Gio.Cancellable();
-  const timer = GLib.timeout_add(GLib.PRIORITY_DEFAULT, timeout_ms, () => void timeout.cancel());
-  try {
-    await selection.transfer_async(kind, type, max_bytes, stream, timeout);
-  } catch (error) {
-    if (timeout.is_cancelled()) return { types, is_late: true };
-    throw error;
-  } finally {
-    if (!timeout.is_cancelled()) GLib.source_remove(timer);
+  let timer = 0;
+  // Cancelling does not end a transfer from an X11 app.
+  const lateness = new Promise((resolve) => {
+    timer = GLib.timeout_add(GLib.PRIORITY_DEFAULT, timeout_ms, () => {
+      timer = 0;
+      resolve(true);
+    });
+  });
+  const transfer = selection.transfer_async(kind, type, max_bytes, stream, timeout).then(() => false);
+  if (await Promise.race([transfer, lateness]).finally(() => timer && GLib.source_remove(timer))) {
+    timeout.cancel();
+    return { types, is_late: true };
   }
   stream.close(null);
   return { types, text: new TextDecoder().decode(stream.steal_as_bytes().toArray()) };

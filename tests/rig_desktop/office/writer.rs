@@ -235,14 +235,15 @@ fn a_row_that_runs_over_pages_keeps_all_its_cells() {
 #[ignore = "tools/rig office"]
 fn a_cell_that_is_merged_over_rows_and_pages_stays_one() {
     let stage = Stage::usual();
-    let lines = Vec::from_iter((0..120).map(|it| format!("m{it}")));
+    // Two pages of it are alike, as repeated headings are.
+    let lines = ["same"; 180];
     let row = |number| {
         let first = match number {
             0 => format!(
-                r#"<table:table-cell table:number-rows-spanned="120"><text:p>{}</text:p></table:table-cell>"#,
+                r#"<table:table-cell table:number-rows-spanned="180"><text:p>{}</text:p></table:table-cell>"#,
                 lines.join("</text:p><text:p>")
             ),
-            120 => "<table:table-cell><text:p>Sum</text:p></table:table-cell>".to_owned(),
+            180 => "<table:table-cell><text:p>Sum</text:p></table:table-cell>".to_owned(),
             _ => "<table:covered-table-cell/>".to_owned(),
         };
         let second = format!("<table:table-cell><text:p>{number}</text:p></table:table-cell>");
@@ -250,11 +251,11 @@ fn a_cell_that_is_merged_over_rows_and_pages_stays_one() {
     };
     let window = stage.writer_with(&format!(
         r#"<text:p>Before</text:p><table:table><table:table-column table:number-columns-repeated="2"/>{}</table:table>"#,
-        String::from_iter((0..=120).map(row)),
+        String::from_iter((0..=180).map(row)),
     ));
-    let mut rows = Vec::from_iter((0..=120).map(|it| [String::new(), it.to_string()]));
-    (rows[0][0], rows[120][0]) = (lines.join("\n"), "Sum".to_owned());
-    let table = stage.agent.did("get_table", json!({"window": window, "range": "A1:B121"}));
+    let mut rows = Vec::from_iter((0..=180).map(|it| [String::new(), it.to_string()]));
+    (rows[0][0], rows[180][0]) = (lines.join("\n"), "Sum".to_owned());
+    let table = stage.agent.did("get_table", json!({"window": window, "range": "A1:B181"}));
     assert_eq!(table["rows"], json!(rows));
 }
 

@@ -7,7 +7,7 @@ use super::node::{ACCESSIBLE, AtspiNode, State, TEXT, children_in, handle_of};
 use crate::platform::os::bus::{BusReply, call, get_property};
 use crate::platform::{CellStatus, ElementHandle, InputError, InputResult, TableShape};
 
-const TABLE: &str = "org.a11y.atspi.Table";
+pub const TABLE: &str = "org.a11y.atspi.Table";
 const TABLE_CELL: &str = "org.a11y.atspi.TableCell";
 const MAX_HEADERS: i32 = 256;
 /// Browsers allow no larger span.

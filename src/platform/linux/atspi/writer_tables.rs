@@ -1,9 +1,10 @@
 //! The tables of a Writer document: which cell a paragraph is in, and the rows that run over pages.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use super::AtspiApp;
 use super::node::{ACCESSIBLE, CHILD_PLACEHOLDER, TEXT, children_in};
+use super::tables::TABLE;
 use super::writer_paragraph::{Paragraph, TablePlace};
 use crate::platform::os::bus::{BusReply, call, get_property};
 use crate::platform::{CellRange, DocumentTable, ElementHandle, InputResult};
@@ -81,57 +82,87 @@ impl AtspiApp {
         Ok(is_whole)
     }
 
-    /// `None` if a cell holds something other than paragraphs, such as another table.
+    /// `None` if a cell holds something other than paragraphs, such as another table, or if it is
+    /// not known which cell a part belongs to.
     fn read_table_parts(
         &mut self,
         parts: &[ElementHandle],
     ) -> InputResult<Option<(Vec<Paragraph>, bool)>> {
         let ask = |it: &ElementHandle| call(it, ACCESSIBLE, "GetChildren", &());
-        let cells = Vec::from_iter(self.request_each(parts, ask)?.iter().flat_map(children_in));
-        let mut places = self.read_table_places(&cells)?;
-        rejoin_merged_cells(&cells, &mut places);
-        let contents = Vec::from_iter(self.request_each(&cells, ask)?.iter().map(children_in));
-        let elements = contents.concat();
-        let texts = self.request_each(&elements, |it| call(it, TEXT, "GetText", &(0, -1)))?;
-        let in_cells =
-            cells.iter().zip(&contents).flat_map(|(it, own)| own.iter().map(move |_| it));
-        let paragraph = |((element, text), cell): ((_, BusReply), _)| {
-            let place = Some(places.get(cell)?.clone());
-            Some(Paragraph { element, text: text.read()?, place, goes_on: false })
-        };
-        let read = elements.into_iter().zip(texts).zip(in_cells).map(paragraph);
+        let by_part = Vec::from_iter(self.request_each(parts, ask)?.iter().map(children_in));
+        let mut places = self.read_table_places(&by_part.concat())?;
+        let cells = by_part.into_iter().flat_map(|it| it.into_iter().zip(0..));
+        let cells =
+            cells.map(|(it, index)| Some(Cell { place: places.remove(&it)?, element: it, index }));
+        let Some(mut cells) = cells.collect::<Option<Vec<_>>>() else { return Ok(None) };
+        drop_repeated_headings(&mut cells);
+        let merged = rejoin_merged_cells(&mut cells);
+        if !self.are_merged_over_rows(&merged)? {
+            return Ok(None);
+        }
+        cells.sort_by_key(|it| (it.place.row, it.place.column));
+
+        let contents = self.request_each(&cells, |it| ask(&it.element))?;
+        let elements = Vec::from_iter(cells.iter().zip(&contents).flat_map(|(cell, reply)| {
+            children_in(reply).into_iter().map(|element| (element, cell.place.clone()))
+        }));
+        let texts = self.request_each(&elements, |it| call(&it.0, TEXT, "GetText", &(0, -1)))?;
+        let read = elements.into_iter().zip(texts).map(|((element, place), text)| {
+            Some(Paragraph { element, text: text.read()?, place: Some(place), goes_on: false })
+        });
         let Some(mut all) = read.collect::<Option<Vec<_>>>() else { return Ok(None) };
         let is_whole = self.reread_blank_paragraphs(&mut all)?;
-        Ok(Some((in_reading_order(all), is_whole)))
+        Ok(Some((all, is_whole)))
     }
+
+    /// A cell's letter counts the cells of its own row, so the one above may be in another column.
+    fn are_merged_over_rows(&mut self, cells: &[Cell]) -> InputResult<bool> {
+        let extents = self.request_each(cells, |it| {
+            call(&it.place.part, TABLE, "GetRowColumnExtentsAtIndex", &it.index)
+        })?;
+        let row_span = |it: &BusReply| it.read::<(bool, i32, i32, i32, i32, bool)>().map(|it| it.3);
+        Ok(extents.iter().all(|it| row_span(it) > Some(1)))
+    }
+}
+
+/// A cell, or what one page shows of it.
+#[derive(Clone)]
+struct Cell {
+    element: ElementHandle,
+    /// Among the children of its part of the table.
+    index: i32,
+    place: TablePlace,
+}
+
+/// A page can go on with the last row of the page before. Any earlier row is a repeated heading.
+fn drop_repeated_headings(cells: &mut Vec<Cell>) {
+    let (mut part, mut first_row, mut last_row) = (None, 0, 0);
+    cells.retain(|Cell { place, .. }| {
+        if part.replace(place.part.clone()).as_ref() != Some(&place.part) {
+            first_row = last_row;
+        }
+        last_row = last_row.max(place.row);
+        place.row >= first_row
+    });
 }
 
 /// On a new page, a cell that is merged over rows goes on under the name of the last row before the
 /// break. That row has no cell of its own in this column, so the part belongs to the cell above.
-fn rejoin_merged_cells(cells: &[ElementHandle], places: &mut HashMap<ElementHandle, TablePlace>) {
+/// Returns the cells that were taken for merged.
+fn rejoin_merged_cells(cells: &mut [Cell]) -> Vec<Cell> {
     let mut part_of_row = HashMap::new();
-    let mut seen = BTreeSet::new();
+    let mut seen = BTreeMap::<_, Cell>::new();
+    let mut merged = Vec::new();
     for cell in cells {
-        let Some(TablePlace { part, row, column, .. }) = places.get_mut(cell) else { continue };
-        if *part_of_row.entry(*row).or_insert_with(|| part.clone()) != *part {
-            let above = seen.range((*column, 0)..=(*column, *row)).next_back();
-            *row = above.map_or(*row, |&(_, row)| row);
+        let TablePlace { row, column, ref part, .. } = cell.place;
+        if part_of_row.entry(row).or_insert_with(|| part.clone()) == part {
+            seen.insert((column, row), cell.clone());
+        } else if let Some((_, above)) = seen.range((column, 0)..=(column, row)).next_back()
+            && above.place.row != row
+        {
+            cell.place.row = above.place.row;
+            merged.push(above.clone());
         }
-        seen.insert((*column, *row));
     }
-}
-
-/// Puts the parts of each cell together, and drops the heading rows that each page repeats.
-fn in_reading_order(mut all: Vec<Paragraph>) -> Vec<Paragraph> {
-    let row_part = |it: &Paragraph| it.place.as_ref().map(|it| (it.row, it.part.clone()));
-    let mut seen = HashSet::new();
-    let mut is_kept = Vec::new();
-    for row in all.chunk_by(|one, other| row_part(one) == row_part(other)) {
-        let content = Vec::from_iter(row.iter().map(|it| (it.cell(), &it.text)));
-        is_kept.extend(std::iter::repeat_n(seen.insert(content), row.len()));
-    }
-    let mut is_kept = is_kept.into_iter();
-    all.retain(|_| is_kept.next() == Some(true));
-    all.sort_by(|one, other| one.cell().cmp(&other.cell()));
-    all
+    merged
 }

@@ -50,6 +50,10 @@ impl AppConnections {
         answer
     }
 
+    pub fn is_in_use(&self, pid: u32) -> bool {
+        self.0.lock().by_pid.get(&pid).is_some_and(|(slot, _)| slot.is_locked())
+    }
+
     pub fn remove(&self, window: &Window) {
         self.0.lock().by_pid.retain(|pid, _| Some(*pid) != window.pid);
     }

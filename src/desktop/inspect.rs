@@ -35,10 +35,10 @@ impl WindowInfo {
     fn new(
         snapshot: &DesktopSnapshot,
         window: &NumberedWindow,
-        blocker: Option<&NumberedWindow>,
         responding: Option<bool>,
     ) -> WindowInfo {
         let shown: i64 = snapshot.visible_parts(window).into_iter().map(Rect::pixel_count).sum();
+        let blocker = snapshot.blocking_dialog(window);
         let owner = window.owner.and_then(|it| snapshot.by_id(it));
         WindowInfo {
             id: window.number,
@@ -77,7 +77,7 @@ pub fn hung_error(window: &NumberedWindow) -> FailureCause {
 
 impl DesktopSession {
     pub fn windows(&mut self, matching: Option<&str>) -> DesktopResult<Vec<WindowInfo>> {
-        let snapshot = self.snapshot_if_unlocked()?;
+        let snapshot = self.snapshot_with_modal_dialogs()?;
         let listed =
             matching.map_or_else(|| snapshot.listed().collect(), |words| snapshot.matching(words));
         let plain: Vec<_> = listed.iter().map(|&window| &**window).collect();
@@ -96,11 +96,7 @@ impl DesktopSession {
         window: &NumberedWindow,
         responding: Option<bool>,
     ) -> WindowInfo {
-        let blocker = match responding {
-            Some(false) => snapshot.blocking_dialog(window),
-            _ => self.blocking_dialog(snapshot, window),
-        };
-        let mut info = WindowInfo::new(snapshot, window, blocker, responding);
+        let mut info = WindowInfo::new(snapshot, window, responding);
         info.raise_point.take_if(|point| {
             self.with_screen(|it| it.is_title_bar(window.id, *point)) == Ok(Some(false))
         });
@@ -113,7 +109,7 @@ impl DesktopSession {
         query: Option<ControlsQuery>,
         options: Option<ScreenshotOptions>,
     ) -> DesktopResult<WindowInspection> {
-        let snapshot = self.snapshot_if_unlocked()?;
+        let snapshot = self.snapshot_with_modal_dialogs()?;
         let window = snapshot.select(selector)?;
         let responding = self.is_responding(&window)?;
         let controls = query.map(|reading| match responding {

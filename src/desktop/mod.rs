@@ -10,6 +10,7 @@ mod guard;
 mod inspect;
 mod jpeg;
 mod markers;
+mod modal;
 mod numbers;
 mod outline;
 pub mod passage;

@@ -11,7 +11,6 @@ use crate::config::{ChordPolicy, DesktopConfig};
 use crate::geometry::{Point, Rect};
 use crate::platform::{
     ElementProvider, ElementTree, InputError, InputResult, LazyScreen, RefreshScope, Screen,
-    WindowKind,
 };
 
 const MAX_POOLED_SCREENS: usize = 2;
@@ -127,26 +126,6 @@ impl DesktopSession {
     ) -> DesktopResult<Vec<Option<Rect>>> {
         let handles = Vec::from_iter(indices.iter().map(|&it| tree.elements[it].handle.clone()));
         self.with_elements(window, |app| app.bounds(window, &handles))
-    }
-
-    pub(super) fn blocking_dialog<'a>(
-        &mut self,
-        snapshot: &'a DesktopSnapshot,
-        window: &NumberedWindow,
-    ) -> Option<&'a NumberedWindow> {
-        snapshot.blocking_dialog(window).or_else(|| {
-            snapshot.dialogs_of(window).find(|dialog| {
-                (dialog.kind, dialog.pid) == (WindowKind::Dialog, window.pid)
-                    && self.is_modal(dialog)
-            })
-        })
-    }
-
-    /// Asks the app if the desktop may not know.
-    pub(super) fn is_modal(&mut self, dialog: &NumberedWindow) -> bool {
-        dialog.is_modal
-            || (self.with_screen(|it| Ok(it.knows_modal_dialogs())) == Ok(false)
-                && self.with_elements(dialog, |app| app.is_modal(dialog)) == Ok(true))
     }
 
     pub(super) fn read_tree(

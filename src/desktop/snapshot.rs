@@ -113,6 +113,10 @@ impl DesktopSnapshot {
         self.windows.iter().find(|window| window.id == id)
     }
 
+    pub fn mark_modal(&mut self, id: WindowId) {
+        self.windows.iter_mut().for_each(|it| it.window.is_modal |= it.id == id);
+    }
+
     pub fn focused(&self) -> Option<&NumberedWindow> {
         self.windows.iter().find(|window| window.has_focus)
     }

@@ -110,7 +110,7 @@ impl DesktopSession {
         })
     }
 
-    /// The result always says whether it is complete.
+    /// Returns an element's text, with `is_complete` always set.
     pub(super) fn full_text(
         &self,
         window: &NumberedWindow,

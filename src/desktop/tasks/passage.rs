@@ -29,7 +29,7 @@ fn find_once(text: &str, passage: &str, is_whole: bool) -> DesktopResult<usize> 
     let found = Vec::from_iter(occurrences(text, passage).take(MAX_SHOWN_MATCHES));
     match found[..] {
         [] | [_] if !is_whole => Err(ErrorReason::Unfit.with_message("not all of the text could be read, so the passage may be elsewhere; name a smaller `element`")),
-        [] => Err(ErrorReason::NotFound.with_message("the text has no such passage; copy it exactly from `get_text`, and name the `element` of a header, footnote or text box")),
+        [] => Err(ErrorReason::NotFound.with_message("the text has no such passage; copy it exactly from `get_text`. In Writer, name the `element` of a header, footnote or text box")),
         [only] => Ok(only),
         _ => {
             let count = occurrences(text, passage).count();

@@ -257,6 +257,12 @@ fn a_cell_that_is_merged_over_rows_and_pages_stays_one() {
     (rows[0][0], rows[180][0]) = (lines.join("\n"), "Sum".to_owned());
     let table = stage.agent.did("get_table", json!({"window": window, "range": "A1:B181"}));
     assert_eq!(table["rows"], json!(rows));
+    let text = stage.agent.did("get_text", json!({"window": window}));
+    let whole =
+        format!("Before\n{}", Vec::from_iter(rows.iter().map(|it| it.join("\t"))).join("\n"));
+    assert_eq!(text["text"].as_str().map(str::trim_end), Some(whole.as_str()));
+    replace(&stage, "Sum", "Total");
+    assert!(stage.save_letter(&window).contains("Total"));
 }
 
 #[test]

@@ -36,15 +36,10 @@ impl WriterFlow {
         let mut last = None::<&Paragraph>;
         for paragraph in &self.paragraphs {
             let is_other = |last: &&Paragraph| !last.goes_on || last.cell() != paragraph.cell();
-            runs.extend(last.replace(paragraph).filter(is_other).map(|last| {
-                let is_next_cell = last.place.as_ref().zip(paragraph.place.as_ref()).is_some_and(
-                    |(one, other)| one.cell() != other.cell() && one.row() == other.row(),
-                );
-                TextRun {
-                    text: if is_next_cell { "\t" } else { "\n" }.to_owned(),
-                    ..TextRun::default()
-                }
-            }));
+            let last = last.replace(paragraph).filter(is_other);
+            runs.extend(
+                last.map(|it| TextRun { text: separator(it, paragraph), ..TextRun::default() }),
+            );
             runs.push(TextRun {
                 element: Some(paragraph.element.clone()),
                 offset: 0,
@@ -58,6 +53,19 @@ impl WriterFlow {
 
     pub fn tables(&self) -> Vec<DocumentTable> {
         writer_tables::tables(&self.paragraphs)
+    }
+}
+
+/// A cell that a merged one covers keeps its tab, so that the columns stay in line.
+fn separator(last: &Paragraph, next: &Paragraph) -> String {
+    match last.place.as_ref().zip(next.place.as_ref()) {
+        Some((one, other)) if one.row() == other.row() && one.column != other.column => {
+            "\t".repeat(other.column.saturating_sub(one.column).max(1))
+        }
+        Some((one, other)) if one.table == other.table && one.row != other.row => {
+            format!("\n{}", "\t".repeat(other.column))
+        }
+        _ => "\n".to_owned(),
     }
 }
 
@@ -91,8 +99,18 @@ impl AtspiApp {
             Vec::from_iter(parents.iter().flatten().filter(|it| *it != document).cloned());
         cells.dedup();
         let places = self.read_table_places(&cells)?;
-        for (paragraph, parent) in paragraphs.iter_mut().zip(parents) {
-            paragraph.place = parent.and_then(|it| places.get(&it).cloned());
+        let suspect =
+            if paragraphs.len() > WRITER_CACHED_PARAGRAPHS { 1 } else { SUSPICIOUS_BLANK_RUN };
+        let tables: HashSet<_> = places.values().map(|it| &it.part).collect();
+        let mut parents = parents.iter().map(Option::as_ref);
+        paragraphs.retain_mut(|paragraph| {
+            let Some(parent) = parents.next().flatten() else { return true };
+            paragraph.place = places.get(parent).cloned();
+            // A cell under a merged one is not shown, and its paragraph hangs from the table.
+            !tables.contains(parent)
+        });
+        if paragraphs.windows(suspect).any(|run| run.iter().all(|it| it.text.is_empty())) {
+            is_whole &= self.reread_blank_paragraphs(&mut paragraphs)?;
         }
         is_whole &= self.reread_split_tables(&mut paragraphs)?;
         self.mark_split_paragraphs(&mut paragraphs)?;
@@ -159,13 +177,8 @@ impl AtspiApp {
         }
         // Both directions include `start`.
         let skipped = usize::from(!before.is_empty());
-        let mut all =
-            Vec::from_iter(before.into_iter().rev().chain(after.into_iter().skip(skipped)));
-        let suspect = if all.len() > WRITER_CACHED_PARAGRAPHS { 1 } else { SUSPICIOUS_BLANK_RUN };
-        if all.windows(suspect).any(|run| run.iter().all(|it| it.text.is_empty())) {
-            is_whole &= self.reread_blank_paragraphs(&mut all)?;
-        }
-        Ok((all, is_whole))
+        let all = before.into_iter().rev().chain(after.into_iter().skip(skipped));
+        Ok((all.collect(), is_whole))
     }
 
     /// Asking for a character's position lays a paragraph out again, and inserting nothing makes

@@ -1,6 +1,6 @@
 //! Fills a block of a spreadsheet, and reads it back.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::TaskRunner;
 use super::cell_entry::{CellEntry, EntryMethod};
@@ -12,6 +12,8 @@ use crate::helm::InputOp;
 use crate::platform::{CellStatus, ElementAction, ElementHandle};
 
 const ENTRY_TIMEOUT: Duration = Duration::from_secs(3);
+/// The wait for an entry whose Tab does not lead to the next cell, as beside a hidden column.
+const KEYS_READ_TIME: Duration = Duration::from_millis(300);
 /// A larger block is checked but not returned.
 const MAX_CELLS_RETURNED: usize = 200;
 
@@ -105,11 +107,13 @@ impl TaskRunner<'_> {
     fn cell_status(&mut self, sheet: &mut Sheet, cell: CellRange) -> DesktopResult<CellStatus> {
         let next = CellRange::cell(cell.row, (cell.column + 1).min(sheet.columns - 1));
         let mut statuses = self.session.with_elements(&sheet.window, |app| {
-            let handles = app.cells(&sheet.table, &[cell, next].map(|it| (it.row, it.column)))?;
+            // In this order, the cell is read after the entry that moved the cursor on.
+            let handles = app.cells(&sheet.table, &[next, cell].map(|it| (it.row, it.column)))?;
             app.cell_statuses(&handles)
         })?;
+        let status = statuses.pop().unwrap_or_default();
         sheet.cursor = statuses.pop().filter(|it| it.has_cursor).map(|_| next);
-        Ok(statuses.pop().unwrap_or_default())
+        Ok(status)
     }
 
     fn act_on_cell(
@@ -193,12 +197,18 @@ impl TaskRunner<'_> {
     ) -> DesktopResult<CellStatus> {
         let sent = self.send(Some(&sheet.window), keys);
         sent.or_else(|cause| self.check_no_dialog(&sheet.window).and(Err(cause)))?;
-        // The app answers this once it has read the keys, and repaints before each later request.
+        // Under X11, the app answers this once it has read the keys.
         self.session.is_responding(&sheet.window)?;
+        let sent_at = Instant::now();
         let left = self.poll(ENTRY_TIMEOUT, |runner| {
             let status = runner.cell_status(sheet, cell)?;
             runner.check_no_dialog(&sheet.window)?;
-            Ok((!status.has_cursor).then_some(status))
+            // No cell has the cursor during an edit, or before the app knows that it has the focus.
+            let has_left = !status.has_cursor
+                && (sheet.cursor.is_some()
+                    || (sent_at.elapsed() > KEYS_READ_TIME
+                        && runner.cell_editor(sheet)?.is_none()));
+            Ok(has_left.then_some(status))
         })?;
         match left {
             Some(status) => Ok(status),

@@ -246,9 +246,12 @@ impl TaskRunner<'_> {
         let check = |runner: &mut Self| {
             let snapshot = runner.session.snapshot()?;
             let Some(dialog) = snapshot.by_id(dialog.id) else { return Ok(Some(None)) };
+            // On sway, neither the compositor nor Qt says that its prompt is modal.
+            let focused = || snapshot.dialogs_of(dialog).find(|it| it.has_focus);
             Ok(runner
                 .session
                 .blocking_dialog(&snapshot, dialog)
+                .or_else(focused)
                 .filter(|it| Some(it.number) != answered)
                 .cloned()
                 .map(Some))

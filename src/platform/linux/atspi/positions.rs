@@ -56,7 +56,7 @@ impl AtspiApp {
             _ if is_wayland => {
                 let inside = self.cache.nodes.get(top).map(|it| it.children.clone());
                 let inside = self.extents(&inside.unwrap_or_default())?.into_iter().flatten();
-                CoordTransform::on_wayland(window.content, area, inside)
+                CoordTransform::on_wayland(window.content, area, inside, fitted)
             }
             (Toolkit::Gtk4, _) => CoordTransform { scale, origin: window.content.start() },
             _ => CoordTransform { scale, origin: Point::ZERO },

@@ -4,6 +4,8 @@ use crate::geometry::{Point, Rect};
 
 /// The tolerance, in toolkit units: both sides round, and a unit can be several pixels.
 const ROUNDING_TOLERANCE: f64 = 2.0;
+/// On a Wayland monitor at 400 %, an app that counts in pixels has four units to the desktop's one.
+const MIN_SCALE: f64 = 0.25;
 /// A frame further than this from the toolkit's reported position is on another monitor.
 const MAX_FRAME_DISTANCE: i32 = 64;
 
@@ -37,18 +39,20 @@ impl CoordTransform {
                 CoordTransform { scale, origin: Point::ZERO }.aligned(own.start(), frame.start());
             let distance =
                 if knows_position { transform.origin.max_abs().min(MAX_FRAME_DISTANCE) } else { 0 };
-            (f64::from(misfit) <= ROUNDING_TOLERANCE * scale && scale >= 0.5)
+            (f64::from(misfit) <= ROUNDING_TOLERANCE * scale.max(1.0) && scale >= MIN_SCALE)
                 .then_some((misfit + distance, transform))
         };
         frames.filter_map(fit).min_by_key(|fit| fit.0).map(|fit| fit.1)
     }
 
     /// A Wayland app does not know its position, and measures from its own corner. If it draws its
-    /// own shadow, that corner lies outside `content`, which its elements fill.
+    /// own shadow, that corner lies outside `content`, which its elements fill. An X11 app on a
+    /// scaled monitor has no such size, but the window's shape, which gave `fitted`.
     pub fn on_wayland(
         content: Rect,
         top: Rect,
         inside: impl Iterator<Item = Rect>,
+        fitted: Option<CoordTransform>,
     ) -> CoordTransform {
         // GNOME's points are pixels, unless fractional scaling is on.
         let unplaced = CoordTransform {
@@ -59,6 +63,7 @@ impl CoordTransform {
             |area: &Rect| (area.size().scaled(unplaced.scale) - content.size()).max_abs() <= 2;
         match [Some(top), inside.reduce(Rect::union)].into_iter().flatten().find(fits) {
             Some(filled) => unplaced.aligned(filled.start(), content.start()),
+            None if let Some(fitted) = fitted => fitted,
             // Qt leaves out a frame that it draws itself, whose title bar is at the top.
             None if let spare = content.size() - top.size().scaled(unplaced.scale)
                 && spare.x >= 0

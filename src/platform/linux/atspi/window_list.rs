@@ -11,6 +11,8 @@ use crate::platform::{InputResult, Window, WindowKind, hash_window_id};
 
 /// A slower app is left out, so that it does not delay the others.
 pub const APP_REPLY_TIMEOUT: Duration = Duration::from_millis(700);
+/// Draws the title bars of X11 apps, as windows of its own that have the same titles.
+const GNOME_FRAMES: &str = "mutter-x11-frames";
 
 pub struct AtspiWindowLister {
     bus: Bus,
@@ -59,7 +61,7 @@ impl AtspiWindowLister {
             let tops = facts[1].read::<Vec<ObjectRef>>().unwrap_or_default();
             tops.into_iter().map(move |top| (handle_of(&top), app.clone(), pid))
         });
-        let tops: Vec<_> = tops.collect();
+        let tops: Vec<_> = tops.filter(|(_, app, _)| app != GNOME_FRAMES).collect();
         let about = |top: &str| {
             let [role, state] = ["GetRole", "GetState"].map(|it| call(top, ACCESSIBLE, it, &()));
             [get_property(top, ACCESSIBLE, "Name"), role, state]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use wl_clipboard_rs::{copy, paste};
 
-use super::{SessionType, gnome, session_type, x11};
+use super::{SessionType, gnome, session_type, wayland, x11};
 use crate::platform::{Clipboard, InputError, InputResult, MAX_CLIPBOARD_BYTES};
 
 /// The type with which password managers mark what they copy.
@@ -50,6 +50,10 @@ fn read_wayland() -> InputResult<Option<Clipboard>> {
     };
     std::thread::Builder::new().name("clipboard".into()).spawn(reader).map_err(clipboard_error)?;
     let bytes = receiver.recv_timeout(OWNER_TIMEOUT).map_err(|_| hung_owner_error())?;
+    // KWin and wlroots pass on an X11 app's text without the mark, which is no MIME type.
+    if wayland::is_xwayland_running() && x11::clipboard::is_secret()? {
+        return Ok(Some(Clipboard::Secret));
+    }
     let text = String::from_utf8_lossy(&bytes.map_err(clipboard_error)?).into_owned();
     Ok(Some(Clipboard::Text { text, owner: None }))
 }

@@ -16,7 +16,7 @@ use crate::platform::os::ScreenLock;
 use crate::platform::os::caps_lock::check_caps_lock_off;
 use crate::platform::os::gnome::ShellConnection;
 use crate::platform::os::uinput::evdev_code;
-use crate::platform::os::wayland::{KeysymCodes, RemoteKey};
+use crate::platform::os::wayland::{KeysymCodes, LAST_STEP, RemoteKey};
 use crate::platform::{
     Injector, InputCode, InputError, InputRequirement, InputResult, LazyScreen, Stroke,
     check_no_input_method, tap_strokes,
@@ -89,7 +89,8 @@ impl PortalInjector {
 
     fn move_relative(&mut self, x: f64, y: f64) -> InputResult {
         self.session()?.send(async |portal, session| {
-            portal.notify_pointer_motion(session, x, y, <_>::default()).await
+            portal.notify_pointer_motion(session, x, y, <_>::default()).await?;
+            portal.notify_pointer_motion(session, LAST_STEP, LAST_STEP, <_>::default()).await
         })
     }
 

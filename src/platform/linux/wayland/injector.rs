@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::os::fd::AsFd;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, clock_gettime};
 use wayland_client::protocol::wl_keyboard::KeymapFormat;
@@ -14,23 +14,29 @@ use wayland_protocols_misc::zwp_virtual_keyboard_v1::client::zwp_virtual_keyboar
 use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_manager_v1::ZwlrVirtualPointerManagerV1;
 use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_v1::ZwlrVirtualPointerV1;
 
+use super::LAST_STEP;
 use super::client::{IgnoreEvents, WaylandClient, compositor_error, memory_file};
 use super::keymap::{VirtualKeymap, modifier_mask};
+use super::xwayland::XwaylandReaders;
 use crate::geometry::Point;
 use crate::keys::{Direction, Key};
 use crate::platform::os::uinput::evdev_code;
+use crate::platform::os::x11::keysym;
 use crate::platform::{
-    Injector, InputCode, InputRequirement, InputResult, Stroke, check_no_input_method, tap_strokes,
+    BusyReason, Injector, InputCode, InputError, InputRequirement, InputResult, Stroke,
+    check_no_input_method, tap_strokes,
 };
 
 /// The scroll distance that libinput reports for one wheel notch.
 const SCROLL_PER_NOTCH: f64 = 15.0;
+const UNREAD_KEYS_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct WaylandInjector {
     client: WaylandClient,
     keyboard: ZwpVirtualKeyboardV1,
     pointer: ZwlrVirtualPointerV1,
     keymap: VirtualKeymap,
+    x11_apps: XwaylandReaders,
     down: BTreeSet<u16>,
 }
 
@@ -55,6 +61,7 @@ impl WaylandInjector {
             keyboard,
             pointer,
             keymap: VirtualKeymap::default(),
+            x11_apps: XwaylandReaders::default(),
             down: BTreeSet::new(),
         };
         Some(devices.send_keymap().map(|()| devices))
@@ -74,12 +81,42 @@ impl WaylandInjector {
         self.keyboard.modifiers(modifier_mask(self.down.iter().copied()), 0, 0, 0);
     }
 
-    fn codes(&mut self, key: Key) -> InputResult<Vec<InputCode>> {
-        let (positions, has_changed) = self.keymap.map_key(key);
-        if has_changed {
-            self.send_keymap()?;
+    fn end_move(&self) {
+        self.pointer.frame();
+        self.pointer.motion(timestamp_ms(), LAST_STEP, LAST_STEP);
+        self.pointer.frame();
+    }
+
+    /// Maps as many of the first `keys` as fit. A slot is reused only once X11 apps have read it.
+    fn map_keys(&mut self, keys: impl Iterator<Item = Key>) -> InputResult {
+        let plan = self.keymap.plan(keys);
+        if plan.changes.is_empty() {
+            return Ok(());
         }
-        Ok(InputCode::for_key(key, &positions))
+        if plan.reuses && self.has_unread_keys() {
+            return Err(InputError::Busy(BusyReason::AppNotReading));
+        }
+        for (slot, symbol) in plan.changes {
+            self.keymap.slots.insert(slot, symbol, Instant::now());
+        }
+        self.send_keymap()
+    }
+
+    fn has_unread_keys(&mut self) -> bool {
+        if !self.keymap.slots.was_just_used(Instant::now()) {
+            self.x11_apps.poll();
+        }
+        self.x11_apps.is_tracking()
+    }
+
+    /// Call just before the key is sent.
+    fn codes(&mut self, key: Key) -> InputResult<Vec<InputCode>> {
+        if let Some(slot) = self.keymap.slots.code_of(keysym(key)) {
+            self.keymap.slots.record_use(slot, false, Instant::now());
+            self.x11_apps.mark_focus_pending();
+        }
+        let unmapped = || InputError::Refused(format!("`{key}` does not fit in the keymap"));
+        Ok(InputCode::for_key(key, &self.keymap.positions(key).ok_or_else(unmapped)?))
     }
 }
 
@@ -89,11 +126,27 @@ impl Injector for WaylandInjector {
     }
 
     fn check(&mut self, need: &InputRequirement) -> InputResult {
-        if let InputRequirement::Text(_) = need { check_no_input_method() } else { Ok(()) }
+        let InputRequirement::Text(text) = need else { return Ok(()) };
+        if !text.is_ascii() {
+            self.x11_apps.look_for_xwayland();
+        }
+        check_no_input_method()
     }
 
     fn resolve(&mut self, keys: &[Key]) -> InputResult<Vec<Vec<InputCode>>> {
+        if keys.iter().any(|key| key.us_positions().is_none()) {
+            self.x11_apps.look_for_xwayland();
+            self.map_keys(keys.iter().copied())?;
+        }
         keys.iter().map(|&key| self.codes(key)).collect()
+    }
+
+    fn prepare_text(&mut self, upcoming: &str, at_most: usize) -> InputResult<usize> {
+        let keys = upcoming.chars().map(Key::for_char);
+        if keys.clone().next().is_some_and(|first| self.keymap.positions(first).is_none()) {
+            self.map_keys(keys.clone())?;
+        }
+        Ok(keys.take(at_most).take_while(|&key| self.keymap.positions(key).is_some()).count())
     }
 
     fn send(&mut self, strokes: &[Stroke]) -> InputResult {
@@ -143,7 +196,7 @@ impl Injector for WaylandInjector {
 
     fn move_by(&mut self, delta: Point) -> InputResult {
         self.pointer.motion(timestamp_ms(), delta.x.into(), delta.y.into());
-        self.pointer.frame();
+        self.end_move();
         Ok(())
     }
 
@@ -154,7 +207,7 @@ impl Injector for WaylandInjector {
         let size = all.size();
         let [x, y, width, height] = [at.x, at.y, size.x, size.y].map(|it| it.max(0) as u32 * 4);
         self.pointer.motion_absolute(timestamp_ms(), x + 1, y + 1, width, height);
-        self.pointer.frame();
+        self.end_move();
         Ok(())
     }
 
@@ -164,5 +217,9 @@ impl Injector for WaylandInjector {
 
     fn sync(&mut self) -> InputResult {
         self.client.sync()
+    }
+
+    fn clean_up(&mut self) -> Option<Duration> {
+        self.has_unread_keys().then_some(UNREAD_KEYS_POLL_INTERVAL)
     }
 }

@@ -3,18 +3,20 @@
 //! It is the US layout. Any other character is mapped to the third or fourth level of a letter key,
 //! since some programs drop keys that no real keyboard has.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use xkeysym::Keysym;
 
 use crate::keys::Key;
-use crate::platform::os::x11::keysym;
+use crate::platform::os::x11::{RemapPlan, SpareKeycodes, keysym};
 
 const SHIFT: u16 = 42;
 /// The position that XKB's own keymaps give to the third level.
 const THIRD_LEVEL: u16 = 84;
 /// XKB numbers keys as evdev does, plus this.
 const KEYCODE_OFFSET: u16 = 8;
+const SLOTS: u8 = 52;
 #[rustfmt::skip]
 const MODIFIERS: [(&str, u32, &[u16]); 5] = [
     ("Shift", 1, &[SHIFT, 54]), ("Control", 4, &[29, 97]), ("Mod1", 8, &[56, 100]),
@@ -23,9 +25,8 @@ const MODIFIERS: [(&str, u32, &[u16]); 5] = [
 
 #[derive(Default)]
 pub struct VirtualKeymap {
-    extra_chars: Vec<char>,
-    /// The slot to reuse next once all are taken.
-    next_slot: usize,
+    /// Numbered through the letters' third levels, and then their fourth.
+    pub slots: SpareKeycodes,
 }
 
 fn us_characters() -> impl Iterator<Item = (char, Vec<u16>)> {
@@ -72,27 +73,21 @@ pub fn group_names(keymap: &str) -> Vec<String> {
 }
 
 impl VirtualKeymap {
-    /// The keycodes to press, in order, and whether the keymap had to change for them.
-    pub fn map_key(&mut self, key: Key) -> (Vec<u16>, bool) {
-        let c = match (key.us_positions(), key) {
-            (None, Key::Char(c)) => c,
-            (positions, _) => return (positions.unwrap_or_default(), false),
-        };
-        let letters = letter_keycodes();
-        let known = self.extra_chars.iter().position(|&lent| lent == c);
-        let slot = known.unwrap_or_else(|| {
-            if self.extra_chars.len() < letters.len() * 2 {
-                self.extra_chars.push(c);
-                return self.extra_chars.len() - 1;
-            }
-            let slot = self.next_slot;
-            self.extra_chars[slot] = c;
-            self.next_slot = (slot + 1) % self.extra_chars.len();
-            slot
-        });
-        let shift = (slot >= letters.len()).then_some(SHIFT);
-        let held = [THIRD_LEVEL].into_iter().chain(shift);
-        (held.chain([letters[slot % letters.len()]]).collect(), known.is_none())
+    /// The keycodes to press, in order. `None` if it is not mapped yet.
+    pub fn positions(&self, key: Key) -> Option<Vec<u16>> {
+        key.us_positions().or_else(|| {
+            let (letters, slot) =
+                (letter_keycodes(), usize::from(self.slots.code_of(keysym(key))?));
+            let shift = (slot >= letters.len()).then_some(SHIFT);
+            let held = [THIRD_LEVEL].into_iter().chain(shift);
+            Some(held.chain([letters[slot % letters.len()]]).collect())
+        })
+    }
+
+    /// Finds slots for as many of the first `keys` as fit.
+    pub fn plan(&self, keys: impl Iterator<Item = Key>) -> RemapPlan {
+        let unused = (self.slots.mappings().count() as u8..SLOTS).collect();
+        self.slots.plan(keys.filter(|key| key.us_positions().is_none()).map(keysym), unused)
     }
 
     pub fn to_xkb_text(&self) -> String {
@@ -101,13 +96,14 @@ impl VirtualKeymap {
             Key::Named(named) => Some((named.evdev, vec![named.keysym])),
             Key::Char(_) => None,
         });
-        let mut keys: std::collections::BTreeMap<_, _> = named.chain([third_level]).collect();
+        let mut keys: BTreeMap<_, _> = named.chain([third_level]).collect();
         for (c, codes) in us_characters() {
             let levels = keys.entry(codes[codes.len() - 1]).or_insert_with(|| vec![0; 2]);
             levels[codes.len() - 1] = keysym(Key::Char(c));
         }
-        for (letter, &c) in letter_keycodes().into_iter().cycle().zip(&self.extra_chars) {
-            keys.entry(letter).or_default().push(keysym(Key::Char(c)));
+        let by_slot = BTreeMap::from_iter(self.slots.mappings());
+        for (letter, symbol) in letter_keycodes().into_iter().cycle().zip(by_slot.into_values()) {
+            keys.entry(letter).or_default().push(symbol);
         }
         let mut codes = String::new();
         let mut symbols = String::new();
@@ -134,14 +130,23 @@ mod tests {
 
     #[test]
     fn a_character_keeps_its_slot_until_all_are_taken() {
+        let map = |keymap: &mut VirtualKeymap, text: &str| {
+            let plan = keymap.plan(text.chars().map(Key::Char));
+            for (slot, symbol) in plan.changes {
+                keymap.slots.insert(slot, symbol, std::time::Instant::now());
+            }
+            plan.reuses
+        };
         let mut keymap = VirtualKeymap::default();
-        assert_eq!(keymap.map_key(Key::Char('?')), (vec![SHIFT, 53], false));
-        assert_eq!(keymap.map_key(Key::Char('é')), (vec![THIRD_LEVEL, 30], true));
+        assert!(!map(&mut keymap, "?é"));
+        assert_eq!(keymap.positions(Key::Char('?')), Some(vec![SHIFT, 53]));
+        assert_eq!(keymap.positions(Key::Char('é')), Some(vec![THIRD_LEVEL, 30]));
         assert!(keymap.to_xkb_text().contains("key <K30> { [ 0x61, 0x41, 0xe9 ] };"));
-        let places: Vec<_> = ('一'..).take(51).map(|c| keymap.map_key(Key::Char(c)).0).collect();
-        assert_eq!(places[25], [THIRD_LEVEL, SHIFT, 30]);
-        assert!(!keymap.map_key(Key::Char('é')).1);
-        assert_eq!(keymap.map_key(Key::Char('ß')), (vec![THIRD_LEVEL, 30], true));
+        let many = Vec::from_iter(('一'..).take(51));
+        assert!(!map(&mut keymap, &String::from_iter(&many)));
+        assert_eq!(keymap.positions(Key::Char(many[25])), Some(vec![THIRD_LEVEL, SHIFT, 30]));
+        assert!(map(&mut keymap, "ß"));
+        assert_eq!(keymap.positions(Key::Char('ß')), Some(vec![THIRD_LEVEL, 30]));
         assert_eq!(['ß', 'é'].map(|c| groups_with(&keymap.to_xkb_text(), c)), [[true], [false]]);
     }
 

@@ -16,6 +16,7 @@ mod scripted;
 mod sway;
 mod sway_shortcuts;
 mod wlroots;
+mod xwayland;
 
 pub use client::WaylandClient;
 pub use idle::watch_idle;
@@ -25,10 +26,15 @@ pub use overlay::LayerOverlay;
 pub use screen::{WaylandScreen, layout_names};
 pub use screencopy::Screencopy;
 pub use scripted::{ScriptConnection, ScriptReply};
+pub use xwayland::is_xwayland_running;
 
 use crate::keys::Shortcut;
 use crate::platform::shortcuts::RegisteredShortcuts;
 use crate::platform::{EscapeListener, InputError, InputResult};
+
+/// A move ends with this step, the least that Wayland can express. XWayland counts a move that enters
+/// one of its windows twice, and would click beyond the target unless another move follows.
+pub const LAST_STEP: f64 = 1.0 / 256.0;
 
 /// No Wayland program may hear Escape, so the compositor is asked for a shortcut.
 pub fn watch_shortcut() -> InputResult<EscapeListener> {

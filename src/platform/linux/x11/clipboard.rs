@@ -159,6 +159,10 @@ impl Selection {
     }
 }
 
+pub fn is_secret() -> InputResult<bool> {
+    Selection::open().log_err("connecting to X").map_or(Ok(false), |it| it.is_secret())
+}
+
 pub fn read() -> InputResult<Clipboard> {
     let selection = Selection::open()?;
     let client = selection.owner()?;

@@ -11,12 +11,10 @@ use super::keysyms::{set_keys, set_on_all_keyboards};
 use super::layout::{CHARACTER_KEYS, XkbLayout, with_us_group};
 use super::modifiers::set_key;
 use super::read_tracker::KeyReadTracker;
-use super::spare_keycodes::SpareKeycodes;
+use super::spare_keycodes::{REUSE_DELAY, SpareKeycodes};
 use super::{find_keyboard, layout_parts, read_layout};
 use crate::platform::{BusyReason, InputError, InputResult};
 
-/// Time for an app with a keyboard grab to read its keys. It cannot be identified, so not pinged.
-const REUSE_DELAY: Duration = Duration::from_millis(100);
 /// Additions stay this long for the next text, since each change makes every app reload the keymap.
 pub const RESTORE_DELAY: Duration = Duration::from_secs(2);
 /// A root window property that lists the mapped spare keycodes, for cleaning up after a crash.
@@ -66,7 +64,7 @@ impl XtestKeymap {
             has_changed: true,
             spare_keycodes,
             latin_group: None,
-            read_tracker: KeyReadTracker::connect()?,
+            read_tracker: KeyReadTracker::new(super::XScreen::connect()?)?,
             is_change_unconfirmed: false,
             is_focus_pinged: false,
         })
@@ -102,8 +100,7 @@ impl XtestKeymap {
             if !std::mem::replace(&mut self.is_focus_pinged, true) {
                 self.read_tracker.mark_focus_pending()?;
             }
-            let is_recent =
-                self.spare_keycodes.last_use().is_some_and(|it| it.elapsed() < REUSE_DELAY);
+            let is_recent = self.spare_keycodes.was_just_used(Instant::now());
             if !self.read_tracker.have_all_read()? || is_recent {
                 return Err(InputError::Busy(BusyReason::AppNotReading));
             }

@@ -28,8 +28,10 @@ use layout::XkbLayout;
 pub use layout::keysym;
 pub use overlay::XOverlay;
 pub use person::{buffer_keys, watch_person};
+pub use read_tracker::KeyReadTracker;
 pub use screen::XScreen;
 pub use shortcuts::register_shortcuts;
+pub use spare_keycodes::{RemapPlan, SpareKeycodes};
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::{ConnectionError, ReplyError, ReplyOrIdError};
 use x11rb::protocol::Event;
@@ -87,10 +89,16 @@ fn is_xwayland(connection: &RustConnection, root: Window) -> InputResult<bool> {
 }
 
 /// Returns the connection and the root window.
-fn connect() -> InputResult<(RustConnection, Window)> {
+fn connect_to_any_server() -> InputResult<(RustConnection, Window)> {
     let (connection, screen) = RustConnection::connect(None)
         .map_err(|error| InputError::Unavailable(error_message(error)))?;
     let root = connection.setup().roots[screen].root;
+    Ok((connection, root))
+}
+
+/// Refuses XWayland.
+fn connect() -> InputResult<(RustConnection, Window)> {
+    let (connection, root) = connect_to_any_server()?;
     if is_xwayland(&connection, root)? {
         let message = "DISPLAY is XWayland, which reaches only some of the windows; start padhelm \
                        with WAYLAND_DISPLAY set";

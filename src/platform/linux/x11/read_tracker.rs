@@ -41,8 +41,7 @@ struct PendingReader {
 }
 
 impl KeyReadTracker {
-    pub fn connect() -> InputResult<KeyReadTracker> {
-        let screen = XScreen::connect()?;
+    pub fn new(screen: XScreen) -> InputResult<KeyReadTracker> {
         Ok(KeyReadTracker { serial: screen.connection.generate_id()?, screen, pending: Vec::new() })
     }
 

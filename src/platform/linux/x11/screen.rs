@@ -43,7 +43,15 @@ struct SharedMemory {
 
 impl XScreen {
     pub fn connect() -> InputResult<XScreen> {
-        let (connection, root) = super::connect()?;
+        XScreen::new(super::connect()?)
+    }
+
+    /// For what concerns a Wayland desktop's X11 apps alone.
+    pub fn connect_to_xwayland() -> InputResult<XScreen> {
+        XScreen::new(super::connect_to_any_server()?)
+    }
+
+    fn new((connection, root): (RustConnection, Window)) -> InputResult<XScreen> {
         let atoms = Atoms::new(&connection)?.reply()?;
         Ok(XScreen {
             connection,

@@ -1,6 +1,9 @@
 //! Tracks unused keycodes that are temporarily mapped to keysyms the layout lacks. Pure.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// Time for an app with a keyboard grab to read its keys. It cannot be identified, so not pinged.
+pub const REUSE_DELAY: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct SpareKeycodes(Vec<SpareMapping>);
@@ -46,6 +49,10 @@ impl SpareKeycodes {
 
     pub fn last_use(&self) -> Option<Instant> {
         self.0.iter().map(|mapping| mapping.last_used).max()
+    }
+
+    pub fn was_just_used(&self, now: Instant) -> bool {
+        self.last_use().is_some_and(|used| now < used + REUSE_DELAY)
     }
 
     /// Finds keycodes for the longest prefix of `wanted` that fits.

@@ -5,7 +5,7 @@ import random
 import sys
 
 from PyQt6 import QtWidgets as widgets
-from PyQt6.QtCore import QSocketNotifier, QTimer
+from PyQt6.QtCore import QMimeData, QSocketNotifier, QTimer
 from PyQt6.QtGui import QPixmap
 
 
@@ -50,6 +50,15 @@ class Form(widgets.QWidget):
 
     def rest(self, _):
         pass
+
+    def copy(self, text):
+        app.clipboard().setText(text)
+
+    def copy_secret(self, text):
+        content = QMimeData()
+        content.setText(text)
+        content.setData("x-kde-passwordManagerHint", b"secret")
+        app.clipboard().setMimeData(content)
 
     def cover_send(self, _):
         cover = widgets.QPushButton("Cover", self, clicked=lambda: tell(covered=True))

@@ -2,6 +2,7 @@
 //! happens to them.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -12,7 +13,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::x11::Display;
-use super::{Home, PATIENCE, Process, repository, until};
+use super::{Home, PATIENCE, Process, eventually, repository, until};
 
 pub struct Session {
     pub display: Display,
@@ -93,6 +94,31 @@ impl Session {
             format!("output * resolution 1280x800\nxwayland disable\n{config}\nexec touch ready\n");
         std::fs::write(session.dir.path().join("config"), config).unwrap();
         session.start_sway()
+    }
+
+    pub fn sway_with_xwayland() -> Session {
+        let session = Session::sway("xwayland force");
+        let file = session.path("display");
+        // sway may run as another user.
+        std::fs::write(&file, "").unwrap();
+        std::fs::set_permissions(&file, PermissionsExt::from_mode(0o666)).unwrap();
+        session.tell_sway("exec xhost +si:localuser:root && printenv DISPLAY >display");
+        let written = || std::fs::read_to_string(&file).ok();
+        let display = eventually("XWayland", || Some(written()?.strip_suffix('\n')?.to_owned()));
+        // A killed sway would leave it behind.
+        std::fs::remove_file(format!("/tmp/.X{}-lock", &display[1..])).unwrap();
+        session.with_x11_apps(&display)
+    }
+
+    pub(super) fn with_x11_apps(mut self, display: &str) -> Session {
+        let variables = [
+            ("DISPLAY", display),
+            ("GDK_BACKEND", "x11"),
+            ("QT_QPA_PLATFORM", "xcb"),
+            ("MOZ_ENABLE_WAYLAND", "0"),
+        ];
+        self.env.extend(variables.map(|(name, value)| (name, value.to_owned())));
+        self
     }
 
     fn start_sway(self) -> Session {

@@ -69,6 +69,21 @@ impl Session {
 
     /// `layout` is an XKB name.
     pub fn gnome(with_extension: bool, layout: &str) -> Session {
+        Session::set_up_gnome(with_extension, layout).start_shell(with_extension, &["--no-x11"])
+    }
+
+    pub fn gnome_with_xwayland(with_extension: bool) -> Session {
+        let mut session =
+            Session::set_up_gnome(with_extension, "us").start_shell(with_extension, &[]);
+        let [display, authority] = ["DISPLAY", "XAUTHORITY"].map(|name| {
+            let reply = session.in_shell(&format!("imports.gi.GLib.getenv('{name}')")).unwrap();
+            reply.split('"').nth(1).unwrap().to_owned()
+        });
+        session.env.push(("XAUTHORITY", authority));
+        session.with_x11_apps(&display)
+    }
+
+    fn set_up_gnome(with_extension: bool, layout: &str) -> Session {
         let session = Session::for_desktop("GNOME");
         for (schema, key, value) in [
             ("org.gnome.desktop.background", "picture-uri", "''"),
@@ -82,7 +97,7 @@ impl Session {
             let said = session.output(&binary(), &["desktop", "setup"]).unwrap();
             assert!(said.contains("log out and in again"), "{said}");
         }
-        session.start_shell(with_extension)
+        session
     }
 
     pub fn restart_shell(mut self) -> Session {
@@ -90,16 +105,15 @@ impl Session {
         for socket in ["wayland-0", "padhelm-shell/wayland-0"] {
             std::fs::remove_file(self.path(socket)).unwrap();
         }
-        self.start_shell(true)
+        self.start_shell(true, &["--no-x11"])
     }
 
-    fn start_shell(self, with_extension: bool) -> Session {
+    fn start_shell(self, with_extension: bool, args: &[&str]) -> Session {
         let session = self;
         let mut shell = session.command("gnome-shell");
-        shell.args([
+        shell.args(args).args([
             "--headless",
             "--wayland",
-            "--no-x11",
             "--unsafe-mode",
             "--virtual-monitor",
             "1280x800",
@@ -116,18 +130,26 @@ impl Session {
     }
 
     pub fn kde(layout: &str, monitors: u8) -> Session {
+        let layouts = format!("[Layout]\nLayoutList={layout}\nUse=true\n");
+        Session::start_kwin(("kxkbrc", &layouts), &["--output-count", &monitors.to_string()])
+    }
+
+    /// X11 apps draw in the monitor's pixels, as they do by default.
+    pub fn kde_with_xwayland(scale: &str) -> Session {
+        let settings = format!("[Xwayland]\nScale={scale}\n");
+        Session::start_kwin(("kwinrc", &settings), &["--xwayland", "--scale", scale])
+            .with_x11_apps(":0")
+    }
+
+    fn start_kwin((file, settings): (&str, &str), args: &[&str]) -> Session {
         let session = Session::for_desktop("KDE");
         std::fs::create_dir_all(session.path(".config")).unwrap();
-        std::fs::write(
-            session.path(".config/kxkbrc"),
-            format!("[Layout]\nLayoutList={layout}\nUse=true\n"),
-        )
-        .unwrap();
+        std::fs::write(session.path(".config").join(file), settings).unwrap();
         // The program in /usr/bin has file capabilities, which a container may refuse to run.
         std::fs::copy("/usr/bin/kwin_wayland", session.path("kwin_wayland")).unwrap();
         let mut kwin = session.command(session.path("kwin_wayland").to_str().unwrap());
         kwin.args(["--virtual", "--width", "1280", "--height", "800", "--socket", "wayland-0"]);
-        kwin.args(["--output-count", &monitors.to_string()]);
+        kwin.args(args);
         let session = session.managed_by(kwin, "wayland-0");
         let is_up = || session.bus_call("org.kde.KWin/KWin", "org.kde.KWin.currentDesktop", &[]);
         until("KWin", || is_up().is_some());

@@ -16,3 +16,4 @@ mod surprises;
 mod trees;
 mod vision;
 mod windows;
+mod xwayland;

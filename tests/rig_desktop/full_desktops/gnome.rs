@@ -10,7 +10,7 @@ use crate::common::desktop::Session;
 use crate::common::stage::{GREEN, Picture, Stage, assert_has};
 use crate::common::{binary, until};
 use crate::rig_desktop::office::person;
-use crate::rig_desktop::{editor, overlay, pad, restarts, shortcuts};
+use crate::rig_desktop::{editor, overlay, pad, restarts, shortcuts, xwayland};
 
 const ESCAPE: u16 = 1;
 
@@ -304,4 +304,21 @@ fn the_agent_waits_for_a_pause_and_the_focus_goes_back() {
             session.person_taps_in_shell(&[keys.iter().find(|it| it.0 == letter).unwrap().1]);
         }
     });
+}
+
+#[test]
+#[ignore = "tools/rig gnome"]
+fn xwayland_apps_are_worked() {
+    let stage = Stage::on(Session::gnome_with_xwayland(true), "");
+    xwayland::clicks_land_where_they_were_aimed(&stage);
+    xwayland::a_copied_password_is_withheld(&stage);
+}
+
+#[test]
+#[ignore = "tools/rig gnome"]
+fn without_the_extension_an_xwayland_app_has_one_window() {
+    let stage = Stage::on(Session::gnome_with_xwayland(false), "");
+    let _app = stage.form("gtk3", "Form");
+    let listed = stage.agent.did("list_windows", json!({}));
+    assert_eq!(listed["windows"].as_array().unwrap().len(), 1, "{listed}");
 }

@@ -7,7 +7,7 @@ use crate::common::apps::NO_APPROVALS;
 use crate::common::desktop::Session;
 use crate::common::stage::{Stage, assert_has};
 use crate::common::until;
-use crate::rig_desktop::{editor, pad};
+use crate::rig_desktop::{editor, pad, xwayland};
 
 fn stage(config: &str) -> Stage {
     stage_on(Session::kde("us", 1), config)
@@ -87,4 +87,13 @@ fn german_keys_and_a_second_monitor_work_and_the_daemon_stops_cleanly_in_a_turn(
 #[ignore = "tools/rig kde"]
 fn documents_are_worked() {
     super::passages_the_clipboard_tables_and_modal_dialogs_are_worked(&stage(""));
+}
+
+#[test]
+#[ignore = "tools/rig kde"]
+fn xwayland_apps_are_worked_on_a_scaled_monitor() {
+    let stage = stage_on(Session::kde_with_xwayland("1.5"), "");
+    super::forms_are_filled_in_with_real_clicks_and_keys(&stage);
+    xwayland::clicks_land_where_they_were_aimed(&stage);
+    xwayland::a_copied_password_is_withheld(&stage);
 }

@@ -6,8 +6,10 @@ use super::jobs::run;
 use super::person::{gives_way, two_editors};
 use crate::common::desktop::Session;
 use crate::common::jobs::{letters, notes, sheets, web};
+use crate::common::site::Site;
 use crate::common::stage::{Stage, assert_has};
 use crate::common::{Process, until};
+use crate::rig_desktop::xwayland;
 
 fn stage() -> Stage {
     Stage::for_apps(
@@ -96,4 +98,42 @@ fn the_agent_waits_for_a_pause_and_the_focus_goes_back() {
     let editors = two_editors(&stage);
     let _keyboard = plug_in_keyboard(&stage.session);
     gives_way(&stage, editors, person_types);
+}
+
+#[test]
+#[ignore = "tools/rig office"]
+fn xwayland_apps_are_worked() {
+    let stage = Stage::on(Session::sway_with_xwayland(), "");
+    xwayland::clicks_land_where_they_were_aimed(&stage);
+    xwayland::a_copied_password_is_withheld(&stage);
+}
+
+#[test]
+#[ignore = "tools/rig office"]
+fn an_xwayland_browser_that_stalls_gets_every_foreign_letter() {
+    let stage = Stage::for_apps(Session::sway_with_xwayland(), "", &[("XDG_SESSION_TYPE", "x11")]);
+    let site = Site::serve("article.html");
+    let window = stage.chromium(&site.url, None);
+    let agent = &stage.agent;
+    agent.did("type_text", json!({"window": window, "target": "Notes field", "text": "go "}));
+    let text: String = ('一'..).take(200).collect();
+    let pid = agent.window("Article")["pid"].to_string();
+    let mut stalls = stage.session.command("sh");
+    let script = "for _ in 1 2 3; do kill -STOP $0; sleep 0.5; kill -CONT $0; sleep 0.1; done";
+    let mut stalls = Process(stalls.args(["-c", script, &pid]).spawn().unwrap());
+    agent.did("type_text", json!({"text": text}));
+    assert!(stalls.exit_status().success());
+    agent.did("press_key", json!({"chord": "f2"}));
+    assert_eq!(site.next(), format!("go {text}"));
+}
+
+#[test]
+#[ignore = "tools/rig office"]
+fn qts_save_dialog_replaces_a_file() {
+    let stage = stage();
+    let (app, path) = (stage.form("qt", "Form"), stage.daemon.home.path("old.txt"));
+    stage.daemon.home.write("old.txt", "old");
+    stage.agent.did("click_target", json!({"window": "Form", "target": "Pick save"}));
+    stage.agent.did("set_save_path_in_dialog", json!({"path": path, "overwrite": "replace"}));
+    assert_eq!(app.next(), json!({"picked": path}));
 }

@@ -38,7 +38,9 @@ in_trixie() {
     shift 2
     mount -t proc proc "$root/proc"
     mount --rbind /dev "$root/dev"
-    for folder in tmp run dev/shm usr/share/dbus-1/system-services; do
+    # Without sys/fs/cgroup, GNOME cannot tell that there is no systemd, and gives up on XWayland.
+    for folder in tmp tmp/.X11-unix run dev/shm sys/fs/cgroup usr/share/dbus-1/system-services; do
+      mkdir -p "$root/$folder"
       mount -t tmpfs tmpfs "$root/$folder"
     done
     for folder in "$PWD" "$built"; do

@@ -9,6 +9,7 @@ use crate::common::jobs::{letters, notes, sheets, web};
 use crate::common::site::Site;
 use crate::common::stage::{Stage, assert_has};
 use crate::common::{Process, until};
+use crate::rig_desktop::real::clicking::in_browser_on;
 use crate::rig_desktop::xwayland;
 
 fn stage() -> Stage {
@@ -136,4 +137,12 @@ fn qts_save_dialog_replaces_a_file() {
     stage.agent.did("click_target", json!({"window": "Form", "target": "Pick save"}));
     stage.agent.did("set_save_path_in_dialog", json!({"path": path, "overwrite": "replace"}));
     assert_eq!(app.next(), json!({"picked": path}));
+}
+
+#[test]
+#[ignore = "tools/rig office"]
+fn firefox_is_clicked_on_a_scaled_monitor() {
+    let stage = stage();
+    stage.session.tell_sway("output * resolution 2080x1600 scale 1.6");
+    in_browser_on(stage, Stage::firefox, None);
 }

@@ -31,7 +31,14 @@ fn in_gtk_and_qt_at_every_scale_with_a_left_handed_mouse() {
 }
 
 fn in_browser(open: fn(&Stage, &str, Option<&str>) -> Value, scale: Option<&str>, gdk_scale: &str) {
-    let stage = Stage::with_variables("", &[("GDK_SCALE", gdk_scale)]);
+    in_browser_on(Stage::with_variables("", &[("GDK_SCALE", gdk_scale)]), open, scale);
+}
+
+pub fn in_browser_on(
+    stage: Stage,
+    open: fn(&Stage, &str, Option<&str>) -> Value,
+    scale: Option<&str>,
+) {
     let site = Site::serve("article.html");
     let window = open(&stage, &site.url, scale);
     for name in ["Two", "Six", "Four"] {

@@ -1,6 +1,6 @@
 //! LibreOffice, Firefox, Chromium, Mousepad, GTK and Qt, under the settings that people have.
 
-mod clicking;
+pub mod clicking;
 mod hud;
 mod launching;
 mod reading;

@@ -9,7 +9,7 @@ use super::node::{ACCESSIBLE, AtspiNode, COMPONENT, handle_of};
 use super::transform::CoordTransform;
 use super::{AtspiApp, Toolkit};
 use crate::geometry::{Point, Rect};
-use crate::platform::os::bus::{BusReply, call, get_property};
+use crate::platform::os::bus::{BusCall, BusReply, call, get_property};
 use crate::platform::os::{SessionType, session_type};
 use crate::platform::{ElementHandle, InputResult, Window};
 
@@ -17,6 +17,8 @@ const HIT_TEST_DELAY: Duration = Duration::from_millis(50);
 /// The space around a popup's content, for its shadow and arrow.
 const POPUP_MARGINS: i32 = 40;
 const MAX_NESTING: usize = 256;
+/// Wayland gives a scale in 120ths.
+const SCALE_STEPS: u16 = 120;
 
 impl AtspiApp {
     /// Returns rectangles in the toolkit's own units.
@@ -137,6 +139,25 @@ impl AtspiApp {
         Ok(measured.map(|it| it.map(|(area, transform)| transform.to_desktop(area))).collect())
     }
 
+    /// Firefox may follow the monitor's scale, round it up or ignore it, and does not say which. So
+    /// this finds the largest scale at which the window's right edge is still inside the window.
+    fn firefox_scale(&mut self, window: &Window) -> InputResult<f64> {
+        let Some(top) = self.toplevels.get(&window.id).cloned() else { return Ok(1.0) };
+        let Some(area) = self.extents(std::slice::from_ref(&top))?.remove(0) else {
+            return Ok(1.0);
+        };
+        let edge = Point::new(area.end().x - 1, area.centre().y);
+        let mut steps = SCALE_STEPS;
+        for stride in [SCALE_STEPS, 12, 1] {
+            let tries = Vec::from_iter((1..=12).map(|count| steps + count * stride));
+            let calls = tries.iter().map(|&it| child_at_call(&top, edge.scaled(scale_of(it))));
+            let replies = self.request_all(&Vec::from_iter(calls))?;
+            let hit = tries.into_iter().zip(replies).rfind(|(_, reply)| child_of(reply).is_some());
+            steps = hit.map_or(steps, |it| it.0);
+        }
+        Ok(scale_of(steps))
+    }
+
     pub(super) fn hit_test(
         &mut self,
         window: &Window,
@@ -149,15 +170,13 @@ impl AtspiApp {
             return Ok(None);
         };
         // Firefox reports positions in scaled units, but takes a point in pixels.
-        let transform = if self.toolkit == Toolkit::Gecko {
-            CoordTransform { scale: 1.0, ..transform }
-        } else {
-            transform
+        let pixels_per_unit = match (self.toolkit, session_type()) {
+            (Toolkit::Gecko, SessionType::Wayland) => self.firefox_scale(window)?,
+            (Toolkit::Gecko, _) => transform.scale,
+            _ => 1.0,
         };
-        let point = transform.to_toolkit(point);
-        let ask = |within: &ElementHandle| {
-            call(within, COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, CoordType::Screen))
-        };
+        let point = transform.to_toolkit(point).scaled(pixels_per_unit);
+        let ask = |within: &ElementHandle| child_at_call(within, point);
         if self.toolkit == Toolkit::Chromium {
             // Chromium first replies with a guess, and only then runs the real hit test.
             self.request(ask(page))?;
@@ -166,8 +185,7 @@ impl AtspiApp {
         let mut hit = page.clone();
         // Some toolkits go down one level at a time.
         for _ in 0..MAX_NESTING {
-            let inner = self.request(ask(&hit))?.read().as_ref().map(handle_of);
-            match inner.filter(|inner| *inner != hit && !inner.ends_with("/null")) {
+            match child_of(&self.request(ask(&hit))?).filter(|inner| *inner != hit) {
                 Some(inner) if self.toolkit != Toolkit::Chromium || hit == *page => hit = inner,
                 _ => break,
             }
@@ -185,6 +203,18 @@ impl AtspiApp {
         }
         Ok(None)
     }
+}
+
+fn scale_of(steps: u16) -> f64 {
+    f64::from(steps) / f64::from(SCALE_STEPS)
+}
+
+fn child_at_call(within: &ElementHandle, point: Point) -> BusCall {
+    call(within, COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, CoordType::Screen))
+}
+
+fn child_of(reply: &BusReply) -> Option<ElementHandle> {
+    reply.read().as_ref().map(handle_of).filter(|it| !it.ends_with("/null"))
 }
 
 fn popup_filled_by(window: &Window, area: Rect) -> Option<&Rect> {

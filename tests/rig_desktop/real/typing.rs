@@ -8,7 +8,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use crate::common::apps::letter_text;
+use crate::common::apps::{letter_text, saved_cells};
 use crate::common::site::Site;
 use crate::common::stage::{Stage, assert_has};
 use crate::common::{Process, eventually, until};
@@ -190,9 +190,32 @@ fn the_pad_and_an_agent_write_one_letter_and_autocorrect_changes_nothing() {
     stage.agent.wait(json!({"window": window, "containing": "TWo|"}));
     let typed = stage.agent.did("type_text", json!({"window": window, "text": TEMPTING}));
     assert_eq!(typed["verified"], true, "{typed}");
-    stage.agent.did("type_text", json!({"text": "\nnext\tline", "newlines": true, "tabs": true}));
-    let expected = format!("{GREEK} {TEMPTING}|{TEMPTING}\nnext\tline");
+    stage.agent.did("type_text", json!({"text": "\nteh\tline", "newlines": true, "tabs": true}));
+    let expected = format!("{GREEK} {TEMPTING}|{TEMPTING}\nteh\tline");
     assert_eq!(letter_text(&stage.save_letter(&window)), expected);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn in_writers_table_a_tab_leads_to_the_next_cell() {
+    let stage = Stage::usual();
+    let list = "<text:list><text:list-item><text:p/></text:list-item></text:list>";
+    let cells = ["<text:p/>", list, "<text:p/>"]
+        .map(|it| format!("<table:table-cell>{it}</table:table-cell>"))
+        .concat();
+    let window = stage.writer_with(&format!(
+        r#"<text:p>Sums</text:p><table:table><table:table-column table:number-columns-repeated="3"/>
+        <table:table-row>{cells}</table:table-row></table:table><text:p>end</text:p>"#
+    ));
+    stage.agent.did("press_key", json!({"window": window, "chord": "down"}));
+    stage.agent.did(
+        "type_text",
+        json!({"window": window, "text": "teh\tItem\t1/2\t(c)\tOne\ttwo", "tabs": true}),
+    );
+    assert_eq!(
+        saved_cells(&stage.save_letter(&window)),
+        [["teh", "Item", "1/2"], ["(c)", "One", "two"]]
+    );
 }
 
 #[test]

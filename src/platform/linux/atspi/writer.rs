@@ -52,8 +52,9 @@ impl LibreOfficeInjector {
         all.into_iter().find(|it| it.has_focus && it.app == WRITER && it.menus.is_empty())
     }
 
-    /// Returns `None` if the keyboard focus is not in a paragraph.
-    fn find_paragraph(&mut self) -> InputResult<Option<ElementHandle>> {
+    /// The focused paragraph, and how many characters of `upcoming` go into it. `None` if the first
+    /// one has to be sent as a key.
+    fn find_paragraph(&mut self, upcoming: &str) -> InputResult<Option<(ElementHandle, usize)>> {
         let Some(window) = self.focused_writer_window() else { return Ok(None) };
         // Keys sent earlier must arrive first.
         self.inner.sync()?;
@@ -73,12 +74,20 @@ impl LibreOfficeInjector {
         let only = focused.next().filter(|_| focused.next().is_none());
         let in_document =
             only.filter(|it| tree.ancestors(it.0).any(|it| it.role == ElementRole::Document));
-        let Some(paragraph) = in_document.map(|it| it.1.handle.clone()) else { return Ok(None) };
+        let Some((index, element)) = in_document else { return Ok(None) };
+        let paragraph = element.handle.clone();
+        // In a table, Tab has to move to the next cell.
+        let is_in_table = tree.ancestors(index).any(|it| it.role == ElementRole::Table);
+        let count = upcoming.chars().take_while(|&c| c != '\t' || !is_in_table).count();
+        if count == 0 {
+            app.move_caret_to_start(&paragraph).log_err("moving Writer's caret");
+            return Ok(None);
+        }
         let selections = app.request(call(&paragraph, TEXT, "GetNSelections", &()));
         if selections.log_err("reading Writer's selection").and_then(|it| it.read::<i32>())
             == Some(0)
         {
-            return Ok(Some(paragraph));
+            return Ok(Some((paragraph, count)));
         } else if !std::mem::replace(&mut self.has_deleted_selection, true) {
             // Typing would replace the selection, which may run over many paragraphs.
             let delete = self.inner.resolve(Key::from_name("delete").as_slice())?.concat();
@@ -89,11 +98,27 @@ impl LibreOfficeInjector {
 }
 
 impl AtspiApp {
+    fn caret(&mut self, paragraph: &ElementHandle) -> InputResult<Option<i32>> {
+        let caret = self.request(get_property(paragraph, TEXT, "CaretOffset"))?.property::<i32>();
+        Ok(caret.filter(|&caret| caret >= 0))
+    }
+
+    /// Before a Tab in a cell, at which AutoCorrect would rewrite the word before the caret.
+    fn move_caret_to_start(&mut self, paragraph: &ElementHandle) -> InputResult {
+        let Some(before) = self.caret(paragraph)?.filter(|&it| it > 0) else { return Ok(()) };
+        let move_to = |offset: i32| call(paragraph, TEXT, "SetCaretOffset", &offset);
+        self.request(move_to(0))?;
+        // The caret stays behind a list's bullet, where Tab would indent the item.
+        if self.caret(paragraph)? != Some(0) {
+            self.request(move_to(before))?;
+        }
+        Ok(())
+    }
+
     fn insert(&mut self, paragraph: &ElementHandle, text: &str) -> InputResult {
         // To Writer, a line feed is a break inside the paragraph.
         let text = text.replace('\n', "\r");
-        let caret = self.request(get_property(paragraph, TEXT, "CaretOffset"))?.property::<i32>();
-        let request = caret.filter(|&caret| caret >= 0).and_then(|caret| {
+        let request = self.caret(paragraph)?.and_then(|caret| {
             call(
                 paragraph,
                 super::actions::EDITABLE_TEXT,
@@ -128,14 +153,11 @@ impl Injector for LibreOfficeInjector {
         if self.writer.is_none() {
             return self.inner.prepare_text(upcoming, at_most);
         }
-        // In a table, Tab has to move to the next cell.
-        let before_tab = upcoming.chars().take_while(|&c| c != '\t').count();
-        if before_tab > 0 {
-            self.inner.check_modifiers()?;
-            self.paragraph = self.find_paragraph()?;
-        }
+        self.inner.check_modifiers()?;
+        let count;
+        (self.paragraph, count) = self.find_paragraph(upcoming)?.unzip();
         // A key press also scrolls the caret into view; otherwise its paragraph is not listed.
-        if self.paragraph.is_some() { Ok(before_tab) } else { self.inner.prepare_text(upcoming, 1) }
+        count.map_or_else(|| self.inner.prepare_text(upcoming, 1), Ok)
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {

@@ -7,7 +7,7 @@ use crate::common::apps::NO_APPROVALS;
 use crate::common::desktop::Session;
 use crate::common::stage::{Stage, assert_has};
 use crate::common::until;
-use crate::rig_desktop::{editor, pad, xwayland};
+use crate::rig_desktop::{editor, forms, pad, xwayland};
 
 fn stage(config: &str) -> Stage {
     stage_on(Session::kde("us", 1), config)
@@ -94,6 +94,7 @@ fn documents_are_worked() {
 fn xwayland_apps_are_worked_on_a_scaled_monitor() {
     let stage = stage_on(Session::kde_with_xwayland("1.5"), "");
     super::forms_are_filled_in_with_real_clicks_and_keys(&stage);
+    forms::a_modal_dialog_blocks_its_window(&stage, &["gtk3"]);
     xwayland::clicks_land_where_they_were_aimed(&stage);
     xwayland::a_copied_password_is_withheld(&stage);
 }

@@ -5,14 +5,12 @@ use std::collections::HashSet;
 use super::Toolkit;
 use super::node::{AtspiNode, CHILD_PLACEHOLDER, NodeMap, State};
 use super::text;
+use super::transform::{CoordTransform, MAX_SHADOW};
 use crate::api::ElementRole;
 use crate::geometry::{Point, Rect};
 use crate::platform::{
     Element, ElementHandle, ElementStates, ElementTree, MAX_ELEMENTS, Window, WindowKind,
 };
-
-/// On both sides together.
-const MAX_SHADOW: i32 = 80;
 
 pub fn has_title_of(name: &str, window: &Window) -> bool {
     !window.title.is_empty() && name.starts_with(&window.title)
@@ -36,11 +34,14 @@ pub fn match_toplevel<'a>(
             let score =
                 [is_open, is_named, is_there, is_as_large, node.name == window.title, is_in_front];
             // Under Wayland a message box has no position, and its size includes the shadow. Its
-            // name is that of its kind, such as "Question", whatever its title.
+            // name is that of its kind, such as "Question", whatever its title. On a scaled
+            // monitor, only its shape may be the window's.
             let is_prompt = (window.kind, node.role()) == (WindowKind::Dialog, ElementRole::Dialog)
                 && area.is_some_and(|it| {
-                    it.start() == Point::ZERO
-                        && (it.size() - window.content.size()).max_abs() <= MAX_SHADOW
+                    let frames = [window.surface, Some(window.content), Some(window.area)];
+                    (it.start() == Point::ZERO
+                        && (it.size() - window.content.size()).max_abs() <= MAX_SHADOW)
+                        || CoordTransform::fit(it, frames.into_iter().flatten(), false).is_some()
                 });
             (is_named || is_as_large || ((is_there || is_prompt) && is_open))
                 .then_some((score, top))

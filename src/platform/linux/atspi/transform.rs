@@ -6,6 +6,8 @@ use crate::geometry::{Point, Rect};
 const ROUNDING_TOLERANCE: f64 = 2.0;
 /// On a Wayland monitor at 400 %, an app that counts in pixels has four units to the desktop's one.
 const MIN_SCALE: f64 = 0.25;
+/// On both sides together.
+pub const MAX_SHADOW: i32 = 80;
 /// A frame further than this from the toolkit's reported position is on another monitor.
 const MAX_FRAME_DISTANCE: i32 = 64;
 
@@ -61,9 +63,14 @@ impl CoordTransform {
         };
         let fits =
             |area: &Rect| (area.size().scaled(unplaced.scale) - content.size()).max_abs() <= 2;
+        // A square window has the same shape with its shadow as without.
+        let extra = top.size() - content.size();
+        let has_shadow = top.start() == Point::ZERO
+            && (0..=MAX_SHADOW).contains(&extra.x)
+            && extra.x.abs_diff(extra.y) <= 2;
         match [Some(top), inside.reduce(Rect::union)].into_iter().flatten().find(fits) {
             Some(filled) => unplaced.aligned(filled.start(), content.start()),
-            None if let Some(fitted) = fitted => fitted,
+            None if let Some(fitted) = fitted.filter(|_| !has_shadow) => fitted,
             // Qt leaves out a frame that it draws itself, whose title bar is at the top.
             None if let spare = content.size() - top.size().scaled(unplaced.scale)
                 && spare.x >= 0
@@ -97,6 +104,18 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn under_wayland_a_larger_window_is_scaled_unless_a_shadow_explains_it() {
+        let content = Rect { x: 100, y: 100, width: 600, height: 600 };
+        for (side, corner, scale) in [(652, 26, 1.0), (1200, 0, 0.5)] {
+            let top = Rect { x: 0, y: 0, width: side, height: side };
+            let fitted = CoordTransform::fit(top, [content].into_iter(), false);
+            let transform = CoordTransform::on_wayland(content, top, std::iter::empty(), fitted);
+            assert_eq!(transform.scale, scale);
+            assert_eq!(transform.to_toolkit(content.start()), Point::new(corner, corner));
+        }
+    }
 
     proptest! {
             #![proptest_config(crate::testing::seeded_config())]

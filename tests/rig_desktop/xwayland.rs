@@ -33,4 +33,9 @@ pub fn a_copied_password_is_withheld(stage: &Stage) {
     let answer =
         eventually("the next copy", || Some(read()).filter(|it| it["data"]["text"] != "plain"));
     assert_eq!(answer["error"]["details"]["reason"], "off_limits", "{answer}");
+
+    // KDE leaves the password on the X11 clipboard unless an X11 window is in front.
+    stage.agent.did("set_window", json!({"window": "Vault", "state": "minimized"}));
+    stage.agent.did("set_clipboard", json!({"text": "ours"}));
+    until("the later text", || read()["data"]["text"] == "ours");
 }

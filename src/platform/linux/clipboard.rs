@@ -7,6 +7,7 @@ use std::time::Duration;
 use wl_clipboard_rs::{copy, paste};
 
 use super::{SessionType, gnome, session_type, wayland, x11};
+use crate::logging::LogError;
 use crate::platform::{Clipboard, InputError, InputResult, MAX_CLIPBOARD_BYTES};
 
 /// The type with which password managers mark what they copy.
@@ -21,6 +22,14 @@ pub fn hung_owner_error() -> InputError {
     clipboard_error("the app that holds its content does not answer")
 }
 
+/// KWin and wlroots pass on an X11 app's password without its mark, which is no MIME type. On KDE,
+/// the X11 clipboard may still hold it after a Wayland app has copied something else.
+fn xwayland_secret() -> Option<Vec<u8>> {
+    wayland::is_xwayland_running()
+        .then(x11::clipboard::secret_text)?
+        .log_err("reading XWayland's clipboard")?
+}
+
 /// Returns `None` if the compositor has no way.
 fn read_wayland() -> InputResult<Option<Clipboard>> {
     let (kind, seat) = (paste::ClipboardType::Regular, paste::Seat::Unspecified);
@@ -29,12 +38,13 @@ fn read_wayland() -> InputResult<Option<Clipboard>> {
         if is_secret()? {
             return Ok(None);
         }
+        let secret_before = xwayland_secret();
         let (pipe, _) = paste::get_contents(kind, seat, paste::MimeType::Text)?;
         // Checked again, since a password may have been copied in between.
-        Ok((!is_secret()?).then_some(pipe))
+        Ok((!is_secret()?).then_some((pipe, secret_before)))
     };
-    let pipe = match read() {
-        Ok(Some(pipe)) => pipe,
+    let (pipe, secret_before) = match read() {
+        Ok(Some(opened)) => opened,
         Ok(None) => return Ok(Some(Clipboard::Secret)),
         Err(paste::Error::ClipboardEmpty) => return Ok(Some(Clipboard::Empty)),
         Err(paste::Error::NoMimeType) => return Ok(Some(Clipboard::NotText)),
@@ -50,11 +60,11 @@ fn read_wayland() -> InputResult<Option<Clipboard>> {
     };
     std::thread::Builder::new().name("clipboard".into()).spawn(reader).map_err(clipboard_error)?;
     let bytes = receiver.recv_timeout(OWNER_TIMEOUT).map_err(|_| hung_owner_error())?;
-    // KWin and wlroots pass on an X11 app's text without the mark, which is no MIME type.
-    if wayland::is_xwayland_running() && x11::clipboard::is_secret()? {
+    let bytes = bytes.map_err(clipboard_error)?;
+    if [secret_before, xwayland_secret()].iter().flatten().any(|secret| *secret == bytes) {
         return Ok(Some(Clipboard::Secret));
     }
-    let text = String::from_utf8_lossy(&bytes.map_err(clipboard_error)?).into_owned();
+    let text = String::from_utf8_lossy(&bytes).into_owned();
     Ok(Some(Clipboard::Text { text, owner: None }))
 }
 

@@ -159,8 +159,10 @@ impl Selection {
     }
 }
 
-pub fn is_secret() -> InputResult<bool> {
-    Selection::open().log_err("connecting to X").map_or(Ok(false), |it| it.is_secret())
+/// The text, if it is marked as secret.
+pub fn secret_text() -> InputResult<Option<Vec<u8>>> {
+    let selection = Selection::open()?;
+    if selection.is_secret()? { selection.fetch(selection.atoms.UTF8_STRING) } else { Ok(None) }
 }
 
 pub fn read() -> InputResult<Clipboard> {

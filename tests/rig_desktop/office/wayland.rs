@@ -146,3 +146,9 @@ fn firefox_is_clicked_on_a_scaled_monitor() {
     stage.session.tell_sway("output * resolution 2080x1600 scale 1.6");
     in_browser_on(stage, Stage::firefox, None);
 }
+
+#[test]
+#[ignore = "tools/rig office"]
+fn in_writers_table_a_tab_leads_to_the_next_cell() {
+    crate::rig_desktop::real::typing::tabs_lead_through_a_table(&stage());
+}

@@ -4,4 +4,4 @@ pub mod clicking;
 mod hud;
 mod launching;
 mod reading;
-mod typing;
+pub mod typing;

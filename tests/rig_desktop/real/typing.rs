@@ -198,24 +198,25 @@ fn the_pad_and_an_agent_write_one_letter_and_autocorrect_changes_nothing() {
 #[test]
 #[ignore = "tools/rig apps"]
 fn in_writers_table_a_tab_leads_to_the_next_cell() {
-    let stage = Stage::usual();
+    tabs_lead_through_a_table(&Stage::usual());
+}
+
+pub fn tabs_lead_through_a_table(stage: &Stage) {
     let list = "<text:list><text:list-item><text:p/></text:list-item></text:list>";
-    let cells = ["<text:p/>", list, "<text:p/>"]
+    let heading = r#"<text:h text:outline-level="1"/>"#;
+    let cells = ["<text:p/>", list, heading, "<text:p/>"]
         .map(|it| format!("<table:table-cell>{it}</table:table-cell>"))
         .concat();
     let window = stage.writer_with(&format!(
-        r#"<text:p>Sums</text:p><table:table><table:table-column table:number-columns-repeated="3"/>
+        r#"<text:p>Sums</text:p><table:table><table:table-column table:number-columns-repeated="4"/>
         <table:table-row>{cells}</table:table-row></table:table><text:p>end</text:p>"#
     ));
     stage.agent.did("press_key", json!({"window": window, "chord": "down"}));
-    stage.agent.did(
-        "type_text",
-        json!({"window": window, "text": "teh\tItem\t1/2\t(c)\tOne\ttwo", "tabs": true}),
-    );
-    assert_eq!(
-        saved_cells(&stage.save_letter(&window)),
-        [["teh", "Item", "1/2"], ["(c)", "One", "two"]]
-    );
+    let rows = [["teh", "Item", "Name", "1/2"], ["(c)", "One", "Two", "three"]];
+    let text = rows.concat().join("\t");
+    stage.agent.did("type_text", json!({"window": window, "text": text, "tabs": true}));
+    let saved = stage.save_letter(&window).replace("text:h", "text:p");
+    assert_eq!(saved_cells(&saved), rows);
 }
 
 #[test]

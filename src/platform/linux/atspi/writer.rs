@@ -19,6 +19,8 @@ const WRITER: &str = "libreoffice-writer";
 /// Longer than the longest pause between two chunks of one text.
 const IDLE_CONNECTION_TIMEOUT: Duration = Duration::from_secs(35);
 const PING_TIMEOUT: Duration = Duration::from_millis(200);
+/// After this, a Tab that has not moved the focus is taken to have had another effect.
+const TAB_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Inserts text into Writer through AT-SPI, and passes all other input to `inner`.
 pub struct LibreOfficeInjector {
@@ -29,6 +31,8 @@ pub struct LibreOfficeInjector {
     writer: Option<AtspiApp>,
     last_used: Instant,
     has_deleted_selection: bool,
+    /// The paragraph that the last Tab was sent to leave, and when.
+    left_cell: Option<(ElementHandle, Instant)>,
     /// Where the next chunk goes.
     paragraph: Option<ElementHandle>,
 }
@@ -43,6 +47,7 @@ impl LibreOfficeInjector {
             writer: None,
             last_used: Instant::now(),
             has_deleted_selection: false,
+            left_cell: None,
             paragraph: None,
         }
     }
@@ -76,11 +81,22 @@ impl LibreOfficeInjector {
             only.filter(|it| tree.ancestors(it.0).any(|it| it.role == ElementRole::Document));
         let Some((index, element)) = in_document else { return Ok(None) };
         let paragraph = element.handle.clone();
-        // In a table, Tab has to move to the next cell.
+        // Wayland has no ping, so only the focus shows that Writer has read the Tab.
+        let is_left = |(left, at): &(_, Instant)| *left == paragraph && at.elapsed() < TAB_TIMEOUT;
+        if self.left_cell.as_ref().is_some_and(is_left) {
+            return Err(InputError::Busy(BusyReason::AppNotReading));
+        }
+        self.left_cell = None;
         let is_in_table = tree.ancestors(index).any(|it| it.role == ElementRole::Table);
-        let count = upcoming.chars().take_while(|&c| c != '\t' || !is_in_table).count();
-        if count == 0 {
-            app.move_caret_to_start(&paragraph).log_err("moving Writer's caret");
+        let count = chars_before_tab_key(upcoming, is_in_table);
+        if count == 0 && is_in_table {
+            // At the start of a heading, Tab would change its level.
+            if element.role != ElementRole::Heading {
+                app.move_caret_to_start(&paragraph).log_err("moving Writer's caret");
+            }
+            self.left_cell = Some((paragraph, Instant::now()));
+            return Ok(None);
+        } else if count == 0 {
             return Ok(None);
         }
         let selections = app.request(call(&paragraph, TEXT, "GetNSelections", &()));
@@ -95,6 +111,13 @@ impl LibreOfficeInjector {
         }
         Err(InputError::Busy(BusyReason::AppNotReading))
     }
+}
+
+/// A tab is sent as a key in a table, where it leads to the next cell, and at the start of a line,
+/// where it may indent a list item. After a word, the key would set off AutoCorrect.
+fn chars_before_tab_key(text: &str, is_in_table: bool) -> usize {
+    let pairs = std::iter::once('\n').chain(text.chars()).zip(text.chars());
+    pairs.take_while(|&(before, c)| c != '\t' || !(is_in_table || before == '\n')).count()
 }
 
 impl AtspiApp {
@@ -147,6 +170,7 @@ impl Injector for LibreOfficeInjector {
                 .focused_writer_window()
                 .and_then(|window| open_app(&window).log_err("connecting to Writer"));
             self.has_deleted_selection = false;
+            self.left_cell = None;
         }
         self.paragraph = None;
         self.last_used = Instant::now();

@@ -87,7 +87,10 @@ impl BoardConnection {
         let mut buffer = [0; 256];
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             self.set_timeout(left)?;
-            match self.port.read(&mut buffer) {
+            // Asked for more than has come, Wine waits out the whole timeout.
+            let waiting = self.port.bytes_to_read().map_err(io::Error::from)? as usize;
+            let wanted = waiting.clamp(1, buffer.len());
+            match self.port.read(&mut buffer[..wanted]) {
                 Ok(0) => return Err(io::Error::from(ErrorKind::BrokenPipe).into()),
                 Ok(length) => received.extend(&buffer[..length]),
                 Err(error)

@@ -54,9 +54,12 @@ class Form(widgets.QWidget):
     def copy(self, text):
         app.clipboard().setText(text)
 
-    def copy_secret(self, text):
+    def copy_secret_as_utf8(self, text):
+        self.copy_secret(text, "text/plain;charset=utf-8")
+
+    def copy_secret(self, text, kind="text/plain"):
         content = QMimeData()
-        content.setText(text)
+        content.setData(kind, text.encode())
         content.setData("x-kde-passwordManagerHint", b"secret")
         app.clipboard().setMimeData(content)
 

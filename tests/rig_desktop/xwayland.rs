@@ -27,12 +27,14 @@ pub fn clicks_land_where_they_were_aimed(stage: &Stage) {
 pub fn a_copied_password_is_withheld(stage: &Stage) {
     let mut app = stage.form("qt", "Vault");
     let read = || stage.agent.envelope("get_clipboard", json!({}));
-    app.order("copy plain");
-    until("the text", || read()["data"]["text"] == "plain");
-    app.order("copy_secret hunter2");
-    let answer =
-        eventually("the next copy", || Some(read()).filter(|it| it["data"]["text"] != "plain"));
-    assert_eq!(answer["error"]["details"]["reason"], "off_limits", "{answer}");
+    for order in ["copy_secret_as_utf8 hunter2", "copy_secret hunter2"] {
+        app.order("copy plain");
+        until("the text", || read()["data"]["text"] == "plain");
+        app.order(order);
+        let answer =
+            eventually("the next copy", || Some(read()).filter(|it| it["data"]["text"] != "plain"));
+        assert_eq!(answer["error"]["details"]["reason"], "off_limits", "{order}: {answer}");
+    }
 
     // KDE leaves the password on the X11 clipboard unless an X11 window is in front.
     stage.agent.did("set_window", json!({"window": "Vault", "state": "minimized"}));

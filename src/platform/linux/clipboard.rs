@@ -7,7 +7,6 @@ use std::time::Duration;
 use wl_clipboard_rs::{copy, paste};
 
 use super::{SessionType, gnome, session_type, wayland, x11};
-use crate::logging::LogError;
 use crate::platform::{Clipboard, InputError, InputResult, MAX_CLIPBOARD_BYTES};
 
 /// The type with which password managers mark what they copy.
@@ -24,10 +23,8 @@ pub fn hung_owner_error() -> InputError {
 
 /// KWin and wlroots pass on an X11 app's password without its mark, which is no MIME type. On KDE,
 /// the X11 clipboard may still hold it after a Wayland app has copied something else.
-fn xwayland_secret() -> Option<Vec<u8>> {
-    wayland::is_xwayland_running()
-        .then(x11::clipboard::secret_text)?
-        .log_err("reading XWayland's clipboard")?
+fn xwayland_secrets() -> InputResult<Vec<Vec<u8>>> {
+    if wayland::is_xwayland_running() { x11::clipboard::secret_texts() } else { Ok(Vec::new()) }
 }
 
 /// Returns `None` if the compositor has no way.
@@ -38,12 +35,12 @@ fn read_wayland() -> InputResult<Option<Clipboard>> {
         if is_secret()? {
             return Ok(None);
         }
-        let secret_before = xwayland_secret();
+        let secrets_before = xwayland_secrets();
         let (pipe, _) = paste::get_contents(kind, seat, paste::MimeType::Text)?;
         // Checked again, since a password may have been copied in between.
-        Ok((!is_secret()?).then_some((pipe, secret_before)))
+        Ok((!is_secret()?).then_some((pipe, secrets_before)))
     };
-    let (pipe, secret_before) = match read() {
+    let (pipe, secrets_before) = match read() {
         Ok(Some(opened)) => opened,
         Ok(None) => return Ok(Some(Clipboard::Secret)),
         Err(paste::Error::ClipboardEmpty) => return Ok(Some(Clipboard::Empty)),
@@ -61,7 +58,7 @@ fn read_wayland() -> InputResult<Option<Clipboard>> {
     std::thread::Builder::new().name("clipboard".into()).spawn(reader).map_err(clipboard_error)?;
     let bytes = receiver.recv_timeout(OWNER_TIMEOUT).map_err(|_| hung_owner_error())?;
     let bytes = bytes.map_err(clipboard_error)?;
-    if [secret_before, xwayland_secret()].iter().flatten().any(|secret| *secret == bytes) {
+    if secrets_before?.contains(&bytes) || xwayland_secrets()?.contains(&bytes) {
         return Ok(Some(Clipboard::Secret));
     }
     let text = String::from_utf8_lossy(&bytes).into_owned();

@@ -104,9 +104,13 @@ impl Selection {
         Ok(Some(bytes))
     }
 
-    fn is_secret(&self) -> InputResult<bool> {
+    fn targets(&self) -> InputResult<Vec<Atom>> {
         let targets = self.fetch(self.atoms.TARGETS)?.unwrap_or_default();
-        Ok(targets.as_chunks().0.contains(&self.atoms.SECRET.to_ne_bytes()))
+        Ok(targets.as_chunks().0.iter().copied().map(Atom::from_ne_bytes).collect())
+    }
+
+    fn is_secret(&self) -> InputResult<bool> {
+        Ok(self.targets()?.contains(&self.atoms.SECRET))
     }
 
     fn serve(&self, text: &str) -> InputResult {
@@ -159,10 +163,22 @@ impl Selection {
     }
 }
 
-/// The text, if it is marked as secret.
-pub fn secret_text() -> InputResult<Option<Vec<u8>>> {
-    let selection = Selection::open()?;
-    if selection.is_secret()? { selection.fetch(selection.atoms.UTF8_STRING) } else { Ok(None) }
+/// The content in each of its text forms if it is marked as secret, and otherwise none.
+pub fn secret_texts() -> InputResult<Vec<Vec<u8>>> {
+    let Some(selection) = Selection::open().log_err("opening the X11 clipboard") else {
+        return Ok(Vec::new());
+    };
+    let targets = selection.targets()?;
+    let mut texts = Vec::new();
+    if targets.contains(&selection.atoms.SECRET) {
+        for target in targets {
+            let name = selection.connection.get_atom_name(target)?.reply()?.name;
+            if wl_clipboard_rs::utils::is_text(&String::from_utf8_lossy(&name)) {
+                texts.extend(selection.fetch(target)?);
+            }
+        }
+    }
+    Ok(texts)
 }
 
 pub fn read() -> InputResult<Clipboard> {

@@ -191,8 +191,23 @@ fn the_pad_and_an_agent_write_one_letter_and_autocorrect_changes_nothing() {
     let typed = stage.agent.did("type_text", json!({"window": window, "text": TEMPTING}));
     assert_eq!(typed["verified"], true, "{typed}");
     stage.agent.did("type_text", json!({"text": "\nteh\tline", "newlines": true, "tabs": true}));
-    let expected = format!("{GREEK} {TEMPTING}|{TEMPTING}\nteh\tline");
+    stage.agent.did("type_text", json!({"text": " adn"}));
+    stage.agent.did("type_text", json!({"text": "\tend", "tabs": true}));
+    let expected = format!("{GREEK} {TEMPTING}|{TEMPTING}\nteh\tline adn\tend");
     assert_eq!(letter_text(&stage.save_letter(&window)), expected);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn a_tab_after_a_bullet_indents_the_item() {
+    let stage = Stage::usual();
+    let window = stage.writer_with("<text:p/>");
+    stage.agent.did("press_key", json!({"window": window, "chord": "shift+f12"}));
+    let text = json!({"window": window, "text": "one\n\ttwo", "newlines": true, "tabs": true});
+    stage.agent.did("type_text", text);
+    let saved = stage.save_letter(&window);
+    assert_eq!(saved.matches("</text:list>").count(), 2);
+    assert_eq!(letter_text(&saved), "one\ntwo");
 }
 
 #[test]
@@ -201,7 +216,8 @@ fn in_writers_table_a_tab_leads_to_the_next_cell() {
     tabs_lead_through_a_table(&Stage::usual());
 }
 
-pub fn tabs_lead_through_a_table(stage: &Stage) {
+/// Opens a row of a plain cell, a list item, a heading and a plain cell, with the caret in the first.
+fn writer_with_a_row(stage: &Stage) -> Value {
     let list = "<text:list><text:list-item><text:p/></text:list-item></text:list>";
     let heading = r#"<text:h text:outline-level="1"/>"#;
     let cells = ["<text:p/>", list, heading, "<text:p/>"]
@@ -212,11 +228,28 @@ pub fn tabs_lead_through_a_table(stage: &Stage) {
         <table:table-row>{cells}</table:table-row></table:table><text:p>end</text:p>"#
     ));
     stage.agent.did("press_key", json!({"window": window, "chord": "down"}));
+    window
+}
+
+pub fn tabs_lead_through_a_table(stage: &Stage) {
+    let window = writer_with_a_row(stage);
     let rows = [["teh", "Item", "Name", "1/2"], ["(c)", "One", "Two", "three"]];
     let text = rows.concat().join("\t");
     stage.agent.did("type_text", json!({"window": window, "text": text, "tabs": true}));
     let saved = stage.save_letter(&window).replace("text:h", "text:p");
     assert_eq!(saved_cells(&saved), rows);
+}
+
+#[test]
+#[ignore = "tools/rig apps"]
+fn text_stops_at_a_tab_that_does_not_leave_its_cell() {
+    let stage = Stage::usual();
+    let window = writer_with_a_row(&stage);
+    let text = json!({"window": window, "text": "Müller\tItem\t\tlast", "tabs": true});
+    let answer = stage.agent.envelope("type_text", text);
+    assert!(answer["error"].to_string().contains("stayed in the same cell"), "{answer}");
+    let saved = stage.save_letter(&window).replace("text:h", "text:p");
+    assert_eq!(saved_cells(&saved), [["Müller", "Item", "", ""]]);
 }
 
 #[test]

@@ -21,6 +21,8 @@ const IDLE_CONNECTION_TIMEOUT: Duration = Duration::from_secs(35);
 const PING_TIMEOUT: Duration = Duration::from_millis(200);
 /// After this, a Tab that has not moved the focus is taken to have had another effect.
 const TAB_TIMEOUT: Duration = Duration::from_secs(3);
+const TAB_STAYED: &str = "Writer stayed in the same cell after a tab, which may have changed the \
+    level of an empty heading or list item; check that cell, go to the next, and type the rest";
 
 /// Inserts text into Writer through AT-SPI, and passes all other input to `inner`.
 pub struct LibreOfficeInjector {
@@ -31,8 +33,10 @@ pub struct LibreOfficeInjector {
     writer: Option<AtspiApp>,
     last_used: Instant,
     has_deleted_selection: bool,
-    /// The paragraph that the last Tab was sent to leave, and when.
-    left_cell: Option<(ElementHandle, Instant)>,
+    /// The paragraph that the next key, a Tab, is to leave.
+    cell_to_leave: Option<ElementHandle>,
+    /// The same once that Tab is sent, with the time.
+    cell_being_left: Option<(ElementHandle, Instant)>,
     /// Where the next chunk goes.
     paragraph: Option<ElementHandle>,
 }
@@ -47,7 +51,8 @@ impl LibreOfficeInjector {
             writer: None,
             last_used: Instant::now(),
             has_deleted_selection: false,
-            left_cell: None,
+            cell_to_leave: None,
+            cell_being_left: None,
             paragraph: None,
         }
     }
@@ -82,19 +87,23 @@ impl LibreOfficeInjector {
         let Some((index, element)) = in_document else { return Ok(None) };
         let paragraph = element.handle.clone();
         // Wayland has no ping, so only the focus shows that Writer has read the Tab.
-        let is_left = |(left, at): &(_, Instant)| *left == paragraph && at.elapsed() < TAB_TIMEOUT;
-        if self.left_cell.as_ref().is_some_and(is_left) {
-            return Err(InputError::Busy(BusyReason::AppNotReading));
+        self.cell_being_left.take_if(|(cell, _)| *cell != paragraph);
+        if let Some((_, sent)) = self.cell_being_left {
+            return Err(if sent.elapsed() < TAB_TIMEOUT {
+                InputError::Busy(BusyReason::AppNotReading)
+            } else {
+                InputError::Refused(TAB_STAYED.to_owned())
+            });
         }
-        self.left_cell = None;
         let is_in_table = tree.ancestors(index).any(|it| it.role == ElementRole::Table);
-        let count = chars_before_tab_key(upcoming, is_in_table);
+        let follows_word = upcoming.starts_with('\t') && app.is_caret_after_word(&paragraph)?;
+        let count = chars_before_tab_key(upcoming, is_in_table, follows_word);
         if count == 0 && is_in_table {
             // At the start of a heading, Tab would change its level.
             if element.role != ElementRole::Heading {
                 app.move_caret_to_start(&paragraph).log_err("moving Writer's caret");
             }
-            self.left_cell = Some((paragraph, Instant::now()));
+            self.cell_to_leave = Some(paragraph);
             return Ok(None);
         } else if count == 0 {
             return Ok(None);
@@ -113,11 +122,12 @@ impl LibreOfficeInjector {
     }
 }
 
-/// A tab is sent as a key in a table, where it leads to the next cell, and at the start of a line,
-/// where it may indent a list item. After a word, the key would set off AutoCorrect.
-fn chars_before_tab_key(text: &str, is_in_table: bool) -> usize {
-    let pairs = std::iter::once('\n').chain(text.chars()).zip(text.chars());
-    pairs.take_while(|&(before, c)| c != '\t' || !(is_in_table || before == '\n')).count()
+/// A tab is sent as a key in a table, where it leads to the next cell, and where a line may start,
+/// since it indents a list item there. After a word, the key would set off AutoCorrect.
+fn chars_before_tab_key(text: &str, is_in_table: bool, follows_word: bool) -> usize {
+    let line_starts = std::iter::once(!follows_word).chain(text.chars().map(|c| c == '\n'));
+    let pairs = line_starts.zip(text.chars());
+    pairs.take_while(|&(starts_line, c)| c != '\t' || !(is_in_table || starts_line)).count()
 }
 
 impl AtspiApp {
@@ -126,7 +136,14 @@ impl AtspiApp {
         Ok(caret.filter(|&caret| caret >= 0))
     }
 
-    /// Before a Tab in a cell, at which AutoCorrect would rewrite the word before the caret.
+    /// Writer gives a list's bullet with a space after it, so that is no word.
+    fn is_caret_after_word(&mut self, paragraph: &ElementHandle) -> InputResult<bool> {
+        let Some(caret) = self.caret(paragraph)?.filter(|&it| it > 0) else { return Ok(false) };
+        let before = self.request(call(paragraph, TEXT, "GetText", &(caret - 1, caret)))?;
+        Ok(before.read::<String>().is_some_and(|it| !it.trim().is_empty()))
+    }
+
+    /// At a Tab, AutoCorrect rewrites the word before the caret. At the start there is none.
     fn move_caret_to_start(&mut self, paragraph: &ElementHandle) -> InputResult {
         let Some(before) = self.caret(paragraph)?.filter(|&it| it > 0) else { return Ok(()) };
         let move_to = |offset: i32| call(paragraph, TEXT, "SetCaretOffset", &offset);
@@ -170,9 +187,9 @@ impl Injector for LibreOfficeInjector {
                 .focused_writer_window()
                 .and_then(|window| open_app(&window).log_err("connecting to Writer"));
             self.has_deleted_selection = false;
-            self.left_cell = None;
+            self.cell_being_left = None;
         }
-        self.paragraph = None;
+        (self.paragraph, self.cell_to_leave) = (None, None);
         self.last_used = Instant::now();
         if self.writer.is_none() {
             return self.inner.prepare_text(upcoming, at_most);
@@ -185,6 +202,7 @@ impl Injector for LibreOfficeInjector {
     }
 
     fn type_text(&mut self, text: &str) -> InputResult {
+        self.cell_being_left = self.cell_to_leave.take().map(|cell| (cell, Instant::now()));
         match self.writer.as_mut().zip(self.paragraph.take()) {
             Some((writer, paragraph)) => writer.insert(&paragraph, text),
             None => self.inner.type_text(text),

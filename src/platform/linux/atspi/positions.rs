@@ -148,7 +148,8 @@ impl AtspiApp {
         };
         let edge = Point::new(area.end().x - 1, area.centre().y);
         let mut steps = SCALE_STEPS;
-        for stride in [SCALE_STEPS, 12, 1] {
+        // Finds the whole scale first, then its tenths, then its 120ths.
+        for stride in [SCALE_STEPS, SCALE_STEPS / 10, 1] {
             let tries = Vec::from_iter((1..=12).map(|count| steps + count * stride));
             let calls = tries.iter().map(|&it| child_at_call(&top, edge.scaled(scale_of(it))));
             let replies = self.request_all(&Vec::from_iter(calls))?;

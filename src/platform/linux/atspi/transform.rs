@@ -6,7 +6,7 @@ use crate::geometry::{Point, Rect};
 const ROUNDING_TOLERANCE: f64 = 2.0;
 /// On a Wayland monitor at 400 %, an app that counts in pixels has four units to the desktop's one.
 const MIN_SCALE: f64 = 0.25;
-/// On both sides together.
+/// The most that a window's shadow adds to its width or height.
 pub const MAX_SHADOW: i32 = 80;
 /// A frame further than this from the toolkit's reported position is on another monitor.
 const MAX_FRAME_DISTANCE: i32 = 64;

@@ -31,13 +31,15 @@ fn a_chord_has_its_letter_and_its_keycode_under_every_layout_and_group() {
         for chord in ["a", "ctrl+y", "ctrl+shift+t", "shift+ctrl+slash"] {
             agent.did("press_key", json!({"chord": chord}));
         }
-        display.person_taps(&[KEY_A]);
         assert_eq!(
-            window.presses(8),
+            window.presses(7),
             "38:a 37:Control_L ctrl+29:y 37:Control_L shift+ctrl+28:T 50:Shift_L \
-             shift+ctrl+61:question 38:Cyrillic_ef",
+             shift+ctrl+61:question",
             "{layout}"
         );
+        // Only now: Xlib reads a key that is still queued with the keymap of the last keyboard used.
+        display.person_taps(&[KEY_A]);
+        assert_eq!(window.presses(1), "38:Cyrillic_ef", "{layout}");
         agent.did("type_text", json!({"text": "Hi, мир"}));
         assert_eq!(window.text(7), "Hi, мир", "{layout}");
         until("the keymap to be as it was", || display.keymap() == before);

@@ -5,8 +5,13 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::common::{Home, binary, report, repository, until};
 use serde_json::json;
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+
+use crate::common::bridge::Bridge;
+use crate::common::x11::Display;
+use crate::common::{Home, binary, eventually, report, repository, until};
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -33,6 +38,38 @@ fn it_serves_the_hud_and_replays_a_capture() {
         let path = format!("/{}", file.strip_prefix(repository()).unwrap().display());
         assert_eq!(daemon.request("GET", &path, &[], "").status, 200, "{path}");
     }
+}
+
+#[test]
+#[ignore = "tools/rig install"]
+fn with_default_settings_an_agent_types_and_the_pad_halts_it() {
+    const KEY_H: u8 = 43;
+    const KEY_I: u8 = 31;
+    const ENTER: u8 = 36;
+    // The rig starts the server, since the clean root has none.
+    let display = Display { name: std::env::var("DISPLAY").unwrap(), ..Display::absent() };
+    let window = display.bare_window();
+    let next_press = || {
+        eventually("a key", || match window.poll_for_event().unwrap()? {
+            Event::KeyPress(key) => Some(key.detail),
+            _ => None,
+        })
+    };
+    let mut home = Home::new();
+    home.env.push(("DISPLAY", display.name.clone()));
+    let mut daemon = home.start_with(&["--replay", "pad", "--input", "software"]);
+    let mut agent = Bridge::ready(&daemon.home, &[]);
+    let typing = json!({"operation": "type_text", "params": {"text": "hi"}});
+
+    let typed = agent.tool("mcpaql_execute", typing.clone());
+    assert_eq!(typed["success"], true, "{typed}");
+    assert_eq!([next_press(), next_press()], [KEY_H, KEY_I]);
+
+    daemon.tap(8);
+    until("the halt", || daemon.get("get_status")["helm"]["halted"] == true);
+    assert_eq!(agent.tool("mcpaql_execute", typing)["error"]["details"]["reason"], "halted");
+    daemon.tap(9);
+    assert_eq!(next_press(), ENTER);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use x11rb::rust_connection::RustConnection;
 use crate::common::Daemon;
 use crate::common::board::{Board, Model};
 use crate::common::x11::Display;
-use crate::latency::{WARM_UP, bare_relay, open_window, time_bare_press, time_pad_press};
+use crate::latency::{WARM_UP, bare_relay, time_bare_press, time_pad_press};
 use crate::table::{ms, percentile_ms, ratio};
 
 const CONFIG: &str = "keys = { K3 = 'a', K4 = 'ctrl+a', K1.do = 'overlay' }\nlayers = [{}, {}]";
@@ -56,7 +56,7 @@ fn compare(
 
 pub fn measure() {
     let display = &Display::start();
-    let window = &open_window(display);
+    let window = &display.bare_window();
     let mut home = crate::voice::home_with_model();
     home.write("config.toml", CONFIG);
     home.env.push(("DISPLAY", display.name.clone()));

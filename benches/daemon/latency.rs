@@ -8,8 +8,7 @@ use serde_json::json;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    ChangeWindowAttributesAux, ConnectionExt, CreateWindowAux, EventMask, KEY_PRESS_EVENT,
-    KEY_RELEASE_EVENT, WindowClass,
+    ChangeWindowAttributesAux, ConnectionExt, EventMask, KEY_PRESS_EVENT, KEY_RELEASE_EVENT,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
@@ -25,17 +24,6 @@ pub const WARM_UP: usize = 100;
 const PRESSES: usize = 2000;
 /// Lets every thread go idle first, as they are when a person presses a key.
 const PAUSE: Duration = Duration::from_millis(3);
-
-pub fn open_window(display: &Display) -> RustConnection {
-    let (x, screen) = RustConnection::connect(Some(&display.name)).unwrap();
-    let window = x.generate_id().unwrap();
-    let root = x.setup().roots[screen].root;
-    let events = CreateWindowAux::new().event_mask(EventMask::KEY_PRESS | EventMask::KEY_RELEASE);
-    x.create_window(0, window, root, 0, 0, 1280, 800, 0, WindowClass::INPUT_OUTPUT, 0, &events)
-        .unwrap();
-    x.map_window(window).unwrap().check().unwrap();
-    x
-}
 
 /// A minimal relay, as a baseline for the latency that the machine itself adds.
 /// With `hands_over`, one thread reads and another sends, as in padhelm.
@@ -108,7 +96,7 @@ fn report(work: &str, times: &[Vec<Duration>; 3], percent: usize, limit: Option<
 
 pub fn measure() {
     let display = &Display::start();
-    let window = open_window(display);
+    let window = display.bare_window();
     let times = time_presses(&mut display.daemon(CONFIG), display, &window);
     report("Report to X key event, median", &times, 50, Some(1.5));
     report("The same, p99", &times, 99, None);
@@ -169,7 +157,7 @@ pub fn measure_under_load() {
     until("the tree", || {
         daemon.envelope("get_window_state", tree.clone())["data"]["outline"].is_string()
     });
-    let window = open_window(&session.display);
+    let window = session.display.bare_window();
     until("the focus", || daemon.get("list_windows")["windows"][0]["pid"] == std::process::id());
 
     let agents = [daemon.agent(), daemon.agent()];

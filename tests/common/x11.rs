@@ -5,7 +5,9 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 
 use x11rb::connection::{Connection, RequestConnection};
-use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
+use x11rb::protocol::xproto::{
+    ConnectionExt, CreateWindowAux, EventMask, ImageFormat, WindowClass,
+};
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
@@ -157,6 +159,17 @@ impl Display {
         let mut home = Home::with_config(config);
         home.env.push(("DISPLAY", self.name.clone()));
         home.start_with(&["--replay", "pad", "--input", "software"])
+    }
+
+    /// A window whose key events arrive on the returned connection.
+    pub fn bare_window(&self) -> RustConnection {
+        let (x, root) = self.connect();
+        let window = x.generate_id().unwrap();
+        let keys = CreateWindowAux::new().event_mask(EventMask::KEY_PRESS | EventMask::KEY_RELEASE);
+        x.create_window(0, window, root, 0, 0, 1280, 800, 0, WindowClass::INPUT_OUTPUT, 0, &keys)
+            .unwrap();
+        x.map_window(window).unwrap().check().unwrap();
+        x
     }
 
     pub fn window(&self) -> Window {

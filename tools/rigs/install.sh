@@ -3,7 +3,11 @@
 
 source tools/rigs/lib/debian.sh
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+need_apt xvfb x11-xkb-utils xkb-data
+coproc XVFB { exec Xvfb -displayfd 1 -noreset -r 2>/dev/null; }
+trap 'rm -rf "$scratch"; kill "$XVFB_PID"' EXIT
+read -r -t 60 display <&"${XVFB[0]}"
+export DISPLAY=:$display
 
 # try_install CARGO_INSTALL_ARGUMENT...: a debug build, so that it shares the tests' dependencies.
 try_install() {
@@ -41,6 +45,6 @@ cp "$deb" "$scratch/debian/padhelm.deb"
 in_root "$scratch/debian" sh -ec 'if command -v cc; then exit 1; fi
   dpkg --install /padhelm.deb
   test -f /usr/lib/udev/rules.d/70-padhelm.rules'
-rust_tests in_root "$scratch/debian" env PADHELM_BINARY=/usr/bin/padhelm "${SUITE[@]}"
+rust_tests in_root "$scratch/debian" env DISPLAY="$DISPLAY" PADHELM_BINARY=/usr/bin/padhelm "${SUITE[@]}"
 # shellcheck disable=SC2016
 in_root "$scratch/debian" sh -ec 'dpkg --purge padhelm; test -z "$(find /usr -name "*padhelm*")"'

@@ -20,7 +20,7 @@ need_bare_debian() {
   cached "$BARE_DEBIAN" bootstrap "$release"
 }
 
-# in_root FOLDER COMMAND...: this repository and its build folder are there under their usual paths.
+# in_root FOLDER COMMAND...: this repository, its build folder and X's sockets have their usual paths.
 in_root() {
   # shellcheck disable=SC2016
   unshare --mount --pid --fork --kill-child bash -euc '
@@ -28,7 +28,7 @@ in_root() {
     shift 2
     mount -t proc proc "$root/proc"
     mount --rbind /dev "$root/dev"
-    for folder in "$PWD" "$built"; do
+    for folder in "$PWD" "$built" /tmp/.X11-unix; do
       mkdir -p "$root$folder"
       mount --bind "$folder" "$root$folder"
     done

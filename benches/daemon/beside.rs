@@ -10,7 +10,7 @@ use x11rb::rust_connection::RustConnection;
 use crate::common::Daemon;
 use crate::common::board::{Board, Model};
 use crate::common::x11::Display;
-use crate::latency::{WARM_UP, bare_relay, time_bare_press, time_pad_press};
+use crate::latency::{PAUSE, WARM_UP, bare_relay, time_bare_press, time_pad_press};
 use crate::table::{ms, percentile_ms, ratio};
 
 const CONFIG: &str = "keys = { K3 = 'a', K4 = 'ctrl+a', K1.do = 'overlay' }\nlayers = [{}, {}]";
@@ -26,7 +26,12 @@ fn compare(
 ) {
     let mut relay = bare_relay(display, false);
     let mut time = |count| {
-        let press = |_| (time_pad_press(window, daemon, keys), time_bare_press(window, &mut relay));
+        let press = |_| {
+            (
+                time_pad_press(window, daemon, keys, PAUSE),
+                time_bare_press(window, &mut relay, PAUSE),
+            )
+        };
         Vec::from_iter((0..count).map(press))
     };
     time(WARM_UP);

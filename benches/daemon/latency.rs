@@ -23,7 +23,9 @@ const KEY_A: u8 = 38;
 pub const WARM_UP: usize = 100;
 const PRESSES: usize = 2000;
 /// Lets every thread go idle first, as they are when a person presses a key.
-const PAUSE: Duration = Duration::from_millis(3);
+pub const PAUSE: Duration = Duration::from_millis(3);
+/// Long enough for every thread to go to sleep, while its code stays in the CPU's caches.
+const SHORT_PAUSE: Duration = Duration::from_micros(400);
 
 /// A minimal relay, as a baseline for the latency that the machine itself adds.
 /// With `hands_over`, one thread reads and another sends, as in padhelm.
@@ -48,9 +50,9 @@ pub fn bare_relay(display: &Display, hands_over: bool) -> PipeWriter {
     pad
 }
 
-fn time_press(window: &RustConnection, mut set_key: impl FnMut(bool)) -> Duration {
+fn time_press(window: &RustConnection, pause: Duration, mut set_key: impl FnMut(bool)) -> Duration {
     let [press, _] = [true, false].map(|down| {
-        std::thread::sleep(PAUSE);
+        std::thread::sleep(pause);
         let start = Instant::now();
         set_key(down);
         while !matches!(window.wait_for_event().unwrap(), Event::KeyPress(key) | Event::KeyRelease(key) if key.detail == KEY_A) {}
@@ -60,14 +62,23 @@ fn time_press(window: &RustConnection, mut set_key: impl FnMut(bool)) -> Duratio
 }
 
 /// Presses the first of `keys`, while the others stay down.
-pub fn time_pad_press(window: &RustConnection, daemon: &mut Daemon, keys: &[u8]) -> Duration {
+pub fn time_pad_press(
+    window: &RustConnection,
+    daemon: &mut Daemon,
+    keys: &[u8],
+    pause: Duration,
+) -> Duration {
     let lines = [&keys[1..], keys].map(|held| replay_line(&crate::common::report(held, 0)));
-    time_press(window, |down| daemon.play_line(&lines[usize::from(down)]))
+    time_press(window, pause, |down| daemon.play_line(&lines[usize::from(down)]))
 }
 
-pub fn time_bare_press(window: &RustConnection, relay: &mut PipeWriter) -> Duration {
+pub fn time_bare_press(
+    window: &RustConnection,
+    relay: &mut PipeWriter,
+    pause: Duration,
+) -> Duration {
     let kind = |down| if down { KEY_PRESS_EVENT } else { KEY_RELEASE_EVENT };
-    time_press(window, |down| relay.write_all(&[kind(down)]).unwrap())
+    time_press(window, pause, |down| relay.write_all(&[kind(down)]).unwrap())
 }
 
 /// Times presses through padhelm and through the two bare relays, in turns.
@@ -75,15 +86,16 @@ fn time_presses(
     daemon: &mut Daemon,
     display: &Display,
     window: &RustConnection,
+    pause: Duration,
 ) -> [Vec<Duration>; 3] {
     let [mut bare, mut two_threads] = [false, true].map(|it| bare_relay(display, it));
     let mut hud = daemon.events();
     std::thread::spawn(move || while hud.0.read().is_ok() {});
     let presses = std::iter::repeat_with(|| {
         (
-            time_pad_press(window, daemon, &[3]),
-            time_bare_press(window, &mut bare),
-            time_bare_press(window, &mut two_threads),
+            time_pad_press(window, daemon, &[3], pause),
+            time_bare_press(window, &mut bare, pause),
+            time_bare_press(window, &mut two_threads, pause),
         )
     });
     <(Vec<_>, Vec<_>, Vec<_>)>::from_iter(presses.skip(WARM_UP).take(PRESSES)).into()
@@ -97,9 +109,11 @@ fn report(work: &str, times: &[Vec<Duration>; 3], percent: usize, limit: Option<
 pub fn measure() {
     let display = &Display::start();
     let window = display.bare_window();
-    let times = time_presses(&mut display.daemon(CONFIG), display, &window);
+    let times = time_presses(&mut display.daemon(CONFIG), display, &window, PAUSE);
     report("Report to X key event, median", &times, 50, Some(1.5));
     report("The same, p99", &times, 99, None);
+    let times = time_presses(&mut display.daemon(CONFIG), display, &window, SHORT_PAUSE);
+    report("The same, median with pauses of 0.4 ms", &times, 50, None);
     let spin = || {
         Process(
             std::process::Command::new("sh").args(["-c", "while :; do :; done"]).spawn().unwrap(),
@@ -107,7 +121,7 @@ pub fn measure() {
     };
     let cores = std::thread::available_parallelism().unwrap().get();
     let _busy = Vec::from_iter((0..cores).map(|_| spin()));
-    let times = time_presses(&mut display.daemon(CONFIG), display, &window);
+    let times = time_presses(&mut display.daemon(CONFIG), display, &window, PAUSE);
     report("The same, median with every core busy", &times, 50, None);
     report("The same, p99 with every core busy", &times, 99, Some(1.2));
     let [ours, bare, two_threads] = times.map(|all| {
@@ -172,7 +186,8 @@ pub fn measure_under_load() {
                 }
             });
         }
-        (time_presses(&mut daemon, &session.display, &window), is_over.store(true, Relaxed)).0
+        (time_presses(&mut daemon, &session.display, &window, PAUSE), is_over.store(true, Relaxed))
+            .0
     });
     report("The same, p99 under screenshots and trees", &times, 99, Some(1.2));
     drop(app);

@@ -49,12 +49,15 @@ fn with_default_settings_an_agent_types_and_the_pad_halts_it() {
     // The rig starts the server, since the clean root has none.
     let display = Display { name: std::env::var("DISPLAY").unwrap(), ..Display::absent() };
     let window = display.bare_window();
-    let next_press = || {
+    let next_stroke = || {
         eventually("a key", || match window.poll_for_event().unwrap()? {
-            Event::KeyPress(key) => Some(key.detail),
+            Event::KeyPress(key) => Some((key.detail, true)),
+            Event::KeyRelease(key) => Some((key.detail, false)),
             _ => None,
         })
     };
+    // It waits for the release too, or the key could stay down for the next run on this server.
+    let expect_tap = |key| assert_eq!([next_stroke(), next_stroke()], [(key, true), (key, false)]);
     let mut home = Home::new();
     home.env.push(("DISPLAY", display.name.clone()));
     let mut daemon = home.start_with(&["--replay", "pad", "--input", "software"]);
@@ -63,13 +66,14 @@ fn with_default_settings_an_agent_types_and_the_pad_halts_it() {
 
     let typed = agent.tool("mcpaql_execute", typing.clone());
     assert_eq!(typed["success"], true, "{typed}");
-    assert_eq!([next_press(), next_press()], [KEY_H, KEY_I]);
+    expect_tap(KEY_H);
+    expect_tap(KEY_I);
 
     daemon.tap(8);
     until("the halt", || daemon.get("get_status")["helm"]["halted"] == true);
     assert_eq!(agent.tool("mcpaql_execute", typing)["error"]["details"]["reason"], "halted");
     daemon.tap(9);
-    assert_eq!(next_press(), ENTER);
+    expect_tap(ENTER);
 }
 
 #[test]
